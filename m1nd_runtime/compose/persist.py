@@ -1,6 +1,5 @@
 """`persist`. All state is on disk as soon as it changes, so what is left to do is to confirm, or to copy."""
 
-import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from m1nd_runtime.compose.export import export_all
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.wire import no_value
+from m1nd_runtime.workspace.atomic import write_atomically
 from m1nd_runtime.workspace.state import ensure_folder, unusable_state
 
 CHECKPOINTS_KEPT = 10
@@ -42,16 +42,11 @@ def persist(runtime: Runtime, action: str) -> Persisted:
 def _checkpoint(runtime: Runtime, snapshot: Snapshot) -> Path:
     folder = ensure_folder(runtime.folders.data / "checkpoints")
     path = folder / f"graph-{time.time_ns()}.jsonl"
-    draft = path.with_suffix(".new")
+    export = "".join(f"{line}\n" for line in export_all(snapshot, "jsonl"))
     try:
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(f"{line}\n" for line in export_all(snapshot, "jsonl"))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        write_atomically(path, export.encode())
         for old in sorted(folder.glob("graph-*.jsonl"))[:-CHECKPOINTS_KEPT]:
             old.unlink(missing_ok=True)
     except OSError as error:
-        draft.unlink(missing_ok=True)
         raise unusable_state(folder, error) from error
     return path
