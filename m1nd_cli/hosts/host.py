@@ -75,6 +75,3 @@ class Host:
     trust_step: str | None = None
     reload_step: str = "Start a new session"
     hooks: Hooks | None = None
-
-    def server_file(self, reach: Reach) -> ServerFile | None:
-        return next((each for each in self.server_files if each.reach is reach), None)

@@ -141,13 +141,6 @@ class Runtime:
         """Tell the caller how far long work is. If the call was cancelled, it ends here."""
         self._on_progress(Progress(phase, done, total))
 
-    def at_one_moment(self, steps: Callable[[], T]) -> T:
-        """Run several calls on one view of the files, so that they agree and pay for one sweep.
-
-        `steps` runs again from its start if the index proves damaged, so it must only read.
-        """
-        return self.read(lambda snapshot: steps())
-
     def keep(self, make: Callable[["Runtime"], T]) -> T:
         """The one object that `make` builds for this runtime, such as an open store or a warm graph.
 

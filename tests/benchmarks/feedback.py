@@ -67,7 +67,7 @@ def main():
             # The index is the usual one, but the feedback must not land among the user's own.
             with tempfile.TemporaryDirectory() as folder:
                 runtime.folders = replace(runtime.folders, data=Path(folder))
-                runtime.at_one_moment(lambda runtime=runtime, cases=cases: replay(runtime, cases, ranks))
+                runtime.read(lambda _, runtime=runtime, cases=cases: replay(runtime, cases, ranks))
                 runtime.release()
     print(
         "| Questions | Cases | First, before | after | MRR, before | after | Rose | Fell |\n"
