@@ -43,7 +43,7 @@ def serve(request: Request) -> None:
         if workspace.checkout or not request.if_wired:
             if hasattr(os, "nice"):
                 os.nice(5)
-            runtime.read(lambda snapshot: None)
+            runtime.catch_up()
         return
     from m1nd_cli.hook import briefing
 

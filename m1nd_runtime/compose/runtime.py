@@ -87,6 +87,10 @@ class Runtime:
         self.index.before_long_update = self.before_long_update
         return self.index.read(lambda snapshot: self._holding(snapshot, answer))
 
+    def catch_up(self) -> None:
+        """Bring the index up to date. A server may run a call again from here, so do it before writing."""
+        self.read(lambda snapshot: None)
+
     @cached_property
     def journal(self) -> Path:
         """It exists only while a batch of edits is being written to this worktree, or if one was killed."""

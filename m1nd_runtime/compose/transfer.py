@@ -20,7 +20,7 @@ def imported(runtime: Runtime, data: bytes, author: str, *, dry_run: bool) -> Im
         )
     incoming = read_data(data, "The body")
     # A call that meets a long index update runs again, so it must be past that before it writes.
-    runtime.read(lambda snapshot: None)
+    runtime.catch_up()
     runtime.before_long_update = None
     with open_bank(runtime, embeddings=True) as bank:
         return store_incoming(bank, incoming, author, dry_run)

@@ -36,7 +36,7 @@ def run_what_is_due(runtime: Runtime, interval_seconds: float) -> list[str]:
             return []
         if _is_due(bank, interval_ms):
             # A long index update makes the caller start again, which must come before the claim.
-            runtime.read(lambda snapshot: None)
+            runtime.catch_up()
         runtime.before_long_update = None
         if not _claim(bank, interval_ms):
             return []

@@ -132,7 +132,7 @@ class Service:
 
         def look(runtime: "Runtime") -> None:
             runtime.before_long_update = defer
-            runtime.read(lambda snapshot: None)
+            runtime.catch_up()
 
         try:
             await self.run(look)
@@ -183,7 +183,7 @@ class Service:
             if writes:
                 # A call that is deferred runs again, so a write must be past that point before it begins.
                 if tool.on_code and not (runtime.read_only or runtime.workspace.refusal or route.elsewhere):
-                    runtime.read(lambda snapshot: None)
+                    runtime.catch_up()
                 runtime.before_long_update = None
             if job.is_cancelled:
                 raise InvalidInput("The call was cancelled.", "Nothing was changed.")
