@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from m1nd_runtime.documents.summary import Summary
-from m1nd_runtime.graph.budget import Cut, Window, fit
+from m1nd_runtime.graph.budget import Cut, Window, page_of
 from m1nd_runtime.graph.references import scope_filter
 from m1nd_runtime.index.report import Changes
 from m1nd_runtime.index.snapshot import Snapshot
@@ -36,7 +36,7 @@ def ingest(snapshot: Snapshot, scope: str, window: Window, built: Changes | None
     changes = built or snapshot.changes
     in_scope = scope_filter(snapshot, scope)
     found = [each for each in omissions(snapshot) if in_scope(each.file_path)]
-    shown, cut = fit(found[window.offset : window.end], len(found), window)
+    shown, cut = page_of(found, window)
     return IngestResult(
         files_scanned=len(snapshot.files) + len(snapshot.skipped),
         files_indexed=len(snapshot.files),

@@ -10,11 +10,11 @@ from m1nd_runtime.compose.banks import open_bank
 from m1nd_runtime.compose.jspace_store import KEPT_DAYS, Agent, Call, Event, JspaceStore
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.record import ACTIVE, ARCHIVED, DAY_MS, FORGOTTEN, Memory, Usage, now_ms
 from m1nd_runtime.memory.store import LIVING
-from m1nd_runtime.memory.views import some
 from m1nd_runtime.wire import KEEP_NULL, clip
 
 CAPACITY = 25

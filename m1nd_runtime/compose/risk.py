@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.compose.commits import history_of
 from m1nd_runtime.compose.record import Record, whole_file
-from m1nd_runtime.graph.budget import Cut, Window, fit
+from m1nd_runtime.graph.budget import Cut, Window, page_of
 from m1nd_runtime.graph.references import scope_filter
 from m1nd_runtime.history.period import Period, widen
 from m1nd_runtime.index.roles import Role
@@ -106,7 +106,7 @@ def trust(
     if node_filter or not least_events:
         # Whoever asks about a node is told that nothing is known of it.
         rows += [row(each, []) for each in targets if not record.events.get(each)]
-    shown, cut = fit(rows[window.offset :], len(rows), window)
+    shown, cut = page_of(rows, window)
     why_empty = f"None of {len(targets)} nodes has {max(1, least_events)} or more commits or `learn` reports."
     notes = [history.caveat, scope != "file" and "Commits count for files; a symbol's evidence is feedback."]
     return TrustReport(
@@ -166,7 +166,7 @@ def tremor(
         ]
         found = [each for each in measured if each.magnitude >= threshold]
         found.sort(key=lambda each: (each.direction != "Accelerating", -each.magnitude, each.node_id))
-        shown, cut = fit(found[window.offset :], len(found), window)
+        shown, cut = page_of(found, window)
         why_empty = f"The {len(measured)} nodes with enough observations change at a steady rate."
         if not measured:
             why_empty = period.why_empty(history, f"No node has {least_events} observations", "window")
@@ -190,7 +190,7 @@ def panoramic(runtime: "Runtime", snapshot: Snapshot, scope: str | None, window:
     record = Record(runtime, history)
     events = {target.path: each for target, each in record.events.items() if target.kind == Kind.FILE}
     ranked = rank_modules(snapshot, events, record.present, scope_filter(snapshot, scope))
-    shown, cut = fit(ranked[window.offset :], len(ranked), window)
+    shown, cut = page_of(ranked, window)
     why_empty = None if ranked else f"There are no source files in {scope or 'the workspace'}."
     note = (
         f"{history.problem} The ranking rests on the graph and feedback."

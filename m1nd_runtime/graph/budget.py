@@ -1,6 +1,6 @@
 """Keeping replies small, and saying what was left out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -65,6 +65,16 @@ def fit(rows: Iterable[T], total: int, window: Window) -> tuple[list[T], Cut]:
             window.token_budget, -(-used // CHARS_PER_TOKEN), max(0, min(total, window.end) - end)
         )
     return kept, Cut(end < total, end if end < total else None, budget)
+
+
+def page_of(rows: Sequence[T], window: Window) -> tuple[list[T], Cut]:
+    """The window's part of a whole list."""
+    return fit(rows[window.offset :], len(rows), window)
+
+
+def some(rows: Sequence[T], chars: int, most: int | None = None) -> list[T]:
+    """The first that fit, for a list that is not paged. The reply must give the true count beside them."""
+    return fit(rows, len(rows), Window(len(rows) if most is None else most, max_chars=chars))[0]
 
 
 def fit_lines(lines: Iterable[str], chars: int) -> list[str]:

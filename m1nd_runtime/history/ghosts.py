@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from m1nd_runtime.graph.budget import Cut, Window, fit
+from m1nd_runtime.graph.budget import Cut, Window, page_of
 from m1nd_runtime.history.commits import History
 from m1nd_runtime.history.period import Period, day_of
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
@@ -101,7 +101,7 @@ def ghost_edges(
     ]
     ghosts = [ghost for ghost in ghosts if ghost.both_parsed or not code_only]
     ghosts.sort(key=lambda ghost: (-ghost.strength, ghost.source, ghost.target))
-    shown, cut = fit(ghosts[window.offset :], len(ghosts), window)
+    shown, cut = page_of(ghosts, window)
     return GhostEdges(
         ghost_edges=shown,
         ghost_edges_found=len(ghosts),

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.likeness import Alike, alike, disagreement
 from m1nd_runtime.memory.record import Link
 from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.memory.views import Mention, mention, some
+from m1nd_runtime.memory.views import Mention, mention
 
 CONTRADICTS = "contradicts"
 MOST_EXAMINED = 2_000

@@ -7,6 +7,7 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
+from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.lifecycle import expiry_for
 from m1nd_runtime.memory.likeness import alike, overlap
@@ -15,7 +16,7 @@ from m1nd_runtime.memory.record import Link, Memory, digest_of, iso_time
 from m1nd_runtime.memory.repairs import Change, Plan, Report, is_related, report
 from m1nd_runtime.memory.store import LIVING, Filter
 from m1nd_runtime.memory.vectors import dot
-from m1nd_runtime.memory.views import Mention, mention, some
+from m1nd_runtime.memory.views import Mention, mention
 from m1nd_runtime.memory.words import terms_of, terms_of_word, words_of
 
 DERIVED = "derived"
@@ -153,7 +154,7 @@ def cluster_sessions(bank: Bank, wanted: Filter, threshold: float | None) -> Ses
             group.append(session)
         else:
             groups.append([session])
-    clusters = [some(list(map(mention, group))) for group in groups if len(group) > 1]
+    clusters = [some(list(map(mention, group)), 6_000) for group in groups if len(group) > 1]
     return SessionClusters(
         some(clusters, 15_000), len(clusters), len(sessions), "meaning" if by_meaning else "words"
     )

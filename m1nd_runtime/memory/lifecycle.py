@@ -7,11 +7,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.record import ARCHIVED, BOOT, DAY_MS, IMPORTANCE_OF_LEVEL, Memory, Usage
 from m1nd_runtime.memory.store import LIVING
-from m1nd_runtime.memory.views import Mention, mention, some
+from m1nd_runtime.memory.views import Mention, mention
 
 CAP_VARIABLE = "M1ND_MEMORY_MAX"
 LEAST_IMPORTANCE = 0.1

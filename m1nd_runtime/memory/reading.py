@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from m1nd_runtime.graph.budget import Window, fit
+from m1nd_runtime.graph.budget import Window, page_of, some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.lifecycle import effective_importance, immunity
 from m1nd_runtime.memory.record import DAY_MS, Memory, fingerprint_of, iso_time, to_plain
 from m1nd_runtime.memory.store import LIVING, Filter
-from m1nd_runtime.memory.views import Page, Row, page, rows_of, some
+from m1nd_runtime.memory.views import Page, Row, page, rows_of
 from m1nd_runtime.wire import INLINE, clip
 
 _TEXT_BYTES = 9_000
@@ -114,7 +114,7 @@ def history(bank: Bank, memory_id: str, offset: int = 0) -> History:
     rows = [_version(each, before, 3_000) for each, before in zip(versions, [None, *versions], strict=False)][
         ::-1
     ]
-    kept, cut = fit(rows[offset:], len(rows), Window(len(rows), offset))
+    kept, cut = page_of(rows, Window(len(rows), offset))
     return History(versions[0].id, kept, len(rows), cut.next_offset)
 
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from m1nd_runtime.graph.budget import Window
+from m1nd_runtime.graph.budget import Window, some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.recall import CONSEQUENCES, PRECURSORS, recall
 from m1nd_runtime.memory.record import Link
 from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.memory.views import Mention, Page, Row, page, rows_of, some
+from m1nd_runtime.memory.views import Mention, Page, Row, page, rows_of
 from m1nd_runtime.wire import INLINE
 
 _MOST_VISITED = 500

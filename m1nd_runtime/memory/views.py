@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
-from m1nd_runtime.graph.budget import Cut, Window, fit
+from m1nd_runtime.graph.budget import Cut, Window, fit, some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.freshness import Finding, Standing, judge
 from m1nd_runtime.memory.record import ACTIVE, DAY_MS, GLOBAL, Memory, iso_time
@@ -56,11 +56,6 @@ def page(rows: Iterable[T], total: int, window: Window) -> Page[T]:
     """`rows` start at the window's offset."""
     kept, cut = fit(rows, total, window)
     return Page(kept, total, cut)
-
-
-def some(rows: Sequence[T], chars: int = 6_000) -> list[T]:
-    """The first that fit, for a reply that gives the true count beside them."""
-    return fit(rows, len(rows), Window(len(rows), max_chars=chars))[0]
 
 
 def rows_of(

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from m1nd_runtime.errors import InvalidInput, NotFound
+from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.lifecycle import enforce_cap, expiry_for
 from m1nd_runtime.memory.likeness import entities_in
 from m1nd_runtime.memory.linking import Candidate, link, link_new
 from m1nd_runtime.memory.record import ACTIVE, ANONYMOUS, FORGOTTEN, SUPERSEDES, Anchor, Memory
-from m1nd_runtime.memory.views import Mention, some
+from m1nd_runtime.memory.views import Mention
 from m1nd_runtime.wire import clip
 
 _CONFIRMATION_BONUS = 0.03

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from m1nd_runtime.graph.budget import Window, fit
+from m1nd_runtime.graph.budget import some
 from m1nd_runtime.missions.evidence import READS, Examiner, kind_of
 from m1nd_runtime.missions.model import Claim, Event, EvidenceClass, Mission
 from m1nd_runtime.wire import clip
@@ -96,7 +96,7 @@ class Shortener:
         self.omitted: dict[str, int] = {}
 
     def __call__(self, name: str, rows: Sequence[T], share: float) -> list[T]:
-        kept, _ = fit(rows, len(rows), Window(len(rows), max_chars=int(self._chars * share)))
+        kept = some(rows, int(self._chars * share))
         if len(kept) < len(rows):
             self.omitted[name] = len(rows) - len(kept)
         return kept

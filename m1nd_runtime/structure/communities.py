@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import igraph
 
-from m1nd_runtime.graph.budget import Cut, Window, fit
+from m1nd_runtime.graph.budget import Cut, Window, fit, page_of
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
@@ -103,7 +103,7 @@ def refactor_plan(
         if len(group) >= least_size and len(groups) > 1 and only in (None, number)
     ]
     found.sort(key=lambda each: (-each.cohesion * min(1.0, each.size / 10), each.community_id))
-    rows, cut = fit(found[window.offset :], len(found), window)
+    rows, cut = page_of(found, window)
     why_empty = (
         f"The {len(group_of)} connected {granularity}s here form {len(groups)} communities, and none"
         f"{'' if only is None else f' with the id {only}'} of {least_size} or more can be split off."

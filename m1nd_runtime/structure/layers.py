@@ -8,7 +8,7 @@ from graphlib import TopologicalSorter
 import igraph
 
 from m1nd_runtime.errors import NotFound
-from m1nd_runtime.graph.budget import Cut, Window, fit
+from m1nd_runtime.graph.budget import Cut, Window, page_of, some
 from m1nd_runtime.graph.cycles import Cycle, describe_cycles
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot
@@ -113,15 +113,15 @@ class Layering:
 
     def report(self, window: Window, *, with_violations: bool) -> Layers:
         violations = self._violations()
-        rows, cut = fit(violations[window.offset :], len(violations), window)
-        room = Window(len(self._sizes), max_chars=_LAYERS_CHARS // max(1, len(self._layers)))
+        rows, cut = page_of(violations, window)
+        room = _LAYERS_CHARS // max(1, len(self._layers))
         cycles, total_cycles = describe_cycles(self._snapshot, self._in_scope)
         why_empty = f"None of the {len(self._sizes)} modules of parsed source here depends on another."
         return Layers(
             layers=[
                 Layer(
                     level,
-                    fit(names, len(names), room)[0],
+                    some(names, room),
                     len(names),
                     sum(self._sizes[each] for each in names),
                 )
@@ -143,16 +143,14 @@ class Layering:
         uses, used_by = (Counter(pair[end] for pair in self._traffic) for end in (0, 1))
         members = [Member(name, self._sizes[name], uses[name], used_by[name]) for name in self._layers[level]]
         members.sort(key=lambda each: -each.used_by)
-        rows, cut = fit(members[window.offset :], len(members), window)
+        rows, cut = page_of(members, window)
         traffic = [Traffic(*pair, count) for pair, count in sorted(self._traffic.items())]
         traffic.sort(key=lambda each: -each.count)
         ends = [(each, self._levels[each.from_module], self._levels[each.to_module]) for each in traffic]
 
         def edges(wanted: Callable[[int, int], bool]) -> list[Traffic] | None:
             found = [each for each, user, used in ends if wanted(user, used)]
-            return (
-                fit(found, len(found), Window(len(found), max_chars=_EDGES_CHARS))[0] if with_edges else None
-            )
+            return some(found, _EDGES_CHARS) if with_edges else None
 
         return Inspection(
             level=level,

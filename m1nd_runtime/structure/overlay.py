@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from m1nd_runtime.graph.budget import Cut, Window, fit
+from m1nd_runtime.graph.budget import Cut, Window, fit, some
 from m1nd_runtime.graph.references import innermost, nodes_called
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
 from m1nd_runtime.structure.spans import Malformed, Span, Spans
 from m1nd_runtime.wire import INLINE, clip, no_value
 
-_SIDE_LIST = Window(15, max_chars=3_000)
+_SIDE_ROWS, _SIDE_CHARS = 15, 3_000
 _NAME = re.compile(r"[\w$]+(?:\.[\w$]+)*")
 _DECORATION = re.compile(r"<locals>\.|\(\)$|[(*)]")
 _INSTALLED = re.compile(r"/(?:site-packages|dist-packages|node_modules)/")
@@ -200,8 +200,8 @@ def overlay(snapshot: Snapshot, spans: Spans, strategy: str, window: Window) -> 
         spans_unmapped=missed.total(),
         spans_malformed=len(spans.malformed),
         spans_of_other_services=spans.of_other_services or None,
-        unmapped=fit(unmapped, len(unmapped), _SIDE_LIST)[0],
-        malformed=fit(spans.malformed, len(spans.malformed), _SIDE_LIST)[0],
+        unmapped=some(unmapped, _SIDE_CHARS, _SIDE_ROWS),
+        malformed=some(spans.malformed, _SIDE_CHARS, _SIDE_ROWS),
         cut=cut,
     )
 

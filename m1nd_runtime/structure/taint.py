@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from m1nd_runtime.graph.budget import Cut, Window, fit
+from m1nd_runtime.graph.budget import Cut, Window, page_of, some
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.facts import (
@@ -25,7 +25,7 @@ LIMITATION = (
 _CONSTRUCTORS = frozenset(
     {"__init__", "__new__", "__post_init__", "constructor", "initialize", "init", "__construct"}
 )
-_SIDE_LIST = Window(15, max_chars=2_500)
+_SIDE_ROWS, _SIDE_CHARS = 15, 2_500
 
 
 @dataclass(frozen=True)
@@ -203,7 +203,7 @@ def trace(snapshot: Snapshot, entries: Sequence[Node], search: Search, window: W
     leaks = [each for each in flows if not each.validators]
     guarded = [each for each in flows if each.validators]
     boundaries = list(tracer.boundaries.values())
-    rows, cut = fit(leaks[window.offset :], len(leaks), window)
+    rows, cut = page_of(leaks, window)
     sentences = [
         f"{len(tracer.reached)} definitions are reachable, with {len(flows)} calls to sinks; "
         f"{len(leaks)} of those have a path with no validator.",
@@ -215,9 +215,9 @@ def trace(snapshot: Snapshot, entries: Sequence[Node], search: Search, window: W
         summary=" ".join(str(each) for each in sentences if each),
         leaks=rows,
         total_leaks=len(leaks),
-        guarded=fit(guarded, len(guarded), _SIDE_LIST)[0],
+        guarded=some(guarded, _SIDE_CHARS, _SIDE_ROWS),
         total_guarded=len(guarded),
-        boundary_hits=fit(boundaries, len(boundaries), _SIDE_LIST)[0],
+        boundary_hits=some(boundaries, _SIDE_CHARS, _SIDE_ROWS),
         total_boundary_hits=len(boundaries),
         risk_score=len(leaks) / len(flows) if flows else None,
         functions_reached=len(tracer.reached),

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from m1nd_runtime.graph.budget import Cut, Window, fit
+from m1nd_runtime.graph.budget import Cut, Window, page_of, some
 from m1nd_runtime.graph.cycles import Cycle, describe_cycles
 from m1nd_runtime.graph.references import Ambiguous, find_one, nodes_called
 from m1nd_runtime.index.roles import Role
@@ -94,8 +94,8 @@ def gate(snapshot: Snapshot, manifest: Manifest, reference: str, planned: Sequen
         reasons=[*_summary(manifest, [*wanted, *existing]), *reasons, *_idle_rules(manifest, modules)],
         node=node_id,
         node_module=manifest.module_of(path),
-        existing_violations=fit(existing, len(existing), Window(_MOST_LISTED, max_chars=_LIST_CHARS))[0],
-        planned_violations=fit(wanted, len(wanted), Window(_MOST_LISTED, max_chars=_LIST_CHARS))[0],
+        existing_violations=some(existing, _LIST_CHARS, _MOST_LISTED),
+        planned_violations=some(wanted, _LIST_CHARS, _MOST_LISTED),
         manifest_source=manifest.source,
     )
 
@@ -123,7 +123,7 @@ def orient(
         reasons.insert(0, f"Required, but in no node id: {', '.join(absent[:10])}.")
     if unparsed := _unparsed(snapshot, manifest):
         reasons.append(f"m1nd reads no imports from {unparsed} source files that the rules cover.")
-    rows, cut = fit(violations[window.offset :], len(violations), window)
+    rows, cut = page_of(violations, window)
     return Conformance(
         verdict=_verdict(manifest, bool(violations or absent)),
         reasons=reasons,
@@ -132,7 +132,7 @@ def orient(
         existence=dict(sorted(existence.items(), key=lambda item: item[1])[:_MOST_LISTED]),
         import_cycles=cycles,
         total_import_cycles=total_cycles,
-        dependency_matrix=fit(matrix, len(matrix), Window(len(matrix), max_chars=_MATRIX_CHARS))[0],
+        dependency_matrix=some(matrix, _MATRIX_CHARS),
         total_module_pairs=len(matrix),
         manifest_source=manifest.source,
         ratified=manifest.ratified,
