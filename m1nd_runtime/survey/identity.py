@@ -13,13 +13,8 @@ _DESCRIPTION_CHARS = 300
 _README = re.compile(r"readme(?:\.(?:md|rst|txt|markdown|adoc))?", re.I)
 _MARKUP = re.compile(r"!\[[^\]]*\]\([^)]*\)|<[^>]{0,500}>|\]\([^)]*\)|[*`\[]|^\s*> ?", re.M)
 _UNDERLINED_TITLE = re.compile(r"^(?:[=\-~]{3,}\n)?.+\n[=\-~]{3,}$|^#+ .*$", re.M)
-# Build tools of languages that m1nd does not parse.
-_OTHER_TEST_COMMANDS = (
-    ("Cargo.toml", "cargo test"),
-    ("go.mod", "go test ./..."),
-    ("Package.swift", "swift test"),
-    ("mix.exs", "mix test"),
-)
+# Build tools of languages that have no `describe_project`.
+_OTHER_TEST_COMMANDS = (("mix.exs", "mix test"),)
 
 
 class _Files:

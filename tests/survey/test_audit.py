@@ -66,6 +66,21 @@ def test_a_javascript_project_s_map(repo):
     assert report["topology"]["tests"]["commands"][0]["command"] == "pnpm test"
 
 
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"Cargo.toml": '[package]\nname = "till"\n', "src/lib.rs": "pub fn ring() {}\n"}, "cargo test"),
+        ({"Cargo.toml": "[workspace]\n"}, "cargo test --workspace"),
+        ({"go.mod": "module a.io/till\n", "till_test.go": "package till\n"}, "go test ./..."),
+        ({"Package.swift": 'let package = Package(targets: [.testTarget(name: "T")])\n'}, "swift test"),
+        ({"mix.exs": "defmodule Till.MixProject do\nend\n"}, "mix test"),
+    ],
+)
+def test_a_build_tool_gives_one_test_command(repo, files, command):
+    commands = audit(repo.write(files))["topology"]["tests"]["commands"]
+    assert [each["command"] for each in commands] == [command]
+
+
 def test_a_project_in_an_unparsed_language_gets_a_map_that_admits_it(repo):
     report = audit(repo.write({"server/fast.pyx": "cdef int count\n" * 50}))
     assert report["topology"]["languages"] == [
