@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from m1nd_runtime.memory.endpoints import Api, Endpoint, EndpointFailed
 from m1nd_runtime.memory.record import digest_of
 from m1nd_runtime.memory.vectors import unit
 
@@ -18,7 +19,7 @@ KEY_VARIABLE = "M1ND_EMBED_API_KEY"
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _MAX_TOKENS = 256
 _MAX_CHARS = 4_000
-_TIMEOUT_SECONDS = 60
+_API = Api("/api/embed", "/embeddings", URL_VARIABLE, KEY_VARIABLE, timeout_seconds=60)
 
 
 class EmbedderFailed(Exception):
@@ -34,7 +35,7 @@ class Embedder(Protocol):
 
 
 def make_embedder(model: str, url: str) -> Embedder:
-    return Endpoint(model, url) if url else OnnxModel(model)
+    return RemoteModel(model, url) if url else OnnxModel(model)
 
 
 class OnnxModel:
@@ -127,49 +128,20 @@ class OnnxModel:
         return next(iter(found.values()))
 
 
-class Endpoint:
-    """Ollama's `/api/embed`, or `/embeddings` below an OpenAI-compatible address such as `…/v1`."""
-
+class RemoteModel:
     def __init__(self, model: str, url: str) -> None:
         self.name = model
-        url = url.rstrip("/")
-        if not url.endswith(("/api/embed", "/embeddings")):
-            url += "/embeddings" if "/" in url.partition("://")[2] else "/api/embed"
-        self._url = url
-
-    @cached_property
-    def _client(self) -> Any:
-        import httpx
-
-        key = os.environ.get(KEY_VARIABLE, "").strip()
-        # A proxy from the environment cannot reach this machine's own ports.
-        is_local = httpx.URL(self._url).host in ("localhost", "127.0.0.1", "::1")
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
-        return httpx.Client(
-            headers=headers, timeout=httpx.Timeout(_TIMEOUT_SECONDS, connect=5), trust_env=not is_local
-        )
+        self._endpoint = Endpoint(_API, model, url)
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        import httpx
-
-        # Neither the address nor the answer is quoted, since either may hold a key.
         try:
-            reply = self._client.post(
-                self._url, json={"model": self.name, "input": [text[:_MAX_CHARS] for text in texts]}
-            )
-            if reply.status_code != httpx.codes.OK:
-                raise EmbedderFailed(
-                    f"{URL_VARIABLE} answered {reply.status_code} for the model {self.name!r}"
-                )
-            body = reply.json()
+            body = self._endpoint.ask({"input": [text[:_MAX_CHARS] for text in texts]})
             if "embeddings" in body:
                 return _checked(body["embeddings"], len(texts))
-            return _checked(
-                [row["embedding"] for row in sorted(body["data"], key=lambda row: row.get("index", 0))],
-                len(texts),
-            )
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise EmbedderFailed(f"{URL_VARIABLE} cannot be reached ({type(error).__name__})") from error
+            rows = sorted(body["data"], key=lambda row: row.get("index", 0))
+            return _checked([row["embedding"] for row in rows], len(texts))
+        except EndpointFailed as error:
+            raise EmbedderFailed(str(error)) from None
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
             raise EmbedderFailed(f"the answer from {URL_VARIABLE} holds no embeddings") from error
 

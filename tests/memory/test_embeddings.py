@@ -105,6 +105,12 @@ def test_a_failing_endpoint_loses_no_text(agent, endpoint, memory, status, body)
     assert (memory("embed").json["embedded"], agent.found("oven")) == (1, [reply["id"]])
 
 
+def test_a_key_that_cannot_be_sent_is_named_and_not_shown(agent, endpoint, monkeypatch):
+    monkeypatch.setenv("M1ND_EMBED_API_KEY", "“sesame”")
+    (notice,) = agent.remember(text="the kiln")["notices"]
+    assert ("M1ND_EMBED_API_KEY" in notice, "sesame" in notice, endpoint.seen) == (True, False, [])
+
+
 def test_a_missing_model_is_said_and_words_still_work(agent, monkeypatch, tmp_path):
     monkeypatch.setenv("M1ND_EMBED_MODEL", str(tmp_path / "none"))
     kiln = agent.learn("the kiln")

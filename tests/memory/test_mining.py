@@ -292,4 +292,6 @@ def test_a_model_that_fails_is_an_error_and_not_the_rules(memory, shop, write, e
     assert "Only one of" in memory("mine", file).err
     monkeypatch.setenv("M1ND_MINE_URL", f"{endpoint.url}/wrong")
     assert "answered 404" in memory("mine", file, "--apply").err
+    monkeypatch.setenv("M1ND_MINE_API_KEY", "“key”")
+    assert "M1ND_MINE_API_KEY holds" in memory("mine", file).err
     assert texts(memory("mine", file, "--rules")) == [RULE]
