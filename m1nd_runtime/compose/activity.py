@@ -6,7 +6,7 @@ from contextlib import suppress
 from m1nd_runtime.compose.jspace_store import Call, JspaceStore
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import M1ndError
-from m1nd_runtime.memory.record import now_ms
+from m1nd_runtime.memory.times import now_ms
 from m1nd_runtime.wire import clip
 
 _SUBJECTS = (

@@ -13,8 +13,9 @@ from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.freshness import judge
-from m1nd_runtime.memory.record import ACTIVE, ARCHIVED, DAY_MS, FORGOTTEN, Memory, Usage, now_ms
+from m1nd_runtime.memory.record import ACTIVE, ARCHIVED, FORGOTTEN, Memory, Usage
 from m1nd_runtime.memory.store import LIVING
+from m1nd_runtime.memory.times import DAY_MS, now_ms
 from m1nd_runtime.wire import KEEP_NULL, clip
 
 CAPACITY = 25

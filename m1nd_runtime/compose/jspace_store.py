@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import StateError
-from m1nd_runtime.memory.record import DAY_MS, now_ms
+from m1nd_runtime.memory.times import DAY_MS, now_ms
 from m1nd_runtime.workspace.durable import DurableFile
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.memory import conflicts, dream, lifecycle
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.record import now_ms
 from m1nd_runtime.memory.store import LIVING
+from m1nd_runtime.memory.times import now_ms
 
 AUTHOR = "upkeep"
 _LAST_RUN = "upkeep:last"

@@ -12,9 +12,10 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.lifecycle import expiry_for
 from m1nd_runtime.memory.likeness import alike, overlap
 from m1nd_runtime.memory.quality import Graph
-from m1nd_runtime.memory.record import Link, Memory, digest_of, iso_time
+from m1nd_runtime.memory.record import Link, Memory, digest_of
 from m1nd_runtime.memory.repairs import Change, Plan, Report, is_related, report
 from m1nd_runtime.memory.store import LIVING, Filter
+from m1nd_runtime.memory.times import iso_time
 from m1nd_runtime.memory.vectors import dot
 from m1nd_runtime.memory.views import Mention, mention
 from m1nd_runtime.memory.words import terms_of, terms_of_word, words_of

@@ -24,10 +24,9 @@ from m1nd_runtime.memory.record import (
     Memory,
     Usage,
     confidence_of,
-    moment,
-    parse_time,
 )
 from m1nd_runtime.memory.redaction import redact
+from m1nd_runtime.memory.times import moment, parse_time
 from m1nd_runtime.memory.vocabulary import EpistemicLabel, LinkType, Status
 from m1nd_runtime.wire import clip
 

@@ -10,8 +10,9 @@ from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.freshness import judge
-from m1nd_runtime.memory.record import ARCHIVED, BOOT, DAY_MS, IMPORTANCE_OF_LEVEL, Memory, Usage
+from m1nd_runtime.memory.record import ARCHIVED, BOOT, IMPORTANCE_OF_LEVEL, Memory, Usage
 from m1nd_runtime.memory.store import LIVING
+from m1nd_runtime.memory.times import DAY_MS
 from m1nd_runtime.memory.views import Mention, mention
 
 CAP_VARIABLE = "M1ND_MEMORY_MAX"

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.memory.record import confidence_of, parse_time
+from m1nd_runtime.memory.record import confidence_of
+from m1nd_runtime.memory.times import parse_time
 
 MARKERS = {"entity": "⍂", "state": "⍐", "event": "⍌", "blocker": "RED", "warning": "AMBER"}
 _MARKER = re.compile(

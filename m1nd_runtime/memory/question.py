@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from m1nd_runtime.memory.record import DAY_MS, moment
+from m1nd_runtime.memory.times import DAY_MS, moment
 from m1nd_runtime.memory.words import terms_of, terms_of_word, words_of
 
 _CUES = {

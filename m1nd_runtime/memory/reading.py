@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from m1nd_runtime.graph.budget import Window, page_of, some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.lifecycle import effective_importance, immunity
-from m1nd_runtime.memory.record import DAY_MS, Memory, fingerprint_of, iso_time, to_plain
+from m1nd_runtime.memory.record import Memory, fingerprint_of, to_plain
 from m1nd_runtime.memory.store import LIVING, Filter
+from m1nd_runtime.memory.times import DAY_MS, iso_time
 from m1nd_runtime.memory.views import Page, Row, page, rows_of
 from m1nd_runtime.wire import INLINE, clip
 

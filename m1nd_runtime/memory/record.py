@@ -1,18 +1,14 @@
 """The one memory record. L1GHT claims, mnemon's insights and MindBank's nodes are all this."""
 
 import hashlib
-import time
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, fields
-from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple, get_args
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.vocabulary import Kind
 from m1nd_runtime.wire import clip
 
-DAY_MS = 86_400_000
 ACTIVE = "active"
 FORGOTTEN = "forgotten"
 ARCHIVED = "archived"
@@ -26,7 +22,6 @@ SUPERSEDES = "supersedes"
 KINDS = (*get_args(Kind), CLAIM, BOOT)
 CONFIDENCE_WORDS = {"low": 0.3, "medium": 0.6, "high": 0.9, "certain": 1.0}
 IMPORTANCE_OF_LEVEL = {1: 0.15, 2: 0.3, 3: 0.5, 4: 0.8, 5: 1.0}
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -182,40 +177,3 @@ def kinds_from(given: Iterable[str]) -> tuple[str, ...]:
             f"{clip(unknown[0], 40)!r} is not a kind of memory.", f"The kinds are {', '.join(KINDS)}."
         )
     return kinds
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
-
-
-def moment(milliseconds: int) -> datetime:
-    return _EPOCH + timedelta(milliseconds=milliseconds)
-
-
-def iso_time(milliseconds: int) -> str:
-    return moment(milliseconds).isoformat(timespec="seconds").replace("+00:00", "Z")
-
-
-def parse_time(given: object) -> int:
-    """From ISO 8601, which is UTC unless it says otherwise, or from seconds or milliseconds since 1970."""
-    text = str(given).strip()
-    try:
-        if text.replace(".", "", 1).isdigit() and len(text) > 8:
-            milliseconds = round(float(text) * (1000 if float(text) < 1e11 else 1))
-        else:
-            parsed = _written_date(text) or datetime.fromisoformat(text.upper())
-            milliseconds = (parsed.replace(tzinfo=parsed.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
-        moment(milliseconds)
-    except (ValueError, OverflowError):
-        raise InvalidInput(
-            f"{clip(text, 60)!r} is not a time.", "Write it as 2026-03-01 or 2026-03-01T14:30:00Z."
-        ) from None
-    return milliseconds
-
-
-def _written_date(text: str) -> datetime | None:
-    """Only forms that have one reading, unlike 01/02/2024."""
-    for form in () if "-" in text else ("%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
-        with suppress(ValueError):
-            return datetime.strptime(text.replace(",", ""), form)
-    return None

@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 from m1nd_runtime.graph.budget import Cut, Window, fit, some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.freshness import Finding, Standing, judge
-from m1nd_runtime.memory.record import ACTIVE, DAY_MS, GLOBAL, Memory, iso_time
+from m1nd_runtime.memory.record import ACTIVE, GLOBAL, Memory
+from m1nd_runtime.memory.times import DAY_MS, iso_time
 from m1nd_runtime.memory.vocabulary import MAX_LABEL_CHARS
 from m1nd_runtime.wire import INLINE, clip
 

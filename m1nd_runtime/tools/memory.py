@@ -89,7 +89,8 @@ def remember(
     """Store one memory. With evidence, it is flagged stale when that code changes. Nothing is replaced
     unless you say so: `candidates` are memories that it resembles or contradicts."""
     from m1nd_runtime.memory import writing
-    from m1nd_runtime.memory.record import GLOBAL, IMPORTANCE_OF_LEVEL, Memory, confidence_of, parse_time
+    from m1nd_runtime.memory.record import GLOBAL, IMPORTANCE_OF_LEVEL, Memory, confidence_of
+    from m1nd_runtime.memory.times import parse_time
 
     with bank_of(runtime, embeddings=True) as bank:
         scope = scope_of(bank, agent_id, None, namespace)
@@ -135,7 +136,8 @@ def recall(
 
     from m1nd_runtime.graph.budget import Window
     from m1nd_runtime.memory import recall as engine
-    from m1nd_runtime.memory.record import kinds_from, parse_time
+    from m1nd_runtime.memory.record import kinds_from
+    from m1nd_runtime.memory.times import parse_time
 
     with bank_of(runtime, embeddings=True) as bank:
         wanted = replace(

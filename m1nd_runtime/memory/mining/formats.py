@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.memory.record import parse_time
+from m1nd_runtime.memory.times import parse_time
 
 USER, AGENT = "user", "assistant"
 SHOWN = "shown"

@@ -16,8 +16,9 @@ from m1nd_runtime.memory.mining.formats import AGENT, SHOWN, USER
 from m1nd_runtime.memory.mining.model import ChatModel
 from m1nd_runtime.memory.mining.prose import Recalled, sentences_of
 from m1nd_runtime.memory.mining.rules import Found, Sentence, by_rules
-from m1nd_runtime.memory.record import Memory, fingerprint_of, iso_time
+from m1nd_runtime.memory.record import Memory, fingerprint_of
 from m1nd_runtime.memory.store import LIVING
+from m1nd_runtime.memory.times import iso_time
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.memory.writing import remember
 from m1nd_runtime.wire import clip
