@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from m1nd_runtime.graph.budget import Window
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.quality import Graph
+from m1nd_runtime.memory.graph import Graph
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.views import Page, page
 from m1nd_runtime.wire import clip

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.graph import Graph
 from m1nd_runtime.memory.lifecycle import expiry_for
 from m1nd_runtime.memory.likeness import alike, overlap
-from m1nd_runtime.memory.quality import Graph
 from m1nd_runtime.memory.record import Link, Memory, digest_of
 from m1nd_runtime.memory.repairs import Change, Plan, Report, is_related, report
 from m1nd_runtime.memory.store import LIVING, Filter

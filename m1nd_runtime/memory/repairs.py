@@ -7,8 +7,8 @@ from typing import get_args
 from m1nd_runtime.errors import Busy
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.graph import Graph
 from m1nd_runtime.memory.likeness import Alike, alike
-from m1nd_runtime.memory.quality import Graph
 from m1nd_runtime.memory.record import ARCHIVED, SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.vocabulary import Repair
