@@ -9,8 +9,8 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.memory_graph import Analytics, Edge
     from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.memory.analytics import Analytics, Edge
     from m1nd_runtime.memory.views import Page, Row
 
 
@@ -47,8 +47,8 @@ def list_edges(
     agent_id: str = "default",
 ) -> "Page[Edge]":
     """List the links between active memories, or those of one memory."""
-    from m1nd_runtime.compose.memory_graph import edges
     from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.memory.analytics import edges
 
     with bank_of(runtime) as bank:
         return edges(
@@ -61,7 +61,7 @@ def memory_analytics(
     runtime: "Runtime", namespace: Namespace = None, agent_id: str = "default"
 ) -> "Analytics":
     """The shape of the graph of memories: counts by type, density, components and hubs."""
-    from m1nd_runtime.compose.memory_graph import analytics
+    from m1nd_runtime.memory.analytics import analytics
 
     with bank_of(runtime) as bank:
         return analytics(bank, scope_of(bank, agent_id, None, namespace))

@@ -1,4 +1,4 @@
-"""The memories as a graph: its links, and its shape."""
+"""The graph of memories, for a caller: a page of its links, and measures of its shape."""
 
 from collections import Counter
 from dataclasses import dataclass
