@@ -12,8 +12,9 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.graph import Graph
 from m1nd_runtime.memory.lifecycle import expiry_for
 from m1nd_runtime.memory.likeness import alike, overlap
+from m1nd_runtime.memory.plans import Change, Plan, Report, report
 from m1nd_runtime.memory.record import Link, Memory, digest_of
-from m1nd_runtime.memory.repairs import Change, Plan, Report, is_related, report
+from m1nd_runtime.memory.repairs import is_related
 from m1nd_runtime.memory.store import LIVING, Filter
 from m1nd_runtime.memory.times import iso_time
 from m1nd_runtime.memory.vectors import dot

@@ -1,14 +1,13 @@
-"""Mending the graph of memories. Each repair is planned first, and a dry run stops there."""
+"""Mending the graph of memories: merging repeats, and adding, moving or dropping links."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import get_args
 
-from m1nd_runtime.errors import Busy
-from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.graph import Graph
 from m1nd_runtime.memory.likeness import Alike, alike
+from m1nd_runtime.memory.plans import Change, Plan, Report, report
 from m1nd_runtime.memory.record import ARCHIVED, SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.vocabulary import Repair
@@ -17,62 +16,6 @@ from m1nd_runtime.wire import clip
 MERGED_INTO = "merged_into"
 _MOST_EXAMINED = 1_000
 _NOISE = 0.3
-
-
-@dataclass(frozen=True)
-class Change:
-    action: str
-    id: str
-    other_id: str | None = None
-    detail: str | None = None
-
-
-@dataclass
-class Plan:
-    changes: list[Change] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
-    removed: list[Link] = field(default_factory=list)
-    revised: list[tuple[Memory, str]] = field(default_factory=list)
-    created: list[Memory] = field(default_factory=list)
-
-    def link(self, link: Link, action: str = "link") -> None:
-        self.links.append(link)
-        self.changes.append(Change(action, link.source, link.target, f"{link.type} {link.weight:.2g}"))
-
-    def unlink(self, link: Link) -> None:
-        self.removed.append(link)
-        self.changes.append(Change("unlink", link.source, link.target, f"{link.type} {link.weight:.2g}"))
-
-    def apply(self, bank: Bank, author: str) -> None:
-        with bank.store.writing():
-            current = bank.store.get(memory.id for memory, _ in self.revised)
-            if any(current[memory.id].version != memory.version for memory, _ in self.revised):
-                raise Busy(
-                    "Another process changed these memories meanwhile. Nothing was changed.", "Run it again."
-                )
-            for memory in self.created:
-                bank.create(memory)
-            for memory, change in self.revised:
-                bank.revise(memory, change, author)
-            for link in self.removed:
-                bank.store.remove_link(link)
-            for link in self.links:
-                bank.store.put_link(link)
-
-
-@dataclass(frozen=True)
-class Report:
-    dry_run: bool
-    total: int
-    changes: list[Change]
-    next_step: str | None
-
-
-def report(changes: list[Change], dry_run: bool) -> Report:
-    step = "Run it with --apply, or dry_run false, to make these changes." if dry_run else None
-    if not dry_run and any(change.action == "merge" for change in changes):
-        step = "`m1nd memory restore ID` brings back a memory that was merged away."
-    return Report(dry_run, len(changes), some(changes, 14_000), step if changes else None)
 
 
 def repair(bank: Bank, names: Sequence[str], wanted: Filter, author: str, *, dry_run: bool = True) -> Report:

@@ -29,8 +29,8 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.memory.linking import Linked
+    from m1nd_runtime.memory.plans import Report
     from m1nd_runtime.memory.reading import Detail, Evolution, History
-    from m1nd_runtime.memory.repairs import Report
     from m1nd_runtime.memory.tracing import Dependence, Step
     from m1nd_runtime.memory.views import Page
     from m1nd_runtime.memory.writing import Written

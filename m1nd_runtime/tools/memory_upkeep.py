@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from m1nd_runtime.memory.context import Context
     from m1nd_runtime.memory.dream import DreamStatus, SessionClusters
     from m1nd_runtime.memory.lifecycle import Collected
+    from m1nd_runtime.memory.plans import Report
     from m1nd_runtime.memory.quality import Quality
     from m1nd_runtime.memory.recall import Recalled
-    from m1nd_runtime.memory.repairs import Report
     from m1nd_runtime.memory.views import Page, Row
 
 DryRun = Annotated[bool, About("Only say what would change.")]

@@ -1,0 +1,64 @@
+"""Changes that upkeep means to make. They are planned first, and a dry run stops there."""
+
+from dataclasses import dataclass, field
+
+from m1nd_runtime.errors import Busy
+from m1nd_runtime.graph.budget import some
+from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.record import Link, Memory
+
+
+@dataclass(frozen=True)
+class Change:
+    action: str
+    id: str
+    other_id: str | None = None
+    detail: str | None = None
+
+
+@dataclass
+class Plan:
+    changes: list[Change] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    removed: list[Link] = field(default_factory=list)
+    revised: list[tuple[Memory, str]] = field(default_factory=list)
+    created: list[Memory] = field(default_factory=list)
+
+    def link(self, link: Link, action: str = "link") -> None:
+        self.links.append(link)
+        self.changes.append(Change(action, link.source, link.target, f"{link.type} {link.weight:.2g}"))
+
+    def unlink(self, link: Link) -> None:
+        self.removed.append(link)
+        self.changes.append(Change("unlink", link.source, link.target, f"{link.type} {link.weight:.2g}"))
+
+    def apply(self, bank: Bank, author: str) -> None:
+        with bank.store.writing():
+            current = bank.store.get(memory.id for memory, _ in self.revised)
+            if any(current[memory.id].version != memory.version for memory, _ in self.revised):
+                raise Busy(
+                    "Another process changed these memories meanwhile. Nothing was changed.", "Run it again."
+                )
+            for memory in self.created:
+                bank.create(memory)
+            for memory, change in self.revised:
+                bank.revise(memory, change, author)
+            for link in self.removed:
+                bank.store.remove_link(link)
+            for link in self.links:
+                bank.store.put_link(link)
+
+
+@dataclass(frozen=True)
+class Report:
+    dry_run: bool
+    total: int
+    changes: list[Change]
+    next_step: str | None
+
+
+def report(changes: list[Change], dry_run: bool) -> Report:
+    step = "Run it with --apply, or dry_run false, to make these changes." if dry_run else None
+    if not dry_run and any(change.action == "merge" for change in changes):
+        step = "`m1nd memory restore ID` brings back a memory that was merged away."
+    return Report(dry_run, len(changes), some(changes, 14_000), step if changes else None)
