@@ -5,21 +5,18 @@ It touches only links that m1nd made itself, and it invents no claim: a concept 
 
 import json
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.graph import Graph
 from m1nd_runtime.memory.lifecycle import expiry_for
-from m1nd_runtime.memory.likeness import alike, overlap
+from m1nd_runtime.memory.likeness import alike
 from m1nd_runtime.memory.plans import Change, Plan, Report, report
 from m1nd_runtime.memory.record import Link, Memory, digest_of
 from m1nd_runtime.memory.repairs import is_related
 from m1nd_runtime.memory.store import LIVING, Filter
 from m1nd_runtime.memory.times import iso_time
-from m1nd_runtime.memory.vectors import dot
-from m1nd_runtime.memory.views import Mention, mention
-from m1nd_runtime.memory.words import terms_of, terms_of_word, words_of
+from m1nd_runtime.memory.words import terms_of_word, words_of
 
 DERIVED = "derived"
 _LAST_RUN = "dream:last"
@@ -126,37 +123,3 @@ def dream_status(bank: Bank) -> DreamStatus:
     last = json.loads(bank.store.settings(_LAST_RUN).get("", "{}"))
     step = f"{'' if last else 'No cycle has run. '}`dream` shows what one would do."
     return DreamStatus(last.get("at"), last.get("changes"), bank.store.count(Filter(namespace=DERIVED)), step)
-
-
-@dataclass(frozen=True)
-class SessionClusters:
-    clusters: list[list[Mention]]
-    total: int
-    sessions: int
-    compared_by: str
-
-
-def cluster_sessions(bank: Bank, wanted: Filter, threshold: float | None) -> SessionClusters:
-    """Each of the latest sessions joins the first cluster whose founder it is like."""
-    sessions = bank.store.select(replace(wanted, kinds=("session",)), 100)
-    model = bank.semantics.model() if bank.semantics else None
-    vectors = bank.store.vectors((each.id for each in sessions), model) if model else {}
-    by_meaning = bool(sessions) and len(vectors) == len(sessions)
-    terms = {each.id: set(terms_of(each.wording)) for each in sessions}
-    least = threshold if threshold is not None else 0.85 if by_meaning else 0.4
-
-    def is_like(one: str, other: str) -> bool:
-        return (
-            dot(vectors[one], vectors[other]) if by_meaning else overlap(terms[one], terms[other])
-        ) >= least
-
-    groups: list[list[Memory]] = []
-    for session in sessions:
-        if group := next((group for group in groups if is_like(group[0].id, session.id)), None):
-            group.append(session)
-        else:
-            groups.append([session])
-    clusters = [some(list(map(mention, group)), 6_000) for group in groups if len(group) > 1]
-    return SessionClusters(
-        some(clusters, 15_000), len(clusters), len(sessions), "meaning" if by_meaning else "words"
-    )

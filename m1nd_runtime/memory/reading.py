@@ -193,15 +193,6 @@ def namespaces(bank: Bank, offset: int) -> Page[dict[str, object]]:
     return page(rows[offset:], len(rows), Window(len(rows), offset))
 
 
-def session_counts(bank: Bank, wanted: Filter) -> dict[str, int]:
-    ids = {each.id for each in bank.store.select(replace(wanted, kinds=("session",)))}
-    links = bank.store.links_of(ids)
-    mined = {link.target for link in links if link.type == "learned_from"} | {
-        link.source for link in links if link.type == "produced"
-    }
-    return {"sessions": len(ids), "mined": len(ids & mined), "unmined": len(ids - mined)}
-
-
 @dataclass(frozen=True)
 class Status:
     store: str

@@ -12,11 +12,12 @@ if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.memory.conflicts import Conflicts
     from m1nd_runtime.memory.context import Context
-    from m1nd_runtime.memory.dream import DreamStatus, SessionClusters
+    from m1nd_runtime.memory.dream import DreamStatus
     from m1nd_runtime.memory.lifecycle import Collected
     from m1nd_runtime.memory.plans import Report
     from m1nd_runtime.memory.quality import Quality
     from m1nd_runtime.memory.recall import Recalled
+    from m1nd_runtime.memory.sessions import SessionClusters
     from m1nd_runtime.memory.views import Page, Row
 
 DryRun = Annotated[bool, About("Only say what would change.")]
@@ -110,10 +111,10 @@ def cluster_sessions(
     agent_id: str = "default",
 ) -> "SessionClusters":
     """Group the latest 100 memories of the kind `session` by likeness."""
-    from m1nd_runtime.memory import dream
+    from m1nd_runtime.memory import sessions
 
     with bank_of(runtime, embeddings=True) as bank:
-        return dream.cluster_sessions(bank, scope_of(bank, agent_id, None, namespace), threshold)
+        return sessions.cluster_sessions(bank, scope_of(bank, agent_id, None, namespace), threshold)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
@@ -122,10 +123,10 @@ def mine_sessions(
 ) -> dict[str, int]:
     """Count the memories of the kind `session`, and those that others were learned from. It reads no
     transcript."""
-    from m1nd_runtime.memory import reading
+    from m1nd_runtime.memory import sessions
 
     with bank_of(runtime) as bank:
-        return reading.session_counts(bank, scope_of(bank, agent_id, workspace, None))
+        return sessions.session_counts(bank, scope_of(bank, agent_id, workspace, None))
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
