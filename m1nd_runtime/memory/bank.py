@@ -24,9 +24,14 @@ MIRRORS_NOTES = "note-mirror"
 _SHORTEST_PREFIX = 5
 
 
+def pending_setting(namespace: str, label: str) -> str:
+    """The name of the setting that is there while a note's file is behind the store."""
+    return PENDING_NOTE + json.dumps([namespace, label])
+
+
 def mark_note_changed(store: MemoryStore, namespace: str, label: str) -> None:
     """Its file is now behind, on every machine that keeps one."""
-    name = PENDING_NOTE + json.dumps([namespace, label])
+    name = pending_setting(namespace, label)
     store.set_setting(name, "")
     store.tell_others(MIRRORS_NOTES, name, BY_TEAMMATE)
 

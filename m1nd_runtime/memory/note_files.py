@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from m1nd_runtime.errors import Busy, InvalidInput
 from m1nd_runtime.limits import MAX_FILE_BYTES
-from m1nd_runtime.memory.bank import BY_TEAMMATE, MIRRORS_NOTES, PENDING_NOTE, Bank
+from m1nd_runtime.memory.bank import BY_TEAMMATE, MIRRORS_NOTES, PENDING_NOTE, Bank, pending_setting
 from m1nd_runtime.memory.light import Note, parse, render
 from m1nd_runtime.memory.notes import DEFAULT_NAMESPACE, claims_of, note_of, write_note
 from m1nd_runtime.memory.record import CLAIM, digest_of
@@ -84,7 +84,7 @@ def join_team(bank: Bank) -> None:
         bank.store.set_setting(MIRRORS_NOTES, "")
         for address in {(each.namespace, each.note) for each in bank.store.select(Filter(kinds=(CLAIM,)))}:
             if address[1]:
-                bank.store.set_setting(PENDING_NOTE + json.dumps(address), BY_TEAMMATE)
+                bank.store.set_setting(pending_setting(*address), BY_TEAMMATE)
 
 
 def write_files(bank: Bank) -> None:
@@ -97,9 +97,9 @@ def write_files(bank: Bank) -> None:
             namespace, label = json.loads(address)
             path, claims = path_of(bank, namespace, label), claims_of(bank, namespace, label)
             text = render(note_of(claims)) if claims else ""
-            known = bank.store.settings(_KNOWN + path.name).get("")
+            known = _known_file(bank, path.name)
             try:
-                if known and path.exists() and digest_of(read_note_text(path)) != json.loads(known)[2]:
+                if known and path.exists() and digest_of(read_note_text(path)) != known.digest:
                     # Someone's edit that could not be taken in is not ours to destroy.
                     path.replace(path.with_name(f"{path.name}.{bank.now}.edited"))
                     bank.notify(
@@ -131,7 +131,7 @@ def take_in_edits(bank: Bank) -> None:
     except OSError:
         # Without the folder there is no deletion by hand to honour, only files to write again.
         for name, known in _known(bank).items():
-            bank.store.set_setting(PENDING_NOTE + json.dumps(known[:2]), "")
+            bank.store.set_setting(pending_setting(known.namespace, known.label), "")
             _remember_file(bank, name, None)
         return
     files = _known(bank)
@@ -145,13 +145,12 @@ def take_in_edits(bank: Bank) -> None:
 
 
 def _take_in(bank: Bank, path: Path, stamp: str) -> None:
-    saved = bank.store.settings(_KNOWN + path.name).get("")
-    known = _Known(*json.loads(saved)) if saved else None
+    known = _known_file(bank, path.name)
     text = read_note_text(path) if path.exists() else None
     if known and text is not None and digest_of(text) == known.digest:
         if stamp:
             with suppress(Busy), bank.store.writing(essential=False):
-                if saved == bank.store.settings(_KNOWN + path.name).get(""):
+                if known == _known_file(bank, path.name):
                     _remember_file(bank, path.name, known._replace(stamp=stamp))
         return
     note = parse(text, path.name.removesuffix(ENDING)) if text is not None else None
@@ -160,9 +159,7 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
     anchors = bank.anchor(cited for claim in note.claims for cited in claim.evidence) if note else {}
     with bank.store.writing():
         # Another process may have been writing this very file.
-        is_moving = saved != bank.store.settings(_KNOWN + path.name).get("") or (
-            text is None and path.exists()
-        )
+        is_moving = known != _known_file(bank, path.name) or (text is None and path.exists())
         if is_moving or (known and _is_behind(bank, known)):
             return
         address, changed = None, []
@@ -182,7 +179,7 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
                     _remember_file(bank, name, None)
             _remember_file(bank, path.name, _Known(*address, digest_of(text)))
             # The file stays as its writer laid it out, unless it holds a secret.
-            bank.store.set_setting(PENDING_NOTE + json.dumps(address), None if redact(text) == text else "")
+            bank.store.set_setting(pending_setting(*address), None if redact(text) == text else "")
         if known and known[:2] != address:
             changed += write_note(
                 bank, Note(known.label, [], author=_EDITOR, namespace=known.namespace), {}, reanchor=False
@@ -199,7 +196,7 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
 
 def _is_behind(bank: Bank, known: _Known) -> bool:
     """An edit of such a file would undo a teammate's change, so `write_files` sets it aside."""
-    return bank.store.settings(PENDING_NOTE + json.dumps(known[:2])).get("") == BY_TEAMMATE
+    return bank.store.settings(pending_setting(known.namespace, known.label)).get("") == BY_TEAMMATE
 
 
 def _stamp(status: os.stat_result) -> str:
@@ -210,6 +207,11 @@ def _stamp(status: os.stat_result) -> str:
 
 def _known(bank: Bank) -> dict[str, _Known]:
     return {name: _Known(*json.loads(value)) for name, value in bank.store.settings(_KNOWN).items()}
+
+
+def _known_file(bank: Bank, name: str) -> _Known | None:
+    saved = bank.store.settings(_KNOWN + name).get("")
+    return _Known(*json.loads(saved)) if saved else None
 
 
 def _remember_file(bank: Bank, name: str, known: _Known | None) -> None:
