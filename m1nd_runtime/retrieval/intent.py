@@ -1,4 +1,4 @@
-"""Which kinds of file a query asks for, apart from its topic: tests, docs, examples."""
+"""What a query asks for, apart from its topic: a kind of work, or tests, docs or examples."""
 
 import re
 
@@ -31,13 +31,23 @@ _REQUEST_TO_EXPLAIN = re.compile(
     r"(.+?)(?: (?:sub)?system)?(?: works?)?[.?]?",
     re.I,
 )
+# "Audit the login" gives work to do, but "audit log" is a topic: most of these verbs are also nouns of code.
+_ORDER = re.compile(
+    r"(?:(?:please|(?:can|could) you|help me|let'?s|(?:I|we) (?:want|need) to) )*"
+    r"(?:(?:investigate|refactor|troubleshoot|diagnose|figure out|look (?:into|at|for)|track down) "
+    r"|(?:find|locate|fix|debug|review|audit|check|inspect|examine|analy[sz]e|simplify|clean up|speed up"
+    r"|optimi[sz]e|rewrite|rework|update|change|modify|implement|show me|find out) "
+    r"(?=(?:the|this|that|these|our|my|why|where|how|what|whether) ))"
+    r"(.+?)(?: (?:code|logic|changes|setup|implementation))?[.?!]?",
+    re.I,
+)
 _MERE_MENTION = 0.35
 
 
 def asked_roles(headline: str, *, is_whole_query: bool) -> tuple[dict[Role, float], str]:
     """The kinds of file asked for, and the headline without the words that ask for them."""
     roles: dict[Role, float] = {}
-    request = _REQUEST_TO_EXPLAIN.fullmatch(headline)
+    request = _REQUEST_TO_EXPLAIN.fullmatch(headline) or _ORDER.fullmatch(headline)
     topic = request[1] if request else headline
     for role, pattern in _ROLE_PATTERNS.items():
         for match in pattern.finditer(headline):

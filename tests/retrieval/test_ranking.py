@@ -32,6 +32,27 @@ def test_the_right_file_leads(shop, query, path):
     assert shop.best_files(query)[0] == path
 
 
+@pytest.mark.parametrize(
+    "task",
+    [
+        "find the receipt bug",
+        "investigate receipts",
+        "Please refactor the receipt code.",
+        "review the receipt changes",
+        "can you audit the receipt setup?",
+        "look into why receipts fail",
+    ],
+)
+def test_the_work_that_a_task_orders_is_not_its_topic(shop, task):
+    assert shop.best_files(task)[:1] == ["shop/storage.py"]
+    assert shop.best_files(task.replace("receipt", "bluetooth")) == []
+
+
+def test_a_verb_that_is_a_noun_of_the_code_stays_a_topic(shop):
+    shop.write({"shop/trail.py": "def audit_log(entry): ...\n"})
+    assert shop.best_files("audit log")[0] == shop.best_files("find the audit log")[0] == "shop/trail.py"
+
+
 def test_a_javascript_stack_leads_to_its_innermost_frame(repo):
     repo.write({"src/a.js": "export function outer() {}\n", "src/b.js": "export function inner() {}\n"})
     stack = "TypeError: x\n    at inner (/app/src/b.js:1:9)\n    at async outer (/app/src/a.js:1:9)"
