@@ -149,7 +149,7 @@ def _anchors(anchors: list[Anchor]) -> Table:
 def _capsule(result: SurgicalContextV2) -> Iterator[RenderableType]:
     source = result.source
     yield _code(source.file_path, source.file_contents, source.line_start)
-    for each in result.connected_files:
+    for each in (*(result.same_file or ()), *result.connected_files):
         yield styled("\n", (f"{each.relation_type} ", "dim"), (each.label, "bold"), f" in {each.file_path}")
         yield _code(each.file_path, each.source_excerpt, each.line_start)
 

@@ -8,8 +8,9 @@ from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import Window, fit, fit_lines
 from m1nd_runtime.graph.references import Ambiguous as Ambiguous
 from m1nd_runtime.graph.references import find_file, find_nodes, line_in, members_of, only_one
-from m1nd_runtime.graph.users import spelling_of
+from m1nd_runtime.graph.users import constructs, spelling_of
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
+from m1nd_runtime.languages.facts import Kind
 from m1nd_runtime.limits import LINE_CHARS
 from m1nd_runtime.retrieval.surroundings import Neighbour, neighbours
 from m1nd_runtime.wire import INLINE, clip, wire_size
@@ -21,6 +22,8 @@ _SURROUNDINGS_SHARE = 0.4
 _FIXED_CHARS = 450
 _ROWS_PER_LIST = 25
 _LINES_BEFORE_A_USE = 4
+_IN_THE_SAME_FILE = 3
+_LINES_OF_A_TYPE = 12
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,9 @@ class ConnectedFile:
 @dataclass(frozen=True)
 class SurgicalContextV2:
     source: Source = field(metadata=INLINE)
+    same_file: list[ConnectedFile] | None
+    """The functions beside a symbol that it calls, and then those that call it."""
+    total_same_file: int | None
     connected_files: list[ConnectedFile]
     total_connected_files: int
     total_possible_callers: int
@@ -127,23 +133,52 @@ def surgical_context_v2(
     if isinstance(node, Ambiguous):
         return node
     groups = _surroundings(snapshot, node, target)
+    beside, elsewhere = _in_the_same_file(node, groups), _one_in_each_other_file(node, groups)
+    room = int(chars * _SURROUNDINGS_SHARE)
+    rows = room // (2 * _FIXED_CHARS)
+    near = beside[: min(_IN_THE_SAME_FILE, rows - bool(elsewhere and most_files and rows > 1))]
+    excerpts: list[ConnectedFile] = []
+    chosen = [*near, *elsewhere[: min(most_files, rows - len(near))]]
+    for shown, (relation, each) in enumerate(chosen):
+        # A helper beside the symbol is the likeliest to be needed whole, so it may take two rows' room.
+        turns = max(1, (len(chosen) - shown) / (2 if shown < len(near) else 1))
+        share = int((room - wire_size(excerpts)) / turns) - _FIXED_CHARS
+        excerpts.append(_connected(snapshot, each, relation, lines_per_file, share))
+    source = _source(snapshot, node, target, chars - wire_size(excerpts))
+    return SurgicalContextV2(
+        source,
+        same_file=excerpts[: len(near)] or None,
+        total_same_file=len(beside) or None,
+        connected_files=excerpts[len(near) :],
+        total_connected_files=len(elsewhere),
+        total_possible_callers=len(_possible_callers(snapshot, node)),
+        total_lines=source.line_end - source.line_start + 1 + sum(each.excerpt_lines for each in excerpts),
+    )
+
+
+def _in_the_same_file(node: Node, groups: dict[str, list[Neighbour]]) -> list[tuple[str, Neighbour]]:
+    return [
+        (name.removesuffix("s"), each)
+        for name in ("callees", "callers")
+        for each in groups[name]
+        if each.node.file_id == node.file_id and each.node.kind == Kind.FUNCTION
+    ]
+
+
+def _one_in_each_other_file(node: Node, groups: dict[str, list[Neighbour]]) -> list[tuple[str, Neighbour]]:
+    """In turns, so that a few files show a caller, a callee and a test. What runs comes before a constant."""
+    ordered = {
+        name: sorted(
+            group, key=lambda each: (each.hops, name == "callees" and each.node.kind != Kind.FUNCTION)
+        )
+        for name, group in groups.items()
+    }
     by_file: dict[int, tuple[str, Neighbour]] = {}
-    # In turns, so that a few files show a caller, a callee and a test.
-    for turn in zip_longest(*groups.values()):
-        for name, each in zip(groups, turn, strict=True):
+    for turn in zip_longest(*ordered.values()):
+        for name, each in zip(ordered, turn, strict=True):
             if each and each.node.file_id != node.file_id:
                 by_file.setdefault(each.node.file_id, (name.removesuffix("s"), each))
-    room = int(chars * _SURROUNDINGS_SHARE)
-    chosen = list(by_file.values())[: min(most_files, room // (2 * _FIXED_CHARS))]
-    connected = [
-        _connected(snapshot, each, relation, lines_per_file, room // len(chosen) - _FIXED_CHARS)
-        for relation, each in chosen
-    ]
-    source = _source(snapshot, node, target, chars - wire_size(connected))
-    total_lines = source.line_end - source.line_start + 1 + sum(each.excerpt_lines for each in connected)
-    return SurgicalContextV2(
-        source, connected, len(by_file), len(_possible_callers(snapshot, node)), total_lines
-    )
+    return list(by_file.values())
 
 
 def locate(snapshot: Snapshot, target: Target, chars: int) -> Node | Ambiguous:
@@ -197,13 +232,25 @@ def _connected(
         else max(node.line_start, each.edge.line - _LINES_BEFORE_A_USE)
     )
     lines = split_lines(snapshot.text(node.path) or "")[start - 1 : node.line_end]
-    if node.is_file and relation != "callee":
+    if relation != "callee":
         most_lines = min(most_lines, 2 * _LINES_BEFORE_A_USE + 1)
+    elif node.kind != Kind.FUNCTION:
+        most_lines = min(most_lines, _LINES_OF_A_TYPE, _lines_before_methods(snapshot, node))
     shown = fit_lines((clip(line, LINE_CHARS) for line in lines[:most_lines]), chars)
     is_cut = start > node.line_start or len(shown) < len(lines)
     return ConnectedFile(
         node.node_id, node.label, node.path, relation, each.sites, start, "\n".join(shown), len(shown), is_cut
     )
+
+
+def _lines_before_methods(snapshot: Snapshot, node: Node) -> int:
+    """Who names a class needs its fields and how it is made, and not the bodies of its other methods."""
+    starts = [
+        each.line_start
+        for each in members_of(snapshot, node)
+        if each.kind == Kind.FUNCTION and not constructs(snapshot, each)
+    ]
+    return max(1, min(starts, default=node.line_end + 1) - node.line_start)
 
 
 def _source(snapshot: Snapshot, node: Node, target: Target, chars: int) -> Source:

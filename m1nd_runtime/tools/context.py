@@ -52,8 +52,8 @@ def surgical_context_v2(
     max_output_chars: MaxChars = None,
     agent_id: str = "default",
 ) -> "SurgicalContextV2 | Ambiguous":
-    """What to read before an edit: the source of a file or symbol, with excerpts from the files that
-    call it, that it calls and that test it."""
+    """What to read before an edit: the source of a file or symbol, with excerpts of what it calls,
+    what calls it and what tests it."""
     from m1nd_runtime.retrieval import context as engine
     from m1nd_runtime.workspace.pinning import PROOF_GATE_VARIABLE, is_on
 

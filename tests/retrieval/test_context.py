@@ -59,6 +59,42 @@ def test_the_second_version_shows_each_kind_of_neighbour(shop):
     ) == (True, 4)
 
 
+def test_a_symbol_comes_with_the_helpers_beside_it_and_only_the_head_of_a_class(repo):
+    repo.write(
+        """
+        #- tokens.py
+        class Token:
+            def __init__(self, text):
+                self.text = text
+
+            def flatten(self):
+                return [self]
+        #- splitter.py
+        from tokens import Token
+
+        def level_of(word):
+            return word == "BEGIN"
+
+        def split(words):
+            return [Token(word) for word in words if level_of(word)]
+
+        def split_all(texts):
+            return [split(text) for text in texts]
+
+        def unrelated(): ...
+        """
+    )
+    reply = repo.call("surgical_context_v2", symbol="split")
+    assert [(row["relation_type"], row["label"]) for row in reply["same_file"]] == [
+        ("callee", "level_of"),
+        ("caller", "split_all"),
+    ]
+    assert reply["same_file"][0]["source_excerpt"].endswith('word == "BEGIN"')
+    [token] = reply["connected_files"]
+    assert (token["source_excerpt"].strip().endswith("self.text = text"), token["truncated"]) == (True, True)
+    assert "same_file" not in repo.call("surgical_context_v2", file_path="splitter.py")
+
+
 @pytest.mark.parametrize("tool", ["surgical_context", "surgical_context_v2"])
 @pytest.mark.parametrize("chars", [1_000, 5_000])
 def test_a_hub_keeps_to_the_budget_and_says_where_to_read_on(repo, tool, chars):
