@@ -104,7 +104,9 @@ def first_minute(
     from m1nd_cli.agent import orientation
 
     request = orientation.Request(query_text(query), mode, tool, top_k)
-    return orientation.first_minute(session, request).with_hints(request.query)
+    outcome = orientation.first_minute(session, request)
+    # The default query is nobody's words, so it calls for no deeper tool.
+    return outcome if query == DEFAULT_QUERY else outcome.with_hints(request.query)
 
 
 @app.command("short-audit", hidden=True)

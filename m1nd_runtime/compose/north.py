@@ -29,7 +29,7 @@ from m1nd_runtime.workspace.binding import BindingKind, Workspace
 DEFAULT_TOP_K = 8
 _DEFAULT_CHARS = 2_000 * CHARS_PER_TOKEN
 _MEMORIES = 5
-_NODES_CHECKED_FOR_UNRESOLVED_USES = 3
+_ANCHORS = 2
 _ENOUGH_COMMITS = 20
 
 
@@ -116,7 +116,7 @@ def _packet(
         next_call=found.suggested_first_calls[0],
         context=Context(
             found.focus_nodes,
-            found.anchors,
+            found.anchors[:_ANCHORS],
             [
                 Nearby(each.id, clip(each.claim, 80), each.anchored_to, each.evidence_fresh)
                 for each in memory
@@ -182,19 +182,20 @@ def _doubts_about_the_match(found: Orientation) -> list[str]:
 
 
 def _unresolved_uses(snapshot: Snapshot, focus: list[FocusNode]) -> list[str]:
-    names = dict.fromkeys(node.label.rpartition(".")[2] for node in focus if node.kind != "file")
+    """Of the best lead alone: `impact` has those of whatever the agent goes on to change."""
+    name = focus[0].label.rpartition(".")[2] if focus and focus[0].kind != "file" else None
     # Every class has its own `__init__`, so an unresolved one says nothing about this one.
-    names = {name: None for name in names if not name.startswith("__") and name != "constructor"}
-    gaps = []
-    for name in list(names)[:_NODES_CHECKED_FOR_UNRESOLVED_USES]:
-        if uses := snapshot.possible_uses(name):
-            count = sum(len(use.lines) for use in uses)
-            near = next((use for use in uses if any(use.path == node.path for node in focus)), uses[0])
-            gaps.append(
-                f"{count} unresolved {'use' if count == 1 else 'uses'} of `{name}`, as at"
-                f" {clip(near.path, 150)}:{near.lines[0]}, may be callers that the graph lacks."
-            )
-    return gaps
+    if not name or name.startswith("__") or name == "constructor":
+        return []
+    uses = snapshot.possible_uses(name)
+    if not uses:
+        return []
+    count = sum(len(use.lines) for use in uses)
+    near = next((use for use in uses if any(use.path == node.path for node in focus)), uses[0])
+    return [
+        f"{count} unresolved {'use' if count == 1 else 'uses'} of `{name}`, as at"
+        f" {clip(near.path, 150)}:{near.lines[0]}, may be callers that the graph lacks."
+    ]
 
 
 def history_gaps(workspace: Workspace) -> list[str]:
@@ -213,15 +214,12 @@ def history_gaps(workspace: Workspace) -> list[str]:
 
 
 def _within(packet: NorthPacket, chars: int) -> NorthPacket:
-    """Drops landmarks first and then the weakest leads. Gaps are never dropped."""
+    """Drops the weakest leads. Gaps are never dropped."""
     context = packet.context
     assert context
     shown = len(context.focus_nodes)
     while wire_size(replace(packet, context=context)) > chars - 300 and len(context.focus_nodes) > 1:
-        if len(context.anchors) > 2:
-            context = replace(context, anchors=context.anchors[:-1])
-        else:
-            context = replace(context, focus_nodes=context.focus_nodes[:-1])
+        context = replace(context, focus_nodes=context.focus_nodes[:-1])
     dropped = shown - len(context.focus_nodes)
     note = [f"{dropped} weaker focus nodes did not fit. `seek` pages through all."] if dropped else []
     return replace(packet, context=context, honest_gaps=[*packet.honest_gaps, *note])

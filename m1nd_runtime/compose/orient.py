@@ -113,10 +113,7 @@ def orient(
     anchors = sorted((node for node in nearby if node.id in ranks), key=lambda node: -ranks[node.id])[
         :_ANCHORS
     ]
-    calls = [
-        SuggestedCall("surgical_context_v2", {"file_path": node.path, "symbol": node.node_id})
-        for node in shown[:2]
-    ]
+    calls = [SuggestedCall("surgical_context_v2", {"symbol": node.node_id}) for node in shown[:2]]
     return Orientation(
         focus_nodes=shown,
         anchors=[Anchor(node.node_id, node.label, ranks[node.id]) for node in anchors],

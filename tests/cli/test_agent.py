@@ -324,3 +324,4 @@ def test_a_query_s_words_bring_hints_into_both_envelopes(shop, m1nd):
     assert "twins" in hinted["capability_suggestions"][0]["tools"]
     assert hinted["action"]["task_profile"] == hinted["task_profile"]
     assert "task_profile" not in plain
+    assert "task_profile" not in m1nd("agent", "first-minute", "--repo", shop.root).json
