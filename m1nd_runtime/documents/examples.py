@@ -17,6 +17,7 @@ _MANAGED = re.compile(rf"\bwith ({DOTTED})\(.{{0,200}}\) as (\w+)")
 _BASES = re.compile(r"\bclass \w+(.*)")
 _QUOTED = re.compile(r"""['"]((?:[a-z_]\w*\.){2,}\w+)['"]""")
 _USE = re.compile(rf"(?<![\w$])(\.?{DOTTED})(\()?")
+_MARKED_CALL = re.compile(rf"`({DOTTED}\(\))`")
 _LONGEST_LINE = 500
 
 
@@ -31,7 +32,7 @@ def references_in(examples: list[tuple[int, str]]) -> Iterator[Reference]:
         yield Reference(name, numbers[row], Way.IMPORT)
     for number, line in examples:
         yield from (Reference(name, number, Way.EXAMPLE) for name in _QUOTED.findall(line[:_LONGEST_LINE]))
-    code = _NOT_CODE.sub(" ", text)
+    code = _NOT_CODE.sub(lambda found: _calls_named_in(found[0]), text).replace("...", " ")
     own = set(_DEFINED.findall(code)) - meanings.keys()
     holds: dict[str, str] = {}
     for number, line in zip(numbers, code.split("\n"), strict=False):
@@ -53,6 +54,11 @@ def references_in(examples: list[tuple[int, str]]) -> Iterator[Reference]:
             holds.pop(name, None)
             if maker.rpartition(".")[2][:1].isupper() and root not in own:
                 holds[name] = f"{meanings.get(root, root)}{dot}{rest}"
+
+
+def _calls_named_in(text: str) -> str:
+    """Of a comment or a string, only a call in backticks is code."""
+    return " " + " ".join(_MARKED_CALL.findall(text))
 
 
 def _imports(text: str) -> Iterator[tuple[int, str, str]]:

@@ -172,6 +172,9 @@ def parameters_of(name: str, definition: str) -> dict[str, bool] | None:
     )
     if opening is None or "overload" in code[: opening.start()]:
         return None
+    head = code[: opening.start()].rpartition("\n")[2] + name
+    if head.strip() != name and re.search(rf"\n{re.escape(head)}\b", code[opening.end() :]):
+        return None
     pieces, depth = [""], 0
     for character in code[opening.end() :]:
         depth += (character in "([{<") - (character in ")]}>")

@@ -31,7 +31,8 @@ _BY_EXTENSION = {extension: form for form, extensions in FORMATS.items() for ext
 _TEMPLATE = re.compile(r"\{%|\{\{|<%|<\?php")
 _PAST = re.compile(
     r"(?i)(?:^|/)(?:change(?:s|logs?)|history|news|releases|release[-_ ]?notes|what'?s[-_]?new|deprecations?"
-    r"|migrat(?:ion|ing)|upgrad(?:e|ing)|blog|adrs?|rfcs|proposals|\.changeset)(?:[-_.][^/]*)?(?:/|$)"
+    r"|migrat(?:ion|ing)|upgrad(?:e|ing)|blog|adrs?|rfcs|proposals|\.changeset|[a-z][ei]p-?\d{3,4})"
+    r"(?:[-_.][^/]*)?(?:/|$)"
 )
 _OUTLINES_KEPT = 2_000
 
@@ -52,7 +53,7 @@ def format_of(path: str) -> str | None:
 
 
 def tells_of_the_past(path: str) -> bool:
-    """A changelog names what is gone on purpose, and is not to be updated."""
+    """A changelog or a numbered proposal names what is gone on purpose, and is not to be updated."""
     return _PAST.search(path) is not None
 
 

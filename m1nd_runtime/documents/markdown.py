@@ -15,6 +15,8 @@ NOT_CODE = frozenset("text txt none console bash sh shell shell-session diff out
 _FRONT_MATTER = re.compile(r"\A---\n(?:.*\n){0,200}?---\n")
 _SPAN = re.compile(r"(?:\{([\w:]{1,20})\})?(?<!`)(`{1,3})(?!`)(.{1,300}?)(?<!`)\2(?!`)", re.DOTALL)
 _LINK = re.compile(r"""\]\((?:<([^<>\n]{1,300})>|([^()\s]{1,300}))|\bhref=["']([^"'\n]{1,300})""")
+_LINK_TEXT = re.compile(r"\[(\w{1,100})\]\((?![A-Za-z]{2,10}:)")
+"""One word that leads to a page of the project. With a full address, it is another project's name."""
 _NOT_PROSE = re.compile(r"\]\([^()]{0,300}\)|<[^<>]{0,300}>|\*|^::: .*")
 _TAGGED = re.compile(r"<code>([^<\n]{1,300})</code>")
 _AUTODOC = re.compile(rf"(?m)^::: ({DOTTED}\.\w+)$")
@@ -40,6 +42,7 @@ def read_markdown(text: str, outline: Outline) -> None:
             if level:
                 title = re.sub(r"\]\([^()]*\)|\{#[^{}]*\}|<[^<>]*>|[`*\[]", "", token.content[:500])
                 outline.headings.append(Heading(title, level, line))
+                outline.add_label(_NOT_PROSE.sub(blank, _SPAN.sub(blank, token.content[:500])), line)
             level = 0
             if not token.content.startswith("<!--"):
                 _inline(token.content, line, outline)
@@ -60,12 +63,14 @@ def _block(info: str, content: str, line: int, outline: Outline) -> None:
 
 def _inline(text: str, first: int, outline: Outline) -> None:
     outline.add_unmarked(_NOT_PROSE.sub(blank, _SPAN.sub(blank, text)), first)
-    for pattern in (_SPAN, _LINK, _TAGGED, _AUTODOC):
+    for pattern in (_SPAN, _LINK, _LINK_TEXT, _TAGGED, _AUTODOC):
         line, position = first, 0
         for found in pattern.finditer(text):
             line, position = line + text.count("\n", position, found.start()), found.start()
             if pattern is _LINK:
                 outline.add_link(found[1] or found[2] or found[3], line)
+            elif pattern is _LINK_TEXT:
+                outline.add_label(found[1], line)
             elif pattern is _AUTODOC:
                 outline.references.append(Reference(found[1], line, Way.AUTODOC, True))
             elif pattern is _TAGGED:

@@ -15,6 +15,9 @@ DOTTED = rf"{_NAME}(?:\.{_NAME})*"
 _KEYWORD = r"new |await |@|(?:async )?def |class |function "
 _SYMBOL = re.compile(rf"(?:{_KEYWORD})?(?P<name>\.?{DOTTED})(?:<[^()]*>)?(?P<call>!?\(.*\))?", re.DOTALL)
 _PATH = re.compile(r"(?P<path>(?:[\w.@+-]+/)*[\w.@+-]*\w\.[A-Za-z]\w{0,9})(?::\d+(?:[-:]\d+)?|::[\w:.]+)?")
+_TYPED = re.compile(rf"({_NAME})\??: \S.*")
+_UNLIKE_A_WORD = re.compile(r"_|\(\)|(?<![\w/.-])[a-z]{2,40}[A-Z][a-z]")
+_COMPOUND_WORD = re.compile(r"(?<![\w./-])(?=\w*[a-z][A-Z_])\w++(?![./-]\w)")
 _LONGEST = 300
 
 
@@ -74,6 +77,8 @@ class Outline:
             text = text.strip("'\"")
         if len(text) > _LONGEST:
             return
+        if typed := _TYPED.fullmatch(text):
+            text = typed[1]
         if path := _PATH.fullmatch(text):
             self.references.append(Reference(path["path"], line, Way.PATH))
         if symbol := _SYMBOL.fullmatch(re.sub(r"(?<=\w)(?:::|#|->)(?=\w)", ".", text)):
@@ -93,17 +98,22 @@ class Outline:
         """Where there is no markup, only what no ordinary word looks like is taken."""
         for word in text.split():
             word = word.lstrip("([\"'`“‘").rstrip(".,;:!?]\"'`”’")
+            word = re.sub(r"<.*", "", word)
             word = re.sub(r"\(.*", "()", word) if "(" in word else word.rstrip(")")
             if re.search(r"\w[_./]\w|[a-z][A-Z]|\(\)", word):
                 self.add_span(word, line, Way.PROSE)
 
     def add_unmarked(self, text: str, line: int) -> None:
         """Where the author could have used markup, a word like `WebSocket` may be only a word."""
-        if "_" in text or "()" in text or " " not in text:
+        if " " not in text or _UNLIKE_A_WORD.search(text):
             for number, each in enumerate(text.split("\n"), line):
                 words = each.split()
-                kept = [word for word in words if len(words) == 1 or "_" in word or "()" in word]
+                kept = [word for word in words if len(words) == 1 or _UNLIKE_A_WORD.search(word)]
                 self.add_prose(" ".join(kept), number)
+
+    def add_label(self, text: str, line: int) -> None:
+        """A heading, or the text of a link. There a name usually stands without markup."""
+        self.add_prose(" ".join(_COMPOUND_WORD.findall(text)), line)
 
 
 def blank(found: re.Match[str]) -> str:

@@ -59,7 +59,7 @@ class _Reader:
             line = self._lines[at]
             while line and self._classes and _indent(line) <= self._classes[-1][0]:
                 self._classes.pop()
-            if not line or _ADORNMENT.fullmatch(line):
+            if not line or (_ADORNMENT.fullmatch(line) and line != "::"):
                 at += 1
             elif directive := _DIRECTIVE.fullmatch(line):
                 at = self._directive(directive[1], directive[2] or "", at)

@@ -24,6 +24,7 @@ def make_fixture(): ...
 #- web/src/cart.ts
 export function useCart() {}
 export function useState() {}
+export interface CartState {}
 """
 
 
@@ -47,6 +48,13 @@ export function useState() {}
         ("a.md", "```ts\nimport { useState } from 'react'\nuseState()\n```", ""),
         ("a.md", "```py\nUSE = ['pkg.core.total', 'example.org.total']\n```", "pkg/core.py::total"),
         ("a.md", "`base.count_cash.cache['key']`", "pkg/core.py::Base.count_cash"),
+        ("a.md", "```ts\nconst all = { ...useCart() }\n```", "web/src/cart.ts::useCart"),
+        ("a.md", "```ts\n// as `useCart()` does, and not useState()\n```", "web/src/cart.ts::useCart"),
+        ("a.md", "Then useCart is called on an iPhone.", "web/src/cart.ts::useCart"),
+        ("a.md", "`useCart: () => Cart`", "web/src/cart.ts::useCart"),
+        ("a.md", "A CartState, or [CartState](https://example.org/state)", ""),
+        ("a.md", "# Interface: CartState<S>", "web/src/cart.ts::CartState"),
+        ("a.md", "See [CartState](state.md) for more.", "web/src/cart.ts::CartState"),
         ("a.rst", ":func:`total`", ""),
         ("a.rst", ".. currentmodule:: pkg.core\n\n:func:`sum <total>`", "pkg/core.py::total"),
         (

@@ -90,6 +90,20 @@ def test_a_changed_body_or_a_parameter_that_is_not_shown_is_listed_on_request(ti
     assert len(drift(till, kinds=["code_changed"])) == 2
 
 
+def test_a_new_overload_requires_nothing_of_old_calls(repo):
+    plain = "export function watchCart(cart: Cart): void"
+    repo.write({"a.ts": f"{plain} {{}}\n", "a.md": "`watchCart(mine)`\n"}).commit()
+    more = "export function watchCart(cart: Cart, deep: boolean): void"
+    last = "export function watchCart(cart: Cart, deep?: boolean): void {}"
+    assert drift(repo.write({"a.ts": f"{more}\n{plain}\n{last}\n"})) == []
+
+
+def test_a_numbered_proposal_tells_of_the_past(till):
+    example = "::\n\n    from pkg.till import drawer\n"
+    findings = till.write({"sep/sep-002.rst": example, "step-100.rst": example}).call("document_drift")
+    assert [each["file_path"] for each in findings["findings"]] == ["step-100.rst"]
+
+
 def test_documents_that_are_not_text_drift_too(till):
     till.write(
         {"a.docx": docx("Use", "Call open_till."), "a.ipynb": notebook("# Run", "open_till(1)")}
