@@ -1,19 +1,47 @@
 """`impact` where a project has siblings: the answer from the member with the node, and its users abroad."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from m1nd_runtime.federation.crossing import Crossing
-from m1nd_runtime.federation.view import Users, View
+from m1nd_runtime.federation.view import View
 from m1nd_runtime.graph.references import Ambiguous, Candidate, members_of, only_one
-from m1nd_runtime.graph.users import RESOLUTIONS, constructed_by, constructs, spelling_of, weakest
+from m1nd_runtime.graph.users import (
+    EXACT,
+    INFERRED,
+    RESOLUTIONS,
+    constructed_by,
+    constructs,
+    overridden_by,
+    spelling_of,
+    weakest,
+)
 from m1nd_runtime.impact import report
 from m1nd_runtime.impact.paging import Pages
-from m1nd_runtime.impact.reach import Reached, reach
+from m1nd_runtime.impact.reach import Reached, is_own_class, reach
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.languages.facts import Relation
+from m1nd_runtime.languages.facts import Kind, Relation
 
 _MOST_CANDIDATES = 50
+
+
+class _Way(NamedTuple):
+    """How a node was got to."""
+
+    resolution: str
+    has_crossed: bool
+
+
+class _StandIn(NamedTuple):
+    """What a use may name, and so reach `used`: the node itself, its class, or a method that it overrides."""
+
+    named: Node
+    used: Node
+    resolution: str
+    must_be_called: bool
 
 
 def find(view: View, reference: str) -> tuple[str, Node] | Ambiguous:
@@ -36,16 +64,18 @@ def impact(
     snapshot = view.snapshots[repo]
     nodes = members_of(snapshot, node)
     beyond = report.Beyond(
-        repo if repo != view.home else None,
+        _shown(view, repo),
         gaps=[f"The federated repository {each.name} was not read: {each.reason}" for each in view.absent],
     )
     if question.direction != "forward":
-        classes = constructed_by(snapshot, node) if constructs(snapshot, node) else []
-        for users in view.users(repo, nodes + classes, spelling_of(snapshot, node)):
-            prefix = users.repo if users.repo != view.home else None
-            rows = _dependents(view.snapshots[users.repo], users, classes, question.max_hops)
-            beyond.rows += [report.Row(each, False, prefix) for each in rows]
-            beyond.possible += [report.Place(path, line, repo=prefix) for path, line in users.possible]
+        beyond.rows += [
+            report.Row(each, False, _shown(view, holder))
+            for holder, each in _dependents(view, repo, nodes, question.max_hops)
+        ]
+        beyond.possible += [
+            report.Place(path, line, repo=_shown(view, holder))
+            for holder, path, line in view.possible_users(repo, spelling_of(snapshot, node))
+        ]
     if question.direction != "reverse":
         own = {each.id for each in nodes}
         used = view.outlook(repo).resolve([snapshot.files[node.file_id]]).crossings
@@ -53,33 +83,73 @@ def impact(
             reached = Reached(
                 each.target, 1, each.relation, each.resolution, [each.line], each.source, None, False
             )
-            beyond.rows.append(
-                report.Row(reached, True, each.target_repo if each.target_repo != view.home else None)
-            )
+            beyond.rows.append(report.Row(reached, True, _shown(view, each.target_repo)))
     found, nearest = report.impact(snapshot, node, question, pages, beyond)
     return found, nearest if repo == view.home else []
 
 
-def _dependents(snapshot: Snapshot, users: Users, classes: list[Node], max_hops: int) -> list[Reached]:
-    """The direct users in one member, and what depends on those there."""
-    by_user: dict[Node, list[Crossing]] = {}
-    for each in users.crossings:
-        if each.target not in classes or each.relation == Relation.CALLS:
-            by_user.setdefault(each.source, []).append(each)
-    direct = [_reached(snapshot, listed) for listed in by_user.values()]
-    direct.sort(key=lambda each: (each.is_import, each.is_test))
-    start = [each.node for each in direct if not each.node.is_file]
-    doubt = min((each.resolution for each in direct), key=RESOLUTIONS.index, default=RESOLUTIONS[0])
-    further = reach(snapshot, start, max_hops - 1) if start and max_hops > 1 else []
-    return direct + [
-        replace(each, hops=each.hops + 1, resolution=weakest(doubt, each.resolution))
-        for each in further
-        if not each.is_import
+def _shown(view: View, repo: str) -> str | None:
+    return None if repo == view.home else repo
+
+
+def _dependents(view: View, repo: str, start: list[Node], max_hops: int) -> Iterator[tuple[str, Reached]]:
+    """Those whose way here crosses between members, ring by ring. The member's own report has the rest."""
+    seen = {(repo, node.id) for node in start}
+    ring = {repo: dict.fromkeys(start, _Way(EXACT, False))}
+    for hops in range(1, max_hops + 1):
+        following: dict[str, dict[Node, _Way]] = defaultdict(dict)
+        for holder, ways in ring.items():
+            within = [(holder, each) for each in reach(view.snapshots[holder], list(ways), 1)]
+            for member, each in [*within, *_users_abroad(view, holder, list(ways))]:
+                if (member, each.node.id) in seen or (each.is_import and hops > 1):
+                    continue
+                seen.add((member, each.node.id))
+                before = ways[each.previous]
+                way = _Way(
+                    weakest(before.resolution, each.resolution), before.has_crossed or member != holder
+                )
+                if way.has_crossed:
+                    yield member, replace(each, hops=hops, resolution=way.resolution)
+                if not (each.node.is_file or is_own_class(each.node, each.previous)):
+                    following[member][each.node] = way
+        ring = following
+
+
+def _users_abroad(view: View, repo: str, nodes: list[Node]) -> Iterator[tuple[str, Reached]]:
+    stand_ins = {each.named.id: each for each in _stand_ins(view.snapshots[repo], nodes)}
+    by_user: dict[tuple[str, Node], list[Crossing]] = defaultdict(list)
+    for member, use in view.users(repo, [each.named for each in stand_ins.values()]):
+        if use.relation == Relation.CALLS or not stand_ins[use.target.id].must_be_called:
+            by_user[member, use.source].append(use)
+    for (member, user), uses in by_user.items():
+        best = min(uses, key=lambda use: (use.relation != Relation.CALLS, RESOLUTIONS.index(use.resolution)))
+        named, used, resolution, _ = stand_ins[best.target.id]
+        yield (
+            member,
+            Reached(
+                user,
+                1,
+                best.relation,
+                weakest(best.resolution, resolution),
+                [best.line, *sorted({use.line for use in uses} - {best.line})],
+                used,
+                named if resolution != EXACT else None,
+                view.snapshots[member].files[user.file_id].role == Role.TEST,
+            ),
+        )
+
+
+def _stand_ins(snapshot: Snapshot, nodes: list[Node]) -> Iterator[_StandIn]:
+    """The surest last. No member uses another's tests."""
+    offered = {node.id: node for node in nodes if snapshot.files[node.file_id].role != Role.TEST}
+    constructors = [node for node in offered.values() if constructs(snapshot, node)]
+    methods = [
+        each.id for each in offered.values() if each.kind == Kind.FUNCTION and each not in constructors
     ]
-
-
-def _reached(snapshot: Snapshot, uses: list[Crossing]) -> Reached:
-    best = min(uses, key=lambda each: (each.relation != Relation.CALLS, RESOLUTIONS.index(each.resolution)))
-    lines = [best.line, *sorted({each.line for each in uses} - {best.line})]
-    is_test = snapshot.files[best.source.file_id].role == Role.TEST
-    return Reached(best.source, 1, best.relation, best.resolution, lines, best.target, None, is_test)
+    below = overridden_by(snapshot, methods)
+    for base in snapshot.nodes(below).values():
+        if overrides := sorted((offered[each] for each in below[base.id]), key=lambda each: each.node_id):
+            yield _StandIn(base, overrides[0], INFERRED, True)
+    for node in constructors:
+        yield from (_StandIn(each, node, EXACT, True) for each in constructed_by(snapshot, node))
+    yield from (_StandIn(node, node, EXACT, False) for node in offered.values())

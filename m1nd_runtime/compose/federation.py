@@ -21,7 +21,7 @@ from m1nd_runtime.wire import INLINE
 from m1nd_runtime.workspace.binding import Workspace
 
 T = TypeVar("T")
-_EDGES_SHOWN = 10
+_EDGES_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def federate(runtime: Runtime, repos: Sequence[tuple[str, str]], *, keep_others:
     runtime.keep(member_list).write(chosen, keep_others=keep_others)
 
 
-def summary(runtime: Runtime, window: Window, relation: str | None, *, with_edges: bool) -> Summary:
+def summary(runtime: Runtime, window: Window, relation: str, *, with_edges: bool) -> Summary:
     return read_all(runtime, lambda view: summarise(view, window, relation, with_edges=with_edges))
 
 
@@ -99,9 +99,8 @@ def federate_auto(
         )
     own = [(own_name, ".")] if own_name else []
     federate(runtime, [*own, *((each.name, str(each.path)) for each in chosen)], keep_others=True)
-    return Discovery(
-        chosen, len(found), None, summary(runtime, Window(_EDGES_SHOWN), None, with_edges=with_edges), None
-    )
+    joined = summary(runtime, Window(_EDGES_SHOWN), "imports", with_edges=with_edges)
+    return Discovery(chosen, len(found), None, joined, None)
 
 
 def external_references(runtime: Runtime, scope: str | None, window: Window) -> References:

@@ -15,7 +15,7 @@ from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import languages
-from m1nd_runtime.languages.facts import FILE_SYMBOL, Bindings, Bound, Symbol, symbol_of
+from m1nd_runtime.languages.facts import FILE_SYMBOL, Bindings, Bound, Relation, Symbol, symbol_of
 from m1nd_runtime.languages.language import SIBLINGS
 
 _OFFERED = frozenset({Role.SOURCE, Role.OTHER})
@@ -42,10 +42,15 @@ class Found:
 class Outlook:
     """The other members, as seen from one."""
 
-    def __init__(self, own: Snapshot, others: Mapping[str, Snapshot]) -> None:
+    def __init__(
+        self, own: Snapshot, others: Mapping[str, Snapshot], edited: Mapping[tuple[str, str], Bindings]
+    ) -> None:
+        """`edited` has, by member and path, the bindings that some of their files are about to have."""
         self._own = own
         self._others = others
+        self._edited = edited
         self._nodes = cache(_nodes_by_symbol)
+        self._in_file = cache(self._resolve_file)
 
     @cached_property
     def touched(self) -> list[File]:
@@ -71,23 +76,30 @@ class Outlook:
         renamed = {alias for file in files for alias in aliases_in(self._own.bindings(file.id), names)}
         return self.naming({*names, *renamed}) if renamed - set(names) else files
 
-    def resolve(self, files: list[File]) -> Found:
-        found = Found()
-        for file in files:
-            resolved = self._resolver.resolve(file.path, self._own.uses(file.id))
-            for user, path, scope, relation, line, resolution in dict.fromkeys(resolved.links):
-                if path.startswith(SIBLINGS):
-                    repo, theirs = self._mounted[path]
-                    sources = self._nodes(self._own, file.id)
-                    if target := self._nodes(self._others[repo], theirs.id).get(symbol_of(scope)):
-                        source = sources.get(symbol_of(user), sources[FILE_SYMBOL])
-                        found.crossings.append(Crossing(source, repo, target, relation, resolution, line))
-            found.possible_uses += [
-                (name, file.path, line)
-                for name, lines in resolved.possible_uses.items()
-                for line in sorted(lines)
-            ]
-        found.crossings = sorted(set(found.crossings), key=_order)
+    def resolve(self, files: list[File], *, only_imports: bool = False) -> Found:
+        found = [self._in_file(file, only_imports) for file in files]
+        return Found(
+            sorted({crossing for each in found for crossing in each.crossings}, key=_order),
+            [use for each in found for use in each.possible_uses],
+        )
+
+    def _resolve_file(self, file: File, only_imports: bool) -> Found:
+        uses = [
+            use for use in self._own.uses(file.id) if not only_imports or use.relation == Relation.IMPORTS
+        ]
+        resolved, found = self._resolver.resolve(file.path, uses), Found()
+        for user, path, scope, relation, line, resolution in dict.fromkeys(resolved.links):
+            if path.startswith(SIBLINGS) and (not only_imports or relation == Relation.IMPORTS):
+                repo, theirs = self._mounted[path]
+                sources = self._nodes(self._own, file.id)
+                if target := self._nodes(self._others[repo], theirs.id).get(symbol_of(scope)):
+                    source = sources.get(symbol_of(user), sources[FILE_SYMBOL])
+                    found.crossings.append(Crossing(source, repo, target, relation, resolution, line))
+        found.possible_uses = [
+            (name, file.path, line)
+            for name, lines in resolved.possible_uses.items()
+            for line in sorted(lines)
+        ]
         return found
 
     @cached_property
@@ -125,7 +137,8 @@ class Outlook:
     def _bindings(self, path: str) -> Bindings:
         if path in self._mounted:
             repo, file = self._mounted[path]
-            return self._others[repo].bindings(file.id)
+            edited = self._edited.get((repo, file.path))
+            return self._others[repo].bindings(file.id) if edited is None else edited
         return self._own.bindings(self._own.files_by_path[path].id)
 
 

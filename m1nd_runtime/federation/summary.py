@@ -4,9 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from m1nd_runtime.federation.crossing import Crossing
 from m1nd_runtime.federation.view import Absent, View
 from m1nd_runtime.graph.budget import Cut, Window, fit
+from m1nd_runtime.index.roles import Role
+from m1nd_runtime.languages.facts import Relation
 from m1nd_runtime.wire import INLINE
+
+ALL = "all"
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Summary:
     cut: Cut | None = field(metadata=INLINE)
 
 
-def summarise(view: View, window: Window, relation: str | None, *, with_edges: bool) -> Summary:
+def summarise(view: View, window: Window, relation: str, *, with_edges: bool) -> Summary:
     repos = [
         Repo(
             name,
@@ -59,18 +64,38 @@ def summarise(view: View, window: Window, relation: str | None, *, with_edges: b
     ]
     if not with_edges:
         return Summary(repos, view.absent or None, None, None, None, None, None)
+    # Imports are what joins the members, and take a tenth of the time that all uses do. But a language with
+    # namespaces can use a sibling without one.
+    crossings = _crossings(view, only_imports=True) if relation == Relation.IMPORTS else []
+    is_partial = bool(crossings)
+    if not is_partial:
+        crossings, relation = _crossings(view, only_imports=False), relation.replace(Relation.IMPORTS, ALL)
     edges: list[CrossEdge] = []
     counts: dict[tuple[str, str], Counter[str]] = {}
-    for repo in view.snapshots if len(view.snapshots) > 1 else ():
-        outlook = view.outlook(repo)
-        for each in outlook.resolve(outlook.touched).crossings:
-            counts.setdefault((repo, each.target_repo), Counter())[each.relation] += 1
-            if relation in (None, each.relation):
-                ends = view.node_id(repo, each.source), view.node_id(each.target_repo, each.target)
-                edges.append(CrossEdge(*ends, each.relation, each.resolution, each.line))
+    for repo, each in crossings:
+        counts.setdefault((repo, each.target_repo), Counter())[each.relation] += 1
+        if relation in (ALL, each.relation):
+            ends = view.node_id(repo, each.source), view.node_id(each.target_repo, each.target)
+            edges.append(CrossEdge(*ends, each.relation, each.resolution, each.line))
     shown, cut = fit(edges[window.offset : window.end], len(edges), window)
     links = [Pair(*pair, dict(sorted(count.items()))) for pair, count in counts.items()]
-    reason = (
-        None if counts else "No member imports a package that another member's manifest or source declares."
-    )
+    reason = 'Only imports are counted; relation:"all" counts every use.' if is_partial else None
+    if len(view.snapshots) == 1:
+        reason = "There is no other member to read. Pass `repos`, or call `federate_auto`."
+    elif not counts:
+        reason = "No member imports a package that another member's manifest or source declares."
     return Summary(repos, view.absent or None, links, len(edges), shown, reason, cut)
+
+
+def _crossings(view: View, *, only_imports: bool) -> list[tuple[str, Crossing]]:
+    """Those of production code first."""
+    found = [
+        (repo, each)
+        for repo in (view.snapshots if len(view.snapshots) > 1 else ())
+        for each in view.outlook(repo)
+        .resolve(view.outlook(repo).touched, only_imports=only_imports)
+        .crossings
+    ]
+    return sorted(
+        found, key=lambda row: view.snapshots[row[0]].files[row[1].source.file_id].role != Role.SOURCE
+    )

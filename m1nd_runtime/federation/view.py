@@ -1,6 +1,6 @@
 """All members at one moment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from m1nd_runtime.federation.crossing import Crossing, Outlook, aliases_in
 from m1nd_runtime.graph.references import find_nodes
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import module_path
+from m1nd_runtime.languages.facts import Bindings, spelling
 
 
 @dataclass(frozen=True)
@@ -19,24 +20,16 @@ class Absent:
 
 
 @dataclass
-class Users:
-    """Of some nodes, in one other member."""
-
-    repo: str
-    crossings: list[Crossing]
-    possible: list[tuple[str, int]]
-
-
-@dataclass
 class View:
     home: str
     snapshots: dict[str, Snapshot]
     absent: list[Absent] = field(default_factory=list)
+    _outlooks: dict[str, Outlook] = field(default_factory=dict)
 
     def outlook(self, repo: str) -> Outlook:
-        return Outlook(
-            self.snapshots[repo], {name: each for name, each in self.snapshots.items() if name != repo}
-        )
+        if repo not in self._outlooks:
+            self._outlooks[repo] = Outlook(self.snapshots[repo], self._others(repo), {})
+        return self._outlooks[repo]
 
     def node_id(self, repo: str, node: Node) -> str:
         return node.node_id if repo == self.home else f"{repo}::{node.node_id}"
@@ -53,33 +46,67 @@ class View:
                 return found
             raise
 
-    def users(self, repo: str, nodes: list[Node], name: str) -> Iterator[Users]:
-        """The uses of a member's nodes in the others, with the unresolved uses of `name` there."""
-        snapshot, wanted = self.snapshots[repo], {node.id for node in nodes}
-        names = {
-            name,
-            *(module_path(each.path).rpartition("/")[2] if each.is_file else each.name for each in nodes),
-        }
-        importers = {edge.source_file for edge in snapshot.edges_to(wanted, "imports")}
-        names.update(
-            *[set(aliases_in(snapshot.bindings(each), names)) for each in importers | {nodes[0].file_id}]
-        )
-        for other in sorted(self.snapshots.keys() - {repo}):
+    def users(self, repo: str, nodes: list[Node]) -> Iterator[tuple[str, Crossing]]:
+        """The uses of a member's nodes in the others."""
+        names, wanted = self._spellings(repo, nodes), {node.id for node in nodes}
+        for other in self._others(repo) if nodes else ():
             outlook = self.outlook(other)
-            found = outlook.resolve(outlook.naming(names))
-            crossings = [
-                each for each in found.crossings if each.target_repo == repo and each.target.id in wanted
-            ]
+            for each in outlook.resolve(outlook.naming(names)).crossings:
+                if each.target_repo == repo and each.target.id in wanted:
+                    yield other, each
+
+    def possible_users(self, repo: str, name: str) -> Iterator[tuple[str, str, int]]:
+        """Member, path and line of the others' unresolved uses of a name."""
+        for other, snapshot in self._others(repo).items():
+            outlook = self.outlook(other)
+            found = outlook.resolve(outlook.naming({name})).possible_uses
+            yield from ((other, path, line) for used, path, line in found if used == name)
             # In a file that imports nothing of the library, an object of it may still arrive as an argument.
             touched = {file.path for file in outlook.touched}
-            elsewhere = [
-                (path, line)
-                for path, lines in (self.snapshots[other].possible_uses(name) if touched else ())
-                if path not in touched
-                for line in lines
-            ]
-            here = [(path, line) for used, path, line in found.possible_uses if used == name]
-            yield Users(other, crossings, here + elsewhere)
+            for path, lines in snapshot.possible_uses(name) if touched else ():
+                yield from ((other, path, line) for line in lines if path not in touched)
+
+    def stranded(self, edited: Mapping[str, Bindings]) -> Iterator[tuple[str, str, Crossing]]:
+        """The others' uses that resolve no more if these files at home get these bindings, each after its
+        member and the name that it spells."""
+        home = self.snapshots[self.home]
+        files = [home.files_by_path[path] for path in edited if path in home.files_by_path]
+        lost = {
+            spelling(name.lstrip("."))
+            for file in files
+            for _, name in home.bindings(file.id).keys() - edited[file.path].keys()
+            if not name.startswith("<")
+        }
+        names = self._with_aliases(
+            self.home, lost, [node for file in files for node in home.nodes_in(file.id)]
+        )
+        keyed = {(self.home, path): bindings for path, bindings in edited.items()}
+        for other, snapshot in self._others(self.home).items() if lost else ():
+            spelling_one = self.outlook(other).naming(names)
+            before = self.outlook(other).resolve(spelling_one)
+            after = Outlook(snapshot, self._others(other), keyed).resolve(spelling_one)
+            unresolved = {
+                (path, line): name
+                for name, path, line in sorted(set(after.possible_uses) - set(before.possible_uses))
+            }
+            kept = set(after.crossings)
+            for each in before.crossings:
+                if each not in kept and (name := unresolved.pop((each.source.path, each.line), None)):
+                    yield other, each.target.name if each.target.name in lost else name, each
+
+    def _others(self, repo: str) -> dict[str, Snapshot]:
+        return {name: self.snapshots[name] for name in sorted(self.snapshots) if name != repo}
+
+    def _spellings(self, repo: str, nodes: list[Node]) -> set[str]:
+        names = {module_path(each.path).rpartition("/")[2] if each.is_file else each.name for each in nodes}
+        return self._with_aliases(repo, names, nodes)
+
+    def _with_aliases(self, repo: str, names: set[str], nodes: list[Node]) -> set[str]:
+        """With those that the nodes' own files and their importers give to these names."""
+        snapshot = self.snapshots[repo]
+        importers = {edge.source_file for edge in snapshot.edges_to((node.id for node in nodes), "imports")}
+        files = importers | {node.file_id for node in nodes}
+        return names.union(*(aliases_in(snapshot.bindings(each), names) for each in files))
 
     def _find_abroad(self, reference: str) -> Iterator[tuple[str, Node]]:
         for repo, snapshot in self.snapshots.items():

@@ -35,10 +35,10 @@ def federate(
     detect_cross_repo_edges: WithEdges = True,
     incremental: Annotated[bool, About("Add to the present members instead of replacing them.")] = False,
     relation: Annotated[
-        Literal["imports", "calls", "references", "inherits", "implements", "overrides"] | None,
-        About("List only edges of this kind."),
-    ] = None,
-    top_k: Annotated[int, About("Most edges to list.", 1, 10_000)] = 20,
+        Literal["imports", "calls", "references", "inherits", "implements", "overrides", "all"],
+        About("The kind of edges to list."),
+    ] = "imports",
+    top_k: Annotated[int, About("Most edges to list.", 1, 10_000)] = 5,
     offset: Offset = 0,
     max_output_chars: MaxChars = None,
 ) -> "Summary":

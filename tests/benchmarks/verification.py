@@ -1,13 +1,17 @@
 """The verdicts of `edit_preview` on generated edits of a Python project, against its tests and mypy.
 
-    python -m tests.benchmarks.verification TREE SOURCE_FOLDER [--each 10]
+    python -m tests.benchmarks.verification TREE SOURCE_FOLDER [--each 10] [--show] [--judged FILE]
 
 An edit *fails* if mypy reports more errors than before or a test that passed no longer does. It runs on a
-copy, with the pytest and mypy of this interpreter.
+copy, with the pytest and mypy of this interpreter. Judging takes most of the time, and `--judged` keeps its
+results for the next run.
 """
 
 import argparse
 import ast
+import difflib
+import hashlib
+import json
 import os
 import random
 import re
@@ -16,6 +20,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 from tests.support import Repo
@@ -80,7 +85,7 @@ class Judge:
         environment = os.environ | {"PYTHONPATH": str(self.source.parent), "PYTHONDONTWRITEBYTECODE": "1"}
         command = [sys.executable, "-m", *map(str, arguments)]
         return subprocess.run(
-            command, cwd=self.tree, env=environment, capture_output=True, text=True, timeout=300
+            command, cwd=self.tree, env=environment, capture_output=True, text=True, timeout=120
         )
 
     def tests(self, *arguments):
@@ -91,11 +96,23 @@ class Judge:
             ": error:"
         )
 
-    def fails(self):
+    def fails(self, file, text):
+        former = file.read_bytes()
+        file.write_text(text)
         try:
             return self.type_errors() > self.errors or self.tests("-x", *self.left_out).returncode != 0
         except subprocess.TimeoutExpired:
             return True
+        finally:
+            file.write_bytes(former)
+
+
+def show(kind, fails, verification, file, text):
+    print(f"  {kind}: {verification['verdict']}, and it {'fails' if fails else 'passes'}: {file.name}")
+    changed = difflib.unified_diff(file.read_text().split("\n"), text.split("\n"), n=0, lineterm="")
+    faults = [*(verification.get("broken") or ()), *(verification.get("risks") or ())]
+    for line in [*list(changed)[2:6], *(each["message"] for each in faults[:2])]:
+        print("   ", line)
 
 
 def main():
@@ -103,25 +120,32 @@ def main():
     parser.add_argument("tree")
     parser.add_argument("source")
     parser.add_argument("--each", type=int, default=10, help="edits of each kind")
+    parser.add_argument("--show", action="store_true", help="print the edits whose verdict is off")
+    parser.add_argument("--judged", type=Path, help="a JSON file that keeps which edits fail")
     arguments = parser.parse_args()
+    kept = arguments.judged
+    judged = json.loads(kept.read_text()) if kept and kept.exists() else {}
     with tempfile.TemporaryDirectory() as scratch:
         tree = shutil.copytree(arguments.tree, Path(scratch) / "tree")
-        judge, by_kind = Judge(tree, tree / arguments.source), {}
-        for file in sorted(judge.source.rglob("*.py")):
-            for kind, lines in edits_of(file.read_text()):
+        judge, by_kind = cache(lambda: Judge(tree, tree / arguments.source)), {}
+        for file in sorted((tree / arguments.source).rglob("*.py")):
+            for kind, lines in () if "tests" in file.relative_to(tree).parts else edits_of(file.read_text()):
                 by_kind.setdefault(kind, []).append((file, "\n".join(lines)))
         total = Counter()
         print(f"| Edit | Fails: {' / '.join(VERDICTS)} | Passes: {' / '.join(VERDICTS)} |\n|---|---|---|")
         for kind, edits in by_kind.items():
             counts = Counter()
             for file, text in random.Random(0).sample(edits, min(arguments.each, len(edits))):
-                verdict = Repo(tree).call("edit_preview", file_path=str(file), new_content=text)[
-                    "verification"
-                ]["verdict"]
-                former = file.read_text()
-                file.write_text(text)
-                counts[judge.fails(), verdict] += 1
-                file.write_text(former)
+                reply = Repo(tree).call("edit_preview", file_path=str(file), new_content=text)
+                key = hashlib.sha256(text.encode()).hexdigest()
+                if key not in judged:
+                    judged[key] = judge().fails(file, text)
+                    if kept:
+                        kept.write_text(json.dumps(judged))
+                verdict = reply["verification"]["verdict"]
+                counts[judged[key], verdict] += 1
+                if arguments.show and verdict != ("BROKEN" if judged[key] else "SAFE"):
+                    show(kind, judged[key], reply["verification"], file, text)
             total += counts
             print_row(kind, counts)
         print_row("**all**", total)

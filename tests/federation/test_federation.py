@@ -84,6 +84,20 @@ def test_imports_of_a_sibling_resolve_from_its_manifest(library, application):
     ]
 
 
+def test_imports_are_counted_unless_more_is_asked_for(joined):
+    reply = joined.call("federate")
+    assert (reply["links"][0]["relations"], "all" in reply["filtering_reason"]) == ({"imports": 5}, True)
+    assert joined.call("federate", relation="all")["cross_repo_edge_count"] == 9
+
+
+def test_a_sibling_that_is_used_without_an_import_is_counted(library, application):
+    library.write({"Tax.java": "package acme;\npublic class Tax { static void vat() {} }\n"})
+    other = Repo(library.root.parent / "other")
+    other.write({"Cart.java": "package acme;\nclass Cart { void total() { Tax.vat(); } }\n"})
+    reply = other.call("federate", repos=[{"name": "tax", "path": str(library.root)}])
+    assert reply["links"][0]["relations"]["calls"] == 1
+
+
 def test_a_member_reuses_its_own_index(library, application):
     library.call("ingest")
     reply = application.call("federate", repos=[{"name": "tax", "path": str(library.root)}])
@@ -95,6 +109,31 @@ def test_impact_on_a_library_reaches_its_users_under_any_name(joined):
     assert {("shop", "total", 1), ("shop", "checkout", 2)} <= set(rows(reply))
     assert reply["blast_radius"][0]["node_id"] == "shop::file::shop/cart.py::fn::total"
     assert ("shop", "rate", 1) in rows(joined.call("impact", node_id="Table.__init__"))
+
+
+def test_impact_crosses_at_any_hop_and_as_often_as_it_takes(library, application, tmp_path):
+    library.write({"src/taxkit/rates.py": "def _round(): ...\ndef vat(amount):\n    _round()\n"})
+    kiosk = Repo(tmp_path / "code" / "kiosk")
+    kiosk.write({"sell.py": "from shop.cart import total\ndef sell():\n    total()\n"})
+    library.call("federate", repos=[{"name": e.root.name, "path": str(e.root)} for e in (application, kiosk)])
+    assert set(rows(library.call("impact", node_id="_round"))) == {
+        (None, "vat", 1),
+        ("shop", "total", 2),
+        ("shop", "checkout", 3),
+        ("kiosk", "sell", 3),
+    }
+
+
+def test_a_siblings_call_of_a_base_reaches_the_override(joined):
+    flat = "from taxkit import Table\nclass Flat(Table):\n    def lookup(self, country): ...\n"
+    reply = joined.write({"src/taxkit/flat.py": flat}).call("impact", node_id="Flat.lookup")
+    (row,) = reply["blast_radius"]
+    assert (row["repo"], row["label"], row["resolution"], row["via"]) == (
+        "shop",
+        "rate",
+        "inferred",
+        "Table.lookup",
+    )
 
 
 def test_an_unresolved_use_in_a_sibling_makes_the_answer_a_lower_bound(joined):
@@ -167,7 +206,7 @@ def test_related_repositories_are_discovered_and_joined_only_on_request(library,
     assert [each["name"] for each in found["candidates"]] == ["shop", "tools"]
     assert "it depends on this project's package tax-kit" in found["candidates"][0]["evidence"]
     assert len(library.call("federate")["repos"]) == 1
-    assert library.call("federate_auto", execute=True)["federation"]["cross_repo_edge_count"] == 9
+    assert library.call("federate_auto", execute=True)["federation"]["cross_repo_edge_count"] == 5
 
 
 def test_paths_outside_the_root_are_listed(library, application):
