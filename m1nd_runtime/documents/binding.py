@@ -67,7 +67,7 @@ class Binder:
         if document.path not in self._settings:
             names = {each.name for section in document.sections for each in section.references}
             parts = {part for name in names for part in name.split(".")}
-            self._settings[document.path] = Setting(parts, self.names.is_own_package)
+            self._settings[document.path] = Setting(parts, self.names.is_own_package, self.names.is_published)
         return self._settings[document.path]
 
     def _match(self, reference: Reference, document: Document) -> Match:

@@ -11,12 +11,14 @@ _FROM = re.compile(rf"(?m)^[ \t]*from ({DOTTED}) import (?:\(([^()]{{1,2000}})\)
 _BRACED = re.compile(r"""\bimport (?:type )?\{([^{}]{1,2000})\} from ['"]([^'"\n]+)['"]""")
 _IMPORT = re.compile(rf"(?m)^[ \t]*import ({DOTTED})(?: as (\w+))?;?[ \t]*$")
 _IMPORTED = re.compile(r"(?<![\w$])(?:type )?([\w$]+)(?: as ([\w$]+))?")
-_DEFINED = re.compile(r"\b(?:def|class|function|func|fn|fun|interface|struct|enum|type) +([\w$]+)")
+_DEFINED = re.compile(r"\b(?:def|class|function|func|fn|fun|struct|enum) +([\w$]++)(?!<)")
+"""An example that spells out a type or a generic function under the project's own name restates it."""
+_TYPE_NAME = re.compile(r"(?:[A-Z]+[a-z\d]+){2,}")
 _ASSIGNED = re.compile(rf"(?m)(?:^[ \t]*|\b(?:const|let|var|val) )(\w+) :?= (?:new |await )?({DOTTED})?(\()?")
 _MANAGED = re.compile(rf"\bwith ({DOTTED})\(.{{0,200}}\) as (\w+)")
 _BASES = re.compile(r"\bclass \w+(.*)")
 _QUOTED = re.compile(r"""['"]((?:[a-z_]\w*\.){2,}\w+)['"]""")
-_USE = re.compile(rf"(?<![\w$])(\.?{DOTTED})(\()?")
+_USE = re.compile(rf"(?<![\w$])(\.?{DOTTED})(\(|<(?=[A-Z]))?")
 _MARKED_CALL = re.compile(rf"`({DOTTED}\(\))`")
 _LONGEST_LINE = 500
 
@@ -43,7 +45,8 @@ def references_in(examples: list[tuple[int, str]]) -> Iterator[Reference]:
             root, dot, rest = written.partition(".")
             known = holds.get(root) if dot and root in holds else meanings.get(root)
             is_own = root in own and not (dot and root.islower())
-            if not is_own and (call or known or (root and dot) or any(written in each for each in bases)):
+            is_type = _TYPE_NAME.fullmatch(written) or any(written in each for each in bases)
+            if not is_own and (call or known or (root and dot) or is_type):
                 yield Reference(f"{known or root}{dot}{rest}", number, Way.EXAMPLE, bool(call))
                 # `cart.line_items.count()` uses `line_items` too.
                 if root and "." in rest:

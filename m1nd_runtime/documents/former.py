@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from m1nd_runtime.documents.names import is_local
 from m1nd_runtime.documents.past import Past, Version
 from m1nd_runtime.index.passages import SymbolRow, merge_definitions
 from m1nd_runtime.index.roles import Role, Roles
@@ -120,8 +121,7 @@ def _lost(
         if any(names.is_in(word, path, text) for word in fewer):
             rows = _symbols(language, text)
             for qualified in rows.keys() - seen:
-                owner = rows.get(qualified.rpartition(".")[0])
-                if owner is None or owner.kind != Kind.FUNCTION:
+                if not is_local(qualified, rows):
                     yield rows[qualified], version.age
             seen |= rows.keys()
 

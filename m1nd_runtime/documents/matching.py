@@ -27,6 +27,8 @@ class Setting(NamedTuple):
     named: Collection[str]
     """Every part of the names in the reference's document."""
     is_own_package: Callable[[str], bool]
+    is_published: Callable[[str], bool]
+    """Whether a manifest lists this package, whose entry points need not follow its folders."""
 
 
 def spellings(reference: Reference) -> list[str]:
@@ -47,7 +49,11 @@ def by_package(name: str, candidates: list[Node], setting: Setting) -> list[Node
     found = [(node, package) for node, package in found if package != name]
     if inside := [node for node, package in found if f".{package}." in full_name(node)]:
         return inside
-    return [node for node, package in found if "." not in package and setting.is_own_package(package)]
+    return [
+        node
+        for node, package in found
+        if setting.is_published(package) or ("." not in package and setting.is_own_package(package))
+    ]
 
 
 def by_context(reference: Reference, candidates: list[Node], setting: Setting) -> list[Node]:

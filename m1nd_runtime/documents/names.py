@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from m1nd_runtime.index.lookups import Lookups
 from m1nd_runtime.index.meaning.evaluator import Evaluator
 from m1nd_runtime.index.meaning.values import Form, Value, Values
 from m1nd_runtime.index.modules import Modules
+from m1nd_runtime.index.passages import SymbolRow
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages, module_path
@@ -30,6 +31,14 @@ class Walk(NamedTuple):
 
 def full_name(node: Node) -> str:
     return f".{module_path(node.path).replace('/', '.')}.{node.qualified}".removesuffix(".")
+
+
+def is_local(qualified: str, in_file: Mapping[str, Node | SymbolRow]) -> bool:
+    """Whether a function holds it, at any depth."""
+    while qualified := qualified.rpartition(".")[0]:
+        if qualified in in_file and in_file[qualified].kind == Kind.FUNCTION:
+            return True
+    return False
 
 
 class Names:
@@ -58,7 +67,11 @@ class Names:
         return self._in_file[path]
 
     def is_own_package(self, name: str) -> bool:
-        return name in self._packages or name in self._modules
+        return name in self._modules or any(name == each.partition(".")[0] for each in self._packages)
+
+    def is_published(self, name: str) -> bool:
+        """`acme.cart.utils` stands for an import of `@acme/cart/utils`."""
+        return any(f"{name}.".startswith(f"{each}.") for each in self._packages)
 
     def walk(self, name: str) -> Walk:
         if name not in self._walks:
@@ -92,9 +105,9 @@ class Names:
         return None
 
     def _is_reachable(self, node: Node) -> bool:
-        owner = node.qualified.rpartition(".")[0]
-        holder = self.in_file(node.path).get(owner) if owner else None
-        return not node.is_file and (holder is None or holder.kind != Kind.FUNCTION)
+        return not (
+            node.is_file or ("." in node.qualified and is_local(node.qualified, self.in_file(node.path)))
+        )
 
     def _walk(self, parts: list[str]) -> Walk:
         for count in range(len(parts), 0, -1):
@@ -169,4 +182,4 @@ class Names:
         for path, file in self._snapshot.files_by_path.items():
             if path.rpartition("/")[2] == "package.json" and file.role != Role.TEST:
                 with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
-                    yield json.loads(self._snapshot.text(path) or "")["name"].lstrip("@").partition("/")[0]
+                    yield json.loads(self._snapshot.text(path) or "")["name"].lstrip("@").replace("/", ".")

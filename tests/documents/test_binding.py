@@ -50,6 +50,12 @@ export interface CartState {}
         ("a.md", "`base.count_cash.cache['key']`", "pkg/core.py::Base.count_cash"),
         ("a.md", "```ts\nconst all = { ...useCart() }\n```", "web/src/cart.ts::useCart"),
         ("a.md", "```ts\n// as `useCart()` does, and not useState()\n```", "web/src/cart.ts::useCart"),
+        ("a.md", "```ts\nimport { useCart } from 'webshop/hooks'\n```", "web/src/cart.ts::useCart"),
+        (
+            "a.md",
+            "```ts\nfunction useCart<T>(): CartState\n```",
+            "web/src/cart.ts::CartState web/src/cart.ts::useCart",
+        ),
         ("a.md", "Then useCart is called on an iPhone.", "web/src/cart.ts::useCart"),
         ("a.md", "`useCart: () => Cart`", "web/src/cart.ts::useCart"),
         ("a.md", "A CartState, or [CartState](https://example.org/state)", ""),

@@ -98,6 +98,12 @@ def test_a_new_overload_requires_nothing_of_old_calls(repo):
     assert drift(repo.write({"a.ts": f"{more}\n{plain}\n{last}\n"})) == []
 
 
+def test_what_lay_deep_inside_a_function_was_never_documented(repo):
+    built = "export function build() {\n  const store = {\n    getAll() {},\n  }\n  return store\n}\n"
+    repo.write({"a.ts": built, "a.md": "`store.getAll()`\n"}).commit()
+    assert drift(repo.write({"a.ts": "export function build() {}\n"})) == []
+
+
 def test_a_numbered_proposal_tells_of_the_past(till):
     example = "::\n\n    from pkg.till import drawer\n"
     findings = till.write({"sep/sep-002.rst": example, "step-100.rst": example}).call("document_drift")
