@@ -18,7 +18,10 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     # A command is short, and makes many small objects and few cycles.
     gc.set_threshold(100_000)
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    # Or else the interpreter would look through all of them again on its way out.
+    gc.freeze()
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:
@@ -38,26 +41,40 @@ def run(arguments: list[str]) -> int:
     if arguments in ([], ["help"], ["--help"], ["-h"]):
         print(overview())
         return 0
-    import typer
-
-    from m1nd_cli.app import dispatch
     from m1nd_cli.output import print_error
 
     try:
-        code = dispatch(arguments)
+        code = _dispatch(arguments)
         sys.stdout.flush()
     except M1ndError as error:
         print_error(str(error))
         return 1
-    except typer.TyperException as error:
-        context = getattr(error, "ctx", None)
-        command = context.command_path if context else "m1nd"
-        print_error(f"{error.format_message().rstrip('.')}. See `{command} --help`.")
-        return 1
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
         # Python would flush stdout once more on its way out, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     return code
+
+
+def _dispatch(arguments: list[str]) -> int:
+    from m1nd_cli.calling import plain_call, run_call
+
+    if call := plain_call(arguments):
+        run_call(call)
+        return 0
+    import typer
+
+    from m1nd_cli.app import dispatch
+    from m1nd_cli.output import print_error
+
+    try:
+        return dispatch(arguments)
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        command = context.command_path if context else "m1nd"
+        print_error(f"{error.format_message().rstrip('.')}. See `{command} --help`.")
+        return 1
+    except typer.Abort:
+        return _INTERRUPTED

@@ -1,13 +1,12 @@
 """`m1nd call`: run any tool."""
 
-import json
 from typing import Annotated
 
 import typer
 
-from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime, read_stdin
+from m1nd_cli.calling import Call, run_call
+from m1nd_cli.options import Json, Repo, RuntimeDir, read_stdin
 from m1nd_cli.output import print_json
-from m1nd_runtime.errors import InvalidInput
 
 
 def call(
@@ -25,23 +24,10 @@ def call(
 
     Example: m1nd call seek '{"query": "where are totals rounded"}'
     """
-    from m1nd_runtime.tools import call_tool, find_tool
-
     if tool is None:
         _list_tools(as_json)
-        return
-    example = json.dumps(find_tool(tool).example)
-    try:
-        parsed = json.loads(read_stdin() if arguments == "-" else arguments)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(
-            f"The arguments are not valid JSON ({error}).", f"Pass an object: '{example}'."
-        ) from error
-    if not isinstance(parsed, dict):
-        raise InvalidInput("The arguments are not a JSON object.", f"Pass one such as '{example}'.")
-    with bound_runtime(repo, runtime_dir) as runtime:
-        reply = call_tool(runtime, tool, parsed)
-    print_json(reply)
+    else:
+        run_call(Call(tool, read_stdin() if arguments == "-" else arguments, repo, runtime_dir))
 
 
 def _list_tools(as_json: bool) -> None:

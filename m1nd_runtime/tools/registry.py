@@ -2,10 +2,12 @@
 
 import inspect
 import json
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from typing import Annotated, Any, TypeVar
 
 from m1nd_runtime.errors import InvalidInput, NotFound, close_names, did_you_mean
@@ -103,6 +105,7 @@ class Tool:
 
 
 _TOOLS: dict[str, Tool] = {}
+_MOST_CALLED = ("impact", "front_door", "ranking", "context", "files")
 
 
 def tool(
@@ -143,11 +146,26 @@ def tool(
     return declare
 
 
+@cache
+def _families() -> list[str]:
+    """A family of tools joins by being a file in this folder."""
+    files = [os.path.splitext(name) for name in sorted(os.listdir(os.path.dirname(__file__)))]
+    names = [stem for stem, ending in files if ending == ".py" and stem.isidentifier() and stem[0] != "_"]
+    return [f"{__package__}.{name}" for name in dict.fromkeys([*_MOST_CALLED, *names])]
+
+
 def all_tools() -> list[Tool]:
+    for family in _families():
+        import_module(family)
     return sorted(_TOOLS.values(), key=lambda each: each.name)
 
 
 def find_tool(name: str) -> Tool:
+    """Families are imported only until one has declared it, since a command calls one tool."""
+    for family in _families():
+        if name in _TOOLS:
+            break
+        import_module(family)
     if name not in _TOOLS:
         known = did_you_mean(close_names(name, _TOOLS), f"The tools are {', '.join(sorted(_TOOLS))}.")
         raise NotFound(f"There is no tool {clip(name, 60)!r}.", known)

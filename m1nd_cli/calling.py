@@ -1,0 +1,57 @@
+"""The work of `m1nd call`, and a way to it that imports no typer.
+
+With the pydantic that it loads, typer takes longer to start than most tools take to answer.
+"""
+
+import json
+from contextlib import closing
+from typing import NamedTuple
+
+from m1nd_cli.output import print_json
+from m1nd_runtime.errors import InvalidInput
+
+_VALUE_FLAGS = {"--repo": "repo", "--project": "repo", "--runtime-dir": "runtime_dir"}
+
+
+class Call(NamedTuple):
+    tool: str
+    arguments: str = "{}"
+    repo: str = "."
+    runtime_dir: str | None = None
+
+
+def plain_call(line: list[str]) -> Call | None:
+    """None for any other command, and for help, standard input or a mistake, which are typer's to read."""
+    if line[:1] != ["call"]:
+        return None
+    words, flags = [], {}
+    remaining = iter(line[1:])
+    for word in remaining:
+        if word in _VALUE_FLAGS:
+            if (value := next(remaining, None)) is None:
+                return None
+            flags[_VALUE_FLAGS[word]] = value
+        elif word != "--json":
+            words.append(word)
+    is_plain = 1 <= len(words) <= 2 and not any(word.startswith("-") for word in words)
+    return Call(*words)._replace(**flags) if is_plain else None
+
+
+def run_call(call: Call) -> None:
+    from m1nd_cli.progress import ProgressBar
+    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.tools import call_tool, find_tool
+
+    example = json.dumps(find_tool(call.tool).example)
+    try:
+        parsed = json.loads(call.arguments)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(
+            f"The arguments are not valid JSON ({error}).", f"Pass an object: '{example}'."
+        ) from error
+    if not isinstance(parsed, dict):
+        raise InvalidInput("The arguments are not a JSON object.", f"Pass one such as '{example}'.")
+    with closing(ProgressBar()) as bar:
+        runtime = Runtime(call.repo, runtime_dir=call.runtime_dir, on_progress=bar.update)
+        reply = call_tool(runtime, call.tool, parsed)
+    print_json(reply)
