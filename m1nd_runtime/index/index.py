@@ -122,7 +122,8 @@ class Index:
             yield db
 
     def _snapshot(self, db: sqlite3.Connection, listing: Listing, changes: Changes) -> Snapshot:
-        return Snapshot(db, self.workspace, listing, changes, self._write_aside)
+        lasting = self.warmth.lasting if self.warmth else None
+        return Snapshot(db, self.workspace, listing, changes, self._write_aside, lasting)
 
     def _sweep(self) -> Listing:
         if self.warmth:

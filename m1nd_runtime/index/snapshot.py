@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -11,6 +11,7 @@ from m1nd_runtime.index.config import indexed_endings
 from m1nd_runtime.index.conversion import converted_format
 from m1nd_runtime.index.database import read_meta, write_meta
 from m1nd_runtime.index.declarations import StoredDeclarations
+from m1nd_runtime.index.lasting import Lasting
 from m1nd_runtime.index.lookups import Key
 from m1nd_runtime.index.notebooks import NOTEBOOK, unescaped
 from m1nd_runtime.index.packing import unpack, unpack_bindings, unpack_uses
@@ -120,7 +121,9 @@ class Snapshot:
         listing: Listing,
         changes: Changes,
         write_aside: Callable[[Callable[[sqlite3.Connection], None]], None],
+        lasting: Lasting | None = None,
     ) -> None:
+        self._lasting = lasting
         self._db = db
         self._meta = read_meta(db)
         self._listing = listing
@@ -139,6 +142,28 @@ class Snapshot:
         if make not in self._kept:
             self._kept[make] = make(self)
         kept: T = self._kept[make]
+        return kept
+
+    def keep_across_edits(
+        self, make: "Callable[[Snapshot], T]", spoilt_by: "Callable[[File], bool] | None" = None
+    ) -> T:
+        """One object until a file comes, goes, or changes its role or language, or until the content of a
+        file for which `spoilt_by` holds changes. It must not hold on to the snapshot."""
+        if self._lasting is None:
+            return self.keep(make)
+        if make not in self._still_true:
+            self._still_true[make] = (make(self), spoilt_by)
+        kept: T = self._still_true[make][0]
+        return kept
+
+    @cached_property
+    def _still_true(self) -> dict[Hashable, tuple[Any, Callable[[File], bool] | None]]:
+        assert self._lasting is not None
+        ids = self._lasting.edited_files(self._db, dict(self._listing.skipped))
+        edited, kept = [self.files[each] for each in ids if each in self.files], self._lasting.kept
+        for make, (_, spoilt_by) in list(kept.items()):
+            if spoilt_by and any(map(spoilt_by, edited)):
+                del kept[make]
         return kept
 
     # Files
@@ -238,6 +263,21 @@ class Snapshot:
     def nodes_in(self, *file_ids: int) -> list[Node]:
         return self._nodes(f"WHERE n.file_id IN {_LISTED}", _listed(file_ids))
 
+    def nodes_over(self, file_id: int, first: int, last: int) -> list[Node]:
+        """The file's own node, and those that share a line with this range."""
+        overlaps = "n.kind = 'file' OR n.line_start <= ? AND n.line_end >= ?"
+        return self._nodes(f"WHERE n.file_id = ? AND ({overlaps})", file_id, last, first)
+
+    def spans_in(self, file_id: int) -> list[tuple[int, int, str, str]]:
+        """The first line, last line, kind and qualified name of each node: cheaper than `nodes_in`."""
+        query = "SELECT line_start, line_end, kind, qualified FROM nodes WHERE file_id = ?"
+        return self._db.execute(query, (file_id,)).fetchall()
+
+    def outlines(self, ids: Iterable[int]) -> list[tuple[int, int, str, str]]:
+        """The id, file, kind and qualified name of each node, in no order: cheaper than `nodes`."""
+        query = f"SELECT id, file_id, kind, qualified FROM nodes WHERE id IN {_LISTED}"
+        return self._db.execute(query, (_listed(ids),)).fetchall()
+
     def nodes_named(self, *names: str) -> list[Node]:
         return self._nodes(f"WHERE n.name IN {_LISTED}", _listed(names))
 
@@ -251,7 +291,7 @@ class Snapshot:
     def kind_counts(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT kind, count(*) FROM nodes GROUP BY kind"))
 
-    def _nodes(self, condition: str, *values: str) -> list[Node]:
+    def _nodes(self, condition: str, *values: str | int) -> list[Node]:
         return list(map(Node._make, self._db.execute(f"{_NODES} {condition} {_NODE_ORDER}", values)))
 
     # Edges, in no order
@@ -264,6 +304,13 @@ class Snapshot:
 
     def edges_to(self, ids: Iterable[int], relation: str | None = None) -> list[Edge]:
         return self._edges("e.target", ids, relation)
+
+    def users_of(self, ids: Iterable[int], *relations: str) -> set[int]:
+        """The sources of the edges to these nodes that have one of the relations."""
+        wanted = f"target IN {_LISTED} AND +relation IN {_LISTED}"
+        query = f"SELECT group_concat(DISTINCT source) FROM edges WHERE {wanted}"
+        (listed,) = self._db.execute(query, (_listed(ids), _listed(relations))).fetchone()
+        return set(json.loads(f"[{listed or ''}]"))
 
     def edges_from_files(self, file_ids: Iterable[int], relation: str | None = None) -> list[Edge]:
         return self._edges("s.file_id", file_ids, relation)

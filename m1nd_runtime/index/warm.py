@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.index.database import IndexFile
+from m1nd_runtime.index.lasting import Lasting
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.workspace.watcher import Watcher
 
@@ -17,6 +18,7 @@ _STEPS_BETWEEN_CHECKS = 50_000
 class Warmth:
     def __init__(self, watcher: Watcher, is_cancelled: Callable[[], bool]) -> None:
         self.watcher = watcher
+        self.lasting = Lasting()
         self.db: sqlite3.Connection | None = None
         self._is_cancelled = is_cancelled
         self._inode = 0
