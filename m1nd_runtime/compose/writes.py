@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
+from m1nd_runtime.compose.members import members
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.edits.batch import stale_edit, write_all
 from m1nd_runtime.edits.draft import Draft, draft_file, with_symbol_replaced, writable_path
@@ -54,7 +56,7 @@ class Written:
 def preview(runtime: Runtime, edit: Edit) -> Preview:
     def answer(snapshot: Snapshot) -> tuple[Draft, Verification]:
         draft = _draft(snapshot, edit)
-        return draft, verify(snapshot, {draft.path: draft.text})
+        return draft, _verify(runtime, {draft.path: draft.text})
 
     draft, verification = runtime.read(answer)
     diff = draft.diff()
@@ -91,11 +93,22 @@ def _write(runtime: Runtime, agent: str, drafts: list[Draft], *, with_verificati
     if is_on(PROOF_GATE_VARIABLE):
         _desk(runtime).require_shown(agent, drafts)
     contents = {each.path: each.text for each in drafts}
-    verification = runtime.read(lambda snapshot: verify(snapshot, contents)) if with_verification else None
+    verification = _verify(runtime, contents) if with_verification else None
     for notice in write_all(runtime.workspace, runtime.journal, drafts):
         runtime.notify(notice)
     rows, _ = fit(map(_change, drafts), len(drafts), _FILE_ROWS)
     return Written(sum(each.new != each.old for each in drafts), verification, rows, len(drafts))
+
+
+def _verify(runtime: Runtime, contents: dict[str, str]) -> Verification:
+    if not any(each.root for each in members(runtime)):
+        return runtime.read(lambda snapshot: verify(snapshot, contents))
+    from m1nd_runtime.compose.federated_writes import effects_abroad
+    from m1nd_runtime.compose.federation import read_all
+
+    return read_all(
+        runtime, lambda view: verify(view.snapshots[view.home], contents, partial(effects_abroad, view))
+    )
 
 
 def _draft(snapshot: Snapshot, edit: Edit) -> Draft:

@@ -1,6 +1,7 @@
 """The tree as it was, or as it would be: the index's files, with the content of some replaced."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,12 +14,16 @@ from m1nd_runtime.index.lookups import (
     keys_of_namespace_change,
     keys_of_tree_change,
 )
+from m1nd_runtime.index.meaning.evaluator import Evaluator
+from m1nd_runtime.index.meaning.values import Form
+from m1nd_runtime.index.modules import Modules
 from m1nd_runtime.index.packing import unpack, unpack_bindings, unpack_uses
 from m1nd_runtime.index.passages import SymbolRow
 from m1nd_runtime.index.resolver import Resolver
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
 from m1nd_runtime.languages.catalog import language_of, mapped_language
-from m1nd_runtime.languages.facts import Bindings, Symbol, Use, symbol_of
+from m1nd_runtime.languages.conventions import MEMBER_HOOKS
+from m1nd_runtime.languages.facts import Bindings, Kind, Symbol, Use, kind_of, symbol_of
 
 
 @dataclass(frozen=True)
@@ -115,6 +120,21 @@ class Variant:
                 outcomes[number].is_unknown = True
         return outcomes
 
+    def closed_holder(self, path: str, use: Use) -> Target | None:
+        """The module or class before the use's last name, if all of its members can be seen."""
+        modules = Modules(self._lookups)
+        language = modules.language_of(path)
+        # Mangled source can give any expression.
+        with suppress(IndexError, ValueError, RecursionError):
+            if language:
+                evaluator = Evaluator(self._lookups, modules, path, language)
+                (value,) = evaluator.evaluate(use.expression[:-1], path, use.scope, [])
+                is_class = kind_of(value.scope) == Kind.CLASS and evaluator.members.are_all_known(value)
+                is_hooked = any(evaluator.members.find(value, hook) is not None for hook in MEMBER_HOOKS)
+                if (is_class or value.form == Form.MODULE) and value.path in self.languages and not is_hooked:
+                    return Target(value.path, value.scope, "inferred" if value.inferred else "exact")
+        return None
+
     def with_bindings(
         self, replaced: Mapping[str, Bindings], languages: Mapping[str, str | None]
     ) -> "Variant":
@@ -143,7 +163,11 @@ class Variant:
 
     @cached_property
     def _resolver(self) -> Resolver:
-        return Resolver(Lookups(self.languages, self.bindings, self._declarations))
+        return Resolver(self._lookups)
+
+    @cached_property
+    def _lookups(self) -> Lookups:
+        return Lookups(self.languages, self.bindings, self._declarations)
 
     @cached_property
     def _problems(self) -> dict[str, str]:

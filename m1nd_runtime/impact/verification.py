@@ -1,14 +1,14 @@
 """What new contents for some files would break. It runs neither tests nor a compiler."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from m1nd_runtime.graph.references import members_of
-from m1nd_runtime.graph.users import AMBIGUOUS, EXACT, constructs, owner_of, spelling_of, usages_of
+from m1nd_runtime.graph.users import AMBIGUOUS
 from m1nd_runtime.impact.breakage import dangling_uses
 from m1nd_runtime.impact.changes import Change, SymbolChange, changed_symbols
-from m1nd_runtime.impact.misfits import Fault, Inspection
+from m1nd_runtime.impact.interfaces import Interfaces
+from m1nd_runtime.impact.misfits import Fault, Inspection, beyond
 from m1nd_runtime.impact.reach import reach
 from m1nd_runtime.impact.selection import suggest_tests
 from m1nd_runtime.impact.suite import SuggestedTest
@@ -16,8 +16,6 @@ from m1nd_runtime.impact.variant import Variant
 from m1nd_runtime.index.roles import Role, Roles
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages
-from m1nd_runtime.languages.conventions import is_called_implicitly
-from m1nd_runtime.languages.facts import Kind, Relation, spelling, symbol_of
 
 _ROWS = 12
 _TEST_HOPS = 4
@@ -36,8 +34,21 @@ class Verification:
     not_checked: list[str]
 
 
-def verify(snapshot: Snapshot, contents: Mapping[str, str]) -> Verification:
-    return _Verifier(snapshot, contents).verification()
+@dataclass(frozen=True)
+class Elsewhere:
+    """What an edit does to other repositories."""
+
+    broken: list[Fault] = field(default_factory=list)
+    risks: list[Fault] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+
+
+Abroad = Callable[[Variant, list[Node]], Elsewhere]
+"""Is given the edited tree, and the definitions that have another signature in it."""
+
+
+def verify(snapshot: Snapshot, contents: Mapping[str, str], abroad: Abroad | None = None) -> Verification:
+    return _Verifier(snapshot, contents).verification(abroad)
 
 
 class _Verifier:
@@ -59,7 +70,9 @@ class _Verifier:
         self._changes = changed_symbols(self._before, self._after)
         self._nodes = self._former_nodes()
 
-    def verification(self) -> Verification:
+    def verification(self, abroad: Abroad | None) -> Verification:
+        interfaces = Interfaces(self._was, self._now, self._nodes)
+        elsewhere = abroad(self._after, interfaces.reshaped) if abroad else Elsewhere()
         dangling = dangling_uses(self._before, self._after)
         lost = {
             Fault(
@@ -69,11 +82,12 @@ class _Verifier:
         }
         certain = [fault for fault, each in lost.items() if each.resolution != AMBIGUOUS]
         taken = {(fault.file_path, fault.line) for fault in certain}
-        others = [fault for fault in self._new_faults() if (fault.file_path, fault.line) not in taken]
-        broken = [*self._syntax, *certain, *others, *self._redirected()]
+        others = _elsewhere_than(taken, [*self._undefined(), *interfaces.broken()])
+        broken = [*self._syntax, *certain, *others, *elsewhere.broken]
+        doubtful = [*(fault for fault in lost if fault not in certain), *interfaces.risks(), *self._thinned()]
         risks = [
-            *(fault for fault in lost if fault not in certain),
-            *self._possible_callers(),
+            *_elsewhere_than({(fault.file_path, fault.line) for fault in broken}, doubtful),
+            *elsewhere.risks,
             *self._untested(),
         ]
         subjects = [node for node in self._nodes.values() if not self._is_test(node.path)][
@@ -89,7 +103,7 @@ class _Verifier:
             len(broken),
             len(risks),
             [test for place, test in enumerate(tests) if test not in tests[:place]] or None,
-            self._not_checked(),
+            self._not_checked(is_federated=abroad is not None) + elsewhere.not_checked,
         )
 
     def _new_syntax_errors(self, now: Inspection, path: str) -> list[Fault]:
@@ -108,99 +122,23 @@ class _Verifier:
             each: by_id[each.old.node_id] for each in self._changes if each.old and each.old.node_id in by_id
         }
 
-    def _new_faults(self) -> Iterator[Fault]:
-        snapshot = self._snapshot
-        # A signature's text is clipped, so any change to a function has its callers looked at.
-        functions = [node for node in self._nodes.values() if node.kind == Kind.FUNCTION]
-        owners = [
-            owner for node in functions if constructs(snapshot, node) and (owner := owner_of(snapshot, node))
-        ]
-        reshaped = [node for node in functions if self._takes_otherwise(node)]
-        classes = [
-            node for each, node in self._nodes.items() if node.kind != Kind.FUNCTION and not node.is_file
-        ]
-        users = usages_of(snapshot, reshaped + classes + owners)
-        for path in sorted({*self._altered, *(snapshot.files[each.edge.source_file].path for each in users)}):
-            yield from _beyond(self._now.misfits(path), self._was.misfits(path))
+    def _undefined(self) -> Iterator[Fault]:
         for path in self._altered:
-            undefined = _beyond(self._now.undefined(path), self._was.undefined(path))
-            gone = self._was.bound_at_top(path) - self._now.bound_at_top(path)
+            yield from beyond(self._now.undefined(path), self._was.undefined(path))
             checks = self._now.checks(path)
-            is_judged = checks is not None and checks.unbound_names() is not None
-            yield from undefined if is_judged else (*undefined, *self._now.roots_left_unbound(path, gone))
+            if checks is None or checks.unbound_names() is None:
+                gone = self._was.bound_at_top(path) - self._now.bound_at_top(path)
+                yield from self._now.roots_left_unbound(path, gone)
 
-    def _takes_otherwise(self, node: Node) -> bool:
-        old, new = self._was.checks(node.path), self._now.checks(node.path)
-        if old is None or new is None or not old.KNOWS_SIGNATURES:
-            return True
-        return self._was.signatures(node.path).get(node.qualified) != self._now.signatures(node.path).get(
-            node.qualified
-        )
-
-    def _lost_overrides(self) -> list[Node]:
-        gone = [node for each, node in self._nodes.items() if each.change in (Change.REMOVED, Change.RENAMED)]
-        return [node for node in gone if self._snapshot.edges_from([node.id], Relation.OVERRIDES)]
-
-    def _redirected(self) -> Iterator[Fault]:
-        """Calls that meant an override which is gone. They still resolve, but to the base's method."""
-        for node in self._lost_overrides():
-            edges = self._snapshot.edges_to([node.id], Relation.CALLS)
-            for user in self._snapshot.nodes(
-                each.source for each in edges if each.resolution != AMBIGUOUS
-            ).values():
-                for use in self._after.uses(user.path):
-                    if symbol_of(use.user).qualified == user.qualified and node.name in map(
-                        spelling, use.expression
-                    ):
-                        message = (
-                            f"`{node.name}` meant {node.node_id}, which is gone; now it means the base's"
-                        )
-                        yield Fault("dangling_use", user.path, use.line, message)
-                        break
-
-    def _possible_callers(self) -> Iterator[Fault]:
-        for node in self._lost_overrides():
-            yield Fault(
-                "possible_caller", node.path, node.line_start, f"callers of its base reached {node.label}"
-            )
-        for each, node in self._nodes.items():
-            if each.change is not Change.MODIFIED or each.alters_signature:
-                name = spelling_of(self._snapshot, node)
-                what = "has another signature" if each.change is Change.MODIFIED else f"is {each.change}"
-                for path, lines in self._unresolved(name):
-                    yield Fault("possible_caller", path, lines[0], f"this may use {node.label}, which {what}")
-
-            if each.change is Change.MODIFIED and each.alters_signature:
-                yield from self._unjudged_users(node)
-
-    def _unjudged_users(self, node: Node) -> Iterator[Fault]:
-        """Those that reach a function without a call that can be held against its signature."""
-        snapshot = self._snapshot
-        if node.kind != Kind.FUNCTION or not self._takes_otherwise(node):
-            return
-        owner = owner_of(snapshot, node) if constructs(snapshot, node) else None
-        # A class in a variable is constructed out of sight, but one in an annotation is only named.
-        passed = snapshot.edges_to([owner.id], Relation.REFERENCES) if owner else []
-        edges = [each for each in passed if each.resolution != EXACT]
-        edges += [
-            each.edge
-            for each in usages_of(snapshot, [node])
-            if each.is_dispatched or each.edge.relation in (Relation.REFERENCES, Relation.OVERRIDES)
-        ]
-        places = {(snapshot.files[edge.source_file].path, edge.line) for edge in edges}
-        is_implicit = is_called_implicitly(snapshot.files[node.file_id].language, node.qualified)
-        if is_implicit or snapshot.edges_from([node.id], Relation.OVERRIDES):
-            places.add((node.path, node.line_start))
-        for path, line in sorted(places):
-            yield Fault("possible_caller", path, line, f"this relies on the former signature of {node.label}")
-
-    def _unresolved(self, name: str) -> Iterator[tuple[str, list[int]]]:
-        yield from (each for each in self._snapshot.possible_uses(name) if each.path not in self._altered)
+    def _thinned(self) -> Iterator[Fault]:
+        """A name that is imported in one branch or another, and has lost one of its imports."""
         for path in self._altered:
-            uses = [use for use in self._after.uses(path) if use.expression[-1] == name]
-            outcomes = zip(uses, self._after.resolve(path, uses), strict=True)
-            if lines := [use.line for use, outcome in outcomes if outcome.is_unknown]:
-                yield path, lines
+            was, now = self._was.imports_at_top(path), self._now.imports_at_top(path)
+            fewer = {name for name, count in now.items() if count < was[name]}
+            for use in self._after.uses(path) if fewer else ():
+                if (name := use.expression[0]) in fewer:
+                    fewer.remove(name)
+                    yield Fault("undefined_name", path, use.line, f"`{name}` lost one of its imports")
 
     def _untested(self) -> Iterator[Fault]:
         """New code counts as tested if a changed test, or changed code that is tested, names it."""
@@ -222,7 +160,7 @@ class _Verifier:
     def _is_test(self, path: str) -> bool:
         return self._roles.of(path) is Role.TEST
 
-    def _not_checked(self) -> list[str]:
+    def _not_checked(self, *, is_federated: bool) -> list[str]:
         if not self._altered:
             return (
                 []
@@ -236,7 +174,8 @@ class _Verifier:
                 f"What {', '.join(unread[:5])} means to the code: m1nd reads no uses in such a file."
             )
         if any(each.change is not Change.MODIFIED and each.old for each in self._changes):
-            found.append("Uses of the former names in strings, configuration and other repositories.")
+            others = "repositories outside the federation" if is_federated else "other repositories"
+            found.append(f"Uses of the former names in strings, configuration and {others}.")
         return found
 
     def _finds_uses(self, path: str) -> bool:
@@ -244,13 +183,5 @@ class _Verifier:
         return language is not None and language.finds_uses
 
 
-def _beyond(now: Iterable[Fault], before: Iterable[Fault]) -> list[Fault]:
-    """The faults that were not there before. Lines move, so they are compared by what they say."""
-    found = list(now)
-    allowed = Counter(each.message for each in before) if found else Counter()
-    new = []
-    for each in found:
-        allowed[each.message] -= 1
-        if allowed[each.message] < 0:
-            new.append(each)
-    return new
+def _elsewhere_than(taken: set[tuple[str, int]], faults: Iterable[Fault]) -> list[Fault]:
+    return [each for each in dict.fromkeys(faults) if (each.file_path, each.line) not in taken]

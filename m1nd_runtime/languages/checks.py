@@ -27,6 +27,12 @@ class Call:
     is_spread: bool = False
     may_be_unbound: bool = False
     """It may name a method through its class, and pass the receiver as an argument."""
+    is_on_super: bool = False
+
+    @property
+    def is_static(self) -> bool:
+        """It runs the very method that it names, and no override."""
+        return self.may_be_unbound or self.is_on_super
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,8 @@ class Checks:
     LANGUAGES: ClassVar[tuple[str, ...]] = ()
     KNOWS_SIGNATURES: ClassVar[bool] = False
     CONSTRUCTOR: ClassVar[str] = ""
+    MEMBERS_OF_ALL: ClassVar[frozenset[str]] = frozenset()
+    """Those that an object or a class has without a definition."""
 
     def __init__(self, language: str, text: str) -> None:
         self.text = text
@@ -107,6 +115,15 @@ class Checks:
 
     def calls(self) -> list[Call]:
         return []
+
+    def misfits_with_the_language(self) -> list[tuple[int, str]]:
+        """By line: calls of built-in functions, and methods that the language itself could not call."""
+        return []
+
+    def is_stub(self, first_line: int, last_line: int) -> bool:
+        """Whether the method on these lines has no body that does anything."""
+        text = "\n".join(self.text.split("\n")[first_line - 1 : last_line])
+        return not re.search(r"\{|=(?!>| *0;)|=>(?![^()]*\))|\bend\s*$", text)
 
     def _tokens(self) -> Iterator[object]:
         pending: list[Node | None] = [self.root]

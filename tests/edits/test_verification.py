@@ -152,16 +152,114 @@ def test_the_removal_of_an_import_that_only_annotations_need_is_seen(repo):
     ]
 
 
-def test_a_new_signature_is_risky_where_the_function_is_reached_through_its_base(repo):
-    old = "class A:\n    def go(self): ...\nclass B(A):\n    def go(self): pass\ndef run(a: A):\n    a.go()\n"
-    repo.write({"a.py": old, "test_a.py": "from a import B, run\ndef test_run():\n    run(B())\n"})
-    found = repo.call("apply", file_path="a.py", new_content=old.replace("self): pass", "self, x): pass"))
-    assert [each["line"] for each in found["verification"]["risks"]] == [4, 6]
+SHAPES = """\
+from contextlib import contextmanager
+from dataclasses import dataclass
+from lib import traced
+try:
+    from json import loads
+except ImportError:
+    from other import loads
+class Base:
+    def hook(self): ...
+    def work(self):
+        return len([1])
+class Own(Base):
+    def __len__(self): return 0
+    def hook(self): return 1
+    def work(self): return 2
+    @property
+    def size(self): return 3
+@dataclass(frozen=True)
+class Point:
+    x: int
+@contextmanager
+def opened(name): yield
+@traced
+def send(data): ...
+def fetch(url, timeout=5) -> str: ...
+def run(base: Base, own: Own):
+    base.hook()
+    base.work()
+    Point(1)
+    opened("a")
+    send("a")
+    fetch("a")
+    return loads(own.size)
+"""
 
 
-@pytest.mark.parametrize(("hint", "verdict"), [("A", "RISKY"), ("B", "BROKEN")])
-def test_a_lost_override_is_not_safe_though_the_base_answers(repo, hint, verdict):
-    old = "class A:\n    def go(self): ...\nclass B(A):\n    'B'\n    def go(self): pass\n"
-    repo.write({"a.py": old, "test_a.py": f"from a import A, B\ndef test_go(x: {hint}):\n    B(), x.go()\n"})
-    found = repo.call("apply", file_path="a.py", new_content=old.replace("    def go(self): pass\n", ""))
-    assert found["verification"]["verdict"] == verdict
+def judged(repo, path, old, new):
+    text = (repo.root / path).read_text()
+    assert old in text
+    found = repo.call("edit_preview", file_path=path, new_content=text.replace(old, new))["verification"]
+    faults = found.get("broken") or [each for each in found.get("risks", []) if each["kind"] != "untested"]
+    return " ".join([found["verdict"], *(f"{each['kind']}:{each['line']}" for each in faults)])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("work(self): return", "work(self, x): return", "BROKEN call_does_not_fit:28"),
+        ("work(self): return", "work(self, x=0): return", "RISKY possible_caller:15 possible_caller:28"),
+        ("    def hook(self): return 1", "", "BROKEN dangling_use:27"),
+        ("    def work(self): return 2", "", "RISKY possible_caller:15"),
+        ("work(self): return 2", "toil(self): return 2", "BROKEN dangling_use:28"),
+        ("hook", "notify", "SAFE"),
+        ("__len__(self)", "__len__(self, deep)", "BROKEN call_does_not_fit:13"),
+        ("size(self)", "size(self, unit)", "BROKEN call_does_not_fit:17"),
+        ("len([1])", "len()", "BROKEN call_does_not_fit:11"),
+        ("x: int", "x: int\n    y: int", "BROKEN call_does_not_fit:30"),
+        ("opened(name)", "opened(name, mode)", "BROKEN call_does_not_fit:30"),
+        ("send(data)", "send(data, port)", "RISKY possible_caller:31"),
+        ("def fetch", "async def fetch", "RISKY possible_caller:32"),
+        ("timeout=5", "timeout=50", "RISKY possible_caller:32"),
+        ("-> str", "-> bytes", "RISKY possible_caller:32"),
+        ("url, timeout=5", "url: str, timeout=5, retries=0", "SAFE"),
+        ("own.size", "own.measure()", "BROKEN undefined_name:33"),
+        ("from other import loads", "pass", "RISKY undefined_name:33"),
+    ],
+)
+def test_changes_of_an_interface(repo, old, new, expected):
+    repo.write({"a.py": SHAPES, "test_a.py": "from a import run\ndef test_run():\n    run(1, 2)\n"})
+    assert judged(repo, "a.py", old, new) == expected
+
+
+def test_a_direct_call_of_a_lost_override_is_broken_though_the_base_answers(repo):
+    repo.write({"a.py": SHAPES.replace("base.work", "own.work")})
+    assert judged(repo, "a.py", "    def work(self): return 2", "") == "BROKEN dangling_use:28"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        ("a.js", "send(data)", "send(data, port)", "RISKY possible_caller:2"),
+        ("a.ts", "data: string", "data: number", "RISKY possible_caller:2"),
+        ("a.ts", "  pay() { return 1 }", "", "BROKEN dangling_use:10 dangling_use:9"),
+        ("a.ts", "new Card().pay()", "new Card().refund()", "BROKEN undefined_name:10"),
+        ("a.ts", "new Card().pay()", "new Card().toString()", "RISKY"),
+        ("a.yml", "b: 1", "b: [1", "BROKEN syntax_error:3"),
+        ("a.yml", "b: 1", "b: {{ .Values.b }}: [", "SAFE"),
+    ],
+)
+def test_other_languages(repo, path, old, new, expected):
+    repo.write("""
+        #- a.js
+        function send(data) {}
+        export const run = () => send(1)
+        #- a.ts
+        function send(data: string) {}
+        export const run = () => send("a")
+        interface Method {
+          pay(): number
+        }
+        class Card implements Method {
+          pay() { return 1 }
+        }
+        export const settle = (method: Method) => method.pay()
+        export const again = () => new Card().pay()
+        #- a.yml
+        a: !Ref x
+        b: 1
+    """)
+    assert judged(repo, path, old, new) == expected

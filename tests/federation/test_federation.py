@@ -149,6 +149,22 @@ def test_a_node_of_a_sibling_can_be_asked_about(joined):
     assert "def checkout" in joined.call("view", file_path="shop/cart.py", root="shop")["content"]
 
 
+@pytest.mark.parametrize(
+    ("path", "old", "new", "verdict", "lines"),
+    [
+        ("src/taxkit/__init__.py", ", vat as add_vat", "", "BROKEN", [1, 3]),
+        ("src/taxkit/rates.py", "def lookup", "def find", "BROKEN", [5]),
+        ("src/taxkit/rates.py", "vat(amount)", "vat(amount, rate)", "RISKY", [3]),
+        ("src/taxkit/rates.py", "class Table:", "class Table:  # rates", "SAFE", []),
+    ],
+)
+def test_an_edit_is_held_against_its_users_in_a_sibling(joined, path, old, new, verdict, lines):
+    text = (joined.root / path).read_text().replace(old, new)
+    found = joined.call("edit_preview", file_path=path, new_content=text)["verification"]
+    abroad = [each for each in found.get("broken") or found.get("risks", []) if each.get("repo") == "shop"]
+    assert (found["verdict"], [each["line"] for each in abroad]) == (verdict, lines)
+
+
 def test_a_sibling_is_never_written_to(joined, application):
     with pytest.raises(WrongWorkspace):
         joined.call("federate", repos=[{"name": "x", "path": "."}], root=str(application.root))

@@ -1,6 +1,7 @@
 """Whether a TypeScript call passes as many arguments as its function takes. JavaScript allows any number."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -21,6 +22,10 @@ class TypeScriptChecks(Checks):
     LANGUAGES = ("typescript", "tsx")
     KNOWS_SIGNATURES = True
     CONSTRUCTOR = "constructor"
+    MEMBERS_OF_ALL = frozenset(
+        "constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString toString"
+        " valueOf".split()
+    )
 
     def signatures(self) -> Mapping[str, list[Signature]]:
         found: dict[str, list[Signature]] = {}
@@ -42,9 +47,8 @@ class TypeScriptChecks(Checks):
             if callee and listed and listed.type == "arguments":
                 name = callee.child_by_field_name("property") or callee
                 given = [each.type == "spread_element" for each in listed.named_children if not each.is_extra]
-                found.append(
-                    Call(name.end_point[0] + 1, text_of(name), given.count(False), is_spread=any(given))
-                )
+                call = Call(name.end_point[0] + 1, text_of(name), given.count(False), is_spread=any(given))
+                found.append(replace(call, is_on_super=field_text(callee, "object") == "super"))
         return found
 
     def _nodes(self) -> Iterator[tuple[Node, tuple[str, ...]]]:
