@@ -1,5 +1,6 @@
 """One `m1nd agent` command's use of its runtime: the calls it makes and the commands it suggests."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,7 +82,8 @@ class Session:
     def command(self, *words: str) -> str:
         """A command about this repository. `words` are its name and then its own flags."""
         names = next((count for count, word in enumerate(words) if word.startswith("--")), len(words))
-        state = ("--runtime-dir", str(real_path(self.runtime_dir))) if self.runtime_dir else ()
+        folder = self.runtime_dir and real_path(os.path.expanduser(self.runtime_dir))
+        state = ("--runtime-dir", str(folder)) if folder else ()
         engine = [*(("--binary", self.binary) if self.binary else ()), *["--shared-runtime"] * self.is_shared]
         place = ["--repo", str(self.root), *(engine if words[0] == "agent" else ())]
         return command_line(*words[:names], *place, *words[names:], *state, "--json")

@@ -325,3 +325,8 @@ def test_a_query_s_words_bring_hints_into_both_envelopes(shop, m1nd):
     assert hinted["action"]["task_profile"] == hinted["task_profile"]
     assert "task_profile" not in plain
     assert "task_profile" not in m1nd("agent", "first-minute", "--repo", shop.root).json
+
+
+def test_a_suggested_command_names_the_state_folder_that_a_tilde_meant(shop, m1nd, home):
+    reply = m1nd("agent", "next", "--query", "vat", "--repo", shop.root, "--runtime-dir=~/state").json
+    assert str(home / "state") in reply["next_actions"][0]
