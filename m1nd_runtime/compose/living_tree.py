@@ -95,8 +95,16 @@ def pins(runtime: Runtime) -> Pins:
         standings = judge(bank.checkout, memories)
     found = [
         Pin(
-            *(each.id, clip(each.text, 400), each.kind, each.author, at.path, at.symbol, at.line),
-            *(standings[each.id].is_stale, standings[each.id].reason, at.diff),
+            id=each.id,
+            text=clip(each.text, 400),
+            kind=each.kind,
+            author=each.author,
+            path=at.path,
+            symbol=at.symbol,
+            line=at.line,
+            stale=standings[each.id].is_stale,
+            stale_reason=standings[each.id].reason,
+            diff=at.diff,
         )
         for each in memories
         for at in standings[each.id].findings
@@ -128,7 +136,9 @@ def neighbourhood(snapshot: Snapshot, reference: str) -> Neighbourhood:
         for path, lines in ([] if node.is_file else snapshot.possible_uses(node.name))
     ]
     return Neighbourhood(
-        *(_symbol(node), node.signature, node.summary),
+        node=_symbol(node),
+        signature=node.signature,
+        summary=node.summary,
         used_by=used_by[:_MOST_NEIGHBOURS],
         used_by_total=len(used_by),
         uses=uses[:_MOST_NEIGHBOURS],

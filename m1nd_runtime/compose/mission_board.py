@@ -36,9 +36,12 @@ def latest_missions(runtime: Runtime) -> dict[str, object]:
 def _row(mission: Mission) -> MissionRow:
     charter, closure = mission.charter, mission.closure
     return MissionRow(
-        *(charter.id, charter.task, charter.mode, charter.agent_id),
-        closure.outcome if closure else "open",
-        closure.summary if closure else None,
-        len(mission.events),
-        [ClaimRow(each.text, each.is_verified, each.refs) for each in mission.claims],
+        id=charter.id,
+        task=charter.task,
+        mode=charter.mode,
+        agent=charter.agent_id,
+        outcome=closure.outcome if closure else "open",
+        summary=closure.summary if closure else None,
+        steps=len(mission.events),
+        claims=[ClaimRow(each.text, each.is_verified, each.refs) for each in mission.claims],
     )

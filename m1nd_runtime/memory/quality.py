@@ -31,12 +31,11 @@ def quality(bank: Bank, wanted: Filter) -> Quality:
     graph = Graph(bank, wanted)
     memories, components = graph.memories.values(), graph.components()
     standings = judge(bank.checkout, (each for each in memories if each.evidence)).values()
-    anchored, stale = sum(bool(each.anchors) for each in memories), sum(each.is_stale for each in standings)
+    anchored = sum(bool(each.anchors) for each in memories)
+    stale = sum(each.is_stale for each in standings)
     unresolved = sum(finding.status == UNRESOLVED for each in standings for finding in each.findings)
-    conflicts, duplicates = (
-        open_conflicts(bank, wanted).total,
-        sum(len(group) - 1 for group in graph.duplicates()),
-    )
+    conflicts = open_conflicts(bank, wanted).total
+    duplicates = sum(len(group) - 1 for group in graph.duplicates())
     expired = sum(
         each.expires_at is not None and each.expires_at <= bank.now and not each.anchors for each in memories
     )
@@ -47,8 +46,9 @@ def quality(bank: Bank, wanted: Filter) -> Quality:
         (35, stale / (anchored or 1)),
         (25, 2 * conflicts / (count or 1)),
         (20, duplicates / (count or 1)),
+        (10, expired / (count or 1)),
+        (10, orphans / count if count > 1 else 0),
     ]
-    faults += [(10, expired / (count or 1)), (10, orphans / count if count > 1 else 0)]
     score = round(100 - sum(weight * min(share, 1) for weight, share in faults)) if count else None
     advice = {
         "`m1nd memory verify` shows what changed under the stale memories.": stale,
@@ -58,9 +58,18 @@ def quality(bank: Bank, wanted: Filter) -> Quality:
         "`m1nd memory repair link-orphans` links the unlinked to their nearest.": orphans > 1,
     }
     return Quality(
-        score,
-        None if score is None else "FDCBA"[min(4, max(0, score // 10 - 5))],
-        *(count, len(graph.links), anchored, stale, unresolved, conflicts, duplicates, expired),
-        *(orphans, len(components), largest),
-        [line for line, applies in advice.items() if applies],
+        score=score,
+        grade=None if score is None else "FDCBA"[min(4, max(0, score // 10 - 5))],
+        memories=count,
+        links=len(graph.links),
+        anchored=anchored,
+        stale=stale,
+        unresolved_evidence=unresolved,
+        conflicts=conflicts,
+        duplicates=duplicates,
+        expired=expired,
+        orphans=orphans,
+        components=len(components),
+        largest_component=largest,
+        advice=[line for line, applies in advice.items() if applies],
     )
