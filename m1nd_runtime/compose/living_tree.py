@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from m1nd_runtime.compose.banks import open_bank
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph.references import find_nodes, members_of
+from m1nd_runtime.graph.users import RESOLUTIONS
 from m1nd_runtime.index.snapshot import Edge, Node, Snapshot, node_id_of
 from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.store import Filter
@@ -13,7 +14,6 @@ from m1nd_runtime.wire import clip
 
 _MOST_PINNED = 2_000
 _MOST_NEIGHBOURS = 200
-_CERTAINTY = ("exact", "inferred", "ambiguous")
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ def _across(
         Neighbour(
             *key,
             Counter(sorted(edge.relation for edge in edges)).most_common(1)[0][0],
-            min((edge.resolution for edge in edges), key=_CERTAINTY.index),
+            min((edge.resolution for edge in edges), key=RESOLUTIONS.index),
             len(edges),
         )
         for key, edges in groups.items()
