@@ -195,7 +195,8 @@ def _hook_events(job: Job, host: Host) -> list[str] | None:
     events = []
     for item in (item for scope in Scope for item in hooks.hook_items(job, host.hooks, scope)):
         with suppress(Blocked):
-            events += [str(item.key[-1])] * bool(hooks.find_handlers(job, item))
+            if hooks.find_handlers(job, item):
+                events.append(str(item.key[-1]))
     return list(dict.fromkeys(events))
 
 

@@ -221,7 +221,8 @@ def _failed(report: Update, failure: UpdateFailed) -> Update:
         )
         report.applied_actions.append(undone)
         report.runtime_version_after = report.runtime_version
-        report.next_actions += [RESTART_HOSTS] * bool(own_servers())
+        if own_servers():
+            report.next_actions.append(RESTART_HOSTS)
     return report
 
 

@@ -95,10 +95,11 @@ def memorize(
             note_files.keep_history(bank, notes.note_of(old))
     rendered = render(notes.note_of(rewrite.claims))
     problems = sum(anchor.problem is not None for anchor in anchors.values())
-    steps = ["Evidence that is unresolved cannot go stale: cite a path, path:line or a symbol."] * bool(
-        problems
-    )
-    steps += ["This replaced the note of the same label; `history` of each id has the old text."] * superseded
+    steps = []
+    if problems:
+        steps.append("Evidence that is unresolved cannot go stale: cite a path, path:line or a symbol.")
+    if superseded:
+        steps.append("This replaced the note of the same label; `history` of each id has the old text.")
     return Memorized(
         ok=True,
         schema=_SCHEMA,

@@ -100,11 +100,12 @@ def write_note(bank: Bank, note: Note, anchors: dict[str, Anchor], *, reanchor: 
             )
             if old := bank.store.with_key(key):
                 memory = _rewrite(bank, old, draft, reanchor)
-                rewrite.changed += [old.id] * (
+                if (
                     claim_of(memory) != claim_of(old)
                     or memory.state != old.state
                     or _digests(memory) != _digests(old)
-                )
+                ):
+                    rewrite.changed.append(old.id)
             else:
                 memory = bank.create(draft)
                 link_new(bank, memory)

@@ -85,7 +85,8 @@ def dependence(bank: Bank, memory_id: str | None, query: str, wanted: Filter, de
 
     def is_precursor(link: Link, end: str) -> bool:
         rests = link.type in (PRECURSORS if link.source == end else CONSEQUENCES)
-        resting.update([end] * rests)
+        if rests:
+            resting.add(end)
         return rests
 
     # One level further shows whether the last ones rest on anything.

@@ -77,7 +77,8 @@ def _named_by(variables: Iterable[str], passed_over: list[str]) -> Iterator[tupl
         if not value or ("${" in value and not os.path.exists(path)):
             continue  # A host that does not expand `${workspaceFolder}` passes it on as it is.
         if path.is_relative_to(state.cache) or path.is_relative_to(state.data):
-            passed_over += [f"{name} names m1nd's own state folder, so it was not used."] * is_pin
+            if is_pin:
+                passed_over.append(f"{name} names m1nd's own state folder, so it was not used.")
         elif os.path.isdir(path):
             yield name, Workspace(path)
         elif is_pin and os.path.isfile(path):
