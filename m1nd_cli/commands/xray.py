@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
+from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime, checking
 from m1nd_cli.output import console, harmless, print_error, print_json, styled, wants_json
-from m1nd_runtime import M1ndError
 
 if TYPE_CHECKING:
     from m1nd_runtime.structure.layers import Draft
@@ -63,12 +62,8 @@ def check(
     """
     from m1nd_runtime.tools import call_tool
 
-    try:
-        with bound_runtime(repo, runtime_dir) as runtime:
-            reply = call_tool(runtime, "xray_orient", {"scope": scope})
-    except M1ndError as error:
-        print_error(str(error))
-        raise typer.Exit(2) from error
+    with checking(check=True), bound_runtime(repo, runtime_dir) as runtime:
+        reply = call_tool(runtime, "xray_orient", {"scope": scope})
     found = cast("Conformance", reply.result)
     if wants_json(as_json):
         print_json(reply)

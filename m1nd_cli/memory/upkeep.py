@@ -6,9 +6,7 @@ import typer
 
 from m1nd_cli.memory import view
 from m1nd_cli.memory.session import Apply, Author, Id, Namespace, Store, session
-from m1nd_cli.options import Json, Repo, RuntimeDir
-from m1nd_cli.output import print_error
-from m1nd_runtime.errors import M1ndError
+from m1nd_cli.options import Json, Repo, RuntimeDir, checking
 
 app = typer.Typer()
 
@@ -71,14 +69,8 @@ def verify(
     """
     from m1nd_runtime.memory.verifying import check_evidence
 
-    try:
-        with session(repo, runtime_dir, store, as_json) as memory:
-            result = memory.run(check_evidence, view.verified)
-    except M1ndError as error:
-        if not check:
-            raise
-        print_error(str(error))
-        raise typer.Exit(2) from error
+    with checking(check), session(repo, runtime_dir, store, as_json) as memory:
+        result = memory.run(check_evidence, view.verified)
     if check and result["stale_evidence"]:
         raise typer.Exit(1)
 
