@@ -6,6 +6,9 @@ import shutil
 import sys
 import sysconfig
 
+AS_MODULE = (sys.executable, "-P", "-m", "m1nd_cli")
+"""This install, without its script. -P keeps a project's own modules from shadowing m1nd's."""
+
 
 def own_executable() -> str | None:
     """This install's `m1nd` script."""
@@ -19,8 +22,13 @@ def is_first_on_path() -> bool:
     return own is not None and found is not None and os.path.samefile(own, found)
 
 
+def own_program() -> list[str]:
+    """The words that start this install from any folder, whatever is on the PATH."""
+    own = own_executable()
+    return [own] if own else list(AS_MODULE)
+
+
 def command_line(*arguments: str) -> str:
     """POSIX-quoted. The program is a bare `m1nd` only where that finds this very install."""
-    own = own_executable()
-    program = ["m1nd"] if is_first_on_path() else [own] if own else [sys.executable, "-P", "-m", "m1nd_cli"]
+    program = ["m1nd"] if is_first_on_path() else own_program()
     return shlex.join([*program, *arguments])

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import sys
 from pathlib import Path
 
 from m1nd_cli.hook.events import SESSION_START
@@ -13,7 +12,7 @@ from m1nd_cli.hosts.formats.tree import KeyPath, lookup
 from m1nd_cli.hosts.host import Hooks, Host
 from m1nd_cli.hosts.job import Job, Placed
 from m1nd_cli.hosts.ledger import Item, Kind
-from m1nd_cli.shell import own_executable
+from m1nd_cli.shell import own_program
 
 _JSON = Json()
 _OURS = re.compile(
@@ -94,8 +93,7 @@ def _keep_out_of_git(job: Job, file: Path) -> Item | None:
 
 
 def _command(*arguments: str) -> str:
-    own = own_executable()
-    program = [own] if own else [sys.executable, "-P", "-m", "m1nd_cli"]
+    program = own_program()
     if os.name == "nt":
         # Forward slashes mean the same to cmd, PowerShell and Git Bash, and hosts use all three.
         first = program[0].replace("\\", "/")

@@ -3,7 +3,6 @@
 import os
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 from m1nd_cli.handshake import NoAnswer, server
 from m1nd_cli.hosts.entry import ROOT_VARIABLE
 from m1nd_cli.hosts.formats.tree import lookup
+from m1nd_cli.shell import AS_MODULE
 from m1nd_cli.update.channel import Transport
 
 _SECONDS = 120
@@ -33,7 +33,7 @@ def run_cli(*arguments: str) -> str:
     """The CLI that is on disk now, which this process may no longer be."""
     try:
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "m1nd_cli", *arguments],
+            [*AS_MODULE, *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_SECONDS,
