@@ -1,9 +1,10 @@
 """`agent next` for a query: which command suits it. The first rule that matches wins."""
 
+import re
 from dataclasses import dataclass, field
 
 from m1nd_cli.agent import wording
-from m1nd_cli.agent.actions import Route, Trigger, next_action
+from m1nd_cli.agent.actions import DIRECT_PROOF, Route, Trigger, next_action
 from m1nd_cli.agent.choices import Mode, ToolChoice
 from m1nd_cli.agent.envelope import Outcome
 from m1nd_cli.agent.readiness import get_an_index
@@ -12,6 +13,14 @@ from m1nd_runtime.retrieval.breadth import may_ask_for_a_map
 from m1nd_runtime.wire import clip
 
 ECHO_CHARS = 500
+_ASKS_FOR_A_REVIEW = re.compile(
+    r"(?:please )?review (?:my|this|these|the) (?:branch|changes?|diff|edits?|pull request|PR)\.?", re.I
+)
+_ASKS_FOR_USES = re.compile(
+    r"(?:(?:who|what) (?:calls|uses|depends on)|(?:find )?(?:all |the )?(?:callers|uses) of|rename)"
+    r" `?(?P<name>[^\W\d][\w.:]{0,200}?)(?:\(\))?`?(?: to \S+)?[.?]?",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,19 @@ def route_query(session: Session, query: str, mode: Mode | None, tool: ToolChoic
     # A report may mention any number of files; which of them matters is for the ranking to say.
     anchor = None if "\n" in query else wording.named_file(session.runtime.workspace, query)
 
-    if tool is ToolChoice.auto and is_plain and not anchor and may_ask_for_a_map(query):
+    if tool is ToolChoice.auto and _ASKS_FOR_A_REVIEW.fullmatch(query.strip()):
+        kind, route = "review_request", Route(DIRECT_PROOF, "review_changes")
+        command = session.tool_command("review_changes")
+        summary = "Review the uncommitted changes. For a branch, pass its base as `since`."
+    elif (
+        tool is ToolChoice.auto
+        and (uses := _ASKS_FOR_USES.fullmatch(query.strip()))
+        and _is_a_name(uses["name"])
+    ):
+        kind, route = "uses_of_a_name", Route(DIRECT_PROOF, "impact")
+        command = session.tool_command("impact", node_id=uses["name"])
+        summary = f"List what uses {uses['name']}."
+    elif tool is ToolChoice.auto and is_plain and not anchor and may_ask_for_a_map(query):
         kind, route = "first_contact_broad_task", Route("first_minute", mode=mode)
         command = session.command("agent", "first-minute", *asked, "--mode", mode)
         summary = "Get the lie of the land first."
@@ -58,6 +79,11 @@ def route_query(session: Session, query: str, mode: Mode | None, tool: ToolChoic
     return Outcome(
         Routed(kind, echo, mode), next_action(Trigger(kind, "query", echo), route, command, summary)
     )
+
+
+def _is_a_name(word: str) -> bool:
+    """In "what uses memory", the last word is a topic."""
+    return not (word.isalpha() and word.islower())
 
 
 def _orientation_trigger(query: str, tool: ToolChoice) -> str:

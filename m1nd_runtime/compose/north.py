@@ -165,6 +165,11 @@ def _blocked(found: Assessment, task: str) -> NorthPacket:
 
 
 def _next_move(found: Orientation) -> str:
+    if not found.focus_nodes and found.unknown_words:
+        return (
+            f"Nothing here matches. If {', '.join(found.unknown_words[:3])} only describes the trouble, ask"
+            " again without it. Otherwise call audit to see what this project is."
+        )
     if not found.focus_nodes:
         return "Nothing here matches. Call audit to see what this project is, or search for exact text."
     if found.suggested_first_calls[0].tool == "audit":

@@ -36,18 +36,22 @@ _ORDER = re.compile(
     r"(?:(?:please|(?:can|could) you|help me|let'?s|(?:I|we) (?:want|need) to) )*"
     r"(?:(?:investigate|refactor|troubleshoot|diagnose|figure out|look (?:into|at|for)|track down) "
     r"|(?:find|locate|fix|debug|review|audit|check|inspect|examine|analy[sz]e|simplify|clean up|speed up"
-    r"|optimi[sz]e|rewrite|rework|update|change|modify|implement|show me|find out) "
+    r"|optimi[sz]e|rewrite|rework|update|change|modify|implement|remove|delete|rename|show me|find out) "
     r"(?=(?:the|this|that|these|our|my|why|where|how|what|whether) ))"
     r"(.+?)(?: (?:code|logic|changes|setup|implementation))?[.?!]?",
     re.I,
 )
+# The new name is not in the project yet.
+_RENAME = re.compile(r"(?:please )?rename (?:the )?(.+?) (?:to|as|into) \S+", re.I)
 _MERE_MENTION = 0.35
 
 
 def asked_roles(headline: str, *, is_whole_query: bool) -> tuple[dict[Role, float], str]:
     """The kinds of file asked for, and the headline without the words that ask for them."""
     roles: dict[Role, float] = {}
-    request = _REQUEST_TO_EXPLAIN.fullmatch(headline) or _ORDER.fullmatch(headline)
+    request = (
+        _REQUEST_TO_EXPLAIN.fullmatch(headline) or _RENAME.fullmatch(headline) or _ORDER.fullmatch(headline)
+    )
     topic = request[1] if request else headline
     for role, pattern in _ROLE_PATTERNS.items():
         for match in pattern.finditer(headline):

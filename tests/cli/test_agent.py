@@ -330,3 +330,17 @@ def test_a_query_s_words_bring_hints_into_both_envelopes(shop, m1nd):
 def test_a_suggested_command_names_the_state_folder_that_a_tilde_meant(shop, m1nd, home):
     reply = m1nd("agent", "next", "--query", "vat", "--repo", shop.root, "--runtime-dir=~/state").json
     assert str(home / "state") in reply["next_actions"][0]
+
+
+@pytest.mark.parametrize(
+    ("query", "field"),
+    [
+        ("who calls Cart.total?", "blast_radius"),
+        ("rename Cart to Basket", "blast_radius"),
+        ("review my changes", "dangling"),
+        ("what uses receipts", "anchors"),
+    ],
+)
+def test_next_sends_a_question_about_uses_or_a_diff_to_the_tool_that_answers_it(shop, m1nd, query, field):
+    [command] = m1nd("agent", "next", "--query", query, "--repo", shop.commit().root).json["next_actions"]
+    assert field in m1nd(*shlex.split(command)[1:]).json

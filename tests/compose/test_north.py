@@ -42,6 +42,11 @@ def test_an_absent_topic_gets_no_leads(shop):
     assert packet["sufficiency"]["state"] == "saturated"
 
 
+def test_a_word_that_spoils_a_match_is_named_in_the_next_move(shop):
+    assert "If flaky only describes" in shop.call("north", task="receipts are flaky")["next_move"]
+    assert "shop/storage.py" in shop.call("north", task="receipts")["next_move"]
+
+
 def test_the_packet_stays_near_two_thousand_tokens(repo):
     name = "polish_the_lens_" + "very_" * 8
     repo.write({"deep/" * 100 + f"m{n}.py": f"def {name}{n}():\n    pass\n" for n in range(60)})

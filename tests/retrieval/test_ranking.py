@@ -41,6 +41,8 @@ def test_the_right_file_leads(shop, query, path):
         "review the receipt changes",
         "can you audit the receipt setup?",
         "look into why receipts fail",
+        "remove the receipt logic",
+        "rename receipt to ProofOfPurchase",
     ],
 )
 def test_the_work_that_a_task_orders_is_not_its_topic(shop, task):
