@@ -3,7 +3,6 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from m1nd_runtime.documents.library import Document, Library
@@ -54,7 +53,7 @@ class Binder:
         self.snapshot = snapshot
         self.library = snapshot.keep(Library)
         self.names = Names(snapshot)
-        self._settings: dict[str, Setting] = {}
+        self._settings: dict[tuple[str, object], Setting] = {}
 
     def bind(self, document: Document, only: frozenset[str] | None = None) -> Iterator[Bound]:
         """Every reference, bound or not; or `only` those that end in one of these names."""
@@ -64,15 +63,15 @@ class Binder:
                     yield Bound(document, section, reference, *self._match(reference, document))
 
     def setting(self, document: Document) -> Setting:
-        if document.path not in self._settings:
+        if (key := (document.path, document.sought)) not in self._settings:
             names = {each.name for section in document.sections for each in section.references}
             parts = {part for name in names for part in name.split(".")}
-            self._settings[document.path] = Setting(parts, self.names.is_own_package, self.names.is_published)
-        return self._settings[document.path]
+            self._settings[key] = Setting(parts, self.names.is_own_package, self.names.is_published)
+        return self._settings[key]
 
     def _match(self, reference: Reference, document: Document) -> Match:
         if reference.way in TO_FILES:
-            paths = self._paths.meant(reference, document.path)
+            paths = self.snapshot.keep_across_edits(_paths_of).meant(reference, document.path)
             is_exact = bool(paths) and paths[0] in places_of(reference.name, document.path)
             # The end of a path, such as `polls/models.py`, is often a reader's own file.
             paths = [each for each in paths if is_exact or self._role(each) != Role.TEST]
@@ -87,9 +86,9 @@ class Binder:
     def _role(self, path: str) -> str:
         return self.snapshot.files_by_path[path].role
 
-    @cached_property
-    def _paths(self) -> Paths:
-        return Paths(self.snapshot.files_by_path)
+
+def _paths_of(snapshot: Snapshot) -> Paths:
+    return Paths(snapshot.files_by_path)
 
 
 def last_name(reference: Reference) -> str:

@@ -12,7 +12,7 @@ from m1nd_runtime.documents.markdown import read_converted, read_markdown, read_
 from m1nd_runtime.documents.outline import Outline, Section, cut_sections
 from m1nd_runtime.documents.rest import read_rest
 from m1nd_runtime.index.roles import Role
-from m1nd_runtime.index.snapshot import Snapshot
+from m1nd_runtime.index.snapshot import File, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import extension_of
 from m1nd_runtime.limits import MAX_FILE_BYTES
@@ -43,6 +43,8 @@ class Document:
     format: str
     sections: tuple[Section, ...]
     edges: list[tuple[str, str, str, int]] = field(default_factory=list)
+    sought: re.Pattern[str] | None = None
+    """If given, the sections may lack the references that hold no match."""
 
     def id_of(self, section: Section | str) -> str:
         return f"file::{self.path}::section::{section if isinstance(section, str) else section.anchor}"
@@ -64,16 +66,11 @@ class Library:
 
     @cached_property
     def paths(self) -> list[str]:
-        """Of the files that may be documents. Those among tests are fixtures."""
-        return [
-            file.path
-            for file in self.snapshot.files.values()
-            if file.role != Role.TEST and (form := self.format_of(file.path))
-            if form != "json" or file.id in self._graph_like
-        ]
+        """Of the files that may be documents."""
+        return [file.path for file in self.snapshot.files.values() if self._may_be_document(file)]
 
     def format_of(self, path: str) -> str | None:
-        if path.endswith(".txt") and path.startswith(self._sphinx_folders):
+        if path.endswith(".txt") and path.startswith(self.snapshot.keep_across_edits(_sphinx_folders)):
             return None if "requirements" in path.rpartition("/")[2] else "rst"
         return format_of(path)
 
@@ -81,6 +78,12 @@ class Library:
         if path not in self._documents:
             self._documents[path] = self._read(path)
         return self._documents[path]
+
+    def get_for(self, path: str, sought: re.Pattern[str]) -> Document | None:
+        """With at least the references that hold a match, which takes a fraction of the time."""
+        if path in self._documents or self.format_of(path) != "rst":
+            return self.get(path)
+        return Document(path, "rst", _sections("rst", self.text(path), sought), sought=sought)
 
     def documents(self, is_wanted: Callable[[str], bool] = bool) -> list[Document]:
         return [each for each in map(self.get, filter(is_wanted, self.paths)) if each]
@@ -92,7 +95,8 @@ class Library:
             if not (terms := terms_of(name).split()):
                 return self.paths
             holders.update(self.snapshot.postings(terms[-1]).text)
-        return [path for path in self.paths if self.snapshot.files_by_path[path].id in holders]
+        files = [self.snapshot.files[each] for each in holders]
+        return sorted(file.path for file in files if self._may_be_document(file))
 
     def text(self, path: str) -> str:
         """As it is stored, which for a notebook is not what `search` reads."""
@@ -108,13 +112,10 @@ class Library:
         nodes, edges = (self.snapshot.postings(terms_of(word)).text for word in ("nodes", "edges"))
         return nodes.keys() & edges.keys()
 
-    @cached_property
-    def _sphinx_folders(self) -> tuple[str, ...]:
-        return tuple(
-            file.path.removesuffix("conf.py")
-            for file in self.snapshot.files.values()
-            if file.path.endswith("/conf.py") and file.role == Role.DOCS
-        )
+    def _may_be_document(self, file: File) -> bool:
+        """Those among tests are fixtures."""
+        form = None if file.role == Role.TEST else self.format_of(file.path)
+        return form is not None and (form != "json" or file.id in self._graph_like)
 
     def _read(self, path: str) -> Document | None:
         form = self.format_of(path)
@@ -132,14 +133,22 @@ class Library:
         return Document(path, form, _sections(form, text))
 
 
+def _sphinx_folders(snapshot: Snapshot) -> tuple[str, ...]:
+    return tuple(
+        file.path.removesuffix("conf.py")
+        for file in snapshot.files.values()
+        if file.path.endswith("/conf.py") and file.role == Role.DOCS
+    )
+
+
 def _without_code(page: str) -> str:
     return re.sub(r"(?s)<(pre|code|script)\b.{0,20000}?</\1>", "", page[:100_000])
 
 
 @lru_cache(_OUTLINES_KEPT)
-def _sections(form: str, text: str) -> tuple[Section, ...]:
+def _sections(form: str, text: str, sought: re.Pattern[str] | None = None) -> tuple[Section, ...]:
     """Kept by content, so a server reads again only the documents that change."""
-    outline = Outline()
+    outline = Outline(sought=sought)
     if form == "html":
         from m1nd_runtime.documents.html import read_html
 
@@ -147,5 +156,5 @@ def _sections(form: str, text: str) -> tuple[Section, ...]:
     else:
         readers = {"markdown": read_markdown, "rst": read_rest, "notebook": read_notebook}
         readers.get(form, read_converted)(text, outline)
-    references = [*outline.references, *references_in(outline.examples)]
+    references = [*outline.references, *references_in(outline.examples, sought)]
     return cut_sections(outline.headings, references, len(split_lines(text)))

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 NOT_CODE = frozenset("text txt none console bash sh shell shell-session diff output http mermaid".split())
-_FRONT_MATTER = re.compile(r"\A---\n(?:.*\n){0,200}?---\n")
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:.*\n){0,200}?---[ \t]*\n")
 _SPAN = re.compile(r"(?:\{([\w:]{1,20})\})?(?<!`)(`{1,3})(?!`)(.{1,300}?)(?<!`)\2(?!`)", re.DOTALL)
 _LINK = re.compile(r"""\]\((?:<([^<>\n]{1,300})>|([^()\s]{1,300}))|\bhref=["']([^"'\n]{1,300})""")
 _LINK_TEXT = re.compile(r"\[(\w{1,100})\]\((?![A-Za-z]{2,10}:)")

@@ -159,27 +159,36 @@ class Names:
 
     @cached_property
     def _modules(self) -> dict[str, list[str]]:
-        """Under the names by which they are imported: from the outermost package down."""
-        files, found = self._snapshot.files_by_path, defaultdict(list)
-        for path, file in files.items():
-            language = languages().get(file.language or "")
-            if language and language.package_file and file.role == Role.SOURCE and not path.endswith(".pyi"):
-                parts = module_path(path).split("/")
-                is_package = (
-                    "/".join([*parts[: count + 1], language.package_file]) in files
-                    for count in range(len(parts))
-                )
-                outermost = next((count for count, holds in enumerate(is_package) if holds), None)
-                if outermost is not None or parts[:-1] in ([], ["src"]):
-                    found[".".join(parts[-1 if outermost is None else outermost :])].append(path)
-        return dict(found)
+        return self._snapshot.keep_across_edits(_modules_of)
 
     @cached_property
     def _packages(self) -> set[str]:
         return set(self._package_names())
 
     def _package_names(self) -> Iterable[str]:
-        for path, file in self._snapshot.files_by_path.items():
-            if path.rpartition("/")[2] == "package.json" and file.role != Role.TEST:
-                with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
-                    yield json.loads(self._snapshot.text(path) or "")["name"].lstrip("@").replace("/", ".")
+        for path in self._snapshot.keep_across_edits(_package_manifests):
+            with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
+                yield json.loads(self._snapshot.text(path) or "")["name"].lstrip("@").replace("/", ".")
+
+
+def _package_manifests(snapshot: Snapshot) -> list[str]:
+    files = snapshot.files.values()
+    return [
+        file.path for file in files if f"/{file.path}".endswith("/package.json") and file.role != Role.TEST
+    ]
+
+
+def _modules_of(snapshot: Snapshot) -> dict[str, list[str]]:
+    """Under the names by which they are imported: from the outermost package down."""
+    files, found = snapshot.files_by_path, defaultdict(list)
+    for path, file in files.items():
+        language = languages().get(file.language or "")
+        if language and language.package_file and file.role == Role.SOURCE and not path.endswith(".pyi"):
+            parts = module_path(path).split("/")
+            is_package = (
+                "/".join([*parts[: count + 1], language.package_file]) in files for count in range(len(parts))
+            )
+            outermost = next((count for count, holds in enumerate(is_package) if holds), None)
+            if outermost is not None or parts[:-1] in ([], ["src"]):
+                found[".".join(parts[-1 if outermost is None else outermost :])].append(path)
+    return dict(found)

@@ -1,6 +1,7 @@
 """What a reader learns from a document's text alone: its sections, and what looks like a name of code."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ _PATH = re.compile(r"(?P<path>(?:[\w.@+-]+/)*[\w.@+-]*\w\.[A-Za-z]\w{0,9})(?::\d
 _TYPED = re.compile(rf"({_NAME})\??: \S.*")
 _UNLIKE_A_WORD = re.compile(r"_|\(\)|(?<![\w/.-])[a-z]{2,40}[A-Z][a-z]")
 _COMPOUND_WORD = re.compile(r"(?<![\w./-])(?=\w*[a-z][A-Z_])\w++(?![./-]\w)")
+_STATEMENT = re.compile(r"`\w+ ")
 _LONGEST = 300
 
 
@@ -69,6 +71,12 @@ class Outline:
     references: list[Reference] = field(default_factory=list)
     examples: list[tuple[int, str]] = field(default_factory=list)
     """The lines of code blocks."""
+    sought: re.Pattern[str] | None = None
+    """If given, a reader need only find the references that hold a match."""
+
+    def may_pass_over(self, prose: str) -> bool:
+        """A span of several words may be a statement, which gives a meaning to the examples' names."""
+        return self.sought is not None and not (self.sought.search(prose) or _STATEMENT.search(prose))
 
     def add_span(self, text: str, line: int, way: Way = Way.CODE_SPAN, within: tuple[str, ...] = ()) -> None:
         """`cart.py` may be a file or an attribute, so it is kept as both."""
@@ -133,7 +141,7 @@ def cut_sections(
         held[max(0, bisect_right(first_lines, reference.line) - 1)].append(reference)
     sections, taken = [], dict[str, int]()
     for (title, level, line), end, own in zip(starts, [*first_lines[1:], lines + 1], held, strict=True):
-        title = clip(" ".join(title.split()), _TITLE_CHARS)
+        title = clip(unicodedata.normalize("NFC", " ".join(title.split())), _TITLE_CHARS)
         anchor = stem = re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) or "top"
         while anchor in taken:
             taken[stem] += 1

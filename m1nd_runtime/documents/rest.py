@@ -72,10 +72,11 @@ class _Reader:
         return tuple(filter(None, [*(name for _, name in reversed(self._classes)), self._module]))
 
     def _block_end(self, at: int, indent: int) -> int:
-        at += 1
-        while at < len(self._lines) and (not self._lines[at] or _indent(self._lines[at]) > indent):
-            at += 1
-        return at
+        lines = self._lines
+        for end in range(at + 1, len(lines)):
+            if lines[end] and not lines[end][: indent + 1].isspace():
+                return end
+        return len(lines)
 
     def _take_code(self, start: int, end: int) -> int:
         self._outline.examples += enumerate(self._lines[start:end], start + 1)
@@ -109,6 +110,8 @@ class _Reader:
         return end
 
     def _inline(self, text: str, line: int) -> None:
+        if self._outline.may_pass_over(text):
+            return
         self._outline.add_unmarked(_MARKUP.sub(blank, text), line)
         position = 0
         for found in _MARKUP.finditer(text):

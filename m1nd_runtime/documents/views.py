@@ -1,5 +1,6 @@
 """A document's sections and bindings as rows, the sections that name a symbol, and all of it as a graph."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -68,14 +69,23 @@ def sections_naming(snapshot: Snapshot, nodes: Iterable[Node]) -> list[Bound]:
     names = {node.name for node in wanted.values()}
     names |= {module_path(node.path).rpartition("/")[2] for node in wanted.values() if node.is_file}
     words = {name.rpartition(".")[0] or name for name in names}
+    # Which member a name means depends on which of its owners the document names.
+    members = [each for name in names if not name.startswith("__") for each in binder.names.called(name)]
+    owners = {each.qualified.split(".")[-2] for each in members if "." in each.qualified}
+    spelt, sought = _any_word(names), _any_word(names | owners)
     found: dict[tuple[str, str, str], Bound] = {}
     for path in binder.library.spelling(words):
         text = "" if tells_of_the_past(path) else snapshot.text(path) or ""
-        if any(name in text for name in names) and (document := binder.library.get(path)):
+        if spelt.search(text) and (document := binder.library.get_for(path, sought)):
             for each in sorted(binder.bind(document, frozenset(names)), key=weight):
                 if each.node and each.node.node_id in wanted:
                     found.setdefault((path, each.section.anchor, each.node.node_id), each)
     return sorted(found.values(), key=lambda each: (weight(each), each.document.path, each.reference.line))
+
+
+def _any_word(words: Iterable[str]) -> re.Pattern[str]:
+    # With the look back after the word, `re` can skip ahead to each word's first letter.
+    return re.compile("|".join(rf"{word}(?<!\w{word})(?!\w)" for word in map(re.escape, sorted(words))))
 
 
 def doc_to_update(bound: Bound, why: str | None = None) -> DocToUpdate:
