@@ -33,6 +33,13 @@ def usages_of(snapshot: Snapshot, nodes: list[Node]) -> list[Usage]:
         Usage(edge, edge.target, edge.resolution) for edge in edges if edge.relation != Relation.CONTAINS
     ]
     constructors = [node for node in nodes if constructs(snapshot, node)]
+    methods = {node.id for node in nodes if node.kind == Kind.FUNCTION} - {node.id for node in constructors}
+    return found + usages_by_proxy(snapshot, constructors, methods)
+
+
+def usages_by_proxy(snapshot: Snapshot, constructors: Iterable[Node], methods: set[int]) -> list[Usage]:
+    """Those that name a constructor's class, or a method that is overridden."""
+    found = []
     for constructor in constructors:
         classes = constructed_by(snapshot, constructor)
         calls = snapshot.edges_to((each.id for each in classes), Relation.CALLS)
@@ -44,7 +51,6 @@ def usages_of(snapshot: Snapshot, nodes: list[Node]) -> list[Usage]:
                 for edge in named
                 if edge.source != edge.target
             ]
-    methods = {node.id for node in nodes if node.kind == Kind.FUNCTION} - {node.id for node in constructors}
     return found + _dispatched(snapshot, methods)
 
 
@@ -89,9 +95,8 @@ def constructed_by(snapshot: Snapshot, constructor: Node) -> list[Node]:
     while ring:
         heirs = {edge.source for edge in snapshot.edges_to((each.id for each in ring), Relation.INHERITS)}
         holders = {edge.target: edge.source for edge in snapshot.edges_from(heirs, Relation.CONTAINS)}
-        with_own = {
-            holders[each.id] for each in snapshot.nodes(holders).values() if each.name == constructor.name
-        }
+        ending = f".{constructor.name}"
+        with_own = {holders[each] for each, _, _, name in snapshot.outlines(holders) if name.endswith(ending)}
         ring = list(snapshot.nodes(heirs - with_own - {each.id for each in found}).values())
         found = found + ring
     return found

@@ -15,7 +15,7 @@ from m1nd_runtime.languages.facts import FILE_SYMBOL, Kind, Relation
 _ALIKE = 0.75
 _MAX_COMPARISONS = 2_000
 _TOKEN = re.compile(r"\w+|[^\w\s]")
-_NOT_CODE = re.compile(r"\s*(?:#(?![a-z\[])|//|/\*|\*|[\])};,]*\s*$)")
+_NOT_CODE = re.compile(r"\s*+(?:#(?![a-z\[])|//|/\*|\*|[\])};,]*\s*$)")
 
 
 class Change(StrEnum):

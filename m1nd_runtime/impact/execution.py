@@ -58,7 +58,6 @@ class Execution:
     def __init__(self, sources: Sources, targets: list[Node]) -> None:
         self._sources = sources
         self._snapshot = sources.snapshot
-        self._lines: dict[str, list[str]] = {}
         self.nodes = {node.id: node for node in targets}
         self.of_node = {node.id: Lead(1.0, 0, True) for node in targets}
         self.of_line: dict[str, dict[int, Lead]] = defaultdict(dict)
@@ -151,8 +150,10 @@ class Execution:
             share = _UNRESOLVED / (namesakes[node.name] or 1) ** 0.6 / (1 + len(uses) / 50)
             if self.of_node[node.id].chance * share > 3 * _FLOOR and len(uses) <= _MAX_POSSIBLE_FILES:
                 for path, lines in uses:
-                    for line in lines[:30]:
-                        user = innermost(self._sources.nodes(path), line)
+                    first = lines[:30]
+                    around = snapshot.nodes_over(snapshot.files_by_path[path].id, min(first), max(first))
+                    for line in first:
+                        user = innermost(around, line)
                         yield _Step(node.id, user, line, share * self._of_running(user, line), False)
 
     def _outward(self, frontier: list[Node]) -> Iterator[_Step]:
@@ -173,13 +174,11 @@ class Execution:
         """The chance that a line runs when the definition around it does."""
         if self._is_test(user):
             return _IN_TESTS
-        if user.path not in self._lines:
-            self._lines[user.path] = (self._sources.text(user.path) or "").split("\n")
-        lines = self._lines[user.path][user.line_start - 1 : line]
+        lines = self._sources.lines(user.path)[max(user.line_start - 1, line - 200) : line]
         depth, least = 0, math.inf
-        for text in reversed(lines[-200:]):
+        for text in reversed(lines):
             indent = len(text) - len(text.lstrip())
-            if text.strip() and indent < least:
+            if indent < least and indent < len(text):
                 least = indent
                 depth += bool(_CONDITION.match(text, indent)) * (2 if _HANDLER.match(text, indent) else 1)
         return _CALL * _PER_CONDITION**depth

@@ -11,21 +11,25 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 from m1nd_runtime.impact.leftovers import Leftovers, Meaning
+from m1nd_runtime.impact.memo import TextMemo
 from m1nd_runtime.impact.sources import Sources
+from m1nd_runtime.impact.unindexed import Unindexed
 from m1nd_runtime.impact.variant import Variant
 from m1nd_runtime.index.roles import Role
-from m1nd_runtime.index.snapshot import Node
+from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import code_title, extension_of
-from m1nd_runtime.languages.facts import Relation
+from m1nd_runtime.languages.facts import Kind, Relation
 from m1nd_runtime.workspace.set_aside import Skip
 
 if TYPE_CHECKING:
-    from m1nd_runtime.languages.syntax import Place
+    from m1nd_runtime.impact.excerpt import Reading, Spot
 
 _MAX_PARSED_BYTES = 12_000_000
 """For one name. Past it, a hit that the index does not explain is left as a possible use."""
+_PARSES_KEPT = 5_000
 _IN_MODULE_PATH = re.compile(r"(?m)^[ \t]*from [\w.]*\Z")
+_IN_TEMPLATE = re.compile(r"\{[{%](?:(?![}%]\}).)*\.\Z")
 _ROLE_ORDER = (Role.SOURCE, Role.TEST, Role.EXAMPLE, Role.OTHER, Role.DOCS, Role.TRANSLATION)
 
 
@@ -94,8 +98,7 @@ class Account:
 
 class _Hit(NamedTuple):
     line: int
-    start: int
-    """In bytes."""
+    column: int
     before: str
     """The end of the text that precedes it."""
 
@@ -122,9 +125,11 @@ def mentions_in_order(sources: Sources, mentions: dict[Site, Mention]) -> list[S
     )
     turns: Counter[str] = Counter()
 
-    def turn(site: Site) -> int:
+    def turn(site: Site) -> float:
         turns[site.path] += 1
-        return turns[site.path]
+        # A string in the source may be a call by reflection, so all come before any other file's second turn.
+        is_risky = mentions[site] is Mention.STRING and _role_rank(sources, site.path) == 0
+        return 2 - 1 / turns[site.path] if is_risky else turns[site.path]
 
     return sorted(ranked, key=turn)
 
@@ -132,6 +137,10 @@ def mentions_in_order(sources: Sources, mentions: dict[Site, Mention]) -> list[S
 def _role_rank(sources: Sources, path: str) -> int:
     file = sources.snapshot.files_by_path.get(path)
     return _ROLE_ORDER.index(Role(file.role)) if file else len(_ROLE_ORDER)
+
+
+def _spots_read(snapshot: Snapshot) -> "TextMemo[dict[Spot, Reading]]":
+    return TextMemo(_PARSES_KEPT)
 
 
 class _Accountant:
@@ -148,7 +157,7 @@ class _Accountant:
         for node in namesakes:
             self._namesakes[node.path].append(node)
         # What the index says of each line, the most cautious first.
-        self._claims: dict[Site, list[Meaning]] = defaultdict(list)
+        self._claims: dict[tuple[str, int], list[Meaning]] = defaultdict(list)
         for use in snapshot.possible_uses(subject.name):
             for line in use.lines:
                 if Site(use.path, line) not in subject.known_uses:
@@ -168,7 +177,7 @@ class _Accountant:
             text = self._sources.text(path)
             if text is None:
                 account.unread.append(path)
-            elif self._subject.name in text and (hits := list(self._hits_in(text))):
+            elif hits := list(self._hits_in(text)):
                 for hit, meaning in zip(hits, self._meanings(path, text, hits), strict=True):
                     account.add(Site(path, hit.line), meaning)
         unseen = (Skip.UNREADABLE, Skip.BAD_NAME)
@@ -183,39 +192,65 @@ class _Accountant:
             snapshot.files[each] for each in (snapshot.postings(terms[-1]).text if terms else snapshot.files)
         ]
         files.sort(key=lambda file: (_ROLE_ORDER.index(Role(file.role)), file.path))
-        return list(dict.fromkeys([*(file.path for file in files), *self._sources.outside_word_index]))
+        return list(
+            dict.fromkeys(
+                [*(file.path for file in files), *snapshot.keep_across_edits(Unindexed).may_hold(name)]
+            )
+        )
 
     def _hits_in(self, text: str) -> Iterator[_Hit]:
-        line, offset, position = 1, 0, 0
+        line, position, line_start = 1, 0, 0
         for match in self._word.finditer(text):
             start = match.start()
             before = text[max(0, start - 80) : start]
             if not (before[-1:].isalnum() or before.endswith("_")):
-                passed = text[position:start]
-                line, offset, position = line + passed.count("\n"), offset + len(passed.encode()), start
-                yield _Hit(line, offset, before)
+                if breaks := text.count("\n", position, start):
+                    line, line_start = line + breaks, text.rfind("\n", position, start) + 1
+                position = start
+                yield _Hit(line, start - line_start, before)
 
     def _meanings(self, path: str, text: str, hits: list[_Hit]) -> list[Meaning | Mention]:
-        if self._sources.language(path) is None:
-            return [self._of_unparsed(path)] * len(hits)
+        if (language := self._sources.language(path)) is None:
+            meaning = self._of_unparsed(path)
+            return [self._of_text(hit, meaning) if meaning is Mention.TEXT else meaning for hit in hits]
         on_line = Counter(hit.line for hit in hits)
-        claims = {line: self._claims.get(Site(path, line), [])[:] for line in on_line}
-        is_plain = all(
-            count == 1 and claims[line] and claims[line][0] is not Meaning.POSSIBLE
-            for line, count in on_line.items()
+        claims = {line: self._claims.get((path, line), [])[:] for line in on_line}
+        in_doubt = tuple(
+            hit[:2]
+            for hit in hits
+            if on_line[hit.line] > 1 or not self._is_claimed(path, hit, claims[hit.line])
         )
-        root = None
-        if (not is_plain or path in self._namesakes) and self._parsed_bytes < _MAX_PARSED_BYTES:
-            self._parsed_bytes += len(text)
-            root = self._sources.tree(path)
-        if root is None:
+        is_plain = not in_doubt and all(left[0] is not Meaning.POSSIBLE for left in claims.values())
+        if is_plain or (in_doubt and self._parsed_bytes >= _MAX_PARSED_BYTES):
             return [(claims[hit.line] or [Meaning.POSSIBLE]).pop(0) for hit in hits]
-        from m1nd_runtime.languages.syntax import place_of
+        readings = self._read(path, language, text, in_doubt) if in_doubt else {}
+        return list(self._of_parsed(path, hits, readings, claims))
 
-        size = len(self._subject.name.encode())
-        return list(
-            self._of_parsed(path, hits, [place_of(root, hit.start, hit.start + size) for hit in hits], claims)
-        )
+    def _is_claimed(self, path: str, hit: _Hit, claims: list[Meaning]) -> bool:
+        """Whether a line's only hit can be taken, unparsed, for the use that the index has there."""
+        if not claims or any(
+            node.line_start <= hit.line <= node.line_end for node in self._namesakes.get(path, ())
+        ):
+            return False
+        may_be_a_variable = self._subject.is_member and not hit.before.endswith(".")
+        return claims[0] is not Meaning.POSSIBLE or not may_be_a_variable
+
+    def _read(self, path: str, language: str, text: str, spots: "tuple[Spot, ...]") -> "dict[Spot, Reading]":
+        from m1nd_runtime.impact.excerpt import read_spots
+
+        self._parsed_bytes += len(text)
+        snapshot, name = self._snapshot, self._subject.name
+        memo, key = snapshot.keep_across_edits(_spots_read), (path, name, spots)
+        if known := memo.get(key, text):
+            return known
+        spans = [] if path in self._sources.problems else snapshot.spans_in(snapshot.files_by_path[path].id)
+        definitions = [(first, last) for first, last, kind, _ in spans if kind != Kind.FILE]
+        readings = read_spots(language, text, name, spots, definitions)
+        return memo.put(key, text, dict(zip(spots, readings, strict=True)))
+
+    def _of_text(self, hit: _Hit, mention: Mention) -> Meaning | Mention:
+        """A template reaches members by their names."""
+        return Meaning.POSSIBLE if self._subject.is_member and _IN_TEMPLATE.search(hit.before) else mention
 
     def _of_unparsed(self, path: str) -> Meaning | Mention:
         file, skip = self._snapshot.files_by_path.get(path), self._snapshot.skipped.get(path)
@@ -228,34 +263,40 @@ class _Accountant:
         return Mention.TEXT if file and file.role not in (Role.DOCS, Role.TRANSLATION) else Mention.DOCS
 
     def _of_parsed(
-        self, path: str, hits: list[_Hit], places: "list[Place]", claims: dict[int, list[Meaning]]
+        self, path: str, hits: list[_Hit], readings: "dict[Spot, Reading]", claims: dict[int, list[Meaning]]
     ) -> Iterator[Meaning | Mention]:
         from m1nd_runtime.languages.syntax import Place
 
         subject = self._subject
         leftovers = Leftovers(self._tree, self._sources, path, subject.name, self._own_ids, subject.is_member)
-        lines_with_code = {hit.line for hit, place in zip(hits, places, strict=True) if place is Place.CODE}
+        read = [readings.get(hit[:2], (Place.CODE, False)) for hit in hits]
+        lines_with_code = {
+            hit.line for hit, (place, _) in zip(hits, read, strict=True) if place is Place.CODE
+        }
         undefined = self._namesakes.get(path, [])[:]
-        for hit, place in zip(hits, places, strict=True):
+        for hit, (place, is_never_a_member) in zip(hits, read, strict=True):
             left = claims[hit.line]
+            is_another = is_never_a_member and subject.is_member
             if place is Place.COMMENT:
                 yield Mention.COMMENT
             elif place is Place.STRING:
                 # A quoted annotation and an import's path are strings that the resolver reads.
                 is_read = hit.line not in lines_with_code and Meaning.RESOLVED in left
-                yield Meaning.RESOLVED if is_read else Mention.STRING
+                yield Meaning.RESOLVED if is_read else self._of_text(hit, Mention.STRING)
             elif defined := self._defined_at(path, hit, place is Place.DEFINITION, undefined):
                 yield Meaning.DEFINITION if defined.id in subject.own else Meaning.OTHER_SYMBOL
             elif not self._sources.finds_uses(path):
                 yield Meaning.POSSIBLE
             elif place is not Place.CODE and (hit.line in lines_with_code or not left):
-                yield leftovers.of_label(hit.line, hit.before)
+                yield Meaning.OTHER_SYMBOL if is_another else leftovers.of_label(hit.line, hit.before)
             elif path in subject.importers or Site(path, hit.line) in subject.known_uses:
                 yield Meaning.RESOLVED
             elif _IN_MODULE_PATH.search(hit.before):
                 yield Meaning.OTHER_SYMBOL
             elif left and (claim := left.pop(0)) is not Meaning.POSSIBLE:
                 yield claim
+            elif is_another:
+                yield Meaning.OTHER_SYMBOL
             else:
                 is_claimed = Meaning.POSSIBLE in self._claims.get(Site(path, hit.line), ())
                 yield leftovers.of_use(hit.line, hit.before, is_unresolved=is_claimed)

@@ -9,6 +9,7 @@ from functools import cached_property
 from m1nd_runtime.graph.references import innermost
 from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.impact.variant import Outcome, Variant
+from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.languages.facts import Binding, Bound, Kind, Relation, Use, parent_of, spelling, symbol_of
 
 _AFTER_A_RECEIVER = re.compile(r"(?:(?<!\.\.)\.|->|::)\s*#?$")
@@ -44,7 +45,7 @@ class Leftovers:
         return Meaning.POSSIBLE if is_possible else Meaning.OTHER_SYMBOL
 
     def of_use(self, line: int, before: str, *, is_unresolved: bool) -> Meaning:
-        is_bare = not _AFTER_A_RECEIVER.search(before)
+        is_bare = not (before[-1:] == "." != before[-2:-1] or _AFTER_A_RECEIVER.search(before))
         if is_bare and self._is_local(line):
             return Meaning.OTHER_SYMBOL
         if is_unresolved:
@@ -66,8 +67,7 @@ class Leftovers:
                 relation=use.relation if use.relation == Relation.IMPORTS else Relation.REFERENCES.value,
                 expression=use.expression[: position + 1],
             )
-            for use in self._uses
-            if use.line == line
+            for use in self._uses.get(line, ())
             for position, step in enumerate(use.expression)
             if spelling(step) == self._name
         ]
@@ -84,8 +84,12 @@ class Leftovers:
             return []
         return [Use(Relation.REFERENCES.value, expression, scope, scope, line)]
 
+    def _holder(self, line: int) -> Node:
+        snapshot = self._sources.snapshot
+        return innermost(snapshot.nodes_over(snapshot.files_by_path[self._path].id, line, line), line)
+
     def _scope_at(self, line: int) -> str:
-        holder = innermost(self._sources.nodes(self._path), line)
+        holder = self._holder(line)
         return self._scopes.get((holder.kind, holder.qualified), "")
 
     def _is_local(self, line: int) -> bool:
@@ -99,10 +103,12 @@ class Leftovers:
         )
 
     def _locals(self, line: int, name: str) -> list[tuple[str, list[Binding]]]:
-        holder = innermost(self._sources.nodes(self._path), line)
+        if name not in self._by_name:
+            return []
+        holder = self._holder(line)
         return [
             (scope, bindings)
-            for scope, bindings in self._by_name.get(name, ())
+            for scope, bindings in self._by_name[name]
             if symbol_of(scope).kind == Kind.FUNCTION
             and f"{holder.qualified}.".startswith(f"{symbol_of(scope).qualified}.")
         ]
@@ -115,8 +121,11 @@ class Leftovers:
         return found
 
     @cached_property
-    def _uses(self) -> list[Use]:
-        return [use for use in self._tree.uses(self._path) if self._name in map(spelling, use.expression)]
+    def _uses(self) -> dict[int, list[Use]]:
+        by_line = defaultdict(list)
+        for use in self._tree.uses(self._path):
+            by_line[use.line].append(use)
+        return by_line
 
     @cached_property
     def _scopes(self) -> dict[tuple[str, str], str]:

@@ -32,19 +32,35 @@ class Pages:
     def wants(self, name: str) -> bool:
         return self.only in (None, name)
 
+    def end_of(self, name: str, most: int, row_chars: int = 1) -> int:
+        """The rows of a list from this one on cannot be in the reply, if none is shorter than `row_chars`."""
+        if not self.wants(name):
+            return 0
+        if name == (self.only or self.main):
+            room = 1 + self.chars // row_chars
+            most = min(room, self.most or (room if self.only else most))
+        return self.offset + most
+
     def take(
-        self, name: str, items: Sequence[T], row: Callable[[T], Row], *, most: int, share: float = 1.0
+        self,
+        name: str,
+        items: Sequence[T],
+        row: Callable[[T], Row],
+        *,
+        most: int,
+        share: float = 1.0,
+        total: int | None = None,
     ) -> list[Row] | None:
-        """`most` and `share` hold for one list among several. The main one comes last, and gets the rest."""
-        self.totals[name] = len(items)
+        """`most` and `share` hold for one list among several. The main one comes last, and gets the rest.
+
+        With a `total`, `items` need only be the first ones, up to `end_of`.
+        """
+        total = self.totals[name] = len(items) if total is None else total
         if not self.wants(name):
             return None
-        if name == (self.only or self.main):
-            most = self.most or (len(items) if self.only else most)
         chars = self.chars if self.only else max(1, min(int(self.chars * share), self.chars - self._used))
-        rows, cut = fit(
-            map(row, items[self.offset :]), len(items), Window(most, self.offset, max_chars=chars)
-        )
+        window = Window(self.end_of(name, most) - self.offset, self.offset, max_chars=chars)
+        rows, cut = fit(map(row, items[self.offset :]), total, window)
         self._used += wire_size(rows)
         if cut.next_offset is not None:
             self._cut[name] = cut.next_offset

@@ -1,24 +1,24 @@
 """Walking outwards from some symbols, one ring of users (or of what is used) at a time."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from m1nd_runtime.graph.users import RESOLUTIONS, Usage, usages_of, weakest
+from m1nd_runtime.graph.users import RESOLUTIONS, Usage, usages_by_proxy, usages_of, weakest
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.languages.facts import TYPE_KINDS, Relation
+from m1nd_runtime.languages.conventions import is_constructor
+from m1nd_runtime.languages.facts import TYPE_KINDS, Kind, Relation
 
-_TELLING_FIRST = (
-    Relation.OVERRIDES,
-    Relation.INHERITS,
-    Relation.IMPLEMENTS,
-    Relation.CALLS,
-    Relation.REFERENCES,
-    Relation.IMPORTS,
-)
+_USES = (Relation.OVERRIDES, Relation.INHERITS, Relation.IMPLEMENTS, Relation.CALLS, Relation.REFERENCES)
+_TELLING_FIRST = (*_USES, Relation.IMPORTS)
+
+_Outline = tuple[int, int, str, str]
+"""A node's id, file, kind and qualified name."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Reached:
     node: Node
     hops: int
@@ -37,37 +37,115 @@ class Reached:
         return self.relation == Relation.IMPORTS
 
 
+class _Ring(NamedTuple):
+    arrived: set[int]
+    size: int
+    """Of its rows."""
+    onward: set[int]
+
+
 def reach(snapshot: Snapshot, start: list[Node], max_hops: int, *, forward: bool = False) -> list[Reached]:
+    return Walk(snapshot, start, max_hops, forward=forward).rows()
+
+
+class Walk:
     """Nearest first; in a ring, production code before tests before bare imports, and one to a file first.
 
     Containment is never followed: a method's siblings do not depend on it, nor do its file's importers.
+
+    A hub reaches half of a project, and a reply shows a page. So the rings are found as sets of ids, and
+    the way to each node is worked out only in the rings whose rows are asked for.
     """
-    seen = {node.id for node in start}
-    ring = {node.id: (node, RESOLUTIONS[0]) for node in start}
-    found: list[Reached] = []
-    for hops in range(1, max_hops + 1):
+
+    def __init__(
+        self, snapshot: Snapshot, start: list[Node], max_hops: int, *, forward: bool = False
+    ) -> None:
+        self._snapshot = snapshot
+        self._is_forward = forward
+        self._rings = list(self._find_rings(start, max_hops))
+        self.sizes = [ring.size for ring in self._rings]
+        """The number of rows in each ring."""
+        self._rows: list[list[Reached]] = []
+        self._frontier = {node.id: (node, RESOLUTIONS[0]) for node in start}
+
+    def rows(self, hops: int | None = None) -> list[Reached]:
+        """Of all rings, or of the nearest ones."""
+        for ring in self._rings[len(self._rows) : hops]:
+            self._rows.append(self._trace(ring, len(self._rows) + 1))
+        return [row for rows in self._rows[:hops] for row in rows]
+
+    def _find_rings(self, start: list[Node], max_hops: int) -> Iterator[_Ring]:
+        seen = {node.id for node in start}
+        ring = [(node.id, node.file_id, node.kind, node.qualified) for node in start]
+        for hops in range(1, max_hops + 1):
+            by_use, by_import, by_proxy = self._next_to(ring)
+            arrived = (by_use | by_import | by_proxy) - seen
+            seen |= arrived
+            # Further out, an import only repeats what the uses in its file say.
+            size = len(arrived if hops == 1 else arrived & (by_use | by_proxy))
+            outlines = self._snapshot.outlines(arrived) if hops < max_hops else []
+            ends = self._own_classes(outlines, ring) - by_proxy
+            ring = [each for each in outlines if each[2] != Kind.FILE and each[0] not in ends]
+            yield _Ring(arrived, size, {each[0] for each in ring})
+            if not ring:
+                return
+
+    def _next_to(self, ring: list[_Outline]) -> tuple[set[int], set[int], set[int]]:
+        """By a use, by an import, and by a use that names a stand-in."""
+        snapshot, ids = self._snapshot, [each[0] for each in ring]
+        if self._is_forward:
+            edges = snapshot.edges_from(ids)
+            imported = {edge.target for edge in edges if edge.relation == Relation.IMPORTS}
+            return {edge.target for edge in edges if edge.relation in _USES}, imported, set()
+        files, function = snapshot.files, Kind.FUNCTION.value
+        functions = {each[0] for each in ring if each[2] == function}
+        constructors = {
+            number
+            for number, file_id, kind, qualified in ring
+            if kind == function and is_constructor(files[file_id].language, qualified)
+        }
+        by_proxy = usages_by_proxy(snapshot, snapshot.nodes(constructors).values(), functions - constructors)
+        return (
+            snapshot.users_of(ids, *_USES),
+            snapshot.users_of(ids, Relation.IMPORTS),
+            {usage.edge.source for usage in by_proxy},
+        )
+
+    def _own_classes(self, arrived: list[_Outline], ring: list[_Outline]) -> set[int]:
+        """The types that are linked to the ring only by their own members; see `is_own_class`."""
+        members = {number: (file_id, qualified) for number, file_id, _, qualified in ring if "." in qualified}
+        outermost = {(file_id, qualified.partition(".")[0]) for file_id, qualified in members.values()}
+        types = {
+            number: (file_id, f"{qualified}.")
+            for number, file_id, kind, qualified in arrived
+            if kind in TYPE_KINDS and (file_id, qualified.partition(".")[0]) in outermost
+        }
+        ids, own = {each[0] for each in ring}, set(types)
+        for edge in self._snapshot.edges_to(types) if self._is_forward else self._snapshot.edges_from(types):
+            holder, other = (edge.target, edge.source) if self._is_forward else (edge.source, edge.target)
+            if other in ids and edge.relation != Relation.CONTAINS:
+                file_id, qualified = members.get(other, (0, ""))
+                if file_id != types[holder][0] or not qualified.startswith(types[holder][1]):
+                    own.discard(holder)
+        return own
+
+    def _trace(self, ring: _Ring, hops: int) -> list[Reached]:
+        snapshot, frontier = self._snapshot, self._frontier
         steps: dict[int, list[Usage]] = defaultdict(list)
-        for far, usage in _steps(snapshot, [node for node, _ in ring.values()], forward):
-            if far not in seen:
+        for far, usage in _steps(snapshot, [node for node, _ in frontier.values()], self._is_forward):
+            if far in ring.arrived:
                 steps[far].append(usage)
         stand_ins = snapshot.nodes(
             {each.edge.target for listed in steps.values() for each in listed if each.is_dispatched}
         )
         arrivals = [
-            _arrival(snapshot, node, steps[node.id], ring, stand_ins, hops)
+            _arrival(snapshot, node, steps[node.id], frontier, stand_ins, hops)
             for node in snapshot.nodes(steps).values()
         ]
-        # Further out, an import only repeats what the uses in its file say.
-        found += _in_order(snapshot, [each for each in arrivals if hops == 1 or not each.is_import])
-        seen.update(steps)
-        ring = {
-            each.node.id: (each.node, each.resolution)
-            for each in arrivals
-            if not each.node.is_file and not is_own_class(each.node, each.previous)
+        self._frontier = {
+            each.node.id: (each.node, each.resolution) for each in arrivals if each.node.id in ring.onward
         }
-        if not ring:
-            break
-    return found
+        return _in_order(snapshot, [each for each in arrivals if hops == 1 or not each.is_import])
 
 
 def is_own_class(user: Node, used: Node) -> bool:

@@ -1,7 +1,9 @@
 """`impact`: what depends on a symbol or file, what might, and the tests to run."""
 
-from dataclasses import dataclass, field
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
 from m1nd_runtime.graph.budget import Cut
@@ -11,6 +13,7 @@ from m1nd_runtime.impact.caveats import broken_manifests, problems_in
 from m1nd_runtime.impact.hits import (
     Account,
     HitCounts,
+    Mention,
     Site,
     Subject,
     account_for,
@@ -18,7 +21,7 @@ from m1nd_runtime.impact.hits import (
     one_per_file_first,
 )
 from m1nd_runtime.impact.paging import Pages
-from m1nd_runtime.impact.reach import Reached, reach
+from m1nd_runtime.impact.reach import Reached, Walk
 from m1nd_runtime.impact.selection import suggest_tests
 from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.impact.suite import SuggestedTest
@@ -29,12 +32,15 @@ from m1nd_runtime.languages.facts import Kind, Relation
 from m1nd_runtime.wire import INLINE
 
 DECAY = 0.55
-_INDIRECT_ROWS = 8
+_INDIRECT_ROWS = 5
 _DIRECT_ROWS = 150
 _SITE_ROWS = 20
 _TEST_ROWS, _TEST_ROWS_ALONE = 5, 50
 _MORE_LINES = 20
-_CHAINS = 2
+_ROWS_FOR_CHAINS = 1_000
+"""A chain is sought in the rings that hold this many dependents."""
+_ROW_CHARS = 60
+"""No dependent is shorter."""
 _NODES_KEPT = 8
 
 
@@ -72,6 +78,8 @@ class Place:
     line: int
     kind: str | None = None
     repo: str | None = None
+    text: str | None = None
+    """The line, so that the file need not be opened to judge it."""
 
 
 class Row(NamedTuple):
@@ -123,7 +131,7 @@ class _Findings:
     """Those about the last few nodes, since a caller that pages asks about one node many times."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.reached = lru_cache(_NODES_KEPT)(partial(_reached, snapshot))
+        self.walks = lru_cache(_NODES_KEPT)(partial(_walks, snapshot))
         self.account = lru_cache(_NODES_KEPT)(partial(account_of, snapshot.keep(Sources)))
         self.tests = lru_cache(_NODES_KEPT)(partial(suggest_tests, snapshot))
 
@@ -134,7 +142,13 @@ def impact(
     """With the ids of the node and of its nearest dependents."""
     sources = snapshot.keep(Sources)
     findings = snapshot.keep(_Findings)
-    own = findings.reached(node, question.direction, question.max_hops)
+    walks = findings.walks(node, question.direction, question.max_hops)
+    sizes = [sum(each) for each in zip_longest(*(walk.sizes for walk in walks.values()), fillvalue=0)]
+    direct = sizes[0] + sum(row.reached.hops == 1 for row in beyond.rows)
+    total = sum(sizes) + len(beyond.rows)
+    most = min(_DIRECT_ROWS, direct + _INDIRECT_ROWS)
+    with_chains = question.with_chains and not pages.only
+    own = _nearest(walks, _hops_to_trace(sizes, pages.end_of("blast_radius", most, _ROW_CHARS), with_chains))
     rows = _joined(own, beyond) if beyond.rows or beyond.repo else own
     looks_back = question.direction != "forward"
     account = findings.account(node) if looks_back else None
@@ -148,15 +162,14 @@ def impact(
     if looks_back and pages.wants("tests"):
         best = findings.tests(node, _TEST_ROWS_ALONE if pages.only else _TEST_ROWS)
         tests = pages.take("tests", best, lambda row: row, most=_TEST_ROWS, share=0.2)
-    chains = _chains([row.reached for row in own]) if question.with_chains and not pages.only else []
+    chains = _chains([row.reached for row in own]) if with_chains else []
     pages.spend(chains)
-    direct = sum(row.reached.hops == 1 for row in rows)
-    most = min(_DIRECT_ROWS, direct + _INDIRECT_ROWS)
     listed = pages.take(
         "blast_radius",
         rows,
         lambda row: dependent(row.reached, question, is_forward=row.is_forward, repo=row.repo),
         most=most,
+        total=total,
     )
     paths = {node.path, *(site.path for site in (account.possible if account else ()))}
     totals = {"direct": direct} | {
@@ -170,13 +183,17 @@ def impact(
         mentions=mentions,
         tests=tests,
         causal_chains=chains or None,
-        total_blast_nodes=len(rows),
+        total_blast_nodes=total,
         totals=totals,
         hits=account.totals if account and not pages.only else None,
-        max_hops_reached=max((row.reached.hops for row in rows), default=0),
-        filtering_reason=_why_empty(
-            node, looks_back, len(rows), bool(listed or listed is None), pages.offset
+        max_hops_reached=max(
+            [
+                0,
+                *(hops for hops, size in enumerate(sizes, 1) if size),
+                *(row.reached.hops for row in beyond.rows),
+            ]
         ),
+        filtering_reason=_why_empty(node, looks_back, total, bool(listed or listed is None), pages.offset),
         problems=problems_in(sources, paths),
         cut=pages.cut,
         next_step_hint=pages.hint,
@@ -197,10 +214,21 @@ def _id_in(repo: str | None, node: Node) -> str:
     return f"{repo}::{node.node_id}" if repo else node.node_id
 
 
-def _reached(snapshot: Snapshot, node: Node, direction: str, max_hops: int) -> list[Row]:
+def _walks(snapshot: Snapshot, node: Node, direction: str, max_hops: int) -> dict[bool, Walk]:
+    """By whether they go forward."""
     ways = {"reverse": [False], "forward": [True], "both": [False, True]}[direction]
     members = parts_of(snapshot, node)
-    rows = [Row(each, way, None) for way in ways for each in reach(snapshot, members, max_hops, forward=way)]
+    return {way: Walk(snapshot, members, max_hops, forward=way) for way in ways}
+
+
+def _hops_to_trace(sizes: list[int], rows_shown: int, with_chains: bool) -> int:
+    ends = list(accumulate(sizes))
+    for_chains = bisect_right(ends, _ROWS_FOR_CHAINS) if with_chains else 0
+    return max(1 + bisect_left(ends, rows_shown), for_chains)
+
+
+def _nearest(walks: dict[bool, Walk], hops: int) -> list[Row]:
+    rows = [Row(each, way, None) for way, walk in walks.items() for each in walk.rows(hops)]
     return sorted(rows, key=lambda row: row.reached.hops)
 
 
@@ -261,14 +289,27 @@ def site_lists(
     mentions = mentions_in_order(sources, account.mentions)
     places = [*(Place(*site, repo=beyond.repo) for site in possible), *beyond.possible]
     files = len({(place.repo, place.file_path) for place in places})
+
+    def with_text(place: Place) -> Place:
+        if place.repo != beyond.repo or place.kind not in (None, Mention.STRING):
+            return place
+        return replace(place, text=sources.excerpt(place.file_path, place.line, account.name))
+
+    has_room = files <= _SITE_ROWS or pages.only
     return (
-        pages.take("possible_callers", places, lambda place: place, most=max(_SITE_ROWS, files), share=0.35),
+        pages.take(
+            "possible_callers",
+            places,
+            lambda place: with_text(place) if has_room else place,
+            most=max(_SITE_ROWS, files),
+            share=0.35,
+        ),
         pages.take(
             "mentions",
             mentions,
-            lambda site: Place(*site, account.mentions[site], beyond.repo),
+            lambda site: with_text(Place(*site, account.mentions[site], beyond.repo)),
             most=_SITE_ROWS,
-            share=0.12,
+            share=0.16,
         ),
     )
 
@@ -301,22 +342,16 @@ def _forward_gaps(snapshot: Snapshot, own: Node) -> list[str]:
 
 
 def _chains(rows: list[Reached]) -> list[Chain]:
-    """The longest ways through production code, each by another direct dependent."""
+    """The longest way through production code, if any leads past a direct dependent."""
+    ends = [each for each in rows if each.hops > 1 and not each.is_test]
+    if not ends:
+        return []
     by_id = {each.node.id: each for each in rows}
-    chains: dict[int, Chain] = {}
-    for end in sorted(
-        (each for each in rows if each.hops > 1 and not each.is_test), key=lambda each: -each.hops
-    ):
-        steps = [end]
-        while steps[-1].hops > 1 and by_id[steps[-1].previous.id].hops < steps[-1].hops:
-            steps.append(by_id[steps[-1].previous.id])
-        labels = [steps[-1].previous.label, *(each.node.label for each in reversed(steps))]
-        chains.setdefault(
-            steps[-1].node.id, Chain(labels, [each.relation for each in reversed(steps)], DECAY**end.hops)
-        )
-        if len(chains) == _CHAINS:
-            break
-    return list(chains.values())
+    steps = [max(ends, key=lambda each: each.hops)]
+    while steps[-1].hops > 1 and by_id[steps[-1].previous.id].hops < steps[-1].hops:
+        steps.append(by_id[steps[-1].previous.id])
+    labels = [steps[-1].previous.label, *(each.node.label for each in reversed(steps))]
+    return [Chain(labels, [each.relation for each in reversed(steps)], DECAY ** steps[0].hops)]
 
 
 def _why_empty(node: Node, looks_back: bool, total: int, has_rows: bool, offset: int) -> str | None:

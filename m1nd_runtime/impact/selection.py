@@ -11,15 +11,17 @@ from typing import NamedTuple
 from m1nd_runtime.graph.users import parts_of
 from m1nd_runtime.impact.execution import Execution, Lead
 from m1nd_runtime.impact.suite import SuggestedTest, Suite, Wording
+from m1nd_runtime.index.passages import is_field
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import module_path
-from m1nd_runtime.languages.facts import Kind
+from m1nd_runtime.languages.facts import Kind, Symbol
 from m1nd_runtime.languages.testing import SingleTest
 
 _NO_LEAD = Lead(0.0, 0, False)
 _FILES_BY_GRAPH = 8
 _FILES_BY_WORDS = 6
+_FILES_COMPARED = 200
 _MAX_LINES_PARSED = 9_000
 _LEAST_FILES = 3
 _TESTS_SAMPLED = 150
@@ -133,24 +135,32 @@ class Selection:
 
     def _weighted(self, text: str) -> dict[str, float]:
         """A word that no test has tells nothing, and one that many names share, like `visit`, little."""
-        postings, file_id = self._sources.snapshot.postings, self._subject.file_id
         rarities = {
-            term: (self._suite.rarity(term) + 0.1) / math.sqrt(postings(term).names.get(file_id, 1))
+            term: (self._suite.rarity(term) + 0.1) / math.sqrt(self._in_names[term] or 1)
             for term in terms_of(text).split()
-            if self._suite.files_with(term)
+            if self._suite.holders(term).in_text
         }
         total = sum(rarities.values()) + 0.1
         return {term: rarity / total for term, rarity in rarities.items()}
 
     @cached_property
+    def _in_names(self) -> Counter[str]:
+        """The terms of the names that the subject's file defines."""
+        nodes = self._sources.nodes(self._subject.path)
+        names = [
+            each.name for each in nodes if each.qualified and not is_field(Symbol(each.kind, each.qualified))
+        ]
+        return Counter(terms_of(" ".join(names)).split())
+
+    @cached_property
     def _code(self) -> dict[str, float]:
         """The words of the code itself that some tests have: its messages, options and documentation."""
         subject = self._subject
-        lines = (self._sources.text(subject.path) or "").split("\n")[
-            subject.line_start - 1 : subject.line_end
-        ]
+        lines = self._sources.lines(subject.path)[subject.line_start - 1 : subject.line_end]
         terms = list(dict.fromkeys(terms_of("\n".join(lines[:200])).split()))[:_MAX_CODE_TERMS]
-        rarities = {term: self._suite.rarity(term) ** 2 for term in terms if self._suite.files_with(term)}
+        rarities = {
+            term: self._suite.rarity(term) ** 2 for term in terms if self._suite.holders(term).in_text
+        }
         norm = math.sqrt(sum(rarities.values()) + 1)
         return {term: rarity / norm for term, rarity in rarities.items()}
 
@@ -170,14 +180,7 @@ class Selection:
             for path, lines in self._execution.of_line.items()
             if suite.may_hold_tests(path)
         }
-        by_words: dict[str, float] = defaultdict(float)
-        for terms, weight in ((self._name, 1.0), (self._owner, 0.6), (self._code, 0.2)):
-            for term, share in terms.items():
-                for path, count in suite.files_with(term).items():
-                    by_words[path] += weight * share * (1 + math.log(count) / 4)
-        for term, share in self._module.items():
-            for file_id in self._sources.snapshot.postings(term).paths & suite.test_files.keys():
-                by_words[suite.test_files[file_id]] += 0.7 * share
+        by_words = self._by_words(by_graph)
         graph = sorted(by_graph, key=lambda path: (-by_graph[path] * (1 + by_words.get(path, 0)), path))
         words = sorted(by_words, key=lambda path: (-round(by_words[path], 6), path))
         own = [self._subject.path] if suite.may_hold_tests(self._subject.path) else []
@@ -190,6 +193,27 @@ class Selection:
                 chosen.append(path)
                 room -= lines
         return chosen
+
+    def _by_words(self, also: Collection[str]) -> dict[str, float]:
+        """The weightiest terms choose the files. Common ones, which a large tree has in thousands of files,
+        only add to their scores."""
+        weights: dict[str, float] = defaultdict(float)
+        for terms, weight in ((self._name, 1.0), (self._owner, 0.6), (self._code, 0.2)):
+            for term, share in terms.items():
+                weights[term] += weight * share
+        scores: dict[str, float] = defaultdict(float)
+        for term, share in self._module.items():
+            for path in self._suite.holders(term).in_path:
+                scores[path] += 0.7 * share
+        chosen = set(also) | set(scores)
+        enough = len(chosen) + _FILES_COMPARED
+        for term in sorted(weights, key=lambda term: -weights[term]):
+            counts = self._suite.holders(term).in_text
+            if len(chosen) < enough:
+                chosen.update(counts)
+            for path in counts.keys() & chosen:
+                scores[path] += weights[term] * (1 + math.log(counts[path]) / 4)
+        return scores
 
     def _leads_in(self, path: str) -> Iterator[tuple[SingleTest, Wording, list[Lead]]]:
         tests = self._suite.tests_in(path)
@@ -230,7 +254,7 @@ class Selection:
             float(bool(self._spelling.search(wording.text))),
             _overlap(self._owner, title),
             _overlap(self._owner, wording.body),
-            _overlap(self._module, set(terms_of(test.path).split())),
+            _overlap(self._module, terms_of(test.path).split()),
             _overlap(self._code, title),
             _overlap(self._code, wording.body),
             math.log(len(test.lines)),
@@ -240,7 +264,7 @@ class Selection:
 
 
 def _overlap(weights: dict[str, float], terms: Collection[str]) -> float:
-    return sum(weight for term, weight in weights.items() if term in terms)
+    return sum([weight for term, weight in weights.items() if term in terms])
 
 
 def _evidence(lead: Lead, signals: Signals) -> str:

@@ -5,14 +5,15 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.languages.catalog import CATALOG, languages
-from m1nd_runtime.workspace.set_aside import SEARCHABLE
+from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
     from tree_sitter import Node as SyntaxNode
 
 _CHARS_KEPT = 32_000_000
 _FILES_KEPT = 500
+_EXCERPT_CHARS = 80
 
 
 class Sources:
@@ -21,6 +22,7 @@ class Sources:
         self._texts: dict[str, str | None] = {}
         self._chars = 0
         self.nodes = lru_cache(_FILES_KEPT)(self._nodes)
+        self.lines = lru_cache(_FILES_KEPT)(self._lines)
 
     @cached_property
     def problems(self) -> dict[str, str]:
@@ -38,13 +40,16 @@ class Sources:
         return self._texts[path]
 
     def names_in(self, folder: str) -> list[str]:
-        return self._folders.get(folder, [])
+        return self.snapshot.keep_across_edits(_folders).get(folder, [])
 
-    @cached_property
-    def outside_word_index(self) -> list[str]:
-        """The text files whose words are not indexed: catalogs, and what is set aside."""
-        catalogs = [file.path for file in self.snapshot.files.values() if file.language == CATALOG]
-        return catalogs + [path for path, why in self.snapshot.skipped.items() if why in SEARCHABLE]
+    def excerpt(self, path: str, line: int, name: str) -> str:
+        """The line, or the part of a long one that holds the name."""
+        text = " ".join("".join(self.lines(path)[line - 1 : line]).split())
+        start = max(0, min(text.find(name) + (len(name) - _EXCERPT_CHARS) // 2, len(text) - _EXCERPT_CHARS))
+        return clip(f"…{text[start + 1 :]}" if start else text, _EXCERPT_CHARS)
+
+    def _lines(self, path: str) -> list[str]:
+        return (self.text(path) or "").split("\n")
 
     def _nodes(self, path: str) -> list[Node]:
         file = self.snapshot.files_by_path.get(path)
@@ -70,10 +75,10 @@ class Sources:
 
         return parse_tree(language, text.encode())
 
-    @cached_property
-    def _folders(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self.snapshot.files_by_path:
-            folder, _, name = path.rpartition("/")
-            found[folder].append(name)
-        return found
+
+def _folders(snapshot: Snapshot) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for path in snapshot.files_by_path:
+        folder, _, name = path.rpartition("/")
+        found[folder].append(name)
+    return found

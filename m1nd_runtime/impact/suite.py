@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from typing import NamedTuple
 
+from m1nd_runtime.impact.memo import TextMemo
 from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.index.roles import Role
-from m1nd_runtime.index.snapshot import Snapshot
+from m1nd_runtime.index.snapshot import File, Snapshot
 from m1nd_runtime.index.words import terms_of
-from m1nd_runtime.languages.testing import Runner, SingleTest, runners
+from m1nd_runtime.languages.testing import Runner, SingleTest, runner_of
 from m1nd_runtime.wire import clip
 
 _FILES_KEPT = 300
@@ -42,52 +44,102 @@ class Wording:
         return frozenset(terms_of(self.text).split())
 
 
+class Holders(NamedTuple):
+    """The test files that hold a term."""
+
+    in_text: dict[str, int]
+    """With its count."""
+    in_path: list[str]
+
+
+class _Noted:
+    """The files as a runner sees them, with a note of each that it reads."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.exists, self.names_in = sources.exists, sources.names_in
+        self._sources = sources
+        self.read: dict[str, str | None] = {}
+
+    def text(self, path: str) -> str | None:
+        text = self.read[path] = self._sources.text(path)
+        return text
+
+
+class _Found(NamedTuple):
+    tests: dict[SingleTest, Wording]
+    settings: dict[str, str | None]
+    """The text of other files that had a say in what is a test."""
+
+
+def _test_files(snapshot: Snapshot) -> dict[int, str]:
+    return {
+        file.id: file.path for file in snapshot.files.values() if _is_test(file) and runner_of(file.language)
+    }
+
+
+def _is_test(file: File) -> bool:
+    return file.role == Role.TEST
+
+
+def _tests_found(snapshot: Snapshot) -> TextMemo[_Found]:
+    return TextMemo(_FILES_KEPT)
+
+
+def _holders_found(snapshot: Snapshot) -> dict[str, Holders]:
+    return {}
+
+
 class Suite:
     def __init__(self, snapshot: Snapshot) -> None:
         self.sources = snapshot.keep(Sources)
-        self._runners: dict[type[Runner], Runner] = {}
-        self.tests_in = lru_cache(_FILES_KEPT)(self._tests_in)
-        self.files_with = lru_cache(_TERMS_KEPT)(self._files_with)
-
-    @cached_property
-    def test_files(self) -> dict[int, str]:
-        files = self.sources.snapshot.files.values()
-        return {file.id: file.path for file in files if file.role == Role.TEST and file.language in runners()}
+        self.test_files = snapshot.keep_across_edits(_test_files)
+        self._found = snapshot.keep_across_edits(_tests_found)
+        self._holders = snapshot.keep_across_edits(_holders_found, _is_test)
 
     def may_hold_tests(self, path: str) -> bool:
         file = self.sources.snapshot.files_by_path[path]
-        runner = runners().get(file.language or "")
-        if runner is None or file.role == Role.TEST:
+        runner = runner_of(file.language)
+        if runner is None or _is_test(file):
             return runner is not None
         return runner.INLINE_MARK is not None and runner.INLINE_MARK in (self.sources.text(path) or "")
 
-    def _tests_in(self, path: str) -> dict[SingleTest, Wording]:
-        root = self.sources.tree(path) if self.may_hold_tests(path) else None
-        found = self._runner(path).tests_in(path, root) if root else ()
-        lines = (self.sources.text(path) or "").split("\n")
-        return {test: Wording(test, lines) for test in sorted(found, key=lambda test: test.lines.start)}
+    def tests_in(self, path: str) -> dict[SingleTest, Wording]:
+        sources = self.sources
+        if not self.may_hold_tests(path) or (text := sources.text(path)) is None:
+            return {}
+        known = self._found.get(path, text)
+        if known and all(sources.text(each) == was for each, was in known.settings.items()):
+            return known.tests
+        root, files = sources.tree(path), _Noted(sources)
+        found = self._runner(path)(files).tests_in(path, root) if root else ()
+        lines = text.split("\n")
+        tests = {test: Wording(test, lines) for test in sorted(found, key=lambda test: test.lines.start)}
+        return self._found.put(path, text, _Found(tests, files.read)).tests
 
     def suggest(self, test: SingleTest, evidence: str) -> SuggestedTest:
-        runner = self._runner(test.path)
+        runner = self._runner(test.path)(self.sources)
         command = runner.command(test)
         is_usable = command is not None and len(command) <= _MAX_COMMAND_CHARS
         name = clip(runner.SEPARATOR.join(test.names), _MAX_NAME_CHARS)
         return SuggestedTest(test.path, name, command if is_usable else None, evidence)
 
-    def _files_with(self, term: str) -> dict[str, int]:
-        """The test files that hold a term, with its count."""
-        counts = self.sources.snapshot.postings(term).text
-        return {
-            self.test_files[file_id]: count for file_id, count in counts.items() if file_id in self.test_files
-        }
+    def holders(self, term: str) -> Holders:
+        if term not in self._holders:
+            if len(self._holders) >= _TERMS_KEPT:
+                self._holders.clear()
+            postings, paths = self.sources.snapshot.postings(term), self.test_files
+            self._holders[term] = Holders(
+                {paths[each]: count for each, count in postings.text.items() if each in paths},
+                [paths[each] for each in postings.paths if each in paths],
+            )
+        return self._holders[term]
 
     def rarity(self, term: str) -> float:
         """From 1 for a term in one test file down to nearly 0 for one in all."""
         total = len(self.test_files) + 1
-        return math.log((total + 1) / max(1, len(self.files_with(term)))) / math.log(total + 1)
+        return math.log((total + 1) / max(1, len(self.holders(term).in_text))) / math.log(total + 1)
 
-    def _runner(self, path: str) -> Runner:
-        kind = runners()[self.sources.snapshot.files_by_path[path].language or ""]
-        if kind not in self._runners:
-            self._runners[kind] = kind(self.sources)
-        return self._runners[kind]
+    def _runner(self, path: str) -> type[Runner]:
+        runner = runner_of(self.sources.snapshot.files_by_path[path].language)
+        assert runner is not None
+        return runner

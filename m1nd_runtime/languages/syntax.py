@@ -23,6 +23,10 @@ _BRANCHES = frozenset(
 )
 _NODE_SUFFIX = re.compile(r"_(?:statement|expression|clause|modifier|block|loop)$")
 _SHORT_CIRCUITS = frozenset({"&&", "||", "??", "and", "or"})
+_MEMBERS_APART = ("javascript", "typescript", "tsx")
+_MEMBERS_NEED_NO_PREFIX = frozenset(
+    "enum_body internal_module module with_statement nested_identifier nested_type_identifier".split()
+)
 _TRY = re.compile(r"try_(?:statement|expression)|begin")
 
 
@@ -82,6 +86,19 @@ def place_of(root: Node, start: int, end: int) -> Place:
     if not is_named or _USES_ITS_NAME.search(parent.type):
         return Place.CODE
     return Place.DEFINITION if _DEFINES.search(parent.type) else Place.LABEL
+
+
+def is_never_a_member(grammar: str, root: Node, start: int, end: int) -> bool:
+    """Whether the word is a variable or a parameter, in a grammar that spells members differently."""
+    node = root.named_descendant_for_byte_range(start, end)
+    if grammar not in _MEMBERS_APART or node is None or node.type != "identifier":
+        return False
+    around = node.parent
+    if around and any(child.type in ("accessibility_modifier", "readonly") for child in around.children):
+        return False
+    while around and around.type not in _MEMBERS_NEED_NO_PREFIX:
+        around = around.parent
+    return around is None
 
 
 def is_tried(root: Node, row: int) -> bool:

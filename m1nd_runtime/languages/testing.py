@@ -3,12 +3,13 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
+
+from m1nd_runtime.languages.catalog import languages
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -66,11 +67,13 @@ class Runner:
 
 
 @cache
-def runners() -> Mapping[str, type[Runner]]:
-    """By language. A folder joins by having a `runner.py` that exports `RUNNER`."""
-    folders = sorted(file.parent.name for file in Path(__file__).parent.glob("*/runner.py"))
-    found = [import_module(f"{__package__}.{folder}.runner").RUNNER for folder in folders]
-    return {language: runner for runner in found for language in runner.LANGUAGES}
+def runner_of(language: str | None) -> type[Runner] | None:
+    """A language joins by having, beside its reader, a `runner.py` that exports `RUNNER`."""
+    known = languages().get(language or "")
+    if known is None or not (known.reader.folder / "runner.py").exists():
+        return None
+    runner: type[Runner] = import_module(f"{__package__}.{known.reader.folder.name}.runner").RUNNER
+    return runner if language in runner.LANGUAGES else None
 
 
 def folders_above(path: str) -> Iterator[str]:

@@ -36,12 +36,12 @@ def test_any_other_line_is_left_to_typer(line):
     assert calling.plain_call(line.split()) is None
 
 
-def test_impact_imports_neither_typer_nor_other_families(shop):
+def test_impact_imports_neither_typer_nor_other_families_and_languages(shop):
     shop.export()
     program = "import sys; from m1nd_cli.main import run; run(sys.argv[1:]); print(*sys.modules)"
     line = ["call", "impact", '{"node_id": "Cart.total"}', "--repo", shop.root]
     done = subprocess.run([sys.executable, "-c", program, *line], capture_output=True, text=True, check=True)
     reply, modules = done.stdout.splitlines()
     assert json.loads(reply)["tests"]
-    unused = {"typer", "pydantic", "igraph", "m1nd_runtime.tools.memory"}
+    unused = {"typer", "pydantic", "igraph", "m1nd_runtime.tools.memory", "m1nd_runtime.languages.go.runner"}
     assert not unused & set(modules.split())

@@ -252,6 +252,69 @@ def test_a_hit_in_code_that_nothing_explains_is_a_possible_use(repo, files):
     assert {row["file_path"] for row in reply["possible_callers"]} == set(files)
 
 
+def test_a_template_that_names_a_member_is_a_possible_use_and_is_quoted(repo):
+    repo.write("""
+        #- cart.py
+        class Cart:
+            def total(self): ...
+        LINE = "{{ cart.id }} and its.total"
+        ROW = "{% if cart.total %}"
+        #- templates/cart.html
+        <p>{{ cart.total|money }} in total</p>
+        #- README.md
+        Write `{{ cart.total }}`.
+    """)
+    reply = repo.call("impact", node_id="Cart.total")
+    assert reply["completeness"] == "lower_bound"
+    assert [row["text"] for row in reply["possible_callers"]] == [
+        'ROW = "{% if cart.total %}"',
+        "<p>{{ cart.total|money }} in total</p>",
+    ]
+    assert [(row["kind"], row.get("text")) for row in reply["mentions"]] == [
+        ("string", 'LINE = "{{ cart.id }} and its.total"'),
+        ("text", None),
+        ("docs", None),
+    ]
+
+
+def test_a_long_line_is_quoted_around_the_name(repo):
+    line = f"    return [{'1, ' * 60}gateway.charge, {'2, ' * 60}]"
+    repo.write(BILLING).write({"late.py": f"def pay(gateway):\n{line}\n"})
+    (row,) = repo.call("impact", node_id="billing.charge")["possible_callers"]
+    assert re.fullmatch(r"…[1, ]+gateway\.charge[2, ]+…", row["text"])
+    assert len(row["text"]) == 80
+
+
+def test_a_typescript_variable_is_not_taken_for_a_member(repo):
+    repo.write("""
+        #- event.ts
+        export interface Event { path: string }
+        #- app.ts
+        export type Route = (path: string) => void
+        export const routes = [].map((method, path) =>
+          route(path))
+        export const one = (path) => 1
+        export const two = (event) => event.path
+        export class Request { constructor(public path: string) {} }
+    """)
+    reply = repo.call("impact", node_id="Event.path")
+    assert [row["line"] for row in reply["possible_callers"]] == [5]
+
+
+def test_a_hit_is_read_alike_whether_or_not_its_neighbours_can_be_left_unparsed(repo):
+    filler = "".join(f"export function f{n}() {{\n  return '/* é'\n}}\n" for n in range(9))
+    doubts = "export function g(x) {\n  /* é charge */ return ['é charge', x.charge]\n}\n"
+    # The method's last line opens a string, so that cutting the method out would turn the text into code.
+    tangled = "export class A {\n  m() {\n  } n = `\ncharge\n`\n}\n"
+    repo.write({"pay.js": "export function charge() {}\n", "a.js": filler + doubts, "b.js": filler + tangled})
+    reply = repo.call("impact", node_id="charge")
+    assert [reply["hits"][each] for each in CATEGORIES] == [1, 0, 0, 1, 3]
+    assert {(row["file_path"], row["kind"]) for row in reply["mentions"]} == {
+        ("a.js", "comment"),
+        ("b.js", "string"),
+    }
+
+
 def test_exports_and_jsx_are_uses_and_jsx_text_is_not(repo):
     repo.write("""
         #- knob.tsx

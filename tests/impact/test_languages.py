@@ -221,7 +221,7 @@ def test_a_language_of_which_only_definitions_are_read_is_never_exact(repo):
     reply = repo.write({"tax.lua": "function vat() end\n-- vat\nvat()\n"}).call("impact", node_id="vat")
     assert (reply["completeness"], reply["possible_callers"]) == (
         "lower_bound",
-        [{"file_path": "tax.lua", "line": 3}],
+        [{"file_path": "tax.lua", "line": 3, "text": "vat()"}],
     )
 
 

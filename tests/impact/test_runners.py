@@ -11,13 +11,13 @@ import pytest
 
 from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.languages.syntax import parse_tree
-from m1nd_runtime.languages.testing import runners
+from m1nd_runtime.languages.testing import runner_of
 from tests.support import need
 
 
 def commands(repo, path, language):
     def find(snapshot):
-        runner = runners()[language](Sources(snapshot))
+        runner = runner_of(language)(Sources(snapshot))
         tests = runner.tests_in(path, parse_tree(language, (repo.root / path).read_bytes()))
         return {
             runner.SEPARATOR.join(test.names): runner.command(test)

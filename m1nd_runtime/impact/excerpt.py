@@ -1,0 +1,60 @@
+"""Telling code from strings and comments, by parsing only the definitions that hold the places in doubt."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from m1nd_runtime.languages.syntax import Place, is_never_a_member, parse_tree, place_of
+
+Spot = tuple[int, int]
+"""A line, and a column in characters."""
+
+_LEAST_SAVED = 0.25
+"""Of the lines. An excerpt that does not parse is wasted, so it has to be worth the risk."""
+
+
+class Reading(NamedTuple):
+    place: Place = Place.CODE
+    is_never_a_member: bool = False
+
+
+def read_spots(
+    language: str, text: str, word: str, spots: Sequence[Spot], definitions: Iterable[tuple[int, int]]
+) -> list[Reading]:
+    """What the word is a part of at each spot. `definitions` are first and last lines."""
+    lines = text.split("\n")
+    whole = range(1, len(lines) + 1)
+    kept = _lines_kept(whole, sorted(line for line, _ in spots), definitions)
+    if len(whole) - len(kept) >= _LEAST_SAVED * len(whole):
+        readings, has_error = _parse(language, lines, kept, word, spots)
+        # A definition that shares a line with other code takes some of that along.
+        if not has_error:
+            return readings
+    return _parse(language, lines, whole, word, spots)[0]
+
+
+def _lines_kept(whole: range, wanted: list[int], definitions: Iterable[tuple[int, int]]) -> list[int]:
+    kept: list[int] = []
+    position = whole.start
+    for first, last in sorted(definitions, key=lambda span: (span[0], -span[1])):
+        if position <= first < last and bisect_left(wanted, first) == bisect_left(wanted, last + 1):
+            kept += range(position, min(first, whole.stop))
+            position = last + 1
+    return [*kept, *range(position, whole.stop)]
+
+
+def _parse(
+    language: str, lines: list[str], kept: Sequence[int], word: str, spots: Sequence[Spot]
+) -> tuple[list[Reading], bool]:
+    encoded = [lines[number - 1].encode() for number in kept]
+    root = parse_tree(language, b"\n".join(encoded))
+    lengths, size = [0, *accumulate(map(len, encoded))], len(word.encode())
+    readings = []
+    for line, column in spots:
+        row = bisect_left(kept, line)
+        before = column if lines[line - 1].isascii() else len(lines[line - 1][:column].encode())
+        start = lengths[row] + row + before
+        span = (root, start, start + size)
+        readings.append(Reading(place_of(*span), is_never_a_member(language, *span)))
+    return readings, root.has_error
