@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from m1nd_runtime.languages.csharp.project import attributes_of
 from m1nd_runtime.languages.facts import DECLARED_IN, NAMESPACE, Binding, Bound, spelling, tagged
 from m1nd_runtime.languages.language import ImportRules
+from m1nd_runtime.languages.paths import folders_above
 
 GLOBAL_USINGS = "<global usings>"
 _GLOBAL = f"{DECLARED_IN}csharp:"
@@ -63,9 +64,8 @@ class CSharpImports(ImportRules):
 
     def _manifests(self, project: str) -> Iterator[str]:
         yield project
-        while project:
-            project = posixpath.dirname(project)
-            if self._tree.has_file(shared := posixpath.join(project, "Directory.Build.props")):
+        for folder in folders_above(project):
+            if self._tree.has_file(shared := posixpath.join(folder, "Directory.Build.props")):
                 yield shared
 
     def _referenced(self, project: str) -> frozenset[str]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from m1nd_runtime.languages.go.manifest import GoManifest, read_manifest
 from m1nd_runtime.languages.language import SIBLINGS, ImportRules
+from m1nd_runtime.languages.paths import joined, upwards_from
 
 PACKAGE = "<package>"
 """Bound in each file to the name in its package clause."""
@@ -65,13 +66,13 @@ class GoImports(ImportRules):
 
     def _folders(self, path: str, folder: str) -> Iterator[str]:
         if path.startswith("."):
-            yield _joined(folder, path)
+            yield joined(folder, path)
         modules = self._modules_seen_from(folder)
         for module in sorted(modules, key=len, reverse=True):
             if (rest := _rest(path, module)) is not None:
-                yield _joined(modules[module], rest)
+                yield joined(modules[module], rest)
         if (home := self._nearest(folder, "go.mod")) is not None:
-            yield _joined(home, f"vendor/{path}")
+            yield joined(home, f"vendor/{path}")
 
     def _modules_seen_from(self, folder: str) -> dict[str, str]:
         """Their folders, by module path."""
@@ -87,8 +88,8 @@ class GoImports(ImportRules):
                 if (home := self._nearest(folder, name)) is None:
                     continue
                 manifest = self._manifest(posixpath.join(home, name))
-                found |= {module: _joined(home, target) for module, target in manifest.replaced.items()}
-                for member in (home, *[_joined(home, each) for each in manifest.used]):
+                found |= {module: joined(home, target) for module, target in manifest.replaced.items()}
+                for member in (home, *[joined(home, each) for each in manifest.used]):
                     if module := self._manifest(posixpath.join(member, "go.mod")).module:
                         found[module] = member
             return found
@@ -96,11 +97,9 @@ class GoImports(ImportRules):
         return self._tree.shared(("go modules", folder), gather)
 
     def _nearest(self, folder: str, name: str) -> str | None:
-        while not self._tree.has_file(posixpath.join(folder, name)):
-            if not folder:
-                return None
-            folder = posixpath.dirname(folder)
-        return folder
+        return next(
+            (each for each in upwards_from(folder) if self._tree.has_file(posixpath.join(each, name))), None
+        )
 
     def _manifest(self, path: str) -> GoManifest:
         return _read(self._tree.manifest(path) or "")
@@ -108,11 +107,6 @@ class GoImports(ImportRules):
 
 def _rest(path: str, module: str) -> str | None:
     return path[len(module) + 1 :] if f"{path}/".startswith(f"{module}/") else None
-
-
-def _joined(folder: str, relative: str) -> str:
-    path = posixpath.normpath(posixpath.join(folder, relative))
-    return "" if path == "." else path
 
 
 def _platform(path: str) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from m1nd_runtime.languages.language import ImportRules
 from m1nd_runtime.languages.manifests import dig, load_jsonc
+from m1nd_runtime.languages.paths import nearest_folder
 
 NAMESPACES = "<namespaces>"
 _TEST_PATH = re.compile(r"(?:^|/)(?:tests?|Tests)/")
@@ -23,19 +24,15 @@ class PhpImports(ImportRules):
             paths = [path for path in paths if not _TEST_PATH.search(path)]
         if len(paths) < 2 or asker in paths:
             return super().choose(name, paths, asker)
-        package = self._package_of(posixpath.dirname(asker))
+        package = self._package_of(asker)
         loaded = [path for path in paths if self._is_autoloaded(name, path)] or paths
-        return [path for path in loaded if self._package_of(posixpath.dirname(path)) == package] or loaded
+        return [path for path in loaded if self._package_of(path) == package] or loaded
 
-    def _package_of(self, folder: str) -> str | None:
-        while not self._tree.has_file(posixpath.join(folder, "composer.json")):
-            if not folder:
-                return None
-            folder = posixpath.dirname(folder)
-        return folder
+    def _package_of(self, path: str) -> str | None:
+        return nearest_folder(path, lambda each: self._tree.has_file(posixpath.join(each, "composer.json")))
 
     def _is_autoloaded(self, name: str, path: str) -> bool:
-        package = self._package_of(posixpath.dirname(path))
+        package = self._package_of(path)
         if package is None:
             return False
         manifest = posixpath.join(package, "composer.json")

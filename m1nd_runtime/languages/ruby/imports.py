@@ -5,6 +5,7 @@ import re
 
 from m1nd_runtime.languages.facts import DECLARED_IN, Binding, spelling
 from m1nd_runtime.languages.language import ImportRules
+from m1nd_runtime.languages.paths import upwards_from
 
 REQUIRES = "<requires>"
 MIXED_IN = "<mixed in>"
@@ -19,13 +20,10 @@ class RubyImports(ImportRules):
         if specifier.startswith("."):
             path = posixpath.normpath(posixpath.join(folder, file))
             return path if self._tree.has_file(path) else None
-        while True:
+        for home in upwards_from(folder):
             for root in _LOAD_PATH:
-                if self._tree.has_file(path := posixpath.join(folder, root, file)):
+                if self._tree.has_file(path := posixpath.join(home, root, file)):
                     return path
-            if not folder:
-                break
-            folder = posixpath.dirname(folder)
         # Another gem of the same repository.
         named = self._tree.files_ending("/".join(f"lib/{file}".split("/")[-2:]))
         found = [path for path in named if path.endswith(f"/lib/{file}") and not _TEST_PATH.search(path)]

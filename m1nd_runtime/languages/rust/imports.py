@@ -6,6 +6,7 @@ from typing import Any
 from m1nd_runtime.languages.facts import ADDED_TO, DECLARED_IN, TAG, spelling
 from m1nd_runtime.languages.language import SIBLINGS, ImportRules
 from m1nd_runtime.languages.manifests import dig, text_at
+from m1nd_runtime.languages.paths import joined, nearest_folder, upwards_from
 from m1nd_runtime.languages.rust import cargo
 
 # How specifiers start.
@@ -153,14 +154,16 @@ class RustImports(ImportRules):
         return None
 
     def _package(self, path: str) -> str | None:
-        return next((each for each in _ancestors(path) if self._tree.has_file(_manifest_in(each))), None)
+        return nearest_folder(path, lambda each: self._tree.has_file(_manifest_in(each)))
 
     def _crates(self, package: str) -> dict[str, str]:
         """The folders of the libraries that a package names, its own among them, by their names in code."""
 
         def gather() -> dict[str, str]:
-            manifest, folders = self._manifest(package), _ancestors(_manifest_in(package))
-            top = next((each for each in folders if "workspace" in self._manifest(each)), package)
+            manifest = self._manifest(package)
+            top = next(
+                (each for each in upwards_from(package) if "workspace" in self._manifest(each)), package
+            )
             workspace = self._manifest(top)
             patched = {
                 key: entry
@@ -218,10 +221,4 @@ def _manifest_in(folder: str) -> str:
 
 
 def _joined(folder: str, relative: str) -> str:
-    path = posixpath.normpath(posixpath.join(folder, relative.replace("\\", "/").lstrip("/")))
-    return "" if path == "." else path
-
-
-def _ancestors(path: str) -> list[str]:
-    parts = path.split("/")
-    return ["/".join(parts[:end]) for end in range(len(parts) - 1, -1, -1)]
+    return joined(folder, relative.replace("\\", "/").lstrip("/"))

@@ -5,7 +5,7 @@ import re
 
 from m1nd_runtime.languages.facts import DECLARED_IN, TAG
 from m1nd_runtime.languages.language import ImportRules
-from m1nd_runtime.languages.testing import folders_above
+from m1nd_runtime.languages.paths import folders_above
 
 IMPORTED = "<imported>"
 REEXPORTED = "<reexported>"
