@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from m1nd_runtime.languages.closure import closure
 from m1nd_runtime.languages.csharp.project import attributes_of
 from m1nd_runtime.languages.facts import DECLARED_IN, NAMESPACE, Binding, Bound, spelling, tagged
 from m1nd_runtime.languages.language import ImportRules
@@ -69,15 +70,9 @@ class CSharpImports(ImportRules):
                 yield shared
 
     def _referenced(self, project: str) -> frozenset[str]:
-        def search() -> frozenset[str]:
-            found, pending = {project}, [project]
-            while pending:
-                fresh = set(self._references(pending.pop())) - found
-                found |= fresh
-                pending += fresh
-            return frozenset(found - {project})
-
-        return self._tree.shared(("C# references", project), search)
+        return self._tree.shared(
+            ("C# references", project), lambda: closure([project], self._references) - {project}
+        )
 
     def _references(self, project: str) -> Iterator[str]:
         for reference in attributes_of(self._tree.manifest(project), "ProjectReference"):

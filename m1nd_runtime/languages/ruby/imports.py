@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from m1nd_runtime.languages.closure import closure
 from m1nd_runtime.languages.facts import DECLARED_IN, Binding, spelling
 from m1nd_runtime.languages.language import ImportRules
 from m1nd_runtime.languages.paths import upwards_from
@@ -65,15 +66,7 @@ class RubyImports(ImportRules):
         return sure or [path for path in paths if path in self._required(asker)]
 
     def _required(self, path: str) -> frozenset[str]:
-        def search() -> frozenset[str]:
-            found, pending = {path}, [path]
-            while pending:
-                fresh = self._directly_required(pending.pop()) - found
-                found |= fresh
-                pending += fresh
-            return frozenset(found)
-
-        return self._tree.shared(("ruby loaded", path), search)
+        return self._tree.shared(("ruby loaded", path), lambda: closure([path], self._directly_required))
 
     def _directly_required(self, path: str) -> set[str]:
         def search() -> set[str]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from m1nd_runtime.languages.closure import closure
 from m1nd_runtime.languages.facts import DECLARED_IN, TAG
 from m1nd_runtime.languages.language import ImportRules
 from m1nd_runtime.languages.paths import folders_above
@@ -67,13 +68,8 @@ class SwiftImports(ImportRules):
 
     def _visible(self, asker: str) -> frozenset[str]:
         def search() -> frozenset[str]:
-            found = {self._module_of(asker)[1], *self._named(asker, IMPORTED)}
-            pending = list(found)
-            while pending:
-                fresh = self._reexports().get(pending.pop(), set()) - found
-                found |= fresh
-                pending += fresh
-            return frozenset(found - {""})
+            named = {self._module_of(asker)[1], *self._named(asker, IMPORTED)}
+            return closure(named, lambda module: self._reexports().get(module, ())) - {""}
 
         return self._tree.shared(("swift visible", asker), search)
 
