@@ -1,9 +1,12 @@
 """What a variant of the tree gets wrong: syntax, names that nothing defines, calls that do not fit."""
 
+import os
+import posixpath
 import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -27,6 +30,7 @@ from m1nd_runtime.languages.facts import (
     without_arguments,
 )
 from m1nd_runtime.languages.manifests import jsonc_fault
+from m1nd_runtime.languages.syntax import is_tried
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,27 @@ class Inspection:
                 yield Fault("undefined_name", path, use.line, f"{module.targets[0].path} has no `{name}`")
         yield from self._missing_members(path)
 
+    def missing_modules(self, path: str) -> Iterator[Fault]:
+        """Relative imports that lead to no file, not even an ignored one."""
+        checks, variant = self.checks(path), self.variant
+        lines = {
+            use.expression[1]: use
+            for use in reversed(variant.uses(path))
+            if use.relation == Relation.IMPORTS and use.expression[0] == MODULE
+        }
+        uses = [use._replace(expression=use.expression[:2]) for use in lines.values()]
+        for use, outcome in zip(uses, variant.resolve(path, uses), strict=True):
+            relative = checks.relative_path(use.expression[1]) if checks and not outcome.targets else None
+            if relative and not self._may_be_there(posixpath.join(posixpath.dirname(path), relative)):
+                yield Fault("undefined_name", path, use.line, f"there is no module `{use.expression[1]}`")
+
+    def strange_names(self, path: str) -> Iterator[Fault]:
+        """Where globals cannot be listed: names that no scope binds, and that the project has not used so."""
+        roots = {use.expression[0] for use in self.variant.uses(path) if use.relation != Relation.OVERRIDES}
+        snapshot = self.variant.snapshot
+        names = {each for each in roots if each.isidentifier() and not snapshot.possible_uses(each)}
+        return self.roots_left_unbound(path, names)
+
     def imports_at_top(self, path: str) -> Counter[str]:
         bindings = self.variant.bindings(path).items()
         return Counter(
@@ -96,6 +121,10 @@ class Inspection:
         checks, rows = self.checks(node.path), self.variant.symbols(node.path)
         row = next((each for each in rows if each[:2] == (node.kind, node.qualified)), None)
         return bool(checks and row and checks.is_stub(row.line_start, row.line_end))
+
+    def is_tried(self, path: str, line: int) -> bool:
+        checks = self.checks(path)
+        return checks is not None and is_tried(checks.root, line - 1)
 
     def knows_signatures(self, path: str) -> bool:
         checks = self.checks(path)
@@ -159,6 +188,16 @@ class Inspection:
                 if holder and self._cannot_have(holder, name):
                     label = holder.symbol.qualified or holder.path
                     yield Fault("undefined_name", path, use.line, f"{label} has no `{name}`")
+
+    def _may_be_there(self, place: str) -> bool:
+        folder, _, name = posixpath.normpath(place).rpartition("/")
+        if folder.partition("/")[0] == ".." or name in (".", ".."):
+            return True
+        inside = f"{folder}/" if folder else ""
+        beside = [each.removeprefix(inside) for each in self.variant.contents if each.startswith(inside)]
+        with suppress(OSError, ValueError):
+            beside += os.listdir(self.variant.snapshot.workspace.root / folder)
+        return any(re.split(r"[./]", each)[0] == name.partition(".")[0] for each in beside)
 
     def _is_unheard_of(self, name: str) -> bool:
         """A subclass or a patch may supply a name that is defined, set or used anywhere else."""

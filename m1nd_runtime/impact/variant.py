@@ -1,6 +1,6 @@
 """The tree as it was, or as it would be: the index's files, with the content of some replaced."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -134,6 +134,12 @@ class Variant:
                 if (is_class or value.form == Form.MODULE) and value.path in self.languages and not is_hooked:
                     return Target(value.path, value.scope, "inferred" if value.inferred else "exact")
         return None
+
+    def only(self, paths: Iterable[str]) -> "Variant":
+        """With fewer files replaced, which are not parsed again."""
+        fewer = Variant(self.snapshot, {path: self.contents[path] for path in paths})
+        fewer._extractions = self._extractions
+        return fewer
 
     def with_bindings(
         self, replaced: Mapping[str, Bindings], languages: Mapping[str, str | None]

@@ -1,10 +1,11 @@
 """What new contents for some files would break. It runs neither tests nor a compiler."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 from m1nd_runtime.graph.references import members_of
-from m1nd_runtime.graph.users import AMBIGUOUS
+from m1nd_runtime.graph.users import AMBIGUOUS, owner_of
 from m1nd_runtime.impact.breakage import dangling_uses
 from m1nd_runtime.impact.changes import Change, SymbolChange, changed_symbols
 from m1nd_runtime.impact.interfaces import Interfaces
@@ -16,6 +17,8 @@ from m1nd_runtime.impact.variant import Variant
 from m1nd_runtime.index.roles import Role, Roles
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.languages.conventions import is_called_implicitly
+from m1nd_runtime.languages.facts import Kind
 
 _ROWS = 12
 _TEST_HOPS = 4
@@ -64,8 +67,9 @@ class _Verifier:
         self._altered = [
             path for path in self._paths if path not in unparsed and not self._is_same(whole, path)
         ]
-        self._after = Variant(snapshot, {path: contents[path] for path in self._altered})
-        self._now = Inspection(self._after)
+        is_whole = len(self._altered) == len(contents)
+        self._now = whole if is_whole else Inspection(whole.variant.only(self._altered))
+        self._after = self._now.variant
         self._roles = Roles({*snapshot.files_by_path, *contents})
         self._changes = changed_symbols(self._before, self._after)
         self._nodes = self._former_nodes()
@@ -84,7 +88,11 @@ class _Verifier:
         taken = {(fault.file_path, fault.line) for fault in certain}
         others = _elsewhere_than(taken, [*self._undefined(), *interfaces.broken()])
         broken = [*self._syntax, *certain, *others, *elsewhere.broken]
-        doubtful = [*(fault for fault in lost if fault not in certain), *interfaces.risks(), *self._thinned()]
+        doubtful = [
+            *(fault for fault in lost if fault not in certain),
+            *interfaces.risks(),
+            *self._maybe_undefined(),
+        ]
         risks = [
             *_elsewhere_than({(fault.file_path, fault.line) for fault in broken}, doubtful),
             *elsewhere.risks,
@@ -108,7 +116,13 @@ class _Verifier:
 
     def _new_syntax_errors(self, now: Inspection, path: str) -> list[Fault]:
         errors = now.syntax_errors(path)
-        return errors[:1] if len(errors) > len(self._was.syntax_errors(path)) else []
+        if len(errors) <= len(self._was.syntax_errors(path)):
+            return []
+        # A forgiving parser may blame all that it could not place, from the file's first line on.
+        old, new = ((side.text(path) or "").split("\n") for side in (self._before, now.variant))
+        first = next((at for at, pair in enumerate(zip_longest(old, new), 1) if pair[0] != pair[1]), 1)
+        first = min(first, len(new))
+        return [next((each for each in errors if each.line >= first), replace(errors[-1], line=first))]
 
     def _is_same(self, now: Inspection, path: str) -> bool:
         old, new = self._was.checks(path), now.checks(path)
@@ -125,10 +139,27 @@ class _Verifier:
     def _undefined(self) -> Iterator[Fault]:
         for path in self._altered:
             yield from beyond(self._now.undefined(path), self._was.undefined(path))
-            checks = self._now.checks(path)
-            if checks is None or checks.unbound_names() is None:
+            yield from self._new_missing_modules(path, is_tried=False)
+            if not self._lists_globals(path):
                 gone = self._was.bound_at_top(path) - self._now.bound_at_top(path)
                 yield from self._now.roots_left_unbound(path, gone)
+
+    def _new_missing_modules(self, path: str, *, is_tried: bool) -> list[Fault]:
+        found = beyond(self._now.missing_modules(path), self._was.missing_modules(path))
+        return [each for each in found if self._now.is_tried(path, each.line) == is_tried]
+
+    def _lists_globals(self, path: str) -> bool:
+        checks = self._now.checks(path)
+        return checks is not None and checks.unbound_names() is not None
+
+    def _maybe_undefined(self) -> Iterator[Fault]:
+        yield from self._thinned()
+        for path in self._altered:
+            yield from self._new_missing_modules(path, is_tried=True)
+            if not self._lists_globals(path):
+                found = beyond(self._now.strange_names(path), self._was.strange_names(path))
+                for each in {each.message: each for each in reversed(found)}.values():
+                    yield replace(each, message=f"{each.message}, unless it is a global")
 
     def _thinned(self) -> Iterator[Fault]:
         """A name that is imported in one branch or another, and has lost one of its imports."""
@@ -155,6 +186,11 @@ class _Verifier:
     def _is_reached(self, change: SymbolChange) -> bool:
         node = self._nodes.get(change)
         start = members_of(self._snapshot, node) if node else []
+        # No call names a callback or a special method. They run with what holds them.
+        while node and (owner := owner_of(self._snapshot, node)):
+            is_implicit = is_called_implicitly(self._snapshot.files[node.file_id].language, node.qualified)
+            node = owner if owner.kind == Kind.FUNCTION or is_implicit else None
+            start += [node] if node else []
         return any(each.is_test for each in reach(self._snapshot, start, _TEST_HOPS))
 
     def _is_test(self, path: str) -> bool:

@@ -116,6 +116,10 @@ class Checks:
     def calls(self) -> list[Call]:
         return []
 
+    def relative_path(self, specifier: str) -> str | None:
+        """Where a relative import leads from its file's folder. The file's ending may be left out."""
+        return re.split(r"[?#]", specifier)[0] if specifier.startswith(("./", "../")) else None
+
     def misfits_with_the_language(self) -> list[tuple[int, str]]:
         """By line: calls of built-in functions, and methods that the language itself could not call."""
         return []

@@ -218,6 +218,9 @@ def judged(repo, path, old, new):
         ("url, timeout=5", "url: str, timeout=5, retries=0", "SAFE"),
         ("own.size", "own.measure()", "BROKEN undefined_name:33"),
         ("from other import loads", "pass", "RISKY undefined_name:33"),
+        ("from lib import", "from .lib import", "BROKEN undefined_name:3"),
+        ("from json import", "from ._speedups import", "RISKY undefined_name:5"),
+        ("__len__(self): return 0", "__len__(self): return 1", "SAFE"),
     ],
 )
 def test_changes_of_an_interface(repo, old, new, expected):
@@ -238,6 +241,16 @@ def test_a_direct_call_of_a_lost_override_is_broken_though_the_base_answers(repo
         ("a.ts", "  pay() { return 1 }", "", "BROKEN dangling_use:10 dangling_use:9"),
         ("a.ts", "new Card().pay()", "new Card().refund()", "BROKEN undefined_name:10"),
         ("a.ts", "new Card().pay()", "new Card().toString()", "RISKY"),
+        ("a.ts", 'send("a")', 'send(wrap("a"))', "RISKY undefined_name:2"),
+        ("a.ts", 'send("a")', "send(JSON.stringify(1))", "RISKY"),
+        ("a.ts", "function send", "import './gone'\nfunction send", "BROKEN undefined_name:1"),
+        ("a.ts", "function send", "import './a.yml?raw'\nfunction send", "SAFE"),
+        (
+            "a.ts",
+            "class Card implements Method {",
+            "class Card ((implements Method {",
+            "BROKEN syntax_error:6",
+        ),
         ("a.yml", "b: 1", "b: [1", "BROKEN syntax_error:3"),
         ("a.yml", "b: 1", "b: {{ .Values.b }}: [", "SAFE"),
     ],

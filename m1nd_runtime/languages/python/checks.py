@@ -95,6 +95,11 @@ class PythonChecks(Checks):
             if isinstance(node, ast.Call) and isinstance(node.func, ast.Name | ast.Attribute)
         ]
 
+    def relative_path(self, specifier: str) -> str | None:
+        name = specifier.lstrip(".")
+        dots = len(specifier) - len(name)
+        return "../" * (dots - 1) + name.replace(".", "/") if dots and name else None
+
     def misfits_with_the_language(self) -> list[tuple[int, str]]:
         found = []
         for name, function, is_method in _functions(self._module, "", is_in_class=False):
