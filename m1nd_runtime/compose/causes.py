@@ -140,7 +140,7 @@ def lock_changes(runtime: Runtime, snapshot: Snapshot, strategy: str) -> Iterato
         if lock.strategy == "manual" or lock.worktree != worktree_key(runtime.workspace):
             continue
         changes = changes_in(tracker, lock)
-        hint = f"See `lock_diff`; `lock_rebase` accepts the change. The lock is {lock.agent_id}'s."
+        hint = f"See `lock_diff`; `lock_rebase` accepts the change. Its agent_id is {lock.agent_id}."
         reports = {
             each.was or each.node_id: Report(
                 ERROR if each.status == MISSING else WARNING,

@@ -119,7 +119,7 @@ def status(runtime: Runtime) -> Status:
         daemon.last_tick_ms,
         daemon.tick_count,
         sum(each.status == "open" for each in stored),
-        sum(not each.acked for each in stored),
+        sum(each.status == "open" and not each.acked for each in stored),
         daemon.not_checked or None,
     )
 
@@ -146,9 +146,10 @@ def tick_now(runtime: Runtime, max_files: int) -> Tick:
     raise InvalidInput("The daemon is stopped, so it has no baseline to compare with.", "Call daemon_start.")
 
 
-def list_alerts(runtime: Runtime, window: Window, *, include_acked: bool) -> Alerts:
+def list_alerts(runtime: Runtime, window: Window, *, include_acked: bool, include_resolved: bool) -> Alerts:
     is_current = not runtime.read_only and tick(runtime) is not None
     daemon, rows = read_daemon(runtime.keep(_file)), _stored(runtime, include_acked=include_acked)
+    rows = [each for each in rows if include_resolved or each.status == "open"]
     kept, cut = fit(rows[window.offset :], len(rows), window)
     why = "This m1nd is read-only" if daemon.active else "The daemon is stopped (daemon_start starts it)"
     note = None if is_current else f"{why}, so the files were not checked for this reply."

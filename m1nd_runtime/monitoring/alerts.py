@@ -20,6 +20,7 @@ _GONE = {
     BOUNDARY_VIOLATION: "The dependency or its rule is gone.",
     LOCK_CHANGED: "It is as in the baseline, or the lock was rebased, released or set to manual.",
 }
+_SPENT = {"evidence": None, "next_step_hint": None}
 _COLUMNS = "number, kind, body, raised_at, resolved_at, acked_at, acked_by"
 _OPEN_FIRST = f"resolved_at NOT NULL, json_extract(body, '$.severity') != '{ERROR}', number DESC"
 
@@ -126,7 +127,7 @@ def _select(db: sqlite3.Connection, condition: str, value: object) -> list[Alert
             f"alert_{number}",
             kind,
             "resolved" if resolved_at else "open",
-            Report(**json.loads(body) | ({"next_step_hint": None} if resolved_at else {})),
+            Report(**json.loads(body) | (_SPENT if resolved_at else {})),
             raised_at,
             resolved_at,
             _GONE.get(kind) if resolved_at else None,

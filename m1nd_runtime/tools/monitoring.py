@@ -55,14 +55,17 @@ def daemon_stop(runtime: "Runtime") -> "Status":
 def alerts_list(
     runtime: "Runtime",
     include_acked: Annotated[bool, About("Also those that were acknowledged.")] = False,
+    include_resolved: Annotated[bool, About("Also those whose cause is gone.")] = False,
     limit: Annotated[int, About("Most alerts.", 1, 500)] = 50,
     offset: Offset = 0,
 ) -> "Alerts":
-    """The daemon's alerts, open ones first. One whose cause is gone says `resolved`."""
+    """The daemon's open alerts, errors first."""
     from m1nd_runtime.compose.monitoring import list_alerts
     from m1nd_runtime.graph.budget import Window
 
-    return list_alerts(runtime, Window(limit, offset), include_acked=include_acked)
+    return list_alerts(
+        runtime, Window(limit, offset), include_acked=include_acked, include_resolved=include_resolved
+    )
 
 
 @tool(tier=Tier.FULL, writes=True, example={"alert_ids": ["alert_1"]})

@@ -42,7 +42,9 @@ def test_a_dangling_use_is_raised_once_and_resolved_when_the_last_is_mended(shop
     assert listed(shop)[0]["evidence"] == ["shop/storage.py:1", "shop/storage.py:7"]
     edit(shop, "shop/storage.py", "log", "say")
     assert tick(shop) == ([], ["dangling_use"])
-    assert [(each["alert_id"], each["status"]) for each in listed(shop)] == [(alert["alert_id"], "resolved")]
+    assert (listed(shop), shop.call("daemon_status")["unacked_alerts"]) == ([], 0)
+    [past] = listed(shop, include_resolved=True)
+    assert (past["alert_id"], past["status"]) == (alert["alert_id"], "resolved")
 
 
 def test_a_use_that_may_still_work_is_a_warning_with_its_doubt_and_north_mentions_it(shop):
@@ -126,7 +128,7 @@ def test_a_lock_raises_as_its_strategy_says(shop):
         shop.call("lock_watch", **held, strategy=strategy)
         assert tick(shop) == QUIET
     shop.call("learn", query="tax", feedback="correct", node_ids=["vat"])
-    assert [each["status"] for each in listed(shop)] == ["open", "resolved"]
+    assert [each["status"] for each in listed(shop, include_resolved=True)] == ["open", "resolved"]
 
 
 def test_watch_paths_narrow_what_is_raised_even_once_they_are_deleted(shop):

@@ -1,15 +1,17 @@
 """The daemon in real servers. It is observed with daemon_status, which never ticks."""
 
+import json
 import sys
 import time
 from pathlib import Path
 
+import httpx
 import pytest
 
 from m1nd_runtime.compose.monitoring import _switch
 from tests.investigations.moves import edit
-from tests.serving import Wire, wait_until
-from tests.support import many_modules
+from tests.serving import PATIENCE, Owner, Wire, connected, wait_until
+from tests.support import Repo, many_modules
 
 WITHOUT_INOTIFY = (
     sys.executable,
@@ -59,6 +61,34 @@ def test_a_new_server_takes_up_a_started_daemon_unasked_and_lets_go_when_it_is_s
         server.greet().call("daemon_stop")
         switch = _switch(shop.runtime())
         wait_until(lambda: not switch.is_claimed())
+
+
+def test_the_owner_ticks_for_each_worktree_and_tells_its_listeners(shop, tmp_path):
+    shop.commit().git("worktree", "add", "-q", tmp_path / "second")
+    second = Repo(tmp_path / "second")
+    with (
+        Owner(shop.root) as owner,
+        httpx.Client(base_url=owner.url, trust_env=False, timeout=PATIENCE) as http,
+    ):
+        for repo in (shop, second):
+            started = http.post(
+                "/api/tools/daemon_start", json={"poll_interval_ms": 25, "root": str(repo.root)}
+            )
+            assert started.json()["ticks_by_itself"]
+        with http.stream("GET", "/api/events") as stream:
+            lines = stream.iter_lines()
+            next(lines)
+            events = (json.loads(line[6:]) for line in lines if line.startswith("data: "))
+            alerts = (each for each in events if each["event_type"] == "alerts_changed")
+            for repo in (second, shop):
+                edit(repo, "shop/tax.py", "def vat", "def levy")
+                event = next(alerts)
+                assert (event["root"], event["raised"]) == (str(repo.root), 1)
+            with connected(f"{owner.url}/mcp") as agent:
+                mended = {"file_path": "shop/tax.py", "new_content": "def vat(amount): ...\n"}
+                agent.call("run_tool", tool="apply", arguments=mended, root=str(shop.root))
+            assert next(alerts)["resolved"] == 1
+        assert (status(shop)["open_alerts"], status(second)["open_alerts"], owner.log) == (0, 1, [])
 
 
 def test_of_two_servers_one_ticks_and_the_other_takes_over_even_after_a_kill(shop):
