@@ -1,5 +1,6 @@
 """`auto_ingest_*`. Documents are always current, so what is left to do is to say which have changed."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -90,7 +91,7 @@ def start(runtime: Runtime, roots: Sequence[str], formats: Sequence[str]) -> Sta
     if not places:
         raise InvalidInput("No roots were given.", 'Pass folders or files, as in {"roots": ["docs"]}.')
     for place in places:
-        if not (runtime.workspace.root / place).exists():
+        if not os.path.exists(runtime.workspace.root / place):
             raise NotFound(
                 f"There is no {clip(place, 200)} in the workspace.", "Name a folder or a document."
             )

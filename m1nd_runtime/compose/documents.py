@@ -1,5 +1,6 @@
 """The answers about documents."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -95,6 +96,8 @@ def _find(snapshot: Snapshot, given: str) -> tuple[Document, str | None]:
     for each in skipped_documents(library, path.__eq__):
         raise InvalidInput(f"{path} was skipped ({each.reason}).", each.way_out)
     document = library.get(find_file(snapshot, path).path)
+    if document is None and library.format_of(path) == "json":
+        _check_graph(library, path)
     if document is None:
         raise InvalidInput(
             f"{path} is not a document.",
@@ -234,14 +237,18 @@ def described_graphs(snapshot: Snapshot, given: str) -> Summary:
     """A file that is named must be a graph. In a folder, other JSON is passed over."""
     in_scope, library = scope_filter(snapshot, given), snapshot.keep(Library)
     path = snapshot.workspace.relative(given)
-    if (snapshot.workspace.root / path).is_file():
-        try:
-            read_described(library.text(find_file(snapshot, path).path))
-            if path not in library.paths or library.format_of(path) != "json":
-                raise ValueError("its name must end in .json, and it must lie outside the tests")
-        except ValueError as error:
-            raise InvalidInput(
-                f"{path} does not describe a graph: {error}.",
-                'The form is {"nodes": [{"id": "a"}], "edges": [{"source": "a", "target": "Cart.total"}]}.',
-            ) from None
+    if os.path.isfile(snapshot.workspace.root / path):
+        _check_graph(library, find_file(snapshot, path).path)
     return summary(snapshot, lambda each: in_scope(each) and library.format_of(each) == "json")
+
+
+def _check_graph(library: Library, path: str) -> None:
+    try:
+        read_described(library.text(path))
+        if path not in library.paths or library.format_of(path) != "json":
+            raise ValueError("its name must end in .json, and it must lie outside the tests")
+    except ValueError as error:
+        raise InvalidInput(
+            f"{path} does not describe a graph: {error}.",
+            'The form is {"nodes": [{"id": "a"}], "edges": [{"source": "a", "target": "Cart.total"}]}.',
+        ) from None

@@ -66,7 +66,7 @@ def _checked(text: str) -> tuple[dict[str, str], list[tuple[str, str, str]]]:
         name = node.get("id") if isinstance(node, dict) else None
         if not isinstance(name, str) or not 0 < len(name) <= 200 or name in nodes:
             raise ValueError(f"nodes[{number}] needs an `id` of its own, of up to 200 characters")
-        nodes[name] = str(node.get("label", name))
+        nodes[name] = " ".join(str(node.get("label") or name).split())
     edges = []
     for number, edge in enumerate(whole["edges"]):
         source, target = (edge.get(end) if isinstance(edge, dict) else None for end in ("source", "target"))

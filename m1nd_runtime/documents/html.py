@@ -11,9 +11,10 @@ _SPANS = frozenset({"code", "tt", "samp"})
 
 def read_html(text: str, outline: Outline) -> None:
     page = _Page(outline)
-    # The parser asserts on some malformed declarations. What came before them stands.
-    with suppress(AssertionError):
-        page.feed(text)
+    # The parser raises on some malformed declarations and numbers. What came before them stands.
+    with suppress(AssertionError, ValueError):
+        # Unfinished tags take it quadratic time, and what follows the last ">" closes nothing.
+        page.feed(text[: text.rfind(">") + 1])
         page.close()
 
 

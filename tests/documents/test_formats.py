@@ -165,3 +165,25 @@ def test_the_json_adapter_names_the_fault(shop, content, fault):
         shop.call("ingest", path="bad.json", adapter="json")
     found = shop.call("ingest", path=".", adapter="json")["documents"]
     assert (found["documents"], found["sections"], found["bindings"]) == (1, 2, 1)
+
+
+@pytest.mark.parametrize(
+    "tail", ["&#" + "1" * 5_000 + ";<p>", "<html " * 20_000], ids=["number", "open tags"]
+)
+def test_a_page_that_trips_the_parser_keeps_what_came_before(repo, tail):
+    (section,) = repo.write({"a.html": f"<h1>Kept</h1>{tail}"}).call("document_resolve", path="a.html")[
+        "sections"
+    ]
+    assert section["title"] == "Kept"
+
+
+def test_a_faulty_graph_is_named_with_its_fault_and_a_null_label_is_none(repo):
+    repo.write(
+        {
+            "a.json": '{"nodes": [], "edges": [],}',
+            "b.json": '{"nodes": [{"id": "x", "label": null}], "edges": []}',
+        }
+    )
+    with pytest.raises(InvalidInput, match=r"a.json does not describe a graph: .*line 1"):
+        repo.call("document_resolve", path="a.json")
+    assert repo.call("document_resolve", path="b.json")["sections"][0]["title"] == "x"
