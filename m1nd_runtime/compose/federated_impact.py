@@ -63,10 +63,7 @@ def impact(
 ) -> tuple[report.Impact, list[str]]:
     snapshot = view.snapshots[repo]
     nodes = members_of(snapshot, node)
-    beyond = report.Beyond(
-        _shown(view, repo),
-        gaps=[f"The federated repository {each.name} was not read: {each.reason}" for each in view.absent],
-    )
+    beyond = report.Beyond(_shown(view, repo), gaps=view.gaps)
     if question.direction != "forward":
         beyond.rows += [
             report.Row(each, False, _shown(view, holder))

@@ -18,8 +18,7 @@ def effects_abroad(view: View, after: Variant, reshaped: list[Node]) -> Elsewher
         message = f"`{name}` meant {use.target.node_id}, which is gone"
         fault = Fault("dangling_use", use.source.path, use.line, message, repo)
         (risks if use.resolution == AMBIGUOUS else broken).append(fault)
-    gaps = [f"The federated repository {each.name}: {each.reason}" for each in view.absent]
-    return Elsewhere(broken, risks, gaps)
+    return Elsewhere(broken, risks, view.gaps)
 
 
 def _users(view: View, reshaped: list[Node]) -> Iterator[Fault]:

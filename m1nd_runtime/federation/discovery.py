@@ -22,6 +22,7 @@ class Candidate:
     name: str
     path: Path
     evidence: list[str]
+    other_checkouts: list[Path]
 
 
 def discover(workspace: Workspace, mentions: Iterable[Reference]) -> list[Candidate]:
@@ -32,7 +33,8 @@ def discover(workspace: Workspace, mentions: Iterable[Reference]) -> list[Candid
         if each.resolved and each.exists and (project := _project_around(each.resolved, root)):
             pointed.setdefault(project, []).append(f"{each.file_path}:{each.line} mentions {each.path}")
     own, found = _package_at(root), []
-    for folder in dict.fromkeys([*_beside(root), *pointed]):
+    taken: dict[str, Candidate] = {}
+    for folder in dict.fromkeys([*pointed, *_beside(root)]):
         theirs = _package_at(folder)
         evidence = [
             f"this project depends on its package {name}" for name in sorted(own.needs & theirs.names)
@@ -42,8 +44,14 @@ def discover(workspace: Workspace, mentions: Iterable[Reference]) -> list[Candid
         ]
         # A second checkout of this project is no sibling.
         if (evidence or folder in pointed) and not own.names & theirs.names and not Workspace(folder).refusal:
+            # Imports could not choose between two checkouts of one package.
+            if rival := next((taken[name] for name in sorted(theirs.names) if name in taken), None):
+                rival.other_checkouts.append(folder)
+                continue
             mentioned = pointed.get(folder, [])[:_MENTIONS_SHOWN]
-            found.append((not evidence, Candidate(usable_name(folder.name), folder, evidence + mentioned)))
+            candidate = Candidate(usable_name(folder.name), folder, evidence + mentioned, [])
+            found.append((not evidence, candidate))
+            taken |= dict.fromkeys(theirs.names, candidate)
     return [candidate for _, candidate in sorted(found, key=lambda pair: pair[0])]
 
 

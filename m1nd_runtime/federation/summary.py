@@ -44,6 +44,7 @@ class CrossEdge:
 class Summary:
     repos: list[Repo]
     absent: list[Absent] | None
+    incomplete_because: list[str] | None
     links: list[Pair] | None
     cross_repo_edge_count: int | None
     cross_repo_edges: list[CrossEdge] | None
@@ -63,7 +64,7 @@ def summarise(view: View, window: Window, relation: str, *, with_edges: bool) ->
         for name, each in view.snapshots.items()
     ]
     if not with_edges:
-        return Summary(repos, view.absent or None, None, None, None, None, None)
+        return Summary(repos, view.absent or None, view.gaps or None, None, None, None, None, None)
     # Imports are what joins the members, and take a tenth of the time that all uses do. But a language with
     # namespaces can use a sibling without one.
     crossings = _crossings(view, only_imports=True) if relation == Relation.IMPORTS else []
@@ -84,7 +85,7 @@ def summarise(view: View, window: Window, relation: str, *, with_edges: bool) ->
         reason = "There is no other member to read. Pass `repos`, or call `federate_auto`."
     elif not counts:
         reason = "No member imports a package that another member's manifest or source declares."
-    return Summary(repos, view.absent or None, links, len(edges), shown, reason, cut)
+    return Summary(repos, view.absent or None, view.gaps or None, links, len(edges), shown, reason, cut)
 
 
 def _crossings(view: View, *, only_imports: bool) -> list[tuple[str, Crossing]]:

@@ -1,7 +1,9 @@
 """All members at one moment."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from m1nd_runtime.errors import M1ndError, NotFound
@@ -10,6 +12,7 @@ from m1nd_runtime.graph.references import find_nodes
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import module_path
 from m1nd_runtime.languages.facts import Bindings, spelling
+from m1nd_runtime.languages.packages import read_package
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,21 @@ class View:
         if repo not in self._outlooks:
             self._outlooks[repo] = Outlook(self.snapshots[repo], self._others(repo), {})
         return self._outlooks[repo]
+
+    @cached_property
+    def gaps(self) -> list[str]:
+        """Why uses between the members may be missing."""
+        found = [f"The federated repository {each.name} was not read: {each.reason}" for each in self.absent]
+        offering: dict[str, list[str]] = defaultdict(list)
+        # With two members, neither has more than one to choose from.
+        for repo, snapshot in self.snapshots.items() if len(self.snapshots) > 2 else ():
+            for package in sorted(read_package(snapshot.text).names):
+                offering[package].append(repo)
+        return found + [
+            f"{' and '.join(repos)} are each the package {package}, so its imports may not resolve. Keep one."
+            for package, repos in offering.items()
+            if len(repos) > 1
+        ]
 
     def node_id(self, repo: str, node: Node) -> str:
         return node.node_id if repo == self.home else f"{repo}::{node.node_id}"

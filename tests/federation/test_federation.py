@@ -225,6 +225,18 @@ def test_related_repositories_are_discovered_and_joined_only_on_request(library,
     assert library.call("federate_auto", execute=True)["federation"]["cross_repo_edge_count"] == 5
 
 
+def test_of_two_checkouts_of_a_package_one_is_proposed_and_both_are_warned_of(library, application):
+    second = shutil.copytree(library.root, library.root.with_name("taxkit-old"))
+    (found,) = application.call("federate_auto")["candidates"]
+    assert (found["name"], found["other_checkouts"]) == ("taxkit", [str(second)])
+    repos = [{"name": "new", "path": "../taxkit"}, {"name": "old", "path": "../taxkit-old"}]
+    assert (
+        "new and old are each the package"
+        in application.call("federate", repos=repos)["incomplete_because"][0]
+    )
+    assert application.call("impact", node_id="new::vat")["completeness"] == "lower_bound"
+
+
 def test_paths_outside_the_root_are_listed(library, application):
     notes = "See ../../shop/web and ../src.\nGET /api/users, https://a.example/home/x\nC:\\Users\\me\\x\n"
     library.write({"docs/notes.md": notes})
