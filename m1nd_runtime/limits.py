@@ -8,7 +8,8 @@ MAX_READ_BYTES = 64 * 1024 * 1024
 
 MAX_NESTING = 1_000
 MAX_INDENT_LEVELS = 300
-"""A file that is nested deeper than either is indexed as plain text."""
+MAX_CHAIN = 4_000
+"""A file that is nested deeper, or has a longer chain of one operator, is indexed as plain text."""
 
 MAX_QUERY_CHARS = 100_000
 MAX_PATTERN_CHARS = 2_000

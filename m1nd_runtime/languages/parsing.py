@@ -9,12 +9,13 @@ from tree_sitter_language_pack import get_language
 
 from m1nd_runtime.languages.facts import Facts
 from m1nd_runtime.languages.language import Language
-from m1nd_runtime.limits import MAX_INDENT_LEVELS, MAX_NESTING
+from m1nd_runtime.limits import MAX_CHAIN, MAX_INDENT_LEVELS, MAX_NESTING
 
 _CHUNK_BYTES = 256
 """Small, since a grammar that asks for a token's column has its line handed over again."""
 _UNMETERED_BYTES = 16_384
 _MOST_BYTES_SCANNED = 40_000_000
+_CHAIN_LINK = MAX_NESTING / MAX_CHAIN
 _DEEPLY_INDENTED = re.compile(rb"\n[ \t]{%d}" % MAX_INDENT_LEVELS)
 
 
@@ -62,14 +63,23 @@ def grammar_of(language: Language) -> tuple[Parser, Query]:
 
 
 def is_too_deep(root: Node) -> bool:
-    pending = [(root, 0)]
+    """For a query, whose time grows with the square of depth, or for a reader's recursion."""
+    pending = [(root, 0.0)]
     while pending:
         node, depth = pending.pop()
         if depth > MAX_NESTING:
             return True
         # A subtree with few nodes cannot be deep, which spares nearly the whole walk.
         if depth + node.descendant_count > MAX_NESTING:
-            pending.extend((child, depth + 1) for child in node.children)
+            children = node.children
+            # Brackets that never close lie side by side, and slow a query down just as much.
+            if len(children) > MAX_NESTING and bytes(MAX_NESTING) in bytes(
+                each.is_named for each in children
+            ):
+                return True
+            # `a | b | c` is a tree too, but generated code has such chains by the thousand.
+            is_chain = len(children) == 3 and children[0].kind_id == node.kind_id and not children[1].is_named
+            pending.extend((child, depth + (_CHAIN_LINK if is_chain else 1)) for child in children)
     return False
 
 

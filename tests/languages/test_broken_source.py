@@ -61,3 +61,11 @@ def test_mangled_source_never_trips_a_reader(language, sample):
 def test_a_long_file_of_wide_characters_is_parsed_whole(repo):
     repo.write({"a.py": "".join(f"def 窑{n}():\n    return '🥧炉'\n" for n in range(3_000))})
     assert (len(repo.nodes()), repo.call("ingest")["omissions"]) == (3_001, [])
+
+
+def test_a_generated_chain_of_one_operator_is_read_up_to_its_limit():
+    def union(length):
+        return extract("export type Mime = " + " | ".join(f"'a/{n}'" for n in range(length)), "typescript")
+
+    assert union(2_500).problem is None
+    assert "indexed as plain text" in union(5_000).problem

@@ -7,7 +7,7 @@ from typing import Any
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, ProjectFiles, TestCommand
 from m1nd_runtime.languages.manifests import dig, text_at
 
-_SCRIPT_LINE = re.compile(r"""([\w.-]+)\s*=\s*([\w.]+):[\w.]+""")
+_SCRIPT_LINE = re.compile(r"""(?<![\w.-])([\w.-]++)\s*+=\s*+([\w.]++):[\w.]+""")
 _CONSOLE_SCRIPTS = re.compile(r"console_scripts['\"]?\s*[:=]\s*(\[[^\]]*\]|(?:\n[ \t]+\S.*)+)")
 _PYTEST_SETTINGS = (
     ("pytest.ini", ""),
