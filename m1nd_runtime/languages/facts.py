@@ -8,10 +8,10 @@ An *expression* is a root name followed by steps: `self.door.open()` is ("self",
 Types are expressions too: `Box[Door]` is `generic(("Box",), [("Door",)])`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Final, NamedTuple
 
 Expression = tuple[str, ...]
@@ -159,6 +159,11 @@ class Binding(NamedTuple):
     """Where `expression` is to be evaluated."""
 
 
+new_binding: Callable[[tuple[int, Expression, str]], Binding] = partial(tuple.__new__, Binding)
+"""Several times quicker than `Binding`, whose constructor is Python code."""
+UNKNOWN_BINDING: Final = Binding(Bound.ASSIGNED, (UNKNOWN,), "")
+
+
 class Definition(NamedTuple):
     scope: str
     line_start: int
@@ -293,13 +298,13 @@ def without_arguments(expression: Expression) -> Expression:
 @lru_cache(maxsize=32_768)
 def symbol_of(scope: str) -> Symbol:
     """The innermost definition, or extension, that holds `scope`."""
-    kind, qualified = Kind.FILE.value, ""
+    kind, qualified = FILE_SYMBOL
     for segment in scope.split("/"):
         if ":" in segment:
             kind, _, name = segment.partition(":")
             name = name.partition(VARIANT)[0]
             qualified = f"{qualified}.{name}" if qualified else name
-    return Symbol(kind, qualified.replace(SLASH, "/"))
+    return tuple.__new__(Symbol, (kind, qualified.replace(SLASH, "/")))
 
 
 def parent_of(scope: str) -> str:

@@ -198,5 +198,7 @@ class Language:
     """Whether a function is called by being named, without parentheses."""
     has_index_types: bool = False
     """Whether a type may have ANY_MEMBER."""
+    own_type_words: tuple[str, ...] = ()
+    """Names for the type at hand, such as `cls`. Reaching a member through one is no use of the type."""
     call_member: str | None = None
     """The method that calling an object runs."""

@@ -19,6 +19,7 @@ from m1nd_runtime.languages.facts import (
     LITERAL,
     RESULT,
     UNKNOWN,
+    UNKNOWN_BINDING,
     Binding,
     Bound,
     Definition,
@@ -29,6 +30,7 @@ from m1nd_runtime.languages.facts import (
     Use,
     called,
     kind_of,
+    new_binding,
     parent_of,
     symbol_of,
 )
@@ -44,9 +46,13 @@ _SHORT_CALLEE = 80
 _SIGNATURE_CHARS = 160
 _SUMMARY_CHARS = 140
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s|\n\s*\n|\n[ \t]*(?:@|:\w+(?: \w+)?:\s)")
+_DOTTED = re.compile(rb"[A-Za-z_]\w*(?:\.\w+)*")
 _ROLE_MARKUP = re.compile(r":\w+:`[~!]?([^`]*)`")
 _use = partial(tuple.__new__, Use)
 """Several times quicker than `Use`, whose constructor is Python code."""
+_definition = partial(tuple.__new__, Definition)
+_FUNCTION = Kind.FUNCTION.value
+_IMPORTS, _OVERRIDES = Relation.IMPORTS.value, Relation.OVERRIDES.value
 _CALLS, _REFERENCES = Relation.CALLS.value, Relation.REFERENCES.value
 
 
@@ -76,6 +82,8 @@ class Reader(Scopes):
     def __init__(self, source: bytes) -> None:
         super().__init__()
         self.source = source
+        self._ascii = source.decode() if source.isascii() else None
+        """Slicing text is quicker than decoding slices, where places in both are the same."""
         self.changing_names: set[str] = set()
         """Those whose meaning depends on where they stand within a scope."""
         self._nesting = 0
@@ -84,18 +92,18 @@ class Reader(Scopes):
 
     def read(self, root: Node, matches: list[tuple[int, dict[str, list[Node]]]]) -> Facts:
         handlers = self._handlers
-        events: list[tuple[int, int, int, int, Handler, Node, Parts]] = []
-        for pattern, parts in matches:
-            for capture, nodes in parts.items():
+        events: list[tuple[int, int, int, int, str, Node, Parts]] = []
+        for number, (pattern, parts) in enumerate(matches):
+            for capture in parts:
                 if capture in handlers:
-                    start, end = nodes[0].byte_range
-                    events.append((start, -end, pattern, len(events), handlers[capture], nodes[0], parts))
+                    node = parts[capture][0]
+                    events.append((node.start_byte, -node.end_byte, pattern, number, capture, node, parts))
         events.sort()
         ends = self._scope_ends
-        for start, _, _, _, handler, node, found in events:
+        for start, _, _, _, capture, node, found in events:
             while ends and start >= ends[-1][0]:
                 self.scope = ends.pop()[1]
-            handler(self, node, found)
+            handlers[capture](self, node, found)
         self.facts.summary = self.file_summary(root)
         self.finish()
         self._note_overrides()
@@ -151,17 +159,18 @@ class Reader(Scopes):
     def on_shadow(self, node: Node, parts: Parts) -> None:
         """Names that are bound to something unknown. They still hide the same names further out."""
         for name in self.pattern_names(node):
-            self.bind(self.scope, name, Binding(Bound.ASSIGNED, UNKNOWN_VALUE, ""))
+            self.bind(self.scope, name, UNKNOWN_BINDING)
 
     def on_returned(self, node: Node, parts: Parts) -> None:
-        if kind_of(function := self.function_scope) == Kind.FUNCTION:
+        if kind_of(function := self.function_scope) == _FUNCTION:
             self.assign(function, RESULT, value=node)
 
     # Building blocks for handlers.
 
     def text(self, node: Node) -> str:
-        start, end = node.byte_range
-        return self.source[start:end].decode(errors="replace")
+        if self._ascii:
+            return self._ascii[node.start_byte : node.end_byte]
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def spelled(self, node: Node) -> Expression:
         """Like `expression`. Most uses are the same few dotted names, which are taken apart only once."""
@@ -170,7 +179,10 @@ class Reader(Scopes):
             return self.expression(node)
         spelling = self.source[start:end]
         if (found := self._spelled.get(spelling)) is None or found[0] in self.changing_names:
-            found = self.expression(node)
+            if found is None and self.DOTS_ARE_MEMBERS and _DOTTED.fullmatch(spelling):
+                found = tuple(spelling.decode().split("."))
+            if found is None or found[0] in self.changing_names:
+                found = self.expression(node)
             if found[0].isidentifier() and found[0] not in self.changing_names:
                 self._spelled[spelling] = found
         return found
@@ -194,11 +206,11 @@ class Reader(Scopes):
         owner: str | None = None,
     ) -> str:
         """Record a definition, without binding its name, and return its scope."""
-        scope = self.new_scope(kind.value, name, owner)
-        if kind is Kind.FUNCTION and name not in self.CONSTRUCTORS:
-            self._methods.append((scope, line_of(whole)))
+        scope, line = self.new_scope(kind, name, owner), line_of(whole)
+        if kind == _FUNCTION and name not in self.CONSTRUCTORS:
+            self._methods.append((scope, line))
         self.facts.definitions.append(
-            Definition(scope, line_of(whole), last_line_of(whole), self.signature(whole, body), summary)
+            _definition((scope, line, last_line_of(whole), self.signature(whole, body), summary))
         )
         return scope
 
@@ -215,12 +227,12 @@ class Reader(Scopes):
         if declared is not None:
             self.bind(scope, name, Binding(Bound.DECLARED, self.annotation(declared), self.scope))
         elif value is None:
-            self.bind(scope, name, Binding(Bound.ASSIGNED, UNKNOWN_VALUE, ""))
+            self.bind(scope, name, UNKNOWN_BINDING)
         elif value.type in self.NULLS:
             # A null says nothing of the type, but the name is local from here on.
             self.facts.bindings.setdefault((scope, name), [])
         else:
-            self.bind(scope, name, Binding(Bound.ASSIGNED, self.expression(value), self.scope))
+            self.bind(scope, name, new_binding((Bound.ASSIGNED, self.expression(value), self.scope)))
 
     def use(self, relation: str, expression: Expression, node: Node) -> None:
         if expression[0] != LITERAL and expression != UNKNOWN_VALUE:
@@ -230,7 +242,7 @@ class Reader(Scopes):
             )
 
     def use_import(self, expression: Expression, node: Node) -> None:
-        self.facts.uses.append(Use(Relation.IMPORTS.value, expression, "", "", line_of(node)))
+        self.facts.uses.append(_use((_IMPORTS, expression, "", "", line_of(node))))
 
     def expression(self, node: Node | None) -> Expression:
         steps: list[str] = []
@@ -271,8 +283,7 @@ class Reader(Scopes):
                 pending.extend(node.children_by_field_name(field) if field else node.named_children)
 
     def _dotted(self, node: Node) -> list[str] | None:
-        start, end = node.byte_range
-        text = self.source[start:end].decode(errors="replace") if end - start < _SHORT_CALLEE else ""
+        text = self.text(node) if node.end_byte - node.start_byte < _SHORT_CALLEE else ""
         return text.split(".") if text[:1] != "." and text.replace(".", "_").isidentifier() else None
 
     def _shallow(self, read: Callable[..., Expression | None], *nodes: Node) -> Expression | None:
@@ -290,14 +301,12 @@ class Reader(Scopes):
             holder = parent_of(scope)
             if (holder, BASES) in bindings or (holder, EXTENDED) in bindings:
                 name = symbol_of(scope).name
-                own = next(
-                    (each for each in bindings.get((holder, f".{name}"), ()) if each.scope == scope), None
-                )
-                if own and not any(own.expression[2:]):
-                    step = (
-                        called(name, int(own.expression[1] or own.expression[0])) if own.expression else name
-                    )
-                    self.facts.uses.append(Use(Relation.OVERRIDES.value, (step,), scope, scope, line))
+                for _, fit, own in bindings.get((holder, f".{name}"), ()):
+                    if own == scope:
+                        if not any(fit[2:]):
+                            step = called(name, int(fit[1] or fit[0])) if fit else name
+                            self.facts.uses.append(_use((_OVERRIDES, (step,), scope, scope, line)))
+                        break
 
 
 Handler = Callable[[Reader, Node, Parts], None]
@@ -313,6 +322,8 @@ def last_line_of(node: Node) -> int:
 
 
 def first_sentence(documentation: str) -> str:
+    if not documentation:
+        return ""
     opening = _SENTENCE_END.split(_ROLE_MARKUP.sub(r"\1", documentation[: 4 * _SUMMARY_CHARS]).strip(), 1)[0]
     sentence = " ".join(word for word in opening.split() if word.strip("=-~*"))
     return sentence if len(sentence) <= _SUMMARY_CHARS else sentence[: _SUMMARY_CHARS - 1] + "…"

@@ -1,6 +1,8 @@
 """Which scope a reader is in, and what names mean there. Nothing here looks at a grammar."""
 
 from collections.abc import Iterable
+from itertools import chain
+from operator import attrgetter
 
 from tree_sitter import Node
 
@@ -26,6 +28,8 @@ from m1nd_runtime.languages.facts import (
 
 BLOCK = "{"
 _NAME_CHARS = 200
+_EXPRESSION_OF = attrgetter("expression")
+_OVERLOADABLE = (Kind.FUNCTION.value, EXTENSION)
 
 
 class Scopes:
@@ -44,7 +48,7 @@ class Scopes:
     def new_scope(self, kind: str, name: str, owner: str | None = None) -> str:
         """Each overload has a scope of its own, so that their parameters do not mix."""
         scope = f"{self.scope if owner is None else owner}/{kind}:{name[:_NAME_CHARS].replace('/', SLASH)}"
-        if kind not in (Kind.FUNCTION, EXTENSION):
+        if kind not in _OVERLOADABLE:
             return scope
         count = self._variants[scope] = self._variants.get(scope, 0) + 1
         return scope if count == 1 else f"{scope}{VARIANT}{count}"
@@ -97,9 +101,9 @@ class Scopes:
         return scope
 
     def bind(self, scope: str, name: str, binding: Binding) -> None:
-        bindings = self.facts.bindings.setdefault((scope, name), [])
+        bindings = self.facts.bindings.setdefault((scope, name), [binding])
         # Only the latest few are compared, so that a name assigned thousands of times stays cheap.
-        if binding not in bindings[-8:]:
+        if not bindings or (bindings[-1] is not binding and binding not in bindings[-8:]):
             bindings.append(binding)
 
     def _may_name_a_definition(self, name: str) -> bool:
@@ -114,11 +118,9 @@ class Scopes:
     def _drop_unread_locals(self) -> None:
         bindings = self.facts.bindings
         read: set[str] = set()
-        read.update(*{use.expression for use in self.facts.uses})
-        read.update(*{each.expression for listed in bindings.values() for each in listed})
+        read.update(*set(map(_EXPRESSION_OF, self.facts.uses)))
+        read.update(*map(_EXPRESSION_OF, chain.from_iterable(bindings.values())))
         read.update([plain_name(step) for step in read if VARIANT in step])
-        self.facts.bindings = {
-            (scope, name): listed
-            for (scope, name), listed in bindings.items()
-            if name in read or name.startswith((".", "<")) or not scope or scope[0] in (DECLARED_IN, ADDED_TO)
-        }
+        for scope, name in [key for key in bindings if key[1] not in read]:
+            if scope and not name.startswith((".", "<")) and scope[0] not in (DECLARED_IN, ADDED_TO):
+                del bindings[scope, name]

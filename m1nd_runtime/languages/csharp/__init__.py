@@ -11,6 +11,7 @@ LANGUAGES = (
         queries=("facts.scm",),
         import_rules=Later("csharp.imports.CSharpImports"),
         describe_project=Later("csharp.project.describe_project"),
+        own_type_words=("this",),
         test_files=r".*[a-z0-9.](?:Tests?|Testers?|Specs|Facts)\.cs",
         library="library.stub",
         manifests=(

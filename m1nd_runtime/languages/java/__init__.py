@@ -13,6 +13,7 @@ LANGUAGES = (
         library="library.stubs",
         import_rules=IMPORT_RULES,
         describe_project=DESCRIBE_PROJECT,
+        own_type_words=("this",),
         test_files=r"(?:Test[A-Z]\w*|\w*[a-z\d](?:Tests?|TestCase|IT))\.java",
         family=FAMILY,
         is_static=True,

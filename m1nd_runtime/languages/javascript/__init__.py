@@ -25,6 +25,7 @@ _JAVASCRIPT = Language(
     queries=("common.scm", "javascript.scm", "jsx.scm"),
     import_rules=Later("javascript.imports.JavaScriptImports"),
     describe_project=Later("javascript.project.describe_project"),
+    own_type_words=("this",),
     test_files=r"(?:.*[._-](?:test|spec|test-d|e2e|cy)|tests?)\.\w+",
     builtins=frozenset(_GLOBALS.split()),
     library="library.stub",

@@ -43,6 +43,9 @@ class JavaScriptImports(ImportRules):
         return _parsed(self._tree.manifest(path))
 
     def _module_at(self, base: str) -> str | None:
+        return self._tree.shared(("script at", base), lambda: self._file_or_folder_at(base))
+
+    def _file_or_folder_at(self, base: str) -> str | None:
         if found := self._file_at(base):
             return found
         manifest = self._json(join(base, "package.json"))
@@ -57,7 +60,9 @@ class JavaScriptImports(ImportRules):
         return next((path for path in candidates if self._tree.has_file(path)), None)
 
     def _bare_candidates(self, specifier: str, folder: str) -> Iterator[str]:
-        base_url, paths, paths_home = self._compiler_options(folder)
+        base_url, paths, paths_home = self._tree.shared(
+            ("tsconfig", folder), lambda: self._compiler_options(folder)
+        )
         for target in _aliased(specifier, paths):
             yield join(paths_home if base_url is None else base_url, target)
         if base_url is not None:
@@ -110,15 +115,30 @@ class JavaScriptImports(ImportRules):
 
     def _wanted_version(self, package: str, folder: str) -> str | None:
         versions = (
-            text_at(self._json(join(ancestor, "package.json")), table, package)
-            for ancestor in _ancestors(folder)
+            text_at(manifest, table, package)
+            for manifest in self._manifests_above(folder)
             for table in ("dependencies", "devDependencies", "peerDependencies")
         )
         return next(filter(None, versions), None)
 
+    def _manifests_above(self, folder: str) -> list[Any]:
+        def read() -> list[Any]:
+            own = self._json(join(folder, "package.json"))
+            return [
+                *([own] if own else []),
+                *(self._manifests_above(posixpath.dirname(folder)) if folder else []),
+            ]
+
+        return self._tree.shared(("package.json above", folder), read)
+
+    def _homes_by_name(self) -> dict[str | None, list[str]]:
+        homes: dict[str | None, list[str]] = {}
+        for path in self._tree.files_ending("package.json"):
+            homes.setdefault(text_at(self._json(path), "name"), []).append(posixpath.dirname(path))
+        return homes
+
     def _workspace_package(self, name: str, folder: str) -> str | None:
-        manifests = self._tree.files_ending("package.json")
-        homes = [posixpath.dirname(path) for path in manifests if text_at(self._json(path), "name") == name]
+        homes = self._tree.shared("node packages", self._homes_by_name).get(name, [])
         siblings = [home for home in homes if home.startswith(SIBLINGS)]
         homes = [home for home in homes if home not in siblings]
         version = self._wanted_version(name, folder)

@@ -6,14 +6,16 @@ _BLANKED = re.compile(
     rb"(?<=\bexport )type(?= \*)"  # export type * from
     rb"|(?<=[<,\s])(?:in out|out|in)(?= [A-Z]\w*(?: extends\b| =|[,>]))"  # a type parameter's variance
 )
-_GENERIC_SIGNATURE = re.compile(rb"[ \t](?=<(?:[A-Z]\w*(?: extends\b| =|,|>\()|const |\n))")
+# A pattern that starts with a literal is sought many times quicker, and most files match none of these.
+_HINTS = [re.compile(each) for each in (rb"export type \*", rb"in [A-Z]\w*(?: e| =|[,>])", rb"out [A-Z]")]
+_GENERIC_SIGNATURE = re.compile(rb"<(?<=[ \t]<)(?=[A-Z]\w*(?: extends\b| =|,|>\()|const |\n)")
 _ENDS_A_TYPE = re.compile(rb"[\w\])}'\"]|(?<!=)>")
 _REACH = 4_000
 
 
 def repair(source: bytes) -> bytes:
     repaired = bytearray(source)
-    for found in _BLANKED.finditer(source):
+    for found in _BLANKED.finditer(source) if any(hint.search(source) for hint in _HINTS) else ():
         if found[0] == b"type" or source[max(0, found.start() - 200) : found.start()].rstrip()[-1:] in (
             b"<",
             b",",
@@ -25,7 +27,7 @@ def repair(source: bytes) -> bytes:
         if not source[line_start : found.start()].strip():
             before = _code_before(source[max(0, line_start - _REACH) : line_start])
             if before and _ENDS_A_TYPE.match(before, len(before) - 1):
-                repaired[found.start()] = ord(";")
+                repaired[found.start() - 1] = ord(";")
     return bytes(repaired)
 
 

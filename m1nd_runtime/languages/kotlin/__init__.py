@@ -14,6 +14,7 @@ LANGUAGES = (
         library="library.stubs",
         import_rules=IMPORT_RULES,
         describe_project=DESCRIBE_PROJECT,
+        own_type_words=("this",),
         test_files=r"\w*[a-z\d](?:Tests?|IT)\.kt",
         family=FAMILY,
         is_static=True,

@@ -11,6 +11,7 @@ LANGUAGES = (
         queries=("facts.scm",),
         import_rules=Later("php.imports.PhpImports"),
         describe_project=Later("php.project.describe_project"),
+        own_type_words=("self", "static"),
         test_files=r".*(?:[a-z0-9]Test|Cest|Spec|_test)\.php",
         library="library.stub",
         interpreters=("php",),

@@ -13,6 +13,7 @@ LANGUAGES = (
         queries=("facts.scm",),
         import_rules=Later("python.imports.PythonImports"),
         describe_project=Later("python.project.describe_project"),
+        own_type_words=("cls", "self"),
         test_files=r"(?:test_.*|.*_tests?|tests|conftest)\.py",
         # `_` is left out: an interactive session or gettext may have put it there.
         builtins=frozenset(dir(builtins)) - {"_"},

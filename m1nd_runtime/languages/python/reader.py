@@ -1,6 +1,7 @@
 """Reads Python's definitions into facts."""
 
 import re
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -12,6 +13,7 @@ from m1nd_runtime.languages.facts import (
     MODULE,
     NEW,
     RESULT,
+    UNKNOWN_BINDING,
     Binding,
     Bound,
     Expression,
@@ -22,12 +24,13 @@ from m1nd_runtime.languages.facts import (
     either,
     generic,
     kind_of,
+    new_binding,
     without_arguments,
 )
 from m1nd_runtime.languages.python.annotations import SELF_TYPE, read_annotation
 from m1nd_runtime.languages.python.imports import FIXTURE
 from m1nd_runtime.languages.python.values import ITEM
-from m1nd_runtime.languages.python.variables import VariableReader
+from m1nd_runtime.languages.python.variables import CLASS, FUNCTION, VariableReader
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, first_sentence, line_of
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
@@ -52,7 +55,7 @@ class PythonReader(VariableReader):
         self._latest_decorated = node
 
     def on_class(self, node: Node, parts: Parts) -> None:
-        self._define(Kind.CLASS, node, Bound.DEFINITION)
+        self._define(Kind.CLASS, node, self._with_decorators(node), Bound.DEFINITION)
         bases = node.child_by_field_name("superclasses")
         if bases and self.source.find(b"[", bases.start_byte, bases.end_byte) > 0:
             self.declare_type_parameters(self.scope, self._implied_type_parameters(bases))
@@ -64,25 +67,23 @@ class PythonReader(VariableReader):
             self.derive(Relation.INHERITS, base, node)
 
     def on_function(self, node: Node, parts: Parts) -> None:
-        decorators, outside = self._decorators(node), self.scope
-        is_property = any(decorator.endswith(_PROPERTY_DECORATORS) for decorator in decorators)
-        is_setter = any(decorator.endswith((".setter", ".deleter")) for decorator in decorators)
-        name, docstring = self._define(
-            Kind.FUNCTION, node, Bound.PROPERTY if is_property else Bound.DEFINITION, is_setter=is_setter
-        )
-        for role in ("fixture", "contextmanager"):
-            if any(decorator.endswith(role) for decorator in decorators):
-                self._decorated[self.scope] = role
-        if decorators and not is_property and not is_setter and kind_of(outside) != Kind.CLASS:
-            self._bind_decorated(node, outside)
+        whole, outside = self._with_decorators(node), self.scope
+        decorators = () if whole is node else self._decorators(whole)
+        how, role = _effect_of(decorators)
+        name, docstring = self._define(Kind.FUNCTION, node, whole, how)
+        is_method = kind_of(outside) == CLASS
+        if role:
+            self._decorated[self.scope] = role
+        if decorators and how == Bound.DEFINITION and not is_method:
+            self._bind_decorated(whole, outside)
         listed = node.child_by_field_name("parameters")
         parameters = [each for each in listed.named_children if not each.is_extra] if listed else []
         self_type = SELF_TYPE
-        if kind_of(outside) == Kind.CLASS and "staticmethod" not in decorators and parameters:
+        if is_method and "staticmethod" not in decorators and parameters:
             takes_class = "classmethod" in decorators or name in _IMPLICIT_CLASS_METHODS
             self_type = self._bind_receiver(parameters, takes_class, outside)
         documented = dict(_DOCUMENTED_TYPE.findall(docstring)) if "type" in docstring else {}
-        takes_fixtures = name.startswith("test") or self._decorated.get(self.scope) == "fixture"
+        takes_fixtures = name.startswith("test") or role == "fixture"
         for parameter in parameters:
             self._bind_parameter(parameter, outside, documented, takes_fixtures)
         if returns := node.child_by_field_name("return_type"):
@@ -104,7 +105,7 @@ class PythonReader(VariableReader):
             self.assign(self.scope, FIXTURE, value=node)
 
     def on_yield(self, node: Node, parts: Parts) -> None:
-        if kind_of(self.scope) != Kind.FUNCTION or not node.named_child_count:
+        if kind_of(self.scope) != FUNCTION or not node.named_child_count:
             return
         value = self.expression(node.named_children[0]) + (ITEM if node.children[1].type == "from" else ())
         role = self._decorated.get(self.scope)
@@ -135,19 +136,18 @@ class PythonReader(VariableReader):
     def file_summary(self, root: Node) -> str:
         return first_sentence(self._docstring(root))
 
-    def _define(self, kind: Kind, node: Node, how: int, *, is_setter: bool = False) -> tuple[str, str]:
-        """Define, bind and enter; return the name and the docstring."""
+    def _define(self, kind: Kind, node: Node, whole: Node, how: int | None) -> tuple[str, str]:
+        """Define, bind unless `how` is None, and enter; return the name and the docstring."""
         named, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         name, docstring = self.text(named) if named else "_", self._docstring(body)
-        scope = self.define(kind, name, node, body=body, summary=docstring and first_sentence(docstring))
+        scope = self.define(kind, name, node, body=body, summary=first_sentence(docstring))
         definition = self.facts.definitions[-1]
-        whole = self._with_decorators(node)
         if whole is not node or ": #" in definition.signature:
             self.facts.definitions[-1] = definition._replace(
                 line_start=line_of(whole), signature=definition.signature.partition(": #")[0]
             )
-        if not is_setter:
-            self.bind_name(name, Binding(how, (), scope))
+        if how is not None:
+            self.bind_name(name, new_binding((how, (), scope)))
         if listed := node.child_by_field_name("type_parameters"):
             declared = [self.text(each).lstrip("*").partition(":") for each in listed.named_children]
             self.declare_type_parameters(
@@ -168,29 +168,32 @@ class PythonReader(VariableReader):
             if listed or name in self.type_variables or _TYPE_VARIABLE.fullmatch(name)
         ]
 
-    def _bind_decorated(self, function: Node, outside: str) -> None:
+    def _bind_decorated(self, whole: Node, outside: str) -> None:
         """A decorator may put an object in a function's place, as `@click.group()` does."""
-        outermost = self._with_decorators(function).children[0].named_child(0)
+        outermost = whole.children[0].named_child(0)
         made = as_is((*self.expression(outermost), CALL))
         self.bind(self.scope, BASES, Binding(Bound.ALIAS, made, outside))
 
     def _bind_receiver(self, parameters: list[Node], takes_class: bool, owner: str) -> Expression:
         """Takes the first parameter off the list; returns how the signature spells the receiver's type."""
-        if parameters[0].type not in ("identifier", "typed_parameter") or "*" in self.text(parameters[0]):
+        receiver = new_binding((Bound.OWN_CLASS if takes_class else Bound.INSTANCE, (), owner))
+        if parameters[0].type == "identifier":
+            self.bind(self.scope, self.text(parameters.pop(0)), receiver)
+            return SELF_TYPE
+        if parameters[0].type != "typed_parameter" or "*" in self.text(parameters[0]):
             return SELF_TYPE
         first = parameters.pop(0)
         for name in self.pattern_names(first):
-            self.bind(
-                self.scope, name, Binding(Bound.OWN_CLASS if takes_class else Bound.INSTANCE, (), owner)
-            )
+            self.bind(self.scope, name, receiver)
         declared = first.child_by_field_name("type")
         return self.annotation(declared)[:1] if declared else SELF_TYPE
 
     def _bind_parameter(
         self, node: Node, outside: str, documented: dict[str, str], takes_fixtures: bool
     ) -> None:
-        declared = node.child_by_field_name("type")
-        for name in self.pattern_names(node):
+        is_bare = node.type == "identifier"
+        declared = None if is_bare else node.child_by_field_name("type")
+        for name in (self.text(node),) if is_bare else self.pattern_names(node):
             is_plain = self.source[node.start_byte] != ord("*")
             if takes_fixtures and node.type in ("identifier", "typed_parameter") and is_plain:
                 self._fixture_parameters.append((self.scope, outside, name, line_of(node)))
@@ -198,10 +201,10 @@ class PythonReader(VariableReader):
             if hint != UNKNOWN_VALUE and is_plain:
                 self.bind(self.scope, name, Binding(Bound.DECLARED, hint, self.head_of(self.scope)))
             else:
-                self.assign(self.scope, name)
+                self.bind(self.scope, name, UNKNOWN_BINDING)
 
     def _bind_result(self, returns: Expression, self_type: Expression, outside: str) -> None:
-        if (returns == self_type or returns[-1] == "Self") and kind_of(outside) == Kind.CLASS:
+        if (returns == self_type or returns[-1] == "Self") and kind_of(outside) == CLASS:
             self.bind(self.scope, RESULT, Binding(Bound.INSTANCE, (), outside))
             return
         if self._decorated.get(self.scope) == "contextmanager":
@@ -223,15 +226,16 @@ class PythonReader(VariableReader):
             if bindings[scope, name][0].how == Bound.ASSIGNED:
                 bindings[scope, name][0] = Binding(Bound.ASSIGNED, (*fixture, FIXTURE), "")
 
-    def _decorators(self, node: Node) -> list[str]:
-        whole = self._with_decorators(node)
-        listed = [] if whole is node else [each for each in whole.children if each.type == "decorator"]
-        return [name[0] for each in listed if (name := _DOTTED_NAME.search(self.text(each)))]
+    def _decorators(self, whole: Node) -> tuple[str, ...]:
+        listed = [each for each in whole.children if each.type == "decorator"]
+        return tuple([name[0] for each in listed if (name := _DOTTED_NAME.search(self.text(each)))])
 
     def _with_decorators(self, node: Node) -> Node:
         # Asking a node for its parent walks down from the root.
         whole = self._latest_decorated
-        return whole if whole is not None and whole.child_by_field_name("definition") == node else node
+        if whole is None or whole.end_byte < node.end_byte:
+            return node
+        return whole if whole.child_by_field_name("definition") == node else node
 
     def _docstring(self, block: Node | None) -> str:
         first = block.named_child(0) if block and block.named_child_count else None
@@ -242,3 +246,14 @@ class PythonReader(VariableReader):
         if first is None or first.type != "string" or first.named_child_count != 3:
             return ""
         return self.text(first.named_children[1])
+
+
+@lru_cache(maxsize=1024)
+def _effect_of(decorators: tuple[str, ...]) -> tuple[int | None, str | None]:
+    """How a function's name is bound, which a setter's is not; and whether it is a fixture or a manager."""
+
+    def has(*endings: str) -> bool:
+        return any(decorator.endswith(endings) for decorator in decorators)
+
+    how = Bound.PROPERTY if has(*_PROPERTY_DECORATORS) else Bound.DEFINITION
+    return None if has(".setter", ".deleter") else how, next(filter(has, ("contextmanager", "fixture")), None)

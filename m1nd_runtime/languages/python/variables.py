@@ -9,12 +9,14 @@ from m1nd_runtime.languages.facts import (
     STAR_EXPORTS,
     STAR_IMPORTS,
     UNKNOWN,
+    UNKNOWN_BINDING,
     Binding,
     Bound,
     Expression,
     Kind,
     either,
     kind_of,
+    new_binding,
     parent_of,
 )
 from m1nd_runtime.languages.python.annotations import TUPLE_ITEMS
@@ -23,7 +25,8 @@ from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 
 _SEQUENCES = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list"})
 _TYPE_FORMS = frozenset({"Union", "Optional", "Annotated", "Callable", "List", "Dict", "list", "dict"})
-_UNKNOWN = Binding(Bound.ASSIGNED, UNKNOWN_VALUE, "")
+CLASS, FUNCTION = Kind.CLASS.value, Kind.FUNCTION.value
+"""An enum's members are slow to reach."""
 
 
 class VariableReader(ValueReader):
@@ -97,15 +100,17 @@ class VariableReader(ValueReader):
     def on_import_from(self, node: Node, parts: Parts) -> None:
         module = (MODULE, "".join(self.text(parts["module"][0]).split()))
         self.use_import(module, node)
-        if any(child.type == "wildcard_import" for child in node.children):
+        if self.source[node.end_byte - 1] == ord("*") and any(
+            each.type == "wildcard_import" for each in node.children
+        ):
             self.bind("", STAR_IMPORTS, Binding(Bound.ALIAS, module, ""))
         for imported in node.children_by_field_name("name"):
             name, alias = self._imported(imported)
             self.use_import((*module, name), imported)
-            self.bind_name(alias or name, Binding(Bound.ALIAS, (*module, name), ""))
+            self.bind_name(alias or name, new_binding((Bound.ALIAS, (*module, name), "")))
 
     def bind_name(self, name: str, binding: Binding) -> None:
-        self.bind(self.scope, f".{name}" if kind_of(self.scope) == Kind.CLASS else name, binding)
+        self.bind(self.scope, f".{name}" if kind_of(self.scope) == CLASS else name, binding)
 
     def _meaning(self, assignment: Node, target: Node, value: Node | None) -> Binding | None:
         """None for a null, which says nothing of the type."""
@@ -117,12 +122,12 @@ class VariableReader(ValueReader):
             return None
         if not self.scope and (aliased := self._aliased_type(target, value, hint == "TypeAlias")):
             return Binding(Bound.DECLARED, aliased, "")
-        return Binding(Bound.ASSIGNED, self._value(value), self.scope)
+        return new_binding((Bound.ASSIGNED, self._value(value), self.scope))
 
     def _value(self, node: Node) -> Expression:
         """Most are plain calls, whose callee is about to be spelled in any case."""
-        callee = node.child_by_field_name("function")
-        if callee is None or callee.type != "attribute" or self.is_special(callee):
+        callee = node.child(0) if node.type == "call" else None
+        if callee is None or callee.type not in ("attribute", "identifier") or self.is_special(callee):
             return self.expression(node)
         found = self.spelled(callee)
         return UNKNOWN_VALUE if found[0] == UNKNOWN else (*found, CALL)
@@ -142,7 +147,7 @@ class VariableReader(ValueReader):
         return self.annotation(value) if is_compound or (is_alias and value.type != "identifier") else None
 
     def _bind_value(self, target: Node, value: Expression, statement: Node, start: int) -> None:
-        binding = _UNKNOWN if value[0] == UNKNOWN else Binding(Bound.ASSIGNED, value, self.scope)
+        binding = UNKNOWN_BINDING if value[0] == UNKNOWN else new_binding((Bound.ASSIGNED, value, self.scope))
         self._bind_target(target, binding, statement, start)
 
     def _bind_target(self, target: Node, binding: Binding | None, statement: Node, start: int) -> str | None:
@@ -151,7 +156,7 @@ class VariableReader(ValueReader):
         if kind == "identifier":
             return self._bind_variable(self.text(target), binding, statement, start)
         if kind == "attribute":
-            self._bind_attribute(self.expression(target), binding)
+            self._bind_attribute(self.spelled(target), binding)
         elif kind in _SEQUENCES and binding:
             is_counted = True
             for place, item in enumerate(each for each in target.named_children if not each.is_extra):
@@ -164,11 +169,11 @@ class VariableReader(ValueReader):
 
     def _bind_variable(self, name: str, binding: Binding | None, statement: Node, start: int) -> str | None:
         scope, variable = self.scope, None
-        if kind_of(scope) == Kind.CLASS:
+        if kind_of(scope) == CLASS:
             name = f".{name}"
         elif outside := self._declared_outside.get((scope, name)):
             scope, name = outside
-        elif kind_of(scope) == Kind.FUNCTION and binding and binding.how != Bound.DECLARED:
+        elif kind_of(scope) == FUNCTION and binding and binding.how != Bound.DECLARED:
             self.set_local(scope, name, binding, statement, start)
             return None
         elif not scope and statement.type == "assignment" and not self._is_defined_or_imported(name):

@@ -25,6 +25,7 @@ LANGUAGES = (
         queries=("facts.scm",),
         import_rules=Later("ruby.imports.RubyImports"),
         describe_project=Later("ruby.project.describe_project"),
+        own_type_words=("self",),
         test_files=r"(?:test_.*|.*_(?:test|spec)|spec_helper|rails_helper)\.rb",
         builtins=CORE_CLASSES | _STANDARD_LIBRARY,
         interpreters=("ruby", "jruby"),

@@ -17,6 +17,7 @@ LANGUAGES = (
         prepare=Later("rust.macros.prepare"),
         import_rules=Later("rust.imports.RustImports"),
         describe_project=Later("rust.project.describe_project"),
+        own_type_words=("Self", "self"),
         test_files=r"(?:.*_)?tests?\.rs",
         builtins=frozenset(_PRELUDE.split()),
         library="library.rs.txt",

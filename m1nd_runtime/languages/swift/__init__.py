@@ -12,6 +12,7 @@ LANGUAGES = (
         prepare=Later("swift.preparing.blank_unknown_syntax"),
         import_rules=Later("swift.imports.SwiftImports"),
         describe_project=Later("swift.project.describe_project"),
+        own_type_words=("Self", "self"),
         test_files=r".*[a-z0-9](?:Tests?|Spec)\.swift",
         library="library.stub",
         interpreters=("swift",),
