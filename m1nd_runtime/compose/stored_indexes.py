@@ -1,13 +1,11 @@
 """The indexes in the cache folder, and deleting them. The data folder, with memory, is never touched."""
 
 import os
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
+from m1nd_runtime.index import siblings
 from m1nd_runtime.workspace.state import StateFolders, unusable_state
 
 
@@ -30,7 +28,7 @@ def stored_indexes() -> list[StoredIndex]:
         usage = {folder: _usage(folder) for folder in folders or [project]}
         common = _usage(project)[0] - sum(size for size, _ in usage.values())
         for folder, (size, updated) in usage.items():
-            root = _root_of(folder)
+            root = siblings.root_of(folder)
             exists = root is not None and os.path.isdir(root)
             found.append(
                 StoredIndex(root, exists, project.name, folder, size + common // len(usage), updated)
@@ -40,30 +38,10 @@ def stored_indexes() -> list[StoredIndex]:
 
 def delete_index(index: StoredIndex) -> bool:
     """False if a process is writing it."""
-    project = StateFolders.for_user().of_project(index.project_id).cache
     try:
-        with FileLock(index.folder / "lock", timeout=0):
-            # The seal goes first, so that what is left of an interrupted deletion is never believed.
-            for entry in sorted(index.folder.iterdir(), key=lambda entry: entry.name != "seal"):
-                if entry.is_dir():
-                    shutil.rmtree(entry)
-                elif entry.name != "lock":
-                    entry.unlink(missing_ok=True)
-    except Timeout:
-        return False
+        return siblings.delete_index(index.folder, StateFolders.for_user().of_project(index.project_id).cache)
     except OSError as error:
         raise unusable_state(index.folder, error) from error
-    shutil.rmtree(index.folder, ignore_errors=True)
-    if not any(project.glob("worktrees/*/")):
-        shutil.rmtree(project, ignore_errors=True)
-    return True
-
-
-def _root_of(folder: Path) -> Path | None:
-    with suppress(OSError):
-        if note := (folder / "root").read_bytes():
-            return Path(os.fsdecode(note))
-    return None
 
 
 def _usage(folder: Path) -> tuple[int, int]:

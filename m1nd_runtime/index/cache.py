@@ -40,6 +40,8 @@ class ExtractionCache:
 
     def put(self, entries: Iterable[tuple[str, Extraction]]) -> None:
         rows = [(key, pack((key, *extraction))) for key, extraction in entries]
+        if not rows:
+            return
         try:
             with self._connect() as db:
                 db.executemany("INSERT OR REPLACE INTO extractions VALUES (?, ?)", rows)

@@ -22,8 +22,17 @@ CREATE TABLE files (
     lines INTEGER NOT NULL,
     length INTEGER NOT NULL,
     problem TEXT,
-    guessed_encoding TEXT
+    guessed_encoding TEXT,
+    generation INTEGER NOT NULL,
+    folder TEXT NOT NULL,
+    name TEXT NOT NULL
 );
+CREATE INDEX files_by_generation ON files (generation);
+CREATE INDEX files_by_folder ON files (folder);
+CREATE INDEX files_by_name ON files (name);
+CREATE INDEX files_skipped ON files (path) WHERE skipped NOT NULL;
+CREATE INDEX files_with_problems ON files (path) WHERE problem NOT NULL;
+CREATE INDEX files_with_guesses ON files (path) WHERE guessed_encoding NOT NULL;
 CREATE TABLE contents (file_id INTEGER PRIMARY KEY, bindings BLOB, uses BLOB, passages BLOB, tokens BLOB);
 CREATE TABLE nodes (
     id INTEGER PRIMARY KEY,
@@ -99,6 +108,11 @@ class IndexFile:
     def was_built(self) -> bool:
         return self._seal.exists()
 
+    def sealed_at(self) -> float:
+        with suppress(OSError):
+            return self._seal.stat().st_mtime
+        return 0.0
+
     def seal(self, db: sqlite3.Connection) -> None:
         # Readers are not waited for. What they hold back is written later, and earns one full check.
         db.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
@@ -133,7 +147,7 @@ def create_schema(db: sqlite3.Connection) -> None:
     for statement in SCHEMA.split(";\n"):
         db.execute(statement)
     db.execute("INSERT INTO words (words, rank) VALUES ('hashsize', 16000000)")
-    write_meta(db, fingerprint=code_fingerprint(), generation=0, node_count=0, edge_count=0)
+    write_meta(db, fingerprint=code_fingerprint(), layout="", generation=0, node_count=0, edge_count=0)
 
 
 def create_readers_indexes(db: sqlite3.Connection) -> None:

@@ -19,13 +19,16 @@ _ROWS = "SELECT d.name, d.place, f.path FROM declarations d JOIN files f ON f.id
 class Declarations(Protocol):
     def named(self, name: str) -> Places: ...
 
-    @property
-    def namespaces(self) -> frozenset[str]: ...
+    def has_namespace(self, place: str) -> bool: ...
 
 
 def published(bindings: Bindings) -> Iterator[tuple[str, str]]:
     """The names and places among a file's bindings."""
     return ((name, scope) for scope, name in bindings if scope.startswith((DECLARED_IN, ADDED_TO)))
+
+
+def namespaces_opened(bindings: Bindings) -> frozenset[str]:
+    return _with_parents(place for name, place in published(bindings) if not name)
 
 
 class ListedDeclarations:
@@ -39,6 +42,9 @@ class ListedDeclarations:
     def named(self, name: str) -> Places:
         return _by_place(self._rows.get(name, ()))
 
+    def has_namespace(self, place: str) -> bool:
+        return place in self.namespaces
+
     @cached_property
     def namespaces(self) -> frozenset[str]:
         return _with_parents(self.named(""))
@@ -50,6 +56,7 @@ class StoredDeclarations:
     def __init__(self, db: sqlite3.Connection, replaced: Mapping[str, Bindings] | None = None) -> None:
         self._db = db
         self._replaced = replaced or {}
+        self._known: dict[str, bool] = {}
         self._instead = ListedDeclarations(
             (name, place, path)
             for path, bindings in self._replaced.items()
@@ -64,6 +71,18 @@ class StoredDeclarations:
         ]
         rows += [(name, place, path) for place, paths in self._instead.named(name).items() for path in paths]
         return _by_place(rows)
+
+    def has_namespace(self, place: str) -> bool:
+        if self._replaced:
+            return place in self.namespaces
+        if place not in self._known:
+            # "/" follows ".".
+            one = "SELECT 1 FROM declarations WHERE name = '' AND place"
+            query = f"{one} = ? UNION ALL {one} >= ? AND place < ? LIMIT 1"
+            self._known[place] = (
+                self._db.execute(query, (place, f"{place}.", f"{place}/")).fetchone() is not None
+            )
+        return self._known[place]
 
     @cached_property
     def namespaces(self) -> frozenset[str]:

@@ -3,31 +3,33 @@
 import gc
 import json
 import os
-import shutil
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from m1nd_runtime import limits
 from m1nd_runtime.errors import Busy, StateError
 from m1nd_runtime.index.database import IndexFile, check_integrity, create_schema, is_damage, read_meta
+from m1nd_runtime.index.files import FileTable
 from m1nd_runtime.index.fingerprint import code_fingerprint
 from m1nd_runtime.index.packing import DamagedBlob
 from m1nd_runtime.index.report import Changes, OnProgress, Progress
+from m1nd_runtime.index.siblings import ROOT_NOTE, copy_nearest, prune_deleted
 from m1nd_runtime.index.snapshot import Snapshot
-from m1nd_runtime.index.staleness import count_suspects, is_current
+from m1nd_runtime.index.staleness import suspects_in
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import Listing, list_workspace
-from m1nd_runtime.workspace.state import ensure_folder, path_key, unusable_state
+from m1nd_runtime.workspace.state import StateFolders, ensure_folder, path_key, unusable_state
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.warm import Warmth
 
 T = TypeVar("T")
-_ROOT_NOTE = "root"
+_SECONDS_BETWEEN_PRUNINGS = 10.0
 # An update is long if it reads more files than this, or has to wait longer for another process.
 _FEW_FILES = 100
 _SHORT_WAIT_SECONDS = 1.0
@@ -47,6 +49,7 @@ class Index:
     def __post_init__(self) -> None:
         self.folder = self.project_cache / "worktrees" / path_key(self.workspace.bound_path)
         self.file = IndexFile(self.folder)
+        self._next_pruning = 0.0
 
     def exists(self) -> bool:
         return self.file.was_built()
@@ -80,40 +83,49 @@ class Index:
         return {}
 
     def _attempt(self, answer: Callable[[Snapshot], T], damage: "_Damage | None") -> T:
-        swept, is_long = None, True
+        swept = None
         if damage is None and self.file.is_sealed():
             with self._view() as db:
                 # The view is opened before the sweep: if they agree, the view is no older than the call.
                 meta = read_meta(db)
                 if self.warmth and (snapshot := self.warmth.recall(meta)):
                     return answer(snapshot)
-                listing = self.warmth.watcher.listing() if self.warmth else self._sweep()
                 if meta.get("fingerprint") == code_fingerprint():
-                    if (self.warmth and self.warmth.has_checked(meta)) or is_current(db, listing):
-                        snapshot = self._snapshot(db, listing, Changes())
+                    swept = self._compare(db, meta)
+                    if not swept.suspects:
+                        snapshot = self._snapshot(db, swept.listing, Changes())
                         if self.warmth:
                             self.warmth.remember(meta, snapshot)
                         return answer(snapshot)
-                    is_long = bool(self.before_long_update) and count_suspects(db, listing) > _FEW_FILES
-                swept = (meta.get("sweep"), listing)
         if self.warmth and swept is None:
             self.warmth.forget()
         # Damage is mended here and now, because only this call has seen it.
+        is_long = swept is None or len(swept.suspects) > _FEW_FILES
         if is_long and damage is None and self.before_long_update:
             self.before_long_update()
         with self._turn_to_write():
             db = self._open_for_writing(damage)
             try:
-                listing, changes = self._update(db, swept)
+                listing, changes = self._update(db, swept, may_copy=damage is None)
                 db.execute("BEGIN")
                 snapshot = self._snapshot(db, listing, changes)
             except BaseException:
                 db.close()
+                self._discard_unfinished()
                 raise
         with closing(db):
             if self.warmth:
                 self.warmth.remember(read_meta(db), None)
             return answer(snapshot)
+
+    def _compare(self, db: sqlite3.Connection, meta: Mapping[str, object]) -> "_Swept":
+        if self.warmth is None:
+            listing = self._sweep()
+            return _Swept(meta.get("sweep"), listing, suspects_in(db, listing))
+        listing = self.warmth.watcher.listing()
+        if self.warmth.has_checked(meta):
+            return _Swept(meta.get("sweep"), listing, set())
+        return _Swept(meta.get("sweep"), listing, suspects_in(db, listing, self.warmth.unchecked(meta)))
 
     @contextmanager
     def _view(self) -> Iterator[sqlite3.Connection]:
@@ -122,8 +134,8 @@ class Index:
             yield db
 
     def _snapshot(self, db: sqlite3.Connection, listing: Listing, changes: Changes) -> Snapshot:
-        lasting = self.warmth.lasting if self.warmth else None
-        return Snapshot(db, self.workspace, listing, changes, self._write_aside, lasting)
+        table = self.warmth.files if self.warmth else FileTable()
+        return Snapshot(db, self.workspace, listing, changes, self._write_aside, table)
 
     def _sweep(self) -> Listing:
         if self.warmth:
@@ -134,7 +146,7 @@ class Index:
     def _open_for_writing(self, damage: "_Damage | None") -> sqlite3.Connection:
         if damage and damage.inode == self._inode():
             self._set_aside(damage.reason)
-        elif not self.file.path.exists():
+        elif not (self.file.path.exists() and self.file.was_built()):
             self.file.discard(keep_as_damaged=False)
         with closing(self.file.connect()) as db:
             meta = read_meta(db)
@@ -152,29 +164,44 @@ class Index:
         self.on_notice(f"The index was damaged ({reason}). It was set aside and rebuilt.")
 
     def _update(
-        self, db: sqlite3.Connection, swept: tuple[object, Listing] | None
+        self, db: sqlite3.Connection, swept: "_Swept | None", *, may_copy: bool
     ) -> tuple[Listing, Changes]:
         from m1nd_runtime.index.cache import ExtractionCache
         from m1nd_runtime.index.update import Update
 
         meta = read_meta(db)
         # If another process has written since the sweep, that sweep could undo its newer work.
-        listing = swept[1] if swept and meta and swept[0] == meta.get("sweep") else self._sweep()
-        if not meta:
-            # There is no earlier index for a power cut to spoil, and a damaged one is rebuilt.
-            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF")
+        if not (swept and meta and swept.index_state == meta.get("sweep")):
+            swept = None
+        listing = swept.listing if swept else self._sweep()
+        is_first = not meta
+        if is_first:
+            # Nobody reads a first index, or keeps it, before it is sealed. So it needs no journal.
+            is_copy = may_copy and copy_nearest(self.project_cache, listing.files, db)
+            db.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF")
         with (
             closing(ExtractionCache(self.project_cache / "extractions.db")) as cache,
             _fewer_collections(),
             db,
         ):
             db.execute("BEGIN IMMEDIATE")
-            if not meta:
+            if is_first and not is_copy:
                 create_schema(db)
-            changes = Update(db, self.workspace.root, listing, cache, self.on_progress).run()
+            suspects = swept.suspects if swept else suspects_in(db, listing)
+            changes = Update(db, self.workspace.root, listing, cache, self.on_progress).run(suspects)
             db.execute("INSERT OR REPLACE INTO meta VALUES ('sweep', random())")
+        if is_first:
+            db.execute("PRAGMA journal_mode = WAL")
         self.file.seal(db)
+        if is_first:
+            self._prune_other_projects()
         return listing, changes
+
+    def _discard_unfinished(self) -> None:
+        """What a first build leaves when it fails is of no use, and may be what filled the disk."""
+        with suppress(OSError):
+            if not self.file.was_built():
+                self.file.discard(keep_as_damaged=False)
 
     def _write_aside(self, write: Callable[[sqlite3.Connection], None]) -> None:
         """Keep a derived result for later calls, if that can be done without waiting."""
@@ -220,19 +247,31 @@ class Index:
         return None
 
     def _prepare_folder(self) -> None:
-        note = self.folder / _ROOT_NOTE
-        if note.exists():
-            return
-        ensure_folder(self.project_cache)
-        for other in ensure_folder(self.folder).parent.iterdir():
-            with suppress(OSError):
-                root = (other / _ROOT_NOTE).read_bytes()
-                if root and not os.path.isdir(root):
-                    shutil.rmtree(other)
-        try:
-            note.write_bytes(os.fsencode(self.workspace.root))
-        except OSError as error:
-            raise unusable_state(self.folder, error) from error
+        note = self.folder / ROOT_NOTE
+        if not note.exists():
+            ensure_folder(self.project_cache)
+            ensure_folder(self.folder)
+            try:
+                note.write_bytes(os.fsencode(self.workspace.root))
+            except OSError as error:
+                raise unusable_state(self.folder, error) from error
+        # The index of a checkout that was moved is the best start for its new one, so it stays until then.
+        if time.monotonic() >= self._next_pruning and self.exists():
+            self._next_pruning = time.monotonic() + _SECONDS_BETWEEN_PRUNINGS
+            prune_deleted(self.project_cache, spared=self.folder)
+
+    def _prune_other_projects(self) -> None:
+        """When the cache grows is the time to see whether it can shrink."""
+        is_users_cache = self.project_cache.parent == StateFolders.for_user().of_project("any").cache.parent
+        with suppress(OSError):
+            for project in self.project_cache.parent.iterdir() if is_users_cache else [self.project_cache]:
+                prune_deleted(project, spared=self.folder)
+
+
+class _Swept(NamedTuple):
+    index_state: object
+    listing: Listing
+    suspects: set[str]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """Resolution as a job: packed uses in, rows for the writer out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from m1nd_runtime.index.declarations import Declarations
+from m1nd_runtime.index.layout import Layout
 from m1nd_runtime.index.lookups import Key, Lookups, key_token
-from m1nd_runtime.index.packing import unpack_bindings, unpack_uses
+from m1nd_runtime.index.packing import unpack, unpack_bindings
 from m1nd_runtime.index.resolver import Link, Resolver
 
 
@@ -21,13 +22,13 @@ class Linked(NamedTuple):
 
 @dataclass
 class LinkJob:
-    languages: Mapping[str, str | None]
+    layout: Layout
     packed_bindings: Callable[[str], bytes]
     declarations: Declarations
 
     def __call__(self, file: tuple[str, bytes]) -> Linked:
         path, packed_uses = file
-        resolved = self._resolver.resolve(path, unpack_uses(packed_uses))
+        resolved = self._resolver.resolve(path, unpack(packed_uses))
         return Linked(
             path,
             resolved.links,
@@ -38,9 +39,7 @@ class LinkJob:
     @cached_property
     def _resolver(self) -> Resolver:
         return Resolver(
-            Lookups(
-                self.languages, lambda path: unpack_bindings(self.packed_bindings(path)), self.declarations
-            )
+            Lookups(self.layout, lambda path: unpack_bindings(self.packed_bindings(path)), self.declarations)
         )
 
     @cached_property

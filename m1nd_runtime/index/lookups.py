@@ -7,11 +7,11 @@ of those are the ones to resolve again; this is why an updated index equals a fr
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from m1nd_runtime.index.declarations import Declarations, ListedDeclarations, Places, published
+from m1nd_runtime.index.layout import Layout, ListedLayout, endings_of, folders_of
 from m1nd_runtime.languages.facts import MANIFEST_TEXT, Binding, Bindings
 from m1nd_runtime.languages.library import is_library, language_name, library_bindings
 
@@ -19,44 +19,57 @@ T = TypeVar("T")
 Key = tuple[str, ...]
 
 
+class Shared:
+    """An answer that serves many files, with what it rests on: lookups, and other such answers."""
+
+    __slots__ = ("asked", "height", "reused", "value")
+
+    def __init__(self, value: Any, asked: tuple[Key, ...], reused: tuple["Shared", ...]) -> None:
+        self.value = value
+        self.asked = asked
+        self.reused = reused
+        self.height = 0
+
+
 class Lookups:
     def __init__(
         self,
-        languages: Mapping[str, str | None],
+        layout: Layout | Mapping[str, str | None],
         load: Callable[[str], Bindings],
         declarations: Declarations | None = None,
     ) -> None:
-        """`languages` holds every indexed path."""
+        """A mapping has the language of every indexed path."""
         self.asked: set[Key] = set()
-        self._languages = languages
+        self.reused: set[Shared] = set()
+        self._layout = ListedLayout(layout) if isinstance(layout, Mapping) else layout
         self._load = load
         self._declarations = declarations or ListedDeclarations()
         self._places: dict[str, Places] = {}
         self._members: dict[str, dict[str, list[str]]] = {}
         self._loaded: dict[str, Bindings] = {}
-        self._shared: dict[Hashable, tuple[Any, set[Key]]] = {}
+        self._shared: dict[Hashable, Shared] = {}
 
     def has_file(self, path: str) -> bool:
         self.asked.add(("file", path))
-        return path in self._languages
+        return self._layout.has_file(path)
 
     def language(self, path: str) -> str | None:
         if is_library(path):
             return language_name(path)
         self.asked.add(("file", path))
-        return self._languages.get(path)
+        return self._layout.language(path)
 
     def has_folder(self, path: str) -> bool:
         self.asked.add(("folder", path))
-        return path in self._folders
+        return self._layout.has_folder(path)
 
     def files_ending(self, ending: str) -> list[str]:
         self.asked.add(("ending", ending))
-        return self._by_ending.get(ending, [])
+        return self._layout.files_ending(ending)
 
     def files_in(self, folder: str) -> list[str]:
         self.asked.add(("within", folder))
-        return self._by_folder.get(folder, [])
+        return self._layout.files_in(folder)
 
     def declared(self, name: str) -> Places:
         self.asked.add(("declared", name))
@@ -66,14 +79,15 @@ class Lookups:
 
     def has_namespace(self, place: str) -> bool:
         self.asked.add(("namespace", place))
-        return place in self._declarations.namespaces
+        return self._declarations.has_namespace(place)
 
     def manifest(self, path: str) -> str | None:
         found = self.bindings(path, "", MANIFEST_TEXT)
         return found[0].expression[0] if found else None
 
     def bindings(self, path: str, scope: str, name: str) -> list[Binding] | None:
-        if not is_library(path):
+        # No path in a workspace starts with a slash, and a library's stubs never change.
+        if path[:1] != "/":
             self.asked.add(("binding", path, scope, name))
         return (self._loaded.get(path) or self._facts_of(path)).get((scope, name))
 
@@ -88,7 +102,8 @@ class Lookups:
 
     def own_bindings(self, path: str) -> Bindings:
         """Those of the file being resolved. A change to it has it resolved again in any case."""
-        return self._facts_of(path)
+        # They are not kept, since no other file ever asks for those of most files.
+        return self._loaded.get(path) or self._read(path)
 
     def top_level_anywhere(self, path: str, name: str) -> list[Binding] | None:
         """Like `bindings`, under one key for all files: a star import tries hundreds for each name."""
@@ -97,40 +112,46 @@ class Lookups:
 
     def shared(self, question: Hashable, answer: Callable[[], T]) -> T:
         """Compute an answer once for all files. Each of them still depends on what it looked up."""
-        if question not in self._shared:
-            outer, self.asked = self.asked, set()
-            self._shared[question] = (answer(), self.asked)
-            self.asked = outer
-        result: T
-        result, keys = self._shared[question]
-        self.asked |= keys
-        return result
+        known = self._shared.get(question)
+        if known is None:
+            known = self._shared[question] = self.record(answer)
+        self.reused.add(known)
+        return known.value  # type: ignore[no-any-return]
+
+    def record(self, answer: Callable[..., Any], *arguments: Any) -> Shared:
+        """An answer with its lookups, which count for the caller only once it adds it to `reused`."""
+        asked, reused = self.asked, self.reused
+        self.asked, self.reused = set(), set()
+        try:
+            return Shared(answer(*arguments), tuple(self.asked), tuple(self.reused))
+        except BaseException:
+            # Whoever makes do without the answer depends on what led to its failure.
+            asked |= self.asked
+            reused |= self.reused
+            raise
+        finally:
+            self.asked, self.reused = asked, reused
+
+    def take_keys(self) -> set[Key]:
+        """Of all that was asked since the last time, shared answers included."""
+        keys, seen = self.asked, self.reused
+        self.asked, self.reused = set(), set()
+        newest = seen
+        while newest := set().union(*[each.reused for each in newest]) - seen:
+            seen |= newest
+        keys.update(*[each.asked for each in seen])
+        return keys
 
     def _facts_of(self, path: str) -> Bindings:
         facts = self._loaded.get(path)
         if facts is None:
-            load = library_bindings if is_library(path) else self._load
-            facts = self._loaded[path] = load(path) if is_library(path) or self._languages.get(path) else {}
+            facts = self._loaded[path] = self._read(path)
         return facts
 
-    @cached_property
-    def _folders(self) -> set[str]:
-        return _folders_of(self._languages)
-
-    @cached_property
-    def _by_folder(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in sorted(self._languages):
-            found[path.rpartition("/")[0]].append(path)
-        return dict(found)
-
-    @cached_property
-    def _by_ending(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in sorted(self._languages):
-            for ending in _endings(path):
-                found[ending].append(path)
-        return dict(found)
+    def _read(self, path: str) -> Bindings:
+        if is_library(path):
+            return library_bindings(path)
+        return self._load(path) if self._layout.language(path) else {}
 
 
 def keys_of_binding_change(path: str, before: Bindings, after: Bindings) -> Iterator[Key]:
@@ -151,25 +172,18 @@ def keys_of_namespace_change(before: frozenset[str], after: frozenset[str]) -> I
 def keys_of_tree_change(before: Mapping[str, str | None], after: Mapping[str, str | None]) -> Iterator[Key]:
     changed = {path for path, _ in before.items() ^ after.items()}
     for path in changed:
-        yield ("file", path)
-        yield ("within", path.rpartition("/")[0])
-        yield from (("ending", ending) for ending in _endings(path))
+        yield from keys_of_file(path)
     if changed:
-        yield from (("folder", folder) for folder in _folders_of(before) ^ _folders_of(after))
+        yield from (("folder", folder) for folder in folders_of(before) ^ folders_of(after))
+
+
+def keys_of_file(path: str) -> Iterator[Key]:
+    """Those that change when it comes, goes, or changes its language."""
+    yield ("file", path)
+    yield ("within", path.rpartition("/")[0])
+    yield from (("ending", ending) for ending in endings_of(path))
 
 
 def key_token(key: Key) -> str:
     """A collision only makes one more file be resolved again."""
     return format(zlib.crc32("\0".join(key).encode(errors="replace")), "x")
-
-
-def _endings(path: str) -> Collection[str]:
-    return {path.rpartition("/")[2], "/".join(path.split("/")[-2:])}
-
-
-def _folders_of(paths: Iterable[str]) -> set[str]:
-    folders: set[str] = set()
-    for path in paths:
-        while (path := path.rpartition("/")[0]) and path not in folders:
-            folders.add(path)
-    return folders

@@ -1,35 +1,33 @@
 """Turns one file's uses into edges, and keeps what cannot be resolved as possible uses."""
 
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
 
 from m1nd_runtime.index.lookups import Key, Lookups
-from m1nd_runtime.index.meaning.evaluator import Evaluator
+from m1nd_runtime.index.meaning.commons import Commons
+from m1nd_runtime.index.meaning.evaluator import ROOTS, Evaluator
 from m1nd_runtime.index.meaning.structural import satisfied
 from m1nd_runtime.index.meaning.values import Form, Value, Values
 from m1nd_runtime.index.modules import Modules
 from m1nd_runtime.languages.facts import (
     EXTENSION,
-    HEAD,
     MODULE,
     NAMESPACE,
     OPEN,
     SATISFIED,
-    SUPER,
-    Bindings,
-    Bound,
+    UNKNOWN,
     Expression,
     Kind,
     Relation,
-    Use,
     kind_of,
     parent_of,
     spelling,
     symbol_of,
     without_arguments,
 )
+from m1nd_runtime.languages.language import Language
 from m1nd_runtime.languages.library import is_library
 
 
@@ -47,20 +45,21 @@ A plain tuple, because these cross a pipe by the hundred thousand."""
 @dataclass
 class Resolved:
     links: list[Link] = field(default_factory=list)
-    possible_uses: dict[str, set[int]] = field(default_factory=dict)
+    possible_uses: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     looked_up: set[Key] = field(default_factory=set)
 
 
-class _Outcome(NamedTuple):
-    targets: list[tuple[str, str, str, str]]
-    """Path, scope, relation and resolution."""
-    possible_name: str | None
-
+PlainUse = tuple[str, Expression, str, str, int]
+"""A `Use`, or just its fields."""
+_Target = tuple[str, str, str, str]
+"""Path, scope, relation and resolution."""
+_Outcome = tuple[list[_Target], str | None]
+"""With the name that may be used, if the targets are not all there could be."""
 
 _ONLY_TYPES = frozenset({Kind.INTERFACE.value, Kind.TYPE.value})
-_RECEIVERS = frozenset({"cls", "self", "this", "Self", "static"})
+_INTERFACE, _FUNCTION = Kind.INTERFACE.value, Kind.FUNCTION.value
 _CALLS, _IMPORTS = Relation.CALLS.value, Relation.IMPORTS.value
-_INHERITS = Relation.INHERITS.value
+_INHERITS, _IMPLEMENTS = Relation.INHERITS.value, Relation.IMPLEMENTS.value
 _REFERENCES, _OVERRIDES = Relation.REFERENCES.value, Relation.OVERRIDES.value
 _EXACT, _INFERRED, _AMBIGUOUS = (each.value for each in Resolution)
 
@@ -69,59 +68,64 @@ class Resolver:
     def __init__(self, lookups: Lookups) -> None:
         self._lookups = lookups
         self._modules = Modules(lookups)
+        self._commons: dict[Language, Commons] = {}
 
-    def resolve(self, path: str, uses: list[Use]) -> Resolved:
+    def resolve(self, path: str, uses: Iterable[PlainUse]) -> Resolved:
         resolved = Resolved()
-        self._lookups.asked = resolved.looked_up
-        language = self._modules.language_of(path)
-        if language is None:
-            return resolved
-        evaluator = Evaluator(self._lookups, self._modules, path, language)
-        outcomes: dict[tuple[str, Expression, Hashable], _Outcome] = {}
-        links, possible = resolved.links, resolved.possible_uses
-        own = None if language.family else self._lookups.own_bindings(path)
-        for relation, expression, scope, user, line in uses:
-            is_plain = relation != _OVERRIDES and OPEN not in expression
-            key = (relation, expression, _deciding(own, expression[0], scope) if own and is_plain else scope)
-            outcome = outcomes.get(key)
-            if outcome is None:
-                try:
-                    outcome = outcomes[key] = _outcome(evaluator, relation, expression, scope)
-                # Mangled source can give any expression. That must not cost the user the whole index.
-                except (IndexError, ValueError, RecursionError):
-                    evaluator = Evaluator(self._lookups, self._modules, path, language)
-                    outcome = outcomes[key] = _Outcome([], spelling(expression[-1]))
-            for target_path, target_scope, how, resolution in outcome[0]:
-                if how == _INHERITS and kind_of(target_scope) == Kind.INTERFACE != kind_of(user):
-                    how = Relation.IMPLEMENTS.value
-                links.append((user, target_path, target_scope, how, line, resolution))
-            if outcome[1]:
-                possible.setdefault(outcome[1], set()).add(line)
-        evaluator.forget()
+        if language := self._modules.language_of(path):
+            self._follow(path, language, uses, resolved)
+        resolved.looked_up = self._lookups.take_keys()
         return resolved
 
+    def _follow(self, path: str, language: Language, uses: Iterable[PlainUse], resolved: Resolved) -> None:
+        evaluator = self._evaluator(path, language)
+        # Uses that are spelled alike, and whose roots mean the same, are evaluated once.
+        roots: dict[tuple[str, str], Values] = {}
+        outcomes: dict[tuple[str, Expression, Hashable], _Outcome] = {}
+        links, possible = resolved.links, resolved.possible_uses
+        is_plain = not language.has_receivers
+        for relation, expression, scope, user, line in uses:
+            root = expression[0]
+            try:
+                deciding: Hashable = scope
+                if root == UNKNOWN and is_plain:
+                    deciding = ()
+                elif root[:1] != "<" and is_plain and relation != _OVERRIDES and OPEN not in expression:
+                    deciding = roots.get((root, scope))
+                    if deciding is None:
+                        deciding = roots[root, scope] = evaluator.names.find(root, path, scope)
+                key = (relation, expression, deciding)
+                if (outcome := outcomes.get(key)) is None:
+                    outcome = outcomes[key] = _outcome(evaluator, relation, expression, scope)
+            # Mangled source can give any expression. That must not cost the user the whole index.
+            except (IndexError, ValueError, RecursionError):
+                evaluator = self._evaluator(path, language)
+                outcome = ([], spelling(expression[-1]))
+            targets, name = outcome
+            for target_path, target_scope, how, resolution in targets:
+                if how == _INHERITS and kind_of(target_scope) == _INTERFACE != kind_of(user):
+                    how = _IMPLEMENTS
+                links.append((user, target_path, target_scope, how, line, resolution))
+            if name:
+                possible[name].add(line)
+        evaluator.forget()
 
-def _deciding(own: Bindings, root: str, start: str) -> Hashable:
-    """What decides a root's meaning, where only scopes do. Uses that agree in it are evaluated once."""
-    if root == SUPER or HEAD in start or (start, f".{root}") in own:
-        return start
-    scope = start
-    while (bindings := own.get((scope, root))) is None:
-        if not scope:
-            return scope
-        scope = scope.rpartition("/")[0]
-    return bindings[0] if len(bindings) == 1 and bindings[0].how == Bound.INSTANCE else scope
+    def _evaluator(self, path: str, language: Language) -> Evaluator:
+        # Where names are published, which of several a file means depends on the file that asks.
+        if not language.family and language not in self._commons:
+            self._commons[language] = Commons(self._lookups, self._modules, language)
+        return Evaluator(self._lookups, self._modules, path, language, self._commons.get(language))
 
 
 def _outcome(evaluator: Evaluator, relation: str, expression: Expression, scope: str) -> _Outcome:
     path = evaluator.path
     if expression[0] == SATISFIED:
         found = satisfied(evaluator, scope, expression[1:])
-        return _Outcome([target for each in found for target in _targets((each,), relation, path)], None)
+        return [target for each in found for target in _targets((each,), relation, path)], None
     if relation == _OVERRIDES:
         overridden = evaluator.members.overridden(path, parent_of(scope), expression[-1])
         methods = [tuple(v for v in values if kind_of(v.scope) == kind_of(scope)) for values in overridden]
-        return _Outcome([target for values in methods for target in _targets(values, relation, path)], None)
+        return [target for values in methods for target in _targets(values, relation, path)], None
     passed: list[Values] = []
     values = evaluator.evaluate(expression, path, scope, passed)
     if relation == _CALLS and values and values[0].form != Form.SYMBOL:
@@ -140,14 +144,15 @@ def _outcome(evaluator: Evaluator, relation: str, expression: Expression, scope:
     for each in passed:
         first = each[0]
         if first.form <= Form.PROPERTY and (
-            symbol_of(first.scope).name in expression or not (first.inferred or expression[0] in _RECEIVERS)
+            not (first.inferred or expression[0] in evaluator.language.own_type_words)
+            or symbol_of(first.scope).name in expression
         ):
             targets += _targets(each, _REFERENCES, path)
     if evaluator.language.naming_calls:
         targets = [
             (*each[:2], _CALLS, each[3]) if _names_a_function(*each[1:3]) else each for each in targets
         ]
-    return _Outcome(targets, name)
+    return targets, name
 
 
 def _is_indirect(expression: Expression, callee: Value) -> bool:
@@ -159,15 +164,19 @@ def _is_indirect(expression: Expression, callee: Value) -> bool:
         return False
     symbol = symbol_of(callee.scope)
     if len(expression) == 1:
-        return symbol.kind != Kind.FUNCTION or "." in symbol.qualified
+        return symbol.kind != _FUNCTION or "." in symbol.qualified
     return _used_name(expression) not in (None, symbol.name)
 
 
 def _names_a_function(scope: str, relation: str) -> bool:
-    return relation == _REFERENCES and kind_of(scope) == Kind.FUNCTION
+    return relation == _REFERENCES and kind_of(scope) == _FUNCTION
 
 
-def _targets(values: Values, relation: str, path: str) -> list[tuple[str, str, str, str]]:
+def _targets(values: Values, relation: str, path: str) -> list[_Target]:
+    if len(values) == 1:
+        only = values[0]
+        resolution = _INFERRED if only.inferred else _EXACT
+        return [(only.path, only.scope, relation, resolution)] if _is_node(only, relation, path) else []
     nodes = [value for value in values if _is_node(value, relation, path)]
     if len(nodes) > 1:
         if relation == _CALLS:
@@ -176,7 +185,7 @@ def _targets(values: Values, relation: str, path: str) -> list[tuple[str, str, s
         nodes = list({(value.path, symbol_of(value.scope)): value for value in nodes}.values())
     if len(nodes) > 1:
         return [(each.path, each.scope, relation, _AMBIGUOUS) for each in nodes]
-    is_certain = len(values) == 1 or not any(map(_is_external, values))
+    is_certain = not any(map(_is_external, values))
     return [
         (each.path, each.scope, relation, _EXACT if is_certain and not each.inferred else _INFERRED)
         for each in nodes
@@ -201,6 +210,8 @@ def _is_settled(values: Values, relation: str) -> bool:
 
 
 def _used_name(expression: Expression) -> str | None:
+    if expression[-1].isidentifier() and expression[0] not in ROOTS:
+        return expression[-1]
     expression = without_arguments(expression)
     name = spelling(expression[-1])
     is_specifier = expression[0] in (MODULE, NAMESPACE) and len(expression) == 2

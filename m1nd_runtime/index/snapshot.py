@@ -2,17 +2,19 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 from m1nd_runtime.index.config import indexed_endings
 from m1nd_runtime.index.conversion import converted_format
 from m1nd_runtime.index.database import read_meta, write_meta
 from m1nd_runtime.index.declarations import StoredDeclarations
-from m1nd_runtime.index.lasting import Lasting
-from m1nd_runtime.index.lookups import Key
+from m1nd_runtime.index.files import File as File
+from m1nd_runtime.index.files import FileTable
+from m1nd_runtime.index.layout import StoredLayout
+from m1nd_runtime.index.lookups import Key, Lookups
 from m1nd_runtime.index.notebooks import NOTEBOOK, unescaped
 from m1nd_runtime.index.packing import unpack, unpack_bindings, unpack_uses
 from m1nd_runtime.index.passages import Passage
@@ -40,15 +42,6 @@ TYPE_NAMES: dict[str, str] = {kind.value: kind.name.lower() for kind in Kind}
 """How replies spell each kind of node."""
 
 _LISTED = "(SELECT value FROM json_each(?))"
-
-
-class File(NamedTuple):
-    id: int
-    path: str
-    role: str
-    language: str | None
-    lines: int
-    length: int
 
 
 @dataclass(frozen=True)
@@ -109,6 +102,12 @@ class PossibleUse(NamedTuple):
     lines: list[int]
 
 
+# Several times quicker than `_make`, which is Python code.
+_node: Callable[[Any], Node] = partial(tuple.__new__, Node)
+_edge: Callable[[Any], Edge] = partial(tuple.__new__, Edge)
+_passage: Callable[[Any], Passage] = partial(tuple.__new__, Passage)
+
+
 def node_id_of(path: str, kind: str = Kind.FILE, qualified: str = "") -> str:
     return f"file::{path}::{kind}::{qualified}" if qualified else f"file::{path}"
 
@@ -121,11 +120,12 @@ class Snapshot:
         listing: Listing,
         changes: Changes,
         write_aside: Callable[[Callable[[sqlite3.Connection], None]], None],
-        lasting: Lasting | None = None,
+        table: FileTable,
     ) -> None:
-        self._lasting = lasting
         self._db = db
         self._meta = read_meta(db)
+        self._table = table
+        table.catch_up(db, self._meta, listing.skipped)
         self._listing = listing
         self._write_aside = write_aside
         self._postings: dict[str, Postings] = {}
@@ -149,21 +149,10 @@ class Snapshot:
     ) -> T:
         """One object until a file comes, goes, or changes its role or language, or until the content of a
         file for which `spoilt_by` holds changes. It must not hold on to the snapshot."""
-        if self._lasting is None:
-            return self.keep(make)
-        if make not in self._still_true:
-            self._still_true[make] = (make(self), spoilt_by)
-        kept: T = self._still_true[make][0]
-        return kept
-
-    @cached_property
-    def _still_true(self) -> dict[Hashable, tuple[Any, Callable[[File], bool] | None]]:
-        assert self._lasting is not None
-        ids = self._lasting.edited_files(self._db, dict(self._listing.skipped))
-        edited, kept = [self.files[each] for each in ids if each in self.files], self._lasting.kept
-        for make, (_, spoilt_by) in list(kept.items()):
-            if spoilt_by and any(map(spoilt_by, edited)):
-                del kept[make]
+        derived = self._table.derived
+        if make not in derived:
+            derived[make] = (make(self), spoilt_by)
+        kept: T = derived[make][0]
         return kept
 
     # Files
@@ -171,18 +160,18 @@ class Snapshot:
     @cached_property
     def files(self) -> dict[int, File]:
         """The indexed files, ordered by path."""
-        rows = self._db.execute(
-            "SELECT id, path, role, language, lines, length FROM files WHERE skipped IS NULL ORDER BY path"
-        )
-        return {row[0]: File._make(row) for row in rows}
+        return self._table.by_id(self._db)
 
     @cached_property
     def files_by_path(self) -> dict[str, File]:
-        return {file.path: file for file in self.files.values()}
+        return self._table.by_path(self._db)
 
     @cached_property
     def skipped(self) -> dict[str, Skip]:
         """What was left out and why, ordered by path. Ignored files are not listed."""
+        return self.keep_across_edits(Snapshot._read_skipped)
+
+    def _read_skipped(self) -> dict[str, Skip]:
         rows = self._db.execute("SELECT path, skipped FROM files WHERE skipped NOT NULL")
         return dict(sorted([*self._listing.skipped.items(), *((path, Skip(why)) for path, why in rows)]))
 
@@ -228,7 +217,7 @@ class Snapshot:
         return self._postings[term]
 
     def passages(self, file_id: int) -> list[Passage]:
-        return list(map(Passage._make, unpack(self._blob(file_id, "passages"))))
+        return list(map(_passage, unpack(self._blob(file_id, "passages"))))
 
     # What resolution works from
 
@@ -241,6 +230,13 @@ class Snapshot:
     def declarations(self, replaced: Mapping[str, Bindings]) -> StoredDeclarations:
         """What the files would publish if some of them had these bindings."""
         return StoredDeclarations(self._db, replaced)
+
+    def lookups(self) -> Lookups:
+        """For resolving a few files of the tree as it is."""
+        files = self.files_by_path
+        return Lookups(
+            StoredLayout(self._db), lambda path: self.bindings(files[path].id), self.declarations({})
+        )
 
     def files_that_asked(self, keys: Iterable[Key]) -> set[int]:
         """Those that may resolve differently if the answers to these lookups change."""
@@ -292,12 +288,12 @@ class Snapshot:
         return dict(self._db.execute("SELECT kind, count(*) FROM nodes GROUP BY kind"))
 
     def _nodes(self, condition: str, *values: str | int) -> list[Node]:
-        return list(map(Node._make, self._db.execute(f"{_NODES} {condition} {_NODE_ORDER}", values)))
+        return list(map(_node, self._db.execute(f"{_NODES} {condition} {_NODE_ORDER}", values)))
 
     # Edges, in no order
 
     def all_edges(self) -> Iterator[Edge]:
-        return map(Edge._make, self._db.execute(_EDGES))
+        return map(_edge, self._db.execute(_EDGES))
 
     def edges_from(self, ids: Iterable[int], relation: str | None = None) -> list[Edge]:
         return self._edges("e.source", ids, relation)
@@ -317,7 +313,7 @@ class Snapshot:
 
     def _edges(self, column: str, ids: Iterable[int], relation: str | None = None) -> list[Edge]:
         query = f"{_EDGES} WHERE {column} IN {_LISTED} AND e.relation = coalesce(?, e.relation)"
-        return list(map(Edge._make, self._db.execute(query, (_listed(ids), relation))))
+        return list(map(_edge, self._db.execute(query, (_listed(ids), relation))))
 
     def file_links(self, file_ids: Iterable[int]) -> dict[tuple[int, int], int]:
         """Among these files, the number of edges from each to each other."""

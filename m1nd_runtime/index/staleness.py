@@ -1,9 +1,13 @@
 """Comparing a sweep with what the index holds. This runs on every call, so it imports no parser."""
 
+import json
 import sqlite3
+from collections.abc import Collection
 from typing import NamedTuple
 
-from m1nd_runtime.workspace.listing import ListedFile, Listing
+from m1nd_runtime.workspace.listing import Listing
+
+_AMONG = "WHERE path IN (SELECT value FROM json_each(?))"
 
 
 class StoredFile(NamedTuple):
@@ -16,23 +20,19 @@ class StoredFile(NamedTuple):
     language: str | None
 
 
-def stored_files(db: sqlite3.Connection) -> dict[str, StoredFile]:
-    rows = db.execute("SELECT path, id, stamp, forced, digest, skipped, role, language FROM files")
-    return {row[0]: StoredFile._make(row[1:]) for row in rows}
+def stored_files(db: sqlite3.Connection, paths: Collection[str]) -> dict[str, StoredFile]:
+    query = f"SELECT path, id, stamp, forced, digest, skipped, role, language FROM files {_AMONG}"
+    return {row[0]: StoredFile._make(row[1:]) for row in db.execute(query, (json.dumps(list(paths)),))}
 
 
-def needs_a_look(stored: StoredFile | None, listed: ListedFile) -> bool:
-    return stored is None or listed.stamp is None or (stored.stamp, stored.forced) != listed
-
-
-def count_suspects(db: sqlite3.Connection, listing: Listing) -> int:
-    """How many files an update would have to read."""
-    stamps = dict(db.execute("SELECT path, stamp FROM files WHERE stamp NOT NULL"))
-    return sum(stamps.get(path, "") != listed.stamp for path, listed in listing.files.items())
-
-
-def is_current(db: sqlite3.Connection, listing: Listing) -> bool:
-    stored = {
-        row[0]: row[1:] for row in db.execute("SELECT path, stamp, forced FROM files WHERE stamp NOT NULL")
-    }
-    return stored == listing.files and db.execute("SELECT count(*) FROM files").fetchone()[0] == len(stored)
+def suspects_in(db: sqlite3.Connection, listing: Listing, among: Collection[str] | None = None) -> set[str]:
+    """The files that are new, gone, or perhaps edited. `among` holds all that can be, if that is known."""
+    # No stamp never equals no stamp.
+    query = "SELECT path, coalesce(stamp, ''), forced FROM files"
+    if among is None:
+        rows, listed = db.execute(query), listing.files
+    else:
+        rows = db.execute(f"{query} {_AMONG}", (json.dumps(list(among)),))
+        listed = {path: listing.files[path] for path in among if path in listing.files}
+    stored: dict[str, tuple[str | None, bool]] = {row[0]: row[1:] for row in rows}
+    return {path for path, _ in stored.items() ^ listed.items()}

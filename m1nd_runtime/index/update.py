@@ -1,6 +1,11 @@
-"""Bringing the index in line with a listing, inside the caller's transaction."""
+"""Bringing the index in line with a listing, inside the caller's transaction.
 
+Its cost follows the number of files that changed, and of those that they affect, not the size of the tree.
+"""
+
+import secrets
 import sqlite3
+from collections.abc import Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -10,25 +15,24 @@ from m1nd_runtime.index.config import current_endings, indexed_endings, record_e
 from m1nd_runtime.index.database import create_readers_indexes, read_meta, write_meta
 from m1nd_runtime.index.declarations import ListedDeclarations, StoredDeclarations
 from m1nd_runtime.index.examine import Examined, Request, examine, parser_crashed
+from m1nd_runtime.index.fallout import Fallout
+from m1nd_runtime.index.layout import ListedLayout, StoredLayout
 from m1nd_runtime.index.linking import LinkJob
-from m1nd_runtime.index.lookups import (
-    Key,
-    keys_of_binding_change,
-    keys_of_namespace_change,
-    keys_of_tree_change,
-)
 from m1nd_runtime.index.packing import unpack_bindings
 from m1nd_runtime.index.pool import Pool
 from m1nd_runtime.index.report import Changes, OnProgress, Progress
 from m1nd_runtime.index.roles import Roles
-from m1nd_runtime.index.staleness import StoredFile, needs_a_look, stored_files
+from m1nd_runtime.index.staleness import StoredFile, stored_files
 from m1nd_runtime.index.writer import Writer
-from m1nd_runtime.languages.catalog import languages, mapped_language
+from m1nd_runtime.languages.catalog import languages, mapped_language, package_files
 from m1nd_runtime.workspace.listing import Listing
 
 # Starting a worker costs about as much as this many files do. One that links also needs everyone's bindings.
 _FILES_PER_READING_WORKER = 40
 _FILES_PER_LINKING_WORKER = 300
+# With more, they would wait for the one process that writes, and only take memory.
+_MOST_READING_WORKERS, _MOST_LINKING_WORKERS = 8, 4
+_EDITS_BETWEEN_TRIMS = 50
 
 
 class Update:
@@ -40,68 +44,78 @@ class Update:
         self._listing = listing
         self._cache = cache
         self._report = report
-        self._writer = Writer(db)
+        self._meta = read_meta(db)
+        self._generation = int(self._meta["generation"]) + 1
+        self._writer = Writer(db, self._generation)
         self._pool = Pool()
         self._roles = Roles(listing.files)
-        self._stored = stored_files(db)
-        self._former_namespaces = StoredDeclarations(db).namespaces
+        # In a first index nobody has looked anything up yet.
+        self._fallout = Fallout(db) if self._meta["generation"] else None
+        self._stored: dict[str, StoredFile] = {}
         self._changes = Changes()
         self._rewritten: set[int] = set()
-        self._altered_keys: set[Key] = set()
+        self._is_rearranged = False
 
-    def run(self) -> Changes:
+    def run(self, suspects: set[str]) -> Changes:
+        """`suspects` are the paths of all files that may have come, gone or changed."""
         with closing(self._pool):
-            return self._run()
-
-    def _run(self) -> Changes:
-        before = _indexed(self._stored)
-        self._remove_missing()
-        self._examine_suspects()
-        now = stored_files(self._db)
-        if self._stored and now.keys() != self._stored.keys():
-            self._reassign_roles(now)
-        if self._changes.added or self._changes.modified or self._changes.removed:
-            self._resolve(before, now)
-            self._writer.flush()
-            self._record_totals()
-            self._trim_cache(now)
-        if not self._stored:
+            endings, remapped = self._mapped_endings()
+            suspects = suspects | remapped
+            self._stored = stored_files(self._db, suspects)
+            if self._fallout:
+                self._fallout.expect(suspects)
+            self._remove_missing()
+            self._examine(sorted(suspects & self._listing.files.keys()), endings, remapped)
+            self._reassign_roles(suspects)
+            if self._changes.added or self._changes.modified or self._changes.removed:
+                self._resolve()
+                self._writer.flush()
+                self._record_totals()
+                self._trim_cache()
+        if self._is_rearranged:
+            write_meta(self._db, layout=secrets.token_hex(8))
+        if not self._fallout:
             create_readers_indexes(self._db)
         return self._changes
 
-    def _remove_missing(self) -> None:
-        for path in self._stored.keys() - self._listing.files.keys():
-            stored = self._stored[path]
-            self._replace_content(stored.id, stored, Examined(path))
-            self._writer.delete_file(stored.id)
-
-    def _examine_suspects(self) -> None:
-        requests = []
+    def _mapped_endings(self) -> tuple[Mapping[str, str], set[str]]:
+        """The project's own languages for file endings, and the files for which those have changed."""
         former, endings = indexed_endings(self._db), current_endings(self._root, self._listing)
-        if is_remapped := former != endings:
-            record_endings(self._db, endings)
-        for path, listed in sorted(self._listing.files.items()):
-            stored = self._stored.get(path)
-            if is_remapped and mapped_language(path, former) != mapped_language(path, endings):
-                stored = None
-            if needs_a_look(stored, listed):
-                known = stored.digest if stored and stored.forced == listed.forced else None
-                requests.append(Request(path, listed.forced, known, mapped_language(path, endings)))
+        if former == endings:
+            return endings, set()
+        record_endings(self._db, endings)
+        paths = self._listing.files
+        return endings, {
+            path for path in paths if mapped_language(path, former) != mapped_language(path, endings)
+        }
+
+    def _remove_missing(self) -> None:
+        for path, stored in self._stored.items():
+            if path not in self._listing.files:
+                self._replace_content(stored.id, stored, Examined(path))
+                self._writer.delete_file(stored.id)
+                self._is_rearranged = True
+
+    def _examine(self, paths: list[str], endings: Mapping[str, str], remapped: set[str]) -> None:
+        requests = []
+        for path in paths:
+            stored, forced = self._stored.get(path), self._listing.files[path].forced
+            known = stored.digest if stored and stored.forced == forced and path not in remapped else None
+            requests.append(Request(path, forced, known, mapped_language(path, endings) if endings else None))
         done = 0
         job = partial(examine, self._root, self._cache)
-        workers = len(requests) // _FILES_PER_READING_WORKER
+        workers = min(len(requests) // _FILES_PER_READING_WORKER, _MOST_READING_WORKERS)
         for batch in self._pool.map(
             job, requests, workers=workers, on_crash=partial(parser_crashed, self._root)
         ):
             for examined in batch:
                 self._store(examined)
             # Committed apart from the index, so that work survives when this process is killed.
-            if fresh := [each for each in batch if not each.was_cached]:
-                self._cache.put(
-                    (self._cache.key(each.digest, each.language), each.extraction)
-                    for each in fresh
-                    if each.extraction and each.digest
-                )
+            self._cache.put(
+                (self._cache.key(each.digest, each.language), each.extraction)
+                for each in batch
+                if each.extraction and each.digest and not each.was_cached
+            )
             done += len(batch)
             self._report(Progress("Reading files", done, len(requests)))
 
@@ -110,25 +124,26 @@ class Update:
         stored, listed = self._stored.get(path), self._listing.files[path]
         if stored and examined.skipped is None and examined.extraction is None:
             if listed.stamp != stored.stamp:
-                self._writer.restamp(stored.id, listed.stamp, stored.role)
+                self._writer.restamp(stored.id, listed.stamp)
             return
-        file_id = self._writer.put_file(
-            stored.id if stored else None, examined, listed, self._roles.of(path, examined.language)
-        )
+        if not stored or (stored.skipped, stored.language) != (examined.skipped, examined.language):
+            self._is_rearranged = True
+        role = self._roles.of(path, examined.language)
+        file_id = self._writer.put_file(stored.id if stored else None, examined, listed, role)
         self._replace_content(file_id, stored, examined)
 
     def _replace_content(self, file_id: int, stored: StoredFile | None, examined: Examined) -> None:
         was_indexed = stored is not None and stored.skipped is None
-        extraction = examined.extraction
-        # In a first index nobody has looked anything up yet.
-        if self._stored:
+        path, extraction = examined.path, examined.extraction
+        if self._fallout:
             before = unpack_bindings(self._writer.packed_bindings(file_id)) if was_indexed else {}
-            after = unpack_bindings(extraction.bindings) if extraction else {}
-            self._altered_keys.update(keys_of_binding_change(examined.path, before, after))
+            self._fallout.rebind(path, before, unpack_bindings(extraction.bindings) if extraction else {})
+            if was_indexed != bool(extraction) or (stored and stored.language != examined.language):
+                self._fallout.rearrange(path)
         if was_indexed:
-            self._writer.clear_content(file_id, examined.path)
+            self._writer.clear_content(file_id, path)
         if extraction:
-            self._writer.put_content(file_id, examined.path, extraction)
+            self._writer.put_content(file_id, path, extraction, is_new=not was_indexed)
             self._rewritten.add(file_id)
             self._changes.modified += was_indexed
             self._changes.added += not was_indexed
@@ -137,57 +152,46 @@ class Update:
             self._writer.delete_nodes(file_id)
             self._changes.removed += 1
 
-    def _reassign_roles(self, now: dict[str, StoredFile]) -> None:
-        # A role depends on which folders are packages, so a new or deleted file can change others'.
-        for path, stored in now.items():
-            if (role := self._roles.of(path, stored.language)) != stored.role:
-                self._writer.restamp(stored.id, stored.stamp, role)
+    def _reassign_roles(self, suspects: set[str]) -> None:
+        """A role depends on which folders are packages, so a new or deleted file can change others'."""
+        came_or_went = (path for path in suspects if (path in self._stored) != (path in self._listing.files))
+        if self._fallout and any(path.rpartition("/")[2] in package_files() for path in came_or_went):
+            for path, stored in stored_files(self._db, self._listing.files).items():
+                if (role := self._roles.of(path, stored.language)) != stored.role:
+                    self._writer.set_role(stored.id, role)
 
-    def _resolve(self, before: dict[str, str | None], now: dict[str, StoredFile]) -> None:
-        after = _indexed(now)
-        file_ids = {path: now[path].id for path in after}
-        declarations = StoredDeclarations(self._db)
-        dependents: set[int] = set()
-        if self._stored:
-            self._altered_keys.update(keys_of_tree_change(before, after))
-            self._altered_keys.update(
-                keys_of_namespace_change(self._former_namespaces, declarations.namespaces)
-            )
-            dependents = self._writer.files_that_asked(self._altered_keys)
-        affected = dependents | self._rewritten
-        paths = sorted(path for path in after if after[path] in languages() and file_ids[path] in affected)
-        for path in paths:
-            if file_ids[path] in dependents:
-                self._writer.clear_resolution(file_ids[path])
+    def _resolve(self) -> None:
+        writer, declarations = self._writer, StoredDeclarations(self._db)
+        dependents = writer.files_that_asked(self._fallout.keys()) if self._fallout else set()
+        affected = writer.languages_of(dependents | self._rewritten)
+        file_ids = {path: file_id for file_id, path, language in affected if language in languages()}
+        for file_id in dependents.intersection(file_ids.values()):
+            writer.clear_resolution(file_id)
 
-        here = LinkJob(after, lambda path: self._writer.packed_bindings(file_ids[path]), declarations)
-        job, workers = here, 0
-        if len(paths) >= 2 * _FILES_PER_LINKING_WORKER:
-            packed = {path: here.packed_bindings(path) for path in after if after[path]}
-            job, workers = (
-                LinkJob(after, packed.__getitem__, ListedDeclarations(declarations.rows())),
-                len(paths) // _FILES_PER_LINKING_WORKER,
-            )
-        files = ((path, self._writer.packed_uses(file_ids[path])) for path in paths)
-        for batch in self._pool.map(job, files, workers=workers, on_crash=here):
+        job = here = LinkJob(StoredLayout(self._db), writer.bindings_at, declarations)
+        workers = min(len(file_ids) // _FILES_PER_LINKING_WORKER, _MOST_LINKING_WORKERS)
+        if workers > 1:
+            layout, packed = writer.everything_for_linking()
+            job = LinkJob(ListedLayout(layout), packed.__getitem__, ListedDeclarations(declarations.rows()))
+        files = ((path, writer.packed_uses(file_id)) for path, file_id in file_ids.items())
+        for batch in self._pool.map(job, files, workers=workers if workers > 1 else 0, on_crash=here):
             for linked in batch:
-                self._writer.put_resolution(file_ids[linked.path], linked, file_ids)
+                writer.put_resolution(file_ids[linked.path], linked)
             self._changes.resolved += len(batch)
-            self._report(Progress("Linking uses", self._changes.resolved, len(paths)))
+            self._report(Progress("Linking uses", self._changes.resolved, len(file_ids)))
 
     def _record_totals(self) -> None:
-        nodes, edges = self._db.execute("SELECT (SELECT count(*) FROM nodes), count(*) FROM edges").fetchone()
-        before = {key: int(value) for key, value in read_meta(self._db).items() if isinstance(value, int)}
-        self._changes.nodes_gained = max(0, nodes - before["node_count"])
-        self._changes.edges_gained = max(0, edges - before["edge_count"])
-        write_meta(self._db, generation=before["generation"] + 1, node_count=nodes, edge_count=edges)
+        nodes, edges = self._writer.nodes_gained, self._writer.edges_gained
+        self._changes.nodes_gained, self._changes.edges_gained = max(0, nodes), max(0, edges)
+        write_meta(
+            self._db,
+            generation=self._generation,
+            node_count=int(self._meta["node_count"]) + nodes,
+            edge_count=int(self._meta["edge_count"]) + edges,
+        )
 
-    def _trim_cache(self, now: dict[str, StoredFile]) -> None:
-        if self._cache.is_overgrown(len(now)):
-            self._cache.keep_only(
-                {self._cache.key(each.digest, each.language) for each in now.values() if each.digest}
-            )
-
-
-def _indexed(files: dict[str, StoredFile]) -> dict[str, str | None]:
-    return {path: stored.language for path, stored in files.items() if stored.skipped is None}
+    def _trim_cache(self) -> None:
+        is_due = len(self._rewritten) > _EDITS_BETWEEN_TRIMS or self._generation % _EDITS_BETWEEN_TRIMS == 1
+        if is_due and self._cache.is_overgrown(len(self._listing.files)):
+            rows = self._db.execute("SELECT digest, language FROM files WHERE digest NOT NULL")
+            self._cache.keep_only({self._cache.key(digest, language) for digest, language in rows})

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.index.database import IndexFile
-from m1nd_runtime.index.lasting import Lasting
+from m1nd_runtime.index.files import FileTable
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.workspace.watcher import Watcher
 
@@ -18,7 +18,7 @@ _STEPS_BETWEEN_CHECKS = 50_000
 class Warmth:
     def __init__(self, watcher: Watcher, is_cancelled: Callable[[], bool]) -> None:
         self.watcher = watcher
-        self.lasting = Lasting()
+        self.files = FileTable()
         self.db: sqlite3.Connection | None = None
         self._is_cancelled = is_cancelled
         self._inode = 0
@@ -64,7 +64,12 @@ class Warmth:
         """Whether this state of the index was found to match this state of the files."""
         return self._checked == (meta.get("sweep"), self.watcher.version)
 
+    def unchecked(self, meta: Mapping[str, object]) -> set[str] | None:
+        """The only files that can differ from this state of the index, if it is the one last checked."""
+        return self.watcher.changed if self._checked and self._checked[0] == meta.get("sweep") else None
+
     def remember(self, meta: Mapping[str, object], snapshot: Snapshot | None) -> None:
+        self.watcher.changed.clear()
         self._checked = (meta.get("sweep"), self.watcher.version)
         self._meta, self._snapshot, self._reads = meta, snapshot, 0
 

@@ -17,7 +17,7 @@ from m1nd_runtime.workspace import git, inotify
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.ignore import IgnoreRules
 from m1nd_runtime.workspace.listing import Listing, list_workspace, stamp_of
-from m1nd_runtime.workspace.set_aside import TOOL_FOLDERS, Skip
+from m1nd_runtime.workspace.set_aside import SEARCHABLE, TOOL_FOLDERS, Skip
 
 RESWEEP_SECONDS = 120.0
 """A call sweeps anyway after this long, for the writes that inotify misses: through a mapping that stays
@@ -31,6 +31,8 @@ class Watcher:
     def __init__(self, workspace: Workspace, own_folders: Collection[Path] = ()) -> None:
         self.version = 0
         """Equal versions mean equal files."""
+        self.changed: set[str] = set()
+        """The files that have come, gone or got another stamp. Whoever has dealt with them empties it."""
         self.sweeps = 0
         self.problem: str | None = None
         """Why every call sweeps, if it does."""
@@ -40,6 +42,7 @@ class Watcher:
         self._listing = Listing()
         self._folders: dict[int, str] = {}
         self._touched: set[str] = set()
+        self._unstamped: set[str] = set()
         self._needs_sweep = self._needs_watches = True
         self._swept_at = 0.0
         self._unwatched: dict[str, object] = {}
@@ -82,10 +85,10 @@ class Watcher:
     def listing(self) -> Listing:
         """As of the last `poll`."""
         # Files that were too new for a stamp may have one by now, which spares the index reading them.
-        for path in [path for path, listed in self._listing.files.items() if listed.stamp is None]:
+        for path in list(self._unstamped):
             with suppress(OSError):
-                stamp = stamp_of(os.lstat(self._prefix + path), time.time_ns())
-                self._listing.files[path] = self._listing.files[path]._replace(stamp=stamp)
+                if stamp := stamp_of(os.lstat(self._prefix + path), time.time_ns()):
+                    self._set_stamp(path, stamp)
         return self._listing
 
     def close(self) -> None:
@@ -107,8 +110,10 @@ class Watcher:
                 self._touched.add(path)
             elif mask & inotify.RELINKED:
                 born.setdefault(path, bool(mask & inotify.CREATED) and path not in self._listing.skipped)
-            elif self._listing.skipped.get(path) in _SKIPS_THAT_A_WRITE_LIFTS:
-                self._needs_sweep = True
+            elif skip := self._listing.skipped.get(path):
+                # It is not indexed, but a server remembers what it found when it searched it.
+                self.version += skip in SEARCHABLE
+                self._needs_sweep = self._needs_sweep or skip in _SKIPS_THAT_A_WRITE_LIFTS
         # An editor's temporary file, made and renamed away since the last call, changes nothing.
         if any(not is_new or os.path.lexists(self._prefix + path) for path, is_new in born.items()):
             self._needs_sweep = True
@@ -123,10 +128,18 @@ class Watcher:
             return
         listed, stamp = self._listing.files[path], stamp_of(status, time.time_ns())
         if not only_if_changed or stamp is None or stamp != listed.stamp:
-            self._listing.files[path] = listed._replace(stamp=stamp)
+            self._set_stamp(path, stamp)
             self.version += 1
         if status.st_nlink > 1 and not only_if_changed:
             self._listing.linked.add(path)
+
+    def _set_stamp(self, path: str, stamp: str | None) -> None:
+        self._listing.files[path] = self._listing.files[path]._replace(stamp=stamp)
+        self.changed.add(path)
+        if stamp is None:
+            self._unstamped.add(path)
+        else:
+            self._unstamped.discard(path)
 
     def _sweep(self) -> None:
         self.sweeps += 1
@@ -134,8 +147,10 @@ class Watcher:
             self._unwatched = {path: _mark(path) for path in _unwatched_inputs(self._workspace)}
         before, self._listing = self._listing, list_workspace(self._workspace, self._own_folders)
         # A sweep that finds nothing new, as after `git status`, must not cost the server its warm memos.
-        if before != self._listing or any(listed.stamp is None for listed in before.files.values()):
+        if before != self._listing or self._unstamped:
             self.version += 1
+            self.changed.update(self._unstamped, dict(before.files.items() ^ self._listing.files.items()))
+        self._unstamped = {path for path, listed in self._listing.files.items() if listed.stamp is None}
         self._swept_at = time.monotonic()
         has_new_watches = False
         if self._inotify and (

@@ -111,19 +111,6 @@ def test_an_unchanged_tree_is_neither_read_nor_written(shop, settled, monkeypatc
     assert shop.runtime().index.file.path.stat().st_mtime_ns == written
 
 
-def test_a_second_worktree_parses_nothing_and_a_removed_one_is_pruned(shop, tmp_path):
-    shop.commit().export()
-    for name in ("first", "second"):
-        shop.git("worktree", "add", "-q", tmp_path / name)
-    first = Repo(tmp_path / "first")
-    assert first.read(lambda snapshot: (snapshot.changes.added > 0, snapshot.changes.parsed)) == (True, 0)
-    assert first.export() == shop.export()
-    folder = first.runtime().index.folder
-    shop.git("worktree", "remove", first.root)
-    Repo(tmp_path / "second").export()
-    assert not folder.exists()
-
-
 def test_workers_build_what_one_process_builds(repo, monkeypatch):
     with_workers = repo.write(many_modules(650)).export()
     monkeypatch.setattr("m1nd_runtime.index.pool.usable_cores", lambda: 0)

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph.budget import Window
 from m1nd_runtime.graph.export import export_graph
 from m1nd_runtime.retrieval.seek import Question, seek
@@ -102,6 +103,7 @@ def everything(snapshot):
     return {
         "export": export_graph(snapshot, "jsonl"),
         "counts": (snapshot.node_count, snapshot.edge_count),
+        "counted": (len(snapshot.all_nodes()), len(list(snapshot.all_edges()))),
         "files": [file[1:] for file in snapshot.files.values()],
         "skipped": snapshot.skipped,
         "possible": [snapshot.possible_uses(name) for name in NAMES],
@@ -109,8 +111,16 @@ def everything(snapshot):
     }
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_after_any_history_the_index_equals_a_fresh_one(repo, seed):
+@pytest.fixture
+def reader(repo):
+    """Reads as a new process each time, or as a server, which now and then finds another's update."""
+    server = Runtime(repo.root, stays_warm=True)
+    yield lambda is_server: server.read if is_server else repo.read
+    server.release()
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_after_any_history_the_index_equals_a_fresh_one(repo, reader, seed):
     chance = random.Random(seed)
     files = {
         path: "".join(random_line(chance, path) for _ in range(6))
@@ -129,7 +139,8 @@ def test_after_any_history_the_index_equals_a_fresh_one(repo, seed):
         repo.write({path: text for path, text in changed.items() if files.get(path) != text})
         files = changed
         history.append(files)
-        found = repo.read(everything)
+        found = reader(seed % 2 and step % 7 != 3)(everything)
         assert found == repo.read_cold(everything), f"step {step}"
+        assert found["counts"] == found["counted"]
         edges_seen += sum('"calls"' in line for line in found["export"])
     assert edges_seen > STEPS

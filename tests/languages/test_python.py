@@ -413,3 +413,17 @@ def test_a_fixture_gives_a_test_its_parameter(check):
 
 def test_fixtures_stay_current(churn):
     churn(FIXTURES)
+
+
+def test_a_class_attribute_that_repeats_an_outer_name_means_that_one(check):
+    check("""
+        #- door.py
+        class Door:
+            def open(self): ...
+        #- shop.py
+        from door import Door
+        class Shop:
+            Door = Door
+            def enter(self):
+                self.Door.open(None)  # -> door.py::Door.open inferred
+    """)

@@ -23,6 +23,7 @@ from m1nd_runtime.index.meaning.values import (
     all_of,
     distinct,
     inferred,
+    new_value,
     some_of,
     substitute,
 )
@@ -58,16 +59,26 @@ from m1nd_runtime.languages.facts import (
 from m1nd_runtime.languages.language import Language
 
 T = TypeVar("T")
-_MAX_DEPTH = 60
-_ROOTS = frozenset({MODULE, NAMESPACE, HERE, LIBRARY, SUPER, EITHER, FIRST_KNOWN, LITERAL, UNKNOWN})
+MAX_DEPTH = 60
+ROOTS = frozenset({MODULE, NAMESPACE, HERE, LIBRARY, SUPER, EITHER, FIRST_KNOWN, LITERAL, UNKNOWN})
 _VARIABLE = Kind.VARIABLE.value
+_NOTHING_KNOWN = (UNKNOWN,)
 _NOT_YET: Any = object()
 
 
 class Evaluator:
     """Serves one file. Its memo is not shared, so where a cycle gets cut never depends on other files."""
 
-    def __init__(self, lookups: Lookups, modules: Modules, path: str, language: Language) -> None:
+    def __init__(
+        self,
+        lookups: Lookups,
+        modules: Modules,
+        path: str,
+        language: Language,
+        commons: "Evaluator | None" = None,
+    ) -> None:
+        self.commons = commons or self
+        """Who works out what lies in other files."""
         self.lookups = lookups
         self.modules = modules
         self.path = path
@@ -88,14 +99,14 @@ class Evaluator:
     ) -> Values:
         """`passed` collects what each name after the last call stood for, on the way to the last."""
         root, at, end = expression[0], 1, len(expression)
-        if root in _ROOTS:
+        if root in ROOTS:
             values, at = self._special_root(expression, path, scope)
         else:
             values = self.names.find(root, path, scope)
         receiver: Values = ()
         name = root
         # An extension may be known where its receiver is not.
-        has_receivers = at < end and self.language_of(path).has_receivers
+        has_receivers = at < end and self.language.family and self.language_of(path).has_receivers
         while at < end and (values or has_receivers):
             step = expression[at]
             at += 1
@@ -114,11 +125,12 @@ class Evaluator:
                 if passed is not None and not self.language.notes_every_name:
                     passed.append(values)
                 receiver, name = values, step
-                values = (
-                    self.receivers.member(values, step, path, scope)
-                    if has_receivers
-                    else self.member_of(values, step)
-                )
+                if has_receivers:
+                    values = self.receivers.member(values, step, path, scope)
+                elif len(values) == 1 and step[:1] != "<":
+                    values = self.members.find(values[0], step) or ()
+                else:
+                    values = self.member_of(values, step)
         return values
 
     def typed(self, expression: Expression, path: str, scope: str) -> Values:
@@ -159,7 +171,21 @@ class Evaluator:
     def bound(self, path: str, scope: str, name: str) -> Values | None:
         """None if the scope does not bind the name."""
         bindings = self.bindings(path, scope, name)
-        return None if bindings is None else self.once((path, scope, name), (), self.combine, bindings, path)
+        return None if bindings is None else self.meant_by(bindings, path, scope, name)
+
+    def meant_by(self, bindings: list[Binding], path: str, scope: str, name: str) -> Values:
+        """`bindings` are all that the scope has for the name."""
+        if len(bindings) == 1:
+            how, expression, own = bindings[0]
+            if how in _FORMS:
+                return (new_value((_FORMS[how], path, own, (), False)),)
+            if expression == _NOTHING_KNOWN:
+                return ()
+        owner = self if path == self.path else self.commons
+        return owner.once((path, scope, name), (), owner.combine_bound, path, scope, name)
+
+    def combine_bound(self, path: str, scope: str, name: str) -> Values:
+        return self.combine(self.bindings(path, scope, name) or [], path)
 
     def combine(self, bindings: list[Binding], path: str) -> Values:
         """A declaration outranks what is assigned later. Rivals are a tie."""
@@ -178,19 +204,19 @@ class Evaluator:
     def meaning(self, binding: Binding, path: str) -> Values:
         how, expression, scope = binding
         if how in _FORMS:
-            return (Value(_FORMS[how], path, scope),)
+            return (new_value((_FORMS[how], path, scope, (), False)),)
         if how == Bound.DECLARED:
             values = self.typed(expression, path, scope)
             # A variable that is declared to hold a class may hold any of its subclasses.
             return inferred(values) if values and values[0].form == Form.SYMBOL else values
         values = self.evaluate(expression, path, scope)
-        return values if how == Bound.ALIAS else inferred(self._settled(values))
+        return inferred(self._settled(values)) if values and how != Bound.ALIAS else values
 
     def once(self, key: Hashable, in_a_cycle: Any, compute: Callable[..., T], *arguments: Any) -> T:
         known: T = self._memo.get(key, _NOT_YET)
         if known is not _NOT_YET:
             return known
-        if self._depth > _MAX_DEPTH:
+        if self._depth > MAX_DEPTH:
             return in_a_cycle  # type: ignore[no-any-return]
         self._memo[key] = in_a_cycle
         self._depth += 1
@@ -201,6 +227,7 @@ class Evaluator:
     def forget(self) -> None:
         """The evaluator and its parts refer to each other, so the memo would wait for the collector."""
         self._memo.clear()
+        self._own = {}
 
     def language_of(self, path: str) -> Language:
         return self.language if path == self.path else self.modules.language_of(path) or self.language
@@ -241,7 +268,7 @@ class Evaluator:
             return self._union(found) if root == EITHER else next(filter(None, found), ()), at
         if root == SUPER and (owner := enclosing_class(scope)):
             return (Value(Form.SUPER, path, owner),), 1
-        return {LITERAL: FOREIGN, LIBRARY: (Value(Form.EXTERNAL),)}.get(root, ()), 1
+        return _PLAIN_ROOTS.get(root, ()), 1
 
     def _module(self, specifier: str, importer: str) -> Values:
         found = self.modules.find(specifier, importer)
@@ -274,7 +301,10 @@ class Evaluator:
             values = tuple(
                 each for each in values if each.form != Form.MODULE and kind_of(each.scope) != "mod"
             )
-        results = [self.once((value, CALL), (), self._call, value) for value in values]
+        results = []
+        for value in values:
+            owner = self if value.path == self.path else self.commons
+            results.append(owner.once((value, CALL), (), owner._call, value))
         if len(results) == 1:
             return results[0]
         # Overloads that say nothing of their result do not cast doubt on those that do.
@@ -301,6 +331,7 @@ class Evaluator:
         return self.held(function) if self.language.is_static else inferred(self.held(function))
 
 
+_PLAIN_ROOTS = {LITERAL: FOREIGN, LIBRARY: (Value(Form.EXTERNAL),)}
 _FORMS = {
     Bound.DEFINITION: Form.SYMBOL,
     Bound.OWN_CLASS: Form.SYMBOL,

@@ -12,6 +12,7 @@ from m1nd_runtime.index.meaning.values import (
     Values,
     all_of,
     inferred,
+    new_value,
     substitute,
 )
 from m1nd_runtime.languages.facts import (
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.index.meaning.evaluator import Evaluator
 
 _VARIABLE = Kind.VARIABLE.value
-_CLASS = Kind.CLASS.value
+_CLASS, _TYPE, _MODULE = Kind.CLASS.value, Kind.TYPE.value, Kind.MODULE.value
 _OF_A_CLASS = (Form.SYMBOL, Form.INSTANCE, Form.SELF)
 _MAX_LINEAGE = 64
 
@@ -46,17 +47,20 @@ class Members:
 
     def find(self, value: Value, step: str, *, is_probe: bool = False) -> Values | None:
         """None if no such member can be seen. A probe does not take a library's word for it."""
-        if value.form == Form.EXTERNAL:
-            return None if is_probe else self._of_library(value, step)
-        if value.form == Form.NAMESPACE:
-            return self.namespaces.member(value, step, is_probe=is_probe)
-        if value.form >= Form.FOREIGN_MEMBER:
-            return ()
-        plain = Value(*value[:4]) if value.inferred else value
-        found = self._evaluator.once((plain, step), None, self._search, plain, step)
-        if found is None and VARIANT in step and not is_probe and value.form != Form.SELF:
+        form, path, scope, given, is_inferred = value
+        if form >= Form.NAMESPACE:
+            if form == Form.EXTERNAL:
+                return None if is_probe else self._of_library(value, step)
+            if form == Form.NAMESPACE:
+                return self.namespaces.member(value, step, is_probe=is_probe)
+            if form >= Form.FOREIGN_MEMBER:
+                return ()
+        plain = new_value((form, path, scope, given, False)) if is_inferred else value
+        owner = self._evaluator if path == self._evaluator.path else self._evaluator.commons
+        found = owner.once((plain, step), None, owner.members._search, plain, step)
+        if found is None and VARIANT in step and not is_probe and form != Form.SELF:
             return self.find(value, plain_name(step))
-        return inferred(found) if value.inferred and found else found
+        return inferred(found) if is_inferred and found else found
 
     def are_all_known(self, value: Value) -> bool:
         """Whether a member that was not found is sure not to be there."""
@@ -67,7 +71,7 @@ class Members:
 
     def overridden(self, path: str, scope: str, step: str) -> list[Values]:
         """For each base of a type, the nearest member of that name."""
-        own, evaluator = Value(Form.INSTANCE, path, scope), self._evaluator
+        own, evaluator = new_value((Form.INSTANCE, path, scope, (), False)), self._evaluator
         # Most methods override nothing, which one look at all inherited names shows.
         if not evaluator.language.family and f".{step}" not in evaluator.once(
             (own, "names"), (), self._inherited_names, own
@@ -87,8 +91,10 @@ class Members:
         """The type and its ancestors in lookup order; a shared base comes after all that derive from it."""
         if value.form >= Form.MODULE:
             return (value,)
-        own = Value(Form.TYPE_PARAMETER if value.form == Form.TYPE_PARAMETER else Form.INSTANCE, *value[1:3])
-        found = self._evaluator.once((own, BASES), (own,), self._linearise, own)
+        form = Form.TYPE_PARAMETER if value.form == Form.TYPE_PARAMETER else Form.INSTANCE
+        own = new_value((form, value.path, value.scope, (), False))
+        owner = self._evaluator if own.path == self._evaluator.path else self._evaluator.commons
+        found = owner.once((own, BASES), (own,), owner.members._linearise, own)
         if not value.given:
             return found
         given = value.given
@@ -114,7 +120,8 @@ class Members:
             is_callable = evaluator.language.variables_are_callable
             bindings = fitting(bindings, arguments, variables_are_callable=is_callable, on_class=on_class)
         else:
-            return substitute(evaluator.bound(owner.path, owner.scope, stored) or (), owner.given)
+            found = evaluator.meant_by(bindings, owner.path, owner.scope, stored)
+            return substitute(found, owner.given) if owner.given else found
         if not bindings:
             return None
         key = (owner.path, owner.scope, step, on_class, 0)
@@ -128,13 +135,10 @@ class Members:
 
     def _sole_base(self, value: Value) -> Value | None:
         """With one plain base, what a class lacks is whatever that has; and its siblings ask the same."""
-        bases = self._evaluator.once((value.path, value.scope, BASES, 0), (), self.bases, value)
-        base = bases[0] if len(bases) == 1 else None
-        return (
-            base
-            if base and base.form == Form.INSTANCE and not base.given and not is_library(base.path)
-            else None
-        )
+        bases = self.bases(value)
+        if len(bases) != 1 or bases[0].form != Form.INSTANCE or bases[0].given or is_library(bases[0].path):
+            return None
+        return bases[0]
 
     def _once_removed(self, value: Value) -> Values:
         """The lineage of what a wrapper such as `Box<T>` was given."""
@@ -156,7 +160,7 @@ class Members:
             is_plain
             and form in _OF_A_CLASS
             and kind_of(value.scope) == _CLASS
-            and (base := self._sole_base(value))
+            and (base := evaluator.once((value.path, value.scope, BASES, 0), None, self._sole_base, value))
         ):
             found = self.declared_by(value, step, None)
             return self.find(base, step) if found is None else found
@@ -169,7 +173,7 @@ class Members:
             return found
         if form == Form.PROPERTY or (form == Form.SYMBOL and kind_of(value.scope) == _VARIABLE):
             return evaluator.member_of(evaluator.held(value), step)
-        if form == Form.SYMBOL and kind_of(value.scope) == Kind.TYPE and (held := evaluator.held(value)):
+        if form == Form.SYMBOL and kind_of(value.scope) == _TYPE and (held := evaluator.held(value)):
             return evaluator.member_of(held, step)
         return self._elsewhere(value, lineage, step)
 
@@ -183,7 +187,7 @@ class Members:
             # A class's constants are those of its namespace, and of its ancestors'.
             if owner.form < Form.MODULE and (found := self._passed_on(owner, step)) is not None:
                 return found
-        if kind_of(value.scope) == Kind.MODULE:
+        if kind_of(value.scope) == _MODULE:
             return self._passed_on(value, step)
         return FOREIGN_MEMBER if self._is_left_to_a_library(value, lineage) else None
 

@@ -26,6 +26,8 @@ from m1nd_runtime.languages.library import library_path
 if TYPE_CHECKING:
     from m1nd_runtime.index.meaning.evaluator import Evaluator
 
+_CLASS = Kind.CLASS.value
+
 
 class Layer(NamedTuple):
     """What one scope, receiver or opened namespace has under a name."""
@@ -40,7 +42,10 @@ class Names:
         self._evaluator = evaluator
 
     def find(self, step: str, path: str, scope: str) -> Values:
-        return self._evaluator.once((step, scope, path, 0), (), self._search, step, path, scope)
+        evaluator = self._evaluator
+        if evaluator.language.family or VARIANT in step:
+            return evaluator.once((step, scope, path, 0), (), self._search, step, path, scope)
+        return self._lexical(step, path, scope)
 
     def layers(self, step: str, path: str, scope: str) -> Iterator[Layer]:
         """All that a name may mean, the nearest first, in a language with implicit receivers."""
@@ -74,14 +79,36 @@ class Names:
             kind.isdigit() and self._evaluator.bindings(path, scope, BASES) is not None
         )
 
+    def _lexical(self, name: str, path: str, start: str) -> Values:
+        """Where only scopes decide, walking them is quicker than remembering the walk."""
+        evaluator, scope = self._evaluator, start
+        if kind_of(start) == _CLASS and (member := self._in_class_body(name, path, start)):
+            return member
+        while (bindings := evaluator.bindings(path, scope, name)) is None:
+            if not scope:
+                return evaluator.once(
+                    (name, path, 0), (), self._unbound, name, path, evaluator.language_of(path)
+                )
+            scope = scope.removesuffix(HEAD).rpartition("/")[0]
+        return evaluator.meant_by(bindings, path, scope, name)
+
+    def _in_class_body(self, name: str, path: str, scope: str) -> Values | None:
+        evaluator, member = self._evaluator, f".{name}"
+        if not evaluator.language_of(path).class_body_sees_members:
+            return None
+        bindings = evaluator.bindings(path, scope, member)
+        # In `Door = Door`, the second is the one outside.
+        if not bindings or all(each.expression[:1] == (name,) and each.scope == scope for each in bindings):
+            return None
+        return evaluator.meant_by(bindings, path, scope, member)
+
     def _search(self, step: str, path: str, start: str) -> Values:
         evaluator = self._evaluator
         language = evaluator.language_of(path)
         name, _, arguments = step.partition(VARIANT)
         if language.has_receivers:
             return self._among_receivers(step, path, start, language)
-        sees_members = language.class_body_sees_members and kind_of(start) == Kind.CLASS
-        if sees_members and (member := evaluator.bound(path, start, f".{name}")):
+        if kind_of(start) == _CLASS and (member := self._in_class_body(name, path, start)):
             return member
         scope = start
         while (found := self._in_scope(name, arguments, path, scope, language)) is None and scope:
@@ -90,7 +117,7 @@ class Names:
             found = self._by_prefixless_access(step, path, start, language)
         if found is None:
             # No function takes that many arguments, as far as can be told: the name alone decides.
-            return self.find(name, path, start) if arguments else self._unbound(name, path, start, language)
+            return self.find(name, path, start) if arguments else self._unbound(name, path, language)
         return found
 
     def _among_receivers(self, step: str, path: str, scope: str, language: Language) -> Values:
@@ -100,7 +127,7 @@ class Names:
             return found
         name, _, arguments = step.partition(VARIANT)
         if arguments in ("", IN_PACKAGES):
-            return self._unbound(name, path, scope, language)
+            return self._unbound(name, path, language)
         # It may be a member of a receiver, or of an imported object, that is not known.
         is_in_doubt = not all(receivers.around(path, scope)) or not all(
             self._opened_in_order(path, scope, False)
@@ -131,7 +158,7 @@ class Names:
         bindings = evaluator.bindings(path, scope, name)
         if bindings is not None:
             if not language.family:
-                return evaluator.once((path, scope, name), (), evaluator.combine, bindings, path)
+                return evaluator.meant_by(bindings, path, scope, name)
             if (found := self._bound_in(_step(name, arguments), path, scope, language)) is not None:
                 return found
         if language.members_need_no_prefix and self.is_holder(path, scope):
@@ -183,7 +210,7 @@ class Names:
         opened = self._evaluator.modules.prelude(path)
         return [value for source, binding in opened for value in self._evaluator.meaning(binding, source)]
 
-    def _unbound(self, name: str, path: str, scope: str, language: Language) -> Values:
+    def _unbound(self, name: str, path: str, language: Language) -> Values:
         evaluator = self._evaluator
         if language.exports_top_level and (export := evaluator.modules.starred(path, name)):
             return evaluator.once((path, name), (), evaluator.combine, export.bindings, export.path)

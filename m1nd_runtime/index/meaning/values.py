@@ -1,6 +1,7 @@
 """What an expression can stand for, and how alternatives combine."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Final, NamedTuple
 
 _MAX_CANDIDATES = 6
@@ -40,8 +41,11 @@ class Value(NamedTuple):
     """It rests on an assignment or a return value, not on a declaration alone."""
 
     def as_form(self, form: int) -> "Value":
-        return Value(form, *self[1:])
+        return new_value((form, self[1], self[2], self[3], self[4]))
 
+
+new_value: Callable[[tuple[int, str, str, "Given", bool]], Value] = partial(tuple.__new__, Value)
+"""Several times quicker than `Value`, whose constructor is Python code."""
 
 Values = tuple[Value, ...]
 """The candidates. None at all means unknown."""
@@ -89,7 +93,7 @@ def distinct(values: list[Value]) -> Values:
 
 
 def inferred(values: Values) -> Values:
-    return tuple([Value(form, path, scope, given, True) for form, path, scope, given, _ in values])
+    return tuple([new_value((form, path, scope, given, True)) for form, path, scope, given, _ in values])
 
 
 def substitute(values: Values, given: Given, depth: int = 0) -> Values:

@@ -1,0 +1,75 @@
+"""What files share while they are resolved must not depend on which of them came first."""
+
+import random
+from itertools import product
+
+import pytest
+
+from m1nd_runtime.index.extraction import extract
+from m1nd_runtime.index.layout import ListedLayout, StoredLayout
+from m1nd_runtime.index.lookups import Lookups
+from m1nd_runtime.index.packing import unpack_bindings, unpack_uses
+from m1nd_runtime.index.resolver import Resolver
+
+DOOR = "class Door:\n    def open(self): ...\n"
+
+
+def resolve_in_order(files, order):
+    read = {path: extract(text, "python") for path, text in files.items()}
+    resolver = Resolver(
+        Lookups(dict.fromkeys(files, "python"), lambda path: unpack_bindings(read[path].bindings))
+    )
+    return {path: resolver.resolve(path, unpack_uses(read[path].uses)) for path in order}
+
+
+def assert_order_is_of_no_account(files):
+    alone = {path: resolve_in_order(files, [path])[path] for path in files}
+    for order in (sorted(files), sorted(files, reverse=True)):
+        for path, resolved in resolve_in_order(files, order).items():
+            assert (resolved.links, resolved.possible_uses) == (alone[path].links, alone[path].possible_uses)
+    return alone
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_cycles_are_cut_alike_whoever_asks_first(seed):
+    chance, names = random.Random(seed), "abcde"
+    functions = [
+        f"def {name}(x):\n    if x: return {chance.choice(names)}(x)\n"
+        f"    return {chance.choice([f'{chance.choice(names)}(x)', 'Door()'])}\n"
+        for name in names
+    ]
+    users = {f"user_{name}.py": f"from lib import {name}\n{name}(1).open()\n" for name in names}
+    assert_order_is_of_no_account({"lib.py": DOOR + "".join(functions), **users})
+
+
+def test_a_chain_is_too_long_whether_or_not_its_end_is_known_already():
+    links = "".join(f"def f{n}(): return f{n - 1}()\n" for n in range(1, 100))
+    users = {f"user_{n:02}.py": f"from lib import f{n}\nf{n}().open()\n" for n in range(0, 100, 5)}
+    alone = assert_order_is_of_no_account({"lib.py": f"{DOOR}def f0(): return Door()\n{links}", **users})
+    assert "open" not in alone["user_10.py"].possible_uses
+    assert "open" in alone["user_95.py"].possible_uses
+
+
+def test_a_file_depends_on_what_another_looked_up_for_it():
+    user = "from lib import make\nmake().open()\n"
+    files = {"door.py": DOOR, "lib.py": "from door import Door\ndef make(): return Door()\n"}
+    resolved = resolve_in_order(files | {"a.py": user, "b.py": user}, ["a.py", "b.py"])
+    assert ("binding", "lib.py", "", "Door") in resolved["b.py"].looked_up
+
+
+def test_the_index_tells_of_files_and_folders_what_a_list_does(repo):
+    paths = ["a.py", "a/a.py", "a/b/a.py", "a-b/a.py", "a0/notes.txt", "ä/b/a.py"]
+    repo.write(dict.fromkeys(paths, "x = 1\n") | {"bin/a.py": "\0" * 99})
+    questions = ("has_file", "language", "has_folder", "files_in", "files_ending")
+    asked = [*paths, "a", "a/b", "a-", "b", "b/a.py", "bin", "bin/a.py", "ä", "", "\ud800"]
+
+    def answers(layout):
+        return {
+            (question, each): getattr(layout, question)(each) for question, each in product(questions, asked)
+        }
+
+    def compare(snapshot):
+        listed = ListedLayout({file.path: file.language for file in snapshot.files.values()})
+        assert answers(StoredLayout(snapshot._db)) == answers(listed)
+
+    repo.read(compare)
