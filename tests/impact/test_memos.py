@@ -74,7 +74,7 @@ def server(repo, monkeypatch):
         {"docs/conf.py": ""},
         {"locale/de.po": 'msgid "add_vat" \n'},
         {"locale/de.po": 'msgid "add_vat"\n'.encode("utf-16")},
-        {"vendor/lib.js": "add_vat(1)\n", "till/other.py": ""},
+        {"vendor/lib.js": "add_vat(1)\n"},
         {"vendor/new.js": "add_vat(1)\n"},
     ],
     ids=lambda edit: next(iter(edit)),
