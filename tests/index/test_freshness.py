@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from m1nd_runtime.workspace import listing
-from tests.support import Repo, many_modules
+from tests.support import many_modules
 
 SCALE = "def weigh():\n    return 1\n"
 CART = "from scale import weigh\n\ndef total():\n    return weigh()\n"
