@@ -61,7 +61,7 @@ def test_the_rule_is_short_and_its_command_works(shop, m1nd, monkeypatch):
     assert len(list(filter(None, rule.split("\n")))) <= 10
     monkeypatch.chdir(shop.root)
     [command] = re.findall(r"`m1nd (.+?)`", rule)
-    assert m1nd(*shlex.split(command)).json["ok"]
+    assert m1nd(*shlex.split(command)).json["binding"]["ok"]
 
 
 @pytest.mark.parametrize("command", ["pack-check", "pack-routing-check"])
