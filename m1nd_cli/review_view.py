@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from m1nd_cli.output import console, harmless, styled
 from m1nd_runtime.compose.review import ReviewReply
-from m1nd_runtime.impact.review import ChangedSymbol, Review
+from m1nd_runtime.impact.review import ChangedSymbol, NameHit, Review
 
 _COLOURS = {
     "removed": "red",
@@ -68,7 +68,11 @@ def _verdict(reply: ReviewReply) -> str:
         return f"{_count(certain, 'use')} left dangling."
     if not reply.ok:
         return "The architecture's rules are broken."
-    return f"{_count(doubtful, 'use')} may be left dangling." if doubtful else "No dangling use found."
+    if doubtful:
+        return f"{_count(doubtful, 'use')} may be left dangling."
+    if possible := sum(each.possible for each in reply.review.hits or ()):
+        return f"No dangling use found, but check {_count(possible, 'possible use')} of what went or moved."
+    return "No dangling use found."
 
 
 def _extent(review: Review) -> str:
@@ -80,7 +84,9 @@ def _extent(review: Review) -> str:
             " --since REF reviews a branch's commits." if base.ref == "HEAD" else ""
         )
     symbols, files = _count(totals["changed_symbols"], "symbol"), _count(totals["changed_files"], "file")
-    return f"{symbols} changed in {files}, compared with {against}."
+    updated = totals.get("dependents_updated")
+    note = f" The change itself updates {_count(updated, 'dependent')}." if updated else ""
+    return f"{symbols} changed in {files}, compared with {against}.{note}"
 
 
 def _sections(reply: ReviewReply) -> Iterator[_Section]:
@@ -130,15 +136,12 @@ def _sections(reply: ReviewReply) -> Iterator[_Section]:
         ),
         _Section(
             "Possible uses, not resolved",
-            [_Row("", f"{each.file_path}:{each.line}", each.name) for each in review.possible_callers or ()],
+            [_hit(each) for each in review.possible_callers or ()],
             totals["possible_callers"],
         ),
         _Section(
             "Mentions of names that went or moved",
-            [
-                _Row(each.kind or "", f"{each.file_path}:{each.line}", each.name)
-                for each in review.mentions or ()
-            ],
+            [_hit(each) for each in review.mentions or ()],
             totals["mentions"],
         ),
         _Section(
@@ -204,6 +207,11 @@ def _symbol(each: ChangedSymbol) -> _Row:
     return _Row(
         each.change, f"{path}:{each.line}", (name or "top-level code") + (f" ({details})" if details else "")
     )
+
+
+def _hit(each: NameHit) -> _Row:
+    place = f"{each.file_path}:{each.line}"
+    return _Row(each.kind or "", place, f"{each.name}: {each.text}" if each.text else each.name)
 
 
 def _other_files(review: Review) -> list[_Row]:

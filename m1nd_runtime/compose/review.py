@@ -16,6 +16,7 @@ from m1nd_runtime.memory.surfaced import Surfaced
 from m1nd_runtime.wire import INLINE
 
 _MEMORIES = 10
+_ONLY_THE_BODY = "code_changed"
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,11 @@ def _review(runtime: Runtime, snapshot: Snapshot, since: str | None, pages: Page
     sections = (
         after_changes(snapshot, diff, reviewer.changes) if paths and pages.wants("docs_to_update") else []
     )
+    # A section is seldom wrong only because the body of what it names has changed.
+    sections.sort(key=lambda each: each.why == _ONLY_THE_BODY)
+    most = sum(each.why != _ONLY_THE_BODY for each in sections) + pages.chars // 5_000
     docs = (
-        pages.take("docs_to_update", sections, lambda row: row, most=pages.chars // 1_000, share=0.12)
+        pages.take("docs_to_update", sections, lambda row: row, most=max(1, most), share=0.12)
         if sections or pages.only == "docs_to_update"
         else None
     )

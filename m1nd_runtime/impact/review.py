@@ -1,9 +1,10 @@
 """A review of a diff: the symbols changed, their dependents, what is left dangling, and the tests to run."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import zip_longest
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from m1nd_runtime.impact.diff import Base, Diff
 from m1nd_runtime.impact.hits import (
     Account,
     HitCounts,
+    Mention,
     Site,
     Subject,
     account_for,
@@ -65,6 +67,8 @@ class NameHit:
     line: int
     name: str
     kind: str | None = None
+    text: str | None = None
+    """The line, where it may break the program."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,7 @@ class Reviewer:
         self._limits: list[str] = []
         self._sources = snapshot.keep(Sources)
         self._suite = snapshot.keep(Suite)
+        self._new_lines = cache(self._find_new_lines)
         before, after = Variant(snapshot, diff.former), Variant(snapshot, {})
         self.moved = moved_files(before, after)
         self.changes = sorted(
@@ -105,24 +110,19 @@ class Reviewer:
         accounts = self._names_that_went()
         hits = [account.totals for _, account in accounts if account.counts]
         possible = self._possible_uses(accounts)
-        mentions = _in_turns(
-            [
-                NameHit(*site, name, account.mentions[site])
-                for site in mentions_in_order(self._sources, account.mentions)
-            ]
-            for name, account in accounts
-        )
+        mentions = _in_turns(self._mentions(name, account) for name, account in accounts)
         dangling = pages.take("dangling", self.dangling, lambda row: row, most=pages.chars, share=0.3)
         wanted = self._tests() if pages.wants("tests") else []
         tests = pages.take(
             "tests", wanted, lambda pair: self._suite.suggest(*pair), most=pages.chars // 1_300, share=0.2
         )
         rows = pages.chars // 800
-        possible_rows = pages.take("possible_callers", possible, lambda row: row, most=2 * rows, share=0.12)
-        mention_rows = pages.take("mentions", mentions, lambda row: row, most=rows, share=0.1)
+        possible_rows = pages.take("possible_callers", possible, self._with_text, most=rows, share=0.15)
+        mention_rows = pages.take("mentions", mentions, self._with_text, most=rows, share=0.1)
         hit_rows = pages.take("hits", hits, lambda row: row, most=rows, share=0.07)
         files = pages.take("changed_files", self._files(), lambda row: row, most=rows, share=0.07)
-        dependents = pages.take("dependents", self._dependents(), lambda row: row, most=2 * rows, share=0.17)
+        untouched, updated = self._dependents()
+        dependents = pages.take("dependents", untouched, lambda row: row, most=2 * rows, share=0.17)
         symbols = pages.take("changed_symbols", self.changes, self._symbol_row, most=5 * rows)
         problems = [*(problems_in(self._sources, self._diff.former.keys()) or ()), *self._limits]
         base = self._diff.base
@@ -137,6 +137,7 @@ class Reviewer:
             changed_files=files,
             completeness="lower_bound" if possible or problems else "exact",
             totals={"dangling_exact": self.failures}
+            | ({"dependents_updated": updated} if updated else {})
             | {name: count for name, count in pages.totals.items() if name != "tests" or pages.wants(name)},
             filtering_reason=None
             if pages.totals["changed_files"]
@@ -192,16 +193,47 @@ class Reviewer:
                 rows.append(ChangedFile(path, Change.REMOVED))
         return rows + [ChangedFile(path, "not_analysed") for path in self._diff.not_analysed]
 
-    def _dependents(self) -> list[Dependent]:
-        """Those of a changed signature first. A user that changed too is listed, as its call may not have."""
+    def _dependents(self) -> tuple[list[Dependent], int]:
+        """Those of a changed signature first, and the number of those whose every use the change wrote.
+
+        A user that changed elsewhere is listed, as its call may not have. So is a new call of a new
+        signature, since nothing here checks its arguments.
+        """
         rows: list[Dependent] = []
+        updated = 0
         altered = [(each, node) for each, node in self._nodes.items() if each.change is not Change.ADDED]
-        for _, node in sorted(altered, key=lambda pair: not pair[0].alters_signature):
-            users = [each for each in reach(self._snapshot, [node], 1) if node.is_file or not each.is_import]
-            rows += [
-                replace(dependent(each, Question()), via=node.label, hop_distance=None) for each in users
-            ]
-        return rows
+        for change, node in sorted(altered, key=lambda pair: not pair[0].alters_signature):
+            for each in reach(self._snapshot, [node], 1):
+                if each.is_import and not node.is_file:
+                    continue
+                if not change.alters_signature and self._new_lines(each.node.path).issuperset(each.lines):
+                    updated += 1
+                else:
+                    rows.append(replace(dependent(each, Question()), via=node.label, hop_distance=None))
+        return rows, updated
+
+    def _find_new_lines(self, path: str) -> set[int]:
+        if path not in self._diff.former:
+            return set()
+        former = self._diff.former[path] or self._diff.former.get(self.moved.get(path, "")) or ""
+        known = {line.strip() for line in former.split("\n")}
+        return {
+            number for number, line in enumerate(self._sources.lines(path), 1) if line.strip() not in known
+        }
+
+    def _mentions(self, name: str, account: Account) -> list[NameHit]:
+        """A member called `path` or `request` is also a word of any prose. There it must be spelt as code."""
+        sites = mentions_in_order(self._sources, account.mentions)
+        owners = [each.latest.owner for each in self.changes if each.old and each.old.name == name]
+        if name.isalpha() and name.islower() and all(owners):
+            as_code = re.compile(rf"""(?:[\w)\]]\??\.|::|->|#){name}\b|(["'`]){name}(?:\(\))?\1""")
+            sites = [site for site in sites if as_code.search(self._sources.lines(site.path)[site.line - 1])]
+        return [NameHit(*site, name, account.mentions[site]) for site in sites]
+
+    def _with_text(self, hit: NameHit) -> NameHit:
+        if hit.kind not in (None, Mention.STRING):
+            return hit
+        return replace(hit, text=self._sources.excerpt(hit.file_path, hit.line, hit.name))
 
     def _names_that_went(self) -> list[tuple[str, Account]]:
         """A moved name counts too, since a string may spell its old module."""

@@ -83,8 +83,8 @@ def test_a_rename_leaves_imports_aliases_and_new_code_dangling(check):
             "mention": 1,
         }
     ]
-    assert reply["possible_callers"] == [{"file_path": "cart.py", "line": 7, "name": "vat"}]
-    assert reply["mentions"] == [{"file_path": "cart.py", "line": 7, "name": "vat", "kind": "string"}]
+    hit = {"file_path": "cart.py", "line": 7, "name": "vat", "text": 'return x.vat(), "tax.vat"'}
+    assert (reply["possible_callers"], reply["mentions"]) == ([hit], [hit | {"kind": "string"}])
 
 
 def test_a_use_in_the_same_file_dangles(check):
@@ -295,6 +295,42 @@ def test_an_edit_gives_the_symbol_its_dependents_and_its_tests(shop):
         ("test_total_is_rounded_after_tax", "indirect"),
         ("test_fresh", "changed"),
     ]
+
+
+def test_a_rename_lists_what_is_left_to_check_and_not_what_it_has_done(shop, m1nd):
+    notes = 'import x\n# The total of a day.\nprint("a total")\ngetattr(x, "total")\n# See cart.total.\n'
+    shop.write({"shop/notes.py": notes}).commit()
+    for path in ("shop/cart.py", "shop/cli.py", "tests/test_cart.py"):
+        edit(shop, path, "total(", "amount_due(")
+    reply = shop.call("review_changes")
+    assert (reply["dependents"], reply["totals"]["dependents_updated"]) == ([], 2)
+    assert [(row["file_path"], row["line"]) for row in reply["mentions"]] == [
+        ("shop/notes.py", 4),
+        ("shop/notes.py", 5),
+    ]
+    assert reply["hits"][0]["mention"] > 4
+    printed = m1nd("review", "--repo", shop.root).out
+    assert printed.startswith("No dangling use found, but check 1 possible use of what went or moved.")
+    assert "shop/scale.py:5  total: return till.total()" in printed
+
+
+def test_a_rewritten_call_of_a_new_signature_is_still_listed(shop):
+    shop.commit()
+    edit(shop, "shop/tax.py", "vat(amount)", "vat(amount, rate)")
+    edit(shop, "shop/cart.py", "vat(subtotal), 2", "vat(subtotal), 3")
+    assert ("Cart.total", "vat") in [
+        (row["label"], row["via"]) for row in shop.call("review_changes")["dependents"]
+    ]
+
+
+def test_docs_that_name_what_went_come_before_a_few_whose_code_only_changed(shop):
+    sections = "".join(f"# Part {n}\n\nCall `shop.tax.vat`.\n\n" for n in range(8))
+    shop.write({"docs/a.md": sections, "docs/z.md": "# Scale\n\nCall `shop.scale.weigh`.\n"}).commit()
+    edit(shop, "shop/tax.py", "amount * RATE", "RATE * amount")
+    edit(shop, "shop/scale.py", "def weigh(item):\n    return len(item)\n", "")
+    reply = shop.call("review_changes")
+    assert [row["why"] for row in reply["docs_to_update"]] == ["gone", *["code_changed"] * 3]
+    assert reply["totals"]["docs_to_update"] == 9
 
 
 def test_a_clean_tree_says_so_whatever_its_line_ends(shop):
