@@ -42,6 +42,7 @@ T = TypeVar("T")
 _MAX_NAMES = 40
 _MAX_SYMBOLS_TESTED = 15
 _TESTS_PER_SYMBOL = 3
+_WENT = (Change.REMOVED, Change.RENAMED, Change.MOVED)
 
 
 @dataclass(frozen=True)
@@ -122,8 +123,13 @@ class Reviewer:
         hit_rows = pages.take("hits", hits, lambda row: row, most=rows, share=0.07)
         files = pages.take("changed_files", self._files(), lambda row: row, most=rows, share=0.07)
         untouched, updated = self._dependents()
-        dependents = pages.take("dependents", untouched, lambda row: row, most=2 * rows, share=0.17)
-        symbols = pages.take("changed_symbols", self.changes, self._symbol_row, most=5 * rows)
+        # A change of an interface is listed while there is room. Of bodies, which the diff shows, a few are.
+        reshaped = [each for each in self.changes if each.alters_signature or each.change in _WENT]
+        labels = {self._nodes[each].label for each in reshaped if each.new}
+        most = sum(row.via in labels for row in untouched) + rows // 2
+        dependents = pages.take("dependents", untouched, lambda row: row, most=max(1, most), share=0.17)
+        most = len(reshaped) + rows // 2
+        symbols = pages.take("changed_symbols", self.changes, self._symbol_row, most=max(1, most))
         problems = [*(problems_in(self._sources, self._diff.former.keys()) or ()), *self._limits]
         base = self._diff.base
         return Review(
@@ -202,7 +208,8 @@ class Reviewer:
         rows: list[Dependent] = []
         updated = 0
         altered = [(each, node) for each, node in self._nodes.items() if each.change is not Change.ADDED]
-        for change, node in sorted(altered, key=lambda pair: not pair[0].alters_signature):
+        altered.sort(key=lambda pair: (not pair[0].alters_signature, pair[0].change not in _WENT))
+        for change, node in altered:
             for each in reach(self._snapshot, [node], 1):
                 if each.is_import and not node.is_file:
                     continue

@@ -333,6 +333,18 @@ def test_docs_that_name_what_went_come_before_a_few_whose_code_only_changed(shop
     assert reply["totals"]["docs_to_update"] == 9
 
 
+def test_every_new_signature_is_listed_but_only_some_new_bodies(repo):
+    def module(parameter, value):
+        reshaped = "".join(f"def reshaped{n}({parameter}):\n    return 0\n" for n in range(15))
+        return {"a.py": "".join(f"def edited{n}():\n    return {value}\n" for n in range(30)) + reshaped}
+
+    reply = repo.write(module("", 1)).commit().write(module("x", 2)).call("review_changes")
+    assert [bool(row.get("signature_changed")) for row in reply["changed_symbols"]] == [True] * 15 + [
+        False
+    ] * 10
+    assert (reply["totals"]["changed_symbols"], reply["next_offset"]) == (45, 25)
+
+
 def test_a_clean_tree_says_so_whatever_its_line_ends(shop):
     shop.commit()
     file = shop.root / "shop/tax.py"
