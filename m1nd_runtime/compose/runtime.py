@@ -12,6 +12,7 @@ from m1nd_runtime.index.index import Index
 from m1nd_runtime.index.report import OnProgress, Progress
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.workspace.binding import Workspace
+from m1nd_runtime.workspace.pinning import READ_ONLY_VARIABLE, is_on
 from m1nd_runtime.workspace.projects import ProjectRegistry
 from m1nd_runtime.workspace.state import RUNTIME_DIR_VARIABLE, StateFolders, path_key
 
@@ -33,7 +34,7 @@ class Runtime:
         A runtime that `stays_warm` watches its files instead of sweeping them, and must be released.
         """
         self.workspace = root if isinstance(root, Workspace) else Workspace.at(root)
-        self.read_only = read_only
+        self.read_only = read_only or is_on(READ_ONLY_VARIABLE)
         """The user's data and files must not change. The index is a cache, and is kept current."""
         self.caller = Caller()
         self.before_long_update: Callable[[], None] | None = None

@@ -7,6 +7,7 @@ from functools import cache
 from m1nd_runtime.version import __version__
 
 PROOF_GATE_VARIABLE = "M1ND_PROOF_GATE"
+READ_ONLY_VARIABLE = "M1ND_READ_ONLY"
 
 
 def is_on(variable: str, *, default: bool = False) -> bool:
