@@ -8,13 +8,14 @@ from typing import NamedTuple
 from m1nd_runtime.compose.members import members
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.edits.batch import stale_edit, write_all
-from m1nd_runtime.edits.draft import Draft, draft_file, with_symbol_replaced, writable_path
+from m1nd_runtime.edits.draft import Draft, draft_file, writable_path
 from m1nd_runtime.edits.previews import Desk
+from m1nd_runtime.edits.splicing import with_symbols_replaced
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import Window, fit, fit_lines
 from m1nd_runtime.graph.references import find_file, find_nodes
 from m1nd_runtime.impact.verification import Verification, verify
-from m1nd_runtime.index.snapshot import Snapshot
+from m1nd_runtime.index.snapshot import File, Node, Snapshot
 from m1nd_runtime.workspace.pinning import PROOF_GATE_VARIABLE, is_on
 from m1nd_runtime.workspace.state import path_key
 
@@ -55,7 +56,7 @@ class Written:
 
 def preview(runtime: Runtime, edit: Edit) -> Preview:
     def answer(snapshot: Snapshot) -> tuple[Draft, Verification]:
-        draft = _draft(snapshot, edit)
+        draft = _draft(snapshot, [edit])
         return draft, _verify(runtime, {draft.path: draft.text})
 
     draft, verification = runtime.read(answer)
@@ -75,13 +76,21 @@ def commit(runtime: Runtime, agent: str, preview_id: str) -> Written:
 
 
 def apply(runtime: Runtime, agent: str, edits: Sequence[Edit], *, with_verification: bool) -> Written:
-    drafts = runtime.read(lambda snapshot: [_draft(snapshot, each) for each in edits])
-    paths = [each.path for each in drafts]
-    for path in paths:
-        if paths.count(path) > 1 or any(other.startswith(f"{path}/") for other in paths):
+    runtime.check_binding()
+    by_path: dict[str, list[Edit]] = {}
+    for each in edits:
+        by_path.setdefault(writable_path(runtime.workspace, each.file_path), []).append(each)
+    for path, own in by_path.items():
+        if len(own) > 1 and not all(each.symbol for each in own):
             raise InvalidInput(
-                f"{path} is in the batch twice. Nothing was changed.", "Give each file one edit."
+                f"{path} is in the batch twice. Nothing was changed.",
+                "Give it one edit, or a `symbol` in each of its edits.",
             )
+        if any(other.startswith(f"{path}/") for other in by_path):
+            raise InvalidInput(
+                f"{path} is in the batch as a file and as a folder. Nothing was changed.", "Rename one."
+            )
+    drafts = runtime.read(lambda snapshot: [_draft(snapshot, own) for own in by_path.values()])
     return _write(runtime, agent, drafts, with_verification=with_verification)
 
 
@@ -111,25 +120,30 @@ def _verify(runtime: Runtime, contents: dict[str, str]) -> Verification:
     )
 
 
-def _draft(snapshot: Snapshot, edit: Edit) -> Draft:
-    workspace = snapshot.workspace
-    if edit.symbol is None:
-        return draft_file(workspace, edit.file_path, edit.new_content)
-    file = find_file(snapshot, writable_path(workspace, edit.file_path))
-    nodes = [node for node in find_nodes(snapshot, edit.symbol, file) if node.path == file.path]
-    if len(nodes) != 1:
-        raise InvalidInput(
-            f"{len(nodes)} symbols in {file.path} are called {edit.symbol}. Nothing was changed.",
-            f"Pass one as `symbol`: {', '.join(node.node_id for node in nodes[:10])}.",
-        )
-    whole = with_symbol_replaced(
-        snapshot.text(file.path) or "", nodes[0], snapshot.nodes_in(file.id), edit.new_content
+def _draft(snapshot: Snapshot, edits: list[Edit]) -> Draft:
+    """Of one file: its whole text, or some of its symbols."""
+    workspace, first = snapshot.workspace, edits[0]
+    if first.symbol is None:
+        return draft_file(workspace, first.file_path, first.new_content)
+    file = find_file(snapshot, writable_path(workspace, first.file_path))
+    whole = with_symbols_replaced(
+        snapshot, [(_symbol_in(snapshot, file, each.symbol or ""), each.new_content) for each in edits]
     )
     draft = draft_file(workspace, file.path, whole)
     # The lines are those of the index's reading, and hold for no other.
     if not snapshot.has_read(file.path, draft.old or b""):
         raise stale_edit(file.path)
     return draft
+
+
+def _symbol_in(snapshot: Snapshot, file: File, symbol: str) -> Node:
+    nodes = [node for node in find_nodes(snapshot, symbol, file) if node.path == file.path]
+    if len(nodes) != 1:
+        raise InvalidInput(
+            f"{len(nodes)} symbols in {file.path} are called {symbol}. Nothing was changed.",
+            f"Pass one as `symbol`: {', '.join(node.node_id for node in nodes[:10])}.",
+        )
+    return nodes[0]
 
 
 def _change(draft: Draft) -> FileChange:

@@ -3,13 +3,11 @@
 import difflib
 import hashlib
 import os
-import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
 from m1nd_runtime.edits.encoding import encode_like
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.binding import Workspace
@@ -68,34 +66,14 @@ def current_bytes(root: Path, path: str) -> bytes | None:
 
 def draft_file(workspace: Workspace, given: str, text: str) -> Draft:
     path = writable_path(workspace, given)
+    if given.endswith("/"):
+        raise InvalidInput(f"{clip(given, 200)} names a folder. {_UNCHANGED}", "Name a file in it.")
     old = current_bytes(workspace.root, path)
     if old and decode(old) is None:
         raise InvalidInput(f"{path} is not text. {_UNCHANGED}", "m1nd edits only text files.")
     if old is not None and not os.access(workspace.root / path, os.W_OK):
         raise InvalidInput(f"{path} is read-only. {_UNCHANGED}", "Make it writable first.")
     return Draft(path, old, encode_like(path, old, text))
-
-
-def with_symbol_replaced(whole: str, node: Node, siblings: list[Node], text: str) -> str:
-    """The file's text with the node's lines replaced. Text with no indent is put at the node's depth."""
-    for other in siblings:
-        is_kin = f"{node.qualified}.".startswith(f"{other.qualified}.") or other.qualified.startswith(
-            f"{node.qualified}."
-        )
-        is_around = is_kin and other.line_start < node.line_start and node.line_end <= other.line_end
-        is_inside = other.qualified.startswith(f"{node.qualified}.") or other == node
-        overlaps = other.line_start <= node.line_end and node.line_start <= other.line_end
-        if overlaps and not (other.is_file or is_around or is_inside):
-            raise InvalidInput(
-                f"{node.label} shares its lines with {other.label}. {_UNCHANGED}",
-                "Send the whole file instead.",
-            )
-    lines = whole.split("\n")
-    first = lines[node.line_start - 1]
-    new = text.replace("\r\n", "\n").strip("\n")
-    if not new[:1].isspace():
-        new = textwrap.indent(new, first[: len(first) - len(first.lstrip())])
-    return "\n".join([*lines[: node.line_start - 1], *split_lines(new), *lines[node.line_end :]])
 
 
 def _text_of(data: bytes) -> str:

@@ -84,7 +84,7 @@ def apply(
 @tool(tier=Tier.FULL, example={"edits": [_EXAMPLE]}, edits_files=True, without_effect=("reingest", "atomic"))
 def apply_batch(
     runtime: "Runtime",
-    edits: Annotated[tuple[FileEdit, ...], About("One for each file.")],
+    edits: Annotated[tuple[FileEdit, ...], About("One for each file, or for each `symbol` of a file.")],
     verify: Annotated[bool, About("Report SAFE, RISKY or BROKEN. The files are written either way.")] = True,
     agent_id: str = "default",
 ) -> "Written":

@@ -72,6 +72,46 @@ def test_a_nested_function_is_replaced_by_its_name(repo):
         repo.call("apply", file_path="b.js", symbol="f", new_content="function f() { return 1 }")
 
 
+@pytest.mark.parametrize(
+    ("path", "old", "text", "expected"),
+    [
+        (
+            "a.py",
+            "class A:\n    def go(self): ...\n",
+            'def go(self):\n    """One.\n\n    Two."""\n    return """a\nb"""',
+            'class A:\n    def go(self):\n        """One.\n\n        Two."""\n        return """a\nb"""\n',
+        ),
+        (
+            "a.ts",
+            "class A {\n  go() {}\n}\n",
+            "go() {\n  return `a\nb`\n}",
+            "class A {\n  go() {\n    return `a\nb`\n  }\n}\n",
+        ),
+    ],
+)
+def test_indenting_a_symbol_leaves_its_strings_as_they_are(repo, path, old, text, expected):
+    repo.write({path: old}).call("apply", file_path=path, symbol="go", new_content=text)
+    assert on_disk(repo) == {path: expected.encode()}
+
+
+def test_a_batch_replaces_several_symbols_of_a_file_unless_they_overlap(repo):
+    repo.write({"a.py": "class A:\n    def go(self): ...\ndef b(): ...\n"})
+
+    def batch(**texts):
+        edits = [{"file_path": "a.py", "symbol": name, "new_content": text} for name, text in texts.items()]
+        return repo.call("apply_batch", edits=edits)
+
+    with pytest.raises(InvalidInput, match="overlap"):
+        batch(A="class A: ...", go="def go(self): pass")
+    assert batch(go="def go(self):\n    b(1)", b="def b(x): ...")["files_written"] == 1
+    assert on_disk(repo) == {"a.py": b"class A:\n    def go(self):\n        b(1)\ndef b(x): ...\n"}
+
+
+def test_a_folders_name_is_not_taken_for_a_file(repo):
+    with pytest.raises(InvalidInput, match="names a folder"):
+        repo.call("apply", file_path="new/", new_content="")
+
+
 def test_a_preview_writes_nothing_and_is_committed_once(repo):
     repo.write({"a.py": TEXT})
     preview = repo.call("edit_preview", file_path="a.py", new_content=TEXT.replace("1", "2"))
@@ -200,6 +240,12 @@ def test_read_only_refuses_writes_and_allows_previews(repo):
         with pytest.raises(InvalidInput, match="read-only"):
             call_tool(runtime, tool, arguments)
     assert on_disk(repo) == {"a.py": TEXT.encode()}
+
+
+def test_the_read_only_variable_holds_for_commands_too(repo, m1nd, monkeypatch):
+    monkeypatch.setenv("M1ND_READ_ONLY", "1")
+    ran = m1nd("call", "apply", '{"file_path": "a.py", "new_content": ""}', "--repo", repo.root)
+    assert (ran.code, "read-only" in ran.err, on_disk(repo)) == (1, True, {})
 
 
 def test_the_proof_gate_wants_this_agent_to_have_seen_this_content(repo, monkeypatch):

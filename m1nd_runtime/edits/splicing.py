@@ -1,0 +1,73 @@
+"""Replacing the lines of definitions within a file's text."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.index.snapshot import Node, Snapshot
+from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.languages.parsing import parse
+from m1nd_runtime.languages.syntax import parse_tree
+from m1nd_runtime.workspace.text import split_lines
+
+_LITERALS = ("string", "heredoc", "nowdoc", "text_block")
+_STATEMENTS = ("expression_statement", "block", "module")
+
+
+def with_symbols_replaced(snapshot: Snapshot, replacements: Sequence[tuple[Node, str]]) -> str:
+    """The text of the nodes' one file. Text with no indent is put at its node's depth."""
+    last_first = sorted(replacements, key=lambda each: -each[0].line_start)
+    for (later, _), (earlier, _) in pairwise(last_first):
+        if earlier.line_end >= later.line_start:
+            raise InvalidInput(
+                f"The edits of {earlier.label} and {later.label} overlap. Nothing was changed.",
+                "Send one edit for both.",
+            )
+    file = snapshot.files[last_first[0][0].file_id]
+    lines, siblings = (snapshot.text(file.path) or "").split("\n"), snapshot.nodes_in(file.id)
+    for node, text in last_first:
+        _check_alone(node, siblings)
+        first = lines[node.line_start - 1]
+        indent = first[: len(first) - len(first.lstrip())]
+        new = text.replace("\r\n", "\n").strip("\n")
+        is_placed = new[:1].isspace() or not indent
+        lines[node.line_start - 1 : node.line_end] = (
+            split_lines(new) if is_placed else _indented(new, indent, file.language)
+        )
+    return "\n".join(lines)
+
+
+def _check_alone(node: Node, siblings: list[Node]) -> None:
+    for other in siblings:
+        is_inside = other.qualified.startswith(f"{node.qualified}.") or other == node
+        is_kin = is_inside or f"{node.qualified}.".startswith(f"{other.qualified}.")
+        is_around = is_kin and other.line_start < node.line_start and node.line_end <= other.line_end
+        overlaps = other.line_start <= node.line_end and node.line_start <= other.line_end
+        if overlaps and not (other.is_file or is_around or is_inside):
+            raise InvalidInput(
+                f"{node.label} shares its lines with {other.label}. Nothing was changed.",
+                "Send the whole file instead.",
+            )
+
+
+def _indented(text: str, indent: str, language: str | None) -> list[str]:
+    kept = _rows_inside_literals(text, language) if language in languages() and language else set()
+    return [
+        line if row in kept or not line.strip() else indent + line
+        for row, line in enumerate(split_lines(text))
+    ]
+
+
+def _rows_inside_literals(text: str, language: str) -> set[int]:
+    """Indenting these would change a string's value. A docstring is not among them."""
+    if "plain text" in (parse(languages()[language], text).problem or ""):
+        return set()
+    rows: set[int] = set()
+    pending = [parse_tree(language, text.encode())]
+    while pending:
+        node = pending.pop()
+        if node.type == "concatenated_string" or not any(word in node.type for word in _LITERALS):
+            pending += [each for each in node.children if each.start_point[0] < each.end_point[0]]
+        elif node.parent and node.parent.type not in _STATEMENTS:
+            rows.update(range(node.start_point[0] + 1, node.end_point[0] + 1))
+    return rows
