@@ -88,7 +88,8 @@ class Interfaces:
             )
         users = {snapshot.files[each.edge.source_file].path for each in usages_of(snapshot, suspects)}
         for path in sorted(users.union(self._after.contents)):
-            yield from beyond(self._now.misfits(path, overrides), self._was.misfits(path, overrides))
+            found = beyond(self._now.misfits(path, overrides), self._was.misfits(path, overrides))
+            yield from sorted(found, key=lambda each: each.line)
 
     @cached_property
     def _lost_overrides(self) -> list[tuple[SymbolChange, Node, list[Node]]]:
@@ -122,7 +123,7 @@ class Interfaces:
         owner = node if node.kind in TYPE_KINDS else owner
         # A class in a variable is constructed out of sight, but one in an annotation is only named.
         passed = snapshot.edges_to([owner.id], Relation.REFERENCES) if owner else []
-        edges = [each for each in passed if each.resolution != EXACT]
+        edges = [each for each in passed if each.resolution != EXACT or (owner and self._passes(each, owner))]
         edges += [
             each.edge
             for each in usages_of(snapshot, [node] if node.kind == Kind.FUNCTION else [])
@@ -134,6 +135,9 @@ class Interfaces:
             line = self._line_now(node) or node.line_start
             faults.add(Fault("possible_caller", node.path, line, message))
         yield from sorted(faults, key=lambda each: (each.file_path, each.line))
+
+    def _passes(self, edge: Edge, named: Node) -> bool:
+        return (edge.line, named.name) in self._was.passed_on(self._snapshot.files[edge.source_file].path)
 
     def _unproven_callers(self, node: Node) -> Iterator[Fault]:
         """Calls that the edit leaves as they are, where counting their arguments does not settle it."""

@@ -63,6 +63,7 @@ class Inspection:
     def __init__(self, variant: Variant) -> None:
         self.variant = variant
         self.checks = cache(self._checks)
+        self.passed_on = cache(lambda path: checks.passed_on() if (checks := self.checks(path)) else set())
         self.signatures = cache(lambda path: checks.signatures() if (checks := self.checks(path)) else {})
 
     def syntax_errors(self, path: str) -> list[Fault]:

@@ -116,6 +116,10 @@ class Checks:
     def calls(self) -> list[Call]:
         return []
 
+    def passed_on(self) -> set[tuple[int, str]]:
+        """Line and name of what is stored or handed over as a value, where that can be told."""
+        return set()
+
     def relative_path(self, specifier: str) -> str | None:
         """Where a relative import leads from its file's folder. The file's ending may be left out."""
         return re.split(r"[?#]", specifier)[0] if specifier.startswith(("./", "../")) else None

@@ -228,6 +228,12 @@ def test_changes_of_an_interface(repo, old, new, expected):
     assert judged(repo, "a.py", old, new) == expected
 
 
+def test_a_class_in_a_table_relies_on_its_constructor_and_one_in_an_annotation_does_not(repo):
+    uses = "def use(a: A):\n    return isinstance(a, A)\nKINDS = {'a': A}\n"
+    repo.write({"a.py": f"class A:\n    def __init__(self): ...\n{uses}"})
+    assert judged(repo, "a.py", "(self)", "(self, size)") == "RISKY possible_caller:5"
+
+
 def test_a_direct_call_of_a_lost_override_is_broken_though_the_base_answers(repo):
     repo.write({"a.py": SHAPES.replace("base.work", "own.work")})
     assert judged(repo, "a.py", "    def work(self): return 2", "") == "BROKEN dangling_use:28"

@@ -18,6 +18,7 @@ _KEEP_THE_SIGNATURE = frozenset(
     "abstractmethod classmethod final override staticmethod overload cache lru_cache contextmanager"
     " asynccontextmanager".split()
 )
+_ONLY_LOOKS = re.compile(r"(?:isinstance|issubclass|cast|super|[rR]aises)$")
 _ARITHMETIC = "add sub mul matmul truediv floordiv mod lshift rshift and xor or".split()
 _PASSED = {
     f"__{name}__": count
@@ -94,6 +95,21 @@ class PythonChecks(Checks):
             for node in ast.walk(self._module)
             if isinstance(node, ast.Call) and isinstance(node.func, ast.Name | ast.Attribute)
         ]
+
+    def passed_on(self) -> set[tuple[int, str]]:
+        values: list[ast.expr | None] = []
+        for node in ast.walk(self._module):
+            if isinstance(node, ast.Call) and not _ONLY_LOOKS.search(ast.unparse(node.func)):
+                values += node.args
+            elif isinstance(node, ast.Assign | ast.AnnAssign | ast.Return | ast.keyword):
+                values.append(node.value)
+        for each in values:
+            values += each.values if isinstance(each, ast.Dict) else getattr(each, "elts", ())
+        return {
+            (each.end_lineno or 0, each.id if isinstance(each, ast.Name) else each.attr)
+            for each in values
+            if isinstance(each, ast.Name | ast.Attribute)
+        }
 
     def relative_path(self, specifier: str) -> str | None:
         name = specifier.lstrip(".")
