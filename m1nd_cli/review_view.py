@@ -65,7 +65,8 @@ def _verdict(reply: ReviewReply) -> str:
         return "No changes."
     certain, doubtful = totals["dangling_exact"], totals["dangling"] - totals["dangling_exact"]
     if certain:
-        return f"{_count(certain, 'use')} left dangling."
+        more = f", and {doubtful} more may be" if doubtful else ""
+        return f"{_count(certain, 'use')} left dangling{more}."
     if not reply.ok:
         return "The architecture's rules are broken."
     if doubtful:

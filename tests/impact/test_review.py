@@ -345,6 +345,11 @@ def test_every_new_signature_is_listed_but_only_some_new_bodies(repo):
     assert (reply["totals"]["changed_symbols"], reply["next_offset"]) == (45, 25)
 
 
+def test_the_headline_counts_the_doubtful_uses_beside_the_certain(shop, m1nd):
+    edit(shop.commit(), "shop/cart.py", "def total", "def amount_due")
+    assert m1nd("review", "--repo", shop.root).out.startswith("1 use left dangling, and 1 more may be.")
+
+
 def test_a_clean_tree_says_so_whatever_its_line_ends(shop):
     shop.commit()
     file = shop.root / "shop/tax.py"
