@@ -10,15 +10,19 @@ from m1nd_runtime.memory.record import confidence_of
 from m1nd_runtime.memory.times import parse_time
 
 MARKERS = {"entity": "⍂", "state": "⍐", "event": "⍌", "blocker": "RED", "warning": "AMBER"}
+_OPENING = r"\[[ \t\xa0]*+(?:⍂|⍐|⍌|⟁|𝔻|RED|AMBER)\s*+"
+# A value stops at the next marker's start. Else each unclosed marker would be read to the end of its line.
 _MARKER = re.compile(
-    r"(?<!\\)\[[ \t\xa0]*(?:⍂|⍐|⍌|⟁|𝔻|RED|AMBER)\s*(\w+)\s*:\s*((?:\\.|\[[^\[\]\n]*\]|[^\]\\\n])*)\]"
+    rf"(?<!\\){_OPENING}(\w++)\s*+:\s*+((?:\\.|\[[^\[\]\n]*+\]|(?!{_OPENING}\w++\s*+:)[^\]\\\n])*)\]"
 )
+_CLOSING_FENCE = re.compile(r"(?m)\n```[ \t]*$")
 _FENCED = re.compile(r"(?ms)^```.*?\n```[ \t]*$")
 _SPECIAL = re.compile(r"(?m)\\(?=[\\\[\]#`])|\[(?=\s*(?:⍂|⍐|⍌|⟁|𝔻|RED|AMBER))|^#|^`(?=``)")
 _ESCAPED = re.compile(r"\\([\\\[\]#`])")
 _HEADER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)|\A\s*(Protocol:.*?)(?:\n\n|\Z)", re.DOTALL)
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _LISTS = ("depends_on", "binds_to", "tests")
+_MOST_OF_A_MARKER = 1_000
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,9 @@ def _escaped(value: str) -> str:
 def _pieces(text: str) -> Iterator[tuple[str, bool]]:
     """Fenced code is taken as it is, in both directions."""
     end = 0
-    for fenced in _FENCED.finditer(text):
+    # Past the last closing fence, each opening one would be read to the end of the text.
+    last = max((each.end() for each in _CLOSING_FENCE.finditer(text)), default=0)
+    for fenced in _FENCED.finditer(text, 0, last):
         yield text[end : fenced.start()], False
         yield fenced[0], True
         end = fenced.end()
@@ -139,14 +145,14 @@ def parse(text: str, fallback_label: str) -> Note:
 
 
 def _header_of(text: str) -> dict[str, str]:
-    header: dict[str, str] = {}
+    header: dict[str, list[str]] = {}
     for line in text.split("\n"):
         name, colon, value = line.partition(":")
         if line.lstrip().startswith("-") and header:
-            header[next(reversed(header))] += f"\n{line.strip()}"
+            header[next(reversed(header))].append(line.strip())
         elif colon:
-            header[name.strip()] = value.strip()
-    return header
+            header[name.strip()] = [value.strip()]
+    return {name: "\n".join(lines) for name, lines in header.items()}
 
 
 class _Body:
@@ -154,7 +160,7 @@ class _Body:
         self.label = label
         self.claims: list[Claim] = []
         self._section = ""
-        self._prose = ""
+        self._prose: list[str] = []
         self._first_of_section = 0
 
     def take(self, line: str, *, is_code: bool, continues: bool) -> None:
@@ -177,14 +183,12 @@ class _Body:
                 if is_prose
                 else ""
             )
-        had_claim = bool(markers) and not self._prose.strip() and self._has_claim()
-        self._prose += ("" if continues else "\n") + (line if is_code else _ESCAPED.sub(r"\1", line))
+        had_claim = bool(markers) and not self._prose and self._has_claim()
+        has_own_claim = any(each in MARKERS for each, _ in markers)
+        if self._prose or line.strip():
+            self._prose += ["" if continues else "\n", line if is_code else _ESCAPED.sub(r"\1", line)]
         for place, (name, value) in enumerate(markers):
-            self._mark(
-                name,
-                value,
-                is_new=not had_claim and place == 0 and not any(each in MARKERS for each, _ in markers),
-            )
+            self._mark(name, value, is_new=not had_claim and place == 0 and not has_own_claim)
 
     def _has_claim(self) -> bool:
         return len(self.claims) > self._first_of_section
@@ -201,6 +205,10 @@ class _Body:
         elif name == "ambiguity":
             claim = replace(claim, ambiguity=value)
         elif name == "evidence" or name in _LISTS:
+            if len(getattr(claim, name)) == _MOST_OF_A_MARKER:
+                raise InvalidInput(
+                    f"the claim has more than {_MOST_OF_A_MARKER} `{name}` markers.", "Split it into several."
+                )
             longer: dict[str, Any] = {name: (*getattr(claim, name), value)}
             claim = replace(claim, **longer)
         else:
@@ -212,11 +220,11 @@ class _Body:
 
     def _open(self, label: str, kind: str) -> None:
         label = one_line(label) or self._section or self.label or "note"
-        self.claims.append(Claim(label, self._prose.strip() or label, kind, section=self._section))
-        self._prose = ""
+        self.claims.append(Claim(label, "".join(self._prose).strip() or label, kind, section=self._section))
+        self._prose = []
 
     def close_section(self) -> None:
-        if rest := self._prose.strip():
+        if rest := "".join(self._prose).strip():
             if self._has_claim():
                 last = self.claims[-1]
                 self.claims[-1] = replace(
@@ -224,4 +232,4 @@ class _Body:
                 )
             else:
                 self._open("", "entity")
-        self._prose, self._first_of_section = "", len(self.claims)
+        self._prose, self._first_of_section = [], len(self.claims)

@@ -43,7 +43,7 @@ class Framing:
         line = bytes(self._buffer[:end]).strip()
         del self._buffer[: end + 1]
         was_skipping, self._is_skipping, self._searched = self._is_skipping, False, 0
-        if was_skipping or len(line) > self._limit:
+        if was_skipping or end > self._limit:
             return None
         if not line:
             self._body_left, self._announced = self._announced, None

@@ -43,7 +43,7 @@ _ALSO_CALLED = {
     "delegate": "subagent brief",
 }
 _STACK_TRACE = re.compile(
-    r'Traceback \(most|File ".+", line \d|^\s+at .+:\d+|panicked at|goroutine \d', re.MULTILINE
+    r'Traceback \(most|File "[^"\n]+", line \d|^[ \t]+at .+:\d+|panicked at|goroutine \d', re.MULTILINE
 )
 _FILLER = frozenset(
     "a an and are do for how i in is it me my of or that the this to want what which with".split()

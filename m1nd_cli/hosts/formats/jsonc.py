@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from m1nd_cli.hosts.formats.tree import Key, KeyPath, Tree, Unusable
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)", re.DOTALL)
+# A string or a comment that never ends is passed over once, and `json` then names it.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
 _STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
 _STRING_OR_CONSTANT = re.compile(rf"{_STRING}|(NaN|Infinity)")
 _SPACE = re.compile(r"\s*")

@@ -27,11 +27,11 @@ _DECLARATOR_ENDS = re.compile(rb"\s*(?:[;{,)=:]|const\b|override\b|_*[A-Z][A-Z0-
 _AFTER_A_NAME = re.compile(
     rb"GUARDED_BY|ACQUIRED_|ALIGN|UNUSED|unused|ATTR|attribute|DEPRECATED|PACKED|packed"
 )
-_OPENS = re.compile(rb"(?!QT_)\w+?_(?:BEGIN_NAMESPACE|NAMESPACE_BEGIN)")
-_CLOSES = re.compile(rb"(?!QT_)\w+?_(?:END_NAMESPACE|NAMESPACE_END)")
+_OPENS = re.compile(rb"\b(?!QT_)\w+?_(?:BEGIN_NAMESPACE|NAMESPACE_BEGIN)")
+_CLOSES = re.compile(rb"\b(?!QT_)\w+?_(?:END_NAMESPACE|NAMESPACE_END)")
 _SPACED = re.compile(rb"\s+\w")
 _NO_PART_OF_IT = re.compile(rb"\s*(?:[\w}]|\Z)")
-_FUNCTION_BELOW = re.compile(rb"[ \t\r]*\n\w*[a-z]\w*\s*\(")
+_FUNCTION_BELOW = re.compile(rb"[ \t\r]*\n(?=\w*[a-z])\w++\s*\(")
 _LINE_END = re.compile(rb"[ \t\r]*\n")
 _CALLEE = re.compile(rb"(\w+)\s*\Z")
 

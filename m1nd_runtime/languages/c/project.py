@@ -21,7 +21,7 @@ _TESTS = (
     ("Makefile", r"(?m)^check\s*:", "make check"),
     ("Makefile.am", r"(?m)^(?:TESTS|check_PROGRAMS)\b", "make check"),
 )
-_DESCRIPTION = re.compile(r'(?is)\bproject\s*\([^)]*?\bDESCRIPTION\s+"([^"]+)"')
+_DESCRIPTION = re.compile(r'(?is)\bproject\s*\([^)]{0,2000}?\bDESCRIPTION\s+"([^"]+)"')
 _MAIN = re.compile(r"(?m)^(?:int\s+)?w?main\s*\(")
 
 

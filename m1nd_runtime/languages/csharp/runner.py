@@ -9,7 +9,7 @@ from tree_sitter import Node
 from m1nd_runtime.languages.syntax import field_text, outermost, text_of
 from m1nd_runtime.languages.testing import Runner, SingleTest, below, folders_above, lines_of, shell
 
-_NAMESPACE = re.compile(r"(?m)^\s*namespace\s+([\w.]+)")
+_NAMESPACE = re.compile(r"(?m)^[ \t]*namespace\s+([\w.]+)")
 _IS_TEST = re.compile(
     r"[\[,]\s*(?:\w+\.)*(\w*Fact|\w*Theory|Test|TestCase(?:Source)?|(?:Data)?TestMethod)(?:Attribute)?\s*[\](,]"
 )

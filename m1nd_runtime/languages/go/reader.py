@@ -29,7 +29,7 @@ from m1nd_runtime.languages.shapes import add_shape, publish_interface
 
 _KINDS = {"struct_type": Kind.STRUCT, "interface_type": Kind.INTERFACE}
 _NAME_IN_PATH = re.compile(r"(?:^|/)(?:go-)?(\w+)(?:[.-]go)?(?:[./]v\d+)?$")
-_QUALIFIER_OR_SPACE = re.compile(r"\w+\.(?!\.)|\s+")
+_QUALIFIER_OR_SPACE = re.compile(r"\b\w++\.(?!\.)|\s+")
 _SAME_TYPES = {"interface{}": "any", "uint8": "byte", "int32": "rune"}
 _OTHER_SPELLINGS = re.compile(r"interface\{\}|\buint8\b|\bint32\b")
 _FUNCTION_TYPE = re.compile(r"func\(.*")

@@ -14,7 +14,7 @@ _BUILDS = (
 )
 _GRADLE_NAME = re.compile(r"""\brootProject\.name\s*=\s*['"]([^'"\n$]+)['"]""")
 _SBT_NAME = re.compile(r'\bname\s*:=\s*"([^"\n]+)"')
-_DESCRIPTION = re.compile(r"""(?m)^\s*description\s*:?=\s*['"]([^'"\n$]+)['"]""")
+_DESCRIPTION = re.compile(r"""(?m)^[ \t]*description\s*:?=\s*['"]([^'"\n$]+)['"]""")
 _MAIN = re.compile(
     r"(?m)^[ \t]*(?:(?:public |static |suspend |@JvmStatic ){0,3}(?:void|fun|def) main\("
     r"|@main def |object \w+ extends (?:IO)?App\b)"
