@@ -6,6 +6,9 @@ MAX_FILE_BYTES = 4 * 1024 * 1024
 MAX_READ_BYTES = 64 * 1024 * 1024
 """Larger files are never read."""
 
+MAX_IMPORT_BYTES = 256 * 1024 * 1024
+"""An import of memories is checked whole, in memory, before any of it is stored."""
+
 MAX_NESTING = 1_000
 MAX_INDENT_LEVELS = 300
 MAX_CHAIN = 4_000
@@ -24,8 +27,11 @@ SEARCH_SECONDS = 20.0
 LOCK_WAIT_SECONDS = 600.0
 """How long a process waits for another one's turn at writing the index."""
 
+REPLY_BYTES = 20_000
+"""No reply is larger, unless its caller asked for more."""
+
 REPLY_CHARS = 16_000
-"""The default size of a reply's payload, which keeps the whole reply under 20 KB."""
+"""The default size of a reply's payload, which leaves room for the rest."""
 
 MAX_REPLY_CHARS = 1_000_000
 LINE_CHARS = 300

@@ -94,7 +94,7 @@ def import_memories(
     def take_in(bank: "Bank") -> object:
         if path == "-":
             return importing.store_incoming(
-                bank, importing.read_data(sys.stdin.buffer.read(), "standard input"), author, dry_run
+                bank, importing.read_stream(sys.stdin.buffer, "standard input"), author, dry_run
             )
         return importing.import_path(bank, Path(path).expanduser(), author, dry_run=dry_run)
 

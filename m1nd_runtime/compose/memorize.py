@@ -134,9 +134,10 @@ def _write_copy(bank: Bank, path: Path | None, text: str) -> Path | None:
     try:
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
-            if path.exists() and path.read_bytes() != text.encode():
+            data = text.encode()
+            if path.exists() and (path.stat().st_size != len(data) or path.read_bytes() != data):
                 bank.notify(f"{path} was there already, and was replaced.")
-            write_atomically(path, text.encode())
+            write_atomically(path, data)
     except OSError as error:
         bank.notify(f"The note is stored, but {path} could not be written ({error.strerror}).")
         return None

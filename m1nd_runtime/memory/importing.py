@@ -3,10 +3,13 @@
 import json
 import os
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import BinaryIO
 
 from m1nd_runtime.errors import InvalidInput, NotFound
+from m1nd_runtime.limits import MAX_IMPORT_BYTES
 from m1nd_runtime.memory import foreign, light
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.incoming import Incoming, read_lines
@@ -55,12 +58,12 @@ def import_path(bank: Bank, path: Path, author: str, *, dry_run: bool = False) -
             bank, foreign.read_mnemon(mnemon) if mnemon else _read_folder(path), author, dry_run
         )
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            is_database = file.peek().startswith(b"SQLite format 3\0")
+            incoming = foreign.read_mnemon(path) if is_database else read_stream(file, path.name)
     except OSError as error:
         raise InvalidInput(f"{path} cannot be read ({error.strerror}).", "Check its permissions.") from error
-    if data.startswith(b"SQLite format 3\0"):
-        return store_incoming(bank, foreign.read_mnemon(path), author, dry_run)
-    return store_incoming(bank, read_data(data, path.name), author, dry_run)
+    return store_incoming(bank, incoming, author, dry_run)
 
 
 def import_notes(bank: Bank, path: Path, namespace: str | None, author: str) -> Imported:
@@ -69,6 +72,22 @@ def import_notes(bank: Bank, path: Path, namespace: str | None, author: str) -> 
     incoming = _read_folder(path) if path.is_dir() else Incoming(notes=_read_notes([path], required=True))
     incoming.notes = [replace(note, namespace=namespace or note.namespace) for note in incoming.notes]
     return store_incoming(bank, incoming, author, False)
+
+
+def read_stream(stream: BinaryIO, name: str) -> Incoming:
+    data, size = bytearray(), 0
+    # A pipe tells its size only as it is read.
+    with suppress(OSError):
+        size = os.fstat(stream.fileno()).st_size
+    while size <= MAX_IMPORT_BYTES and (chunk := stream.read(2**20)):
+        data += chunk
+        size = len(data)
+    if size > MAX_IMPORT_BYTES:
+        raise InvalidInput(
+            f"{name} is over the limit of {MAX_IMPORT_BYTES // 2**20} MiB. Nothing was imported.",
+            "Drop an export's first line, split the rest at line ends, and import the parts in order.",
+        )
+    return read_data(bytes(data), name)
 
 
 def read_data(data: bytes, name: str) -> Incoming:
@@ -97,9 +116,10 @@ def read_data(data: bytes, name: str) -> Incoming:
 def _read_folder(folder: Path) -> Incoming:
     """Notes anywhere below it; and if it is a runtime folder of m1nd 1.2, their history and boot memory."""
     boot = folder / _BOOT_FILE
-    incoming = (
-        read_data(boot.read_bytes(), boot.name) if boot.is_file() and not boot.is_symlink() else Incoming()
-    )
+    incoming = Incoming()
+    if boot.is_file() and not boot.is_symlink():
+        with boot.open("rb") as file:
+            incoming = read_stream(file, boot.name)
     folder = folder / NOTES_FOLDER if (folder / NOTES_FOLDER).is_dir() else folder
     files: list[Path] = []
     former: list[Path] = []

@@ -172,7 +172,10 @@ class Mind:
 
     def load(self, path: str | os.PathLike[str]) -> None:
         try:
-            data = Path(path).read_bytes()
+            with open(path, "rb") as file:
+                fits = os.fstat(file.fileno()).st_size <= _HEADER.size + self.max_slots * 4 * (self.dim + 1)
+                # The start of a file that is too long is enough to say what is wrong with it.
+                data = file.read(-1 if fits else _HEADER.size + 1)
         except OSError as error:
             raise InvalidInput(f"{path} cannot be read ({error.strerror}).", "Give a saved state.") from error
         self.load_bytes(data)

@@ -13,6 +13,7 @@ from typing import IO
 import zstandard
 
 from m1nd_runtime.errors import NotFound
+from m1nd_runtime.limits import MAX_READ_BYTES
 from m1nd_runtime.memory.mining.formats import Reader, Turn, Unknown
 
 _SQLITE = b"SQLite format 3\0"
@@ -69,12 +70,24 @@ def _records(file: Path) -> Iterator[object]:
         return
     is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     opener: Callable[..., IO[str]] = zstandard.open if start.startswith(_ZSTD) else open
-    with opener(file, "rt", encoding="utf-16" if is_wide else "utf-8-sig", errors="replace") as text:
-        lines: Iterable[str] = list(text) if file.suffix == ".json" else text
-        if file.suffix == ".json" and (whole := _parsed("".join(lines))):
+    encoding = "utf-16" if is_wide else "utf-8-sig"
+    with opener(file, "rt", encoding=encoding, errors="replace") as text:
+        if file.suffix == ".json" and (whole := _parsed(text.read(MAX_READ_BYTES))):
             yield from whole if isinstance(whole, list) else [whole]
-        else:
-            yield from (_parsed(line) for line in lines if line.strip())
+            return
+    with opener(file, "rt", encoding=encoding, errors="replace") as text:
+        yield from _lines(text)
+
+
+def _lines(text: IO[str]) -> Iterator[object]:
+    """One that is too long counts as unreadable, and is never held whole."""
+    while line := text.readline(MAX_READ_BYTES):
+        if len(line) < MAX_READ_BYTES:
+            yield from [_parsed(line)] if line.strip() else []
+            continue
+        while line and not line.endswith("\n"):
+            line = text.readline(2**20)
+        yield None
 
 
 def _parsed(text: str) -> object:
