@@ -41,6 +41,7 @@ def run_call(call: Call) -> None:
     from m1nd_cli.progress import ProgressBar
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.tools import call_tool, find_tool
+    from m1nd_runtime.tools.capping import within_cap
 
     example = json.dumps(find_tool(call.tool).example)
     try:
@@ -54,4 +55,4 @@ def run_call(call: Call) -> None:
     with closing(ProgressBar()) as bar:
         runtime = Runtime(call.repo, runtime_dir=call.runtime_dir, on_progress=bar.update)
         reply = call_tool(runtime, call.tool, parsed)
-    print_json(reply)
+    print_json(within_cap(reply, call.tool, parsed))

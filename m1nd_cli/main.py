@@ -6,6 +6,7 @@ import os
 import sys
 
 from m1nd_runtime import M1ndError, __version__
+from m1nd_runtime.errors import explain_exhaustion
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -52,10 +53,23 @@ def run(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        # Python would flush stdout once more on its way out, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return _PIPE_CLOSED
+    except (OSError, MemoryError) as error:
+        if not (explained := explain_exhaustion(error)):
+            raise
+        print_error(str(explained))
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        return 1
     return code
+
+
+def _drop_output() -> None:
+    # Python would flush stdout once more on its way out, and complain.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _dispatch(arguments: list[str]) -> int:

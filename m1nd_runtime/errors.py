@@ -10,11 +10,24 @@ M1ndError
     └── Busy            another process has held a lock for too long
 """
 
+import errno
 from collections.abc import Iterable
+
+_LONGEST_ODD_TEXT = 1_200
+_LONGEST_PLAIN_TEXT = 4_000
+_WAYS_OUT = {
+    errno.ENOSPC: "Free some space and try again.",
+    errno.EDQUOT: "Free some space and try again.",
+    errno.EFBIG: "Raise the limit on a file's size (`ulimit -f`).",
+    errno.EROFS: "Make it writable and try again.",
+    errno.EMFILE: "Raise the limit on open files (`ulimit -n`).",
+    errno.ENOMEM: "Give m1nd more memory, or less input.",
+}
 
 
 class M1ndError(Exception):
     def __init__(self, cause: str, way_out: str) -> None:
+        cause, way_out = _shortened(cause), _shortened(way_out)
         super().__init__(cause, way_out)
         self.cause = cause
         self.way_out = way_out
@@ -49,6 +62,22 @@ class StateError(M1ndError):
 
 class Busy(StateError):
     pass
+
+
+def explain_exhaustion(error: BaseException) -> M1ndError | None:
+    """For a machine that has run out of something, which can happen anywhere and is no bug."""
+    if isinstance(error, MemoryError):
+        return M1ndError("m1nd ran out of memory.", _WAYS_OUT[errno.ENOMEM])
+    if isinstance(error, OSError) and error.errno in _WAYS_OUT:
+        place = f" ({error.filename})" if error.filename else ""
+        return M1ndError(f"{error.strerror}{place}.", _WAYS_OUT[error.errno])
+    return None
+
+
+def _shortened(text: str) -> str:
+    """An error may quote its input. As JSON, one odd character can take six bytes."""
+    most = _LONGEST_PLAIN_TEXT if text.isascii() and text.isprintable() else _LONGEST_ODD_TEXT
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}"
 
 
 def close_names(name: str, known: Iterable[str], *, cutoff: float = 0.7) -> list[str]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from m1nd_runtime.compose.caller import Caller, ServerFacts
-from m1nd_runtime.errors import InvalidInput, M1ndError
+from m1nd_runtime.errors import InvalidInput, M1ndError, explain_exhaustion
 from m1nd_runtime.index.report import Progress
 from m1nd_runtime.serve.backend import Answer, OnProgress, Peer, failure, sendable
 from m1nd_runtime.serve.events import Events
@@ -19,6 +19,7 @@ from m1nd_runtime.serve.routing import Route, Router
 from m1nd_runtime.serve.settings import Settings
 from m1nd_runtime.tools import Tool, call_tool
 from m1nd_runtime.tools.calling import unwrap
+from m1nd_runtime.tools.capping import within_cap
 from m1nd_runtime.wire import clip, to_json
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.installation import ensure_unchanged
@@ -189,9 +190,8 @@ class Service:
                 raise InvalidInput("The call was cancelled.", "Nothing was changed.")
             job.must_finish = writes
             reply = call_tool(runtime, tool.name, arguments)
-            return Answer(
-                sendable(to_json(replace(reply, notices=[*notices, *(reply.notices or ())] or None)))
-            )
+            reply = replace(reply, notices=[*notices, *(reply.notices or ())] or None)
+            return Answer(sendable(to_json(within_cap(reply, tool.name, arguments))))
 
         began = time.monotonic()
         with suppress(LongUpdateAhead):
@@ -266,6 +266,8 @@ def _indexing(build: "Build") -> Answer:
 def _failure(what: str, error: Exception) -> Answer:
     if isinstance(error, M1ndError):
         return failure(error)
+    if explained := explain_exhaustion(error):
+        return failure(explained)
     logging.error("%s crashed", what, exc_info=error)
     crash = M1ndError(
         f"{what} failed inside m1nd ({type(error).__name__}: {clip(str(error), 300)}).",

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from m1nd_runtime.workspace.binding import real_path
 
 HOME_VARIABLE = "M1ND_HOME"
 RUNTIME_DIR_VARIABLE = "M1ND_RUNTIME_DIR"
+# The write that failed has been undone, which frees a little.
+_NEARLY_FULL_BYTES = 1024 * 1024
+_NEARLY_FULL_FILES = 8
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,25 @@ def ensure_folder(folder: Path) -> Path:
 
 
 def unusable_state(place: Path, error: Exception) -> StateError:
-    reason = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+    given = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+    reason, remedy = _fault_of(place) or (given, "Make that folder writable and check the disk's free space")
     return StateError(
         f"m1nd cannot keep its state in {place} ({reason}).",
-        f"Make that folder writable and check the disk's free space, or set {HOME_VARIABLE} to another.",
+        f"{remedy}, or set {HOME_VARIABLE} to another folder.",
     )
+
+
+def _fault_of(place: Path) -> tuple[str, str] | None:
+    """SQLite says only "disk I/O error" or "unable to open database file", so the system is asked."""
+    folder = next((each for each in (place, *place.parents) if os.path.exists(each)), place)
+    with suppress(OSError, AttributeError):  # Windows has no `statvfs`.
+        disk = os.statvfs(folder)
+        if disk.f_flag & os.ST_RDONLY:
+            return "it is on a read-only file system", "Allow writing there"
+        if disk.f_blocks and disk.f_bavail * disk.f_frsize < _NEARLY_FULL_BYTES:
+            return "the disk is full", "Free some space"
+        if disk.f_files and disk.f_favail < _NEARLY_FULL_FILES:
+            return "the disk is full: it has no room for more files", "Free some space by deleting files"
+    if os.path.isdir(folder) and not os.access(folder, os.W_OK):
+        return f"this user may not write to {folder}", "Make that folder writable"
+    return None
