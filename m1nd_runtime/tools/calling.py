@@ -56,6 +56,11 @@ def call_tool(runtime: "Runtime", name: str, arguments: Mapping[str, object]) ->
             "Use a server that was started without --read-only and M1ND_READ_ONLY.",
         )
     root = accepted.pop("root", None)
+    # `impact` gives ids of other repositories, and crosses between them by itself.
+    if "::file::" in repr(accepted) and declared.name != "impact" and not declared.writes_with(accepted):
+        from m1nd_runtime.compose.members import follow_prefix
+
+        root, accepted = follow_prefix(runtime, root, accepted)
     if root:
         from m1nd_runtime.compose.members import member_workspace
 

@@ -54,6 +54,8 @@ class About:
     max_chars: int = MAX_PATH_CHARS
     allow_blank: bool = False
     allow_empty: bool = False
+    exact: bool = False
+    """Text that is not valid Unicode is refused, and not mended."""
     max_items: int = 200
     listed: bool = True
     """False keeps a rarely used parameter out of the default tool lists. `help` still shows it."""
@@ -140,7 +142,10 @@ class Parameter:
         if self.is_required and is_empty and not self.about.allow_empty:
             raise ValueError("is empty")
         # Bytes that were not UTF-8 arrive as lone surrogates, which cannot be stored or printed.
-        return text.encode(errors="replace").decode()
+        try:
+            return text.encode(errors="strict" if self.about.exact else "replace").decode()
+        except UnicodeEncodeError as error:
+            raise ValueError(f"is not valid Unicode at character {error.start + 1}") from None
 
     def _in_range(self, number: float) -> float:
         least, most = self.about.least, self.about.most
