@@ -29,7 +29,7 @@ def within_cap(reply: Reply, name: str, arguments: Mapping[str, object]) -> Verb
         return Verbatim(whole)
     for step in _STEPS:
         cutter = _Cutter(*step)
-        cut = {key: cutter.cut(value, key, depth=0) for key, value in whole.items()}
+        cut: dict[str, Any] = {key: cutter.cut(value, key, depth=0) for key, value in whole.items()}
         cut["notices"] = [*cut.get("notices", ()), cutter.notice(size, cap)]
         if wire_size(Verbatim(cut)) <= cap:
             break

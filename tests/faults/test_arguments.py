@@ -23,8 +23,9 @@ def test_no_generated_call_ends_in_a_traceback_or_passes_the_cap(tmp_path):
 
 def test_a_reply_that_would_pass_the_cap_is_cut_and_says_where(shop, m1nd):
     files = [f"{'窑/' * 300}{n}" for n in range(60)]
+    printed = m1nd("call", "am_i_stale", json.dumps({"files": files}), "--repo", shop.root)
     with Server(shop) as server:
-        replies = [server.call("am_i_stale", files=files)]
+        replies = [printed.json, server.call("am_i_stale", files=files)]
     for reply in replies:
         assert (wire_size(reply) <= REPLY_CAP, reply["checked"]) == (True, 60)
         assert "so it was cut: unknown to " in reply["notices"][-1]
