@@ -15,7 +15,7 @@ from m1nd_runtime.documents.past import Past, Version
 from m1nd_runtime.index.conversion import CONVERTED
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.snapshot import Node, node_id_of
-from m1nd_runtime.languages.catalog import code_title, extension_of
+from m1nd_runtime.languages.catalog import code_title, extension_of, language_of, languages
 
 
 class Kind(StrEnum):
@@ -126,7 +126,7 @@ class Drift:
         if not lost or (bound.nodes and not is_outdone):
             return None
         latest = min(lost, key=lambda each: each.age)
-        return None if self._is_still_offered(bound) else (latest.node.node_id, latest.age)
+        return None if self._is_still_offered(bound, latest.node) else (latest.node.node_id, latest.age)
 
     def _may_be_served(self, node_id: str) -> bool:
         """That is how a deprecated name is kept working."""
@@ -134,9 +134,19 @@ class Drift:
         text = self._snapshot.text(path) or ""
         return "def __getattr__(name" in text and any(f"{mark}{name}{mark}" in text for mark in "'\"")
 
-    def _is_still_offered(self, bound: Bound) -> bool:
-        """A module may now pass on a library's object under that name."""
-        return any(self._binder.names.walk(name).is_there for name in spellings(bound.reference))
+    def _is_still_offered(self, bound: Bound, former: Node) -> bool:
+        """The name may live on: passed on from a library, as an export's alias, as the language's own, or
+        as a member of what was only renamed."""
+        names, reference = self._binder.names, bound.reference
+        if any(names.walk(name).is_there for name in spellings(reference)):
+            return True
+        before = reference.name.lstrip(".").rpartition(".")[0]
+        if "." in former.qualified:
+            return not before and any(each.path == former.path for each in names.called(former.name))
+        language = languages().get(language_of(former.path, "", None) or "")
+        if not before and language and former.name in language.builtins:
+            return True
+        return (not before or names.is_published(before)) and names.is_exported(former.name)
 
     def _why_missing(self, bound: Bound) -> str | None:
         reference = bound.reference

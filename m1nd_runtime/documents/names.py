@@ -14,8 +14,9 @@ from m1nd_runtime.index.modules import Modules
 from m1nd_runtime.index.passages import SymbolRow
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
+from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import languages, module_path
-from m1nd_runtime.languages.facts import TYPE_KINDS, Kind, kind_of, symbol_of
+from m1nd_runtime.languages.facts import TYPE_KINDS, Bound, Kind, kind_of, symbol_of
 
 _MANGLED = (IndexError, ValueError, RecursionError)
 """Broken source can give the evaluator any expression."""
@@ -72,6 +73,18 @@ class Names:
     def is_published(self, name: str) -> bool:
         """`acme.cart.utils` stands for an import of `@acme/cart/utils`."""
         return any(f"{name}.".startswith(f"{each}.") for each in self._packages)
+
+    def is_exported(self, name: str) -> bool:
+        """Whether a module offers something else under this name, as `export { A as name }` does."""
+        snapshot, terms = self._snapshot, terms_of(name).split()
+        spelling = [snapshot.files[each] for each in snapshot.postings(terms[-1]).text] if terms else []
+        exports = (
+            binding
+            for file in spelling
+            if file.role == Role.SOURCE and file.language in languages()
+            for binding in snapshot.bindings(file.id).get(("", f".{name}"), ())
+        )
+        return any(each.how == Bound.ALIAS and each.expression[-1] != name for each in exports)
 
     def walk(self, name: str) -> Walk:
         if name not in self._walks:
@@ -150,12 +163,7 @@ class Names:
 
     @cached_property
     def _lookups(self) -> Lookups:
-        files = self._snapshot.files_by_path
-        return Lookups(
-            {path: file.language for path, file in files.items()},
-            lambda path: self._snapshot.bindings(files[path].id),
-            self._snapshot.declarations({}),
-        )
+        return self._snapshot.lookups()
 
     @cached_property
     def _modules(self) -> dict[str, list[str]]:

@@ -104,6 +104,15 @@ def test_what_lay_deep_inside_a_function_was_never_documented(repo):
     assert drift(repo.write({"a.ts": "export function build() {}\n"})) == []
 
 
+def test_a_name_that_lives_on_is_not_gone(repo):
+    member = "export interface {} {{\n  addItem(): void\n}}\n"
+    old = "export const noItem = 1\nexport class WeakMap {}\n" + member.format("Cart")
+    text = "`WeakMap` `Cart` `addItem()`\n```ts\nimport { noItem } from 'shop'\n```\n"
+    repo.write({"package.json": '{"name": "shop"}', "a.ts": old, "a.md": text}).commit()
+    repo.write({"a.ts": "const NONE = 1\nexport { NONE as noItem }\n" + member.format("Basket")})
+    assert drift(repo) == [("gone", "top", "Cart")]
+
+
 def test_a_numbered_proposal_tells_of_the_past(till):
     example = "::\n\n    from pkg.till import drawer\n"
     findings = till.write({"sep/sep-002.rst": example, "step-100.rst": example}).call("document_drift")
