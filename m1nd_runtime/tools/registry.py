@@ -160,14 +160,24 @@ def all_tools() -> list[Tool]:
     return sorted(_TOOLS.values(), key=lambda each: each.name)
 
 
+_WHERE_LISTED = "`help` lists the tools."
+_ABSENT = frozenset(
+    """scan scan_all antibody_create antibody_list antibody_scan epidemic flow_simulate fingerprint missing
+    warmup hypothesize counterfactual drift diverge differential heuristics_surface coverage_session report
+    xray_paint xray_retag xray_apply xray_ledger""".split()
+)
+
+
 def find_tool(name: str) -> Tool:
     """Families are imported only until one has declared it, since a command calls one tool."""
     for family in _families():
         if name in _TOOLS:
             break
         import_module(family)
+    if name in _ABSENT:
+        raise NotFound(f"`{name}` is a tool of m1nd 1.2 that this m1nd does not have.", _WHERE_LISTED)
     if name not in _TOOLS:
-        known = did_you_mean(close_names(name, _TOOLS), f"The tools are {', '.join(sorted(_TOOLS))}.")
+        known = did_you_mean(close_names(name, _TOOLS), _WHERE_LISTED)
         raise NotFound(f"There is no tool {clip(name, 60)!r}.", known)
     return _TOOLS[name]
 
