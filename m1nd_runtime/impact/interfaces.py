@@ -21,7 +21,7 @@ from m1nd_runtime.index.snapshot import Edge, Node
 from m1nd_runtime.languages.conventions import is_called_implicitly
 from m1nd_runtime.languages.facts import TYPE_KINDS, Kind, Relation, spelling, symbol_of
 
-_TOKEN = re.compile(r"\w+|[^\w\s,]")
+_TOKEN = re.compile(r"\w+|[^\w\s,'\"]")
 _GONE = (Change.REMOVED, Change.RENAMED)
 
 
@@ -153,7 +153,8 @@ class Interfaces:
         ]
         for edge in sorted(edges, key=lambda edge: (self._snapshot.files[edge.source_file].path, edge.line)):
             path = self._snapshot.files[edge.source_file].path
-            if not (is_extended and self._now.judges_calls(path, node)):
+            is_plain = edge.resolution != AMBIGUOUS and edge.line not in self._was.spreading_lines(path)
+            if not (is_extended and is_plain and self._now.judges_calls(path, node)):
                 yield from self._at(edge, "possible_caller", message)
 
     def _unresolved(self, name: str) -> Iterator[tuple[str, list[int]]]:

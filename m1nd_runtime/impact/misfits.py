@@ -64,6 +64,7 @@ class Inspection:
         self.variant = variant
         self.checks = cache(self._checks)
         self.passed_on = cache(lambda path: checks.passed_on() if (checks := self.checks(path)) else set())
+        self.spreading_lines = cache(self._spreading_lines)
         self.signatures = cache(lambda path: checks.signatures() if (checks := self.checks(path)) else {})
 
     def syntax_errors(self, path: str) -> list[Fault]:
@@ -122,6 +123,11 @@ class Inspection:
         checks, rows = self.checks(node.path), self.variant.symbols(node.path)
         row = next((each for each in rows if each[:2] == (node.kind, node.qualified)), None)
         return bool(checks and row and checks.is_stub(row.line_start, row.line_end))
+
+    def _spreading_lines(self, path: str) -> set[int]:
+        """Those with a call whose arguments cannot be counted."""
+        checks = self.checks(path)
+        return {call.line for call in (checks.calls() if checks else ()) if call.is_spread}
 
     def is_tried(self, path: str, line: int) -> bool:
         checks = self.checks(path)

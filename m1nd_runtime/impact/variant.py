@@ -99,11 +99,10 @@ class Variant:
         return self._stored[path]
 
     def uses(self, path: str) -> list[Use]:
-        if path not in self.languages:
-            return []
         if path in self.contents:
-            return unpack_uses(self._extraction(path).uses)
-        return self.snapshot.uses(self.snapshot.files_by_path[path].id)
+            return unpack_uses(self._extraction(path).uses) if path in self.languages else []
+        file = self.snapshot.files_by_path.get(path)
+        return self.snapshot.uses(file.id) if file else []
 
     def resolve(self, path: str, uses: list[Use]) -> list[Outcome]:
         """One for each use."""
@@ -148,6 +147,7 @@ class Variant:
         mixed = Variant(self.snapshot, {})
         mixed.languages = {**languages, **self.languages}
         mixed._replaced = {**self._replaced, **replaced}
+        mixed._lookups = Lookups(mixed.languages, mixed.bindings, mixed._declarations)
         return mixed
 
     def keys_that_differ(self, other: "Variant") -> Iterator[Key]:
@@ -173,6 +173,8 @@ class Variant:
 
     @cached_property
     def _lookups(self) -> Lookups:
+        if not self.contents:
+            return self.snapshot.lookups()
         return Lookups(self.languages, self.bindings, self._declarations)
 
     @cached_property

@@ -234,6 +234,12 @@ def test_a_class_in_a_table_relies_on_its_constructor_and_one_in_an_annotation_d
     assert judged(repo, "a.py", "(self)", "(self, size)") == "RISKY possible_caller:5"
 
 
+@pytest.mark.parametrize("use", ["def use(x: A | B):\n    x.go()", "def use(x: A, given):\n    x.go(*given)"])
+def test_a_call_that_cannot_be_judged_is_a_risk(repo, use):
+    repo.write({"a.py": f"class A:\n    def go(self): pass\nclass B:\n    def go(self): ...\n{use}\n"})
+    assert judged(repo, "a.py", "self): pass", "self, far): pass") == "RISKY possible_caller:6"
+
+
 def test_a_direct_call_of_a_lost_override_is_broken_though_the_base_answers(repo):
     repo.write({"a.py": SHAPES.replace("base.work", "own.work")})
     assert judged(repo, "a.py", "    def work(self): return 2", "") == "BROKEN dangling_use:28"
