@@ -106,7 +106,7 @@ def _compare(snapshot: Snapshot, base: Base) -> Diff:
     not_analysed = changed - snapshot.files_by_path.keys()
     wanted = sorted((changed - not_analysed) | gone)
     for path, data in zip(wanted, _contents(snapshot, [blobs[path] for path in wanted]), strict=True):
-        text = decode(data) if len(data) <= MAX_FILE_BYTES and not data.startswith(_LFS_POINTER) else None
+        text = None if data is None or data.startswith(_LFS_POINTER) else decode(data)
         if text is None or converted_format(path):
             not_analysed.add(path)
         elif (unescaped(text.content) if path.endswith(".ipynb") else text.content) != snapshot.text(path):
@@ -140,25 +140,32 @@ def _differs(file: str, object_id: str) -> bool:
     return not matches(data) and not matches(data.replace(b"\r\n", b"\n"))
 
 
-def _contents(snapshot: Snapshot, object_ids: list[str]) -> list[bytes]:
-    if not object_ids:
-        return []
-    absent = NotFound(
+def _contents(snapshot: Snapshot, object_ids: list[str]) -> list[bytes | None]:
+    """None for one that is too large, which is never read."""
+    headers = _cat_file(snapshot, "--batch-check", object_ids).splitlines()
+    if not all(header.rpartition(b" ")[2].isdigit() for header in headers):
+        raise _absent()
+    sizes = {each: int(header.rpartition(b" ")[2]) for each, header in zip(object_ids, headers, strict=True)}
+    small = [each for each, size in sizes.items() if size <= MAX_FILE_BYTES]
+    output = _cat_file(snapshot, "--batch", small)
+    found, position = {}, 0
+    for each in small:
+        start = output.index(b"\n", position) + 1
+        found[each] = output[start : start + sizes[each]]
+        position = start + sizes[each] + 1
+    return [found.get(each) for each in object_ids]
+
+
+def _cat_file(snapshot: Snapshot, mode: str, object_ids: list[str]) -> bytes:
+    listed = "".join(f"{each}\n" for each in object_ids).encode()
+    try:
+        return run_git(snapshot.workspace.root, "cat-file", mode, stdin=listed) if listed else b""
+    except GitFailed as error:
+        raise _absent() from error
+
+
+def _absent() -> NotFound:
+    return NotFound(
         "This partial clone lacks the earlier content of the changed files, and m1nd never fetches.",
         "Run `git diff` against the base once, which fetches it, or clone without --filter.",
     )
-    try:
-        output = run_git(
-            snapshot.workspace.root, "cat-file", "--batch", stdin="\n".join([*object_ids, ""]).encode()
-        )
-    except GitFailed as error:
-        raise absent from error
-    found, position = [], 0
-    for _ in object_ids:
-        end = output.index(b"\n", position)
-        size = output[position:end].rpartition(b" ")[2]
-        if not size.isdigit():
-            raise absent
-        found.append(output[end + 1 : end + 1 + int(size)])
-        position = end + int(size) + 2
-    return found

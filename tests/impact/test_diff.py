@@ -1,0 +1,19 @@
+"""What a review reads of the earlier tree."""
+
+from m1nd_runtime.impact import diff
+
+
+def test_earlier_content_that_is_too_large_is_never_read(repo, monkeypatch):
+    repo.write({"big.py": f"def big(): ...\n{'#' * 5_000}\n", "small.py": "def small(): ...\n"}).commit()
+    repo.write({"big.py": "", "small.py": ""})
+    outputs, run_git = [], diff.run_git
+
+    def noted(*arguments, **options):
+        outputs.append(run_git(*arguments, **options))
+        return outputs[-1]
+
+    monkeypatch.setattr(diff, "MAX_FILE_BYTES", 1_000)
+    monkeypatch.setattr(diff, "run_git", noted)
+    reply = repo.call("review_changes")
+    assert reply["not_analysed"] == ["big.py"]
+    assert [b"def small" in b"".join(outputs), b"def big" in b"".join(outputs)] == [True, False]
