@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from m1nd_runtime.impact.leftovers import Leftovers, Meaning
 from m1nd_runtime.impact.memo import TextMemo
 from m1nd_runtime.impact.sources import Sources
-from m1nd_runtime.impact.unindexed import Unindexed
 from m1nd_runtime.impact.variant import Variant
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.index.words import terms_of
-from m1nd_runtime.languages.catalog import code_title, extension_of
+from m1nd_runtime.languages.catalog import CATALOG, code_title, extension_of
 from m1nd_runtime.languages.facts import Kind, Relation
-from m1nd_runtime.workspace.set_aside import Skip
+from m1nd_runtime.workspace.set_aside import SEARCHABLE, Skip
+from m1nd_runtime.workspace.sieve import Sieve
 
 if TYPE_CHECKING:
     from m1nd_runtime.impact.excerpt import Reading, Spot
@@ -31,6 +31,7 @@ _PARSES_KEPT = 5_000
 _IN_MODULE_PATH = re.compile(r"(?m)^[ \t]*from [\w.]*\Z")
 _IN_TEMPLATE = re.compile(r"\{[{%](?:(?![}%]\}).)*\.\Z")
 _ROLE_ORDER = (Role.SOURCE, Role.TEST, Role.EXAMPLE, Role.OTHER, Role.DOCS, Role.TRANSLATION)
+_ROLE_RANKS = {role.value: rank for rank, role in enumerate(_ROLE_ORDER)}
 
 
 class Mention(StrEnum):
@@ -136,7 +137,18 @@ def mentions_in_order(sources: Sources, mentions: dict[Site, Mention]) -> list[S
 
 def _role_rank(sources: Sources, path: str) -> int:
     file = sources.snapshot.files_by_path.get(path)
-    return _ROLE_ORDER.index(Role(file.role)) if file else len(_ROLE_ORDER)
+    return _ROLE_RANKS[file.role] if file else len(_ROLE_ORDER)
+
+
+def _outside_word_index(snapshot: Snapshot) -> tuple[Sieve, list[str]]:
+    """The text files whose words are not indexed: catalogs, and what is set aside."""
+    catalogs = [file.path for file in snapshot.files.values() if file.language == CATALOG]
+    set_aside = [path for path, why in snapshot.skipped.items() if why in SEARCHABLE]
+    return Sieve(snapshot.workspace.root), catalogs + set_aside
+
+
+def _unreadable(snapshot: Snapshot) -> list[str]:
+    return [path for path, why in snapshot.skipped.items() if why in (Skip.UNREADABLE, Skip.BAD_NAME)]
 
 
 def _spots_read(snapshot: Snapshot) -> "TextMemo[dict[Spot, Reading]]":
@@ -180,8 +192,7 @@ class _Accountant:
             elif hits := list(self._hits_in(text)):
                 for hit, meaning in zip(hits, self._meanings(path, text, hits), strict=True):
                     account.add(Site(path, hit.line), meaning)
-        unseen = (Skip.UNREADABLE, Skip.BAD_NAME)
-        account.unread += [path for path, why in self._snapshot.skipped.items() if why in unseen]
+        account.unread += self._snapshot.keep_across_edits(_unreadable)
         return account
 
     def _paths(self) -> list[str]:
@@ -191,12 +202,9 @@ class _Accountant:
         files = [
             snapshot.files[each] for each in (snapshot.postings(terms[-1]).text if terms else snapshot.files)
         ]
-        files.sort(key=lambda file: (_ROLE_ORDER.index(Role(file.role)), file.path))
-        return list(
-            dict.fromkeys(
-                [*(file.path for file in files), *snapshot.keep_across_edits(Unindexed).may_hold(name)]
-            )
-        )
+        files.sort(key=lambda file: (_ROLE_RANKS[file.role], file.path))
+        sieve, unindexed = snapshot.keep_across_edits(_outside_word_index)
+        return list(dict.fromkeys([*(file.path for file in files), *sieve.may_hold(name, unindexed)]))
 
     def _hits_in(self, text: str) -> Iterator[_Hit]:
         line, position, line_start = 1, 0, 0

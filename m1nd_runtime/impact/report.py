@@ -205,9 +205,13 @@ def impact(
 
 
 def _joined(own: list[Row], beyond: Beyond) -> list[Row]:
-    """In each ring, production code of every repository comes before the tests of any."""
+    """In each ring, production code of every repository comes before the tests of any, and the bound
+    repository's before the others'."""
     rows = [*(row._replace(repo=beyond.repo) for row in own), *beyond.rows]
-    return sorted(rows, key=lambda row: (row.reached.hops, row.reached.is_import, row.reached.is_test))
+    return sorted(
+        rows,
+        key=lambda row: (row.reached.hops, row.reached.is_import, row.reached.is_test, row.repo is not None),
+    )
 
 
 def _id_in(repo: str | None, node: Node) -> str:

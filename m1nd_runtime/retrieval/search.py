@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.graph.references import innermost, nodes_called, scope_filter
+from m1nd_runtime.index.conversion import converted_format
+from m1nd_runtime.index.notebooks import NOTEBOOK
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
 from m1nd_runtime.limits import LINE_CHARS
@@ -15,6 +17,7 @@ from m1nd_runtime.retrieval.ranking import STANDING
 from m1nd_runtime.retrieval.seek import ECHO_CHARS, Question, seek, why_no_rows
 from m1nd_runtime.wire import INLINE, clip
 from m1nd_runtime.workspace.set_aside import SEARCHABLE, Skip
+from m1nd_runtime.workspace.sieve import Sieve
 from m1nd_runtime.workspace.text import split_lines
 
 _LINES_PLACED = 20
@@ -76,15 +79,16 @@ class _Found:
     defined: list[Node]
 
 
-def search(snapshot: Snapshot, query: TextQuery, window: Window, *, verbose: bool = False) -> SearchResult:
+def search(
+    snapshot: Snapshot, query: TextQuery, window: Window, sieve: Sieve, *, verbose: bool = False
+) -> SearchResult:
     if query.mode == "semantic":
         return _by_meaning(snapshot, query, window)
     is_wanted = scope_filter(snapshot, query.scope, query.filename_pattern)
-    indexed = sorted(snapshot.files.values(), key=lambda file: _ROLE_ORDER.index(Role(file.role)))
-    paths = [file.path for file in indexed if is_wanted(file.path)]
+    paths = list(filter(is_wanted, snapshot.keep_across_edits(_source_first)))
     left_out = {path: why for path, why in snapshot.skipped.items() if is_wanted(path) and why != Skip.BINARY}
     set_aside = [path for path, why in left_out.items() if why in SEARCHABLE]
-    found, unread = _scan(snapshot, query, [*paths, *set_aside])
+    found, unread = _scan(snapshot, query, [*paths, *set_aside], sieve)
     not_searched = [why for path, why in left_out.items() if why not in SEARCHABLE]
     not_searched += [
         Skip.TOO_LARGE if left_out.get(path) == Skip.TOO_LARGE else Skip.UNREADABLE for path in unread
@@ -124,7 +128,19 @@ def search(snapshot: Snapshot, query: TextQuery, window: Window, *, verbose: boo
     )
 
 
-def _scan(snapshot: Snapshot, query: TextQuery, paths: list[str]) -> tuple[list[_Found], list[str]]:
+def _source_first(snapshot: Snapshot) -> list[str]:
+    return [file.path for role in _ROLE_ORDER for file in snapshot.files.values() if file.role == role]
+
+
+def _rewritten(snapshot: Snapshot) -> set[str]:
+    """The files whose text is not what their bytes spell."""
+    files = snapshot.files.values()
+    return {file.path for file in files if file.language == NOTEBOOK or converted_format(file.path)}
+
+
+def _scan(
+    snapshot: Snapshot, query: TextQuery, paths: list[str], sieve: Sieve
+) -> tuple[list[_Found], list[str]]:
     """The files that match, and those that could not be read."""
     pattern = LinePattern(
         query.text,
@@ -137,6 +153,9 @@ def _scan(snapshot: Snapshot, query: TextQuery, paths: list[str]) -> tuple[list[
         [node for node in nodes_called(snapshot, query.text) if not node.is_file] if query.by_file else []
     )
     definers = {node.path for node in defined}
+    if query.mode == "literal" and not query.invert:
+        kept = {*sieve.may_hold(query.text, paths), *definers, *snapshot.keep_across_edits(_rewritten)}
+        paths = [path for path in paths if path in kept]
     found, unread = [], []
     for path in paths:
         if (content := snapshot.text(path)) is None:

@@ -59,24 +59,27 @@ def gaps(snapshot: Snapshot) -> list[str]:
         )
     elif checkout and checkout.top != snapshot.workspace.root:
         found.append(f"Only this subfolder of the checkout {checkout.top} is indexed.")
-    for why in _NOTHING_IS_KNOWN_OF:
-        if paths := [path for path, reason in snapshot.skipped.items() if reason == why]:
-            found.append(f"Not indexed ({why}): {_some(paths)}.")
-    counts = [
-        f"{count} {why}" for why, count in skipped_counts(snapshot).items() if why not in _NOTHING_IS_KNOWN_OF
-    ]
-    if counts:
+    left_out, unparsed = snapshot.keep_across_edits(_gaps_in_the_list)
+    broken = list(snapshot.problems())
+    return [*found, *left_out, *([f"Parsed only in part: {_some(broken)}."] if broken else []), *unparsed]
+
+
+def _gaps_in_the_list(snapshot: Snapshot) -> tuple[list[str], list[str]]:
+    """Of the files that are left out, and of those that are not parsed."""
+    found, skipped = [], skipped_counts(snapshot)
+    for why in filter(skipped.get, _NOTHING_IS_KNOWN_OF):
+        paths = [path for path, reason in snapshot.skipped.items() if reason == why]
+        found.append(f"Not indexed ({why}): {_some(paths)}.")
+    if counts := [f"{count} {why}" for why, count in skipped.items() if why not in _NOTHING_IS_KNOWN_OF]:
         found.append(f"Set aside: {', '.join(counts)}. The `ingest` tool names them.")
-    if broken := list(snapshot.problems()):
-        found.append(f"Parsed only in part: {_some(broken)}.")
     sources = [file for file in snapshot.files.values() if file.role == Role.SOURCE]
     unparsed = Counter(code_title(extension_of(file.path)) for file in sources if file.language is None)
-    if unparsed.total() > 0.05 * len(sources):
-        titles = ", ".join(str(title) for title, _ in unparsed.most_common(4))
-        found.append(
-            f"{unparsed.total()} source files ({titles}) are ranked as text, without symbols or calls."
-        )
-    return found
+    if unparsed.total() <= 0.05 * len(sources):
+        return found, []
+    titles = ", ".join(str(title) for title, _ in unparsed.most_common(4))
+    return found, [
+        f"{unparsed.total()} source files ({titles}) are ranked as text, without symbols or calls."
+    ]
 
 
 def _some(paths: list[str]) -> str:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.retrieval.files import BatchResult, GlobResult, View
     from m1nd_runtime.retrieval.search import SearchResult
+    from m1nd_runtime.workspace.sieve import Sieve
 
 
 @tool(tier=Tier.ESSENTIAL, rows="results", example={"query": "def total"}, without_effect=("auto_ingest",))
@@ -54,7 +55,14 @@ def search(
         group_by_file,
     )
     window = Window(top_k, offset, token_budget, max_output_chars)
-    return runtime.read(lambda snapshot: engine.search(snapshot, asked, window, verbose=verbose))
+    sieve = runtime.keep(_sieve)
+    return runtime.read(lambda snapshot: engine.search(snapshot, asked, window, sieve, verbose=verbose))
+
+
+def _sieve(runtime: "Runtime") -> "Sieve":
+    from m1nd_runtime.workspace.sieve import Sieve
+
+    return Sieve(runtime.workspace.root)
 
 
 @tool(tier=Tier.FULL, rows="files", example={"pattern": "shop/**/*.py"})
