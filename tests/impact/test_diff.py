@@ -15,5 +15,7 @@ def test_earlier_content_that_is_too_large_is_never_read(repo, monkeypatch):
     monkeypatch.setattr(diff, "MAX_FILE_BYTES", 1_000)
     monkeypatch.setattr(diff, "run_git", noted)
     reply = repo.call("review_changes")
-    assert reply["not_analysed"] == ["big.py"]
+    assert [row["file_path"] for row in reply["changed_files"] if "not_analysed" in row.values()] == [
+        "big.py"
+    ]
     assert [b"def small" in b"".join(outputs), b"def big" in b"".join(outputs)] == [True, False]
