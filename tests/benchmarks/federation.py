@@ -3,7 +3,8 @@
     python -m tests.benchmarks.federation USER_TREE LIBRARY_TREE PACKAGE
 
 The imports are listed with `ast`. The cost is a whole `m1nd call federate` process, with both indexes
-present, against two processes that index the trees from nothing; the median of five rounds.
+present, against two processes that index the trees from nothing; the median of five rounds. It is given for
+the default, which resolves the imports, and for `relation: "all"`, which resolves every use.
 """
 
 import argparse
@@ -33,10 +34,10 @@ def imports_of(tree, package):
 
 
 def timed(state, tool, tree, **arguments):
-    began = time.perf_counter()
+    began, used = time.perf_counter(), sum(os.times()[2:4])
     environment = os.environ | {"M1ND_HOME": state}
     done = run_m1nd("call", tool, json.dumps(arguments), "--repo", tree, env=environment, check=True)
-    return time.perf_counter() - began, json.loads(done.stdout)
+    return time.perf_counter() - began, sum(os.times()[2:4]) - used, json.loads(done.stdout)
 
 
 def main():
@@ -46,14 +47,15 @@ def main():
     parser.add_argument("package")
     arguments = parser.parse_args()
     repos = [{"name": "library", "path": str(arguments.library.resolve())}]
-    whole, inside = [], []
+    costs = {}
     for _ in range(5):
         with tempfile.TemporaryDirectory() as state:
-            cold = [timed(state, "ingest", tree) for tree in (arguments.user, arguments.library)]
-            listing = {"relation": "imports", "top_k": 10_000, "max_output_chars": 1_000_000}
-            seconds, reply = timed(state, "federate", arguments.user, repos=repos, **listing)
-            whole.append(seconds / sum(each for each, _ in cold))
-            inside.append(reply["elapsed_ms"] / sum(each["elapsed_ms"] for _, each in cold))
+            cold = [timed(state, "ingest", tree)[:2] for tree in (arguments.user, arguments.library)]
+            for relation in ("all", "imports"):
+                listing = {"relation": relation, "top_k": 10_000, "max_output_chars": 1_000_000}
+                *spent, reply = timed(state, "federate", arguments.user, repos=repos, **listing)
+                for at, clock in enumerate(("wall", "CPU")):
+                    costs.setdefault((relation, clock), []).append(spent[at] / sum(each[at] for each in cold))
     reached = {
         (edge["source"].split("::")[1], edge["line"], name)
         for edge in reply["cross_repo_edges"]
@@ -66,7 +68,8 @@ def main():
     wanted = imports_of(arguments.user, arguments.package)
     print(f"imports resolved: {share(len(wanted.keys() & reached), len(wanted))}")
     print(f"missed: {sorted(wanted.keys() - reached)}")
-    print(f"cost: {statistics.median(whole):.2f} as processes, {statistics.median(inside):.2f} within them")
+    for (relation, clock), ratios in costs.items():
+        print(f"cost of {relation}, in {clock} time: {statistics.median(ratios):.2f}")
 
 
 if __name__ == "__main__":
