@@ -105,7 +105,8 @@ class Inspection:
     def strange_names(self, path: str) -> Iterator[Fault]:
         """Where globals cannot be listed: names that no scope binds, and that the project has not used so."""
         roots = {use.expression[0] for use in self.variant.uses(path) if use.relation != Relation.OVERRIDES}
-        snapshot = self.variant.snapshot
+        snapshot, checks = self.variant.snapshot, self.checks(path)
+        roots -= checks.GLOBAL_TYPES if checks else set()
         names = {each for each in roots if each.isidentifier() and not snapshot.possible_uses(each)}
         return self.roots_left_unbound(path, names)
 

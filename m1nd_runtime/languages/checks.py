@@ -76,6 +76,7 @@ class Checks:
     LANGUAGES: ClassVar[tuple[str, ...]] = ()
     KNOWS_SIGNATURES: ClassVar[bool] = False
     CONSTRUCTOR: ClassVar[str] = ""
+    GLOBAL_TYPES: ClassVar[frozenset[str]] = frozenset()
     MEMBERS_OF_ALL: ClassVar[frozenset[str]] = frozenset()
     """Those that an object or a class has without a definition."""
 

@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 FilePath = Annotated[str, About("The file to replace or create.")]
 Content = Annotated[
     str,
-    About("The whole new text of the file, or of the symbol.", max_chars=MAX_FILE_BYTES, allow_empty=True),
+    About(
+        "The whole new text of the file, or of the symbol.",
+        max_chars=MAX_FILE_BYTES,
+        allow_empty=True,
+        exact=True,
+    ),
 ]
 Symbol = Annotated[str | None, About("Replace only this definition's lines, with its decorators.")]
 Description = Annotated[str | None, About("Why. For the reader of the call; it is not stored.")]

@@ -254,7 +254,7 @@ def test_a_direct_call_of_a_lost_override_is_broken_though_the_base_answers(repo
         ("a.ts", "new Card().pay()", "new Card().refund()", "BROKEN undefined_name:10"),
         ("a.ts", "new Card().pay()", "new Card().toString()", "RISKY"),
         ("a.ts", 'send("a")', 'send(wrap("a"))', "RISKY undefined_name:2"),
-        ("a.ts", 'send("a")', "send(JSON.stringify(1))", "RISKY"),
+        ("a.ts", 'send("a")', "send(JSON.stringify(1) as Partial<string>)", "RISKY"),
         ("a.ts", "function send", "import './gone'\nfunction send", "BROKEN undefined_name:1"),
         ("a.ts", "function send", "import './a.yml?raw'\nfunction send", "SAFE"),
         (

@@ -107,6 +107,14 @@ def test_a_batch_replaces_several_symbols_of_a_file_unless_they_overlap(repo):
     assert on_disk(repo) == {"a.py": b"class A:\n    def go(self):\n        b(1)\ndef b(x): ...\n"}
 
 
+def test_text_that_is_not_unicode_is_refused_and_not_written_as_question_marks(repo):
+    edit = {"file_path": "a.py", "new_content": "caf\udce9"}
+    for tool, arguments in ("apply", edit), ("apply_batch", {"edits": [edit]}):
+        with pytest.raises(InvalidInput, match="Unicode"):
+            repo.call(tool, **arguments)
+    assert on_disk(repo) == {}
+
+
 def test_a_folders_name_is_not_taken_for_a_file(repo):
     with pytest.raises(InvalidInput, match="names a folder"):
         repo.call("apply", file_path="new/", new_content="")

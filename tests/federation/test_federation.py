@@ -165,6 +165,14 @@ def test_an_edit_is_held_against_its_users_in_a_sibling(joined, path, old, new, 
     assert (found["verdict"], [each["line"] for each in abroad]) == (verdict, lines)
 
 
+def test_a_siblings_id_leads_other_tools_to_it(joined):
+    assert "def checkout" in joined.call("view", file_path="shop::file::shop/cart.py")["content"]
+    total, checkout = (f"shop::file::shop/cart.py::fn::{name}" for name in ("total", "checkout"))
+    assert joined.call("why", source=checkout, target=total)["found"]
+    with pytest.raises(InvalidInput, match="one repository at a time"):
+        joined.call("why", source=total, target="vat")
+
+
 def test_a_sibling_is_never_written_to(joined, application):
     with pytest.raises(WrongWorkspace):
         joined.call("federate", repos=[{"name": "x", "path": "."}], root=str(application.root))

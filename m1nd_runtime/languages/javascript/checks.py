@@ -22,6 +22,11 @@ class TypeScriptChecks(Checks):
     LANGUAGES = ("typescript", "tsx")
     KNOWS_SIGNATURES = True
     CONSTRUCTOR = "constructor"
+    GLOBAL_TYPES = frozenset(
+        """ArrayLike Awaited Capitalize ConstructorParameters Exclude Extract InstanceType Lowercase NoInfer
+        NonNullable Omit OmitThisParameter Parameters Partial Pick PromiseLike PropertyDescriptor PropertyKey
+        Readonly Required ReturnType ThisParameterType ThisType Uncapitalize Uppercase""".split()
+    )
     MEMBERS_OF_ALL = frozenset(
         "constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString toString"
         " valueOf".split()
