@@ -93,10 +93,13 @@ def no_such_file(path: str, known: Collection[str]) -> NotFound:
 
 
 def find_nodes(snapshot: Snapshot, reference: str, within: File | None = None) -> list[Node]:
-    """All that a node id, a path, `path:line` or a plain or dotted name can mean; at least one."""
+    """All that a node id, a path, `path:line`, `path::name` or a dotted name can mean; at least one."""
     if parts := _NODE_ID.fullmatch(reference):
         nodes = _named(snapshot, parts["name"], find_file(snapshot, parts["path"]))
         return [node for node in nodes if node.node_id == reference] or nodes
+    path, _, name = reference.removeprefix("file::").partition("::")
+    if name and reference not in snapshot.files_by_path and (path in snapshot.files_by_path or "/" in path):
+        return _named(snapshot, name, find_file(snapshot, path))
     if reference not in snapshot.files_by_path and (parts := _AT_LINE.fullmatch(reference)):
         file, line = find_file(snapshot, parts["path"]), int(parts["line"])
         if not 1 <= line <= max(1, file.lines):
@@ -164,6 +167,10 @@ def _named(snapshot: Snapshot, name: str, within: File | None) -> list[Node]:
     )
 
 
+def everywhere(path: str) -> bool:
+    return True
+
+
 def scope_filter(snapshot: Snapshot, scope: str | None, pattern: str | None = None) -> Callable[[str], bool]:
     """A test for paths, from a folder, a file, a glob or the start of a path, and from a further glob."""
     in_scope = _in_scope(snapshot, snapshot.workspace.relative(scope or ""))
@@ -175,8 +182,10 @@ def scope_filter(snapshot: Snapshot, scope: str | None, pattern: str | None = No
 
 def _in_scope(snapshot: Snapshot, start: str) -> Callable[[str], bool]:
     place = snapshot.workspace.root / start
-    if not start or os.path.isdir(place):
-        return lambda path: not start or path.startswith(f"{start}/")
+    if not start:
+        return everywhere
+    if os.path.isdir(place):
+        return lambda path: path.startswith(f"{start}/")
     if os.path.exists(place):
         return lambda path: path == start
     if has_wildcard(start):

@@ -1,5 +1,6 @@
 """Resolution as a job: packed uses in, rows for the writer out."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -10,6 +11,10 @@ from m1nd_runtime.index.layout import Layout
 from m1nd_runtime.index.lookups import Key, Lookups, key_token
 from m1nd_runtime.index.packing import unpack, unpack_bindings
 from m1nd_runtime.index.resolver import Link, Resolver
+
+_BYTES_PER_RESOLVER = 5_000_000
+"""What a resolver remembers takes about thirty times the packed uses that it has seen. Files come in the
+order of their paths, so little of it would be asked for again."""
 
 
 class Linked(NamedTuple):
@@ -25,9 +30,13 @@ class LinkJob:
     layout: Layout
     packed_bindings: Callable[[str], bytes]
     declarations: Declarations
+    _bytes_read: int = 0
 
     def __call__(self, file: tuple[str, bytes]) -> Linked:
         path, packed_uses = file
+        if self._bytes_read > _BYTES_PER_RESOLVER:
+            self._start_afresh()
+        self._bytes_read += len(packed_uses)
         resolved = self._resolver.resolve(path, unpack(packed_uses))
         return Linked(
             path,
@@ -35,6 +44,11 @@ class LinkJob:
             [(name, ",".join(map(str, sorted(lines)))) for name, lines in resolved.possible_uses.items()],
             " ".join(map(self._key_token, resolved.looked_up)),
         )
+
+    def _start_afresh(self) -> None:
+        del self._resolver, self._key_token
+        self._bytes_read = 0
+        gc.collect()
 
     @cached_property
     def _resolver(self) -> Resolver:

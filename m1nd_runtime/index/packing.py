@@ -3,11 +3,12 @@
 import marshal
 import threading
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import zstandard
 
-from m1nd_runtime.languages.facts import Binding, Bindings, Use
+from m1nd_runtime.languages.facts import UNKNOWN_BINDING, Bindings, Use, new_binding
 
 _MARSHAL_VERSION = 4
 
@@ -39,12 +40,18 @@ def unpack(blob: bytes) -> Any:
 
 
 def pack_bindings(bindings: Bindings) -> bytes:
-    return pack({key: list(map(tuple, listed)) for key, listed in bindings.items()})
+    """Nearly every name has one binding. Kept apart, those are taken in and out without a loop in Python."""
+    others = {key: list(map(tuple, listed)) for key, listed in bindings.items() if len(listed) != 1}
+    firsts = map(next, map(iter, bindings.values()), repeat(UNKNOWN_BINDING))
+    return pack((list(bindings), list(map(tuple, firsts)), others))
 
 
 def unpack_bindings(blob: bytes) -> Bindings:
-    make = partial(tuple.__new__, Binding)
-    return {key: list(map(make, listed)) for key, listed in unpack(blob).items()}
+    keys, firsts, others = unpack(blob)
+    bindings = dict(zip(keys, map(list, zip(map(new_binding, firsts))), strict=True))
+    for key, listed in others.items():
+        bindings[key] = list(map(new_binding, listed))
+    return bindings
 
 
 def pack_uses(uses: list[Use]) -> bytes:

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from m1nd_runtime.index.config import indexed_endings
@@ -215,6 +216,12 @@ class Snapshot:
         if term not in self._postings:
             self._postings[term] = read_postings(self._db, term)
         return self._postings[term]
+
+    @cached_property
+    def text_statistics(self) -> tuple[int, float]:
+        """How many files have terms, and how many those have on average."""
+        lengths = list(filter(None, map(attrgetter("length"), self.files.values())))
+        return len(lengths), sum(lengths) / len(lengths) if lengths else 1.0
 
     def passages(self, file_id: int) -> list[Passage]:
         return list(map(_passage, unpack(self._blob(file_id, "passages"))))

@@ -45,7 +45,7 @@ class Lexicon:
         self._snapshot = snapshot
         self._query = query
         self.postings = {term: snapshot.postings(term) for term in query.terms}
-        self._count = sum(1 for file in snapshot.files.values() if file.length)
+        self._count, self._average_length = snapshot.text_statistics
         self.rarity = {term: self._rarity(len(found.text)) for term, found in self.postings.items()}
         self.weights = {
             term: weight * self.rarity[term] * _topicality(self.postings[term])
@@ -97,10 +97,9 @@ class Lexicon:
         return max(map(self.headline_share, held.values()), default=0.0)
 
     def text_scores(self, files: Mapping[int, File]) -> Scores:
-        average = sum(file.length for file in files.values()) / max(1, self._count) or 1.0
-        damping = {
-            id_: FILE_K1 * (1 - FILE_B + FILE_B * file.length / average) for id_, file in files.items()
-        }
+        matching = set().union(*[found.text for found in self.postings.values()])
+        average = self._average_length
+        damping = {id_: FILE_K1 * (1 - FILE_B + FILE_B * files[id_].length / average) for id_ in matching}
         scores: Scores = defaultdict(float)
         for term, weight in self.weights.items():
             for file_id, count in self.postings[term].text.items():

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from m1nd_runtime.index.roles import Role
@@ -74,11 +74,11 @@ def _vote(name: Name, position: int, nodes: list[Node], lexicon: Lexicon) -> tup
 class PathFinder:
     """Matches paths from anywhere, such as another machine's site-packages, by their endings."""
 
-    def __init__(self, files: Iterable[File]) -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
         self._by_name: dict[str, list[File]] = defaultdict(list)
         self.documents: dict[str, list[File]] = defaultdict(list)
         """By their name, in lower case and without its extension."""
-        for file in files:
+        for file in snapshot.files.values():
             self._by_name[file.path.rpartition("/")[2]].append(file)
             if file.role == Role.DOCS:
                 self.documents[module_path(file.path).rpartition("/")[2].lower().removeprefix("v")].append(

@@ -1,11 +1,14 @@
 """Ranking files for a query. Cheap signals pick candidates; dearer ones are computed for those only."""
 
+import heapq
 import math
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from m1nd_runtime.graph.references import everywhere
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Snapshot
 from m1nd_runtime.retrieval.lexical import Lexicon, PassageMatch, Scores
@@ -89,7 +92,7 @@ class Ranking:
         snapshot: Snapshot,
         query: Query,
         *,
-        in_scope: Callable[[str], bool] = lambda path: True,
+        in_scope: Callable[[str], bool] = everywhere,
         weights: Mapping[Signal, float] = WEIGHTS,
         standing: Mapping[Role, float] = STANDING,
     ) -> None:
@@ -101,19 +104,24 @@ class Ranking:
             role.value: usual + query.roles.get(role, 0.0) * (_STANDING_WHEN_ASKED_FOR - usual)
             for role, usual in standing.items()
         }
-        self._standing = {
-            id_: by_role[file.role] for id_, file in snapshot.files.items() if in_scope(file.path)
-        }
+        self._standing: Scores = {}
+        for role, ids in snapshot.keep_across_edits(_ids_by_role).items():
+            wanted = (
+                ids if in_scope is everywhere else [id_ for id_ in ids if in_scope(snapshot.files[id_].path)]
+            )
+            self._standing.update(dict.fromkeys(wanted, by_role[role]))
         self._signals: dict[Signal, Scores] = {}
         self._matches: dict[int, list[PassageMatch]] = {}
 
         self._add_whole_file_signals()
-        matching = self._best_first(set().union(*self._signals.values()))
+        totals = self._totals()
         self.files_in_scope = len(self._standing)
-        self.files_matching = len(matching)
-        self._candidates = matching[:MOST_FILES]
+        self.files_matching = len(totals)
+        self._candidates = self._leading(totals, totals, MOST_FILES)
+        tests = totals.keys() & snapshot.keep_across_edits(_ids_by_role).get(Role.TEST, ())
+        matching_tests = self._leading(tests, totals, _TEST_FILES)
         self._add_passage_signals()
-        self._add_test_signal([id_ for id_ in matching if snapshot.files[id_].role == Role.TEST])
+        self._add_test_signal(matching_tests)
         self._add_neighbour_signals()
         self.files = [self._ranked(file_id) for file_id in self._best_first(set(self._candidates))]
 
@@ -132,7 +140,7 @@ class Ranking:
 
     def _add_whole_file_signals(self) -> None:
         snapshot, query, lexicon = self.snapshot, self.query, self.lexicon
-        finder = PathFinder(snapshot.files.values())
+        finder = snapshot.keep_across_edits(PathFinder)
         self.named = named_symbols(snapshot, query, lexicon, self._standing)
         self.frames = traceback_frames(snapshot, query, finder)
         self._add(Signal.TEXT, lexicon.text_scores(snapshot.files))
@@ -164,7 +172,7 @@ class Ranking:
     def _add_test_signal(self, matching_tests: list[int]) -> None:
         tests = [
             (file_id, match)
-            for file_id in matching_tests[:_TEST_FILES]
+            for file_id in matching_tests
             for match in self._matches.get(file_id) or self.lexicon.match_passages(file_id)[0]
         ]
         tests.sort(key=lambda test: -test[1].score)
@@ -197,6 +205,21 @@ class Ranking:
         parts = [self._weights[signal] * scores.get(file_id, 0.0) for signal, scores in self._signals.items()]
         return sum(parts) * self._standing[file_id]
 
+    def _totals(self) -> Scores:
+        """What `_score` gives for each file that has any signal, without a call for each."""
+        sums: Scores = defaultdict(float)
+        for signal, scores in self._signals.items():
+            weight = self._weights[signal]
+            for file_id, score in scores.items():
+                sums[file_id] += weight * score
+        return {file_id: total * self._standing[file_id] for file_id, total in sums.items()}
+
+    def _leading(self, file_ids: Collection[int], totals: Scores, count: int) -> list[int]:
+        least = min(heapq.nlargest(count, map(totals.__getitem__, file_ids)), default=0.0)
+        files = self.snapshot.files
+        leading = [file_id for file_id in file_ids if totals[file_id] >= least]
+        return sorted(leading, key=lambda file_id: (-totals[file_id], files[file_id].path))[:count]
+
     def _best_first(self, file_ids: set[int]) -> list[int]:
         files = self.snapshot.files
         return sorted(file_ids, key=lambda file_id: (-self._score(file_id), files[file_id].path))
@@ -204,3 +227,10 @@ class Ranking:
     def _ranked(self, file_id: int) -> RankedFile:
         signals = {signal: scores[file_id] for signal, scores in self._signals.items() if file_id in scores}
         return RankedFile(self.snapshot.files[file_id], self._score(file_id), signals, self._matches[file_id])
+
+
+def _ids_by_role(snapshot: Snapshot) -> dict[str, list[int]]:
+    found = defaultdict(list)
+    for file in snapshot.files.values():
+        found[file.role].append(file.id)
+    return found

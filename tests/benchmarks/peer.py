@@ -4,7 +4,7 @@
     python -m tests.benchmarks.peer TREE node_modules/.bin/codegraph --edit FILE --symbol NAME [--rounds 3]
 
 NAME is a function that FILE defines, and no other file does. Each edit adds a caller of it, which the answer
-must name. Both tools run with their defaults, so m1nd's answer also has indirect callers, tests and documents.
+must name. Both run with their defaults, so m1nd's answer also has indirect callers, tests and documents.
 """
 
 import argparse

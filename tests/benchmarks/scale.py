@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.scale PROJECT OTHER... --edit FILE --symbol NAME
 
-The large tree holds copies of PROJECT and of all the others, side by side. FILE is in PROJECT, and defines the
+The large tree holds copies of PROJECT and all the others, side by side. FILE is in PROJECT, and defines the
 function NAME. Lines are those of the files that m1nd parses. Both servers run at once and are asked in turn.
 """
 

@@ -75,9 +75,8 @@ def main():
             key=lambda file: file.stat().st_size,
         )
         rounds, sizes = zip(*(one_round(tree, sources, edited) for _ in range(arguments.rounds)), strict=True)
-    print(
-        "| Step | Median seconds | Times the floor: median (range) | Of cold | Peak MB |\n|---|---|---|---|---|"
-    )
+    print("| Step | Median seconds | Times the floor: median (range) | Of cold | Peak MB |")
+    print("|---|---|---|---|---|")
     for step in rounds[0]:
         seconds = median(each[step].seconds for each in rounds)
         ratios = [each[step].seconds / each["Floor"].seconds for each in rounds]

@@ -77,7 +77,8 @@ class JavaScriptReader(VariableReader):
             self.assign(self.scope, f".{name}", declared=node.child_by_field_name("type"))
 
     def on_enum_member(self, node: Node, parts: Parts) -> None:
-        self.bind(self.scope, f".{self.text(node)}", Binding(Bound.ALIAS, (LITERAL,), ""))
+        name = self.string(node) if node.type == "string" else self.text(node)
+        self.bind(self._define_field(self.scope, name, node), RESULT, Binding(Bound.ALIAS, (LITERAL,), ""))
 
     def on_field(self, node: Node, parts: Parts) -> None:
         value, declared = node.child_by_field_name("value"), node.child_by_field_name("type")
