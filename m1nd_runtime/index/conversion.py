@@ -97,18 +97,29 @@ def _pages(reader: "PdfReader") -> Iterator[str]:
             yield f"# Page {number}\n{text}"
 
 
-def _docx(data: bytes) -> Iterator[str]:
+def _unzipped(data: bytes) -> io.BytesIO:
+    """The archive with no compression. Its sizes may be lies, and only a read of a given length stops."""
     import zipfile
 
+    plain = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(plain, "w") as copy:
+        if sum(each.file_size for each in archive.infolist()) > MAX_READ_BYTES:
+            raise Unconvertible(Skip.TOO_LARGE)
+        for name, entry in {each.filename: each for each in archive.infolist()}.items():
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise Unconvertible(Skip.CORRUPT)
+            with archive.open(entry) as part:
+                copy.writestr(name, part.read(entry.file_size))
+    return plain
+
+
+def _docx(data: bytes) -> Iterator[str]:
     from docx import Document
     from docx.table import Table
 
     if not data.startswith(b"PK") and _ENCRYPTED_PACKAGE in data:
         raise Unconvertible(Skip.ENCRYPTED)
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(each.file_size for each in archive.infolist()) > MAX_READ_BYTES:
-            raise Unconvertible(Skip.TOO_LARGE)
-    pending = list(Document(io.BytesIO(data)).iter_inner_content())[::-1]
+    pending = list(Document(_unzipped(data)).iter_inner_content())[::-1]
     levels: dict[str | None, int] = {}
     while pending:
         block = pending.pop()

@@ -142,6 +142,11 @@ def write_meta(db: sqlite3.Connection, **values: str | int) -> None:
     db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
 
 
+def read_blob(db: sqlite3.Connection, file_id: int, column: str) -> bytes:
+    row = db.execute(f"SELECT {column} FROM contents WHERE file_id = ?", (file_id,)).fetchone()
+    return bytes(row[0]) if row else b""
+
+
 def create_schema(db: sqlite3.Connection) -> None:
     # One statement at a time, because `executescript` would commit the open transaction.
     for statement in SCHEMA.split(";\n"):

@@ -13,6 +13,7 @@ Places = Mapping[str, list[str]]
 Row = tuple[str, str, str]
 """Name, place and path."""
 
+_PLACES = frozenset({DECLARED_IN, ADDED_TO})
 _ROWS = "SELECT d.name, d.place, f.path FROM declarations d JOIN files f ON f.id = d.file_id"
 
 
@@ -24,7 +25,7 @@ class Declarations(Protocol):
 
 def published(bindings: Bindings) -> Iterator[tuple[str, str]]:
     """The names and places among a file's bindings."""
-    return ((name, scope) for scope, name in bindings if scope.startswith((DECLARED_IN, ADDED_TO)))
+    return ((name, scope) for scope, name in bindings if scope[:1] in _PLACES)
 
 
 def namespaces_opened(bindings: Bindings) -> frozenset[str]:

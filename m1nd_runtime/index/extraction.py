@@ -1,5 +1,6 @@
 """All that can be known of a file from its text and its language alone."""
 
+from functools import cache
 from typing import NamedTuple
 
 from m1nd_runtime.index.conversion import CONVERTED
@@ -31,10 +32,12 @@ class Extraction(NamedTuple):
 
 
 def extract(content: str, language: str | None) -> Extraction:
+    if language == CATALOG:
+        return _nothing()._replace(lines=content.count("\n") + (content[-1:] not in "\n"))
     facts = _facts(content, language)
     lines = split_lines(content)
     symbols = merge_definitions(facts.definitions)
-    passages = [] if language == CATALOG else cut_passages(lines, facts.definitions, symbols)
+    passages = cut_passages(lines, facts.definitions, symbols)
     terms = " ".join([passage.terms for passage in passages]).split()
     names = terms_of(
         " ".join([row.qualified.rpartition(".")[2] for row in symbols if not is_field(row)])
@@ -44,8 +47,8 @@ def extract(content: str, language: str | None) -> Extraction:
         length=len(terms),
         summary=facts.summary,
         problem=facts.problem,
-        symbols=pack([tuple(row) for row in symbols]),
-        passages=pack([tuple(passage) for passage in passages]),
+        symbols=pack(list(map(tuple, symbols))),
+        passages=pack(list(map(tuple, passages))),
         tokens=pack(content_tokens(terms, names)),
         bindings=pack_bindings(facts.bindings),
         uses=pack_uses(facts.uses),
@@ -53,8 +56,13 @@ def extract(content: str, language: str | None) -> Extraction:
     )
 
 
+@cache
+def _nothing() -> Extraction:
+    return extract("", None)
+
+
 def _facts(content: str, language: str | None) -> Facts:
-    if language is None or language in (CATALOG, NOTEBOOK):
+    if language is None or language == NOTEBOOK:
         return Facts()
     text = {("", MANIFEST_TEXT): [Binding(Bound.ALIAS, (content,), "")]}
     if language in CONVERTED.values():

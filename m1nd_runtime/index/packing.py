@@ -21,7 +21,7 @@ class _Codecs(threading.local):
     """zstd is several times faster than zlib here. Its contexts cannot be shared between threads."""
 
     def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
+        self.compress = zstandard.ZstdCompressor(level=-1, write_checksum=True).compress
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 

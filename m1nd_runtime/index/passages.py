@@ -1,11 +1,14 @@
 """Cutting a file into the pieces that ranking compares: one for each definition, and runs of other lines."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import filterfalse, groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.facts import FILE_SYMBOL, Definition, Kind, Symbol, symbol_of
 
+_VARIABLE = Kind.VARIABLE.value
 _CHUNK_LINES = 40
 _COMMENT_STARTS = ("#", "//", "/*", "*")
 
@@ -27,13 +30,18 @@ class SymbolRow(NamedTuple):
     summary: str
 
 
+# Several times quicker than their constructors, which are Python code.
+_passage: Callable[[tuple[Any, ...]], Passage] = partial(tuple.__new__, Passage)
+_row: Callable[[tuple[Any, ...]], SymbolRow] = partial(tuple.__new__, SymbolRow)
+
+
 def merge_definitions(definitions: list[Definition]) -> list[SymbolRow]:
     """One row for each symbol, in source order."""
     rows: dict[Symbol, SymbolRow] = {}
     previous = FILE_SYMBOL
     for scope, start, end, signature, summary in definitions:
         symbol = symbol_of(scope)
-        row = SymbolRow(*symbol, start, end, signature, summary)
+        row = _row((*symbol, start, end, signature, summary))
         if earlier := rows.get(symbol):
             # Overloads follow each other and share a range. Of two that lie apart, the longer is shown.
             if f"{previous.qualified}.".startswith(f"{symbol.qualified}."):
@@ -47,33 +55,36 @@ def merge_definitions(definitions: list[Definition]) -> list[SymbolRow]:
 
 def is_field(symbol: Symbol | SymbolRow) -> bool:
     """A field's words count as those of its type."""
-    return symbol.kind == Kind.VARIABLE and "." in symbol.qualified
+    return symbol.kind == _VARIABLE and "." in symbol.qualified
 
 
 def cut_passages(lines: list[str], definitions: list[Definition], symbols: list[SymbolRow]) -> list[Passage]:
-    owners = [FILE_SYMBOL] * len(lines)
-    # Outer definitions come first, so each line ends up with its innermost one.
-    for definition in definitions:
-        if is_field(symbol_of(definition.scope)):
-            continue
-        start, end = definition.line_start - 1, min(definition.line_end, len(lines))
-        while start > 0 and lines[start - 1].lstrip().startswith(_COMMENT_STARTS):
-            start -= 1
-        owners[start:end] = [symbol_of(definition.scope)] * (end - start)
-
     passages: list[Passage] = []
-    owned: dict[Symbol, list[str]] = {}
+    owned: dict[tuple[str, str], list[str]] = {}
     position = 0
-    for owner, run in groupby(owners):
+    for owner, run in groupby(_owners(lines, definitions)):
         start, position = position, position + len(list(run))
-        if owner != FILE_SYMBOL:
+        if owner is not FILE_SYMBOL:
             owned.setdefault(owner, []).extend(lines[start:position])
             continue
         for first in range(start, position, _CHUNK_LINES):
             last = min(first + _CHUNK_LINES, position)
-            if terms := terms_of("\n".join(lines[first:last])):
-                passages.append(Passage(*FILE_SYMBOL, first + 1, last, terms))
+            text = "\n".join(lines[first:last])
+            if text.strip() and (terms := terms_of(text)):
+                passages.append(_passage((*FILE_SYMBOL, first + 1, last, terms)))
     for row in filterfalse(is_field, symbols):
-        text = "\n".join(owned.get(Symbol(row.kind, row.qualified), [row.signature]))
-        passages.append(Passage(row.kind, row.qualified, row.line_start, row.line_end, terms_of(text)))
+        passages.append(_passage((*row[:4], terms_of("\n".join(owned.get(row[:2]) or [row.signature])))))
     return passages
+
+
+def _owners(lines: list[str], definitions: list[Definition]) -> list[Symbol]:
+    """For each line, the innermost definition that holds it, or that it is a comment above."""
+    owners = [FILE_SYMBOL] * len(lines)
+    # Outer definitions come first.
+    for scope, first, last, _, _ in definitions:
+        if not is_field(symbol := symbol_of(scope)):
+            start, end = first - 1, min(last, len(lines))
+            while start > 0 and lines[start - 1].lstrip().startswith(_COMMENT_STARTS):
+                start -= 1
+            owners[start:end] = [symbol] * (end - start)
+    return owners

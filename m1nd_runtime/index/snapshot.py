@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from m1nd_runtime.index.config import indexed_endings
 from m1nd_runtime.index.conversion import converted_format
-from m1nd_runtime.index.database import read_meta, write_meta
+from m1nd_runtime.index.database import read_blob, read_meta, write_meta
 from m1nd_runtime.index.declarations import StoredDeclarations
 from m1nd_runtime.index.files import File as File
 from m1nd_runtime.index.files import FileTable
@@ -224,15 +224,15 @@ class Snapshot:
         return len(lengths), sum(lengths) / len(lengths) if lengths else 1.0
 
     def passages(self, file_id: int) -> list[Passage]:
-        return list(map(_passage, unpack(self._blob(file_id, "passages"))))
+        return list(map(_passage, unpack(read_blob(self._db, file_id, "passages"))))
 
     # What resolution works from
 
     def bindings(self, file_id: int) -> Bindings:
-        return unpack_bindings(self._blob(file_id, "bindings"))
+        return unpack_bindings(read_blob(self._db, file_id, "bindings"))
 
     def uses(self, file_id: int) -> list[Use]:
-        return unpack_uses(self._blob(file_id, "uses"))
+        return unpack_uses(read_blob(self._db, file_id, "uses"))
 
     def declarations(self, replaced: Mapping[str, Bindings]) -> StoredDeclarations:
         """What the files would publish if some of them had these bindings."""
@@ -250,10 +250,6 @@ class Snapshot:
         from m1nd_runtime.index.writer import Writer
 
         return Writer(self._db).files_that_asked(keys)
-
-    def _blob(self, file_id: int, column: str) -> bytes:
-        row = self._db.execute(f"SELECT {column} FROM contents WHERE file_id = ?", (file_id,)).fetchone()
-        return bytes(row[0]) if row else b""
 
     # Nodes, ordered by path and line
 

@@ -12,9 +12,9 @@ import Stemmer
 _WORD = re.compile(r"[\w\u0300-\u036f]+")
 _BLANK_PUNCTUATION = bytes(code if code > 127 or _WORD.match(chr(code)) else 32 for code in range(256))
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\x00-\x7f]+")
+_ASCII_PART = re.compile(_PART.pattern.encode())
 # These scripts put no spaces between words, so they are indexed as overlapping pairs.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
-_SNAKE_CASE = re.compile(rb"[a-z]{3,}(?:_[a-z]+)+")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _LONGEST_WORD = 100
 _MAX_REMEMBERED = 300_000
@@ -27,24 +27,24 @@ STOP_WORDS = frozenset(
 class _Terms(dict[bytes, str]):
     """Each word's terms, followed by a space. A project uses few words many times."""
 
-    _stemmer = Stemmer.Stemmer("english", 0)
+    _stem = Stemmer.Stemmer("english", 0).stemWord
 
     def __missing__(self, word: bytes) -> str:
         if len(self) > _MAX_REMEMBERED:
             self.clear()
-        if word.isalpha() and word.islower() and len(word) <= _LONGEST_WORD:
-            text = word.decode()
-            terms = f"{self._stemmer.stemWord(text)} " if _is_searchable(text) else ""
-        elif b"_" in word and _SNAKE_CASE.fullmatch(word) and len(word) <= _LONGEST_WORD:
-            # Its parts have mostly been seen before.
-            terms = (
-                "".join(map(self.__getitem__, word.split(b"_")))
-                + f"{self._stemmer.stemWord(word.replace(b'_', b'').decode())} "
-            )
-        else:
+        if len(word) > _LONGEST_WORD or not word.isascii():
             terms = "".join(
                 [f"{term} " for part in _WORD.findall(word.decode()) for term in self._split(part)]
             )
+        elif word.isdigit() or (word.isalpha() and word.islower()):
+            text = word.decode()
+            terms = f"{self._stem(text)} " if _is_searchable(text) else ""
+        else:
+            # Its parts have mostly been seen before.
+            parts = list(map(bytes.lower, _ASCII_PART.findall(word)))
+            terms = "".join(map(self.__getitem__, parts))
+            if len(parts) > 1:
+                terms += f"{self._stem(b''.join(parts).decode())} "
         self[word] = terms
         return terms
 
@@ -62,7 +62,7 @@ class _Terms(dict[bytes, str]):
         # The whole identifier is a term too, the same for get_user and getUser.
         if len(parts) > 1 and not word.isdigit():
             kept.append("".join(parts))
-        return [*self._stemmer.stemWords(kept), *pairs]
+        return [*map(self._stem, kept), *pairs]
 
 
 def _is_searchable(part: str) -> bool:

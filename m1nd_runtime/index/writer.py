@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from m1nd_runtime.index.database import read_blob
 from m1nd_runtime.index.examine import Examined
 from m1nd_runtime.index.extraction import Extraction
 from m1nd_runtime.index.linking import Linked
@@ -90,7 +91,7 @@ class Writer:
     def clear_content(self, file_id: int, path: str) -> None:
         """Remove all but the nodes, which `put_content` or `delete_nodes` deals with next."""
         self.clear_resolution(file_id)
-        tokens = f"{unpack(self._blob(file_id, 'tokens'))} {path_tokens(path)}"
+        tokens = f"{unpack(read_blob(self._db, file_id, 'tokens'))} {path_tokens(path)}"
         self._db.execute(
             "INSERT INTO words (words, rowid, tokens) VALUES ('delete', ?, ?)", (file_id, tokens)
         )
@@ -113,6 +114,7 @@ class Writer:
         own = {row[:2]: row[2] for row in nodes}
         edges = list(_containment(nodes))
         known = self._node_ids
+        latest_user, source = "", own[FILE_SYMBOL]
         for user, path, scope, relation, line, resolution in linked.links:
             ids = (
                 own
@@ -120,7 +122,8 @@ class Writer:
                 else known.get(path) or known.setdefault(path, self._read_ids(path))
             )
             if target := ids.get(symbol_of(scope)):
-                source = own.get(symbol_of(user)) or _extended(own, symbol_of(user))
+                if user != latest_user:
+                    latest_user, source = user, own.get(symbol_of(user)) or _extended(own, symbol_of(user))
                 edges.append((source, target, relation, line, resolution))
         added = self._db.executemany("INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, ?)", edges)
         self.edges_gained += max(0, added.rowcount)
@@ -156,14 +159,10 @@ class Writer:
         return bytes(row[0]) if row else b""
 
     def packed_bindings(self, file_id: int) -> bytes:
-        return self._blob(file_id, "bindings")
+        return read_blob(self._db, file_id, "bindings")
 
     def packed_uses(self, file_id: int) -> bytes:
-        return self._blob(file_id, "uses")
-
-    def _blob(self, file_id: int, column: str) -> bytes:
-        row = self._db.execute(f"SELECT {column} FROM contents WHERE file_id = ?", (file_id,)).fetchone()
-        return bytes(row[0]) if row else b""
+        return read_blob(self._db, file_id, "uses")
 
     def _read_ids(self, path: str) -> NodeIds:
         query = "SELECT kind, qualified, n.id FROM nodes n JOIN files f ON f.id = n.file_id WHERE path = ?"

@@ -116,7 +116,6 @@ class Ranking:
         self._add_whole_file_signals()
         totals = self._totals()
         self.files_in_scope = len(self._standing)
-        self.files_matching = len(totals)
         self._candidates = self._leading(totals, totals, MOST_FILES)
         tests = totals.keys() & snapshot.keep_across_edits(_ids_by_role).get(Role.TEST, ())
         matching_tests = self._leading(tests, totals, _TEST_FILES)

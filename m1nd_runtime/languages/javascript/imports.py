@@ -8,6 +8,7 @@ from typing import Any
 
 from m1nd_runtime.languages.language import SIBLINGS, ImportRules
 from m1nd_runtime.languages.manifests import dig, load_jsonc, text_at
+from m1nd_runtime.languages.paths import joined, upwards_from
 
 _EXTENSIONS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 # TypeScript sources import each other by the names that they will have once compiled.
@@ -25,7 +26,7 @@ class JavaScriptImports(ImportRules):
     def find(self, specifier: str, folder: str) -> str | None:
         specifier = specifier.partition("?")[0]
         if specifier.startswith("."):
-            return self._module_at(join(folder, specifier))
+            return self._module_at(joined(folder, specifier))
         candidates = (self._module_at(base) for base in self._bare_candidates(specifier, folder))
         return next(filter(None, candidates), None)
 
@@ -48,9 +49,9 @@ class JavaScriptImports(ImportRules):
     def _file_or_folder_at(self, base: str) -> str | None:
         if found := self._file_at(base):
             return found
-        manifest = self._json(join(base, "package.json"))
+        manifest = self._json(joined(base, "package.json"))
         entries = [text_at(manifest, key) for key in ("source", "module", "main", "types")]
-        bases = [join(base, entry) for entry in (*entries, "index", manifest and "src/index") if entry]
+        bases = [joined(base, entry) for entry in (*entries, "index", manifest and "src/index") if entry]
         return next(filter(None, map(self._file_at, bases)), None)
 
     def _file_at(self, base: str) -> str | None:
@@ -64,33 +65,33 @@ class JavaScriptImports(ImportRules):
             ("tsconfig", folder), lambda: self._compiler_options(folder)
         )
         for target in _aliased(specifier, paths):
-            yield join(paths_home if base_url is None else base_url, target)
+            yield joined(paths_home if base_url is None else base_url, target)
         if base_url is not None:
-            yield join(base_url, specifier)
+            yield joined(base_url, specifier)
         if specifier.startswith("#"):
             for own in [
-                each for each in _ancestors(folder) if self._tree.has_file(join(each, "package.json"))
+                each for each in upwards_from(folder) if self._tree.has_file(joined(each, "package.json"))
             ][:1]:
                 yield from self._mapped(own, "imports", specifier)
         package = _package_name(specifier)
         if (home := self._workspace_package(package, folder)) is not None:
             below = specifier[len(package) + 1 :]
             yield from self._mapped(home, "exports", f"./{below}".removesuffix("/"))
-            yield from (join(home, below), join(home, "src", below))
+            yield from (joined(home, below), joined(home, "src", below))
 
     def _mapped(self, home: str, table: str, specifier: str) -> Iterator[str]:
         """The targets in a package's `exports` or `imports`. A built file stands for its source."""
-        entries = dig(self._json(join(home, "package.json")), table)
+        entries = dig(self._json(joined(home, "package.json")), table)
         if not isinstance(entries, dict) or not any(key.startswith((".", "#")) for key in entries):
             entries = {".": entries}
         for target in _aliased(specifier, {key: list(_conditional(value)) for key, value in entries.items()}):
             source = _BUILT.sub("src/", target.removeprefix("./"))
-            yield from (join(home, _BUILT_ENDING.sub("", source)), join(home, target))
+            yield from (joined(home, _BUILT_ENDING.sub("", source)), joined(home, target))
 
     def _compiler_options(self, folder: str) -> tuple[str | None, Any, str]:
         """The nearest config's baseUrl, its paths, and the folder of the config that set those."""
         names = [
-            join(each, name) for each in _ancestors(folder) for name in ("tsconfig.json", "jsconfig.json")
+            joined(each, name) for each in upwards_from(folder) for name in ("tsconfig.json", "jsconfig.json")
         ]
         pending = [path for path in names if self._tree.has_file(path)][:1]
         base_url, paths, paths_home = None, None, ""
@@ -99,18 +100,18 @@ class JavaScriptImports(ImportRules):
                 break
             home, config = posixpath.dirname(pending[-1]), self._json(pending.pop())
             if base_url is None and (declared := text_at(config, "compilerOptions", "baseUrl")) is not None:
-                base_url = join(home, declared)
+                base_url = joined(home, declared)
             if paths is None:
                 paths, paths_home = dig(config, "compilerOptions", "paths"), home
             # A config that only refers to others, as Vite's templates have, leaves the paths to them.
             references = dig(config, "references")
             for reference in references if isinstance(references, list) else ():
                 if (path := text_at(reference, "path") or "").endswith(".json") and "/" not in path[2:]:
-                    pending.insert(0, join(home, path))
+                    pending.insert(0, joined(home, path))
             parents = dig(config, "extends")
             for parent in parents if isinstance(parents, list) else [parents]:
                 if isinstance(parent, str) and parent.startswith("."):
-                    pending.append(join(home, parent.removesuffix(".json") + ".json"))
+                    pending.append(joined(home, parent.removesuffix(".json") + ".json"))
         return base_url, paths, paths_home
 
     def _wanted_version(self, package: str, folder: str) -> str | None:
@@ -123,7 +124,7 @@ class JavaScriptImports(ImportRules):
 
     def _manifests_above(self, folder: str) -> list[Any]:
         def read() -> list[Any]:
-            own = self._json(join(folder, "package.json"))
+            own = self._json(joined(folder, "package.json"))
             return [
                 *([own] if own else []),
                 *(self._manifests_above(posixpath.dirname(folder)) if folder else []),
@@ -148,15 +149,6 @@ class JavaScriptImports(ImportRules):
             homes = [home for home in homes if is_workspace and not _FIXTURE.search(home)]
         homes = homes or siblings
         return homes[0] if len(homes) == 1 else None
-
-
-def join(*parts: str) -> str:
-    path = posixpath.normpath(posixpath.join(*parts))
-    return "" if path == "." else path
-
-
-def _ancestors(folder: str) -> list[str]:
-    return [folder, *_ancestors(posixpath.dirname(folder))] if folder else [""]
 
 
 def _package_name(specifier: str) -> str:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from m1nd_runtime.languages.javascript.imports import join
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, ProjectFiles, TestCommand
 from m1nd_runtime.languages.manifests import dig, load_jsonc, text_at
+from m1nd_runtime.languages.paths import joined
 
 _LOCK_FILES = (
     ("pnpm-lock.yaml", "pnpm"),
@@ -52,7 +52,7 @@ def _members(files: ProjectFiles) -> list[str]:
 def _entry_points(files: ProjectFiles, folder: str, manifest: Any) -> Iterator[EntryPoint]:
     if not isinstance(manifest, dict):
         return
-    declared_in = join(folder, "package.json")
+    declared_in = joined(folder, "package.json")
     name = text_at(manifest, "name") or folder or "."
     commands = dig(manifest, "bin")
     for command, target in (commands if isinstance(commands, dict) else {name: commands}).items():
@@ -77,4 +77,4 @@ def _source_of(files: ProjectFiles, folder: str, target: str) -> str | None:
     """The file that `target` names, or the source that it is built from."""
     stem = posixpath.splitext(_OUTPUT_PREFIX.sub("", target))[0]
     sources = [f"{home}{stem}{ending}" for home in ("src/", "") for ending in (".ts", ".tsx", ".js", ".mjs")]
-    return next((path for each in (*sources, target) if files.exists(path := join(folder, each))), None)
+    return next((path for each in (*sources, target) if files.exists(path := joined(folder, each))), None)

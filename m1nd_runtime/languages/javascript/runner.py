@@ -7,15 +7,14 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from m1nd_runtime.languages.manifests import dig, load_jsonc, text_at
+from m1nd_runtime.languages.paths import folders_above, nearest_folder
 from m1nd_runtime.languages.syntax import outermost, text_of
 from m1nd_runtime.languages.testing import (
     Runner,
     SingleTest,
     below,
-    folders_above,
     lines_of,
     literal_pattern,
-    nearest_folder,
     shell,
 )
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from m1nd_runtime.languages.language import SIBLINGS, ImportRules
+from m1nd_runtime.languages.paths import upwards_from
 
 FIXTURE = "<fixture>"
 """With a name after it, a specifier: the nearest conftest.py that has the name. Alone, a fixture's value."""
@@ -48,7 +49,7 @@ class PythonImports(ImportRules):
         return self._module_at(posixpath.join(folder, name)) if is_package else None
 
     def _conftest_with(self, name: str, folder: str) -> str | None:
-        files = (posixpath.join(ancestor, "conftest.py") for ancestor in _ancestors(folder))
+        files = (posixpath.join(ancestor, "conftest.py") for ancestor in upwards_from(folder))
         return next(
             (path for path in files if self._tree.has_file(path) and self._tree.bindings(path, "", name)),
             None,
@@ -79,7 +80,7 @@ class PythonImports(ImportRules):
             return
         nearby = [
             posixpath.join(ancestor, source).rstrip("/")
-            for ancestor in _ancestors(folder)
+            for ancestor in upwards_from(folder)
             if not ancestor or not self._is_package(ancestor)
             for source in _SOURCE_FOLDERS
         ]
@@ -104,10 +105,3 @@ class PythonImports(ImportRules):
                 not rest or self._module_at(posixpath.join(root, top, *rest.split(".")))
             ):
                 yield root
-
-
-def _ancestors(folder: str) -> Iterator[str]:
-    while folder:
-        yield folder
-        folder = posixpath.dirname(folder)
-    yield ""

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.paths import nearest_folder
 from m1nd_runtime.languages.syntax import field_text, outermost, text_of
-from m1nd_runtime.languages.testing import Runner, SingleTest, below, lines_of, nearest_folder, shell
+from m1nd_runtime.languages.testing import Runner, SingleTest, below, lines_of, shell
 
 _DEFINITIONS = ("function_definition", "class_definition")
 _TEST_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
