@@ -8,7 +8,7 @@ from m1nd_runtime.errors import InvalidInput, StateError
 from m1nd_runtime.federation.members import Member, MemberList
 from m1nd_runtime.workspace.binding import Workspace
 
-_NAMING = ("node_id", "node", "file_path", "path", "source", "target", "center", "symbol")
+_NAMING = ("node_id", "node", "file_path", "path", "source", "target", "center")
 
 
 def member_list(runtime: Runtime) -> MemberList:

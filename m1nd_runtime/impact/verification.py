@@ -1,5 +1,6 @@
 """What new contents for some files would break. It runs neither tests nor a compiler."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
@@ -106,8 +107,8 @@ class _Verifier:
         ]
         return Verification(
             "BROKEN" if broken else "RISKY" if risks else "SAFE",
-            broken[:_ROWS] or None,
-            risks[:_ROWS] or None,
+            _shown(broken),
+            _shown(risks),
             len(broken),
             len(risks),
             [test for place, test in enumerate(tests) if test not in tests[:place]] or None,
@@ -217,6 +218,17 @@ class _Verifier:
     def _finds_uses(self, path: str) -> bool:
         language = languages().get(self._after.languages.get(path) or "")
         return language is not None and language.finds_uses
+
+
+def _shown(faults: list[Fault]) -> list[Fault] | None:
+    """Where not all fit, each file gets a row before any gets a second."""
+    turns: Counter[tuple[str | None, str]] = Counter()
+
+    def turn(at: int) -> int:
+        turns[file := (faults[at].repo, faults[at].file_path)] += 1
+        return turns[file]
+
+    return [faults[at] for at in sorted(sorted(range(len(faults)), key=turn)[:_ROWS])] or None
 
 
 def _elsewhere_than(taken: set[tuple[str, int]], faults: Iterable[Fault]) -> list[Fault]:

@@ -240,6 +240,13 @@ def test_a_call_that_cannot_be_judged_is_a_risk(repo, use):
     assert judged(repo, "a.py", "self): pass", "self, far): pass") == "RISKY possible_caller:6"
 
 
+def test_a_long_list_of_faults_names_each_file(repo):
+    repo.write({"a.py": "def go(): ...\n" + "go()\n" * 20, "z.py": "from a import go\n"})
+    text = (repo.root / "a.py").read_text().replace("def go", "def run")
+    found = repo.call("edit_preview", file_path="a.py", new_content=text)["verification"]
+    assert (found["total_broken"], len(found["broken"]), found["broken"][-1]["file_path"]) == (21, 12, "z.py")
+
+
 def test_a_direct_call_of_a_lost_override_is_broken_though_the_base_answers(repo):
     repo.write({"a.py": SHAPES.replace("base.work", "own.work")})
     assert judged(repo, "a.py", "    def work(self): return 2", "") == "BROKEN dangling_use:28"

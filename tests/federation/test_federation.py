@@ -167,6 +167,8 @@ def test_an_edit_is_held_against_its_users_in_a_sibling(joined, path, old, new, 
 
 def test_a_siblings_id_leads_other_tools_to_it(joined):
     assert "def checkout" in joined.call("view", file_path="shop::file::shop/cart.py")["content"]
+    context = joined.call("surgical_context_v2", file_path="shop::file::shop/cart.py", symbol="rate")
+    assert context["node_id"].endswith("::rate")
     total, checkout = (f"shop::file::shop/cart.py::fn::{name}" for name in ("total", "checkout"))
     assert joined.call("why", source=checkout, target=total)["found"]
     with pytest.raises(InvalidInput, match="one repository at a time"):
