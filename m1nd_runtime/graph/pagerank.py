@@ -1,8 +1,6 @@
-"""Global PageRank: how much of the source leans on each node. It is kept until the graph changes."""
+"""Global PageRank: how much of the source leans on each node. It is kept until their links change."""
 
-from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot
-from m1nd_runtime.languages.facts import Relation
 
 _DAMPING = 0.85
 
@@ -17,12 +15,7 @@ def pagerank(snapshot: Snapshot) -> dict[int, float]:
 
 
 def _compute(snapshot: Snapshot) -> dict[int, float]:
-    sources = [file.id for file in snapshot.files.values() if file.role == Role.SOURCE]
-    pairs = {
-        (edge.source, edge.target)
-        for edge in snapshot.edges_from_files(sources)
-        if edge.relation != Relation.CONTAINS and edge.source != edge.target
-    }
+    pairs = snapshot.source_links()
     if not pairs:
         return {}
     import igraph

@@ -79,6 +79,12 @@ CREATE TABLE ranks (node_id INTEGER PRIMARY KEY, pagerank REAL NOT NULL);
 """
 
 
+SOURCE_LINKS = (
+    "SELECT e.source, e.target FROM files f CROSS JOIN nodes n CROSS JOIN edges e WHERE +f.role = 'source'"
+    " AND n.file_id = f.id AND e.source = n.id AND e.relation != 'contains' AND e.target != e.source"
+)
+"""What source files use: all of the graph that PageRank depends on."""
+
 _READERS_INDEXES = {"nodes": "name", "edges": "target", "possible_uses": "name"}
 
 

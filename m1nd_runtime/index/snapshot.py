@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from m1nd_runtime.index.config import indexed_endings
 from m1nd_runtime.index.conversion import converted_format
-from m1nd_runtime.index.database import read_blob, read_meta, write_meta
+from m1nd_runtime.index.database import SOURCE_LINKS, read_blob, read_meta, write_meta
 from m1nd_runtime.index.declarations import StoredDeclarations
 from m1nd_runtime.index.files import File as File
 from m1nd_runtime.index.files import FileTable
@@ -374,21 +374,34 @@ class Snapshot:
         ).fetchone()
         return int(count)
 
-    # PageRank, which is derived from the graph and kept until the graph changes
+    # PageRank, which is derived from the graph and kept until what the source links to changes
+
+    def source_links(self) -> set[tuple[int, int]]:
+        """Each node of a source file with each other node that it uses."""
+        return set(self._db.execute(SOURCE_LINKS))
 
     def stored_ranks(self) -> dict[int, float] | None:
-        if self._meta.get("ranked_generation") != self.generation:
-            return None
-        return dict(self._db.execute("SELECT node_id, pagerank FROM ranks"))
+        links, kept = self._meta.get("links", ""), self.keep_across_edits(_ranks_by_links)
+        if links not in kept and self._meta.get("ranked_links") == links:
+            kept.clear()
+            kept[links] = dict(self._db.execute("SELECT node_id, pagerank FROM ranks"))
+        return kept.get(links)
 
     def store_ranks(self, ranks: dict[int, float]) -> None:
         def write(db: sqlite3.Connection) -> None:
             if read_meta(db).get("sweep") == self._meta["sweep"]:
                 db.execute("DELETE FROM ranks")
                 db.executemany("INSERT INTO ranks VALUES (?, ?)", ranks.items())
-                write_meta(db, ranked_generation=self.generation)
+                write_meta(db, ranked_links=links)
 
+        links, kept = self._meta.get("links", ""), self.keep_across_edits(_ranks_by_links)
+        kept.clear()
+        kept[links] = ranks
         self._write_aside(write)
+
+
+def _ranks_by_links(snapshot: Snapshot) -> dict[str | int, dict[int, float]]:
+    return {}
 
 
 def _listed(values: Iterable[int | str]) -> str:

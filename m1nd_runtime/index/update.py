@@ -74,6 +74,8 @@ class Update:
                 self._trim_cache()
         if self._is_rearranged:
             write_meta(self._db, layout=secrets.token_hex(8))
+        if self._is_rearranged or self._writer.has_relinked():
+            write_meta(self._db, links=secrets.token_hex(8))
         if not self._fallout:
             create_readers_indexes(self._db)
         return self._changes

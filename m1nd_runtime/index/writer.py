@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from m1nd_runtime.index.database import read_blob
+from m1nd_runtime.index.database import SOURCE_LINKS, read_blob
 from m1nd_runtime.index.examine import Examined
 from m1nd_runtime.index.extraction import Extraction
 from m1nd_runtime.index.linking import Linked
@@ -34,6 +34,7 @@ class Writer:
         self._db = db
         self._generation = generation
         self._node_ids: dict[str, NodeIds] = {}
+        self._former_links: dict[int, set[tuple[int, int]]] = {}
         self._words: list[tuple[int, str]] = []
         self._lookups: list[tuple[int, str]] = []
 
@@ -101,7 +102,16 @@ class Writer:
     def delete_nodes(self, file_id: int) -> None:
         self.nodes_gained -= self._db.execute("DELETE FROM nodes WHERE file_id = ?", (file_id,)).rowcount
 
+    def has_relinked(self) -> bool:
+        """Whether any source file that was resolved again now links other nodes than it did."""
+        return any(self._links_of(file_id) != former for file_id, former in self._former_links.items())
+
+    def _links_of(self, file_id: int) -> set[tuple[int, int]]:
+        return set(self._db.execute(f"{SOURCE_LINKS} AND f.id = ?", (file_id,)))
+
     def clear_resolution(self, file_id: int) -> None:
+        if file_id not in self._former_links:
+            self._former_links[file_id] = self._links_of(file_id)
         self.edges_gained -= self._db.execute(
             "DELETE FROM edges WHERE source IN (SELECT id FROM nodes WHERE file_id = ?)", (file_id,)
         ).rowcount
