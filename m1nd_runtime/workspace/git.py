@@ -7,6 +7,7 @@ than they do. None of them reads a working file's contents, which is what starts
 import os
 import shutil
 import subprocess
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -98,9 +99,10 @@ def find_checkout(folder: Path) -> Checkout | None:
     return Checkout(top, (folder / common_dir).resolve())
 
 
-def list_files(folder: Path) -> GitFiles:
+def list_files(folder: Path, only: Collection[str] = ()) -> GitFiles:
     files = GitFiles([], [], [], [])
-    output = run_git(folder, "ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard")
+    flags = ("-z", "-t", "--stage", "--cached", "--others", "--exclude-standard")
+    output = run_git(folder, "--literal-pathspecs", "ls-files", *flags, "--", *only)
     # A dictionary, because a path in conflict is listed once for each side.
     tracked: dict[str, bytes] = {}
     for record in output.split(b"\0")[:-1]:

@@ -58,20 +58,25 @@ class _Folder(NamedTuple):
     is_output: bool = False
 
 
-def list_workspace(workspace: Workspace, own_folders: Collection[Path] = ()) -> Listing:
-    """`own_folders` hold m1nd's state, which is left out when it lies inside the root."""
+def list_workspace(
+    workspace: Workspace, own_folders: Collection[Path] = (), only: Collection[str] = ()
+) -> Listing:
+    """`own_folders` hold m1nd's state, which is left out when it lies inside the root.
+
+    With `only`, no other files are looked at, and a folder that is set aside may get another reason.
+    """
     problem = workspace.git_problem
     known = None
     if workspace.checkout:
         try:
-            known = git.list_files(workspace.root)
+            known = git.list_files(workspace.root, only)
         except git.GitFailed as failure:
             problem = str(failure)
     sweep = (
         _GitSweep(workspace.root, own_folders, known) if known else _PlainSweep(workspace.root, own_folders)
     )
     sweep.listing.git_problem = problem
-    return sweep.run(workspace.only_file)
+    return sweep.run([workspace.only_file] if workspace.only_file else only)
 
 
 class _Sweep:
@@ -96,7 +101,8 @@ class _Sweep:
     def foreign_repository(self, path: str, children: Collection[str]) -> Skip | None:
         raise NotImplementedError
 
-    def run(self, only_file: str | None) -> Listing:
+    def run(self, only: Collection[str]) -> Listing:
+        on_the_way = {"/".join(path.split("/")[: n + 1]) for path in only for n in range(path.count("/") + 1)}
         try:
             pending = [(_Folder(""), self._entries(""))]
         except OSError as error:
@@ -109,7 +115,8 @@ class _Sweep:
             if self._m1nd_rules.file_name in entries:
                 self._m1nd_rules.load(folder.path)
             for name in self.visible(folder.path, entries):
-                if only_file in (None, name) and (child := self._visit(folder, entries[name], entries)):
+                is_wanted = not only or (f"{folder.path}/{name}" if folder.path else name) in on_the_way
+                if is_wanted and (child := self._visit(folder, entries[name], entries)):
                     pending.append(child)
         return self.listing
 

@@ -1,7 +1,7 @@
 """A listing that stays current without a look at every file.
 
 An edit of a listed file costs one stat. Whatever could change *which* files count costs a sweep, so that
-the rules for that live in `listing.py` alone.
+the rules for that live in `listing.py` alone; for a few files that come or go, a sweep of just those.
 """
 
 import errno
@@ -17,12 +17,13 @@ from m1nd_runtime.workspace import git, inotify
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.ignore import IgnoreRules
 from m1nd_runtime.workspace.listing import Listing, list_workspace, stamp_of
-from m1nd_runtime.workspace.set_aside import SEARCHABLE, TOOL_FOLDERS, Skip
+from m1nd_runtime.workspace.set_aside import SEARCHABLE, TELLING_NAMES, TOOL_FOLDERS, Skip
 
 RESWEEP_SECONDS = 120.0
 """A call sweeps anyway after this long, for the writes that inotify misses: through a mapping that stays
 open, or through a hard link made since the last sweep."""
 
+_MOST_FILES_RELISTED = 50
 _RULE_FILES = (".gitignore", ".m1ndignore")
 _SKIPS_THAT_A_WRITE_LIFTS = (Skip.TOO_LARGE, Skip.UNREADABLE)
 
@@ -42,6 +43,7 @@ class Watcher:
         self._listing = Listing()
         self._folders: dict[int, str] = {}
         self._touched: set[str] = set()
+        self._relinked: set[str] = set()
         self._unstamped: set[str] = set()
         self._needs_sweep = self._needs_watches = True
         self._swept_at = 0.0
@@ -67,7 +69,9 @@ class Watcher:
                 self._restamp(path, only_if_changed=True)
             for path in self._touched:
                 self._restamp(path)
-        self._touched.clear()
+        if self._relinked and not self._needs_sweep:
+            self._needs_sweep = not self._relist(self._relinked)
+        self._touched, self._relinked = set(), set()
         if self._needs_sweep:
             self._sweep()
         return self.version
@@ -115,8 +119,9 @@ class Watcher:
                 self.version += skip in SEARCHABLE
                 self._needs_sweep = self._needs_sweep or skip in _SKIPS_THAT_A_WRITE_LIFTS
         # An editor's temporary file, made and renamed away since the last call, changes nothing.
-        if any(not is_new or os.path.lexists(self._prefix + path) for path, is_new in born.items()):
-            self._needs_sweep = True
+        self._relinked.update(
+            path for path, is_new in born.items() if not is_new or os.path.lexists(self._prefix + path)
+        )
 
     def _restamp(self, path: str, *, only_if_changed: bool = False) -> None:
         try:
@@ -124,7 +129,7 @@ class Watcher:
         except OSError:
             status = None
         if status is None or not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
-            self._needs_sweep = True
+            self._relinked.add(path)
             return
         listed, stamp = self._listing.files[path], stamp_of(status, time.time_ns())
         if not only_if_changed or stamp is None or stamp != listed.stamp:
@@ -132,6 +137,28 @@ class Watcher:
             self.version += 1
         if status.st_nlink > 1 and not only_if_changed:
             self._listing.linked.add(path)
+
+    def _relist(self, paths: set[str]) -> bool:
+        """False if it takes a whole sweep to tell what these files' coming or going means."""
+        listing, places = self._listing, [path.rpartition("/") for path in paths]
+        if len(paths) > _MOST_FILES_RELISTED or self._workspace.only_file or not "".join(paths).isprintable():
+            return False
+        if any(name in TELLING_NAMES or f"{folder}/" in listing.skipped for folder, _, name in places):
+            return False
+        found = list_workspace(self._workspace, self._own_folders, paths)
+        if found.git_problem != listing.git_problem or not {*found.files, *found.skipped} <= paths:
+            return False
+        skipped = {path: why for path, why in listing.skipped.items() if path not in paths} | found.skipped
+        affected = found.files.keys() | (paths & listing.files.keys())
+        self.version += bool(affected or found.skipped or skipped != listing.skipped)
+        for path in affected:
+            listing.files.pop(path, None)
+        listing.files.update(found.files)
+        listing.skipped, listing.linked = skipped, listing.linked - paths | found.linked
+        self.changed |= affected
+        self._unstamped -= affected
+        self._unstamped.update(path for path, listed in found.files.items() if listed.stamp is None)
+        return True
 
     def _set_stamp(self, path: str, stamp: str | None) -> None:
         self._listing.files[path] = self._listing.files[path]._replace(stamp=stamp)

@@ -17,7 +17,7 @@ from m1nd_runtime.workspace.watcher import Watcher
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
 pytestmark = pytest.mark.usefixtures("settled")
 
-FOLDERS = ["", "a/", "a/b/", "logs/", "logs/old/", "build/", "env/", "vendor/", "庭/"]
+FOLDERS = ["", "a/", "a/b/", "logs/", "logs/old/", "build/", "node_modules/", "env/", "vendor/", "庭/"]
 NAMES = ["x.py", "y.py", "z.log", "app.min.js", "pyvenv.cfg", "package.json"]
 RULES = ["*.log\n", "a/\n", "logs/*\n!logs/old/\n", "build/\n", "", "*\n", "!vendor/\n"]
 
@@ -100,6 +100,11 @@ def test_edits_and_noise_cost_no_sweep(shop):
         (shop.root / "shop/.cart.swp").replace(shop.root / "shop/cart.py")
         assert_current(watcher, shop)
         assert (watcher.sweeps, watcher.version > version) == (sweeps, True)
+        shop.write({"shop/[new].py": "", "shop/new.log": "", "shop/new.min.js": ""})
+        (shop.root / "shop/tax.py").unlink()
+        assert_current(watcher, shop)
+        assert "shop/[new].py" in watcher.listing().files
+        assert watcher.sweeps == sweeps
         version = watcher.version
         shop.git("add", "-A")
         assert (watcher.poll(), watcher.sweeps) == (version, sweeps + 1)
