@@ -15,7 +15,7 @@ from m1nd_cli import server
 from m1nd_cli.app import command_tree
 from m1nd_cli.verbs import ALIASES, summary, verbs
 from m1nd_runtime.tools import all_tools
-from m1nd_runtime.tools.registry import Tier
+from m1nd_runtime.tools.registry import _ABSENT, Tier
 from tests.support import CHECKOUT
 
 REGENERATE = "python -m tests.docs.reference"
@@ -37,12 +37,6 @@ which to use when, and how to read a reply.
 - A tier is the shortest [tool list](server.md#tool-lists) that holds the tool. `run_tool` reaches any.
 - A tool that writes is refused by a `--read-only` server, except with arguments that only read.
 - Arguments of m1nd 1.2 that mean nothing here are accepted and have no effect; a notice says so."""
-
-ABSENT = """\
-These tools of m1nd 1.2 are absent: `scan`, `scan_all`, `antibody_*`, `epidemic`, `flow_simulate`,
-`fingerprint`, `missing`, `warmup`, `hypothesize`, `counterfactual`, `drift`, `diverge`, `differential`,
-`heuristics_surface`, `coverage_session`, `report`, `xray_paint`, `xray_retag`, `xray_apply` and
-`xray_ledger`. So are its patent and bibliography adapters."""
 
 # Each section: the page that explains it, and its files in m1nd_runtime/tools/.
 FAMILIES = {
@@ -190,7 +184,12 @@ def tools_page():
         (f"[{title}]({FAMILIES[title][0]})", ", ".join(f"[`{each.name}`](#{each.name})" for each in tools))
         for title, tools in families.items()
     ]
-    parts = [TOOLS_INTRODUCTION, table(("Explained in", "Tools"), index), ABSENT]
+    absent = ", ".join(f"`{name}`" for name in sorted(_ABSENT))
+    parts = [
+        TOOLS_INTRODUCTION,
+        table(("Explained in", "Tools"), index),
+        f"These tools of m1nd 1.2 are absent: {absent}. So are its patent and bibliography adapters.",
+    ]
     for title, tools in families.items():
         parts += [f"## {title}", *(part for tool in tools for part in tool_section(tool))]
     return page("Tool reference", "m1nd_runtime/tools", parts)
