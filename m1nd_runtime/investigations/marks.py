@@ -9,7 +9,6 @@ from m1nd_runtime.index.snapshot import Node, Snapshot
 UNCHANGED, MOVED, CHANGED, MISSING = "unchanged", "moved", "changed", "missing"
 UNCHECKED = "unchecked"
 """It named nothing when it was saved, or lies outside the bound folder."""
-ANONYMOUS = "default"
 
 
 class Mark(NamedTuple):
