@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from m1nd_runtime.index.lookups import Key, Lookups
 from m1nd_runtime.index.meaning.commons import Commons
-from m1nd_runtime.index.meaning.evaluator import ROOTS, Evaluator
+from m1nd_runtime.index.meaning.evaluator import Evaluator
 from m1nd_runtime.index.meaning.structural import satisfied
 from m1nd_runtime.index.meaning.values import Form, Value, Values
 from m1nd_runtime.index.modules import Modules
@@ -17,7 +17,6 @@ from m1nd_runtime.languages.facts import (
     NAMESPACE,
     OPEN,
     SATISFIED,
-    UNKNOWN,
     Expression,
     Kind,
     Relation,
@@ -83,20 +82,17 @@ class Resolver:
         roots: dict[tuple[str, str], Values] = {}
         outcomes: dict[tuple[str, Expression, Hashable], _Outcome] = {}
         links, possible = resolved.links, resolved.possible_uses
-        is_plain = not language.has_receivers
+        has_receivers = language.has_receivers
         for relation, expression, scope, user, line in uses:
             root = expression[0]
             try:
-                deciding: Hashable = scope
-                if root == UNKNOWN and is_plain:
-                    deciding = ()
-                elif root[:1] != "<" and is_plain and relation != _OVERRIDES and OPEN not in expression:
-                    deciding = roots.get((root, scope))
-                    if deciding is None:
-                        deciding = roots[root, scope] = evaluator.names.find(root, path, scope)
-                key = (relation, expression, deciding)
+                if has_receivers or root[:1] == "<" or relation == _OVERRIDES or OPEN in expression:
+                    start = None
+                elif (start := roots.get((root, scope))) is None:
+                    start = roots[root, scope] = evaluator.names.find(root, path, scope)
+                key = (relation, expression, scope if start is None else start)
                 if (outcome := outcomes.get(key)) is None:
-                    outcome = outcomes[key] = _outcome(evaluator, relation, expression, scope)
+                    outcome = outcomes[key] = _outcome(evaluator, relation, expression, scope, start)
             # Mangled source can give any expression. That must not cost the user the whole index.
             except (IndexError, ValueError, RecursionError):
                 evaluator = self._evaluator(path, language)
@@ -117,17 +113,23 @@ class Resolver:
         return Evaluator(self._lookups, self._modules, path, language, self._commons.get(language))
 
 
-def _outcome(evaluator: Evaluator, relation: str, expression: Expression, scope: str) -> _Outcome:
+def _outcome(
+    evaluator: Evaluator, relation: str, expression: Expression, scope: str, start: Values | None
+) -> _Outcome:
+    """`start` is what the root means, if that is known already."""
     path = evaluator.path
-    if expression[0] == SATISFIED:
-        found = satisfied(evaluator, scope, expression[1:])
-        return [target for each in found for target in _targets((each,), relation, path)], None
-    if relation == _OVERRIDES:
-        overridden = evaluator.members.overridden(path, parent_of(scope), expression[-1])
-        methods = [tuple(v for v in values if kind_of(v.scope) == kind_of(scope)) for values in overridden]
-        return [target for values in methods for target in _targets(values, relation, path)], None
+    if expression[0] == SATISFIED or relation == _OVERRIDES:
+        found = _fulfilled(evaluator, expression, scope)
+        return [target for values in found for target in _targets(values, relation, path)], None
     passed: list[Values] = []
-    values = evaluator.evaluate(expression, path, scope, passed)
+    if start is None:
+        values = evaluator.evaluate(expression, path, scope, passed)
+    else:
+        values = (
+            evaluator.follow(start, expression, 1, path, scope, passed) if start and expression[1:] else start
+        )
+    if not (values or passed):
+        return [], _used_name(expression)
     if relation == _CALLS and values and values[0].form != Form.SYMBOL:
         values = evaluator.callees(values)
     targets = _targets(values, relation, path) if values else []
@@ -153,6 +155,14 @@ def _outcome(evaluator: Evaluator, relation: str, expression: Expression, scope:
             (*each[:2], _CALLS, each[3]) if _names_a_function(*each[1:3]) else each for each in targets
         ]
     return targets, name
+
+
+def _fulfilled(evaluator: Evaluator, expression: Expression, scope: str) -> list[Values]:
+    """What a type satisfies without saying so, or what a method overrides in each base."""
+    if expression[0] == SATISFIED:
+        return [(each,) for each in satisfied(evaluator, scope, expression[1:])]
+    overridden = evaluator.members.overridden(evaluator.path, parent_of(scope), expression[-1])
+    return [tuple(each for each in values if kind_of(each.scope) == kind_of(scope)) for values in overridden]
 
 
 def _is_indirect(expression: Expression, callee: Value) -> bool:
@@ -210,7 +220,7 @@ def _is_settled(values: Values, relation: str) -> bool:
 
 
 def _used_name(expression: Expression) -> str | None:
-    if expression[-1].isidentifier() and expression[0] not in ROOTS:
+    if expression[-1].isidentifier() and expression[0] not in (MODULE, NAMESPACE):
         return expression[-1]
     expression = without_arguments(expression)
     name = spelling(expression[-1])

@@ -60,7 +60,7 @@ from m1nd_runtime.languages.language import Language
 
 T = TypeVar("T")
 MAX_DEPTH = 60
-ROOTS = frozenset({MODULE, NAMESPACE, HERE, LIBRARY, SUPER, EITHER, FIRST_KNOWN, LITERAL, UNKNOWN})
+_ROOTS = frozenset({MODULE, NAMESPACE, HERE, LIBRARY, SUPER, EITHER, FIRST_KNOWN, LITERAL, UNKNOWN})
 _VARIABLE = Kind.VARIABLE.value
 _NOTHING_KNOWN = (UNKNOWN,)
 _NOT_YET: Any = object()
@@ -98,15 +98,26 @@ class Evaluator:
         self, expression: Expression, path: str, scope: str, passed: list[Values] | None = None
     ) -> Values:
         """`passed` collects what each name after the last call stood for, on the way to the last."""
-        root, at, end = expression[0], 1, len(expression)
-        if root in ROOTS:
+        if expression[0] in _ROOTS:
             values, at = self._special_root(expression, path, scope)
         else:
-            values = self.names.find(root, path, scope)
+            values, at = self.names.find(expression[0], path, scope), 1
+        return self.follow(values, expression, at, path, scope, passed) if at < len(expression) else values
+
+    def follow(
+        self,
+        values: Values,
+        expression: Expression,
+        at: int,
+        path: str,
+        scope: str,
+        passed: list[Values] | None,
+    ) -> Values:
+        """The steps from `at` on, given what those before stand for."""
         receiver: Values = ()
-        name = root
+        name, end = expression[0], len(expression)
         # An extension may be known where its receiver is not.
-        has_receivers = at < end and self.language.family and self.language_of(path).has_receivers
+        has_receivers = self.language.family and self.language_of(path).has_receivers
         while at < end and (values or has_receivers):
             step = expression[at]
             at += 1

@@ -45,7 +45,16 @@ class Names:
         evaluator = self._evaluator
         if evaluator.language.family or VARIANT in step:
             return evaluator.once((step, scope, path, 0), (), self._search, step, path, scope)
-        return self._lexical(step, path, scope)
+        # Where only scopes decide, walking them is quicker than remembering the walk.
+        if kind_of(scope) == _CLASS and (member := self._in_class_body(step, path, scope)):
+            return member
+        while (bindings := evaluator.bindings(path, scope, step)) is None:
+            if not scope:
+                return evaluator.once(
+                    (step, path, 0), (), self._unbound, step, path, evaluator.language_of(path)
+                )
+            scope = scope.removesuffix(HEAD).rpartition("/")[0]
+        return evaluator.meant_by(bindings, path, scope, step)
 
     def layers(self, step: str, path: str, scope: str) -> Iterator[Layer]:
         """All that a name may mean, the nearest first, in a language with implicit receivers."""
@@ -78,19 +87,6 @@ class Names:
         return kind in HOLDER_KINDS or (
             kind.isdigit() and self._evaluator.bindings(path, scope, BASES) is not None
         )
-
-    def _lexical(self, name: str, path: str, start: str) -> Values:
-        """Where only scopes decide, walking them is quicker than remembering the walk."""
-        evaluator, scope = self._evaluator, start
-        if kind_of(start) == _CLASS and (member := self._in_class_body(name, path, start)):
-            return member
-        while (bindings := evaluator.bindings(path, scope, name)) is None:
-            if not scope:
-                return evaluator.once(
-                    (name, path, 0), (), self._unbound, name, path, evaluator.language_of(path)
-                )
-            scope = scope.removesuffix(HEAD).rpartition("/")[0]
-        return evaluator.meant_by(bindings, path, scope, name)
 
     def _in_class_body(self, name: str, path: str, scope: str) -> Values | None:
         evaluator, member = self._evaluator, f".{name}"
