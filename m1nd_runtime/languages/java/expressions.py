@@ -20,7 +20,16 @@ from m1nd_runtime.languages.facts import (
     without_arguments,
 )
 from m1nd_runtime.languages.jvm.declarations import Declarations
-from m1nd_runtime.languages.jvm.walker import CALLS, REFERENCES, Argument, applied, library_type, parts_of
+from m1nd_runtime.languages.jvm.walker import (
+    BOOLEAN,
+    CALLS,
+    REFERENCES,
+    STRING,
+    Argument,
+    applied,
+    library_type,
+    parts_of,
+)
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 
 THIS, BASE = "this", "super"
@@ -31,8 +40,6 @@ _NUMBERS = (
 )
 _PRIMITIVES = {"integral_type": "Number", "floating_point_type": "Number", "boolean_type": "Boolean"}
 _COMPARISONS = frozenset("== != < > <= >= && ||".split())
-_STRING: Expression = (LIBRARY, "String", NEW)
-_BOOLEAN: Expression = (LIBRARY, "Boolean", NEW)
 
 
 def constructor(count: int) -> str:
@@ -58,9 +65,6 @@ class JavaExpressions(Declarations):
 
     # Types
 
-    def type_of(self, node: Node | None) -> Expression:
-        return self.nested(self._type, node) if node else UNKNOWN_VALUE
-
     def declared_type(self, node: Node | None, declarator: Node | None = None) -> Expression | None:
         """None for `var`."""
         if node is None or self.source[node.start_byte : node.end_byte] == b"var":
@@ -75,7 +79,7 @@ class JavaExpressions(Declarations):
                 element = library_type("Array", element)
         return element
 
-    def _type(self, node: Node) -> Expression:
+    def read_type(self, node: Node) -> Expression:
         kind = node.type
         if kind in ("type_identifier", "identifier"):
             found: Expression = (uncalled(self.text(node)),)
@@ -97,11 +101,8 @@ class JavaExpressions(Declarations):
         self.note(REFERENCES, found, node)
         return found
 
-    def _lone_type(self, node: Node) -> Expression:
-        return self.type_of(node)
-
-    visit_type_identifier = visit_generic_type = visit_scoped_type_identifier = _lone_type
-    visit_array_type = visit_scoped_identifier = _lone_type
+    visit_type_identifier = visit_generic_type = visit_scoped_type_identifier = Declarations.type_of
+    visit_array_type = visit_scoped_identifier = Declarations.type_of
 
     def visit_annotation(self, node: Node) -> None:
         annotation = self.type_of(node.child_by_field_name("name"))
@@ -223,7 +224,7 @@ class JavaExpressions(Declarations):
     # Other values
 
     def visit_string_literal(self, node: Node) -> Expression:
-        return _STRING
+        return STRING
 
     def visit_parenthesized_expression(self, node: Node) -> Expression:
         return self.walk(node.named_children)
@@ -257,8 +258,8 @@ class JavaExpressions(Declarations):
             left = left.child_by_field_name("left")
         values = [self.visit(each) for each in (left, *reversed(operands))]
         if operator is not None and operator.type in _COMPARISONS:
-            return _BOOLEAN
-        return _STRING if _STRING in values else UNKNOWN_VALUE
+            return BOOLEAN
+        return STRING if STRING in values else UNKNOWN_VALUE
 
     def visit_class_literal(self, node: Node) -> Expression:
         return (*library_type("Class", self.type_of(node.named_child(0))), NEW)

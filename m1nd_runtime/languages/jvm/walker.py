@@ -33,6 +33,8 @@ from m1nd_runtime.languages.jvm import FAMILY
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 
 CALLS, REFERENCES = Relation.CALLS.value, Relation.REFERENCES.value
+STRING: Expression = (LIBRARY, "String", NEW)
+BOOLEAN: Expression = (LIBRARY, "Boolean", NEW)
 LAST = -1
 """The position of a lambda that follows the parentheses."""
 
@@ -94,6 +96,10 @@ class Walker(DeclaringReader):
 
     def type_of(self, node: Node | None) -> Expression:
         """Record the uses in a type, and return it."""
+        return self.nested(self.read_type, node) if node else UNKNOWN_VALUE
+
+    def read_type(self, node: Node) -> Expression:
+        """A language's part of `type_of`, which keeps it from going too deep."""
         raise NotImplementedError
 
     # Walking

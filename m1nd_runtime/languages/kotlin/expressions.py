@@ -43,7 +43,6 @@ _WITHOUT_IT = frozenset(
     "getOrPut ifEmpty require check launch async runBlocking withContext coroutineScope".split()
 )
 """Their lambdas take nothing, so `it` in them is that of a lambda further out."""
-_STRING: Expression = (LIBRARY, "String", NEW)
 
 
 class KotlinExpressions(KotlinTypes):

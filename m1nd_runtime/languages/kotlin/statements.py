@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.facts import LIBRARY, NEW, RECEIVER, Binding, Bound, Expression, uncalled
-from m1nd_runtime.languages.jvm.walker import child_of, item_of, one_of, parts_of
+from m1nd_runtime.languages.facts import RECEIVER, Binding, Bound, Expression, uncalled
+from m1nd_runtime.languages.jvm.walker import BOOLEAN, child_of, item_of, one_of, parts_of
 from m1nd_runtime.languages.kotlin.expressions import KotlinExpressions
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 
-_BOOLEAN: Expression = (LIBRARY, "Boolean", NEW)
 _VARIABLES = ("variable_declaration", "multi_variable_declaration")
 
 
@@ -60,7 +59,7 @@ class KotlinStatements(KotlinExpressions):
         tested = self.visit(node.children[-1])
         if test and subject.type in ("simple_identifier", "this_expression"):
             self._casts[node.id] = [Cast(self.text(subject), tested, test.type == "is")]
-        return _BOOLEAN
+        return BOOLEAN
 
     def visit_conjunction_expression(self, node: Node) -> Expression:
         left, right = node.children[0], node.children[-1]
@@ -68,7 +67,7 @@ class KotlinStatements(KotlinExpressions):
         self.visit(left)
         self._branch(right, self._casts_if(left, goes_on_if))
         self._casts[node.id] = self._casts_if(left, goes_on_if) + self._casts_if(right, goes_on_if)
-        return _BOOLEAN
+        return BOOLEAN
 
     visit_disjunction_expression = visit_conjunction_expression
 

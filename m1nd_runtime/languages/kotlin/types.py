@@ -11,18 +11,12 @@ TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "n
 
 
 class KotlinTypes(Declarations):
-    def type_of(self, node: Node | None) -> Expression:
-        return self.nested(self._type, node) if node else UNKNOWN_VALUE
-
     def declared_type(self, holder: Node) -> Expression | None:
         """The type that is written in a declaration, if any."""
         written = child_of(holder, *TYPES)
         return written and self.type_of(written)
 
-    def _lone_type(self, node: Node) -> Expression:
-        return self.type_of(node)
-
-    visit_user_type = visit_nullable_type = visit_function_type = _lone_type
+    visit_user_type = visit_nullable_type = visit_function_type = Declarations.type_of
 
     def visit_annotation(self, node: Node) -> None:
         for each in node.named_children:
@@ -62,7 +56,7 @@ class KotlinTypes(Declarations):
         self.typed_local(spelled, library_type("Array", declared) if is_repeated else declared)
         return Parameter(spelled, declared, child_of(node, "=") is not None, is_repeated)
 
-    def _type(self, node: Node) -> Expression:
+    def read_type(self, node: Node) -> Expression:
         if node.type == "function_type":
             return self._function_type(node)
         if node.type != "user_type":

@@ -8,7 +8,6 @@ from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import (
     CALL,
-    LIBRARY,
     NEW,
     SUPER,
     Expression,
@@ -17,15 +16,23 @@ from m1nd_runtime.languages.facts import (
     parameter,
     passing,
 )
-from m1nd_runtime.languages.jvm.walker import CALLS, REFERENCES, Argument, child_of, made_of, one_of, parts_of
+from m1nd_runtime.languages.jvm.walker import (
+    BOOLEAN,
+    CALLS,
+    REFERENCES,
+    STRING,
+    Argument,
+    child_of,
+    made_of,
+    one_of,
+    parts_of,
+)
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.scala.types import ScalaTypes
 
 THIS, BASE = "this", "super"
 """Kept among the locals of a class's body."""
 
-_BOOLEAN: Expression = (LIBRARY, "Boolean", NEW)
-_STRING: Expression = (LIBRARY, "String", NEW)
 _BUILT_IN = frozenset("== != eq ne".split())
 _BLOCKS = ("block", "indented_block", "colon_argument")
 _CASES = ("case_block", "indented_cases")
@@ -156,9 +163,9 @@ class ScalaExpressions(ScalaTypes):
 
     def _operation(self, left: Expression, operator: Node, right: Node | Expression) -> Expression:
         name = self.name_of(operator)
-        if name in _BUILT_IN or name == "with" or (left == _STRING and name == "+"):
+        if name in _BUILT_IN or name == "with" or (left == STRING and name == "+"):
             self._operand(right)
-            return _BOOLEAN if name in _BUILT_IN else left
+            return BOOLEAN if name in _BUILT_IN else left
         if name.endswith(":"):
             left, right = self._operand(right), left
         if isinstance(right, Node):
@@ -251,7 +258,7 @@ class ScalaExpressions(ScalaTypes):
 
     def visit_interpolated_string_expression(self, node: Node) -> Expression:
         self.walk(node.named_children[1:])
-        return _STRING if self.text(node.children[0]) in ("s", "f", "raw") else UNKNOWN_VALUE
+        return STRING if self.text(node.children[0]) in ("s", "f", "raw") else UNKNOWN_VALUE
 
 
 def _binds_first(earlier: str, later: str) -> bool:

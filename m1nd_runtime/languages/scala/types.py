@@ -23,20 +23,14 @@ _SEQUENCES = ("List", "Seq", "Vector", "Array")
 
 
 class ScalaTypes(Declarations):
-    def type_of(self, node: Node | None) -> Expression:
-        return self.nested(self._type, node) if node else UNKNOWN_VALUE
-
     def declared_type(self, node: Node, field: str = "type") -> Expression | None:
         written = node.child_by_field_name(field)
         return written and self.type_of(written)
 
-    def _lone_type(self, node: Node) -> Expression:
-        return self.type_of(node)
+    visit_type_identifier = visit_generic_type = visit_stable_type_identifier = Declarations.type_of
+    visit_stable_identifier = visit_function_type = visit_projected_type = Declarations.type_of
 
-    visit_type_identifier = visit_generic_type = visit_stable_type_identifier = _lone_type
-    visit_stable_identifier = visit_function_type = visit_projected_type = _lone_type
-
-    def _type(self, node: Node) -> Expression:
+    def read_type(self, node: Node) -> Expression:
         kind, parts = node.type, parts_of(node)
         if kind == "identifier":
             return self.visit(node)
