@@ -31,6 +31,8 @@ from m1nd_runtime.languages.ruby.bodies import CLOSURES, RubyBodies
 from m1nd_runtime.languages.ruby.imports import MIXED_IN, REQUIRES
 from m1nd_runtime.languages.ruby.values import setter
 
+YARD_RESULT = re.compile(r"@return +\[([^\]\n]*)\]")
+
 _LOOKUP_ORDER = ("prepend", "include", "superclass", "extend")
 _CALLBACKS = re.compile(r"(?:\w+_)?(?:before|after|around)_\w+|validates?|helper_method|rescue_from")
 _CALLBACK_OPTIONS = frozenset({"if", "unless", "with"})
@@ -104,7 +106,7 @@ class RubyMacros(RubyBodies):
         self.scope = outside
 
     def add_attributes(self, call: Node, macro: str) -> None:
-        promised = re.search(r"@return +\[([^\]\n]*)\]", self.comment_above(call))
+        promised = YARD_RESULT.search(self.comment_above(call))
         documented = self.documented_type(promised[1]) if promised else UNKNOWN_VALUE
         for name in self._symbols(call):
             if macro != "attr_writer":

@@ -25,11 +25,10 @@ from m1nd_runtime.languages.facts import (
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.ruby import CORE_CLASSES
-from m1nd_runtime.languages.ruby.macros import RubyMacros
+from m1nd_runtime.languages.ruby.macros import YARD_RESULT, RubyMacros
 from m1nd_runtime.languages.ruby.values import SUPERCLASS
 
 _YARD_PARAMETER = re.compile(r"@param +(?:(\w+) +\[([^\]\n]*)\]|\[([^\]\n]*)\] +(\w+))")
-_YARD_RESULT = re.compile(r"@return +\[([^\]\n]*)\]")
 _CLASS_MAKERS = {
     "Class.new": Kind.CLASS,
     "Struct.new": Kind.CLASS,
@@ -152,7 +151,7 @@ class RubyReader(RubyMacros):
         self.add_parameters(
             listed, node.end_byte, lambda _, each: self.documented_type(documented.get(each, "?"))
         )
-        if (promised := _YARD_RESULT.search(comment)) and (
+        if (promised := YARD_RESULT.search(comment)) and (
             result := self.documented_type(promised[1])
         ) != UNKNOWN_VALUE:
             self.bind(scope, RESULT, self.holding(result))
