@@ -242,10 +242,6 @@ class Walker(DeclaringReader):
         return UNKNOWN_VALUE
 
 
-def is_local(value: Expression) -> bool:
-    return len(value) == 1 and value[0].startswith(_LOCAL)
-
-
 def library_type(name: str, *arguments: Expression) -> Expression:
     return generic((LIBRARY, name), arguments)
 
