@@ -258,16 +258,6 @@ def any_of(values: list[Expression]) -> Expression:
     return either(map(as_is, values))
 
 
-def child_of(node: Node, *types: str) -> Node | None:
-    return next((child for child in node.named_children if child.type in types), None)
-
-
-def children_of(node: Node | None, *types: str) -> list[Node]:
-    """The named children of these types, or with none given, all but comments."""
-    listed = node.named_children if node else []
-    return [child for child in listed if (child.type in types if types else not child.is_extra)]
-
-
 def enclosing(node: Node, types: frozenset[str]) -> Node:
     """The nearest node of these types around this one, or else the root."""
     while (parent := node.parent) is not None:

@@ -26,6 +26,7 @@ from m1nd_runtime.languages.facts import (
     tagged,
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, first_sentence
+from m1nd_runtime.languages.syntax import children_of
 
 Rule = Callable[[Any, Node], Expression]
 
@@ -215,13 +216,8 @@ def prose(comment: str) -> str:
     return first_sentence(_BRIEF.sub("", text))
 
 
-def children(node: Node | None) -> list[Node]:
-    """The named ones, less comments."""
-    return [each for each in node.named_children if not each.is_extra] if node else []
-
-
 def last_child(node: Node) -> Node | None:
-    listed = children(node)
+    listed = children_of(node)
     return listed[-1] if listed else None
 
 

@@ -62,6 +62,12 @@ def child_of_type(node: Node, *types: str) -> Node | None:
     return next((child for child in node.named_children if child.type in types), None)
 
 
+def children_of(node: Node | None, *types: str) -> list[Node]:
+    """The named children of these types, or with none given, all but comments."""
+    listed = node.named_children if node else []
+    return [child for child in listed if (child.type in types if types else not child.is_extra)]
+
+
 def outermost(root: Node, types: Container[str]) -> Iterator[Node]:
     """The nodes of these types below `root`, in source order, without looking inside them."""
     pending = root.named_children[::-1]

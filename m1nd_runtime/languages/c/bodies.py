@@ -13,8 +13,9 @@ from m1nd_runtime.languages.facts import (
     Relation,
     without_arguments,
 )
-from m1nd_runtime.languages.lexical import children, last_child
+from m1nd_runtime.languages.lexical import last_child
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
+from m1nd_runtime.languages.syntax import children_of
 
 _CALLS = Relation.CALLS.value
 _NAMED = frozenset({"identifier", "field_expression", "qualified_identifier", "template_function"})
@@ -117,7 +118,7 @@ class CBodies(CExpressions):
             if spelled in CASTS:
                 return
             if spelled in _FACTORIES and given:
-                self.construct(next(iter(children(given)), None))
+                self.construct(next(iter(children_of(given)), None))
         self.use(_CALLS, self.callee(node), name)
 
     def on_construction(self, node: Node, parts: Parts) -> None:
@@ -154,7 +155,7 @@ class CBodies(CExpressions):
         if name.type != "structured_binding_declarator":
             self.declare_local(name, Bound.ASSIGNED, value, start)
             return
-        names = children(name)
+        names = children_of(name)
         for each, member in zip(
             names, ("first", "second") if len(names) == 2 else [""] * len(names), strict=True
         ):

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.lexical import children, last_child
+from m1nd_runtime.languages.lexical import last_child
+from m1nd_runtime.languages.syntax import children_of
 
 _WITH_A_FIELD = frozenset("init_declarator pointer_declarator array_declarator function_declarator".split())
 _AROUND = frozenset("reference_declarator parenthesized_declarator variadic_declarator".split())
@@ -45,7 +46,7 @@ def take_apart(node: Node | None) -> Declarator:
 
 
 def parameters_of(signature: Node | None) -> list[Node]:
-    listed = children(signature.child_by_field_name("parameters")) if signature else []
+    listed = children_of(signature.child_by_field_name("parameters")) if signature else []
     is_void = (
         len(listed) == 1 and listed[0].child_count == 1 and listed[0].end_byte - listed[0].start_byte == 4
     )

@@ -19,8 +19,9 @@ from m1nd_runtime.languages.facts import (
     generic,
     without_arguments,
 )
-from m1nd_runtime.languages.lexical import LexicalReader, children, instance_of, last_child
+from m1nd_runtime.languages.lexical import LexicalReader, instance_of, last_child
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import children_of
 
 # Members that stand for what an operator gives; see library.cpp.txt.
 ARROW, DEREF, ITEM, EACH = "_arrow", "_deref", "_item", "_each"
@@ -44,7 +45,7 @@ class CExpressions(Directives):
             elif node.type == "qualified_identifier":
                 pending += [last_child(node), node.child_by_field_name("scope")]
             elif node.type in ("nested_namespace_specifier", "dependent_name"):
-                pending += children(node)[::-1] or [None]
+                pending += children_of(node)[::-1] or [None]
             elif node.type in _TEMPLATES:
                 found.append((self.text(node.children[0]), node.child_by_field_name("arguments")))
             else:
@@ -62,12 +63,12 @@ class CExpressions(Directives):
             if not name:
                 return UNKNOWN_VALUE
             step = called(name, arguments) if position == len(listed) and arguments is not None else name
-            found = generic((*found, step), map(self.annotation, children(given)))
+            found = generic((*found, step), map(self.annotation, children_of(given)))
         return found
 
     def callee(self, call: Node) -> Expression:
         function = call.child_by_field_name("function") or call.children[0]
-        count = len(children(call.child_by_field_name("arguments")))
+        count = len(children_of(call.child_by_field_name("arguments")))
         if function.type == "field_expression":
             return self._member(function, count)
         if function.type == "identifier":

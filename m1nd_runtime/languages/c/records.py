@@ -20,8 +20,9 @@ from m1nd_runtime.languages.facts import (
     kind_of,
     parent_of,
 )
-from m1nd_runtime.languages.lexical import children, last_child
+from m1nd_runtime.languages.lexical import last_child
 from m1nd_runtime.languages.reader import Parts
+from m1nd_runtime.languages.syntax import children_of
 
 Segments = list[tuple[str, Node | None]]
 
@@ -122,7 +123,7 @@ class CRecords(CBodies):
     def on_template(self, node: Node, parts: Parts) -> None:
         whole, lists = self.templates.pop(node.id, (node, []))
         names = []
-        for each in children(node.child_by_field_name("parameters")):
+        for each in children_of(node.child_by_field_name("parameters")):
             name = (
                 each.child_by_field_name("name")
                 or take_apart(each.child_by_field_name("declarator")).name
@@ -146,7 +147,7 @@ class CRecords(CBodies):
             return
         self.bind(scope, "this", Binding(Bound.INSTANCE, (), scope))
         for clause in node.named_children:
-            for base in children(clause) if clause.type == "base_class_clause" else ():
+            for base in children_of(clause) if clause.type == "base_class_clause" else ():
                 if base.type in ("type_identifier", "qualified_identifier", "template_type"):
                     self.claim(base)
                     self.derive(Relation.INHERITS, self.annotation(base), base)
@@ -156,7 +157,7 @@ class CRecords(CBodies):
         enum = self._define_type(Kind.ENUM, node) if body else None
         is_scoped = any(each.type in ("class", "struct") for each in node.children)
         here, outer = self.scope, parent_of(enum) if enum else self._home()
-        for each in children(body):
+        for each in children_of(body):
             if name := each.child_by_field_name("name"):
                 self.scope = enum or outer
                 binding = Binding(Bound.DEFINITION, (), self.introduce(Kind.VARIABLE, self.text(name), each))

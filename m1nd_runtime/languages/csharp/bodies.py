@@ -5,8 +5,6 @@ from tree_sitter import Node
 from m1nd_runtime.languages.chains import (
     CALLS,
     REFERENCES,
-    child_of,
-    children_of,
     enclosing,
     step,
     then,
@@ -22,6 +20,7 @@ from m1nd_runtime.languages.facts import (
     without_arguments,
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
+from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 _BLOCKS = frozenset(
     "block switch_body switch_expression_arm for_statement using_statement fixed_statement catch_clause"
@@ -52,7 +51,7 @@ class CSharpBodies(CSharpValues):
         self._declare(target, node.child_by_field_name("type"), item, source.end_byte, node.end_byte)
 
     def on_designation(self, node: Node, parts: Parts) -> None:
-        target = node.child_by_field_name("name") or child_of(node, *_DESIGNATIONS)
+        target = node.child_by_field_name("name") or child_of_type(node, *_DESIGNATIONS)
         if target is None or node.id in self.handled:
             return
         declared, parent, value = node.child_by_field_name("type"), node.parent, UNKNOWN_VALUE
@@ -99,7 +98,7 @@ class CSharpBodies(CSharpValues):
         else:
             named = without_arguments(made[:-1]) if made[-1] == NEW else then(made, CLASS_OF)
             self.use(CALLS, named, node.children[0])
-        self._initialised(made, child_of(node, "initializer_expression"))
+        self._initialised(made, child_of_type(node, "initializer_expression"))
 
     def _initialised(self, made: Expression, initializer: Node | None) -> None:
         """In `new Door { Width = 1 }` the name is the new object's member."""

@@ -5,7 +5,7 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import child_of, children_of, enclosing, instance_of
+from m1nd_runtime.languages.chains import enclosing, instance_of
 from m1nd_runtime.languages.csharp.bodies import CSharpBodies
 from m1nd_runtime.languages.csharp.imports import GLOBAL_USINGS, partial_mark
 from m1nd_runtime.languages.csharp.values import CONSTRUCTOR, INDEXER, item_of
@@ -33,6 +33,7 @@ from m1nd_runtime.languages.facts import (
     without_arguments,
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, first_sentence
+from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 _KINDS = {
     "struct_declaration": Kind.STRUCT,
@@ -107,12 +108,12 @@ class CSharpReader(CSharpBodies):
         if not self._enter_type(kind, node):
             return
         self.bind(self.scope, "this", Binding(Bound.INSTANCE, (), self.scope))
-        for each in children_of(child_of(node, "base_list")) if kind is not Kind.ENUM else ():
+        for each in children_of(child_of_type(node, "base_list")) if kind is not Kind.ENUM else ():
             base = each.child_by_field_name("type") if each.type == "primary_constructor_base_type" else each
             if base is not None and base.type != "argument_list":
                 self.handled.add(base.id)
                 self.derive(Relation.INHERITS, self.annotation(base), base)
-        listed = child_of(node, "parameter_list")
+        listed = child_of_type(node, "parameter_list")
         if listed is not None:
             self._add_constructor(self.scope, self.new_scope(Kind.FUNCTION, self.name_of(node)), listed)
         if node.type == "record_declaration":
@@ -137,7 +138,7 @@ class CSharpReader(CSharpBodies):
     def _enter_type(self, kind: Kind, node: Node) -> bool:
         if not (name := self.name_of(node)):
             return False
-        arity = len(children_of(child_of(node, "type_parameter_list"), "type_parameter"))
+        arity = len(children_of(child_of_type(node, "type_parameter_list"), "type_parameter"))
         scope = self._define(kind, f"{name}{VARIANT}{arity}" if arity else name, node)
         for each in (tagged(name, arity), *([] if arity else [name])):
             self.declare(each, Binding(Bound.DEFINITION, (), scope))
@@ -155,7 +156,7 @@ class CSharpReader(CSharpBodies):
         return outer[0].expression if outer else (HERE, parent_of(scope))
 
     def _declare_type_parameters(self, node: Node) -> None:
-        listed = children_of(child_of(node, "type_parameter_list"), "type_parameter")
+        listed = children_of(child_of_type(node, "type_parameter_list"), "type_parameter")
         if listed:
             bounds = self._bounds(node)
             names = [self.name_of(each) for each in listed]
@@ -218,7 +219,7 @@ class CSharpReader(CSharpBodies):
         holder, modifiers = self.scope, self.modifiers(node)
         listed = self._enter_function(name, node)
         scope, parameters = self.scope, node.child_by_field_name("parameters")
-        first = child_of(parameters, "parameter") if parameters else None
+        first = child_of_type(parameters, "parameter") if parameters else None
         is_extension = first is not None and "this" in self.modifiers(first)
         # Positions are counted as in the usual call, with the receiver before the dot.
         binding = Binding(Bound.DEFINITION, self._take_parameters(scope, parameters, is_extension), scope)
@@ -230,14 +231,14 @@ class CSharpReader(CSharpBodies):
         elif self._extension_block and node.start_byte < self._extension_block[1]:
             self._extend(self._extension_block[0], node, name, binding)
         # What implements an interface explicitly is reached only through that interface.
-        if not child_of(node, "explicit_interface_specifier"):
+        if not child_of_type(node, "explicit_interface_specifier"):
             self.scope = holder
             self.declare(name, binding)
             self.scope = scope
         self._note_override(node, called(name, len(listed)), modifiers)
 
     def on_extension_block(self, node: Node, parts: Parts) -> None:
-        if receiver := child_of(node, "receiver_parameter"):
+        if receiver := child_of_type(node, "receiver_parameter"):
             self._extension_block = (receiver, node.end_byte)
             self.add_local(
                 self.name_of(receiver), self.of_type(self.type_of(receiver)), node.start_byte, node.end_byte
@@ -262,7 +263,7 @@ class CSharpReader(CSharpBodies):
         if not (name := self.name_of(node)):
             return
         declared = self.type_of(node)
-        is_explicit = child_of(node, "explicit_interface_specifier") is not None
+        is_explicit = child_of_type(node, "explicit_interface_specifier") is not None
         self.enter(self._add_variable(name, node, declared, is_named=not is_explicit), node)
         for accessor in children_of(node.child_by_field_name("accessors"))[-2:]:
             if self.name_of(accessor) != "get":
@@ -272,7 +273,7 @@ class CSharpReader(CSharpBodies):
         self._note_override(node, name, self.modifiers(node))
 
     def on_fields(self, node: Node, parts: Parts) -> None:
-        if (declaration := child_of(node, "variable_declaration")) is None:
+        if (declaration := child_of_type(node, "variable_declaration")) is None:
             return
         self.handled.add(declaration.id)
         names = filter(None, map(self.name_of, children_of(declaration, "variable_declarator")))
@@ -292,7 +293,7 @@ class CSharpReader(CSharpBodies):
 
     def _note_override(self, node: Node, name: str, modifiers: set[str]) -> None:
         may_implement = "public" in modifiers and not modifiers & {"static", "new"}
-        if may_implement or "override" in modifiers or child_of(node, "explicit_interface_specifier"):
+        if may_implement or "override" in modifiers or child_of_type(node, "explicit_interface_specifier"):
             self.note_override(name, node.child_by_field_name("name") or node.children[0])
 
     def _define(self, kind: Kind, name: str, node: Node) -> str:

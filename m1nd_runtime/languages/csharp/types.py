@@ -8,7 +8,6 @@ from tree_sitter import Node
 
 from m1nd_runtime.languages.chains import (
     ChainReader,
-    children_of,
     step,
 )
 from m1nd_runtime.languages.facts import (
@@ -21,6 +20,7 @@ from m1nd_runtime.languages.facts import (
     tagged,
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import children_of
 
 KEYWORD_TYPES = dict(
     pair.split("=")

@@ -7,8 +7,6 @@ from tree_sitter import Node
 from m1nd_runtime.languages.chains import (
     MOST_ARGUMENTS,
     ChainReader,
-    child_of,
-    children_of,
     enclosing,
     instance_of,
     result_of,
@@ -34,6 +32,7 @@ from m1nd_runtime.languages.facts import (
     tagged,
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
+from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 INDEXER = "this[]"
 CONSTRUCTOR = "<constructor>"
@@ -120,7 +119,7 @@ class CSharpValues(CSharpTypes):
         """With what it is given. A lambda's result cannot be part of what tells its parameters' types."""
         if (found := self._callees.get((call.id, with_results))) is not None:
             return found
-        listed = children_of(child_of(call, "argument_list"), "argument")
+        listed = children_of(child_of_type(call, "argument_list"), "argument")
         given = [
             (parameter(position), *self._argument(each.named_children[-1], with_results=with_results))
             for position, each in enumerate(listed[:8] if self._depth < 30 else ())

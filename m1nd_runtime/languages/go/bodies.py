@@ -4,8 +4,9 @@ from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import LITERAL, Bound, Expression, Relation
 from m1nd_runtime.languages.go.expressions import FIRST, ITEM, GoExpressions
-from m1nd_runtime.languages.lexical import children, instance_of, last_child, stand_in
+from m1nd_runtime.languages.lexical import instance_of, last_child, stand_in
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
+from m1nd_runtime.languages.syntax import children_of
 
 _CALLS = Relation.CALLS.value
 _NAMED = frozenset({"identifier", "selector_expression"})
@@ -24,7 +25,7 @@ class GoBodies(GoExpressions):
         body = function.child_by_field_name("body")
         for field in ("receiver", "parameters", "result") if body else ():
             listed = function.child_by_field_name(field)
-            for each in children(listed) if listed and listed.type == "parameter_list" else ():
+            for each in children_of(listed) if listed and listed.type == "parameter_list" else ():
                 declared = self.annotation(each.child_by_field_name("type"))
                 if each.type == "variadic_parameter_declaration":
                     declared = stand_in("_slice", declared)
@@ -36,7 +37,7 @@ class GoBodies(GoExpressions):
 
     def on_assignment(self, node: Node, parts: Parts) -> None:
         names, right = self._declared_names(node), node.child_by_field_name("right")
-        values = children(right) if right and right.type == "expression_list" else [right] if right else []
+        values = children_of(right) if right and right.type == "expression_list" else [right] if right else []
         for position, name in enumerate(names):
             self._declare(name, self.nth_value(values, position, len(names)), node.end_byte)
 
@@ -48,7 +49,7 @@ class GoBodies(GoExpressions):
 
     def on_type_switch(self, node: Node, parts: Parts) -> None:
         subject = node.child_by_field_name("value")
-        for name in children(node.child_by_field_name("alias")) if subject else ():
+        for name in children_of(node.child_by_field_name("alias")) if subject else ():
             whole = self.postponed(subject or node)
             for case in node.named_children:
                 if case.type in ("type_case", "default_case"):
@@ -108,7 +109,7 @@ class GoBodies(GoExpressions):
 
     def _declared_names(self, node: Node) -> list[Node]:
         is_declaration = any(each.type == ":=" for each in node.children)
-        return children(node.child_by_field_name("left")) if is_declaration else []
+        return children_of(node.child_by_field_name("left")) if is_declaration else []
 
     def _declare(self, name: Node, value: Expression, start: int) -> None:
         is_blank = self.text(name) == "_"

@@ -12,8 +12,9 @@ from m1nd_runtime.languages.facts import (
     Expression,
     generic,
 )
-from m1nd_runtime.languages.lexical import LexicalReader, children, instance_of, stand_in
+from m1nd_runtime.languages.lexical import LexicalReader, instance_of, stand_in
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import children_of
 
 # Fields of the stand-ins for slices, maps and channels.
 ITEM = "_item"
@@ -75,13 +76,13 @@ class GoExpressions(LexicalReader):
         function, given = self.callee(node.child_by_field_name("function") or node.children[0])
         callee = self.expression(function)
         if callee in _MAKERS or callee in _LIKE_THEIR_ARGUMENT:
-            for first in children(node.child_by_field_name("arguments"))[:1]:
+            for first in children_of(node.child_by_field_name("arguments"))[:1]:
                 if callee in _LIKE_THEIR_ARGUMENT:
                     return self.expression(first)
                 named = self.annotation(first)
                 return self.expression(first) if named == UNKNOWN_VALUE else instance_of(named)
         given = given or [
-            self.annotation(each) for each in children(node.child_by_field_name("type_arguments"))
+            self.annotation(each) for each in children_of(node.child_by_field_name("type_arguments"))
         ]
         return self.then(generic(callee, given), CALL)
 
@@ -127,10 +128,10 @@ class GoExpressions(LexicalReader):
         return (self.text(node),)
 
     def type_qualified_type(self, node: Node) -> Expression:
-        return tuple(self.text(each) for each in children(node)) or UNKNOWN_VALUE
+        return tuple(self.text(each) for each in children_of(node)) or UNKNOWN_VALUE
 
     def type_generic_type(self, node: Node) -> Expression:
-        given = map(self.annotation, children(node.child_by_field_name("type_arguments")))
+        given = map(self.annotation, children_of(node.child_by_field_name("type_arguments")))
         return generic(self.annotation(node.child_by_field_name("type")), given)
 
     def type_slice_type(self, node: Node) -> Expression:
@@ -158,6 +159,6 @@ def listed_types(declared: Node | None) -> list[Node | None]:
         return [declared] if declared else []
     return [
         each.child_by_field_name("type")
-        for each in children(declared)
+        for each in children_of(declared)
         for _ in range(len(each.children_by_field_name("name")) or 1)
     ]

@@ -23,9 +23,10 @@ from m1nd_runtime.languages.facts import (
 from m1nd_runtime.languages.go.bodies import GoBodies
 from m1nd_runtime.languages.go.expressions import listed_types
 from m1nd_runtime.languages.go.imports import BY_ITS_NAME, PACKAGE, is_never_imported
-from m1nd_runtime.languages.lexical import children, last_child
+from m1nd_runtime.languages.lexical import last_child
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, line_of
 from m1nd_runtime.languages.shapes import add_shape, publish_interface
+from m1nd_runtime.languages.syntax import children_of
 
 _KINDS = {"struct_type": Kind.STRUCT, "interface_type": Kind.INTERFACE}
 _NAME_IN_PATH = re.compile(r"(?:^|/)(?:go-)?(\w+)(?:[.-]go)?(?:[./]v\d+)?$")
@@ -126,14 +127,14 @@ class GoReader(GoBodies):
         if not is_named:
             self.enter(self.scope_for(node), node)
         if node.type == "struct_type":
-            for field in children(last_child(node)):
+            for field in children_of(last_child(node)):
                 self._field(field, is_named)
         else:
             self._interface(node, is_named)
 
     def on_variables(self, node: Node, parts: Parts) -> None:
         names = [each for each in node.children_by_field_name("name") if each.is_named]
-        declared, values = node.child_by_field_name("type"), children(node.child_by_field_name("value"))
+        declared, values = node.child_by_field_name("type"), children_of(node.child_by_field_name("value"))
         if node.type == "const_spec":
             self._constant = declared, values = (declared, values) if values else self._constant
         scopes = []
@@ -186,7 +187,7 @@ class GoReader(GoBodies):
 
     def _declare_type_parameters(self, node: Node) -> None:
         declared: list[tuple[str, list[Expression]]] = []
-        for each in children(node.child_by_field_name("type_parameters")):
+        for each in children_of(node.child_by_field_name("type_parameters")):
             bound = self.annotation(each.child_by_field_name("type"))
             for name in each.children_by_field_name("name"):
                 if name.is_named:
@@ -220,7 +221,7 @@ class GoReader(GoBodies):
 
     def _interface(self, node: Node, is_named: bool) -> None:
         is_constraint = False
-        for element in children(node):
+        for element in children_of(node):
             if name := element.child_by_field_name("name"):
                 if is_named:
                     self.bind_results(self._method(element, name), element)

@@ -28,9 +28,9 @@ from m1nd_runtime.languages.jvm.walker import (
     Argument,
     applied,
     library_type,
-    parts_of,
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import children_of
 
 THIS, BASE = "this", "super"
 """Kept among the locals of a class's body."""
@@ -87,10 +87,10 @@ class JavaExpressions(Declarations):
             return (LIBRARY, _PRIMITIVES[kind])
         elif kind == "array_type":
             return self.array_of(self.type_of(node.child_by_field_name("element")), node)
-        elif not (parts := parts_of(node)):
+        elif not (parts := children_of(node)):
             return UNKNOWN_VALUE
         elif kind == "generic_type":
-            return applied(self.type_of(parts[0]), [self.type_of(each) for each in parts_of(parts[-1])])
+            return applied(self.type_of(parts[0]), [self.type_of(each) for each in children_of(parts[-1])])
         elif kind in ("scoped_type_identifier", "scoped_identifier"):
             node = parts[-1]
             found = (*self.type_of(parts[0]), self.text(node))
@@ -151,7 +151,7 @@ class JavaExpressions(Declarations):
             is_interfaces = any(child.type == "super" for child in node.named_children[1:2])
             callee = (*self.visit(holder), *([NEW] if is_interfaces else []), *callee)
         if types := node.child_by_field_name("type_arguments"):
-            callee = generic(callee, [self.type_of(each) for each in parts_of(types)])
+            callee = generic(callee, [self.type_of(each) for each in children_of(types)])
         return self.call(callee, arguments, name)
 
     def visit_object_creation_expression(self, node: Node) -> Expression:
@@ -185,13 +185,13 @@ class JavaExpressions(Declarations):
 
     def arguments_of(self, call: Node) -> list[Argument]:
         listed = call.child_by_field_name("arguments")
-        return [Argument(*each) for each in enumerate(parts_of(listed))] if listed else []
+        return [Argument(*each) for each in enumerate(children_of(listed))] if listed else []
 
     def lambda_shape(self, node: Node) -> str:
         listed = node.child_by_field_name("parameters")
         if listed is None:
             return RESULT
-        return called(RESULT, 1 if listed.type == "identifier" else len(parts_of(listed)))
+        return called(RESULT, 1 if listed.type == "identifier" else len(children_of(listed)))
 
     def read_lambda(self, node: Node, wanted: Expression) -> Expression:
         if node.type == "method_reference":
@@ -199,7 +199,7 @@ class JavaExpressions(Declarations):
         outer = self.locals, self.returned, self.wanted_result
         self.locals, self.returned, self.wanted_result = dict(self.locals), [], None
         listed, body = node.child_by_field_name("parameters"), node.child_by_field_name("body")
-        for position, each in enumerate((parts_of(listed) or [listed]) if listed else ()):
+        for position, each in enumerate((children_of(listed) or [listed]) if listed else ()):
             if name := each if each.type == "identifier" else each.child_by_field_name("name"):
                 declared = self.declared_type(each.child_by_field_name("type"))
                 self.typed_local(self.text(name), declared, (*wanted, parameter(position)))
@@ -214,7 +214,7 @@ class JavaExpressions(Declarations):
         return result
 
     def _method_reference(self, node: Node, wanted: Expression) -> Expression:
-        parts, name = parts_of(node), node.children[-1]
+        parts, name = children_of(node), node.children[-1]
         holder = self.visit(parts[0]) if parts else UNKNOWN_VALUE
         if name.type == "new":
             return (*holder, NEW)

@@ -19,7 +19,8 @@ from m1nd_runtime.languages.facts import (
 from m1nd_runtime.languages.java.expressions import BASE, THIS, constructor
 from m1nd_runtime.languages.java.statements import JavaStatements
 from m1nd_runtime.languages.jvm.declarations import Parameter, fit_of, qualified
-from m1nd_runtime.languages.jvm.walker import child_of, library_type, parts_of
+from m1nd_runtime.languages.jvm.walker import child_of, library_type
+from m1nd_runtime.languages.syntax import children_of
 
 _KINDS = {
     "class_declaration": Kind.CLASS,
@@ -62,9 +63,9 @@ class JavaReader(JavaStatements):
             self.import_name(qualified(names), node)
 
     def visit_module_declaration(self, node: Node) -> None:
-        for directive in parts_of(node.children[-1]):
+        for directive in children_of(node.children[-1]):
             if directive.type in ("provides_module_directive", "uses_module_directive"):
-                for each in parts_of(directive):
+                for each in children_of(directive):
                     self.type_of(each)
 
     # Types
@@ -79,7 +80,7 @@ class JavaReader(JavaStatements):
             self._type_parameters(node)
             self.walk(each for each in node.named_children if each.type in ("modifiers", "permits"))
             for clause in (each for each in node.named_children if each.type in _BASES):
-                for base in parts_of(child_of(clause, "type_list") or clause):
+                for base in children_of(child_of(clause, "type_list") or clause):
                     self.derive(_BASES[clause.type], self.named_type(base), base)
             if node.type == "enum_declaration":
                 self.add_enum_methods()
@@ -111,11 +112,11 @@ class JavaReader(JavaStatements):
     def _type_parameters(self, node: Node) -> None:
         listed = node.child_by_field_name("type_parameters")
         declared = []
-        for each in parts_of(listed) if listed else ():
+        for each in children_of(listed) if listed else ():
             if name := child_of(each, "type_identifier"):
                 bounds = child_of(each, "type_bound")
                 declared.append(
-                    (self.text(name), [self.type_of(bound) for bound in parts_of(bounds or name)])
+                    (self.text(name), [self.type_of(bound) for bound in children_of(bounds or name)])
                 )
         self.declare_type_parameters(self.scope, declared)
 
@@ -128,7 +129,7 @@ class JavaReader(JavaStatements):
             if (name := each.child_by_field_name("name")) and each.type == "method_declaration"
             if (own := each.child_by_field_name("parameters")) and not own.named_child_count
         }
-        for node in parts_of(listed):
+        for node in children_of(listed):
             if (each := self._parameter(node)) is None:
                 continue
             declared = library_type("Array", each.type) if each.is_repeated else each.type
@@ -204,7 +205,7 @@ class JavaReader(JavaStatements):
 
     def _callable(self, node: Node, scope: str) -> list[Parameter]:
         listed = node.child_by_field_name("parameters")
-        parameters = [each for each in map(self._parameter, parts_of(listed) if listed else ()) if each]
+        parameters = [each for each in map(self._parameter, children_of(listed) if listed else ()) if each]
         self.set_parameters(scope, parameters)
         for each in parameters:
             self.typed_local(each.name, library_type("Array", each.type) if each.is_repeated else each.type)
@@ -216,7 +217,7 @@ class JavaReader(JavaStatements):
     def _parameter(self, node: Node) -> Parameter | None:
         self.visit(child_of(node, "modifiers"))
         if node.type == "spread_parameter":
-            parts = [each for each in parts_of(node) if each.type != "modifiers"]
+            parts = [each for each in children_of(node) if each.type != "modifiers"]
             name = parts[-1].child_by_field_name("name") if parts else None
             return name and Parameter(self.text(name), self.type_of(parts[0]), is_repeated=True)
         name = node.child_by_field_name("name")

@@ -4,7 +4,8 @@ from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import Expression, either, uncalled
 from m1nd_runtime.languages.java.expressions import JavaExpressions
-from m1nd_runtime.languages.jvm.walker import REFERENCES, Walker, child_of, item_of, parts_of
+from m1nd_runtime.languages.jvm.walker import REFERENCES, Walker, child_of, item_of
+from m1nd_runtime.languages.syntax import children_of
 
 
 class JavaStatements(JavaExpressions):
@@ -32,11 +33,11 @@ class JavaStatements(JavaExpressions):
 
     def visit_catch_formal_parameter(self, node: Node) -> None:
         listed, name = child_of(node, "catch_type"), node.child_by_field_name("name")
-        if listed and name and (types := [self.type_of(each) for each in parts_of(listed)]):
+        if listed and name and (types := [self.type_of(each) for each in children_of(listed)]):
             self.typed_local(self.text(name), types[0] if len(types) == 1 else either(types))
 
     def visit_return_statement(self, node: Node) -> None:
-        self.returned += [self.value_for(each, self.wanted_result) for each in parts_of(node)]
+        self.returned += [self.value_for(each, self.wanted_result) for each in children_of(node)]
 
     def visit_labeled_statement(self, node: Node) -> None:
         self.walk(node.named_children[1:])
@@ -51,7 +52,7 @@ class JavaStatements(JavaExpressions):
             self.typed_local(self.text(name), declared)
 
     def visit_type_pattern(self, node: Node) -> None:
-        if len(parts := parts_of(node)) > 1:
+        if len(parts := children_of(node)) > 1:
             self.typed_local(self.text(parts[-1]), self.declared_type(parts[-2]))
 
     visit_record_pattern_component = visit_type_pattern

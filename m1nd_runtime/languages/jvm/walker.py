@@ -268,11 +268,6 @@ def one_of(values: Iterable[Expression]) -> Expression:
     return either(map(as_is, known)) if len(known) > 1 else known[0] if known else UNKNOWN_VALUE
 
 
-def parts_of(node: Node) -> list[Node]:
-    """Its named children, less comments."""
-    return [child for child in node.named_children if not child.is_extra]
-
-
 def child_of(node: Node | None, *types: str) -> Node | None:
     for child in node.children if node else ():
         if child.type in types:

@@ -28,10 +28,10 @@ from m1nd_runtime.languages.jvm.walker import (
     Argument,
     child_of,
     library_type,
-    parts_of,
 )
 from m1nd_runtime.languages.kotlin.types import TYPES, KotlinTypes
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import children_of
 
 LABEL = "@"
 """Among the locals, begins the name of a `this@label`."""
@@ -67,13 +67,13 @@ class KotlinExpressions(KotlinTypes):
         if node is None or not child_of(node, "="):
             self.walk(node.named_children if node else ())
             return UNKNOWN_VALUE
-        return self.value_for(next(iter(parts_of(node)), None), self.wanted_result)
+        return self.value_for(next(iter(children_of(node)), None), self.wanted_result)
 
     def declare_variables(self, node: Node, value: Expression) -> None:
         """One, or several that take a value apart."""
         if node.type == "multi_variable_declaration":
             whole = self.short(value, 1)
-            for number, each in enumerate(parts_of(node), 1):
+            for number, each in enumerate(children_of(node), 1):
                 self.declare_variables(each, (*whole, called(f"component{number}", 0), CALL))
         elif name := child_of(node, "simple_identifier"):
             self.typed_local(self.name_of(name), self.declared_type(node), value)
@@ -151,15 +151,15 @@ class KotlinExpressions(KotlinTypes):
             return self.call((self.locals[spelled],), arguments, name)
         found = (*holder, called(spelled, len(arguments)))
         if types := child_of(suffix, "type_arguments"):
-            found = generic(found, [self.type_of(each) for each in parts_of(types)])
+            found = generic(found, [self.type_of(each) for each in children_of(types)])
         return self.call(found, arguments, name)
 
     def arguments_of(self, suffix: Node) -> list[Argument]:
         found: list[Argument] = []
         for part in suffix.named_children:
             if part.type == "value_arguments":
-                for each in parts_of(part):
-                    if values := parts_of(each):
+                for each in children_of(part):
+                    if values := children_of(each):
                         found.append(Argument(None if child_of(each, "=") else len(found), values[-1]))
             elif part.type == "annotated_lambda":
                 found.append(Argument(LAST, part.children[-1]))
@@ -172,7 +172,7 @@ class KotlinExpressions(KotlinTypes):
 
     def lambda_shape(self, node: Node) -> str:
         listed = child_of(node, "lambda_parameters")
-        return called(RESULT, len(parts_of(listed))) if listed else RESULT
+        return called(RESULT, len(children_of(listed))) if listed else RESULT
 
     def read_lambda(self, node: Node, wanted: Expression) -> Expression:
         if node.type == "callable_reference":
@@ -187,7 +187,7 @@ class KotlinExpressions(KotlinTypes):
                 self.parameters(child_of(node, "function_value_parameters"))
             elif listed is None and label not in _WITHOUT_IT:
                 self.typed_local("it", None, (*wanted, parameter(0)))
-            for position, each in enumerate(parts_of(listed) if listed else ()):
+            for position, each in enumerate(children_of(listed) if listed else ()):
                 self.declare_variables(each, (*wanted, parameter(position)))
             result = self.visit(child_of(node, "statements", "function_body"))
         return self.carried_out(result, scope)
@@ -210,7 +210,7 @@ class KotlinExpressions(KotlinTypes):
     # Operators
 
     def visit_infix_expression(self, node: Node) -> Expression:
-        if len(parts := parts_of(node)) != 3:
+        if len(parts := children_of(node)) != 3:
             return self.walk(parts)
         callee = (*self.visit(parts[0]), called(self.name_of(parts[1]), 1))
         return self.call(callee, [Argument(0, parts[2])], parts[1])
@@ -237,7 +237,7 @@ class KotlinExpressions(KotlinTypes):
         return self._indexed(self.visit(node.children[0]), node.children[-1], "get")
 
     def visit_directly_assignable_expression(self, node: Node) -> Expression:
-        parts = parts_of(node)
+        parts = children_of(node)
         value = self.visit(parts[0]) if parts else UNKNOWN_VALUE
         for part in parts[1:]:
             if part.type == "navigation_suffix":
@@ -257,12 +257,12 @@ class KotlinExpressions(KotlinTypes):
             self.visit(value)
 
     def _indexed(self, holder: Expression, suffix: Node, method: str) -> Expression:
-        arguments = [Argument(*each) for each in enumerate(parts_of(suffix))]
+        arguments = [Argument(*each) for each in enumerate(children_of(suffix))]
         count = len(arguments) + (method == "set")
         return self.call((*holder, called(method, count)), arguments, suffix, count)
 
     def visit_elvis_expression(self, node: Node) -> Expression:
-        known = [value for value in map(self.visit, parts_of(node)) if value != UNKNOWN_VALUE]
+        known = [value for value in map(self.visit, children_of(node)) if value != UNKNOWN_VALUE]
         return (
             self.short(first_known(map(as_is, known)), 1)
             if len(known) > 1

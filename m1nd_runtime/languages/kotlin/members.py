@@ -19,10 +19,11 @@ from m1nd_runtime.languages.facts import (
     kind_of,
 )
 from m1nd_runtime.languages.jvm.declarations import Parameter, fit_of
-from m1nd_runtime.languages.jvm.walker import child_of, parts_of
+from m1nd_runtime.languages.jvm.walker import child_of
 from m1nd_runtime.languages.kotlin.expressions import LABEL
 from m1nd_runtime.languages.kotlin.statements import KotlinStatements
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, last_line_of
+from m1nd_runtime.languages.syntax import children_of
 
 
 class KotlinMembers(KotlinStatements):
@@ -144,7 +145,7 @@ class KotlinMembers(KotlinStatements):
         if delegate := child_of(node, "property_delegate"):
             return (*self.walk(delegate.named_children), called("getValue", 2), CALL)
         sign = child_of(node, "=")
-        given = (each for each in parts_of(node) if sign and each.start_byte > sign.start_byte)
+        given = (each for each in children_of(node) if sign and each.start_byte > sign.start_byte)
         return self.value_for(next(given, None), declared)
 
     def _note_if_callable(self, name: str, declaration: Node, value: Node | None) -> None:
@@ -160,7 +161,8 @@ class KotlinMembers(KotlinStatements):
         receiver = self.text(written).partition("<")[0].rstrip("?").rpartition(".")[2] if written else ""
         variables = child_of(node, "type_parameters")
         is_variable = any(
-            self.text(each).split(":")[0].split()[-1:] == [receiver] for each in parts_of(variables or name)
+            self.text(each).split(":")[0].split()[-1:] == [receiver]
+            for each in children_of(variables or name)
         )
         is_named = receiver.isidentifier() and not (self.scope or is_variable)
         owner = f"/{EXTENSION}:{receiver}" if is_named else None

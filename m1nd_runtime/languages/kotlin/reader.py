@@ -15,10 +15,11 @@ from m1nd_runtime.languages.facts import (
     without_arguments,
 )
 from m1nd_runtime.languages.jvm.declarations import NO_PACKAGE, Parameter, qualified
-from m1nd_runtime.languages.jvm.walker import child_of, library_type, parts_of
+from m1nd_runtime.languages.jvm.walker import child_of, library_type
 from m1nd_runtime.languages.kotlin.expressions import LABEL
 from m1nd_runtime.languages.kotlin.members import KotlinMembers
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import children_of
 
 _BODIES = ("class_body", "enum_class_body")
 
@@ -43,7 +44,7 @@ class KotlinReader(KotlinMembers):
 
     def _names(self, header: Node) -> list[str]:
         dotted = child_of(header, "identifier")
-        return [self.name_of(each) for each in parts_of(dotted)] if dotted else []
+        return [self.name_of(each) for each in children_of(dotted)] if dotted else []
 
     # Types
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import RECEIVER, Binding, Bound, Expression, uncalled
-from m1nd_runtime.languages.jvm.walker import BOOLEAN, child_of, item_of, one_of, parts_of
+from m1nd_runtime.languages.jvm.walker import BOOLEAN, child_of, item_of, one_of
 from m1nd_runtime.languages.kotlin.expressions import KotlinExpressions
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import children_of
 
 _VARIABLES = ("variable_declaration", "multi_variable_declaration")
 
@@ -40,7 +41,7 @@ class KotlinStatements(KotlinExpressions):
             self.visit(body)
 
     def visit_try_expression(self, node: Node) -> Expression:
-        return next(iter([self.visit(each) for each in parts_of(node)]), UNKNOWN_VALUE)
+        return next(iter([self.visit(each) for each in children_of(node)]), UNKNOWN_VALUE)
 
     def visit_catch_block(self, node: Node) -> None:
         with self.inside(self.scope, self.wanted_result):
@@ -97,7 +98,7 @@ class KotlinStatements(KotlinExpressions):
 
     def _subject(self, node: Node | None) -> str | None:
         """The name that a `when` tests."""
-        if node is None or not (parts := parts_of(node)):
+        if node is None or not (parts := children_of(node)):
             return None
         value, variable = self.visit(parts[-1]), child_of(node, "variable_declaration")
         if variable:
@@ -107,7 +108,7 @@ class KotlinStatements(KotlinExpressions):
 
     def _entry(self, node: Node, subject: str | None) -> Expression:
         body = child_of(node, "control_structure_body")
-        tests = [test for each in parts_of(node) if each != body for test in parts_of(each)]
+        tests = [test for each in children_of(node) if each != body for test in children_of(each)]
         casts: list[Cast] = []
         for test in tests:
             if test.type != "type_test":
@@ -144,5 +145,5 @@ class KotlinStatements(KotlinExpressions):
 
 def _leaves(body: Node | None) -> bool:
     while body is not None and body.type in ("control_structure_body", "statements"):
-        body = next(reversed(parts_of(body)), None)
+        body = next(reversed(children_of(body)), None)
     return body is not None and body.type == "jump_expression"

@@ -4,8 +4,9 @@ from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import RECEIVER, Binding, Bound, Expression
 from m1nd_runtime.languages.jvm.declarations import Declarations, Parameter
-from m1nd_runtime.languages.jvm.walker import REFERENCES, applied, child_of, library_type, parts_of
+from m1nd_runtime.languages.jvm.walker import REFERENCES, applied, child_of, library_type
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import children_of
 
 TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "not_nullable_type")
 
@@ -66,12 +67,12 @@ class KotlinTypes(Declarations):
             if part.type == "type_identifier":
                 self.note(REFERENCES, found := (*found, self.name_of(part)), part)
             elif part.type == "type_arguments" and found:
-                found = applied(found, [self.type_of(each) for each in parts_of(part)])
+                found = applied(found, [self.type_of(each) for each in children_of(part)])
         return found or UNKNOWN_VALUE
 
     def _function_type(self, node: Node) -> Expression:
         listed = child_of(node, "function_type_parameters")
-        written = [each for each in parts_of(listed) if each.type != "type_modifiers"] if listed else []
+        written = [each for each in children_of(listed) if each.type != "type_modifiers"] if listed else []
         parameters = [Parameter("", self.type_of(each)) for each in written]
         found = self.function_like(parameters, self.type_of(node.named_children[-1] if listed else None))
         self.set_last_parameter(found[1], parameters)

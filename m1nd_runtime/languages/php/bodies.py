@@ -7,7 +7,6 @@ from tree_sitter import Node
 from m1nd_runtime.languages.chains import (
     CALLS,
     REFERENCES,
-    children_of,
     enclosing,
     instance_of,
     step,
@@ -17,6 +16,7 @@ from m1nd_runtime.languages.facts import RESULT, UNKNOWN, Binding, Bound, Expres
 from m1nd_runtime.languages.php.docblocks import tags_of
 from m1nd_runtime.languages.php.values import CLASS_NAMES, PhpValues, item_of
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
+from m1nd_runtime.languages.syntax import children_of
 
 _FUNCTIONS = frozenset("function_definition method_declaration anonymous_function arrow_function".split())
 _BLOCKS = _FUNCTIONS | frozenset(

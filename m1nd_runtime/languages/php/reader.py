@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import child_of, children_of, enclosing
+from m1nd_runtime.languages.chains import enclosing
 from m1nd_runtime.languages.facts import (
     BASES,
     CALL,
@@ -25,6 +25,7 @@ from m1nd_runtime.languages.php.docblocks import tags_of
 from m1nd_runtime.languages.php.imports import NAMESPACES
 from m1nd_runtime.languages.php.values import CLASS_NAMES, full_name, property_name
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, line_of
+from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 Tags = list[tuple[str, str, str, str]]
 
@@ -56,7 +57,7 @@ class PhpReader(PhpBodies):
         self.bind("", NAMESPACES, Binding(Bound.ALIAS, (dotted,), ""))
 
     def on_use(self, node: Node, parts: Parts) -> None:
-        group, prefix = node.child_by_field_name("body"), child_of(node, "namespace_name")
+        group, prefix = node.child_by_field_name("body"), child_of_type(node, "namespace_name")
         kind = self.name_of(node, "type")
         for clause in children_of(group or node, "namespace_use_clause"):
             spelled = self.text(clause.named_children[0])
@@ -126,7 +127,7 @@ class PhpReader(PhpBodies):
 
     def _adapt_traits(self, use: Node) -> None:
         """`A::open insteadof B` and `open as unlock`."""
-        for rule in children_of(child_of(use, "use_list")):
+        for rule in children_of(child_of_type(use, "use_list")):
             first, last = rule.named_children[0], rule.named_children[-1]
             if first.type == "name":
                 meant = (*self.class_of(use.named_child(0)), self.text(first))

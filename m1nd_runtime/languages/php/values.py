@@ -7,8 +7,6 @@ from tree_sitter import Node
 from m1nd_runtime.languages.chains import (
     ChainReader,
     any_of,
-    child_of,
-    children_of,
     instance_of,
     result_of,
     step,
@@ -27,6 +25,7 @@ from m1nd_runtime.languages.facts import (
 )
 from m1nd_runtime.languages.php.docblocks import name_and_arguments, split_outside_brackets
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 CLASS_NAMES = ("name", "qualified_name", "relative_name", "relative_scope")
 _OWN_CLASS = ("self", "static", "parent")
@@ -235,7 +234,7 @@ class PhpValues(ChainReader):
     value_scoped_call_expression = value_function_call_expression
 
     def value_object_creation_expression(self, node: Node) -> Expression:
-        if unnamed := child_of(node, "anonymous_class"):
+        if unnamed := child_of_type(node, "anonymous_class"):
             return (HERE, self.scope_for(unnamed))
         return instance_of(self.class_of(node.named_child(0)))
 

@@ -7,7 +7,6 @@ from tree_sitter import Node
 from m1nd_runtime.languages.chains import (
     CALLS,
     REFERENCES,
-    children_of,
     enclosing,
     instance_of,
     step,
@@ -27,6 +26,7 @@ from m1nd_runtime.languages.facts import (
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.ruby.values import RubyValues, setter
+from m1nd_runtime.languages.syntax import children_of
 
 CLOSURES = frozenset("block do_block lambda method singleton_method class module singleton_class".split())
 _BRANCHES = CLOSURES | frozenset(

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import REFERENCES, children_of, enclosing, instance_of, result_of, step
+from m1nd_runtime.languages.chains import REFERENCES, enclosing, instance_of, result_of, step
 from m1nd_runtime.languages.facts import (
     BASES,
     HERE,
@@ -30,6 +30,7 @@ from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.ruby.bodies import CLOSURES, RubyBodies
 from m1nd_runtime.languages.ruby.imports import MIXED_IN, REQUIRES
 from m1nd_runtime.languages.ruby.values import setter
+from m1nd_runtime.languages.syntax import children_of
 
 YARD_RESULT = re.compile(r"@return +\[([^\]\n]*)\]")
 

@@ -8,7 +8,6 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import children_of
 from m1nd_runtime.languages.facts import (
     HERE,
     LIBRARY,
@@ -27,6 +26,7 @@ from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.ruby import CORE_CLASSES
 from m1nd_runtime.languages.ruby.macros import YARD_RESULT, RubyMacros
 from m1nd_runtime.languages.ruby.values import SUPERCLASS
+from m1nd_runtime.languages.syntax import children_of
 
 _YARD_PARAMETER = re.compile(r"@param +(?:(\w+) +\[([^\]\n]*)\]|\[([^\]\n]*)\] +(\w+))")
 _CLASS_MAKERS = {

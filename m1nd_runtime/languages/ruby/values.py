@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import ChainReader, any_of, children_of, instance_of, result_of, step, then
+from m1nd_runtime.languages.chains import ChainReader, any_of, instance_of, result_of, step, then
 from m1nd_runtime.languages.facts import (
     CALL,
     CLASS_OF,
@@ -20,6 +20,7 @@ from m1nd_runtime.languages.facts import (
     tagged,
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import children_of
 
 SUPERCLASS = "<superclass>"
 SENDERS = frozenset({"send", "__send__", "public_send", "try", "try!"})

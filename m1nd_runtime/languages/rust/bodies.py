@@ -11,10 +11,11 @@ from m1nd_runtime.languages.facts import (
     first_known,
     parameter,
 )
-from m1nd_runtime.languages.lexical import children, instance_of
+from m1nd_runtime.languages.lexical import instance_of
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.rust.expressions import EACH, UNWRAPPED, RustExpressions
 from m1nd_runtime.languages.rust.types import field
+from m1nd_runtime.languages.syntax import children_of
 
 _CALLS = Relation.CALLS.value
 _NAMED = frozenset({"identifier", "scoped_identifier", "field_expression"})
@@ -62,7 +63,7 @@ class RustBodies(RustExpressions):
 
     def on_closure(self, node: Node, parts: Parts) -> None:
         passed_as = self._callbacks.pop(node.id, UNKNOWN_VALUE)
-        for position, each in enumerate(children(node.child_by_field_name("parameters"))):
+        for position, each in enumerate(children_of(node.child_by_field_name("parameters"))):
             if each.type == "parameter":
                 self.declare_parameter(each, each.end_byte)
             else:
@@ -85,7 +86,7 @@ class RustBodies(RustExpressions):
 
     def on_match(self, node: Node, parts: Parts) -> None:
         value = self.expression(node.child_by_field_name("value"))
-        for arm in children(node.child_by_field_name("body")):
+        for arm in children_of(node.child_by_field_name("body")):
             if (guarded := arm.child_by_field_name("pattern")) and guarded.child_count:
                 self.declare_pattern(guarded.children[0], Bound.ASSIGNED, value, *arm.byte_range)
 
@@ -102,7 +103,7 @@ class RustBodies(RustExpressions):
         else:
             self.use(_CALLS, callee, function)
         if self.source.find(b"|", function.end_byte, node.end_byte) > 0:
-            for position, each in enumerate(children(node.child_by_field_name("arguments"))):
+            for position, each in enumerate(children_of(node.child_by_field_name("arguments"))):
                 if each.type == "closure_expression":
                     self._callbacks[each.id] = (*callee, parameter(position))
 
@@ -112,7 +113,7 @@ class RustBodies(RustExpressions):
 
     def on_construction(self, node: Node, parts: Parts) -> None:
         named = self.annotation(node.child_by_field_name("name"))
-        for each in children(node.child_by_field_name("body")):
+        for each in children_of(node.child_by_field_name("body")):
             is_short = each.type == "shorthand_field_initializer"
             if name := each.children[-1] if is_short else each.child_by_field_name("field"):
                 self.refer((*named, field(self.text(name))), name)
@@ -130,7 +131,7 @@ class RustBodies(RustExpressions):
             self.refer((name,), node)
 
     def _parts(self, pattern: Node, value: Expression) -> list[tuple[Node, Expression]]:
-        kind, inner = pattern.type, children(pattern)
+        kind, inner = pattern.type, children_of(pattern)
         if kind in _SAME_VALUE:
             return [(each, value) for each in inner]
         if kind == "slice_pattern":

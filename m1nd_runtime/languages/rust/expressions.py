@@ -3,9 +3,10 @@
 from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import CALL, LIBRARY, Expression, as_is, first_known, generic
-from m1nd_runtime.languages.lexical import LexicalReader, children, instance_of, last_child, stand_in
+from m1nd_runtime.languages.lexical import LexicalReader, instance_of, last_child, stand_in
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.rust.types import RustTypes, field
+from m1nd_runtime.languages.syntax import children_of
 
 UNWRAPPED = ("unwrap", CALL)
 EACH = ("into_iter", CALL, "next", CALL, *UNWRAPPED)
@@ -56,7 +57,7 @@ class RustExpressions(RustTypes):
                 return self.expression(function.child_by_field_name("value"))
             if name == "to_string":
                 return _STRING
-            callee = generic(callee, self._transformed(name, children(listed)))
+            callee = generic(callee, self._transformed(name, children_of(listed)))
         elif function.type == "generic_function":
             if name == "collect" and self.source.endswith(b"<Vec<_>>", 0, function.end_byte):
                 return self.then((*callee[:-1], "to_vec"), CALL)
@@ -83,10 +84,14 @@ class RustExpressions(RustTypes):
         return instance_of(self.annotation(node.child_by_field_name("type")))
 
     def value_tuple_expression(self, node: Node) -> Expression:
-        return instance_of(stand_in("_tuple", *[as_is(self.expression(each)) for each in children(node)[:4]]))
+        return instance_of(
+            stand_in("_tuple", *[as_is(self.expression(each)) for each in children_of(node)[:4]])
+        )
 
     def value_array_expression(self, node: Node) -> Expression:
-        return instance_of(stand_in("_slice", *[as_is(self.expression(each)) for each in children(node)[:1]]))
+        return instance_of(
+            stand_in("_slice", *[as_is(self.expression(each)) for each in children_of(node)[:1]])
+        )
 
     def value_string_literal(self, node: Node) -> Expression:
         return instance_of((LIBRARY, "str"))
@@ -103,7 +108,7 @@ class RustExpressions(RustTypes):
         )
 
     def value_match_expression(self, node: Node) -> Expression:
-        arms = [each.child_by_field_name("value") for each in children(node.child_by_field_name("body"))]
+        arms = [each.child_by_field_name("value") for each in children_of(node.child_by_field_name("body"))]
         return self._one_of([self.postponed(each) for each in arms[:_MAX_BRANCHES] if each])
 
     def _one_of(self, branches: list[Expression]) -> Expression:
@@ -125,5 +130,5 @@ class RustExpressions(RustTypes):
     def _made_by_the_library(self, callee: Expression, arguments: Node | None) -> Expression | None:
         if callee not in _WRAPPERS and callee not in _LIKE_THEIR_ARGUMENT:
             return None
-        first = self.expression(next(iter(children(arguments)), None))
+        first = self.expression(next(iter(children_of(arguments)), None))
         return instance_of(stand_in(_WRAPPERS[callee], as_is(first))) if callee in _WRAPPERS else first

@@ -20,13 +20,14 @@ from m1nd_runtime.languages.facts import (
     as_is,
     first_known,
 )
-from m1nd_runtime.languages.lexical import children, instance_of, last_child, stand_in
+from m1nd_runtime.languages.lexical import instance_of, last_child, stand_in
 from m1nd_runtime.languages.parsing import grammar_of, is_too_deep
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.rust import LANGUAGES
 from m1nd_runtime.languages.rust.bodies import RustBodies
 from m1nd_runtime.languages.rust.imports import EXPORTED, EXTERN
 from m1nd_runtime.languages.rust.types import macro
+from m1nd_runtime.languages.syntax import children_of
 
 Match = tuple[int, dict[str, list[Node]]]
 
@@ -124,7 +125,7 @@ class RustMacros(RustBodies):
             return instance_of((LIBRARY, "String"))
         tree = self._arguments.get(node.children[-1].id) if name in ("vec", "dbg") else None
         whole = tree.root_node.named_child(0) if tree and tree.root_node.named_child_count else None
-        first = self.expression(next(iter(children(whole and last_child(whole))), None))
+        first = self.expression(next(iter(children_of(whole and last_child(whole))), None))
         if name == "vec":
             return instance_of(stand_in("Vec", as_is(first)))
         names = self.segments(node.children[0])[0]

@@ -19,7 +19,7 @@ from m1nd_runtime.languages.facts import (
     kind_of,
     symbol_of,
 )
-from m1nd_runtime.languages.lexical import children, last_child
+from m1nd_runtime.languages.lexical import last_child
 from m1nd_runtime.languages.reader import Parts, line_of
 from m1nd_runtime.languages.rust.imports import (
     AT_PATH,
@@ -32,6 +32,7 @@ from m1nd_runtime.languages.rust.imports import (
     module_name,
 )
 from m1nd_runtime.languages.rust.macros import RustMacros
+from m1nd_runtime.languages.syntax import children_of
 
 _GLOB = "*"
 _CONDITION = re.compile(rb"#\[cfg\(([^\]]*)\)\]\s*(?:pub(?:\(\w+\))?\s+)?use\s+\Z")
@@ -161,7 +162,7 @@ class RustModules(RustMacros):
                 path = node.child_by_field_name("path")
                 prefix = prefix + self.segments(path)[0] if path else prefix
                 pending += [
-                    (each, prefix) for each in reversed(children(node.child_by_field_name("list") or node))
+                    (each, prefix) for each in reversed(children_of(node.child_by_field_name("list") or node))
                 ]
                 continue
             alias = node.child_by_field_name("alias")

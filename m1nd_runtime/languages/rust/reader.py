@@ -21,11 +21,12 @@ from m1nd_runtime.languages.facts import (
     symbol_of,
     without_arguments,
 )
-from m1nd_runtime.languages.lexical import children, prose
+from m1nd_runtime.languages.lexical import prose
 from m1nd_runtime.languages.reader import Parts, line_of
 from m1nd_runtime.languages.rust.imports import INHERENT
 from m1nd_runtime.languages.rust.modules import RustModules
 from m1nd_runtime.languages.rust.types import field
+from m1nd_runtime.languages.syntax import children_of
 
 _EVERY_TYPE = "*"
 _POINTERS = frozenset({"Arc", "Box", "Rc"})
@@ -66,7 +67,7 @@ class RustReader(RustModules):
             return
         if holder in self._inherent:
             self.mark(INHERENT, symbol_of(self.scope).name)
-        start, listed = (body or node).start_byte, children(node.child_by_field_name("parameters"))
+        start, listed = (body or node).start_byte, children_of(node.child_by_field_name("parameters"))
         position = 0
         for each in listed:
             if each.type == "self_parameter":
@@ -108,7 +109,7 @@ class RustReader(RustModules):
     def on_trait(self, node: Node, parts: Parts) -> None:
         if self._begin(Kind.TRAIT, node):
             self.bind(self.scope, "Self", Binding(Bound.OWN_CLASS, (), self.scope))
-            for each in children(node.child_by_field_name("bounds")):
+            for each in children_of(node.child_by_field_name("bounds")):
                 if self.says_something(each):
                     self._derive(Relation.INHERITS, self.annotation(each), each)
 
@@ -186,7 +187,7 @@ class RustReader(RustModules):
     def _fields(self, body: Node | None) -> None:
         for position, each in enumerate(body.children_by_field_name("type") if body else ()):
             self.bind(self.scope, f".{field(position)}", Binding(Bound.DECLARED, self.held(each), self.scope))
-        for each in children(body):
+        for each in children_of(body):
             if each.type == "field_declaration" and (name := each.child_by_field_name("name")):
                 scope = self.define(Kind.VARIABLE, self.text(name), each, summary=self.comment_above(each))
                 declared = self.held(each.child_by_field_name("type"))
@@ -195,18 +196,18 @@ class RustReader(RustModules):
 
     def _type_parameters(self, node: Node) -> list[tuple[str, list[Expression]]]:
         found: dict[str, list[Expression]] = {}
-        for each in children(node.child_by_field_name("type_parameters")):
+        for each in children_of(node.child_by_field_name("type_parameters")):
             if each.type == "type_parameter" and (name := each.child_by_field_name("name")):
                 found[self.text(name)] = self.bounds(each.child_by_field_name("bounds"))
         for clause in node.named_children if found else ():
-            for each in children(clause) if clause.type == "where_clause" else ():
+            for each in children_of(clause) if clause.type == "where_clause" else ():
                 if (name := each.child_by_field_name("left")) and self.text(name) in found:
                     found[self.text(name)] += self.bounds(each.child_by_field_name("bounds"))
         return list(found.items())
 
     def _associated_types(self, node: Node) -> dict[str, list[Expression]]:
         found = {}
-        for each in children(node.child_by_field_name("body")):
+        for each in children_of(node.child_by_field_name("body")):
             if each.type == "type_item" and (name := each.child_by_field_name("name")):
                 found[self.text(name)] = [meant := self.annotation(each.child_by_field_name("type"))]
                 self.bind(self.scope, f"Self::{self.text(name)}", Binding(Bound.ALIAS, meant, self.scope))

@@ -21,9 +21,10 @@ from m1nd_runtime.languages.facts import (
     parent_of,
     tagged,
 )
-from m1nd_runtime.languages.lexical import LexicalReader, children, instance_of, stand_in
+from m1nd_runtime.languages.lexical import LexicalReader, instance_of, stand_in
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.rust.imports import CRATE, EXTERN, PARENT
+from m1nd_runtime.languages.syntax import children_of
 
 _PATHS = frozenset({"scoped_identifier", "scoped_type_identifier"})
 _NO_TYPES = frozenset({"lifetime", "removed_trait_bound", "use_bounds", "block", "integer_literal"})
@@ -90,10 +91,10 @@ class RustTypes(LexicalReader):
         return as_is((*instance_of(written), THROUGH + "<itself>"))
 
     def bounds(self, listed: Node | None) -> list[Expression]:
-        return [self.annotation(each) for each in children(listed) if self.says_something(each)]
+        return [self.annotation(each) for each in children_of(listed) if self.says_something(each)]
 
     def given_types(self, node: Node) -> list[Expression]:
-        listed = children(node.child_by_field_name("type_arguments"))
+        listed = children_of(node.child_by_field_name("type_arguments"))
         return [self.held(each) for each in listed if each.type not in _NO_TYPES]
 
     def says_something(self, bound: Node) -> bool:
@@ -128,7 +129,7 @@ class RustTypes(LexicalReader):
         return stand_in("_slice", self.annotation(node.child_by_field_name("element")))
 
     def type_tuple_type(self, node: Node) -> Expression:
-        items = [self.annotation(each) for each in children(node)]
+        items = [self.annotation(each) for each in children_of(node)]
         return items[0] if len(items) == 1 else stand_in("_tuple", *items)
 
     def type_bounded_type(self, node: Node) -> Expression:
@@ -142,7 +143,7 @@ class RustTypes(LexicalReader):
 
     def type_function_type(self, node: Node) -> Expression:
         scope = self.unnamed_scope()
-        for position, each in enumerate(children(node.child_by_field_name("parameters"))):
+        for position, each in enumerate(children_of(node.child_by_field_name("parameters"))):
             self.bind(scope, parameter(position), Binding(Bound.DECLARED, self.annotation(each), self.scope))
         if returned := node.child_by_field_name("return_type"):
             self.bind(scope, RESULT, Binding(Bound.DECLARED, self.annotation(returned), self.scope))

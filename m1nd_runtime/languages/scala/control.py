@@ -3,9 +3,10 @@
 from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import CALL, RESULT, Expression, called, parameter, passing
-from m1nd_runtime.languages.jvm.walker import child_of, one_of, parts_of
+from m1nd_runtime.languages.jvm.walker import child_of, one_of
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.scala.expressions import ScalaExpressions
+from m1nd_runtime.languages.syntax import children_of
 
 
 class ScalaControl(ScalaExpressions):
@@ -14,11 +15,11 @@ class ScalaControl(ScalaExpressions):
         return self.cases(body, subject) if body else UNKNOWN_VALUE
 
     def visit_if_expression(self, node: Node) -> Expression:
-        values = [self.visit(each) for each in parts_of(node)]
+        values = [self.visit(each) for each in children_of(node)]
         return self.short(one_of(values[1:]), 1)
 
     def visit_try_expression(self, node: Node) -> Expression:
-        return next(iter([self.visit(each) for each in parts_of(node)]), UNKNOWN_VALUE)
+        return next(iter([self.visit(each) for each in children_of(node)]), UNKNOWN_VALUE)
 
     def visit_catch_clause(self, node: Node) -> None:
         with self.inside(self.scope):
@@ -28,8 +29,8 @@ class ScalaControl(ScalaExpressions):
     def visit_for_expression(self, node: Node) -> Expression:
         listed, mappers = child_of(node, "enumerators"), list[Expression]()
         with self.inside(self.scope):
-            for step in parts_of(listed) if listed else ():
-                parts = parts_of(step)
+            for step in children_of(listed) if listed else ():
+                parts = children_of(step)
                 if len(parts) < 2:
                     self.walk(parts)
                     continue

@@ -25,10 +25,10 @@ from m1nd_runtime.languages.jvm.walker import (
     child_of,
     made_of,
     one_of,
-    parts_of,
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.scala.types import ScalaTypes
+from m1nd_runtime.languages.syntax import children_of
 
 THIS, BASE = "this", "super"
 """Kept among the locals of a class's body."""
@@ -97,7 +97,7 @@ class ScalaExpressions(ScalaTypes):
 
     def visit_generic_function(self, node: Node) -> Expression:
         function = node.children[0]
-        types = [self.type_of(each) for each in parts_of(node.children[-1])]
+        types = [self.type_of(each) for each in children_of(node.children[-1])]
         spelled = self.text(function.child_by_field_name("field") or function)
         value = self.visit(function)
         if types and spelled in ("asInstanceOf", BASE):
@@ -117,7 +117,7 @@ class ScalaExpressions(ScalaTypes):
             "identifier",
             "field_expression",
         ):
-            types = [self.type_of(each) for each in parts_of(function.children[-1])]
+            types = [self.type_of(each) for each in children_of(function.children[-1])]
             function = function.children[0]
         name, holder = function, tuple[str, ...]()
         if function.type == "field_expression":
@@ -138,7 +138,7 @@ class ScalaExpressions(ScalaTypes):
             Argument(None, each.children[-1])
             if each.type == "assignment_expression" and each.children[0].type == "identifier"
             else Argument(position, each)
-            for position, each in enumerate(parts_of(listed))
+            for position, each in enumerate(children_of(listed))
         ]
 
     def visit_infix_expression(self, node: Node) -> Expression:
@@ -179,7 +179,7 @@ class ScalaExpressions(ScalaTypes):
 
     def is_lambda(self, node: Node) -> bool:
         if node.type in _BLOCKS:
-            first = next(iter(parts_of(node)), None)
+            first = next(iter(children_of(node)), None)
             if child_of(node, "=>") or first is None:
                 return first is not None
             node = first
@@ -193,11 +193,11 @@ class ScalaExpressions(ScalaTypes):
         return result
 
     def _lambda(self, node: Node, wanted: Expression) -> Expression:
-        parts, rest = parts_of(node), list[Node]()
+        parts, rest = children_of(node), list[Node]()
         if node.type in _BLOCKS and parts and not child_of(node, "=>"):
             # In braces, the statements after a lambda's first are its siblings.
             node, rest = parts[0], parts[1:]
-            parts = parts_of(node)
+            parts = children_of(node)
         if node.type in _CASES:
             return self.cases(node, (*wanted, parameter(0)))
         arrow = child_of(node, "=>", "?=>")
@@ -205,7 +205,7 @@ class ScalaExpressions(ScalaTypes):
             self._placeholders = ((*wanted, parameter(position)) for position in count())
             return self.walk([node, *rest])
         heads = [each for each in parts if each.start_byte < arrow.start_byte]
-        for position, each in enumerate(parts_of(heads[0]) or heads[:1] if heads else ()):
+        for position, each in enumerate(children_of(heads[0]) or heads[:1] if heads else ()):
             name = each.child_by_field_name("name") or each
             written = each.child_by_field_name("type") or (heads[-1] if len(heads) > 1 else None)
             self.typed_local(
@@ -233,7 +233,7 @@ class ScalaExpressions(ScalaTypes):
         return self.carried_out(value, scope) if is_scoped else value
 
     def visit_block(self, node: Node) -> Expression:
-        parts = parts_of(node)
+        parts = children_of(node)
         if parts and parts[0].type == "lambda_expression":
             self.read_lambda(node, UNKNOWN_VALUE)
             return UNKNOWN_VALUE
@@ -253,7 +253,7 @@ class ScalaExpressions(ScalaTypes):
         return self.instance(self.type_of(node.children[-1]))
 
     def visit_tuple_expression(self, node: Node) -> Expression:
-        values = [self.short(self.visit(each), 1) for each in parts_of(node)]
+        values = [self.short(self.visit(each), 1) for each in children_of(node)]
         return self.short(made_of(f"Tuple{len(values)}", *values))
 
     def visit_interpolated_string_expression(self, node: Node) -> Expression:

@@ -6,9 +6,9 @@ from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import PASSED_ON, Binding, Bound, Expression, Relation, Use, package_name
 from m1nd_runtime.languages.jvm.declarations import NO_PACKAGE, qualified
-from m1nd_runtime.languages.jvm.walker import parts_of
 from m1nd_runtime.languages.reader import line_of
 from m1nd_runtime.languages.scala.members import ScalaMembers
+from m1nd_runtime.languages.syntax import children_of
 
 _NAMES = ("identifier", "operator_identifier")
 
@@ -23,7 +23,7 @@ class ScalaImports(ScalaMembers):
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if name is None:
             return
-        dotted = ".".join(filter(None, [self.namespace, *map(self.name_of, parts_of(name) or [name])]))
+        dotted = ".".join(filter(None, [self.namespace, *map(self.name_of, children_of(name) or [name])]))
         if body is None and node.type == "package_clause":
             self.set_namespace(dotted)
             self._packages.insert(0, dotted)
@@ -72,7 +72,7 @@ class ScalaImports(ScalaMembers):
                 clauses[-1].append(child)
         for *lead, last in (clause for clause in clauses if len(clause) > 1):
             holder = self._holder([self.name_of(each) for each in lead])
-            for each in parts_of(last) if last.type == "namespace_selectors" else [last]:
+            for each in children_of(last) if last.type == "namespace_selectors" else [last]:
                 name, alias = (
                     each.child_by_field_name("name") or each,
                     each.child_by_field_name("alias") or each,

@@ -6,10 +6,11 @@ from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import HERE, RECEIVED, RESULT, Binding, Bound, Expression, Kind, kind_of
 from m1nd_runtime.languages.jvm.declarations import fit_of
-from m1nd_runtime.languages.jvm.walker import child_of, parts_of
+from m1nd_runtime.languages.jvm.walker import child_of
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.scala.control import ScalaControl
 from m1nd_runtime.languages.scala.expressions import THIS
+from m1nd_runtime.languages.syntax import children_of
 
 _MEMBER_LISTS = ("template_body", "with_template_body", "enum_body", "compilation_unit")
 
@@ -98,7 +99,7 @@ class ScalaMembers(ScalaControl):
     def visit_extension_definition(self, node: Node) -> None:
         lists = [each for each in node.named_children if each.type == "parameters"]
         receiver = next(
-            (each for listed in lists if not is_implicit(listed) for each in parts_of(listed)), None
+            (each for listed in lists if not is_implicit(listed) for each in children_of(listed)), None
         )
         outer = self.extension
         self.extension = receiver and Extension(

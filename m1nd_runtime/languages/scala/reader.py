@@ -17,11 +17,12 @@ from m1nd_runtime.languages.facts import (
     without_arguments,
 )
 from m1nd_runtime.languages.jvm.declarations import Parameter
-from m1nd_runtime.languages.jvm.walker import CALLS, child_of, library_type, parts_of
+from m1nd_runtime.languages.jvm.walker import CALLS, child_of, library_type
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.scala.expressions import BASE, THIS
 from m1nd_runtime.languages.scala.imports import ScalaImports
 from m1nd_runtime.languages.scala.members import Extension, is_implicit
+from m1nd_runtime.languages.syntax import children_of
 
 _KINDS = {
     "class_definition": Kind.CLASS,
@@ -119,9 +120,9 @@ class ScalaReader(ScalaImports):
         self.declare(spelled, Binding(Bound.DEFINITION, (), scope))
 
     def visit_instance_expression(self, node: Node) -> Expression:
-        written = [each for each in parts_of(node) if each.type not in ("arguments", *_BODIES)]
+        written = [each for each in children_of(node) if each.type not in ("arguments", *_BODIES)]
         if written and written[0].type == "compound_type":
-            written = parts_of(written[0])
+            written = children_of(written[0])
         made = (
             self._construct(written[0], node.children_by_field_name("arguments"), True)
             if written
@@ -154,7 +155,7 @@ class ScalaReader(ScalaImports):
         is_case = node.type == "full_enum_case" or child_of(node, "case") is not None
         for position, listed in enumerate(node.children_by_field_name("class_parameters")):
             parameters: list[Parameter] = []
-            for each in parts_of(listed):
+            for each in children_of(listed):
                 name = each.child_by_field_name("name")
                 if name is None or not ((is_case and not position) or child_of(each, "val", "var")):
                     parameters.append(self.parameter(each))
@@ -171,10 +172,12 @@ class ScalaReader(ScalaImports):
             self.add_alias("copy", self.function_like((), (HERE, holder)))
 
     def _bases(self, clause: Node | None, *, has_node: bool) -> None:
-        parts = parts_of(clause) if clause else []
+        parts = children_of(clause) if clause else []
         written = [each for each in parts if each.type not in ("arguments", *_BODIES)]
         written = [
-            each for part in written for each in (parts_of(part) if part.type == "compound_type" else [part])
+            each
+            for part in written
+            for each in (children_of(part) if part.type == "compound_type" else [part])
         ]
         lists = [each for each in parts if each.type == "arguments"]
         # The last trait is the first to be asked for a member.
@@ -194,8 +197,8 @@ class ScalaReader(ScalaImports):
 
     def visit_self_type(self, node: Node) -> None:
         """What a trait requires of `this` is in sight within it, but is none of its bases."""
-        name, *written = parts_of(node) or [node]
-        parts = [part for each in written for part in (parts_of(each) if each.type in _MIXED else [each])]
+        name, *written = children_of(node) or [node]
+        parts = [part for each in written for part in (children_of(each) if each.type in _MIXED else [each])]
         required = [self.type_of(part) for part in parts if part.type != "operator_identifier"]
         if required and THIS in self.locals:
             holder = self.scope

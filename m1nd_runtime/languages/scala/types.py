@@ -6,8 +6,9 @@ from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import Expression, as_is, parameter
 from m1nd_runtime.languages.jvm.declarations import Declarations, Parameter
-from m1nd_runtime.languages.jvm.walker import REFERENCES, applied, child_of, library_type, parts_of
+from m1nd_runtime.languages.jvm.walker import REFERENCES, applied, child_of, library_type
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import children_of
 
 Binder = Callable[[Node, Expression | None, Expression], None]
 """Takes a pattern's variable, the type that is written for it if any, and its value."""
@@ -31,7 +32,7 @@ class ScalaTypes(Declarations):
     visit_stable_identifier = visit_function_type = visit_projected_type = Declarations.type_of
 
     def read_type(self, node: Node) -> Expression:
-        kind, parts = node.type, parts_of(node)
+        kind, parts = node.type, children_of(node)
         if kind == "identifier":
             return self.visit(node)
         if kind == "type_identifier":
@@ -43,7 +44,7 @@ class ScalaTypes(Declarations):
             self.note(REFERENCES, dotted := (*self.type_of(parts[0]), self.name_of(parts[-1])), parts[-1])
             return dotted
         if kind == "generic_type":
-            return applied(self.type_of(parts[0]), [self.type_of(each) for each in parts_of(parts[-1])])
+            return applied(self.type_of(parts[0]), [self.type_of(each) for each in children_of(parts[-1])])
         if kind == "function_type":
             return self._function_type(node)
         inner = [self.type_of(each) for each in parts]
@@ -56,7 +57,7 @@ class ScalaTypes(Declarations):
 
     def _function_type(self, node: Node) -> Expression:
         listed = node.child_by_field_name("parameter_types")
-        parameters = [Parameter("", self.type_of(each)) for each in parts_of(listed)] if listed else []
+        parameters = [Parameter("", self.type_of(each)) for each in children_of(listed)] if listed else []
         result = self.type_of(node.child_by_field_name("return_type"))
         # What is given for a context function is its body alone.
         return result if child_of(node, "?=>") else self.function_like(parameters, result)
@@ -79,7 +80,7 @@ class ScalaTypes(Declarations):
         self.declare_type_parameters(self.scope, declared)
 
     def parameters(self, listed: Node) -> list[Parameter]:
-        return [self.parameter(each) for each in parts_of(listed)]
+        return [self.parameter(each) for each in children_of(listed)]
 
     def parameter(self, node: Node) -> Parameter:
         """It becomes a local, and its default value is walked."""
@@ -105,7 +106,7 @@ class ScalaTypes(Declarations):
 
     def _pattern(self, node: Node, value: Expression, binder: Binder) -> Expression:
         """Returns the value as the pattern narrows it."""
-        kind, parts = node.type, parts_of(node)
+        kind, parts = node.type, children_of(node)
         if kind == "identifier" and self.text(node)[:1].islower():
             binder(node, None, value)
         elif kind == "typed_pattern" and len(parts) > 1:

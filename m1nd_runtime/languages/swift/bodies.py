@@ -5,8 +5,6 @@ from tree_sitter import Node
 from m1nd_runtime.languages.chains import (
     CALLS,
     REFERENCES,
-    child_of,
-    children_of,
     enclosing,
     instance_of,
     step,
@@ -24,6 +22,7 @@ from m1nd_runtime.languages.facts import (
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.swift.types import TYPES
 from m1nd_runtime.languages.swift.values import AS_VALUE, SwiftValues, operand
+from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 BLOCKS = frozenset({"statements"})
 _DECLARES_ITS_NAMES = TYPES | frozenset(
@@ -117,7 +116,7 @@ class SwiftBodies(SwiftValues):
             self.add_local("error", self.holding(UNKNOWN_VALUE), node.start_byte, node.end_byte)
 
     def on_setter(self, node: Node, parts: Parts) -> None:
-        given = child_of(node, "simple_identifier")
+        given = child_of_type(node, "simple_identifier")
         name = self.text(given) if given else "oldValue" if node.type == "didset_clause" else "newValue"
         self.add_local(name, self.of_type(self.results.get(self.scope, UNKNOWN_VALUE)), *node.byte_range)
 

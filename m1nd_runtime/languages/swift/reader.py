@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import child_of, children_of, enclosing
+from m1nd_runtime.languages.chains import enclosing
 from m1nd_runtime.languages.facts import (
     BASES,
     HERE,
@@ -33,6 +33,7 @@ from m1nd_runtime.languages.swift.bodies import BLOCKS, SwiftBodies
 from m1nd_runtime.languages.swift.imports import IMPORTED, PLATFORM_MODULES, REEXPORTED, TARGETS, private_mark
 from m1nd_runtime.languages.swift.types import TYPES, array_of
 from m1nd_runtime.languages.swift.values import AS_VALUE, TRAILING, initialiser, labelled
+from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 _KINDS = {"struct": Kind.STRUCT, "enum": Kind.ENUM, "protocol": Kind.INTERFACE}
 _CALLABLE = re.compile(r"->|(?:Handler|Closure|Block|Callback|Completion|Action|Factory|Builder)\b|^\{")
@@ -68,7 +69,7 @@ class SwiftReader(SwiftBodies):
         super().finish()
 
     def on_import(self, node: Node, parts: Parts) -> None:
-        module, *rest = self.text(child_of(node, "identifier") or node).split(".")
+        module, *rest = self.text(child_of_type(node, "identifier") or node).split(".")
         self.bind("", IMPORTED, Binding(Bound.ALIAS, (module,), ""))
         if "@_exported" in self.text(node):
             self.publish(REEXPORTED, Binding(Bound.ALIAS, (module,), ""), "")
@@ -108,7 +109,7 @@ class SwiftReader(SwiftBodies):
         self.bind(scope, "self", Binding(Bound.INSTANCE, (), scope))
         self.bind(scope, "Self", Binding(Bound.OWN_CLASS, (), scope))
         for each in children_of(node, "inheritance_specifier"):
-            for base in children_of(child_of(each, "protocol_composition_type") or each, "user_type"):
+            for base in children_of(child_of_type(each, "protocol_composition_type") or each, "user_type"):
                 self.handled.add(base.id)
                 self.derive(
                     Relation.IMPLEMENTS if word == "extension" else Relation.INHERITS,
@@ -127,7 +128,7 @@ class SwiftReader(SwiftBodies):
             self.bind(scope, RESULT, self.of_type(self.type_in(node)))
 
     def _declare_type_parameters(self, node: Node, *, are_members: bool = False) -> None:
-        listed = children_of(child_of(node, "type_parameters"), "type_parameter")
+        listed = children_of(child_of_type(node, "type_parameters"), "type_parameter")
         constraints = self._constraints(node) if listed else {}
         for each in listed:
             name = self.text(each.named_children[0])
@@ -139,7 +140,7 @@ class SwiftReader(SwiftBodies):
 
     def _constraints(self, node: Node) -> dict[str, list[Expression]]:
         found: dict[str, list[Expression]] = {}
-        for listed in children_of(child_of(node, "type_constraints"), "type_constraint"):
+        for listed in children_of(child_of_type(node, "type_constraints"), "type_constraint"):
             for each in listed.named_children:
                 found.setdefault(self.name_of(each, "constrained_type"), []).append(self.type_in(each))
         return found
@@ -156,7 +157,7 @@ class SwiftReader(SwiftBodies):
         self._declare_type_parameters(node)
         listed = self._parameters(node)
         self._bind_parameters(scope, listed)
-        returned = self.results[scope] = self.annotation(child_of(node, *TYPES))
+        returned = self.results[scope] = self.annotation(child_of_type(node, *TYPES))
         is_own = returned == ("Self",) or name == "init"
         self.bind(scope, RESULT, Binding(Bound.INSTANCE, (), holder) if is_own else self.of_type(returned))
         modifiers = self._modifiers(node)
@@ -224,14 +225,14 @@ class SwiftReader(SwiftBodies):
             value = next((after for each, after in pairwise(rest) if each.type == "="), None)
             if is_local:
                 self._add_local(node, pattern, declared, value)
-            elif name := child_of(pattern, "simple_identifier"):
+            elif name := child_of_type(pattern, "simple_identifier"):
                 scope = self._add_property(self.text(name), node, declared, value)
                 if len(groups) == 1:
                     self.enter(scope, node)
 
     def _add_local(self, node: Node, pattern: Node, declared: Node | None, value: Node | None) -> None:
         reach = ((value or pattern).end_byte, enclosing(node, BLOCKS).end_byte)
-        if declared is not None and (name := child_of(pattern, "simple_identifier")):
+        if declared is not None and (name := child_of_type(pattern, "simple_identifier")):
             self.add_local(self.text(name), self.of_type(self.annotation(declared)), *reach)
         else:
             self.bind_pattern(pattern.children, self.expression(value), reach, binds=True)
@@ -252,7 +253,7 @@ class SwiftReader(SwiftBodies):
         if (
             self.scope in self._stored
             and not _STATIC.search(modifiers)
-            and not child_of(node, "computed_property")
+            and not child_of_type(node, "computed_property")
         ):
             is_optional = value is not None or (declared is not None and self.text(declared).endswith("?"))
             self._stored[self.scope].append(
@@ -312,9 +313,11 @@ class SwiftReader(SwiftBodies):
 
     def _define(self, kind: Kind, name: str, node: Node) -> str:
         scope = self.define(kind, name, node, summary=self.summary_of(node))
-        listed = child_of(node, "modifiers")
+        listed = child_of_type(node, "modifiers")
         words = [each for each in listed.named_children if each.type != "attribute"] if listed else []
-        body = node.child_by_field_name("body") or child_of(node, "computed_property", "willset_didset_block")
+        body = node.child_by_field_name("body") or child_of_type(
+            node, "computed_property", "willset_didset_block"
+        )
         self.spell_signature(
             words[0] if words else _keyword(node),
             body or node.child_by_field_name("value") if kind is not Kind.TYPE else None,

@@ -4,8 +4,6 @@ from tree_sitter import Node
 
 from m1nd_runtime.languages.chains import (
     ChainReader,
-    child_of,
-    children_of,
 )
 from m1nd_runtime.languages.facts import (
     HERE,
@@ -17,6 +15,7 @@ from m1nd_runtime.languages.facts import (
     parameter,
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 TYPES = frozenset(
     "user_type optional_type array_type dictionary_type tuple_type function_type opaque_type existential_type"
@@ -44,7 +43,7 @@ class SwiftTypes(ChainReader):
 
     def annotation(self, node: Node | None) -> Expression:
         while node is not None and node.type in _SEE_THROUGH_TYPES:
-            node = child_of(node, *TYPES)
+            node = child_of_type(node, *TYPES)
         if node is None:
             return UNKNOWN_VALUE
         if node.type == "user_type":
@@ -63,7 +62,7 @@ class SwiftTypes(ChainReader):
         return as_is((HERE, scope))
 
     def type_in(self, node: Node) -> Expression:
-        return self.annotation(child_of(node, "type_annotation", *TYPES))
+        return self.annotation(child_of_type(node, "type_annotation", *TYPES))
 
     def _user_type(self, node: Node) -> Expression:
         found: Expression = ()
@@ -89,6 +88,6 @@ class SwiftTypes(ChainReader):
                 self.add_base(scope, self.annotation(each))
         else:
             for position, each in enumerate(listed):
-                label = child_of(each, "simple_identifier")
+                label = child_of_type(each, "simple_identifier")
                 for name in (str(position), *([self.text(label)] if label else [])):
                     self.bind(scope, f".{name}", self.of_type(self.type_in(each)))

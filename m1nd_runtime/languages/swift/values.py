@@ -11,8 +11,6 @@ from tree_sitter import Node
 from m1nd_runtime.languages.chains import (
     MOST_ARGUMENTS,
     ChainReader,
-    child_of,
-    children_of,
     enclosing,
     instance_of,
     result_of,
@@ -39,6 +37,7 @@ from m1nd_runtime.languages.facts import (
 )
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.swift.types import TYPES, SwiftTypes, array_of
+from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 TRAILING = "{"
 """The label of a closure that follows the parentheses."""
@@ -129,7 +128,7 @@ class SwiftValues(SwiftTypes):
     value_array_type = value_dictionary_type = value_user_type
 
     def value_key_path_expression(self, node: Node) -> Expression:
-        if root := child_of(node, "type_identifier"):
+        if root := child_of_type(node, "type_identifier"):
             return (self.text(root), NEW)
         return then(self.expected(node), parameter(0))
 
@@ -202,7 +201,7 @@ class SwiftValues(SwiftTypes):
         )
 
     def _closure_result(self, closure: Node) -> Expression:
-        body = children_of(child_of(closure, "statements"))
+        body = children_of(child_of_type(closure, "statements"))
         if len(body) != 1 or body[0].type not in ("call_expression", "navigation_expression"):
             return ()
         self.on_closure(closure, {})
@@ -214,8 +213,8 @@ class SwiftValues(SwiftTypes):
             return
         self.handled.add(node.id)
         head, (start, end) = node.child_by_field_name("type"), node.byte_range
-        listed = children_of(child_of(head, "lambda_function_type_parameters")) if head else []
-        names = [(self.name_of(each), child_of(each, *TYPES)) for each in listed]
+        listed = children_of(child_of_type(head, "lambda_function_type_parameters")) if head else []
+        names = [(self.name_of(each), child_of_type(each, *TYPES)) for each in listed]
         if not names and _SHORTHAND.search(self.source, start, end):
             names = [(f"${position}", None) for position in range(3)]
         callback = self.shortened(self.expected(node)) if names else UNKNOWN_VALUE
