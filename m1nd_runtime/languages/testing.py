@@ -3,13 +3,14 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.languages.paths import nearest_folder
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -74,16 +75,6 @@ def runner_of(language: str | None) -> type[Runner] | None:
         return None
     runner: type[Runner] = import_module(f"{__package__}.{known.reader.folder.name}.runner").RUNNER
     return runner if language in runner.LANGUAGES else None
-
-
-def folders_above(path: str) -> Iterator[str]:
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
-
-
-def nearest_folder(path: str, is_wanted: Callable[[str], bool]) -> str | None:
-    return next(filter(is_wanted, folders_above(path)), None)
 
 
 def lines_of(node: "Node") -> range:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.paths import folders_above
 from m1nd_runtime.languages.syntax import text_of
-from m1nd_runtime.languages.testing import Runner, SingleTest, below, folders_above, literal_pattern, shell
+from m1nd_runtime.languages.testing import Runner, SingleTest, below, literal_pattern, shell
 
 # These are macros, which the grammar reads in several ways, so they are found in the text.
 _CASE = re.compile(

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.paths import folders_above
 from m1nd_runtime.languages.syntax import field_text, outermost, text_of
-from m1nd_runtime.languages.testing import Runner, SingleTest, below, folders_above, lines_of, shell
+from m1nd_runtime.languages.testing import Runner, SingleTest, below, lines_of, shell
 
 _NAMESPACE = re.compile(r"(?m)^[ \t]*namespace\s+([\w.]+)")
 _IS_TEST = re.compile(

@@ -6,8 +6,9 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.paths import folders_above
 from m1nd_runtime.languages.syntax import child_of_type, field_text, outermost, text_of
-from m1nd_runtime.languages.testing import Runner, SingleTest, below, folders_above, lines_of, shell
+from m1nd_runtime.languages.testing import Runner, SingleTest, below, lines_of, shell
 
 _PACKAGE = re.compile(r"(?m)^package\s+(?!object\b)([\w.]+)")
 _IS_TEST = re.compile(r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b")
