@@ -1,11 +1,13 @@
 """The command tree. A verb is a file in `commands/`, and only the verb that runs is imported."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 import typer
 
 from m1nd_cli import commands
+from m1nd_cli.direct import direct_call
 from m1nd_cli.verbs import ALIASES, COMPLETION_VARIABLE, overview, verbs
 from m1nd_runtime.errors import InvalidInput, close_names, did_you_mean
 
@@ -40,8 +42,10 @@ def dispatch(arguments: list[str]) -> int:
     if verb not in verbs():
         near = [f"`m1nd {name}`" for name in close_names(verb, verbs(), cutoff=0.6)]
         raise InvalidInput(f"There is no command {verb[:80]!r}.", did_you_mean(near, "See `m1nd --help`."))
-    root = command_tree([verb])
     rest = [*arguments[:position], *arguments[position + 1 :]]
+    if verb == "agent" and (call := direct_call(_module(verb).app, rest)):
+        return _run_directly(*call)
+    root = command_tree([verb])
     code = root.main(
         _commands_first(root.commands[verb], verb, rest),
         prog_name="m1nd",
@@ -49,6 +53,14 @@ def dispatch(arguments: list[str]) -> int:
         windows_expand_args=False,
     )
     return code if isinstance(code, int) else 0
+
+
+def _run_directly(function: Callable[..., object], given: dict[str, Any]) -> int:
+    try:
+        function(**given)
+    except typer.Exit as stop:
+        return stop.exit_code
+    return 0
 
 
 def complete(instruction: str) -> int:
