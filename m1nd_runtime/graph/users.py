@@ -34,24 +34,34 @@ def usages_of(snapshot: Snapshot, nodes: list[Node]) -> list[Usage]:
     ]
     constructors = [node for node in nodes if constructs(snapshot, node)]
     methods = {node.id for node in nodes if node.kind == Kind.FUNCTION} - {node.id for node in constructors}
-    return found + usages_by_proxy(snapshot, constructors, methods)
-
-
-def usages_by_proxy(snapshot: Snapshot, constructors: Iterable[Node], methods: set[int]) -> list[Usage]:
-    """Those that name a constructor's class, or a method that is overridden."""
-    found = []
     for constructor in constructors:
-        classes = constructed_by(snapshot, constructor)
-        calls = snapshot.edges_to((each.id for each in classes), Relation.CALLS)
-        found += [Usage(edge, constructor.id, edge.resolution) for edge in calls]
-        if snapshot.files[constructor.file_id].language in CONSTRUCT_BY_DECLARING:
-            named = snapshot.edges_to((each.id for each in classes), Relation.REFERENCES)
-            found += [
-                Usage(edge, constructor.id, weakest(edge.resolution, INFERRED))
-                for edge in named
-                if edge.source != edge.target
-            ]
+        classes = [each.id for each in constructed_by(snapshot, constructor)]
+        found += [
+            Usage(edge, constructor.id, edge.resolution)
+            for edge in snapshot.edges_to(classes, Relation.CALLS)
+        ]
+        found += _declaring(snapshot, constructor, classes)
     return found + _dispatched(snapshot, methods)
+
+
+def users_by_proxy(snapshot: Snapshot, constructors: Iterable[Node], methods: set[int]) -> set[int]:
+    """Of the users that `usages_of` finds, those that name a constructor's class or an overridden method."""
+    usages, called = _dispatched(snapshot, methods), set()
+    for constructor in constructors:
+        classes = [each.id for each in constructed_by(snapshot, constructor)]
+        usages += _declaring(snapshot, constructor, classes)
+        called.update(classes)
+    return snapshot.users_of(called, Relation.CALLS) | {usage.edge.source for usage in usages}
+
+
+def _declaring(snapshot: Snapshot, constructor: Node, classes: list[int]) -> list[Usage]:
+    if snapshot.files[constructor.file_id].language not in CONSTRUCT_BY_DECLARING:
+        return []
+    return [
+        Usage(edge, constructor.id, weakest(edge.resolution, INFERRED))
+        for edge in snapshot.edges_to(classes, Relation.REFERENCES)
+        if edge.source != edge.target
+    ]
 
 
 def parts_of(snapshot: Snapshot, node: Node) -> list[Node]:
@@ -93,7 +103,8 @@ def constructed_by(snapshot: Snapshot, constructor: Node) -> list[Node]:
     owner = owner_of(snapshot, constructor)
     found = ring = [owner] if owner else []
     while ring:
-        heirs = {edge.source for edge in snapshot.edges_to((each.id for each in ring), Relation.INHERITS)}
+        if not (heirs := snapshot.users_of((each.id for each in ring), Relation.INHERITS)):
+            break
         holders = {edge.target: edge.source for edge in snapshot.edges_from(heirs, Relation.CONTAINS)}
         ending = f".{constructor.name}"
         with_own = {holders[each] for each, _, _, name in snapshot.outlines(holders) if name.endswith(ending)}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from m1nd_runtime.graph.users import RESOLUTIONS, Usage, usages_by_proxy, usages_of, weakest
+from m1nd_runtime.graph.users import RESOLUTIONS, Usage, usages_of, users_by_proxy, weakest
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.conventions import is_constructor
@@ -104,11 +104,10 @@ class Walk:
             for number, file_id, kind, qualified in ring
             if kind == function and is_constructor(files[file_id].language, qualified)
         }
-        by_proxy = usages_by_proxy(snapshot, snapshot.nodes(constructors).values(), functions - constructors)
         return (
             snapshot.users_of(ids, *_USES),
             snapshot.users_of(ids, Relation.IMPORTS),
-            {usage.edge.source for usage in by_proxy},
+            users_by_proxy(snapshot, snapshot.nodes(constructors).values(), functions - constructors),
         )
 
     def _own_classes(self, arrived: list[_Outline], ring: list[_Outline]) -> set[int]:

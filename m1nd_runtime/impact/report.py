@@ -1,6 +1,7 @@
 """`impact`: what depends on a symbol or file, what might, and the tests to run."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import accumulate, zip_longest
@@ -175,6 +176,9 @@ def impact(
     totals = {"direct": direct} | {
         name: pages.totals[name] for name in ("possible_callers", "mentions") if account
     }
+    totals |= Counter(f"in_{row.repo}" for row in beyond.rows if row.repo)
+    if beyond.repo and any(sizes):
+        totals[f"in_{beyond.repo}"] = totals.get(f"in_{beyond.repo}", 0) + sum(sizes)
     answer = Impact(
         blast_radius=listed,
         completeness="lower_bound" if reasons else "exact",

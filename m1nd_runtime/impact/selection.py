@@ -125,13 +125,11 @@ class Selection:
     def _first_look(self, test: SingleTest, wording: Wording, leads: list[Lead]) -> float:
         """Without the body's terms, which cost most."""
         text = wording.text.lower()
-        words = (self._name, self._owner, self._module)
-        in_text = sum(share for terms in words[:2] for term, share in terms.items() if term in text)
-        return (
-            3 * max(leads, default=_NO_LEAD).chance
-            + in_text
-            + sum(_overlap(terms, wording.title) for terms in words)
+        in_text = sum(
+            [share for terms in (self._name, self._owner) for term, share in terms.items() if term in text]
         )
+        in_title = sum([_overlap(terms, wording.title) for terms in (self._name, self._owner, self._module)])
+        return 3 * max(leads, default=_NO_LEAD).chance + in_text + in_title
 
     def _weighted(self, text: str) -> dict[str, float]:
         """A word that no test has tells nothing, and one that many names share, like `visit`, little."""
@@ -224,7 +222,7 @@ class Selection:
             line: min((each for each in all_suites if line in each), key=len, default=None) for line in set_up
         }
         for test, wording in tests.items():
-            leads = [lines[line] for line in test.lines if line in lines]
+            leads = [lines[line] for line in test.lines if line in lines] if lines else []
             for line, lead in set_up.items():
                 if scopes[line] is None:
                     leads.append(Lead(lead.chance * _IN_FILE_SET_UP, lead.hops + 1, False))
