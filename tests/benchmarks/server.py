@@ -1,8 +1,9 @@
 """What the MCP server costs, through real processes.
 
-    python -m tests.benchmarks.server start|warm|fresh|share|load TREE [--symbol NAME ...]
+    python -m tests.benchmarks.server start|fresh|share|load TREE
+    python -m tests.benchmarks.server warm TREE --edit FILE --symbol NAME ... [--question WORDS]
 
-`fresh`, `share` and `load` work on a copy of the tree. `share` always starts from no index; the others keep
+All but `start` work on a copy of the tree. `warm` and `share` start from no index; the others keep
 theirs under M1ND_HOME. Times are compared only within one run.
 """
 
@@ -79,35 +80,39 @@ def start(options):
 
 
 def warm(options):
-    """A round trip of `impact` over stdio, against m1nd's own sweep and a bare lstat of every file."""
-
-    def stat_all(folder):
-        for entry in os.scandir(folder):
-            if not entry.is_dir(follow_symlinks=False):
-                entry.stat(follow_symlinks=False)
-            elif entry.name != ".git":
-                stat_all(entry.path)
-
-    workspace = Workspace.at(options.tree)
-    with Wire(options.tree) as server:
+    """Round trips over stdio, in stat sweeps of the tree. Those after an edit include the index's update."""
+    with copy_of(options.tree) as tree, Wire(tree, env={"M1ND_HOME": tree.parent / "state"}) as server:
+        time.sleep(2.5)  # Until the copy's files are old enough to have stamps.
         server.greet().call("ingest")
+        workspace = Workspace.at(tree)
 
-        def impact(symbol):
-            assert "blast_radius" in server.call("impact", node_id=symbol), symbol
+        def ask(tool, arguments, *, edits):
+            if edits:
+                with open(tree / options.edit, "a") as file:
+                    file.write("\n")
+            seconds = timed(lambda: replies.append(server.call(tool, **arguments)))
+            assert not replies[-1].keys() & {"error", "candidates"}, replies[-1]
+            return seconds
 
-        calls = {}
-        for symbol in options.symbol:
-            first, *again = [timed(lambda symbol=symbol: impact(symbol)) * 1000 for _ in range(12)]
-            calls[symbol] = {"first_ms": first, "warm_ms": median(again)}
-        sweep = median(timed(lambda: list_workspace(workspace)) for _ in range(11)) * 1000
-        bare = median(timed(lambda: stat_all(options.tree)) for _ in range(11)) * 1000
-    typical, worst = (pick([each["warm_ms"] for each in calls.values()]) for pick in (median, max))
-    ratios = {
-        "median_to_sweep": typical / sweep,
-        "worst_to_sweep": worst / sweep,
-        "median_to_bare": typical / bare,
-    }
-    return {"impact": calls, "sweep_ms": sweep, "bare_sweep_ms": bare, **ratios}
+        def measure(tool, **arguments):
+            first = ask(tool, arguments, edits=True)
+            edited = median(ask(tool, arguments, edits=True) for _ in range(5))
+            again = median(ask(tool, arguments, edits=False) for _ in range(5))
+            sweep = median(timed(lambda: list_workspace(workspace)) for _ in range(3))
+            times = {"never_asked": first, "after_an_edit": edited, "again": again}
+            return {name: seconds / sweep for name, seconds in times.items()} | {"sweep_ms": sweep * 1000}
+
+        replies = []
+        # A server's first two questions load its code and fill its tables.
+        for _ in range(2):
+            ask("impact", {"node_id": options.edit, "only": "mentions"}, edits=True)
+        found = {f"impact {symbol}": measure("impact", node_id=symbol) for symbol in options.symbol}
+        return found | {
+            "surgical_context_v2": measure("surgical_context_v2", symbol=options.symbol[0]),
+            "search": measure("search", query=options.symbol[0].rpartition(".")[2]),
+            "seek": measure("seek", query=options.question),
+            "north": measure("north", task=options.question),
+        }
 
 
 def fresh(options):
@@ -216,6 +221,8 @@ if __name__ == "__main__":
     parser.add_argument("measure", choices=measures)
     parser.add_argument("tree", type=lambda given: Path(given).resolve())
     parser.add_argument("--symbol", nargs="+", help="for warm: names that each mean one definition")
+    parser.add_argument("--edit", help="for warm: a source file, to which blank lines are added")
+    parser.add_argument("--question", default="the session expires too early after a login", help="for warm")
     parser.add_argument("--seconds", type=float, default=60, help="for load")
     given = parser.parse_args()
     print(
