@@ -78,19 +78,19 @@ class Leftovers:
         if not is_bare and receiver is None:
             return []
         expression = (*([] if is_bare or not receiver else re.findall(r"\w+", receiver[1])), self._name)
-        scope = self._scope_at(line)
+        holder = self._holder(line)
+        # Namesakes in several callbacks are one node. The hit is known only if it means the same in each.
+        scopes = sorted(self._scopes.get((holder.kind, holder.qualified), [""]))
         # The scope of a block or a lambda cannot be told from a line, and so neither can its variables.
-        if any(not scope.startswith(each) for each, _ in self._locals(line, expression[0])):
+        if any(
+            not scope.startswith(each) for each, _ in self._locals(line, expression[0]) for scope in scopes
+        ):
             return []
-        return [Use(Relation.REFERENCES.value, expression, scope, scope, line)]
+        return [Use(Relation.REFERENCES.value, expression, scope, scope, line) for scope in scopes]
 
     def _holder(self, line: int) -> Node:
         snapshot = self._sources.snapshot
         return innermost(snapshot.nodes_over(snapshot.files_by_path[self._path].id, line, line), line)
-
-    def _scope_at(self, line: int) -> str:
-        holder = self._holder(line)
-        return self._scopes.get((holder.kind, holder.qualified), "")
 
     def _is_local(self, line: int) -> bool:
         """Whether a function around the line has a variable or parameter of this name, with another value."""
@@ -128,11 +128,11 @@ class Leftovers:
         return by_line
 
     @cached_property
-    def _scopes(self) -> dict[tuple[str, str], str]:
-        found: dict[tuple[str, str], str] = {}
-        for scope in sorted({scope for scope, _ in self._tree.bindings(self._path)}, key=len):
+    def _scopes(self) -> dict[tuple[str, str], set[str]]:
+        found: dict[tuple[str, str], set[str]] = {}
+        for scope in {scope for scope, _ in self._tree.bindings(self._path)}:
             while scope:
                 if ":" in scope.rpartition("/")[2]:
-                    found.setdefault(symbol_of(scope), scope)
+                    found.setdefault(symbol_of(scope), set()).add(scope)
                 scope = parent_of(scope)
         return found

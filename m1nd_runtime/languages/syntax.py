@@ -100,6 +100,9 @@ def is_never_a_member(grammar: str, root: Node, start: int, end: int) -> bool:
     if grammar not in _MEMBERS_APART or node is None or node.type != "identifier":
         return False
     around = node.parent
+    # A tag such as `<title>` is a member of JSX.IntrinsicElements.
+    if around and around.type.startswith("jsx") and around.type.endswith("element"):
+        return False
     if around and any(child.type in ("accessibility_modifier", "readonly") for child in around.children):
         return False
     while around and around.type not in _MEMBERS_NEED_NO_PREFIX:

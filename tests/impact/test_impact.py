@@ -301,6 +301,21 @@ def test_a_typescript_variable_is_not_taken_for_a_member(repo):
     assert [row["line"] for row in reply["possible_callers"]] == [5]
 
 
+def test_a_tag_may_be_a_member(repo):
+    repo.write({"a.tsx": "interface Elements { br: {} }\nconst line = () => <br />\n"})
+    assert [row["line"] for row in repo.call("impact", node_id="Elements.br")["possible_callers"]] == [2]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_hit_between_namesakes_is_not_given_the_scope_of_either(repo, order):
+    first, second = ["use(<page />)", "const page = 1"][::order]
+    child = "const Child = () => 1"
+    callbacks = f"run(() => {{\n{child}\n{first}\n}})\nrun(() => {{\n{second}\n{child}\n}})\n"
+    repo.write({"view.ts": "export function page() {}\n", "a.tsx": callbacks})
+    reply = repo.call("impact", node_id="view.page")
+    assert [row["text"] for row in reply["possible_callers"]] == ["use(<page />)"]
+
+
 def test_a_hit_is_read_alike_whether_or_not_its_neighbours_can_be_left_unparsed(repo):
     filler = "".join(f"export function f{n}() {{\n  return '/* é'\n}}\n" for n in range(9))
     doubts = "export function g(x) {\n  /* é charge */ return ['é charge', x.charge]\n}\n"
