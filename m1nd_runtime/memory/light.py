@@ -148,7 +148,8 @@ def _header_of(text: str) -> dict[str, str]:
     header: dict[str, list[str]] = {}
     for line in text.split("\n"):
         name, colon, value = line.partition(":")
-        if line.lstrip().startswith("-") and header:
+        # A header that lacks its first fence may still have its second, which is no list item.
+        if line.lstrip().startswith("-") and line.strip() != "---" and header:
             header[next(reversed(header))].append(line.strip())
         elif colon:
             header[name.strip()] = [value.strip()]

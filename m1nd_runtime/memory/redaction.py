@@ -15,7 +15,7 @@ _SHAPES = re.compile(
         |(?:AKIA|ASIA)[A-Z0-9]{16}
         |gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}|glpat-[\w-]{20,}
         |xox[abeprs]-[\w-]{10,}|AIza[\w-]{35}|hf_[A-Za-z0-9]{30,}|npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}
-        |eyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*
+        |eyJ(?:(?![-_]eyJ)[\w-]){6,}+\.[\w-]{6,}\.[\w-]*
         |hooks\.slack\.com/services/[\w/]{20,}
     )""",
     re.VERBOSE | re.ASCII,

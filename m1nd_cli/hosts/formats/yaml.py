@@ -15,12 +15,13 @@ class Yaml:
     name: str = "YAML"
 
     def parse(self, text: str) -> Tree:
-        from ruamel.yaml.error import YAMLError
-
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = _loader().load(text)
-        except (YAMLError, ValueError, TypeError) as error:
+        except RecursionError:
+            raise
+        # Besides its own, the library raises errors of every kind, as for `%YAML 1.6` or `!!bool x`.
+        except Exception as error:
             mark = getattr(error, "problem_mark", None)
             line = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
             reason = getattr(error, "problem", None) or str(error).partition("\n")[0]
