@@ -79,6 +79,8 @@ PARTS = {
     for session in disasters.SESSIONS
 } | {
     "every_tool_without_room": suffering(disasters.every_tool_without_room, "cli", 0.25),
+    "every_tool_on_damaged_stores": suffering(disasters.every_tool_on_damaged_stores, "cli", 0.25),
+    "each_step": lambda folder, seed, rounds: disasters.kills_at_each_step(folder, random.Random(seed)),
     "generated_calls": generated_calls,
     "fuzzed_readers": fuzzed_readers,
 }

@@ -21,8 +21,10 @@ from m1nd_runtime.limits import CHARS_PER_TOKEN, MAX_REPLY_CHARS, REPLY_CHARS
 from m1nd_runtime.tools import all_tools, call_tool
 from m1nd_runtime.tools.capping import within_cap
 from m1nd_runtime.wire import to_json
+from tests.faults.patience import TooSlow, cpu_limit
 from tests.support import REPLY_CAP, SHOP, Repo
 
+CPU_SECONDS = 30
 MORE_FILES = {
     "庭/süß pie.py": "from shop.tax import vat\n\ndef 焼く(n):\n    return vat(n)\n",
     "web/till.ts": "export class Till {\n  total(): number { return this.sum() }\n  sum() { return 1 }\n}\n",
@@ -277,7 +279,6 @@ class Caller:
         self.answered, self.refused, self.failures = Counter(), Counter(), []
         self.cut = Counter()
         """Replies that only the last guard kept under the cap."""
-        self.slow = []
 
     def close(self):
         self.runtime.release()
@@ -317,9 +318,9 @@ class Caller:
         self.repo.git("checkout", "-q", "--", ".")
 
     def call(self, tool, arguments):
-        began = time.process_time()
         try:
-            text = to_json(within_cap(call_tool(self.runtime, tool, arguments), tool, arguments))
+            with cpu_limit(CPU_SECONDS):
+                text = to_json(within_cap(call_tool(self.runtime, tool, arguments), tool, arguments))
             self.values.learn(json.loads(text))
             self.answered[tool] += 1
             self.cut[tool] += "so it was cut" in text
@@ -328,14 +329,11 @@ class Caller:
             self.refused[tool] += 1
             text, what, cap = to_json(str(error)), "error", REPLY_CAP
             if isinstance(error, StateError):
-                self.failures.append(Failure(error.cause[-80:], tool, arguments, blames_the_state=True))
-        except Exception as error:
+                self.failures.append(Failure(error.cause, tool, arguments, blames_the_state=True))
+        except (Exception, TooSlow) as error:
             own = [each for each in traceback.extract_tb(error.__traceback__) if "m1nd_" in each.filename]
             place = " < ".join(f"{Path(each.filename).name}:{each.lineno}" for each in own[:-4:-1])
             self.failures.append(Failure(f"{type(error).__name__} at {place}", tool, arguments))
             return
-        finally:
-            if (seconds := time.process_time() - began) > 2:
-                self.slow.append(Failure(f"{tool} took {seconds:.0f} s", tool, arguments))
         if len(text.encode(errors="replace")) > cap:
             self.failures.append(Failure(f"the {what} of {tool} is past its cap", tool, arguments))

@@ -3,6 +3,8 @@
 Each takes a folder that holds M1ND_HOME as `state`, the kind of session, seeded dice and a number of rounds.
 """
 
+import gc
+import itertools
 import json
 import os
 import random
@@ -17,7 +19,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from tests.faults.arguments import Caller
-from tests.faults.sessions import Cli, Ended, Refused, Server, Writes
+from tests.faults.sessions import Cli, Ended, Refused, Server, Stepper, Writes
+from tests.serving import wait_until
 from tests.support import CHECKOUT, SHOP, Repo, many_modules, need
 
 SESSIONS = {"cli": Cli, "server": Server}
@@ -36,38 +39,42 @@ QUESTIONS = [
     ("document_drift", {}),
     ("recall", {"query": "seen again"}),
 ]
+_INDEXING = ("update", "first", "worktree")
+# The largest is enough for worker processes, and for a server to index on a thread of its own.
+_EDIT_SIZES = (1, 1, 5, 5, 30, 130)
 _DISK_BYTES = 64 * 2**20
 
 
 def _project(folder):
-    return Repo(folder / "shop").write(SHOP).write(many_modules(40)).commit()
+    return Repo(folder / "shop").write(SHOP).write(many_modules(32)).commit()
 
 
-def _edit(repo, dice):
-    """Sometimes enough files for worker processes, and for a server to index on a thread of its own."""
-    count, mark = dice.choice([1, 1, 5, 40, 130]), dice.randrange(10**9)
+def _edit(repo, dice, sizes=_EDIT_SIZES):
+    count, mark = dice.choice(sizes), dice.randrange(10**9)
     repo.write({path: f"{text}def mark{mark}(): ...\n" for path, text in many_modules(count).items()})
 
 
-def _index(repo, session, dice):
+def _index(repo, session, dice, how=None, sizes=_EDIT_SIZES):
     """An update, a first build, or a new worktree's, which starts from a copy of another's index."""
-    how = dice.choice(["update", "update", "first", "worktree"])
+    how = how or dice.choice(_INDEXING)
     if how == "worktree":
         repo.git("worktree", "add", "-q", "--detach", tree := repo.root.with_name(f"tree{dice.random()}"))
         session.call("seek", query="vat", root=str(tree))
         return
-    _edit(repo, dice)
+    _edit(repo, dice, sizes)
     if how == "first":
         shutil.rmtree(repo.runtime().user_folders.cache, ignore_errors=True)
     session.call("ingest")
 
 
-def _assert_sound(repo, writes, since=0):
+def _assert_sound(repo, writes, since=0, index=True):
+    # A note's file that m1nd wrote and did not get to record must not pass for somebody's edit.
+    assert repo.call("recent").get("notices") is None
     assert writes.lost(repo, since) == []
     for tree in map(Repo, repo.root.parent.glob("tree*")):
         assert tree.export() == tree.cold_export()
         repo.git("worktree", "remove", tree.root)
-    assert repo.export() == repo.cold_export()
+    assert not index or repo.export() == repo.cold_export()
     for store in repo.runtime().user_folders.data.rglob("*.db"):
         with closing(sqlite3.connect(store)) as db:
             assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)], store
@@ -98,6 +105,27 @@ def kills(folder, start, dice, rounds):
     return counts + Counter({"acknowledged writes": len(writes.acknowledged)})
 
 
+def kills_at_each_step(folder, dice, works=(*_INDEXING, *Writes.KINDS)):
+    repo, writes, counts = Repo(folder / "shop").write(SHOP).commit(), Writes(), Counter()
+    with Stepper(repo) as session:
+        for work in works:
+            for session.last_step in itertools.count(1):
+                since = len(writes.acknowledged)
+                try:
+                    if work in _INDEXING:
+                        _index(repo, session, dice, work, sizes=[3])
+                    else:
+                        writes.make(session, work)
+                    break
+                except Ended:
+                    counts["kills"] += 1
+                    _assert_sound(repo, writes, max(0, since - 1), index=work in _INDEXING)
+                    if work not in _INDEXING:
+                        writes.make(repo, work)
+    _assert_sound(repo, writes)
+    return counts + Counter({"acknowledged writes": len(writes.acknowledged)})
+
+
 def _mount(*arguments):
     subprocess.run(["mount", *map(str, arguments)], check=True)
 
@@ -110,11 +138,16 @@ def _small_disk(folder):
 
 @contextmanager
 def _filled(disk, free_bytes, free_files=None):
-    room = os.statvfs(disk)
-    used = (room.f_blocks - room.f_bfree) * room.f_frsize
-    files = 100_000 if free_files is None else room.f_files - room.f_ffree + free_files
-    # A size of 0 would mean no limit.
-    _mount("-o", f"remount,size={max(1, used + free_bytes)},nr_inodes={files}", disk)
+    def shrink():
+        room = os.statvfs(disk)
+        # A size of 0 would mean no limit.
+        size = max(1, (room.f_blocks - room.f_bfree) * room.f_frsize + free_bytes)
+        files = 100_000 if free_files is None else room.f_files - room.f_ffree + free_files
+        command = ["mount", "-o", f"remount,size={size},nr_inodes={files}", disk]
+        return subprocess.run(command, stderr=subprocess.DEVNULL).returncode == 0
+
+    # It fails if a server's bookkeeping has taken more room in between.
+    wait_until(shrink, seconds=10)
     yield
     _mount("-o", f"remount,size={_DISK_BYTES},nr_inodes=100000", disk)
 
@@ -155,7 +188,7 @@ def _work_through(trouble, folder, start, dice, rounds, cause):
 
 def full_disk(folder, start, dice, rounds):
     def trouble(disk, number):
-        if number % 4 == 3:
+        if number % 4 == 1:
             return _filled(disk, _DISK_BYTES // 2, free_files=dice.randrange(4))
         return _filled(disk, dice.choice([0, 4096, 2**15, 2**16, 2**17]) + 4096 * dice.randrange(3))
 
@@ -170,7 +203,7 @@ def read_only(folder, start, dice, rounds):
 
 
 def every_tool_without_room(folder, start, dice, rounds):
-    disk, counts = _small_disk(folder), Counter()
+    disk = _small_disk(folder)
     with closing(Caller(folder, dice.random(), oddness=[0])) as caller:
         for number in range(rounds):
             caller.make_things()
@@ -178,10 +211,35 @@ def every_tool_without_room(folder, start, dice, rounds):
             with _read_only(disk) if number % 2 else _filled(disk, dice.choice([0, 2**15, 2**17])):
                 caller.call_each_tool()
                 caller.runtime.release()
-    counts["calls that worked"] = caller.answered.total()
-    counts["calls refused with the cause"] = sum(each.blames_the_state for each in caller.failures)
-    assert [each for each in caller.failures if not each.blames_the_state] == []
-    return counts
+    return _told(caller, "is full|No space left|read-only file system")
+
+
+def every_tool_on_damaged_stores(folder, start, dice, rounds):
+    """What is damaged here is the user's data, so it is named and left as it is."""
+    data, sound = folder / "state/data", folder / "sound"
+    with closing(Caller(folder, dice.random(), oddness=[0])) as caller:
+        caller.call_each_tool()
+        for _ in range(rounds):
+            caller.runtime.release()
+            gc.collect()  # It closes the stores.
+            shutil.copytree(data, sound)
+            for file in sorted(data.glob("projects/**/*")):
+                if file.is_file() and dice.random() < 0.5:
+                    _spoil(file, dice)
+            caller.call_each_tool()
+            caller.runtime.release()
+            gc.collect()
+            shutil.rmtree(data)
+            sound.rename(data)
+    return _told(caller, "damaged|cannot be read")
+
+
+def _told(caller, cause):
+    told = [each for each in caller.failures if each.blames_the_state and re.search(cause, each.kind)]
+    assert len(told) == len(caller.failures), {
+        each.kind: each for each in caller.failures if each not in told
+    }
+    return Counter({"calls that worked": caller.answered.total(), "calls refused with the cause": len(told)})
 
 
 def _spoil(file, dice):
@@ -215,8 +273,8 @@ def spoiled_caches(folder, start, dice, rounds):
             files = [each for each in sorted((folder / "state/cache").rglob("*")) if each.is_file()]
             files = [each for each in files if not each.name.endswith("-shm")]
             large = sorted(files, key=lambda each: each.stat().st_size)[-3:]
-            spoiled = {each.name: _spoil(each, dice) for each in {dice.choice(files), dice.choice(large)}}
-            counts.update(f"files {how}" for how in spoiled.values())
+            spoiled = {each: _spoil(each, dice) for each in sorted({dice.choice(files), dice.choice(large)})}
+            counts["files spoiled"] += len(spoiled)
             assert answers(session.call) == expected, spoiled
             _edit(repo, dice)
             session.call("ingest")

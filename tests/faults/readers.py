@@ -7,10 +7,9 @@ that grows much faster than the input.
 import json
 import math
 import re
-import signal
 import time
 from collections.abc import Callable
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 from m1nd_cli.hosts.formats import markdown as rules_file
@@ -38,6 +37,7 @@ from m1nd_runtime.serve.framing import Framing
 from m1nd_runtime.workspace.globs import compile_glob
 from m1nd_runtime.workspace.text import decode
 from tests.documents.made import notebook
+from tests.faults.patience import TooSlow, cpu_limit
 from tests.memory.test_notes import NOTE
 
 
@@ -351,24 +351,6 @@ def stretch(sample, dice):
     piece = dice.choice([piece, piece, piece, piece + dice.choice(" \na"), dice.choice(" \n\\a0")])
     start = "".join(tokens[:at])
     return Stretch(dice.choice([start, start, ""]), piece, dice.choice(["".join(tokens[at:]), "", "\0!"]))
-
-
-class TooSlow(BaseException):
-    pass
-
-
-@contextmanager
-def cpu_limit(seconds):
-    def give_up(*_):
-        raise TooSlow(f"over {seconds} s of CPU")
-
-    former = signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, former)
 
 
 def read(name, text, seconds=5):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from pathlib import Path
 
 from m1nd_runtime.errors import M1ndError
 from tests.serving import HELLO, M1ND_MCP, environment
@@ -81,6 +82,21 @@ class Cli(_Session):
         return json.loads(self.run("call", tool, json.dumps(arguments)))
 
 
+class Stepper(_Session):
+    """The CLI, killed just before the step on the disk that `last_step` counts to."""
+
+    def __init__(self, repo):
+        super().__init__(repo, [sys.executable, "-P", Path(__file__).with_name("stepping.py")])
+        self.last_step = 0
+
+    def call(self, tool, **arguments):
+        self._send([self.last_step, ["call", tool, json.dumps(arguments)]])
+        if (ended := self._receive()) is None:
+            raise Ended
+        assert ended[0] == 0, ended[1]
+        return json.loads(ended[1])
+
+
 class Server(_Session):
     def __init__(self, repo):
         super().__init__(repo, [M1ND_MCP])
@@ -106,7 +122,7 @@ class Server(_Session):
 class Writes:
     """Each method named in `KINDS` makes one write, and returns a test that it is still there."""
 
-    KINDS = ("memory", "note", "boot_entry", "mission", "mission_event", "trail", "lock", "feedback")
+    KINDS = "memory note rewritten_note boot_entry mission mission_event trail lock feedback".split()
 
     def __init__(self):
         self.acknowledged = []
@@ -123,7 +139,7 @@ class Writes:
         def holds(is_there):
             try:
                 return is_there(repo.call)
-            except M1ndError:
+            except (M1ndError, LookupError, TypeError):
                 return False
 
         return [mark for mark, is_there in self.acknowledged[since:] if not holds(is_there)]
@@ -142,6 +158,21 @@ class Writes:
 
         return is_there
 
+    def rewritten_note(self, call, mark):
+        claims = [{"label": "c", "text": f"{mark} holds"}, {"label": mark, "text": f"{mark} too"}]
+        made = call("memorize", node_label="kiln", claims=claims)["ids"][0]
+
+        def is_there(call):
+            offset = 0
+            while offset is not None:
+                page = call("history", node_id=made, offset=offset)
+                if f"{mark} holds" in json.dumps(page):
+                    return True
+                offset = page.get("next_offset")
+            return False
+
+        return is_there
+
     def boot_entry(self, call, mark):
         call("boot_memory", action="set", key=mark, value=[mark])
         return lambda call: call("boot_memory", action="get", key=mark)["entry"]["value"] == [mark]
@@ -151,7 +182,7 @@ class Writes:
         return lambda call: call("mission_handoff", mission_id=made)["task"] == f"tax {mark}"
 
     def mission_event(self, call, mark):
-        mission = self._mission or call("mission_start", task="tax")["mission_id"]
+        self._mission = mission = self._mission or call("mission_start", task="tax")["mission_id"]
         call("mission_event", mission_id=mission, event=f"note:{mark}")
         return lambda call: any(
             each["event"] == f"note:{mark}"

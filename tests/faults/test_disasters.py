@@ -1,19 +1,22 @@
 """A few rounds of each. tests/benchmarks/faults.py runs many, on both the CLI and the server."""
 
+import random
+import shutil
+
 import pytest
 
 from tests.faults import disasters
+from tests.faults.sessions import Writes
 from tests.support import as_ordinary_user
 
 
 @pytest.mark.parametrize(
     ("disaster", "session", "rounds", "must_happen"),
     [
-        (disasters.kills, "cli", 3, "acknowledged writes"),
-        (disasters.kills, "server", 1, "acknowledged writes"),
-        (disasters.full_disk, "server", 4, "calls refused with the cause"),
-        (disasters.read_only, "cli", 2, "calls refused with the cause"),
-        (disasters.spoiled_caches, "server", 2, "files truncated"),
+        (disasters.kills, "server", 2, "acknowledged writes"),
+        (disasters.full_disk, "server", 2, "calls refused with the cause"),
+        (disasters.read_only, "cli", 1, "calls refused with the cause"),
+        (disasters.spoiled_caches, "server", 1, "files spoiled"),
         (disasters.branch_switches, "server", 1, "switches"),
     ],
 )
@@ -21,6 +24,20 @@ def test_nothing_is_lost_and_the_next_call_works_or_says_why(
     tmp_path, disaster, session, rounds, must_happen
 ):
     assert disasters.suffer(disaster, tmp_path, session, 1, rounds)[must_happen]
+
+
+def test_a_kill_before_any_step_of_a_note_s_rewriting_or_of_a_first_index_loses_nothing(tmp_path):
+    counts = disasters.kills_at_each_step(tmp_path, random.Random(1), ["first", "rewritten_note"])
+    assert counts["kills"] > 10
+
+
+def test_the_record_of_writes_notices_each_kind_of_loss(shop):
+    writes = Writes()
+    for kind in Writes.KINDS:
+        writes.make(shop, kind)
+    assert writes.lost(shop) == []
+    shutil.rmtree(shop.runtime().folders.data)
+    assert writes.lost(shop) == [f"{kind}1" for kind in Writes.KINDS]
 
 
 def test_a_state_folder_that_the_user_may_not_write_is_named(shop):
