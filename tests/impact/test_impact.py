@@ -308,8 +308,8 @@ def test_a_tag_may_be_a_member(repo):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_hit_between_namesakes_is_not_given_the_scope_of_either(repo, order):
-    first, second = ["use(<page />)", "const page = 1"][::order]
-    child = "const Child = () => 1"
+    first, second = ["use(<page />)", "const page = () => 1"][::order]
+    child = "const Child = (x) => x"
     callbacks = f"run(() => {{\n{child}\n{first}\n}})\nrun(() => {{\n{second}\n{child}\n}})\n"
     repo.write({"view.ts": "export function page() {}\n", "a.tsx": callbacks})
     reply = repo.call("impact", node_id="view.page")
