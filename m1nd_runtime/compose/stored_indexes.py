@@ -1,6 +1,7 @@
 """The indexes in the cache folder, and deleting them. The data folder, with memory, is never touched."""
 
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,11 +38,16 @@ def stored_indexes() -> list[StoredIndex]:
 
 
 def delete_index(index: StoredIndex) -> bool:
-    """False if a process is writing it."""
+    """False if a process is writing it. With a project's last index goes the rest of its cache."""
+    project = StateFolders.for_user().of_project(index.project_id).cache
     try:
-        return siblings.delete_index(index.folder, StateFolders.for_user().of_project(index.project_id).cache)
+        if not siblings.delete_index(index.folder):
+            return False
     except OSError as error:
         raise unusable_state(index.folder, error) from error
+    if not any(siblings.index_folders(project)):
+        shutil.rmtree(project, ignore_errors=True)
+    return True
 
 
 def _usage(folder: Path) -> tuple[int, int]:

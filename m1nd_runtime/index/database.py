@@ -148,6 +148,11 @@ def write_meta(db: sqlite3.Connection, **values: str | int) -> None:
     db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
 
 
+def renew(db: sqlite3.Connection, mark: str) -> None:
+    """Whatever was kept under this mark's former value no longer holds."""
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, hex(randomblob(8)))", (mark,))
+
+
 def read_blob(db: sqlite3.Connection, file_id: int, column: str) -> bytes:
     row = db.execute(f"SELECT {column} FROM contents WHERE file_id = ?", (file_id,)).fetchone()
     return bytes(row[0]) if row else b""

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from m1nd_runtime import limits
 from m1nd_runtime.errors import Busy, StateError
-from m1nd_runtime.index.database import IndexFile, check_integrity, create_schema, is_damage, read_meta
+from m1nd_runtime.index.database import IndexFile, check_integrity, create_schema, is_damage, read_meta, renew
 from m1nd_runtime.index.files import FileTable
 from m1nd_runtime.index.fingerprint import code_fingerprint
 from m1nd_runtime.index.packing import DamagedBlob
 from m1nd_runtime.index.report import Changes, OnProgress, Progress
-from m1nd_runtime.index.siblings import ROOT_NOTE, copy_nearest, prune_deleted
+from m1nd_runtime.index.siblings import EXTRACTIONS, ROOT_NOTE, copy_nearest, prune_deleted
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.index.staleness import suspects_in
 from m1nd_runtime.workspace.binding import Workspace
@@ -180,16 +180,19 @@ class Index:
             is_copy = may_copy and copy_nearest(self.project_cache, listing.files, db)
             db.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF")
         with (
-            closing(ExtractionCache(self.project_cache / "extractions.db")) as cache,
+            closing(ExtractionCache(self.project_cache / EXTRACTIONS)) as cache,
             _fewer_collections(),
             db,
         ):
             db.execute("BEGIN IMMEDIATE")
-            if is_first and not is_copy:
+            if is_first and is_copy:
+                # A server must not take it for an index that it has seen, which may be the copy's ancestor.
+                renew(db, "layout")
+            elif is_first:
                 create_schema(db)
             suspects = swept.suspects if swept else suspects_in(db, listing)
             changes = Update(db, self.workspace.root, listing, cache, self.on_progress).run(suspects)
-            db.execute("INSERT OR REPLACE INTO meta VALUES ('sweep', random())")
+            renew(db, "sweep")
         if is_first:
             db.execute("PRAGMA journal_mode = WAL")
         self.file.seal(db)

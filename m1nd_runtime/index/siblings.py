@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import stat
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -11,6 +12,8 @@ from m1nd_runtime.index.database import IndexFile, read_meta
 from m1nd_runtime.index.fingerprint import code_fingerprint
 
 ROOT_NOTE = "root"
+EXTRACTIONS = "extractions.db"
+_SHARED_FOLDERS = ("worktrees", "history")
 
 
 def index_folders(project_cache: Path) -> Iterator[Path]:
@@ -43,15 +46,32 @@ def copy_nearest(project_cache: Path, paths: Collection[str], into: sqlite3.Conn
 
 
 def prune_deleted(project_cache: Path, spared: Path) -> None:
-    """Unasked, so no failure of it is an error."""
+    """Unasked, so it removes only what it can name, and no failure of it is an error."""
     for folder in index_folders(project_cache):
-        if folder != spared and (root := root_of(folder)) and not os.path.isdir(root):
+        if folder != spared and (root := root_of(folder)) and _is_gone(root):
             with suppress(OSError):
-                delete_index(folder, project_cache)
+                if delete_index(folder) and not any(index_folders(project_cache)):
+                    _delete_what_was_shared(project_cache)
 
 
-def delete_index(folder: Path, project_cache: Path) -> bool:
-    """False if a process is writing it. With a project's last index goes what they had in common."""
+def _is_gone(root: Path) -> bool:
+    """Not just out of reach, as on a share that does not answer."""
+    try:
+        return not stat.S_ISDIR(root.stat().st_mode)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+
+
+def _delete_what_was_shared(project_cache: Path) -> None:
+    for file in project_cache.glob(f"{EXTRACTIONS}*"):
+        file.unlink(missing_ok=True)
+    for name in _SHARED_FOLDERS:
+        shutil.rmtree(project_cache / name, ignore_errors=True)
+    project_cache.rmdir()
+
+
+def delete_index(folder: Path) -> bool:
+    """False if a process is writing it."""
     from filelock import FileLock, Timeout
 
     try:
@@ -68,6 +88,4 @@ def delete_index(folder: Path, project_cache: Path) -> bool:
     except Timeout:
         return False
     shutil.rmtree(folder, ignore_errors=True)
-    if not any(index_folders(project_cache)):
-        shutil.rmtree(project_cache, ignore_errors=True)
     return True

@@ -3,7 +3,6 @@
 Its cost follows the number of files that changed, and of those that they affect, not the size of the tree.
 """
 
-import secrets
 import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from m1nd_runtime.index.cache import ExtractionCache
 from m1nd_runtime.index.config import current_endings, indexed_endings, record_endings
-from m1nd_runtime.index.database import create_readers_indexes, read_meta, write_meta
+from m1nd_runtime.index.database import create_readers_indexes, read_meta, renew, write_meta
 from m1nd_runtime.index.declarations import ListedDeclarations, StoredDeclarations
 from m1nd_runtime.index.examine import Examined, Request, examine, parser_crashed
 from m1nd_runtime.index.fallout import Fallout
@@ -73,9 +72,9 @@ class Update:
                 self._record_totals()
                 self._trim_cache()
         if self._is_rearranged:
-            write_meta(self._db, layout=secrets.token_hex(8))
+            renew(self._db, "layout")
         if self._is_rearranged or self._writer.has_relinked():
-            write_meta(self._db, links=secrets.token_hex(8))
+            renew(self._db, "links")
         if not self._fallout:
             create_readers_indexes(self._db)
         return self._changes

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from m1nd_runtime.compose.runtime import Runtime
 from tests.support import Repo
 
 
@@ -67,3 +68,35 @@ def test_a_new_index_prunes_those_of_deleted_projects_and_leaves_their_data(shop
     repo.export()
     assert not folders.cache.exists()
     assert (folders.data / "kept").read_text() == "the user's"
+
+
+def test_a_root_that_was_away_keeps_all_but_its_index(shop, repo, tmp_path):
+    shop.write({"docs/a.md": "# A\n"}).commit().call("auto_ingest_start", roots=["docs"])
+    folder = shop.runtime().index.folder
+    shop.root.rename(tmp_path / "away")
+    repo.write({"a.py": ""}).export()
+    assert not folder.exists()
+    (tmp_path / "away").rename(shop.root)
+    assert shop.call("auto_ingest_status")["running"]
+
+
+def test_a_root_that_cannot_be_examined_is_not_taken_for_deleted(shop, second):
+    second.export()
+    folder = second.runtime().index.folder
+    shutil.rmtree(second.root)
+    second.root.symlink_to(second.root)
+    shop.export()
+    assert folder.exists()
+
+
+def test_a_server_does_not_take_a_copy_of_its_old_index_for_its_own(shop, second, settled):
+    def lines(snapshot):
+        return {file.path: file.lines for file in snapshot.files.values()}
+
+    second.export()
+    warm = Runtime(shop.root, stays_warm=True)
+    shop.write({"shop/utils.py": "a = 1\n"})
+    warm.read(lines)
+    shutil.rmtree(warm.index.folder)
+    shop.write({"shop/utils.py": "a = 1\n" * 50})
+    assert warm.read(lines) == shop.read_cold(lines)
