@@ -242,7 +242,7 @@ def _ask(origin: Origin, channel: Channel) -> tuple[Registry, Release | None]:
         latest_version=tags.get("latest"),
     )
     best, own = newest(releases, channel), Version(__version__)
-    is_newer = best is not None and (best.version > own or (best.version == own and best.has_new_commits))
+    is_newer = best is not None and (best.version > own or (best.version == own and best.is_changed))
     return registry, best if is_newer else None
 
 

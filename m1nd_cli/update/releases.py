@@ -27,6 +27,7 @@ from m1nd_cli.update.installation import PACKAGE, Origin, UpdateFailed
 
 INDEX_VARIABLE = "M1ND_UPDATE_INDEX"
 _VERSION_FILE = "m1nd_runtime/version.py"
+_PACKAGES = ("m1nd_cli", "m1nd_runtime", "agent_packs")
 _GIT_SECONDS = 60
 _HTTP_SECONDS = 10
 _SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"
@@ -39,7 +40,8 @@ class Release:
     source: str
     """What an installer takes, or for an index the wheel's URL."""
     sha256: str | None = None
-    has_new_commits: bool = False
+    is_changed: bool = False
+    """It holds other code than is installed, whatever its version says."""
 
 
 def offered(origin: Origin) -> list[Release]:
@@ -48,7 +50,9 @@ def offered(origin: Origin) -> list[Release]:
     if origin.kind == "git":
         return _from_git(origin)
     if origin.kind in ("folder", "editable"):
-        return [Release(version_in(Path(origin.location)), origin.location)]
+        folder = Path(origin.location)
+        version, is_copy = version_in(folder), origin.kind == "folder"
+        return [Release(version, origin.location, is_changed=is_copy and _differs_from_install(folder))]
     raise UpdateFailed(
         "This install records no folder or git URL, and m1nd on a public index may be anyone's package.",
         f"Name an index with --index-url or {INDEX_VARIABLE}, or run `m1nd restart --source DIR`.",
@@ -92,6 +96,22 @@ def fetch_wheel(release: Release, folder: Path) -> str:
     )
 
 
+def _differs_from_install(checkout: Path) -> bool:
+    """A pull seldom changes the version. Of files that were not installed, only new modules count."""
+    site = Path(__file__).parents[2]
+    names = {
+        file.relative_to(root)
+        for root, pattern in ((site, "*"), (checkout, "*.py"))
+        for package in _PACKAGES
+        for file in (root / package).rglob(pattern)
+        if file.is_file() and "__pycache__" not in file.relative_to(root).parts
+    }
+    try:
+        return any((site / name).read_bytes() != (checkout / name).read_bytes() for name in names)
+    except OSError:
+        return True
+
+
 def _declared_version(source: str) -> Version:
     found = re.search(r"""(?m)^__version__\s*=\s*["']([^"']+)""", source)
     return Version(found[1] if found else "")
@@ -114,7 +134,7 @@ def _from_git(origin: Origin) -> list[Release]:
             with suppress(InvalidVersion):
                 version = _declared_version(_git(origin, "--git-dir", clone, "show", f"HEAD:{file}"))
                 releases.append(
-                    Release(version, _git_source(origin, branch), has_new_commits=tip != origin.commit)
+                    Release(version, _git_source(origin, branch), is_changed=tip != origin.commit)
                 )
     return releases
 

@@ -44,7 +44,7 @@ def show_restart(report: Restart) -> None:
 
 def _headline(report: Update) -> str:
     if report.planned_actions:
-        what = "a newer commit" if report.target_version == report.package_version else report.target_version
+        what = "changed code" if report.target_version == report.package_version else report.target_version
         return f"{what} is available from {report.registry.source}."
     if report.install_state == "current":
         return f"up to date with {report.registry.source} on the {report.channel} channel."

@@ -104,6 +104,18 @@ def test_a_tool_install_is_updated_from_its_folder(source, install, method):
     assert here.version == "2.0.0"
 
 
+def test_a_folder_that_was_pulled_is_offered_though_its_version_is_the_same(source, install):
+    here = install("pip", source.root)
+    source.write({"notes.txt": "Mine.", "m1nd_cli/__pycache__/main.pyc": ""})
+    assert here.json("update")["install_state"] == "current"
+    for change in ({"m1nd_cli/new.py": ""}, {"m1nd_cli/new.py": "MENDED = True\n"}):
+        source.write(change)
+        assert ids(here.json("update"), "planned") == ["runtime-install", "skills-refresh"]
+        assert here.json("update", "apply", "--yes")["ok"]
+        assert here.json("update")["install_state"] == "current"
+    assert (here.site / "m1nd_cli/new.py").read_text() == "MENDED = True\n"
+
+
 def test_restart_installs_a_checkout_and_stops_only_this_install_s_servers(
     source, install, shop, tmp_path, monkeypatch
 ):
@@ -189,9 +201,9 @@ def test_a_followed_branch_offers_its_new_commits_and_no_tags(repo):
     repo.write({"m1nd_runtime/version.py": '__version__ = "2.0.0"\n'}).commit()
     origin = Origin("git", repo.root.as_uri(), "main", repo.git("rev-parse", "HEAD").strip())
     repo.git("tag", "v9.0.0")
-    assert [(str(each.version), each.has_new_commits) for each in offered(origin)] == [("2.0.0", False)]
+    assert [(str(each.version), each.is_changed) for each in offered(origin)] == [("2.0.0", False)]
     repo.commit()
-    assert [(each.source[-5:], each.has_new_commits) for each in offered(origin)] == [("@main", True)]
+    assert [(each.source[-5:], each.is_changed) for each in offered(origin)] == [("@main", True)]
 
 
 def test_a_backup_of_format_1_is_restored_and_an_incomplete_one_changes_nothing(tmp_path):
