@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import PurePath
 from typing import Any
 
+MAX_JSON_DEPTH = 32
+_MAX_JSON_CHARS = 1_000_000
+
 KEEP_NULL = {"keep_null": True}
 """Field metadata: write `null` for None. Other fields that are None are left out, to save tokens."""
 
@@ -60,6 +63,32 @@ def to_json(value: object, *, indent: int | None = None) -> str:
 def wire_size(value: object) -> int:
     """The bytes that `value` adds to a reply."""
     return len(to_json(value).encode("utf-8", "replace"))
+
+
+def nests_deeper(value: object, levels: int) -> bool:
+    """The parser reads JSON that is too deep for any walk by recursion, so this one goes by levels."""
+    level = [value]
+    for _ in range(levels + 1):
+        level = [
+            item
+            for each in level
+            if isinstance(each, Mapping | list | tuple)
+            for item in (each.values() if isinstance(each, Mapping) else each)
+        ]
+    return bool(level)
+
+
+def storable(value: object) -> Any:
+    """A copy of a caller's own JSON that can be stored and sent back. Raises ValueError with the fault."""
+    if nests_deeper(value, MAX_JSON_DEPTH):
+        raise ValueError(f"is nested more than {MAX_JSON_DEPTH} levels deep")
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError):
+        raise ValueError("must be JSON, which has no NaN or infinity") from None
+    if len(text) > _MAX_JSON_CHARS:
+        raise ValueError(f"has {len(text)} characters, and the limit is {_MAX_JSON_CHARS}")
+    return json.loads(text.encode(errors="replace"))
 
 
 def clip(text: str, length: int) -> str:

@@ -32,6 +32,8 @@ _AT_LINES = re.compile(
 _SOURCE_FILE = re.compile(
     r"[^\s:]+\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|cc|cpp|h|swift|scala)(?::\S+)?"
 )
+_NOT_WHAT = frozenset({*_KIND_KEYS, "outcome", "agent_confidence"})
+_UNTOLD = Evidence(EvidenceClass.OTHER, problem="it does not say what was read or run")
 _MOST_FILES = 50
 
 
@@ -61,7 +63,9 @@ class Examiner:
             places += _places_in(holder)
         if isinstance(payload, str) and not places and (kind not in READS or self._is_place(payload)):
             places.append(payload)
-        return self._judge(kind, places)
+        # A read must name its file. A run may say what it was under any key.
+        is_told = places or (kind in _RUNS and any(body[key] for key in body.keys() - _NOT_WHAT))
+        return _UNTOLD if kind in READS | _RUNS and not is_told else self._judge(kind, places)
 
     def reference(self, reference: str, events: Iterable[Event]) -> Evidence:
         reference = reference.strip()
@@ -80,7 +84,7 @@ class Examiner:
                 EvidenceClass.OTHER, problem="a sweep counts as a recorded event; cite its evt_ id"
             )
         if not rest and kind in READS | _RUNS:
-            return Evidence(EvidenceClass.OTHER, problem="it does not say what was read or run")
+            return _UNTOLD
         found = self._judge(kind, [rest])
         if found.evidence_class is EvidenceClass.OTHER and not found.problem:
             return replace(

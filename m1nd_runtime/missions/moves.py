@@ -12,7 +12,7 @@ from m1nd_runtime.missions.evidence import Examiner, kind_of
 from m1nd_runtime.missions.findings import MISSING_PROOF, findings_of
 from m1nd_runtime.missions.guidance import Move, advise, budget_consumed, route_of
 from m1nd_runtime.missions.model import Claim, Event, EvidenceClass, Mission
-from m1nd_runtime.wire import clip, wire_size
+from m1nd_runtime.wire import clip, storable, wire_size
 
 MAX_EVENT_BYTES = 8_000
 _NOT_SEEN = ("m1nd checks cited files, but did not see them read or any command run.",)
@@ -74,18 +74,14 @@ class Verdict:
 
 def event_body(event: object, **details: object) -> dict[str, Any]:
     """An event is an object, or a word that names its kind."""
-    if isinstance(event, str) and event.lstrip().startswith("{"):
-        with suppress(ValueError, RecursionError):
-            event = json.loads(json.dumps(json.loads(event), allow_nan=False))
+    event = _unquoted(event)
     if not (event.strip() if isinstance(event, str) else isinstance(event, Mapping) and event):
         raise InvalidInput(
             "`event` must be a kind or an object, and not empty.",
             'A right one is "file_read:shop/cart.py:12", or {"type": "test_run", "test": "test_total"}.',
         )
     body = dict(event) if isinstance(event, Mapping) else {"event": event}
-    if isinstance(payload := details.get("payload"), str) and payload.lstrip().startswith("{"):
-        with suppress(ValueError, RecursionError):
-            details["payload"] = json.loads(json.dumps(json.loads(payload), allow_nan=False))
+    details["payload"] = _unquoted(details.get("payload"))
     body |= {name: value for name, value in details.items() if value is not None}
     if (size := wire_size(body)) > MAX_EVENT_BYTES:
         raise InvalidInput(
@@ -93,6 +89,14 @@ def event_body(event: object, **details: object) -> dict[str, Any]:
             "Record what was done and found, not the whole output.",
         )
     return body
+
+
+def _unquoted(value: object) -> object:
+    """Some hosts can only send an object as text."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return storable(json.loads(value))
+    return value
 
 
 def record(mission: Mission, examiner: Examiner, body: dict[str, Any], agent_id: str | None) -> Recorded:

@@ -28,7 +28,7 @@ from typing import (
 
 from m1nd_runtime.errors import close_names, did_you_mean
 from m1nd_runtime.limits import MAX_PATH_CHARS
-from m1nd_runtime.wire import clip
+from m1nd_runtime.wire import clip, storable
 
 # Hosts refuse a parameter without one type, so "any JSON" is listed as the type that can spell all others.
 _JSON_TYPES = {
@@ -40,8 +40,6 @@ _JSON_TYPES = {
     object: "string",
 }
 _BOOLEANS = {"true": True, "false": False}
-_MAX_JSON_CHARS = 1_000_000
-_MAX_JSON_DEPTH = 32
 
 
 @dataclass(frozen=True)
@@ -111,9 +109,9 @@ class Parameter:
 
     def _accept_one(self, value: object) -> Any:
         if self.type is object:
-            return _storable(value)
+            return storable(value)
         if self.type is dict and isinstance(unquoted := _unquoted(value, "{"), Mapping):
-            return _accept_fields(self.fields, unquoted) if self.fields else _storable(unquoted)
+            return _accept_fields(self.fields, unquoted) if self.fields else storable(unquoted)
         if self.type is str and isinstance(value, str | int | float) and not isinstance(value, bool):
             return self._accept_text(str(value))
         if self.type is bool and str(value).lower() in _BOOLEANS:
@@ -161,27 +159,6 @@ def _unquoted(value: object, opening: str) -> object:
         with suppress(ValueError, RecursionError):
             return json.loads(value)
     return value
-
-
-def _storable(value: object) -> Any:
-    """A copy of free-form JSON that can be stored and sent back."""
-    level = [value]
-    for _ in range(_MAX_JSON_DEPTH + 1):
-        level = [
-            item
-            for each in level
-            if isinstance(each, Mapping | list | tuple)
-            for item in (each.values() if isinstance(each, Mapping) else each)
-        ]
-    if level:
-        raise ValueError(f"is nested more than {_MAX_JSON_DEPTH} levels deep")
-    try:
-        text = json.dumps(value, ensure_ascii=False, allow_nan=False)
-    except (TypeError, ValueError):
-        raise ValueError("must be JSON, which has no NaN or infinity") from None
-    if len(text) > _MAX_JSON_CHARS:
-        raise ValueError(f"has {len(text)} characters, and the limit is {_MAX_JSON_CHARS}")
-    return json.loads(text.encode(errors="replace"))
 
 
 def _accept_fields(fields: dict[str, Parameter], given: Mapping[str, object]) -> dict[str, Any]:

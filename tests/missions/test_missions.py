@@ -108,6 +108,22 @@ def test_only_direct_evidence_that_exists_verifies_a_claim(mission, tmp_path):
     assert mission.claim()["verdict"] == INSUFFICIENT, "an event that is not cited proves nothing"
 
 
+@pytest.mark.parametrize(
+    "event",
+    ["file_read", "test_run", {"type": "view", "payload": "I had a look"}, {"type": "rg", "outcome": "ok"}],
+)
+def test_an_event_that_does_not_say_what_was_read_or_run_verifies_nothing(mission, event):
+    assert "does not say what" in mission.event(event=event)["problem"]
+    assert mission.claim("evt_1")["verdict"] == INSUFFICIENT
+
+
+@pytest.mark.parametrize("inner", ["[" * 600 + "]" * 600, '"\\ud800"'], ids=["deep", "half a pair"])
+@pytest.mark.parametrize("name", ["event", "payload"])
+def test_json_within_a_string_is_checked_as_any_argument_is(mission, name, inner):
+    given = {"event": "file_read", name: f'{{"type": "file_read", "path": {inner}}}'}
+    assert mission.event(**given)["event"]["evidence_class"] == "inferred_or_unclassified"
+
+
 def test_a_false_citation_is_not_carried_along_by_a_true_one(mission):
     assert (
         mission.claim(READ, "file_read:shop/ghost.py:1")["refused_refs"][0]["ref"]
