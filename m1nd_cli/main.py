@@ -49,7 +49,7 @@ def run(arguments: list[str]) -> int:
         sys.stdout.flush()
     except M1ndError as error:
         print_error(str(error))
-        return 1
+        return _failure_code(arguments)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
@@ -63,8 +63,14 @@ def run(arguments: list[str]) -> int:
             sys.stdout.flush()
         except OSError:
             _drop_output()
-        return 1
+        return _failure_code(arguments)
     return code
+
+
+def _failure_code(arguments: list[str]) -> int:
+    """For a check, exit 1 means a finding, so one that could not run exits 2."""
+    is_check = "--check" in arguments or (arguments[:1] == ["xray"] and "draft" not in arguments)
+    return 2 if is_check else 1
 
 
 def _drop_output() -> None:
@@ -89,6 +95,6 @@ def _dispatch(arguments: list[str]) -> int:
         context = getattr(error, "ctx", None)
         command = context.command_path if context else "m1nd"
         print_error(f"{error.format_message().rstrip('.')}. See `{command} --help`.")
-        return 1
+        return _failure_code(arguments)
     except typer.Abort:
         return _INTERRUPTED

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from m1nd_cli.output import print_error
-from m1nd_runtime.errors import InvalidInput, M1ndError
+from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.limits import MAX_QUERY_CHARS
 
 if TYPE_CHECKING:
@@ -34,16 +33,6 @@ def bound_runtime(repo: str, runtime_dir: str | None) -> Iterator["Runtime"]:
 
     with closing(ProgressBar()) as bar:
         yield Runtime(repo, runtime_dir=runtime_dir, on_progress=bar.update)
-
-
-@contextmanager
-def checking(check: bool) -> Iterator[None]:
-    """Under --check, exit 1 means a finding, so a check that cannot run exits 2."""
-    try:
-        yield
-    except M1ndError as error:
-        print_error(str(error))
-        raise typer.Exit(2 if check else 1) from error
 
 
 def read_stdin() -> str:

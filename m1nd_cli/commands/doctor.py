@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from m1nd_cli.hosts.options import Binary
-from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime, checking
+from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
 from m1nd_cli.output import print_json, say, say_next
 
 _MARKS = {"ok": "green", "warn": "yellow", "fail": "bold red"}
@@ -31,7 +31,7 @@ def doctor(
     """
     from m1nd_cli.install import diagnose
 
-    with checking(check), bound_runtime(repo, runtime_dir) as runtime:
+    with bound_runtime(repo, runtime_dir) as runtime:
         report = diagnose(runtime, binary)
     if as_json:
         print_json(report)

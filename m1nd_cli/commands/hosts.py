@@ -16,7 +16,7 @@ from m1nd_cli.hosts.options import (
     Yes,
     selection,
 )
-from m1nd_cli.options import Json, checking
+from m1nd_cli.options import Json
 from m1nd_cli.output import print_json
 
 app = typer.Typer(
@@ -60,8 +60,7 @@ def status(
     from m1nd_cli.hosts.machine import Machine
     from m1nd_cli.hosts.status import survey
 
-    with checking(check):
-        report = survey(Machine.at(project), selection(names, host, "all"), binary, probe=probe)
+    report = survey(Machine.at(project), selection(names, host, "all"), binary, probe=probe)
     if as_json:
         print_json(report)
     else:

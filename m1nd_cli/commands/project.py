@@ -47,6 +47,7 @@ def link(
     Nothing is deleted: link to the former id to undo it.
     """
     with bound_runtime(repo, None) as runtime:
+        runtime.check_writable("Linking projects")
         former = runtime.project_id
         if os.path.isdir(other):
             with bound_runtime(other, None) as joined:

@@ -6,7 +6,7 @@ import typer
 
 from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
 from m1nd_cli.output import print_error, print_json
-from m1nd_runtime.errors import InvalidInput, M1ndError
+from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.limits import REPLY_CHARS
 
 _ALL_CHARS = 10**9
@@ -40,18 +40,14 @@ def review(
     from m1nd_runtime.compose.review import review_changes
     from m1nd_runtime.impact.paging import Pages
 
-    try:
-        if markdown and as_json:
-            raise InvalidInput("--markdown and --json were both given.", "Choose one.")
-        if since is not None and not since.strip():
-            raise InvalidInput("--since is empty.", "Name a branch, a tag or a commit.")
-        with bound_runtime(repo, runtime_dir) as runtime:
-            reply = review_changes(
-                runtime, since, Pages("changed_symbols", chars=_ALL_CHARS if everything else REPLY_CHARS)
-            )
-    except M1ndError as error:
-        print_error(str(error))
-        raise typer.Exit(2 if check else 1) from error
+    if markdown and as_json:
+        raise InvalidInput("--markdown and --json were both given.", "Choose one.")
+    if since is not None and not since.strip():
+        raise InvalidInput("--since is empty.", "Name a branch, a tag or a commit.")
+    with bound_runtime(repo, runtime_dir) as runtime:
+        reply = review_changes(
+            runtime, since, Pages("changed_symbols", chars=_ALL_CHARS if everything else REPLY_CHARS)
+        )
     for notice in runtime.take_notices():
         print_error(notice)
     if as_json:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime, checking
+from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
 from m1nd_cli.output import console, harmless, print_error, print_json, styled, wants_json
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ def draft(
     from m1nd_runtime.wire import to_json
 
     with bound_runtime(repo, runtime_dir) as runtime:
+        if write:
+            runtime.check_writable("--write")
         drafted = cast("Draft", call_tool(runtime, "xray_draft", {"scope": scope}).result)
     text = harmless(to_json(drafted.manifest, indent=2))
     against = f"The code as it is has {drafted.total_violations} violations of it."
@@ -62,7 +64,7 @@ def check(
     """
     from m1nd_runtime.tools import call_tool
 
-    with checking(check=True), bound_runtime(repo, runtime_dir) as runtime:
+    with bound_runtime(repo, runtime_dir) as runtime:
         reply = call_tool(runtime, "xray_orient", {"scope": scope})
     found = cast("Conformance", reply.result)
     if wants_json(as_json):

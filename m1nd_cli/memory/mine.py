@@ -55,6 +55,8 @@ def mine(
     files = find_transcripts(Path(each).expanduser() for each in paths)
     model = None if rules else configured_model()
     with session(repo, runtime_dir, store, as_json) as memory:
+        if apply or dismiss:
+            memory.runtime.check_writable("--apply" if apply else "--dismiss")
 
         def work(bank: "Bank") -> object:
             run = Mine(bank, Attribution(memory.runtime.workspace, also or (), unattributed), model)

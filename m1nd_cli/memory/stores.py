@@ -23,12 +23,14 @@ app = typer.Typer(
 Name = Annotated[str, typer.Argument(help="The store's name.")]
 
 
-def _act(act: Callable[["Stores"], object], repo: str, runtime_dir: str | None, as_json: bool) -> None:
+def _act(act: Callable[["Stores"], object] | None, repo: str, runtime_dir: str | None, as_json: bool) -> None:
     from m1nd_runtime.memory.stores import Stores
 
     with session(repo, runtime_dir, None, as_json) as memory:
         stores = Stores(memory.runtime.folders.data)
-        moved = {"moved_to": place} if (place := act(stores)) else {}
+        if act:
+            memory.runtime.check_writable("This command")
+        moved = {"moved_to": place} if act and (place := act(stores)) else {}
         memory.show({"stores": stores.names(), "active": stores.active(), **moved}, view.stores)
 
 
@@ -40,7 +42,7 @@ def list_stores(repo: Repo = ".", runtime_dir: RuntimeDir = None, as_json: Json 
     Examples:
       m1nd memory store list
     """
-    _act(lambda _: None, repo, runtime_dir, as_json)
+    _act(None, repo, runtime_dir, as_json)
 
 
 @app.command()

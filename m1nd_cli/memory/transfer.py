@@ -99,6 +99,8 @@ def import_memories(
         return importing.import_path(bank, Path(path).expanduser(), author, dry_run=dry_run)
 
     with session(repo, runtime_dir, store, as_json) as memory:
+        if not dry_run:
+            memory.runtime.check_writable("An import")
         memory.run(take_in, view.imported, embeddings=not dry_run)
 
 
@@ -132,6 +134,8 @@ def migrate(
             "Say what to migrate.", "Give --to postgres or --to sqlite; or else --schema alone."
         )
     with session(repo, runtime_dir, store, as_json) as memory:
+        if not dry_run:
+            memory.runtime.check_writable("A migration")
         if schema:
             result = memory.show(teams.upgrade_schema(), view.fields)
         else:

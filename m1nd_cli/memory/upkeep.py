@@ -6,7 +6,7 @@ import typer
 
 from m1nd_cli.memory import view
 from m1nd_cli.memory.session import Apply, Author, Id, Namespace, Store, session
-from m1nd_cli.options import Json, Repo, RuntimeDir, checking
+from m1nd_cli.options import Json, Repo, RuntimeDir
 
 app = typer.Typer()
 
@@ -69,7 +69,7 @@ def verify(
     """
     from m1nd_runtime.memory.verifying import check_evidence
 
-    with checking(check), session(repo, runtime_dir, store, as_json) as memory:
+    with session(repo, runtime_dir, store, as_json) as memory:
         result = memory.run(check_evidence, view.verified)
     if check and result["stale_evidence"]:
         raise typer.Exit(1)
@@ -206,6 +206,7 @@ def embed(
     from m1nd_runtime.memory.semantics import embed_all
 
     with session(repo, runtime_dir, store, as_json) as memory:
+        memory.runtime.check_writable("Embedding")
         memory.run(lambda bank: embed_all(bank.semantics), view.fields, embeddings=True)
 
 

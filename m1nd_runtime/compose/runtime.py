@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from m1nd_runtime.compose.caller import Caller
-from m1nd_runtime.errors import StateError, WrongWorkspace
+from m1nd_runtime.errors import InvalidInput, StateError, WrongWorkspace
 from m1nd_runtime.index.index import Index
 from m1nd_runtime.index.report import OnProgress, Progress
 from m1nd_runtime.index.snapshot import Snapshot
@@ -132,6 +132,13 @@ class Runtime:
                 f"This owner serves {self.workspace.root}, but you work in {self.caller.elsewhere}.",
                 "Attach to that project's own owner, or run m1nd-mcp without --attach. To ask about the"
                 " owner's project all the same, pass its folder as `root`.",
+            )
+
+    def check_writable(self, what: str) -> None:
+        if self.read_only:
+            raise InvalidInput(
+                f"{what} changes stored data or files, and this m1nd is read-only.",
+                f"Use one that was started without --read-only and {READ_ONLY_VARIABLE}.",
             )
 
     def beside(self, workspace: Workspace) -> "Runtime":

@@ -2,7 +2,6 @@
 
 from m1nd_runtime.compose.banks import open_bank
 from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.exporting import json_lines
 from m1nd_runtime.memory.importing import Imported, read_data, store_incoming
 
@@ -13,11 +12,7 @@ def exported(runtime: Runtime) -> str:
 
 
 def imported(runtime: Runtime, data: bytes, author: str, *, dry_run: bool) -> Imported:
-    if runtime.read_only:
-        raise InvalidInput(
-            "An import changes stored data, and this m1nd is read-only.",
-            "Use a server that was started without --read-only and M1ND_READ_ONLY.",
-        )
+    runtime.check_writable("An import")
     incoming = read_data(data, "The body")
     # A call that meets a long index update runs again, so it must be past that before it writes.
     runtime.catch_up()

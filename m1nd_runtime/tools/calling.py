@@ -50,11 +50,8 @@ def call_tool(runtime: "Runtime", name: str, arguments: Mapping[str, object]) ->
     declared, arguments = unwrap(name, arguments)
     accepted = declared.accept(arguments)
     began = time.monotonic()
-    if runtime.read_only and declared.writes_with(accepted):
-        raise InvalidInput(
-            f"{declared.name} changes stored data or files, and this m1nd is read-only.",
-            "Use a server that was started without --read-only and M1ND_READ_ONLY.",
-        )
+    if declared.writes_with(accepted):
+        runtime.check_writable(declared.name)
     root = accepted.pop("root", None)
     # `impact` gives ids of other repositories, and crosses between them by itself.
     if "::file::" in repr(accepted) and declared.name != "impact" and not declared.writes_with(accepted):

@@ -116,3 +116,33 @@ def test_a_reader_that_stops_early_causes_no_complaint(repo):
         process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "memory import lines.jsonl",
+        "memory mine lines.jsonl --apply",
+        "memory mine lines.jsonl --dismiss p1",
+        "memory embed",
+        "memory migrate --to postgres",
+        "memory migrate --schema",
+        "memory store create other",
+        "memory store use trial",
+        "memory store remove trial",
+        "project link .",
+        "xray draft --write",
+    ],
+)
+def test_a_command_that_writes_is_refused_when_read_only(shop, m1nd, monkeypatch, line):
+    monkeypatch.chdir(shop.write({"lines.jsonl": '{"text": "Tax is a fifth"}'}).root)
+    m1nd("memory", "store", "create", "trial")
+    monkeypatch.setenv("M1ND_READ_ONLY", "1")
+    assert "is read-only" in m1nd(*line.split()).err
+    assert m1nd("memory", "import", "lines.jsonl", "--dry-run").json["added"] == 1
+    assert m1nd("memory", "list").json["total"] == 0
+
+
+@pytest.mark.parametrize("line", ["review --check --sicne main", "memory verify --check x", "xray check -z"])
+def test_a_check_that_is_called_wrongly_does_not_exit_as_a_finding_does(m1nd, line):
+    assert m1nd(*line.split()).code == 2
