@@ -90,3 +90,8 @@ def close_names(name: str, known: Iterable[str], *, cutoff: float = 0.7) -> list
 def did_you_mean(candidates: Iterable[str], otherwise: str) -> str:
     listed = ", ".join(candidates)
     return f"Did you mean {listed}?" if listed else otherwise
+
+
+def with_extra(name: str) -> str:
+    """Never `m1nd[name]`: an installer would ask a public index, where that name may be anyone's."""
+    return f"install m1nd again from its clone, as '.[{name}]'"

@@ -12,7 +12,6 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.lifecycle import enforce_cap
 from m1nd_runtime.memory.light import Claim, Note, one_line, render
 from m1nd_runtime.memory.record import ANONYMOUS
-from m1nd_runtime.memory.redaction import redact, redact_json
 from m1nd_runtime.memory.views import Mention
 from m1nd_runtime.memory.writing import Unresolved, unresolved
 from m1nd_runtime.wire import clip
@@ -70,7 +69,7 @@ def memorize(
         author or ANONYMOUS,
         namespace=one_line(namespace or "") or notes.DEFAULT_NAMESPACE,
     )
-    address = (redact(note.namespace), redact_json(one_line(label)))
+    address = notes.address_of(note)
     with open_bank(runtime, embeddings=True) as bank:
         anchors = bank.anchor(cited for claim in claims for cited in claim.evidence)
         with bank.store.writing():

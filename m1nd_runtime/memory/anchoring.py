@@ -50,7 +50,9 @@ def _anchor(places: Places, cited: str) -> Anchor:
         raise NotFound("It is an address, and m1nd reads nothing but the workspace.", "It is kept as text.")
     if cited.startswith("file::") and cited.count("::") > 1:
         return _on_one_of(places, cited, find_nodes(snapshot, cited))
-    if os.path.lexists(workspace.root / (path := workspace.relative(cited))):
+    place = workspace.root / (path := workspace.relative(cited))
+    # A folder is no evidence, so `build` is the function of that name, if there is one.
+    if os.path.lexists(place) and not (os.path.isdir(place) and _is_symbol(snapshot, cited)):
         return _on_file(places, cited, path)
     if parts := _LINES.fullmatch(cited):
         first, last = sorted((int(parts["first"]), int(parts["last"] or parts["first"])))
@@ -63,6 +65,10 @@ def _anchor(places: Places, cited: str) -> Anchor:
     if is_like_a_file and not nodes_called(snapshot, cited):
         raise no_such_file(path, snapshot.files_by_path)
     return _on_one_of(places, cited, find_nodes(snapshot, cited))
+
+
+def _is_symbol(snapshot: "Snapshot", name: str) -> bool:
+    return any(not node.is_file for node in nodes_called(snapshot, name))
 
 
 def _on_one_of(places: Places, cited: str, nodes: list["Node"]) -> Anchor:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.bank import mark_note_changed
+from m1nd_runtime.memory.linking import closes_circle
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.store import EVERYTHING, MemoryStore
 from m1nd_runtime.memory.views import Mention, mention
@@ -117,16 +118,22 @@ class _Copy:
 
     def links(self) -> None:
         known = {link[:3] for link in self._target.all_links()}
-        # Two memories that superseded each other would both be hidden.
-        known |= {(target, source, kind) for source, target, kind in known if kind == SUPERSEDES}
-        self._links = [
+        new = [
             link
             for link in self._source.all_links()
             if link[:3] not in known and self._left_out.isdisjoint(link[:2])
         ]
-        self.tally["links"] = len(self._links)
+        self._links = [link for link in new if link.type != SUPERSEDES]
         for batch in () if self._dry_run else _batches(self._links):
             self._target.put_links(batch)
+        # One at a time, since memories that superseded each other in a circle would all be hidden.
+        for link in new:
+            is_turned = (link.target, link.source, SUPERSEDES) in known
+            if link.type == SUPERSEDES and not (is_turned or closes_circle(self._target, link)):
+                self._links.append(link)
+                if not self._dry_run:
+                    self._target.put_link(link)
+        self.tally["links"] = len(self._links)
 
     def settings(self) -> None:
         known = self._target.settings("")

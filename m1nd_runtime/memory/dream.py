@@ -93,6 +93,8 @@ def _name_clusters(bank: Bank, graph: Graph, plan: Plan) -> None:
         )
         label = ", ".join(word for word, _ in counts.most_common(4))
         concept_id = f"m{digest_of(*sorted(each.id for each in group), length=12)}"
+        if concept_id in concepts:
+            continue
         text = f"{len(group)} linked memories about {label}."
         plan.created.append(
             Memory(

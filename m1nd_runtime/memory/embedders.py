@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from m1nd_runtime.errors import with_extra
 from m1nd_runtime.memory.endpoints import Api, Endpoint, EndpointFailed
 from m1nd_runtime.memory.record import digest_of
 from m1nd_runtime.memory.vectors import unit
@@ -96,7 +97,7 @@ class OnnxModel:
             pooling = Path(self._file("tokenizer.json")).parent / "1_Pooling/config.json"
             takes_first = pooling.exists() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
         except ImportError as error:
-            raise EmbedderFailed(f"{error.name} is not installed; install m1nd[embeddings]") from error
+            raise EmbedderFailed(f"{error.name} is not installed; {with_extra('embeddings')}") from error
         except Exception as error:  # Neither library's errors have a base of their own.
             raise EmbedderFailed(
                 f"the model {self._model} cannot be loaded ({_first_line(error)})"

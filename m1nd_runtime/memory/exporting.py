@@ -15,7 +15,6 @@ from m1nd_runtime.memory.notes import claim_of, note_of
 from m1nd_runtime.memory.record import Usage, digest_of, to_plain
 from m1nd_runtime.memory.store import EVERYTHING, LIVING
 from m1nd_runtime.workspace.atomic import write_atomically
-from m1nd_runtime.workspace.binding import real_path
 
 FORMAT = "m1nd-memory"
 FORMAT_VERSION = 1
@@ -88,7 +87,11 @@ def export_to(bank: Bank, target: Path, form: str, *, force: bool) -> dict[str, 
     for path, text in files.items():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(real_path(path), text.encode())
+            if path.exists() and not path.is_file():
+                # A pipe or a device, such as /dev/stdout, must not be replaced by a file.
+                path.write_bytes(text.encode())
+            else:
+                write_atomically(path, text.encode())
         except OSError as error:
             raise InvalidInput(
                 f"{path} cannot be written ({error.strerror}).", "Name another path."

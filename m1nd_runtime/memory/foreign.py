@@ -9,7 +9,7 @@ from typing import Any
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.boot import draft_entry
-from m1nd_runtime.memory.incoming import Incoming, at, bad, link_from, record_from
+from m1nd_runtime.memory.incoming import Incoming, at, bad, check_depth, link_from, record_from
 from m1nd_runtime.memory.record import FORGOTTEN, to_plain
 
 
@@ -97,6 +97,7 @@ def read_boot_state(state: dict[str, Any], name: str, incoming: Incoming) -> Non
     def read(key: str, entry: Any) -> None:
         if not isinstance(entry, dict) or "value" not in entry:
             raise bad("entries", entry, "an object with a `value`")
+        check_depth("value", entry["value"])
         kept = {
             "tags": entry.get("tags"),
             "evidence": entry.get("source_refs"),

@@ -14,14 +14,16 @@ from m1nd_runtime.memory import foreign, light
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.incoming import Incoming, read_lines
 from m1nd_runtime.memory.lifecycle import enforce_cap
+from m1nd_runtime.memory.linking import closes_circle
 from m1nd_runtime.memory.note_files import ENDING, read_note_text
-from m1nd_runtime.memory.notes import DEFAULT_NAMESPACE, write_note
-from m1nd_runtime.memory.record import ANONYMOUS, Anchor, Memory, Usage
+from m1nd_runtime.memory.notes import address_of, write_note
+from m1nd_runtime.memory.record import ANONYMOUS, SUPERSEDES, Anchor, Memory, Usage
 from m1nd_runtime.memory.redaction import redact_json
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.stores import NOTES_FOLDER
 from m1nd_runtime.memory.views import Mention
 from m1nd_runtime.memory.writing import Unresolved, add, unresolved
+from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.set_aside import TOOL_FOLDERS
 from m1nd_runtime.workspace.text import decode
 
@@ -164,6 +166,7 @@ def _note(text: str, name: str) -> light.Note:
 
 
 def store_incoming(bank: Bank, incoming: Incoming, author: str, dry_run: bool) -> Imported:
+    _refuse_rival_notes(incoming.notes)
     cited = [
         each.cited
         for versions, _ in incoming.records
@@ -198,6 +201,17 @@ def store_incoming(bank: Bank, incoming: Incoming, author: str, dry_run: bool) -
         Anchor(bank.clean(each.cited), each.problem and bank.clean(each.problem)) for each in anchors.values()
     )
     return Imported(dry_run, *counts, len(anchors) - problems, problems, shown, archived or None)
+
+
+def _refuse_rival_notes(notes: list[light.Note]) -> None:
+    """The later of two with one label would archive the claims of the earlier."""
+    first: dict[tuple[str, str], light.Note] = {}
+    for note in notes:
+        if first.setdefault(address := address_of(note), note).claims != note.claims:
+            raise InvalidInput(
+                f"Two different notes are called {clip(address[1], 80)!r}. Nothing was imported.",
+                "Give one of them another `Node` in its header.",
+            )
 
 
 def _store_record(
@@ -283,9 +297,8 @@ def _store_notes(
     bank: Bank, incoming: Incoming, anchors: dict[str, Anchor], author: str, tally: Counter[str]
 ) -> None:
     for note in incoming.notes:
-        is_new = not bank.store.count(
-            Filter(namespace=note.namespace or DEFAULT_NAMESPACE, note=note.label, state=None)
-        )
+        namespace, label = address_of(note)
+        is_new = not bank.store.count(Filter(namespace=namespace, note=label, state=None))
         for former in incoming.former_notes if is_new else ():
             if former.label == note.label:
                 write_note(bank, replace(former, namespace=note.namespace), {}, reanchor=False)
@@ -298,7 +311,7 @@ def _store_notes(
         )
         if not is_new and (replaced := rewrite.changed + rewrite.retired):
             bank.notify(
-                f"The note {note.label[:80]} was rewritten;"
+                f"The note {label[:80]} was rewritten;"
                 f" `history` keeps the old text of {', '.join(replaced[:10])}."
             )
 
@@ -319,7 +332,11 @@ def _store_links(bank: Bank, incoming: Incoming, ids: dict[str, str], tally: Cou
             note=bank.clean(link.note),
             origin=bank.clean(link.origin),
         )
-        if link[:3] not in known and link.source != link.target:
+        if link[:3] in known or link.source == link.target:
+            continue
+        if link.type == SUPERSEDES and closes_circle(bank.store, link):
+            bank.notify(f"{where} was left out, since {link.target} already supersedes {link.source}.")
+        else:
             bank.store.put_link(link)
             known.add(link[:3])
             tally["links"] += 1

@@ -28,7 +28,7 @@ from m1nd_runtime.memory.record import (
 from m1nd_runtime.memory.redaction import redact
 from m1nd_runtime.memory.times import moment, parse_time
 from m1nd_runtime.memory.vocabulary import EpistemicLabel, LinkType, Status
-from m1nd_runtime.wire import clip
+from m1nd_runtime.wire import MAX_JSON_DEPTH, clip, nests_deeper
 
 _ALIASES = {"content": "text", "category": "kind", "node_type": "kind"}
 _CHOICES = {
@@ -74,6 +74,12 @@ def bad(name: str, value: object, expected: str) -> InvalidInput:
         f"`{name}` cannot be {clip(redact(json.dumps(value, ensure_ascii=False, default=str)), 60)}.",
         f"It must be {expected}.",
     )
+
+
+def check_depth(name: str, value: object) -> None:
+    # With room for what an export puts around a value that a tool took.
+    if nests_deeper(value, 2 * MAX_JSON_DEPTH):
+        raise InvalidInput(f"`{name}` is nested more than {2 * MAX_JSON_DEPTH} levels deep.", "Flatten it.")
 
 
 def read_lines(text: str, name: str) -> Incoming:
@@ -149,6 +155,7 @@ def _setting(name: str, value: object) -> str:
         parsed = json.loads(_text("value", value))
     except (ValueError, RecursionError):
         parsed = None
+    check_depth("value", parsed)
     is_context = (
         isinstance(parsed, list) and len(parsed) == 2 and all(isinstance(each, str | None) for each in parsed)
     )
@@ -264,9 +271,10 @@ def _flag(name: str, value: object) -> bool:
 
 
 def _details(name: str, value: object) -> dict[str, Any]:
+    check_depth(name, value)
     try:
         json.dumps(value, allow_nan=False)
-    except (ValueError, RecursionError):
+    except ValueError:
         value = str(value)
     if not isinstance(value, dict) or not all(
         isinstance(value.get(each, kind()), kind) for each, kind in _DETAILS.items()

@@ -40,6 +40,13 @@ def expiry_for(kind: str, since: int) -> int | None:
     return since + _TTL_DAYS[kind] * DAY_MS if kind in _TTL_DAYS else None
 
 
+def renewed(memory: Memory, now: int) -> Memory:
+    """With its whole time to live ahead of it, since someone has just vouched for it."""
+    if memory.expires_at is None:
+        return memory
+    return replace(memory, expires_at=max(memory.expires_at, expiry_for(memory.kind, now) or 0))
+
+
 def effective_importance(memory: Memory, usage: Usage, links: int, now: int) -> float:
     since = max(usage.accessed_at, memory.updated_at if memory.version > 1 else memory.created_at)
     fading = 0.5 ** (max(0, now - since) / DAY_MS / _HALF_LIFE_DAYS)

@@ -30,6 +30,8 @@ _OPPOSITES = [
     " allowed/forbidden required/optional passes/fails safe/unsafe sync/async".split()
 ]
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_SIGN = re.compile(r"[<>=!]=|[<>=+*/%&|^~$@?]|-(?=\d)|(?<![\w-])(?:-{1,2}|!)(?=\w)|(?<=\d)[.,](?=\d)")
+"""Punctuation that is a part of what is said, as in `^1.2`, `--force` and `!debug`."""
 _PROBES = 6
 _POSTINGS = 500
 SAME_TOPIC_COSINE = 0.8
@@ -107,5 +109,5 @@ def gist(memory: Memory) -> tuple[str, ...]:
     """Equal only for memories that say the same in the same order, so that merging them loses nothing."""
     text = memory.wording.casefold().replace("n't", " not").replace("n’t", " not")
     words = [word for word in words_of(text) if word not in ("a", "an", "the")]
-    signs = re.findall(r"[<>=!]=|[<>=+*/%&|]|-(?=\d)|(?<=\d)[.,](?=\d)", text)
+    signs = _SIGN.findall(text)
     return (*(term for word in words for term in terms_of_word(word, keep_all=True)), *signs)

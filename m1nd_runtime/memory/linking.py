@@ -7,7 +7,7 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.likeness import SAME_TOPIC_COSINE, alike, disagreement
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.redaction import redact
-from m1nd_runtime.memory.store import Filter
+from m1nd_runtime.memory.store import Filter, MemoryStore
 from m1nd_runtime.memory.times import DAY_MS
 from m1nd_runtime.memory.words import CAUSE, EXPLAINS, entity_term, terms_of
 from m1nd_runtime.wire import clip
@@ -129,21 +129,19 @@ def link(
                 )
             bank.store.remove_link(made)
         else:
-            if link_type == SUPERSEDES:
-                _refuse_circle(bank, made)
+            if link_type == SUPERSEDES and closes_circle(bank.store, made):
+                raise InvalidInput(
+                    f"{made.target} already supersedes {made.source}, so neither would be left standing.",
+                    f"Forget {made.target}, or remove that link first.",
+                )
             bank.store.put_link(made)
     return Linked("removed" if remove else "updated" if known else "linked", *made[:4])
 
 
-def _refuse_circle(bank: Bank, new: Link) -> None:
+def closes_circle(store: MemoryStore, new: Link) -> bool:
+    """Whether the target of this `supersedes` link already supersedes its source, however indirectly."""
     reached, front = {new.target}, {new.target}
     while front:
-        front = {
-            each.target for each in bank.store.links_of(front, SUPERSEDES) if each.source in front
-        } - reached
+        front = {each.target for each in store.links_of(front, SUPERSEDES) if each.source in front} - reached
         reached |= front
-    if new.source in reached:
-        raise InvalidInput(
-            f"{new.target} already supersedes {new.source}, so neither would be left standing.",
-            f"Forget {new.target}, or remove that link first.",
-        )
+    return new.source in reached

@@ -13,13 +13,14 @@ from m1nd_runtime.errors import Busy, InvalidInput
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.memory.bank import BY_TEAMMATE, MIRRORS_NOTES, PENDING_NOTE, Bank, pending_setting
 from m1nd_runtime.memory.light import Note, parse, render
-from m1nd_runtime.memory.notes import DEFAULT_NAMESPACE, claims_of, note_of, write_note
+from m1nd_runtime.memory.notes import DEFAULT_NAMESPACE, address_of, claims_of, note_of, write_note
 from m1nd_runtime.memory.record import CLAIM, digest_of
 from m1nd_runtime.memory.redaction import redact
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.stores import NOTES_FOLDER
+from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.atomic import write_atomically
-from m1nd_runtime.workspace.state import ensure_folder
+from m1nd_runtime.workspace.state import ensure_folder, unusable_state
 from m1nd_runtime.workspace.text import decode, read_bytes
 
 ENDING = ".light.md"
@@ -123,17 +124,15 @@ def write_files(bank: Bank) -> None:
 def take_in_edits(bank: Bank) -> None:
     folder = bank.folder / NOTES_FOLDER
     try:
-        stamps = {
-            each.name: _stamp(each.stat())
-            for each in os.scandir(folder)
-            if each.name.endswith(ENDING) and each.is_file(follow_symlinks=False)
-        }
-    except OSError:
+        stamps = _stamps(folder)
+    except (FileNotFoundError, NotADirectoryError):
         # Without the folder there is no deletion by hand to honour, only files to write again.
         for name, known in _known(bank).items():
             bank.store.set_setting(pending_setting(known.namespace, known.label), "")
             _remember_file(bank, name, None)
         return
+    except OSError as error:
+        raise unusable_state(folder, error) from error
     files = _known(bank)
     # New names first, so that a renamed file is not taken for a deleted note.
     for name in sorted(stamps.keys() | files.keys(), key=lambda name: (name not in stamps, name)):
@@ -142,6 +141,16 @@ def take_in_edits(bank: Bank) -> None:
                 _take_in(bank, folder / name, stamps.get(name, ""))
             except InvalidInput as error:
                 bank.notify(f"{folder / name} was not taken in, and the stored note stands: {error}")
+
+
+def _stamps(folder: Path) -> dict[str, str]:
+    stamps = {}
+    for each in os.scandir(folder):
+        # An editor, or another m1nd, may have replaced it since it was listed.
+        with suppress(FileNotFoundError):
+            if each.name.endswith(ENDING) and each.is_file(follow_symlinks=False):
+                stamps[each.name] = _stamp(each.stat())
+    return stamps
 
 
 def _take_in(bank: Bank, path: Path, stamp: str) -> None:
@@ -164,6 +173,7 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
             return
         address, changed = None, []
         if note and text is not None:
+            _refuse_a_second_file(bank, path, note)
             rewrite = write_note(
                 bank,
                 replace(note, author=_EDITOR if known else note.author or _EDITOR),
@@ -192,6 +202,25 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
             f"{path.name} was {what} by hand;"
             f" these have a new version, and the old is kept: {', '.join(changed[:10])}."
         )
+
+
+def _refuse_a_second_file(bank: Bank, path: Path, note: Note) -> None:
+    """Two files of one note would each overwrite the other's claims, on every call."""
+    address = address_of(note)
+    for name, other in _known(bank).items():
+        if other[:2] == address and name != path.name and _are_two_files(path, path.with_name(name)):
+            raise InvalidInput(
+                f"{name} holds the note {clip(address[1], 80)!r} already.",
+                "Give this file another `Node`, or move it away.",
+            )
+
+
+def _are_two_files(one: Path, other: Path) -> bool:
+    """Not after a rename, even one that only changes case where the disk ignores that."""
+    try:
+        return not one.samefile(other)
+    except OSError:
+        return False
 
 
 def _is_behind(bank: Bank, known: _Known) -> bool:

@@ -20,6 +20,7 @@ from m1nd_runtime.memory.record import (
     Memory,
     digest_of,
 )
+from m1nd_runtime.memory.redaction import redact_json
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.vocabulary import NoteState
 
@@ -34,6 +35,11 @@ class Rewrite:
     added: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)
+
+
+def address_of(note: Note) -> tuple[str, str]:
+    """Its namespace and label, as they are stored."""
+    return redact_json(note.namespace or DEFAULT_NAMESPACE), redact_json(one_line(note.label))
 
 
 def claims_of(bank: Bank, namespace: str, label: str) -> list[Memory]:

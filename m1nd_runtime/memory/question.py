@@ -25,7 +25,10 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH = "|".join(_MONTHS)
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
 _ISO_DATE = re.compile(r"\b((?:19|20)\d\d)-(\d\d)(?:-(\d\d))?\b")
-_WRITTEN_DATE = re.compile(rf"(?i)\b(?:{_DAY} (?:of )?)?({_MONTH})\b(?: {_DAY}\b)?(?:,? ?((?:19|20)\d\d)\b)?")
+# ASCII only, since a dotless i would match too, and spell no month.
+_WRITTEN_DATE = re.compile(
+    rf"(?ai)\b(?:{_DAY} (?:of )?)?({_MONTH})\b(?: {_DAY}\b)?(?:,? ?((?:19|20)\d\d)\b)?"
+)
 _MOST_WORDS = 300
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -39,8 +39,15 @@ class SqliteStore(MemoryStore):
     def exists(self) -> bool:
         return self.file.exists()
 
-    def writing(self, *, essential: bool = True) -> AbstractContextManager[object]:
-        return self.file.write(essential=essential)
+    @contextmanager
+    def writing(self, *, essential: bool = True) -> Iterator[object]:
+        try:
+            with self.file.write(essential=essential) as db:
+                yield db
+        except BaseException:
+            # The rows of vectors that were rolled back will be given to others.
+            self._loaded.clear()
+            raise
 
     def reading(self) -> AbstractContextManager[object]:
         return self.file.read()

@@ -35,10 +35,11 @@ class Stores:
         return [DEFAULT, *sorted(name for name in named if not name.startswith("."))]
 
     def active(self) -> str:
+        return os.environ.get(STORE_VARIABLE) or self._chosen()
+
+    def _chosen(self) -> str:
         try:
-            return (
-                os.environ.get(STORE_VARIABLE) or self._choice.read_text(errors="replace").strip() or DEFAULT
-            )
+            return self._choice.read_text(errors="replace").strip() or DEFAULT
         except OSError:
             return DEFAULT
 
@@ -79,6 +80,9 @@ class Stores:
                 f"The store {name} is the default or in use.",
                 "`m1nd memory store use NAME` switches to another.",
             )
+        # The variable only hides this choice, which would lead nowhere once that is unset.
+        if name == self._chosen():
+            self.use(DEFAULT)
         try:
             return folder.rename(self._named / f".removed-{name}-{os.urandom(3).hex()}")
         except OSError as error:

@@ -7,10 +7,18 @@ from typing import Any
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.lifecycle import enforce_cap, expiry_for
+from m1nd_runtime.memory.lifecycle import enforce_cap, expiry_for, renewed
 from m1nd_runtime.memory.likeness import entities_in
 from m1nd_runtime.memory.linking import Candidate, link, link_new
-from m1nd_runtime.memory.record import ACTIVE, ANONYMOUS, FORGOTTEN, SUPERSEDES, Anchor, Memory
+from m1nd_runtime.memory.record import (
+    ACTIVE,
+    ANONYMOUS,
+    FORGOTTEN,
+    IMPORTANCE_OF_LEVEL,
+    SUPERSEDES,
+    Anchor,
+    Memory,
+)
 from m1nd_runtime.memory.views import Mention
 from m1nd_runtime.wire import clip
 
@@ -110,6 +118,11 @@ def add(bank: Bank, draft: Memory, *, anywhere: bool = False) -> tuple[Memory, s
                 f"{living[0].id} has this text and was superseded by {successor}."
                 " To go back to it, pass that id as `supersedes`."
             )
+        if draft.importance >= IMPORTANCE_OF_LEVEL[4] > living[0].importance and not living[0].pinned:
+            bank.notify(
+                "A repeat does not raise a memory's importance."
+                f" `m1nd memory edit {living[0].id} --pin` keeps it from being collected."
+            )
         return _reinforce(bank, living[0], draft)
     if retracted := [each for each in twins if each.state == FORGOTTEN]:
         bank.notify(f"The same text was retracted before as {retracted[-1].id} ({retracted[-1].change}).")
@@ -168,7 +181,7 @@ def _reinforce(bank: Bank, old: Memory, new: Memory) -> tuple[Memory, str]:
             label = "observed"
         importance = min(1.0, round(old.importance + _CONFIRMATION_BONUS, 3))
         memory = replace(memory, confirmed_by=confirmed_by, epistemic_label=label, importance=importance)
-        return bank.revise(memory, "confirmed", new.author), "reinforced"
+        return bank.revise(renewed(memory, bank.now), "confirmed", new.author), "reinforced"
     if memory == old:
         return old, "skipped"
     action = "reanchored" if reanchored else "updated"
@@ -208,6 +221,7 @@ def update(
             entities = _merged([each for each in old.entities if each in kept], entities_in(new.wording))
             details = {name: value for name, value in new.details.items() if name != "value"}
             new = replace(new, confirmed_by=(), entities=entities, author=author, details=details)
+            new = renewed(new, bank.now)
         memory = bank.revise(new, "updated", author)
     return Written(
         memory.id, "updated", memory.version, None, unresolved(anchors), None, bank.has_masked or None

@@ -90,3 +90,12 @@ def test_bad_input_gets_one_line_and_stores_nothing(memory, arguments, complaint
     ran = memory(*arguments)
     assert (ran.code, complaint in ran.err, ran.err.count("\n")) == (1, True, 1)
     assert json.loads(memory("list").out)["total"] == 0
+
+
+def test_a_store_that_is_removed_while_a_variable_hides_it_is_no_longer_chosen(memory, monkeypatch):
+    memory("store", "create", "trial")
+    memory("store", "use", "trial")
+    monkeypatch.setenv("M1ND_MEMORY_STORE", "default")
+    memory("store", "remove", "trial")
+    monkeypatch.delenv("M1ND_MEMORY_STORE")
+    assert memory("store", "list").json["active"] == "default"

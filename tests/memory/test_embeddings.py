@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from m1nd_runtime.errors import NotFound
 from tests.support import run_m1nd
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -63,6 +64,13 @@ def test_an_endpoint_finds_by_meaning_and_never_sees_a_secret(agent, endpoint, m
         {(path, "Bearer k")},
         False,
     )
+
+
+def test_the_vector_of_a_write_that_failed_is_not_taken_for_the_next_one_s(agent, endpoint):
+    with pytest.raises(NotFound):
+        agent.remember(text="the kiln is hot", supersedes=["m000000"])
+    van = agent.learn("the van is late")
+    assert (agent.found("oven"), agent.found("lorry")) == ([], [van])
 
 
 def test_each_namespace_feeds_a_mind(agent, endpoint):

@@ -101,6 +101,20 @@ def test_the_database_of_hermes_is_read_and_left_as_it_was(memory, shop, tmp_pat
     assert (texts(ran), ran.json["skipped_lines"], file.read_bytes()) == ([RULE, CAUSE], 1, before)
 
 
+def test_another_program_s_database_is_named_as_unreadable(memory, tmp_path):
+    with closing(sqlite3.connect(file := tmp_path / "state.db")) as db, db:
+        db.executescript("CREATE TABLE sessions (started_at); INSERT INTO sessions VALUES (1)")
+    assert "no such column: id" in memory("mine", file).json["unreadable"][0]
+
+
+def test_a_mined_memory_says_who_said_it(memory, shop, write):
+    memory("mine", write(claude(shop.root, ("user", RULE), ("assistant", CAUSE))), "--apply")
+    sources = {
+        row["text"]: memory("show", row["id"]).json["source"] for row in memory("list").json["results"]
+    }
+    assert sources == {RULE: "user", CAUSE: "agent"}
+
+
 @pytest.mark.usefixtures("either_store")
 def test_nothing_is_proposed_twice(memory, shop, write):
     said = [("user", RULE), ("assistant", CAUSE), ("user", "We use Alembic for schema migrations.")]

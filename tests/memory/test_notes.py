@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -191,3 +192,43 @@ def test_a_retracted_claim_does_not_come_back_with_its_file(agent, shop):
     agent.forget(id=agent.found("salt")[0])
     assert "stays so" in str(agent.ingest(path="firing.light.md")["notices"])
     assert agent.found("salt") == []
+
+
+def test_a_copy_of_a_note_s_file_is_named_and_changes_nothing(agent):
+    reply = agent.note("Kiln", "It runs at 900")
+    file, (claim,) = Path(reply["path"]), reply["ids"]
+    copy = file.with_name("oven.light.md")
+    copy.write_text(file.read_text().replace("900", "950"))
+    for _ in range(3):
+        notices = agent.recall(query="kiln")["notices"]
+    assert (agent.texts(claim), "kiln.light.md" in notices[0]) == (["It runs at 900"], True)
+    copy.write_text(copy.read_text().replace("Kiln", "Oven"))
+    assert {row["text"] for row in agent.recent()["results"]} == {"It runs at 900", "It runs at 950"}
+    copy.write_text(copy.read_text().replace("Oven", "Kiln"))
+    assert (agent.recent()["total"], agent.texts(claim)) == (2, ["It runs at 900"])
+
+
+def test_a_file_that_goes_while_the_folder_is_read_disturbs_no_other(agent, monkeypatch):
+    kept, going = (Path(agent.note(label, f"{label} runs hot")["path"]) for label in ("Kiln", "Oven"))
+    scan = os.scandir
+
+    def list_then_delete(folder):
+        if folder != kept.parent:
+            return scan(folder)
+        listed = list(scan(folder))
+        going.unlink(missing_ok=True)
+        return listed
+
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "scandir", list_then_delete)
+        assert agent.recent()["total"] == 1
+    assert list(kept.parent.glob("*.md")) == [kept]
+
+
+def test_two_files_that_claim_one_note_are_not_ingested_over_each_other(agent, shop):
+    shop.write({"notes/a.light.md": NOTE, "notes/b.light.md": NOTE})
+    added = agent.ingest(path="notes", adapter="light")["added"]
+    shop.write({"notes/b.light.md": NOTE.replace("salt", "soda")})
+    with pytest.raises(M1ndError, match="Two different notes are called 'Firing'"):
+        agent.ingest(path="notes", adapter="light")
+    assert (agent.recent()["total"], agent.found("soda")) == (added, [])

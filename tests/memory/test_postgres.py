@@ -219,4 +219,4 @@ def test_the_password_is_in_no_reply_and_no_file(fresh, memory, m1nd, shop, agen
 
 def test_without_the_driver_nothing_falls_back(team, memory, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    assert "m1nd[postgres]" in memory("remember", "Tax is a fifth").err
+    assert "'.[postgres]'" in memory("remember", "Tax is a fifth").err

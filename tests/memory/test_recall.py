@@ -81,6 +81,12 @@ def test_when_prefers_what_is_dated_and_a_date_narrows(agent):
     assert agent.found("kiln", since="2025-02-01") == [autumn]
 
 
+@pytest.mark.parametrize("month", ["APRİL", "aprıl", "auguſt"])
+def test_a_month_that_only_case_folding_spells_is_a_plain_word(agent, month):
+    kiln = agent.learn("The kiln was relined")
+    assert agent.found(f"kiln relined in {month} 2024") == [kiln]
+
+
 def test_who_follows_entities(agent):
     owner = agent.learn("The glazes are mixed by Ingrid", created_at="2025-01-01")
     more = agent.learn("On Fridays Ingrid is away")

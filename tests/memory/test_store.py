@@ -1,10 +1,13 @@
 """What every kind of store must do."""
 
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
-from m1nd_runtime.memory.record import Anchor, Link, Memory, Usage
+from m1nd_runtime.memory.copying import copy_store
+from m1nd_runtime.memory.record import SUPERSEDES, Anchor, Link, Memory, Usage
+from m1nd_runtime.memory.sqlite_store import SqliteStore
 from m1nd_runtime.memory.store import EVERYTHING, LIVING, Filter
 
 FULL = Memory(
@@ -176,3 +179,13 @@ def test_common_terms_are_found_together_and_alone(store, monkeypatch):
     fill(store, "clay pot", "clay", "pot", "glaze", *["sand"] * 5)
     assert set(ids(store.search(["clay", "pot", "glaze"], LIVING, 2))) == {"m0", "m3"}
     assert len(store.search(["clay", "pot", "glaze"], LIVING, 5)) == 4
+
+
+def test_a_copy_leaves_no_circle_of_memories_that_supersede_each_other(store, tmp_path):
+    with closing(SqliteStore(tmp_path / "source.db")) as source:
+        for each in (source, store):
+            each.put_all([Memory(name, name) for name in "abc"])
+        source.put_links([Link("a", "b", SUPERSEDES), Link("b", "c", SUPERSEDES)])
+        store.put_link(Link("c", "a", SUPERSEDES))
+        assert copy_store(source, store, lambda *progress: None).links == 1
+    assert [link[:2] for link in store.all_links()] == [("a", "b"), ("c", "a")]

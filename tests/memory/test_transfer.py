@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -6,6 +7,9 @@ import pytest
 
 from tests.memory.test_notes import NOTE
 from tests.memory.test_staleness import edit
+
+DEEP = "[" * 600 + "]" * 600
+"""JSON's parser reads it, but a walk over it would exhaust the stack."""
 
 
 @pytest.fixture
@@ -81,6 +85,8 @@ def test_notes_can_be_exported_and_read_back(lived_in, memory, tmp_path):
         ('{"type": "link", "source": "p", "target": "q", "link_type": "causal"}', "no memory 'p'"),
         ('{"format": "m1nd-memory", "version": 2}', "newer m1nd"),
         ("[" * 9_999, "nested"),
+        (f'{{"text": "a", "details": {{"a": {DEEP}}}}}', "nested"),
+        (f'{{"type": "setting", "name": "dream:a", "value": "{{\\"a\\": {DEEP}}}"}}', "nested"),
     ],
     ids=lambda value: value[:30],
 )
@@ -89,6 +95,29 @@ def test_a_bad_line_is_named_and_nothing_is_imported(memory, tmp_path, line, com
     ran = memory("import", tmp_path / "in.jsonl")
     assert (ran.code, "line 3" in ran.err, complaint in ran.err) == (1, True, True)
     assert memory("list").json["total"] == 0
+
+
+def test_boot_memory_that_is_nested_too_deeply_is_refused(memory, tmp_path):
+    (tmp_path / "boot.json").write_text(f'{{"entries": {{"limits": {{"value": {DEEP}}}}}}}')
+    assert "entry 'limits': `value` is nested" in memory("import", tmp_path / "boot.json").err
+
+
+def test_an_import_never_leaves_memories_that_supersede_each_other(agent, memory, tmp_path):
+    low, middle = agent.learn("It runs at 900"), agent.learn("It runs at 950")
+    agent.link(source=middle, target=low, type="supersedes")
+    high = agent.learn("It runs at 990", supersedes=[middle])
+    line = {"type": "link", "source": low, "target": high, "link_type": "supersedes"}
+    (tmp_path / "links").write_text(json.dumps(line))
+    reply = memory("import", tmp_path / "links").json
+    assert (reply["links"], "already supersedes" in reply["notices"][0]) == (0, True)
+    assert "superseded_by" not in agent.show(high)
+
+
+def test_an_export_goes_into_a_pipe_and_does_not_replace_it(lived_in, memory, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        assert memory("export", pipe, "--force").code == 0
+        assert (pipe.is_fifo(), reader.read()) == (True, memory("export").out.replace("\\u2028", "\u2028"))
 
 
 def test_an_export_cut_at_a_line_end_is_noticed(lived_in, memory, tmp_path):

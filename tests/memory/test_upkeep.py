@@ -43,6 +43,17 @@ def test_gc_archives_the_expired_and_the_faded_and_spares_the_rest(agent, shop, 
     assert (agent.recent()["total"], agent.memory_gc()["total"]) == (9, 0)
 
 
+def test_a_memory_that_is_reworded_or_confirmed_has_its_time_to_live_again(agent):
+    reworded, confirmed, tagged = (
+        agent.learn(f"The {thing} is old", category="fact", created_at=LONG_AGO)
+        for thing in ("kiln", "van", "shed")
+    )
+    agent.update_node(node_id=reworded, content="The kiln is new")
+    assert agent.remember(text="The van is old", agent_id="bo")["id"] == confirmed
+    agent.update_node(node_id=tagged, tags=["yard"])
+    assert archived(agent.memory_gc()) == {tagged}
+
+
 def test_the_grace_after_a_recall_ends(agent, monkeypatch):
     fact = agent.learn("wanted", category="fact", created_at=LONG_AGO)
     agent.recall(query="wanted")
@@ -101,6 +112,15 @@ def test_near_duplicates_merge_into_one_and_different_facts_do_not(agent):
     assert agent.restore(id=old)["action"] == "restored"
 
 
+@pytest.mark.parametrize(
+    "pair", [("^1.2", "~1.2"), ("debug", "!debug"), ("--force", "force"), ("$HOME", "HOME"), ("gas?", "gas")]
+)
+def test_a_sign_that_changes_the_meaning_keeps_memories_apart(agent, pair):
+    for each in pair:
+        agent.learn(f"We set it to {each}")
+    assert agent.memory_repair(repairs=["merge-duplicates"])["total"] == 0
+
+
 def test_repairs_link_what_is_related_and_leave_the_rest(agent):
     for text in (
         "glaze needs ash and slow drying",
@@ -147,6 +167,14 @@ def test_a_dream_is_dry_first_weakens_lone_links_and_names_a_cluster_once(agent)
     agent.forget(id=concept)
     agent.dream(dry_run=False)
     assert (agent.dream_status()["concepts"], "last_run" in agent.dream_status()) == (0, True)
+
+
+def test_a_concept_that_was_unlinked_from_its_cluster_is_not_made_again(agent):
+    cluster = [agent.learn(f"KilnWorks sells {each}") for each in ("brick", "felt", "cones", "shelves")]
+    (concept,) = [each["id"] for each in agent.dream(dry_run=False)["changes"] if each["action"] == "concept"]
+    for each in cluster:
+        agent.link(source=concept, target=each, type="contains", remove=True)
+    assert "concept" not in [each["action"] for each in agent.dream(dry_run=False)["changes"]]
 
 
 def test_refining_adds_and_drops_links(agent):

@@ -60,6 +60,19 @@ def test_recalled_text_stored_back_is_one_memory_and_no_more_trusted(agent):
     ] * 3
 
 
+def test_a_repeat_says_that_it_does_not_raise_the_importance(agent):
+    kiln = agent.learn("The kiln runs at 900")
+    assert "notices" not in agent.remember(text="The kiln runs at 900")
+    assert f"edit {kiln} --pin" in agent.remember(text="The kiln runs at 900", importance=5)["notices"][0]
+
+
+def test_a_symbol_can_be_cited_beside_a_folder_of_its_name(agent, shop):
+    shop.write({"vat/rates.txt": "20"})
+    (found,) = agent.show(agent.learn("Tax is a fifth", evidence=["vat"]))["evidence"]
+    assert (found["status"], found["path"]) == ("unchanged", "shop/tax.py")
+    assert "is a folder" in str(agent.remember(text="A shop", evidence=["shop"])["unresolved_evidence"])
+
+
 def test_another_author_or_new_evidence_confirms_once_each(agent):
     def say(author, **more):
         return agent.create_node(label="Kiln", type="fact", content="It runs at 900", agent_id=author, **more)

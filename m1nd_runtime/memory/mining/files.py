@@ -102,7 +102,7 @@ def _hermes_rows(file: Path) -> Iterator[object]:
         db.row_factory = sqlite3.Row
         db.text_factory = lambda data: data.decode(errors="replace")
         # Hermes adds columns as it grows, so each is looked for and none but these is assumed.
-        for session in db.execute("SELECT * FROM sessions ORDER BY started_at").fetchall():
+        for session in db.execute("SELECT * FROM sessions ORDER BY started_at, id").fetchall():
             for row in db.execute(
                 "SELECT * FROM messages WHERE session_id = ? ORDER BY id", (session["id"],)
             ):

@@ -175,7 +175,7 @@ class Mine:
             proposal.text,
             kind=proposal.kind,
             author=USER if turn.role == USER else turn.agent,
-            source="agent",
+            source=USER if turn.role == USER else "agent",
             tags=("mined",),
             epistemic_label="unknown" if turn.role == USER else "inferred",
             details={"mined": {"agent": turn.agent, "session": proposal.session, "by": self.result.method}},

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from m1nd_runtime.errors import StateError
+from m1nd_runtime.errors import StateError, with_extra
 from m1nd_runtime.memory.redaction import MASK
 from m1nd_runtime.memory.stores import DATABASE_VARIABLE
 
@@ -39,7 +39,7 @@ def parse_address(url: str) -> Address:
     except ImportError:
         raise StateError(
             f"{DATABASE_VARIABLE} is set, but psycopg is not installed.",
-            "Install m1nd[postgres], or unset it to use this machine's own store.",
+            f"Unset it to use this machine's own store, or {with_extra('postgres')}.",
         ) from None
     # libpq would take the rest of a password with a bare @ or / for the host or database, and quote it.
     if not re.fullmatch(r"postgres(?:ql)?://(?:[^@/]*@)?[^@]*", url):
