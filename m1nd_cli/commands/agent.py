@@ -1,14 +1,14 @@
 """`m1nd agent`: what an agent runs when it has no MCP connection."""
 
-import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from m1nd_cli.agent.choices import DEFAULT_QUERY, DEFAULT_TOKENS, Mode, ToolChoice
 from m1nd_cli.options import AgentId, Json, Repo, RuntimeDir, bound_runtime, query_text, read_stdin
 from m1nd_cli.output import print_json, wants_json
+from m1nd_cli.shared_flags import run_by
 from m1nd_cli.update.channel import Channel
 from m1nd_runtime.errors import InvalidInput
 
@@ -69,20 +69,7 @@ def _answer(
         show(envelope)
 
 
-def _subcommand(function: Callable[..., "Outcome"]) -> Callable[..., None]:
-    """Turns a function of a session and its own flags into a command that also takes the shared flags."""
-    own = list(inspect.signature(function).parameters.values())[1:]
-    shared = list(inspect.signature(_answer).parameters.values())[:-1]
-
-    def command(**given: Any) -> None:
-        flags = {each.name: given.pop(each.name) for each in own}
-        _answer(**given, work=lambda session: function(session, **flags))
-
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared)]
-    vars(command)["__signature__"] = inspect.Signature(parameters)
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
-    command.__name__, command.__doc__ = function.__name__, function.__doc__
-    return command
+_subcommand = run_by(_answer)
 
 
 @app.command("first-minute")

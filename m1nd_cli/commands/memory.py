@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from m1nd_cli.memory import mine, stores, transfer, upkeep, view
-from m1nd_cli.memory.session import Author, Id, Namespace, Store, session
-from m1nd_cli.options import Json, Repo, RuntimeDir, query_text, read_stdin
+from m1nd_cli.memory.session import Author, Id, Namespace, Session, on_a_store
+from m1nd_cli.options import query_text, read_stdin
 from m1nd_runtime.errors import InvalidInput
 
 DEFAULT_SUBCOMMAND = "list"
@@ -38,7 +38,9 @@ def _split(values: list[str] | None) -> list[str]:
 
 
 @app.command()
+@on_a_store
 def remember(
+    memory: Session,
     text: Annotated[str, typer.Argument(help="What to remember, or - to read it from standard input.")],
     evidence: Evidence = None,
     category: Annotated[
@@ -62,10 +64,6 @@ def remember(
     ] = None,
     namespace: Namespace = None,
     author: Author = "user",
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Store a memory. With evidence, it goes stale when that code changes.
 
@@ -73,32 +71,33 @@ def remember(
     Examples:
       m1nd memory remember "Totals are rounded once, after tax" -e shop/cart.py:17 --cat decision
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        given = {
-            "text": read_stdin() if text == "-" else text,
-            "evidence": evidence,
-            "category": category,
-            "importance": importance,
-        }
-        given |= {
-            "tags": _split(tags),
-            "entities": _split(entities),
-            "source": source,
-            "confidence": confidence,
-        }
-        memory.call(
-            "remember",
-            view.written,
-            **given,
-            created_at=created_at,
-            supersedes=_split(supersedes),
-            namespace=namespace,
-            agent_id=author,
-        )
+    given = {
+        "text": read_stdin() if text == "-" else text,
+        "evidence": evidence,
+        "category": category,
+        "importance": importance,
+    }
+    given |= {
+        "tags": _split(tags),
+        "entities": _split(entities),
+        "source": source,
+        "confidence": confidence,
+    }
+    memory.call(
+        "remember",
+        view.written,
+        **given,
+        created_at=created_at,
+        supersedes=_split(supersedes),
+        namespace=namespace,
+        agent_id=author,
+    )
 
 
 @app.command()
+@on_a_store
 def recall(
+    memory: Session,
     query: Annotated[list[str], typer.Argument(help="A question, or plain words.")],
     limit: Annotated[int, typer.Option(help="Most results.")] = 10,
     intent: Annotated[
@@ -109,10 +108,6 @@ def recall(
     source: Annotated[str | None, typer.Option(help="Only from this source.")] = None,
     offset: Offset = 0,
     namespace: Namespace = None,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Find the memories that answer a question.
 
@@ -120,32 +115,29 @@ def recall(
     Examples:
       m1nd memory recall "why are totals rounded after tax"
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        filters = {"category": kinds, "tags": _split(tags), "source": source, "namespace": namespace}
-        memory.call(
-            "recall",
-            view.rows,
-            query=query_text(" ".join(query)),
-            limit=limit,
-            intent=intent,
-            offset=offset,
-            **filters,
-            agent_id="user",
-        )
+    filters = {"category": kinds, "tags": _split(tags), "source": source, "namespace": namespace}
+    memory.call(
+        "recall",
+        view.rows,
+        query=query_text(" ".join(query)),
+        limit=limit,
+        intent=intent,
+        offset=offset,
+        **filters,
+        agent_id="user",
+    )
 
 
 @app.command("list")
+@on_a_store
 def list_memories(
+    memory: Session,
     state: Annotated[str, typer.Option(help="active, forgotten, archived or all.")] = "active",
     limit: Annotated[int, typer.Option(min=1, max=10**6, help="Most results.")] = 50,
     kinds: Kinds = None,
     tags: Tags = None,
     offset: Offset = 0,
     namespace: Namespace = None,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """List memories, newest first.
 
@@ -165,18 +157,12 @@ def list_memories(
         tags=tuple(_split(tags)),
         state=None if state == "all" else state,
     )
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.run(lambda bank: reading.listing(bank, wanted, limit, offset, whole=True), view.rows)
+    memory.run(lambda bank: reading.listing(bank, wanted, limit, offset, whole=True), view.rows)
 
 
 @app.command()
-def show(
-    memory_id: Id,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
-) -> None:
+@on_a_store
+def show(memory: Session, memory_id: Id) -> None:
     """Show one memory in full, with what changed in its evidence.
 
     \b
@@ -185,31 +171,25 @@ def show(
     """
     from m1nd_runtime.memory import reading
 
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.run(lambda bank: reading.detail(bank, memory_id, None), view.detail)
+    memory.run(lambda bank: reading.detail(bank, memory_id, None), view.detail)
 
 
 @app.command()
-def history(
-    memory_id: Id,
-    offset: Offset = 0,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
-) -> None:
+@on_a_store
+def history(memory: Session, memory_id: Id, offset: Offset = 0) -> None:
     """Show every version of a memory.
 
     \b
     Examples:
       m1nd memory history m3f9c2
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call("history", view.versions, node_id=memory_id, offset=offset)
+    memory.call("history", view.versions, node_id=memory_id, offset=offset)
 
 
 @app.command()
+@on_a_store
 def edit(
+    memory: Session,
     memory_id: Id,
     text: Annotated[str | None, typer.Option(help="The new text.")] = None,
     evidence: Evidence = None,
@@ -218,10 +198,6 @@ def edit(
     ] = None,
     pinned: Annotated[bool | None, typer.Option("--pin/--unpin", help="Never expire or collect it.")] = None,
     author: Author = "user",
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Change a memory. Citing its evidence again makes a stale one fresh.
 
@@ -229,21 +205,22 @@ def edit(
     Examples:
       m1nd memory edit m3f9c2 --evidence Cart.total
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call(
-            "update_node",
-            view.written,
-            node_id=memory_id,
-            content=text,
-            evidence=evidence or None,
-            status=status,
-            pinned=pinned,
-            agent_id=author,
-        )
+    memory.call(
+        "update_node",
+        view.written,
+        node_id=memory_id,
+        content=text,
+        evidence=evidence or None,
+        status=status,
+        pinned=pinned,
+        agent_id=author,
+    )
 
 
 @app.command()
+@on_a_store
 def link(
+    memory: Session,
     source: Annotated[str, typer.Argument(help="A memory's id: the cause, or the one that supersedes.")],
     target: Annotated[str, typer.Argument(help="Another memory's id.")],
     link_type: Annotated[
@@ -251,10 +228,6 @@ def link(
     ] = "semantic",
     weight: Annotated[float, typer.Option(help="0 to 1.")] = 1.0,
     remove: Annotated[bool, typer.Option("--remove", help="Remove this link instead.")] = False,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Link two memories.
 
@@ -262,24 +235,21 @@ def link(
     Examples:
       m1nd memory link m3f9c2 m80d1c --type causal
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call(
-            "link", view.fields, source=source, target=target, type=link_type, weight=weight, remove=remove
-        )
+    memory.call(
+        "link", view.fields, source=source, target=target, type=link_type, weight=weight, remove=remove
+    )
 
 
 @app.command()
+@on_a_store
 def related(
+    memory: Session,
     memory_id: Id,
     depth: Annotated[int, typer.Option(help="How many links to follow.")] = 1,
     link_type: Annotated[
         str | None, typer.Option("--type", "--edge", help="Only links of this type.")
     ] = None,
     offset: Offset = 0,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """List the memories that are linked to one.
 
@@ -287,10 +257,7 @@ def related(
     Examples:
       m1nd memory related m3f9c2 --type causal --depth 2
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call(
-            "neighbors", view.rows, node_id=memory_id, depth=depth, edge_type=link_type, offset=offset
-        )
+    memory.call("neighbors", view.rows, node_id=memory_id, depth=depth, edge_type=link_type, offset=offset)
 
 
 app.add_typer(upkeep.app)

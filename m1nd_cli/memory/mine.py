@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from m1nd_cli.memory import view
-from m1nd_cli.memory.session import Apply, Store, session
-from m1nd_cli.options import Json, Repo, RuntimeDir
+from m1nd_cli.memory.session import Apply, Session, on_a_store
 
 if TYPE_CHECKING:
     from m1nd_runtime.memory.bank import Bank
@@ -16,7 +15,9 @@ app = typer.Typer()
 
 
 @app.command()
+@on_a_store
 def mine(
+    memory: Session,
     paths: Annotated[list[str], typer.Argument(help="Transcripts, or folders of them.")],
     apply: Apply = False,
     only: Annotated[
@@ -35,10 +36,6 @@ def mine(
         bool, typer.Option("--unattributed", help="Count sessions that name no folder too.")
     ] = False,
     rules: Annotated[bool, typer.Option("--rules", help="Use no model, even if one is configured.")] = False,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Propose memories from this project's Claude Code, Codex and Hermes transcripts.
 
@@ -54,14 +51,13 @@ def mine(
 
     files = find_transcripts(Path(each).expanduser() for each in paths)
     model = None if rules else configured_model()
-    with session(repo, runtime_dir, store, as_json) as memory:
-        if apply or dismiss:
-            memory.runtime.check_writable("--apply" if apply else "--dismiss")
+    if apply or dismiss:
+        memory.runtime.check_writable("--apply" if apply else "--dismiss")
 
-        def work(bank: "Bank") -> object:
-            run = Mine(bank, Attribution(memory.runtime.workspace, also or (), unattributed), model)
-            run.read(files, memory.runtime.report)
-            run.choose(only or (), dismiss or (), apply=apply)
-            return run.result
+    def work(bank: "Bank") -> object:
+        run = Mine(bank, Attribution(memory.runtime.workspace, also or (), unattributed), model)
+        run.read(files, memory.runtime.report)
+        run.choose(only or (), dismiss or (), apply=apply)
+        return run.result
 
-        memory.run(work, view.mined, embeddings=apply)
+    memory.run(work, view.mined, embeddings=apply)

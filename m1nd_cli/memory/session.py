@@ -1,13 +1,14 @@
 """What the memory commands share: their options, the chosen store, and how a result is printed."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from m1nd_cli.options import bound_runtime
-from m1nd_cli.output import print_error, print_json, wants_json
+from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
+from m1nd_cli.output import harmless, print_error, print_json, wants_json
+from m1nd_cli.shared_flags import run_by
 from m1nd_runtime.wire import Verbatim, to_wire
 
 if TYPE_CHECKING:
@@ -28,9 +29,14 @@ Render = Callable[[dict[str, Any]], None]
 
 
 class Session:
+    """What a command has to print is kept until its work is done, and any progress bar is gone."""
+
     def __init__(self, runtime: "Runtime") -> None:
         self.runtime = runtime
         self.outcome: tuple[dict[str, Any], Render] | None = None
+        self.lines: list[str] = []
+        """In place of an outcome: what is printed as it is."""
+        self.exit_code = 0
 
     def call(self, tool: str, render: Render, /, **arguments: object) -> dict[str, Any]:
         from m1nd_runtime.tools import call_tool
@@ -54,20 +60,41 @@ class Session:
         return self.outcome[0]
 
 
-@contextmanager
-def session(repo: str, runtime_dir: str | None, store: str | None, as_json: bool) -> Iterator[Session]:
-    """The outcome is printed on leaving, once any progress bar is gone."""
+def _run(
+    store: Store = None,
+    repo: Repo = ".",
+    runtime_dir: RuntimeDir = None,
+    as_json: Json = False,
+    *,
+    work: Callable[[Session], object],
+) -> None:
     from m1nd_runtime.compose.banks import Banks
 
     with bound_runtime(repo, runtime_dir) as runtime:
         runtime.keep(Banks).chosen = store
         try:
-            yield (current := Session(runtime))
+            work(session := Session(runtime))
         finally:
             runtime.release()
-    if current.outcome is None:
-        return
-    result, render = current.outcome
+    # As bytes, so that a console's encoding cannot lose a character.
+    sys.stdout.buffer.writelines(f"{harmless(line)}\n".encode() for line in session.lines)
+    if session.outcome:
+        _print(*session.outcome, as_json=as_json)
+    if session.exit_code:
+        raise typer.Exit(session.exit_code)
+
+
+def _run_on_no_store(
+    repo: Repo = ".",
+    runtime_dir: RuntimeDir = None,
+    as_json: Json = False,
+    *,
+    work: Callable[[Session], object],
+) -> None:
+    _run(None, repo, runtime_dir, as_json, work=work)
+
+
+def _print(result: dict[str, Any], render: Render, *, as_json: bool) -> None:
     if wants_json(as_json):
         print_json(Verbatim(result))
         return
@@ -75,3 +102,7 @@ def session(repo: str, runtime_dir: str | None, store: str | None, as_json: bool
     render(result)
     for notice in notices:
         print_error(notice)
+
+
+on_a_store = run_by(_run)
+on_the_project = run_by(_run_on_no_store)

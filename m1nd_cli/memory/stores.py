@@ -1,13 +1,11 @@
 """`m1nd memory store`: a project's named stores."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from m1nd_cli.memory import view
-from m1nd_cli.memory.session import session
-from m1nd_cli.options import Json, Repo, RuntimeDir
+from m1nd_cli.memory.session import Session, on_the_project
 
 if TYPE_CHECKING:
     from m1nd_runtime.memory.stores import Stores
@@ -23,57 +21,65 @@ app = typer.Typer(
 Name = Annotated[str, typer.Argument(help="The store's name.")]
 
 
-def _act(act: Callable[["Stores"], object] | None, repo: str, runtime_dir: str | None, as_json: bool) -> None:
+def _stores(memory: Session, *, to_change: bool = True) -> "Stores":
     from m1nd_runtime.memory.stores import Stores
 
-    with session(repo, runtime_dir, None, as_json) as memory:
-        stores = Stores(memory.runtime.folders.data)
-        if act:
-            memory.runtime.check_writable("This command")
-        moved = {"moved_to": place} if act and (place := act(stores)) else {}
-        memory.show({"stores": stores.names(), "active": stores.active(), **moved}, view.stores)
+    if to_change:
+        memory.runtime.check_writable("This command")
+    return Stores(memory.runtime.folders.data)
+
+
+def _show(memory: Session, **more: object) -> None:
+    stores = _stores(memory, to_change=False)
+    memory.show({"stores": stores.names(), "active": stores.active(), **more}, view.stores)
 
 
 @app.command("list")
-def list_stores(repo: Repo = ".", runtime_dir: RuntimeDir = None, as_json: Json = False) -> None:
+@on_the_project
+def list_stores(memory: Session) -> None:
     """List the stores, and mark the one in use.
 
     \b
     Examples:
       m1nd memory store list
     """
-    _act(None, repo, runtime_dir, as_json)
+    _show(memory)
 
 
 @app.command()
-def create(name: Name, repo: Repo = ".", runtime_dir: RuntimeDir = None, as_json: Json = False) -> None:
+@on_the_project
+def create(memory: Session, name: Name) -> None:
     """Make an empty store.
 
     \b
     Examples:
       m1nd memory store create experiment
     """
-    _act(lambda stores: stores.create(name), repo, runtime_dir, as_json)
+    _stores(memory).create(name)
+    _show(memory)
 
 
 @app.command()
 @app.command("set", hidden=True)
-def use(name: Name, repo: Repo = ".", runtime_dir: RuntimeDir = None, as_json: Json = False) -> None:
+@on_the_project
+def use(memory: Session, name: Name) -> None:
     """Use this store from now on, for commands and agents alike.
 
     \b
     Examples:
       m1nd memory store use default
     """
-    _act(lambda stores: stores.use(name), repo, runtime_dir, as_json)
+    _stores(memory).use(name)
+    _show(memory)
 
 
 @app.command()
-def remove(name: Name, repo: Repo = ".", runtime_dir: RuntimeDir = None, as_json: Json = False) -> None:
+@on_the_project
+def remove(memory: Session, name: Name) -> None:
     """Take a store out of the list. Its files are moved aside, not deleted.
 
     \b
     Examples:
       m1nd memory store remove experiment
     """
-    _act(lambda stores: stores.remove(name), repo, runtime_dir, as_json)
+    _show(memory, moved_to=_stores(memory).remove(name))

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from m1nd_cli.memory import view
-from m1nd_cli.memory.session import Author, Store, session
-from m1nd_cli.options import Json, Repo, RuntimeDir
-from m1nd_cli.output import harmless
+from m1nd_cli.memory.session import Author, Session, on_a_store
 from m1nd_runtime.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -19,7 +17,9 @@ app = typer.Typer()
 
 
 @app.command()
+@on_a_store
 def export(
+    memory: Session,
     path: Annotated[
         str | None, typer.Argument(help="A file; for notes, a folder. Default: standard output.")
     ] = None,
@@ -30,10 +30,6 @@ def export(
         str, typer.Option("--format", help="jsonl, which loses nothing, or light, for reading.")
     ] = "jsonl",
     force: Annotated[bool, typer.Option("--force", help="Replace files that are there.")] = False,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Write out every memory, with its history and links.
 
@@ -52,33 +48,25 @@ def export(
         raise InvalidInput(
             "Notes are a file each.", "Name a folder: m1nd memory export notes/ --format light."
         )
-    lines = []
-    with session(repo, runtime_dir, store, as_json) as memory:
-        if target == "-":
-            with open_bank(memory.runtime) as bank:
-                lines = exporting.json_lines(bank)
-        else:
-            memory.run(
-                lambda bank: exporting.export_to(bank, Path(target).expanduser(), form, force=force),
-                view.fields,
-            )
-    for line in lines:
-        # As bytes, so that a console's encoding cannot lose a character.
-        sys.stdout.buffer.write(f"{harmless(line)}\n".encode())
-    sys.stdout.flush()
+    if target == "-":
+        with open_bank(memory.runtime) as bank:
+            memory.lines = exporting.json_lines(bank)
+    else:
+        memory.run(
+            lambda bank: exporting.export_to(bank, Path(target).expanduser(), form, force=force),
+            view.fields,
+        )
 
 
 @app.command("import")
+@on_a_store
 def import_memories(
+    memory: Session,
     path: Annotated[str, typer.Argument(help="A file or a folder, or - for standard input.")],
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check it and count, but store nothing.")
     ] = False,
     author: Author = "user",
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Take in memories, all or none.
 
@@ -98,14 +86,15 @@ def import_memories(
             )
         return importing.import_path(bank, Path(path).expanduser(), author, dry_run=dry_run)
 
-    with session(repo, runtime_dir, store, as_json) as memory:
-        if not dry_run:
-            memory.runtime.check_writable("An import")
-        memory.run(take_in, view.imported, embeddings=not dry_run)
+    if not dry_run:
+        memory.runtime.check_writable("An import")
+    memory.run(take_in, view.imported, embeddings=not dry_run)
 
 
 @app.command()
+@on_a_store
 def migrate(
+    memory: Session,
     to: Annotated[
         str | None, typer.Option("--to", metavar="STORE", help="postgres, or sqlite for this machine's own.")
     ] = None,
@@ -113,10 +102,6 @@ def migrate(
         bool, typer.Option("--schema", help="Bring the database's tables up to this release, for everyone.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, but copy nothing.")] = False,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Copy memory between this machine and the database at M1ND_DATABASE_URL, and verify the copy.
 
@@ -133,13 +118,12 @@ def migrate(
         raise InvalidInput(
             "Say what to migrate.", "Give --to postgres or --to sqlite; or else --schema alone."
         )
-    with session(repo, runtime_dir, store, as_json) as memory:
-        if not dry_run:
-            memory.runtime.check_writable("A migration")
-        if schema:
-            result = memory.show(teams.upgrade_schema(), view.fields)
-        else:
-            copied = teams.migrate(memory.runtime, to_database=to != "sqlite", dry_run=dry_run)
-            result = memory.show(copied, view.copied, memory.runtime.take_notices())
+    if not dry_run:
+        memory.runtime.check_writable("A migration")
+    if schema:
+        result = memory.show(teams.upgrade_schema(), view.fields)
+    else:
+        copied = teams.migrate(memory.runtime, to_database=to != "sqlite", dry_run=dry_run)
+        result = memory.show(copied, view.copied, memory.runtime.take_notices())
     if result.get("conflicts"):
-        raise typer.Exit(1)
+        memory.exit_code = 1

@@ -5,21 +5,18 @@ from typing import Annotated
 import typer
 
 from m1nd_cli.memory import view
-from m1nd_cli.memory.session import Apply, Author, Id, Namespace, Store, session
-from m1nd_cli.options import Json, Repo, RuntimeDir
+from m1nd_cli.memory.session import Apply, Author, Id, Namespace, Session, on_a_store
 
 app = typer.Typer()
 
 
 @app.command()
+@on_a_store
 def forget(
+    memory: Session,
     memory_id: Id,
     reason: Annotated[str, typer.Option(help="Why it is wrong; kept in its history.")] = "",
     author: Author = "user",
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Retract a memory. It can be restored.
 
@@ -27,19 +24,16 @@ def forget(
     Examples:
       m1nd memory forget m3f9c2 --reason "the rate is per country now"
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call("forget", view.written, id=memory_id, reason=reason, agent_id=author)
+    memory.call("forget", view.written, id=memory_id, reason=reason, agent_id=author)
 
 
 @app.command()
+@on_a_store
 def restore(
+    memory: Session,
     memory_id: Id,
     version: Annotated[int | None, typer.Option("--to", metavar="N", help="Go back to this version.")] = None,
     author: Author = "user",
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Bring back a forgotten or archived memory, or an earlier version.
 
@@ -47,19 +41,16 @@ def restore(
     Examples:
       m1nd memory restore m3f9c2 --to 1
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call("restore", view.written, id=memory_id, version=version, agent_id=author)
+    memory.call("restore", view.written, id=memory_id, version=version, agent_id=author)
 
 
 @app.command()
+@on_a_store
 def verify(
+    memory: Session,
     check: Annotated[
         bool, typer.Option("--check", help="Exit 1 if any is stale, 2 if that cannot be told.")
     ] = False,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """List the memories whose cited code has changed, with what changed.
 
@@ -69,23 +60,20 @@ def verify(
     """
     from m1nd_runtime.memory.verifying import check_evidence
 
-    with session(repo, runtime_dir, store, as_json) as memory:
-        result = memory.run(check_evidence, view.verified)
+    result = memory.run(check_evidence, view.verified)
     if check and result["stale_evidence"]:
-        raise typer.Exit(1)
+        memory.exit_code = 1
 
 
 @app.command()
+@on_a_store
 def gc(
+    memory: Session,
     apply: Apply = False,
     threshold: Annotated[
         float, typer.Option(help="The effective importance below which a memory goes.")
     ] = 0.1,
     author: Author = "user",
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Archive the memories that have expired or faded.
 
@@ -94,36 +82,27 @@ def gc(
       m1nd memory gc
       m1nd memory gc --apply
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call("memory_gc", view.collected, threshold=threshold, dry_run=not apply, agent_id=author)
+    memory.call("memory_gc", view.collected, threshold=threshold, dry_run=not apply, agent_id=author)
 
 
 @app.command()
-def quality(
-    namespace: Namespace = None,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
-) -> None:
+@on_a_store
+def quality(memory: Session, namespace: Namespace = None) -> None:
     """Grade the memories, and say what would mend them.
 
     \b
     Examples:
       m1nd memory quality
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call("memory_quality", view.quality, namespace=namespace, agent_id="user")
+    memory.call("memory_quality", view.quality, namespace=namespace, agent_id="user")
 
 
 @app.command()
+@on_a_store
 def conflicts(
+    memory: Session,
     detect: Annotated[bool, typer.Option("--detect", help="Look again through the newest memories.")] = False,
     namespace: Namespace = None,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """List pairs of memories that may not both be true.
 
@@ -131,18 +110,19 @@ def conflicts(
     Examples:
       m1nd memory conflicts --detect
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call(
-            "conflicts",
-            view.conflicts,
-            action="detect" if detect else "list",
-            namespace=namespace,
-            agent_id="user",
-        )
+    memory.call(
+        "conflicts",
+        view.conflicts,
+        action="detect" if detect else "list",
+        namespace=namespace,
+        agent_id="user",
+    )
 
 
 @app.command()
+@on_a_store
 def repair(
+    memory: Session,
     repairs: Annotated[
         list[str] | None,
         typer.Argument(
@@ -152,10 +132,6 @@ def repair(
     apply: Apply = False,
     namespace: Namespace = None,
     author: Author = "user",
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
 ) -> None:
     """Merge memories that say the same, and mend or add links.
 
@@ -163,40 +139,31 @@ def repair(
     Examples:
       m1nd memory repair merge-duplicates --apply
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call(
-            "memory_repair",
-            view.changes,
-            repairs=repairs,
-            dry_run=not apply,
-            namespace=namespace,
-            agent_id=author,
-        )
+    memory.call(
+        "memory_repair",
+        view.changes,
+        repairs=repairs,
+        dry_run=not apply,
+        namespace=namespace,
+        agent_id=author,
+    )
 
 
 @app.command()
-def dream(
-    apply: Apply = False,
-    author: Author = "user",
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
-) -> None:
+@on_a_store
+def dream(memory: Session, apply: Apply = False, author: Author = "user") -> None:
     """Reweigh automatic links, link isolated memories and name clusters.
 
     \b
     Examples:
       m1nd memory dream --apply
     """
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.call("dream", view.changes, dry_run=not apply, agent_id=author)
+    memory.call("dream", view.changes, dry_run=not apply, agent_id=author)
 
 
 @app.command()
-def embed(
-    store: Store = None, repo: Repo = ".", runtime_dir: RuntimeDir = None, as_json: Json = False
-) -> None:
+@on_a_store
+def embed(memory: Session) -> None:
     """Give every memory a vector by the model in M1ND_EMBED_MODEL.
 
     \b
@@ -205,15 +172,13 @@ def embed(
     """
     from m1nd_runtime.memory.semantics import embed_all
 
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.runtime.check_writable("Embedding")
-        memory.run(lambda bank: embed_all(bank.semantics), view.fields, embeddings=True)
+    memory.runtime.check_writable("Embedding")
+    memory.run(lambda bank: embed_all(bank.semantics), view.fields, embeddings=True)
 
 
 @app.command()
-def status(
-    store: Store = None, repo: Repo = ".", runtime_dir: RuntimeDir = None, as_json: Json = False
-) -> None:
+@on_a_store
+def status(memory: Session) -> None:
     """Say where the store is and what it holds.
 
     \b
@@ -222,17 +187,13 @@ def status(
     """
     from m1nd_runtime.memory import reading
 
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.run(reading.status, view.fields, embeddings=True)
+    memory.run(reading.status, view.fields, embeddings=True)
 
 
 @app.command()
+@on_a_store
 def log(
-    limit: Annotated[int, typer.Option(min=1, max=10**6, help="Most changes.")] = 20,
-    store: Store = None,
-    repo: Repo = ".",
-    runtime_dir: RuntimeDir = None,
-    as_json: Json = False,
+    memory: Session, limit: Annotated[int, typer.Option(min=1, max=10**6, help="Most changes.")] = 20
 ) -> None:
     """List the latest changes to any memory.
 
@@ -242,5 +203,4 @@ def log(
     """
     from m1nd_runtime.memory import reading
 
-    with session(repo, runtime_dir, store, as_json) as memory:
-        memory.run(lambda bank: {"versions": reading.log(bank, limit)}, view.versions)
+    memory.run(lambda bank: {"versions": reading.log(bank, limit)}, view.versions)
