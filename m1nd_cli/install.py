@@ -110,7 +110,7 @@ def agent_doctor(
     runtime: Runtime, host: str = "all", channel: str = "beta", binary: str | None = None
 ) -> AgentDoctor:
     from m1nd_cli.update import flow
-    from m1nd_cli.update.channel import Channel
+    from m1nd_cli.update.choices import Channel
 
     diagnosis = diagnose(runtime, binary)
     hosts = survey(Machine(runtime.workspace), host, binary)

@@ -93,7 +93,7 @@ def _serve(options: argparse.Namespace, parent: int) -> None:
     import asyncio
     import logging
 
-    from m1nd_runtime.serve.process import Lanes, serve
+    from m1nd_runtime.serve.process import Transports, serve
 
     gc.freeze()
     gc.set_threshold(50_000)
@@ -103,14 +103,14 @@ def _serve(options: argparse.Namespace, parent: int) -> None:
         settings = _settings(options)
     except M1ndError as error:
         _fail(str(error), _REFUSED)
-    lanes = Lanes(
+    transports = Transports(
         stdio=options.stdio or not (options.serve or options.socket),
         http=(options.bind, options.port) if options.serve else None,
         socket=options.socket and os.path.abspath(options.socket),
         attach=None if options.serve else os.environ.get("M1ND_ATTACH_URL") or options.attach,
         opens_browser=options.open,
     )
-    asyncio.new_event_loop().run_until_complete(serve(settings, lanes, parent))
+    asyncio.new_event_loop().run_until_complete(serve(settings, transports, parent))
 
 
 def _settings(options: argparse.Namespace) -> "Settings":

@@ -9,7 +9,7 @@ from m1nd_cli.agent.choices import DEFAULT_QUERY, DEFAULT_TOKENS, Mode, ToolChoi
 from m1nd_cli.options import AgentId, Json, Repo, RuntimeDir, bound_runtime, query_text, read_stdin
 from m1nd_cli.output import print_json, wants_json
 from m1nd_cli.shared_flags import run_by
-from m1nd_cli.update.channel import Channel
+from m1nd_cli.update.choices import Channel
 from m1nd_runtime.errors import InvalidInput
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import typer
 from m1nd_cli.hosts.options import Binary
 from m1nd_cli.options import Json, Repo
 from m1nd_cli.output import print_json, say
-from m1nd_cli.update.channel import Transport
+from m1nd_cli.update.choices import Transport
 
 
 def smoke(

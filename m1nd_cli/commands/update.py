@@ -8,7 +8,7 @@ import typer
 from m1nd_cli.hosts.options import Binary, Yes
 from m1nd_cli.options import Json, bound_runtime
 from m1nd_cli.output import print_json
-from m1nd_cli.update.channel import Channel, Transport
+from m1nd_cli.update.choices import Channel, Transport
 
 if TYPE_CHECKING:
     from m1nd_cli.update.records import Update

@@ -16,7 +16,7 @@ import agent_packs
 from m1nd_cli.handshake import NoAnswer
 from m1nd_cli.runtimes import SERVER, Runtimes, is_current, own_server, version_of
 from m1nd_cli.shell import command_line
-from m1nd_cli.update.channel import Channel, Transport
+from m1nd_cli.update.choices import Channel, Transport
 from m1nd_cli.update.installation import PACKAGE, Installation, Origin, UpdateFailed
 from m1nd_cli.update.processes import own_servers, stop_own_servers
 from m1nd_cli.update.records import (

@@ -21,7 +21,7 @@ from packaging.tags import sys_tags
 from packaging.utils import parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
-from m1nd_cli.update.channel import Channel
+from m1nd_cli.update.choices import Channel
 from m1nd_cli.update.credentials import without_credentials
 from m1nd_cli.update.installation import PACKAGE, Origin, UpdateFailed
 

@@ -14,7 +14,7 @@ from m1nd_cli.handshake import NoAnswer, server
 from m1nd_cli.hosts.entry import ROOT_VARIABLE
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.shell import AS_MODULE
-from m1nd_cli.update.channel import Transport
+from m1nd_cli.update.choices import Transport
 
 _SECONDS = 120
 _SAMPLE = 'def weigh_parcel(parcel):\n    """Weigh a parcel."""\n    return len(parcel)\n'

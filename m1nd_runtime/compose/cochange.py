@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.compose.commits import history_cache, history_of
-from m1nd_runtime.compose.record import trust_of_files, velocity_of
+from m1nd_runtime.compose.track_record import trust_of_files, velocity_of
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.graph.references import Ambiguous, members_of

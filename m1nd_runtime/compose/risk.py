@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.compose.commits import history_of
-from m1nd_runtime.compose.record import Record, whole_file
+from m1nd_runtime.compose.track_record import Record, whole_file
 from m1nd_runtime.graph.budget import Cut, Window, page_of
 from m1nd_runtime.graph.references import scope_filter
 from m1nd_runtime.history.period import Period, widen

@@ -9,7 +9,7 @@ from typing import Any
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.boot import draft_entry
-from m1nd_runtime.memory.incoming import Incoming, at, bad, check_depth, link_from, record_from
+from m1nd_runtime.memory.incoming import Incoming, bad_value, check_depth, link_from, located, record_from
 from m1nd_runtime.memory.record import FORGOTTEN, to_plain
 
 
@@ -28,11 +28,11 @@ def read_mnemon(path: Path) -> Incoming:
         ) from error
     incoming = Incoming()
     for row in insights:
-        at(f"{path.name}, insight {row.get('id')}", partial(_insight, incoming, row))
+        located(f"{path.name}, insight {row.get('id')}", partial(_insight, incoming, row))
     for number, row in enumerate(edges, 1):
         # It does not tell the edges that it made from those of its user.
         origin = "manual" if row.get("edge_type") in ("causal", "supersedes") else "auto"
-        at(where := f"{path.name}, edge {number}", partial(_edge, incoming, row, where, origin))
+        located(where := f"{path.name}, edge {number}", partial(_edge, incoming, row, where, origin))
     return incoming
 
 
@@ -40,7 +40,7 @@ def _insight(incoming: Incoming, row: dict[str, Any]) -> None:
     try:
         lists = {name: json.loads(row.get(name) or "[]") for name in ("tags", "entities")}
     except (TypeError, ValueError):
-        raise bad("tags", [row.get("tags"), row.get("entities")], "JSON lists") from None
+        raise bad_value("tags", [row.get("tags"), row.get("entities")], "JSON lists") from None
     kept = {
         name: row.get(name) for name in ("id", "content", "importance", "source", "created_at", "updated_at")
     }
@@ -54,7 +54,7 @@ def _insight(incoming: Incoming, row: dict[str, Any]) -> None:
 
 def _edge(incoming: Incoming, row: Any, where: str, origin: str) -> None:
     if not isinstance(row, dict):
-        raise bad("edges", row, "a list of objects")
+        raise bad_value("edges", row, "a list of objects")
     # MindBank's dreams raise a weight as far as 2.
     weight = min(row["weight"], 1) if isinstance(row.get("weight"), int | float) else 1
     if row.get("edge_type") != "narrative":
@@ -71,13 +71,13 @@ def read_mindbank(export: dict[str, Any], name: str) -> Incoming:
     for part, read in (("nodes", _node), ("edges", partial(_edge, origin="manual"))):
         rows = export.get(part) or []
         for number, row in enumerate(rows if isinstance(rows, list) else [rows], 1):
-            at(where := f"{name}, {part[:-1]} {number}", partial(read, incoming, row, where))
+            located(where := f"{name}, {part[:-1]} {number}", partial(read, incoming, row, where))
     return incoming
 
 
 def _node(incoming: Incoming, row: Any, where: str) -> None:
     if not isinstance(row, dict):
-        raise bad("nodes", row, "a list of objects")
+        raise bad_value("nodes", row, "a list of objects")
     names = "id namespace label node_type summary epistemic_label status created_at updated_at expires_at"
     metadata, importance = row.get("metadata"), row.get("importance")
     memory = {name: row.get(name) for name in names.split()} | {
@@ -96,7 +96,7 @@ def _node(incoming: Incoming, row: Any, where: str) -> None:
 def read_boot_state(state: dict[str, Any], name: str, incoming: Incoming) -> None:
     def read(key: str, entry: Any) -> None:
         if not isinstance(entry, dict) or "value" not in entry:
-            raise bad("entries", entry, "an object with a `value`")
+            raise bad_value("entries", entry, "an object with a `value`")
         check_depth("value", entry["value"])
         kept = {
             "tags": entry.get("tags"),
@@ -107,4 +107,4 @@ def read_boot_state(state: dict[str, Any], name: str, incoming: Incoming) -> Non
         incoming.records.append(record_from(draft | kept | {"created_at": entry.get("updated_at_ms")}))
 
     for key, entry in state["entries"].items():
-        at(f"{name}, entry {key[:60]!r}", partial(read, key, entry))
+        located(f"{name}, entry {key[:60]!r}", partial(read, key, entry))

@@ -62,14 +62,15 @@ class Incoming:
     """Older texts of the notes, oldest first."""
 
 
-def at(where: str, read: Callable[[], None]) -> None:
+def located(where: str, read: Callable[[], None]) -> None:
+    """Run `read`, and let its error say where the fault is."""
     try:
         read()
     except InvalidInput as error:
         raise InvalidInput(f"{where}: {error.cause} Nothing was imported.", error.way_out) from None
 
 
-def bad(name: str, value: object, expected: str) -> InvalidInput:
+def bad_value(name: str, value: object, expected: str) -> InvalidInput:
     return InvalidInput(
         f"`{name}` cannot be {clip(redact(json.dumps(value, ensure_ascii=False, default=str)), 60)}.",
         f"It must be {expected}.",
@@ -102,10 +103,10 @@ def read_lines(text: str, name: str) -> Incoming:
             ) from None
         line += text.count("\n", gap.end(), position)
         if isinstance(row, dict) and row.get("format") == FORMAT:
-            at(where, partial(_check_header, row))
+            located(where, partial(_check_header, row))
             promised += row.get("lines", 0)
         else:
-            at(where, partial(_read_row, incoming, row, where))
+            located(where, partial(_read_row, incoming, row, where))
             count += 1
     if count < promised:
         raise InvalidInput(
@@ -144,7 +145,7 @@ def _read_row(incoming: Incoming, row: object, where: str) -> None:
     elif what == "setting":
         name = _text("name", row.get("name"))
         if not name.startswith(EXPORTED_SETTINGS):
-            raise bad("name", name, "the name of an exported setting")
+            raise bad_value("name", name, "the name of an exported setting")
         incoming.settings[name] = _setting(name, row.get("value"))
     else:
         incoming.records.append(record_from(row if what == "memory" else {"kind": what, **row}))
@@ -160,7 +161,7 @@ def _setting(name: str, value: object) -> str:
         isinstance(parsed, list) and len(parsed) == 2 and all(isinstance(each, str | None) for each in parsed)
     )
     if not (is_context if name.startswith("context:") else isinstance(parsed, dict)):
-        raise bad("value", value, "as it was exported")
+        raise bad_value("value", value, "as it was exported")
     return str(value)
 
 
@@ -175,7 +176,7 @@ def link_from(
     if link_type == "superseded_by":
         source, target, link_type = target, source, SUPERSEDES
     if link_type not in get_args(LinkType):
-        raise bad("link_type", link_type, f"one of {', '.join(get_args(LinkType))}")
+        raise bad_value("link_type", link_type, f"one of {', '.join(get_args(LinkType))}")
     ends = (_text("source", source), _text("target", target))
     return Link(
         *ends, str(link_type), _fraction("weight", weight), _text("origin", origin), _text("note", note)
@@ -190,7 +191,7 @@ def record_from(row: dict[str, Any]) -> tuple[list[Memory], Usage]:
     )
     history = row.pop("history", None) or []
     if not isinstance(history, list) or not all(isinstance(each, dict) for each in history):
-        raise bad("history", history, "a list of earlier versions")
+        raise bad_value("history", history, "a list of earlier versions")
     versions = [_memory(each) for each in (*history, row)]
     return [
         replace(each, id=versions[-1].id, version=number) for number, each in enumerate(versions, 1)
@@ -210,7 +211,7 @@ def _memory(row: dict[str, Any]) -> Memory:
             values[name] = _READERS[name](given, value)
             if name in _CHOICES and (choice := values.pop(name).strip().lower()):
                 if choice not in _CHOICES[name]:
-                    raise bad(given, value, f"one of {', '.join(_CHOICES[name])}")
+                    raise bad_value(given, value, f"one of {', '.join(_CHOICES[name])}")
                 values[name] = choice
     if not values.get("text", "").strip():
         raise InvalidInput("It has no `text`.", "Give the memory's text, or remove the line.")
@@ -219,7 +220,7 @@ def _memory(row: dict[str, Any]) -> Memory:
 
 def _text(name: str, value: object) -> str:
     if not isinstance(value, str | int) or isinstance(value, bool) or len(str(value)) > MAX_FILE_BYTES:
-        raise bad(name, value, f"text of at most {MAX_FILE_BYTES} characters")
+        raise bad_value(name, value, f"text of at most {MAX_FILE_BYTES} characters")
     return str(value).encode(errors="replace").decode()
 
 
@@ -227,7 +228,7 @@ def _texts(name: str, value: object) -> tuple[str, ...]:
     if isinstance(value, str):
         return tuple(filter(None, (_text(name, each.strip()) for each in value.split(","))))
     if not isinstance(value, list):
-        raise bad(name, value, "a list of texts")
+        raise bad_value(name, value, "a list of texts")
     return tuple(_text(name, each) for each in value)
 
 
@@ -237,7 +238,7 @@ def _number(name: str, value: Any, least: float, most: float) -> float:
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not least <= number <= most:
-        raise bad(name, value, f"a number from {least} to {most}")
+        raise bad_value(name, value, f"a number from {least} to {most}")
     return number
 
 
@@ -266,7 +267,7 @@ def _time(name: str, value: object) -> int:
 
 def _flag(name: str, value: object) -> bool:
     if str(value).lower() not in ("true", "false"):
-        raise bad(name, value, "true or false")
+        raise bad_value(name, value, "true or false")
     return str(value).lower() == "true"
 
 
@@ -279,13 +280,13 @@ def _details(name: str, value: object) -> dict[str, Any]:
     if not isinstance(value, dict) or not all(
         isinstance(value.get(each, kind()), kind) for each, kind in _DETAILS.items()
     ):
-        raise bad(name, value, "an object")
+        raise bad_value(name, value, "an object")
     words = [
         *value.get("header", {}).values(),
         *(item for each in ("depends_on", "binds_to", "tests") for item in value.get(each, ())),
     ]
     if not all(isinstance(each, str) for each in words) or value.get("marker", "entity") not in MARKERS:
-        raise bad(name, value, "as it was exported")
+        raise bad_value(name, value, "as it was exported")
     return value
 
 
@@ -298,7 +299,7 @@ def _evidence(name: str, value: object) -> tuple[Anchor, ...]:
     for each in value if isinstance(value, list) else [value]:
         given = each if isinstance(each, dict) else {"cited": each}
         if "cited" not in given or not given.keys() <= readers.keys():
-            raise bad(name, each, "a path, path:line or a symbol")
+            raise bad_value(name, each, "a path, path:line or a symbol")
         read: dict[str, Any] = {
             part: readers[part](part, item) for part, item in given.items() if item is not None
         }

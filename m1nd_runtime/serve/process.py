@@ -26,55 +26,63 @@ _STOPPING_SECONDS = 4.0
 
 
 @dataclass(frozen=True)
-class Lanes:
-    """The ways in."""
-
+class Transports:
     stdio: bool
     http: tuple[str, int] | None = None
     socket: str | None = None
     attach: str | None = None
     opens_browser: bool = False
 
+    @property
+    def mode(self) -> str:
+        return "bridge" if self.attach else "owner" if self.http else "socket" if self.socket else "stdio"
 
-async def serve(settings: Settings, lanes: Lanes, parent: int) -> None:
+
+async def serve(settings: Settings, transports: Transports, parent: int) -> None:
     binding = settings.binding
     instance = Instance(
         os.getpid(),
         __version__,
         os.path.abspath(sys.argv[0]),
-        "bridge" if lanes.attach else "owner" if lanes.http else "socket" if lanes.socket else "stdio",
+        "bridge"
+        if transports.attach
+        else "owner"
+        if transports.http
+        else "socket"
+        if transports.socket
+        else "stdio",
         str(binding.workspace.root),
         time.time(),
-        socket=lanes.socket,
+        socket=transports.socket,
         runtime_dir=settings.runtime_dir and str(real_path(os.path.expanduser(settings.runtime_dir))),
     )
     service = Service(settings)
-    backend = _bridge(settings, lanes.attach) if lanes.attach else service
+    backend = _bridge(settings, transports.attach) if transports.attach else service
     # Everything that can be refused is opened before anything is served.
-    if lanes.http:
+    if transports.http:
         from m1nd_runtime.compose.jspace import interval_seconds
         from m1nd_runtime.serve.http.owner import bind_port, serve_http, url_of
 
         if binding.workspace.refusal:
             raise binding.workspace.refusal
         upkeep_seconds = interval_seconds()
-        port = bind_port(*lanes.http, settings)
+        port = bind_port(*transports.http, settings)
         instance = replace(instance, url=url_of(port), has_dashboard=settings.has_dashboard)
-    work: list[Coroutine[Any, Any, object]] = [] if lanes.attach else [monitor(service)]
-    if lanes.socket:
-        from m1nd_runtime.serve.socket_lane import bind_socket, serve_socket
+    work: list[Coroutine[Any, Any, object]] = [] if transports.attach else [monitor(service)]
+    if transports.socket:
+        from m1nd_runtime.serve.unix_socket import bind_socket, serve_socket
 
-        work.append(serve_socket(backend, binding, bind_socket(lanes.socket)))
-    if lanes.http:
+        work.append(serve_socket(backend, binding, bind_socket(transports.socket)))
+    if transports.http:
         work.append(serve_http(service, port, upkeep_seconds))
-    if lanes.stdio:
+    if transports.stdio:
         work += [serve_stdio(backend, binding, claim_stdio()), parent_gone(parent)]
     with registered(instance, settings.registry_dir):
-        if places := [each for each in (instance.url and f"{instance.url}/mcp", lanes.socket) if each]:
+        if places := [each for each in (instance.url and f"{instance.url}/mcp", transports.socket) if each]:
             line = f"m1nd-mcp: serving {instance.root} at {' and '.join(places)}"
             page = f"; the dashboard is at {instance.url}/" if instance.has_dashboard else ""
             print(line + page, file=sys.stderr, flush=True)
-        if lanes.opens_browser and instance.has_dashboard:
+        if transports.opens_browser and instance.has_dashboard:
             from m1nd_runtime.serve.browser import open_in_browser
 
             threading.Thread(target=open_in_browser, args=[f"{instance.url}/"], daemon=True).start()

@@ -11,7 +11,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from m1nd_runtime.compose.record import Record
+from m1nd_runtime.compose.track_record import Record
 from m1nd_runtime.history.cache import HistoryCache
 from m1nd_runtime.history.commits import History, read_history
 from m1nd_runtime.index.roles import Role, Roles

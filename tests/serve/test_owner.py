@@ -13,7 +13,7 @@ import pytest
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.serve.instances import live_instances, stop_instance
 from m1nd_runtime.serve.settings import MAX_MESSAGE_BYTES
-from m1nd_runtime.serve.socket_lane import bind_socket
+from m1nd_runtime.serve.unix_socket import bind_socket
 from tests.serving import HELLO, M1ND_MCP, PATIENCE, Owner, ToolError, connected, environment, stdio
 from tests.support import Repo
 
@@ -152,7 +152,7 @@ def test_a_bridge_from_another_workspace_is_told_so(shop, tmp_path):
             assert agent.call("seek", query="vat")["worktree"]["branch"] == "fix"
 
 
-def test_the_socket_lane_is_private_and_speaks_lines(shop):
+def test_the_socket_is_private_and_speaks_lines(shop):
     # A socket's path may have about 100 bytes, which pytest's folders exceed.
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/m1nd.sock"
