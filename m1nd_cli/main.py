@@ -1,5 +1,6 @@
 """The `m1nd` executable: exit codes, and errors as one line on stderr."""
 
+import errno
 import gc
 import io
 import os
@@ -56,7 +57,7 @@ def run(arguments: list[str]) -> int:
         _drop_output()
         return _PIPE_CLOSED
     except (OSError, MemoryError) as error:
-        if not (explained := explain_exhaustion(error)):
+        if not (explained := explain_exhaustion(error) or _explain_path(error)):
             raise
         print_error(str(explained))
         try:
@@ -65,6 +66,13 @@ def run(arguments: list[str]) -> int:
             _drop_output()
         return _failure_code(arguments)
     return code
+
+
+def _explain_path(error: BaseException) -> M1ndError | None:
+    """Even asking whether a path exists can fail, if it is too long or its folder is closed to this user."""
+    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.ENAMETOOLONG) and error.filename:
+        return M1ndError(f"{error.filename} cannot be used ({error.strerror}).", "Check that path.")
+    return None
 
 
 def _failure_code(arguments: list[str]) -> int:

@@ -1,12 +1,11 @@
 """`m1nd memory mine`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from m1nd_cli.memory import view
-from m1nd_cli.memory.session import Apply, Session, on_a_store
+from m1nd_cli.memory.session import Apply, Session, on_a_store, typed_path
 
 if TYPE_CHECKING:
     from m1nd_runtime.memory.bank import Bank
@@ -49,7 +48,7 @@ def mine(
     from m1nd_runtime.memory.mining.model import configured_model
     from m1nd_runtime.memory.mining.proposals import Mine
 
-    files = find_transcripts(Path(each).expanduser() for each in paths)
+    files = find_transcripts(typed_path(each) for each in paths)
     model = None if rules else configured_model()
     if apply or dismiss:
         memory.runtime.check_writable("--apply" if apply else "--dismiss")

@@ -1,7 +1,9 @@
 """What the memory commands share: their options, the chosen store, and how a result is printed."""
 
+import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -26,6 +28,11 @@ Author = Annotated[str, typer.Option("--author", "--agent-id", metavar="NAME", h
 Apply = Annotated[bool, typer.Option("--apply/--dry-run", help="Make the changes, or only list them.")]
 
 Render = Callable[[dict[str, Any]], None]
+
+
+def typed_path(given: str) -> Path:
+    """`Path.expanduser` would raise for a name such as `~notes`, where there is no such user."""
+    return Path(os.path.expanduser(given))
 
 
 class Session:

@@ -1,13 +1,12 @@
 """`m1nd memory export` and `import`."""
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from m1nd_cli.memory import view
-from m1nd_cli.memory.session import Author, Session, on_a_store
+from m1nd_cli.memory.session import Author, Session, on_a_store, typed_path
 from m1nd_runtime.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -53,7 +52,7 @@ def export(
             memory.lines = exporting.json_lines(bank)
     else:
         memory.run(
-            lambda bank: exporting.export_to(bank, Path(target).expanduser(), form, force=force),
+            lambda bank: exporting.export_to(bank, typed_path(target), form, force=force),
             view.fields,
         )
 
@@ -84,7 +83,7 @@ def import_memories(
             return importing.store_incoming(
                 bank, importing.read_stream(sys.stdin.buffer, "standard input"), author, dry_run
             )
-        return importing.import_path(bank, Path(path).expanduser(), author, dry_run=dry_run)
+        return importing.import_path(bank, typed_path(path), author, dry_run=dry_run)
 
     if not dry_run:
         memory.runtime.check_writable("An import")

@@ -44,13 +44,7 @@ async def serve(settings: Settings, transports: Transports, parent: int) -> None
         os.getpid(),
         __version__,
         os.path.abspath(sys.argv[0]),
-        "bridge"
-        if transports.attach
-        else "owner"
-        if transports.http
-        else "socket"
-        if transports.socket
-        else "stdio",
+        transports.mode,
         str(binding.workspace.root),
         time.time(),
         socket=transports.socket,

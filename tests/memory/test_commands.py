@@ -99,3 +99,10 @@ def test_a_store_that_is_removed_while_a_variable_hides_it_is_no_longer_chosen(m
     memory("store", "remove", "trial")
     monkeypatch.delenv("M1ND_MEMORY_STORE")
     assert memory("store", "list").json["active"] == "default"
+
+
+@pytest.mark.parametrize("path", ["~no-such-user/x", "x" * 300], ids=["tilde", "long"])
+@pytest.mark.parametrize("verb", ["import", "mine"])
+def test_an_odd_path_gets_one_line(memory, verb, path):
+    ran = memory(verb, path)
+    assert (ran.code, ran.err.count("\n"), path in ran.err) == (1, 1, True)
