@@ -15,7 +15,10 @@ PORTABLE_PACK = ".m1nd/agent-pack"
 
 _SHARED, _LOCAL, _USER = Reach.SHARED, Reach.LOCAL, Reach.USER
 _JSONC = Json(trailing_commas=True)
-_TEAM_VARIABLES = ("M1ND_DATABASE_URL", "M1ND_TEAM_NAMESPACE")
+_MEMORY_VARIABLES = """
+    M1ND_HOME XDG_CACHE_HOME XDG_DATA_HOME M1ND_RUNTIME_DIR M1ND_READ_ONLY M1ND_MEMORY_STORE M1ND_MEMORY_MAX
+    M1ND_DATABASE_URL M1ND_TEAM_NAMESPACE PGPASSWORD M1ND_EMBED_MODEL M1ND_EMBED_URL M1ND_EMBED_API_KEY
+""".split()
 _SKILLS = (".agents/skills", "~/.agents/skills")
 _COPILOT_RULE = Rule((".github/instructions/m1nd.instructions.md",), front_matter='applyTo: "**"')
 _FOLDER = "${workspaceFolder}"
@@ -44,7 +47,7 @@ _ROWS = (
         syntax=Toml(),
         servers_key="mcp_servers",
         # Codex filters the environment. Without these, the server's memory could lie apart from the CLI's.
-        fields={"env_vars": ["M1ND_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", *_TEAM_VARIABLES]},
+        fields={"env_vars": _MEMORY_VARIABLES},
         trust_step="Start codex in the project and trust the folder when it asks",
         hooks=Hooks(None, "@codex/hooks.json", trust_step="Approve m1nd's hook with /hooks in Codex"),
     ),

@@ -11,7 +11,10 @@ from m1nd_cli.hosts.catalog import HOSTS
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.hosts.ledger import ledger_file
 from m1nd_cli.hosts.machine import Machine
+from m1nd_runtime.memory.embedders import MODEL_VARIABLE
+from m1nd_runtime.memory.stores import DATABASE_VARIABLE, STORE_VARIABLE
 from m1nd_runtime.workspace.binding import Workspace
+from m1nd_runtime.workspace.pinning import READ_ONLY_VARIABLE
 from tests.support import M1ND, Repo, run_m1nd
 
 VSCODE = "~/.config/Code/User"
@@ -323,3 +326,11 @@ def test_the_plan_s_snippet_is_what_apply_writes(m1nd, apply, everything):
 def test_a_wrong_request_is_refused_before_anything_is_written(m1nd, everything, arguments, complaint):
     before, ran = everything(), m1nd("hosts", *arguments, "--yes")
     assert (ran.code, ran.out, complaint in ran.err, everything()) == (1, "", True, before)
+
+
+def test_codex_is_told_to_pass_on_what_chooses_the_memory(apply, project):
+    apply("codex")
+    passed = tomllib.loads((project.root / ".codex/config.toml").read_text())["mcp_servers"]["m1nd"][
+        "env_vars"
+    ]
+    assert {STORE_VARIABLE, DATABASE_VARIABLE, MODEL_VARIABLE, READ_ONLY_VARIABLE} <= set(passed)
