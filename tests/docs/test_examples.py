@@ -8,15 +8,19 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from tests.docs.pages import PAGES, blocks, steps
 from tests.hosts.conftest import HOST_VARIABLES
+from tests.memory.test_embeddings import run_with_the_hub
+from tests.postgres import postgres_server
 from tests.support import M1ND, SHOP, Repo, need
 
 SHOWN_PORT = "1337"
+SHOWN_DATABASE = "postgresql://USER:PASSWORD@db.example.com/memory"
 TRANSCRIPT_LINE = {
     "type": "user",
     "sessionId": "s1",
@@ -47,7 +51,7 @@ class Terminal:
         self._m1nd = m1nd
         self._monkeypatch = monkeypatch
         self._printed = ""
-        self.servers = []
+        self.running = ExitStack()
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self._port = probe.getsockname()[1]
@@ -57,7 +61,12 @@ class Terminal:
         words = [os.path.expanduser(word) for word in shlex.split(command, comments=True)]
         if words[-1] == "&":
             return self._serve(words[:-1])
-        if words[0] == "m1nd" and not {"|", ">", "&&"} & set(words):
+        if words[0] == "export":
+            return self._export(*words[1].split("=", 1))
+        if words[0] == "m1nd" and "M1ND_EMBED_MODEL" in os.environ:
+            done = run_with_the_hub(*words[1:])
+            code, out, err = done.returncode, done.stdout, done.stderr
+        elif words[0] == "m1nd" and not {"|", ">", "&&"} & set(words):
             # In this process, as starting one for each example would take most of the time.
             self._monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
             code, out, err = self._m1nd(*words[1:])
@@ -74,9 +83,15 @@ class Terminal:
         assert values, f"No earlier reply gave {match[1]}."
         return f'"{match[1]}": {values[-1]}'
 
+    def _export(self, name, value):
+        if value == SHOWN_DATABASE:
+            value = self.running.enter_context(postgres_server()).url()
+        self._monkeypatch.setenv(name, value)
+        return ""
+
     def _serve(self, words):
-        server = subprocess.Popen(words, stdin=subprocess.DEVNULL)
-        self.servers.append(server)
+        server = self.running.enter_context(subprocess.Popen(words, stdin=subprocess.DEVNULL))
+        self.running.callback(server.kill)
         deadline = time.monotonic() + 120
         while server.poll() is None and time.monotonic() < deadline:
             with socket.socket() as probe:
@@ -102,10 +117,8 @@ def terminal(m1nd, home, tmp_path, monkeypatch):
     )
     monkeypatch.chdir(shop.root)
     terminal = Terminal(m1nd, monkeypatch)
-    yield terminal
-    for server in terminal.servers:
-        server.kill()
-        server.wait()
+    with terminal.running:
+        yield terminal
 
 
 # The benchmarks take real projects and many minutes.

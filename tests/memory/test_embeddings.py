@@ -126,17 +126,25 @@ def test_a_missing_model_is_said_and_words_still_work(agent, monkeypatch, tmp_pa
     assert (reply["results"][0]["id"], "no model.onnx" in reply["notices"][0]) == (kiln, True)
 
 
+def hub_cache():
+    """The user's own, so that the model is fetched only once."""
+    return Path(os.environ.get("HF_HOME") or Path(os.environ["REAL_HOME"], ".cache/huggingface"))
+
+
+def run_with_the_hub(*arguments, **variables):
+    """The hub's library reads its variables once, so it gets a process."""
+    ran = run_m1nd(*arguments, env=os.environ | variables | {"HF_HOME": str(hub_cache())}, timeout=600)
+    if ran.returncode and not list(hub_cache().glob("hub/*Xenova*MiniLM-L6*/snapshots/*/onnx/model.onnx")):
+        pytest.skip(f"{MODEL} cannot be fetched: {ran.stderr}")
+    return ran
+
+
 def test_a_real_model_from_the_hub_and_from_a_folder(shop, agent, monkeypatch):
-    # The hub's library reads its variables once, so it gets a process. The model is fetched only once.
-    cache = Path(os.environ.get("HF_HOME") or Path(os.environ["REAL_HOME"], ".cache/huggingface"))
     for text in ("The furnace is too hot for porcelain", "Invoices are due in thirty days"):
         agent.learn(text)
-    variables = os.environ | {"HF_HOME": str(cache), "M1ND_EMBED_MODEL": MODEL}
-    ran = run_m1nd("memory", "embed", "--repo", shop.root, env=variables, timeout=600)
-    if ran.returncode and not list(cache.glob("hub/*Xenova*MiniLM-L6*/snapshots/*/onnx/model.onnx")):
-        pytest.skip(f"{MODEL} cannot be fetched: {ran.stderr}")
+    ran = run_with_the_hub("memory", "embed", "--repo", shop.root, M1ND_EMBED_MODEL=MODEL)
     assert json.loads(ran.stdout)["embedded"] == 2
-    monkeypatch.setenv("M1ND_EMBED_MODEL", str(next(cache.glob("hub/*Xenova*MiniLM-L6*/snapshots/*"))))
+    monkeypatch.setenv("M1ND_EMBED_MODEL", str(next(hub_cache().glob("hub/*Xenova*MiniLM-L6*/snapshots/*"))))
     reply = agent.recall(query="oven temperature when firing ceramics")
     assert ([row["text"][:11] for row in reply["results"]], "notices" in reply) == (["The furnace"], False)
     assert agent.found("kubernetes ingress") == []

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -13,8 +14,10 @@ from m1nd_cli.handshake import NoAnswer, server
 from m1nd_cli.update.installation import Origin, UpdateFailed
 from m1nd_cli.update.releases import fetch_wheel, offered
 from m1nd_cli.update.restore import restore
+from tests.docs.pages import blocks, steps
 from tests.serving import environment
-from tests.support import M1ND
+from tests.support import M1ND, need
+from tests.update.conftest import Install
 
 SKILL = "m1nd-first/SKILL.md"
 
@@ -114,6 +117,22 @@ def test_a_folder_that_was_pulled_is_offered_though_its_version_is_the_same(sour
         assert here.json("update", "apply", "--yes")["ok"]
         assert here.json("update")["install_state"] == "current"
     assert (here.site / "m1nd_cli/new.py").read_text() == "MENDED = True\n"
+
+
+def test_the_manual_s_commands_install_update_and_go_back(source, home, monkeypatch):
+    need("uv")
+    monkeypatch.setenv("PATH", os.pathsep.join([str(home / ".local/bin"), os.environ["PATH"]]))
+    monkeypatch.setenv("UV_PYTHON", sys.executable)
+
+    def run(command):
+        return subprocess.check_output(command, shell=True, cwd=source.root, text=True)
+
+    (installing,), updating = (steps(each) for each in blocks("docs/getting-started.md") if not each.is_run)
+    run(installing.command)
+    Install(next(home.rglob("m1nd/pyvenv.cfg")).parent, source.root)
+    source.release("2.1.0")
+    versions = [(run(step.command), run("m1nd version").strip())[1] for step in updating]
+    assert versions == ["2.0.0", "2.1.0", "2.0.0"]
 
 
 def test_restart_installs_a_checkout_and_stops_only_this_install_s_servers(
