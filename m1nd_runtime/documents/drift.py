@@ -7,7 +7,8 @@ from enum import StrEnum
 from functools import cache
 
 from m1nd_runtime.documents.binding import TO_FILES, Binder, Bound, Paths, last_name, places_of
-from m1nd_runtime.documents.former import Change, Gone, Sought, change_since, gone_symbols
+from m1nd_runtime.documents.changed import Change, change_since
+from m1nd_runtime.documents.former import Gone, Sought, gone_symbols
 from m1nd_runtime.documents.library import Document
 from m1nd_runtime.documents.matching import match, spellings
 from m1nd_runtime.documents.outline import Reference, Way

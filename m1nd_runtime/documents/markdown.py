@@ -4,14 +4,13 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from m1nd_runtime.documents.outline import DOTTED, Heading, Outline, Reference, Way, blank
+from m1nd_runtime.documents.outline import DOTTED, NOT_CODE, Heading, Outline, Reference, Way, blank
 from m1nd_runtime.documents.rest import add_role, read_rest
 from m1nd_runtime.index.notebooks import read_cells
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-NOT_CODE = frozenset("text txt none console bash sh shell shell-session diff output http mermaid".split())
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:.*\n){0,200}?---[ \t]*\n")
 _SPAN = re.compile(r"(?:\{([\w:]{1,20})\})?(?<!`)(`{1,3})(?!`)(.{1,300}?)(?<!`)\2(?!`)", re.DOTALL)
 _LINK = re.compile(r"""\]\((?:<([^<>\n]{1,300})>|([^()\s]{1,300}))|\bhref=["']([^"'\n]{1,300})""")

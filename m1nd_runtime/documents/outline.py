@@ -10,6 +10,10 @@ from typing import NamedTuple
 
 from m1nd_runtime.wire import clip
 
+NOT_CODE = frozenset(
+    "text txt none console doscon bash sh shell shell-session diff output http mermaid".split()
+)
+"""The languages of code blocks whose words are no names of the project's."""
 _TITLE_CHARS = 120
 _NAME = r"(?:[^\W\d]|\$)[\w$]*"
 DOTTED = rf"{_NAME}(?:\.{_NAME})*"

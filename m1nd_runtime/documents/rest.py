@@ -5,7 +5,7 @@ Read line by line: docutils knows none of Sphinx's markup, and Sphinx runs the p
 
 import re
 
-from m1nd_runtime.documents.outline import DOTTED, Heading, Outline, Reference, Way, blank
+from m1nd_runtime.documents.outline import DOTTED, NOT_CODE, Heading, Outline, Reference, Way, blank
 
 _ADORNMENT = re.compile(r"""([=\-~^"'`#*+:._])\1+""")
 _DIRECTIVE = re.compile(r"\s*\.\. +(?:\w+:)?([\w-]+) ?::(?: +(.*))?")
@@ -20,7 +20,6 @@ _CLASSES = frozenset({"class", "exception"})
 _CALLABLES = _CLASSES | set("function method classmethod staticmethod decorator".split())
 _OBJECTS = _CALLABLES | {"attribute", "data", "property"}
 _CODE = frozenset("code code-block sourcecode doctest testcode ipython".split())
-_NOT_CODE = frozenset("text none console bash sh shell diff output http doscon".split())
 _LEFT_OUT = frozenset("versionchanged versionremoved deprecated raw toctree math testoutput".split())
 """The first three tell of the past."""
 
@@ -125,7 +124,7 @@ class _Reader:
 
     def _directive(self, name: str, argument: str, at: int) -> int:
         indent = _indent(self._lines[at])
-        if name in _LEFT_OUT or (name in _CODE and argument in _NOT_CODE):
+        if name in _LEFT_OUT or (name in _CODE and argument.lower() in NOT_CODE):
             return self._block_end(at, indent)
         if name in _CODE:
             return self._take_code(at + 1, self._block_end(at, indent))

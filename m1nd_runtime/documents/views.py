@@ -1,20 +1,16 @@
-"""A document's sections and bindings as rows, the sections that name a symbol, and all of it as a graph."""
+"""A document's sections and bindings as rows, from the document's side and from the code's."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from m1nd_runtime.documents.binding import Binder, Bound
-from m1nd_runtime.documents.library import Document, tells_of_the_past
+from m1nd_runtime.documents.library import tells_of_the_past
 from m1nd_runtime.documents.outline import Way
-from m1nd_runtime.graph.export import Link, Vertex
 from m1nd_runtime.index.resolver import Resolution
-from m1nd_runtime.index.snapshot import Node, Snapshot, node_id_of
+from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import module_path
-from m1nd_runtime.languages.facts import Relation
 
-DOCUMENTS = "documents"
-"""The relation from a section to the code that it names."""
 _WAYS = list(Way)
 
 
@@ -91,32 +87,3 @@ def _any_word(words: Iterable[str]) -> re.Pattern[str]:
 def doc_to_update(bound: Bound, why: str | None = None) -> DocToUpdate:
     reference = bound.reference
     return DocToUpdate(bound.document.path, reference.line, bound.section.anchor, reference.name, why)
-
-
-def as_graph(snapshot: Snapshot) -> tuple[list[Vertex], list[Link]]:
-    binder = snapshot.keep(Binder)
-    documents = binder.library.documents()
-    vertices = [
-        Vertex(each.id_of(section), "section", title, each.path, *section[3:5], title)
-        for each in documents
-        for section in each.sections
-        for title in [section.title]
-    ]
-    return vertices, sorted({link for each in documents for link in _links(binder, each)})
-
-
-def _links(binder: Binder, document: Document) -> Iterator[Link]:
-    enclosing = [(-1, node_id_of(document.path))]
-    for section in document.sections:
-        while enclosing[-1][0] >= section.level:
-            enclosing.pop()
-        own = document.id_of(section)
-        yield Link(enclosing[-1][1], own, Relation.CONTAINS, Resolution.EXACT, section.line_start)
-        if section.level:
-            enclosing.append((section.level, own))
-    for source, target, relation, line in document.edges:
-        yield Link(document.id_of(source), document.id_of(target), relation, Resolution.EXACT, line)
-    for each in binder.bind(document):
-        if each.node:
-            source = document.id_of(each.section)
-            yield Link(source, each.node.node_id, DOCUMENTS, each.resolution, each.reference.line)

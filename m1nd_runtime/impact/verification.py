@@ -10,10 +10,11 @@ from m1nd_runtime.graph.users import AMBIGUOUS, owner_of
 from m1nd_runtime.impact.breakage import dangling_uses
 from m1nd_runtime.impact.changes import Change, SymbolChange, changed_symbols
 from m1nd_runtime.impact.interfaces import Interfaces
-from m1nd_runtime.impact.misfits import Fault, Inspection, beyond
+from m1nd_runtime.impact.misfits import Fault, Inspection
 from m1nd_runtime.impact.reach import reach
 from m1nd_runtime.impact.selection import suggest_tests
 from m1nd_runtime.impact.suite import SuggestedTest
+from m1nd_runtime.impact.undefined import UndefinedNames
 from m1nd_runtime.impact.variant import Variant
 from m1nd_runtime.index.roles import Role, Roles
 from m1nd_runtime.index.snapshot import Node, Snapshot
@@ -77,6 +78,7 @@ class _Verifier:
 
     def verification(self, abroad: Abroad | None) -> Verification:
         interfaces = Interfaces(self._was, self._now, self._nodes)
+        undefined = UndefinedNames(self._was, self._now)
         elsewhere = abroad(self._after, interfaces.reshaped) if abroad else Elsewhere()
         dangling = dangling_uses(self._before, self._after)
         lost = {
@@ -87,12 +89,12 @@ class _Verifier:
         }
         certain = [fault for fault, each in lost.items() if each.resolution != AMBIGUOUS]
         taken = {(fault.file_path, fault.line) for fault in certain}
-        others = _elsewhere_than(taken, [*self._undefined(), *interfaces.broken()])
+        others = _elsewhere_than(taken, [*undefined.broken(), *interfaces.broken()])
         broken = [*self._syntax, *certain, *others, *elsewhere.broken]
         doubtful = [
             *(fault for fault in lost if fault not in certain),
             *interfaces.risks(),
-            *self._maybe_undefined(),
+            *undefined.risks(),
         ]
         risks = [
             *_elsewhere_than({(fault.file_path, fault.line) for fault in broken}, doubtful),
@@ -136,41 +138,6 @@ class _Verifier:
         return {
             each: by_id[each.old.node_id] for each in self._changes if each.old and each.old.node_id in by_id
         }
-
-    def _undefined(self) -> Iterator[Fault]:
-        for path in self._altered:
-            yield from beyond(self._now.undefined(path), self._was.undefined(path))
-            yield from self._new_missing_modules(path, is_tried=False)
-            if not self._lists_globals(path):
-                gone = self._was.bound_at_top(path) - self._now.bound_at_top(path)
-                yield from self._now.roots_left_unbound(path, gone)
-
-    def _new_missing_modules(self, path: str, *, is_tried: bool) -> list[Fault]:
-        found = beyond(self._now.missing_modules(path), self._was.missing_modules(path))
-        return [each for each in found if self._now.is_tried(path, each.line) == is_tried]
-
-    def _lists_globals(self, path: str) -> bool:
-        checks = self._now.checks(path)
-        return checks is not None and checks.unbound_names() is not None
-
-    def _maybe_undefined(self) -> Iterator[Fault]:
-        yield from self._thinned()
-        for path in self._altered:
-            yield from self._new_missing_modules(path, is_tried=True)
-            if not self._lists_globals(path):
-                found = beyond(self._now.strange_names(path), self._was.strange_names(path))
-                for each in {each.message: each for each in reversed(found)}.values():
-                    yield replace(each, message=f"{each.message}, unless it is a global")
-
-    def _thinned(self) -> Iterator[Fault]:
-        """A name that is imported in one branch or another, and has lost one of its imports."""
-        for path in self._altered:
-            was, now = self._was.imports_at_top(path), self._now.imports_at_top(path)
-            fewer = {name for name, count in now.items() if count < was[name]}
-            for use in self._after.uses(path) if fewer else ():
-                if (name := use.expression[0]) in fewer:
-                    fewer.remove(name)
-                    yield Fault("undefined_name", path, use.line, f"`{name}` lost one of its imports")
 
     def _untested(self) -> Iterator[Fault]:
         """New code counts as tested if a changed test, or changed code that is tested, names it."""

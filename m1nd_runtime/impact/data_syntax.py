@@ -1,0 +1,33 @@
+"""Syntax errors in JSON, TOML and YAML, each as a line and a message."""
+
+import re
+import tomllib
+
+from m1nd_runtime.languages.manifests import jsonc_fault
+
+
+def data_errors(extension: str, text: str) -> list[tuple[int, str]]:
+    if extension == ".json" and (fault := jsonc_fault(text)):
+        return [(int(last) if (last := fault.rpartition(" ")[2]).isdigit() else 1, "not valid JSON")]
+    if extension in (".yaml", ".yml"):
+        return _yaml_errors(text)
+    try:
+        if extension == ".toml":
+            tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        return [(1, f"not valid TOML: {error}")]
+    return []
+
+
+def _yaml_errors(text: str) -> list[tuple[int, str]]:
+    """A template is no YAML until it is filled in."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        if not re.search(r"(?<!\$)\{\{|\{%|<%", text):
+            list(YAML(typ="safe", pure=True).parse(text))
+    except (YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        return [(mark.line + 1 if mark else 1, f"not valid YAML: {getattr(error, 'problem', error)}")]
+    return []
