@@ -62,6 +62,14 @@ class Binder:
                 if only is None or last_name(reference) in only:
                     yield Bound(document, section, reference, *self._match(reference, document))
 
+    def owner_of(self, bound: Bound) -> Bound | None:
+        """The type in `Cart.FULL`, where the whole name binds nothing."""
+        reference, owner = bound.reference, bound.reference.name.rpartition(".")[0]
+        if bound.nodes or reference.way in TO_FILES or not owner.rpartition(".")[2][:1].isupper():
+            return None
+        shorter = reference._replace(name=owner, is_callable=False)
+        return Bound(bound.document, bound.section, shorter, *self._match(shorter, bound.document))
+
     def setting(self, document: Document) -> Setting:
         if (key := (document.path, document.sought)) not in self._settings:
             names = {each.name for section in document.sections for each in section.references}

@@ -80,7 +80,8 @@ class Drift:
         return sorted(found.values(), key=lambda each: (order.index(each.kind), each.file_path, each.line))
 
     def _judge(self, bound: Bound, gone: dict[str, list[Gone]]) -> Iterator[tuple[Kind, str, str | None]]:
-        if went := self._went(bound, gone):
+        owner = self._binder.owner_of(bound)
+        if went := self._went(bound, gone) or (owner and self._went(owner, gone)):
             target, age = went
             commit = self._past.commit_after(age)
             doubt = "; its module's __getattr__ may still serve it" if self._may_be_served(target) else ""

@@ -21,7 +21,10 @@ _KEYWORD = r"new |await |@|(?:async )?def |class |function "
 _SYMBOL = re.compile(rf"(?:{_KEYWORD})?(?P<name>\.?{DOTTED})(?:<[^()]*>)?(?P<call>!?\(.*\))?", re.DOTALL)
 _PATH = re.compile(r"(?P<path>(?:[\w.@+-]+/)*[\w.@+-]*\w\.[A-Za-z]\w{0,9})(?::\d+(?:[-:]\d+)?|::[\w:.]+)?")
 _TYPED = re.compile(rf"({_NAME})\??: \S.*")
-_UNLIKE_A_WORD = re.compile(r"_|\(\)|(?<![\w/.-])[a-z]{2,40}[A-Z][a-z]")
+_UNLIKE_A_WORD = re.compile(
+    r"_|\(\)|(?<![\w/.-])(?:[a-z]{2,40}(?:\.[A-Z][a-z]{1,40})?|(?:[A-Z][a-z]{1,40}){2})[A-Z][a-z]"
+)
+"""`open_till`, `total()`, `useCart`, `shop.CartState` and `CartLineItem`. Brands have two humps."""
 _COMPOUND_WORD = re.compile(r"(?<![\w./-])(?=\w*[a-z][A-Z_])\w++(?![./-]\w)")
 _STATEMENT = re.compile(r"`\w+ ")
 _LONGEST = 300

@@ -8,7 +8,9 @@ import re
 from m1nd_runtime.documents.outline import DOTTED, NOT_CODE, Heading, Outline, Reference, Way, blank
 
 _ADORNMENT = re.compile(r"""([=\-~^"'`#*+:._])\1+""")
-_DIRECTIVE = re.compile(r"\s*\.\. +(?:\w+:)?([\w-]+) ?::(?: +(.*))?")
+_MARGIN = r"\s*(?:(?:[-*+]|[\d#]+\.) +)?"
+"""An indent, and the mark of a list's item."""
+_DIRECTIVE = re.compile(rf"{_MARGIN}\.\. +(?:\w+:)?([\w-]+) ?::(?: +(.*))?")
 _COMMENT = re.compile(r"\s*\.\. +[^\s_\[|].*")
 _MARKUP = re.compile(
     r"``(.{1,300}?)``(?!`)|:([\w:]{1,20}):`([^`]{1,300})`|`[^`<]{0,200}<([^`<>]{1,300})>`_", re.S
@@ -41,6 +43,11 @@ def read_rest(text: str, outline: Outline) -> None:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def _margin(line: str) -> int:
+    found = re.match(_MARGIN, line)
+    return found.end() if found else 0
 
 
 class _Reader:
@@ -104,8 +111,7 @@ class _Reader:
         self._inline("\n".join(self._lines[at:end]), at + 1)
         last = self._lines[end - 1]
         if last.endswith("::"):
-            margin = re.match(r"\s*(?:(?:[-*+]|[\d#]+\.) +)?", last)
-            return self._take_code(end, self._block_end(end - 1, margin.end() if margin else 0))
+            return self._take_code(end, self._block_end(end - 1, _margin(last)))
         return end
 
     def _inline(self, text: str, line: int) -> None:
@@ -123,7 +129,7 @@ class _Reader:
                 self._outline.add_link(found[4], line)
 
     def _directive(self, name: str, argument: str, at: int) -> int:
-        indent = _indent(self._lines[at])
+        indent = _margin(self._lines[at])
         if name in _LEFT_OUT or (name in _CODE and argument.lower() in NOT_CODE):
             return self._block_end(at, indent)
         if name in _CODE:
@@ -153,4 +159,4 @@ class _Reader:
                 if within and not name.startswith(f"{within[0].partition('.')[0]}.")
                 else name
             )
-            self._classes.append((_indent(self._lines[at]), whole))
+            self._classes.append((_margin(self._lines[at]), whole))

@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.document_drift CLONE [CLONE ...] [--seed N] [--show]
 
-The truth is found without the binder: a section is affected if it spells the name as a whole word. So that
-this is true, a name must have several words and be defined once.
+The truth is found without the binder: a section is affected if it spells the name as a whole word, other
+than as the name of a page. So that this is true, a name must have several words and be defined once.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from m1nd_runtime.tools import call_tool
 from m1nd_runtime.wire import to_wire
 
 RENAMES = 20
+PAGE = re.compile(r"\w+\.(?:mdx?|rst|html)\b")
 
 
 def drift(runtime):
@@ -48,7 +49,7 @@ def documented(snapshot):
         lines = snapshot.text(document.path).split("\n")
         for section in document.sections:
             for line in lines[section.line_start - 1 : section.line_end]:
-                for name in names.intersection(re.findall(r"\w+", line)):
+                for name in names.intersection(re.findall(r"\w+", PAGE.sub(" ", line))):
                     found.setdefault(name, {}).setdefault((document.path, section.anchor), line.strip())
     code = [file.path for file in snapshot.files.values() if file.language in languages()]
     return found, code

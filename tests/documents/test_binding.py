@@ -25,6 +25,7 @@ def make_fixture(): ...
 export function useCart() {}
 export function useState() {}
 export interface CartState {}
+export interface CartLineItem {}
 """
 
 
@@ -61,6 +62,10 @@ export interface CartState {}
         ("a.md", "A CartState, or [CartState](https://example.org/state)", ""),
         ("a.md", "# Interface: CartState<S>", "web/src/cart.ts::CartState"),
         ("a.md", "See [CartState](state.md) for more.", "web/src/cart.ts::CartState"),
+        ("a.md", "### webshop.CartState< [Item][Generic]>", "web/src/cart.ts::CartState"),
+        ("a.md", "Pass a CartLineItem, as on GitHub.", "web/src/cart.ts::CartLineItem"),
+        ("a.rst", "*   .. autoclass:: pkg.core.Till\n       :noindex:", "pkg/core.py::Till"),
+        ("a.rst", "1. .. code:: sh\n\n      open_till()\n\n   Then ``Till``.", "pkg/core.py::Till"),
         ("a.rst", ":func:`total`", ""),
         ("a.rst", ".. currentmodule:: pkg.core\n\n:func:`sum <total>`", "pkg/core.py::total"),
         (

@@ -44,6 +44,12 @@ def test_a_renamed_class_takes_its_members_along(till):
     assert drift(edit(till, "class Till", "class Register")) == [("gone", "closing", "Till.close")]
 
 
+def test_a_renamed_class_takes_along_the_members_that_have_no_node(till):
+    till.write({"docs/guide.md": "`Till.drawer` and `Other.drawer`"}).commit()
+    assert drift(till) == []
+    assert drift(edit(till, "class Till", "class Register")) == [("gone", "top", "Till.drawer")]
+
+
 def test_a_member_is_followed_to_the_base_that_has_it(till):
     derived = "from pkg.till import Till\nclass Express(Till):\n    def close(self): ...\n"
     till.write({"pkg/express.py": derived, "docs/guide.md": "`Express.close`"}).commit()
