@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.text import decode, read_bytes, split_lines
 
 _UNCHANGED = "Nothing was changed."
+_MISTAKEN_PATH = re.compile(r"::|(?::|\.\w+#L)\d+(?:[-:]L?\d+)?$|(?:^|/)\s|\s(?:/|$)|[\x00-\x1f]")
+"""A node's id, a path with a line, or one with the white space that was around it."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,11 @@ def draft_file(workspace: Workspace, given: str, text: str) -> Draft:
     if given.endswith("/"):
         raise InvalidInput(f"{clip(given, 200)} names a folder. {_UNCHANGED}", "Name a file in it.")
     old = current_bytes(workspace.root, path)
+    if old is None and _MISTAKEN_PATH.search(path):
+        raise InvalidInput(
+            f"There is no file {clip(path, 200)!r}, and that is no name for a new one. {_UNCHANGED}",
+            "Give the path alone. To replace one definition, name it in `symbol`.",
+        )
     if old and decode(old) is None:
         raise InvalidInput(f"{path} is not text. {_UNCHANGED}", "m1nd edits only text files.")
     if old is not None and not os.access(workspace.root / path, os.W_OK):

@@ -6,6 +6,7 @@ from itertools import pairwise
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.languages.facts import Definition, Kind, symbol_of
 from m1nd_runtime.languages.parsing import parse
 from m1nd_runtime.languages.syntax import parse_tree
 from m1nd_runtime.workspace.text import split_lines
@@ -24,7 +25,8 @@ def with_symbols_replaced(snapshot: Snapshot, replacements: Sequence[tuple[Node,
                 "Send one edit for both.",
             )
     file = snapshot.files[last_first[0][0].file_id]
-    lines, siblings = (snapshot.text(file.path) or "").split("\n"), snapshot.nodes_in(file.id)
+    former = snapshot.text(file.path) or ""
+    lines, siblings = former.split("\n"), snapshot.nodes_in(file.id)
     for node, text in last_first:
         _check_alone(node, siblings)
         first = lines[node.line_start - 1]
@@ -34,7 +36,41 @@ def with_symbols_replaced(snapshot: Snapshot, replacements: Sequence[tuple[Node,
         lines[node.line_start - 1 : node.line_end] = (
             split_lines(new) if is_placed else _indented(new, indent, file.language)
         )
-    return "\n".join(lines)
+    whole = "\n".join(lines)
+    if file.language and file.language in languages():
+        _check_namesakes([node for node, _ in last_first], file.language, former, whole)
+    return whole
+
+
+def _check_namesakes(nodes: list[Node], language: str, former: str, whole: str) -> None:
+    """Overloads, or a getter and its setter, are one node. Text for one of them must not replace another."""
+    before = parse(languages()[language], former).definitions
+    lines = former.split("\n")
+    for node in nodes:
+        spans = _spans(before, node) if node.kind == Kind.FUNCTION else []
+        inside = [span for span in spans if node.line_start <= span[0] <= node.line_end]
+        # A prototype stays as it is, wherever it stands.
+        apart = [
+            each for each in spans if each not in inside and not lines[each[1] - 1].rstrip().endswith(";")
+        ]
+        if apart or (
+            len(inside) > 1
+            and 0 < len(_spans(parse(languages()[language], whole).definitions, node)) < len(spans)
+        ):
+            places = ", ".join(str(start) for start, _ in spans[:10])
+            together = "" if apart else f"Send all of lines {node.line_start} to {node.line_end}, or "
+            raise InvalidInput(
+                f"{node.label} is defined {len(spans)} times, at lines {places}. Nothing was changed.",
+                f"{together}send the whole file.".capitalize(),
+            )
+
+
+def _spans(definitions: list[Definition], node: Node) -> list[tuple[int, int]]:
+    return [
+        (start, end)
+        for scope, start, end, *_ in definitions
+        if symbol_of(scope) == (node.kind, node.qualified)
+    ]
 
 
 def _check_alone(node: Node, siblings: list[Node]) -> None:

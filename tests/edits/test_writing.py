@@ -3,6 +3,7 @@ import os
 import random
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -118,6 +119,37 @@ def test_text_that_is_not_unicode_is_refused_and_not_written_as_question_marks(r
 def test_a_folders_name_is_not_taken_for_a_file(repo):
     with pytest.raises(InvalidInput, match="names a folder"):
         repo.call("apply", file_path="new/", new_content="")
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["a.py::go", "file::a.py::fn::go", "a.py:2", "a.py:2-3", "a.py#L2", " a.py", "a.py\n", "src /a.py"],
+)
+def test_a_mistaken_path_makes_no_file(repo, path):
+    with pytest.raises(InvalidInput, match="no name for a new one"):
+        repo.write({"a.py": TEXT}).call("apply", file_path=path, new_content="x = 1\n")
+    assert on_disk(repo) == {"a.py": TEXT.encode()}
+
+
+def test_a_getter_alone_does_not_replace_its_setter_too(repo):
+    both = "@property\ndef size(self): return 1\n@size.setter\ndef size(self, new): ...\n"
+    repo.write({"a.py": "class A:\n" + textwrap.indent(both, "    ")})
+    with pytest.raises(InvalidInput, match=r"defined 2 times, at lines 2, 4.*lines 2 to 5"):
+        repo.call("apply", file_path="a.py", symbol="size", new_content="@property\ndef size(self): return 2")
+    repo.call("apply", file_path="a.py", symbol="size", new_content=both.replace("1", "2"))
+    assert on_disk(repo)["a.py"].decode() == "class A:\n" + textwrap.indent(both.replace("1", "2"), "    ")
+
+
+def test_of_overloads_that_lie_apart_none_is_chosen_but_a_prototype_is_no_rival(repo):
+    java = "class A {\n  void go() {}\n  void stop() {}\n  void go(int far) {\n  }\n}\n"
+    repo.write({"A.java": java, "a.c": "int go(void);\nint stop(void) {}\nint go(void) {\n}\n"})
+    with pytest.raises(InvalidInput, match="defined 2 times"):
+        repo.call("apply", file_path="A.java", symbol="go", new_content="void go() { stop(); }")
+    repo.call("apply", file_path="a.c", symbol="go", new_content="int go(void) { return 1; }")
+    assert on_disk(repo) == {
+        "A.java": java.encode(),
+        "a.c": b"int go(void);\nint stop(void) {}\nint go(void) { return 1; }\n",
+    }
 
 
 def test_a_preview_writes_nothing_and_is_committed_once(repo):
