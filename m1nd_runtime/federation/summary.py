@@ -84,7 +84,10 @@ def summarise(view: View, window: Window, relation: str, *, with_edges: bool) ->
     if len(view.snapshots) == 1:
         reason = "There is no other member to read. Pass `repos`, or call `federate_auto`."
     elif not counts:
-        reason = "No member imports a package that another member's manifest or source declares."
+        reason = (
+            "No member imports a package that another member's manifest or source declares."
+            " Each `path` must be the folder that holds the manifest, or one above it."
+        )
     return Summary(repos, view.absent or None, view.gaps or None, links, len(edges), shown, reason, cut)
 
 

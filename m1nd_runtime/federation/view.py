@@ -21,6 +21,10 @@ class Absent:
     path: Path
     reason: str
 
+    @property
+    def notice(self) -> str:
+        return f"The federated repository {self.name} was not read: {self.reason}"
+
 
 @dataclass
 class View:
@@ -37,7 +41,7 @@ class View:
     @cached_property
     def gaps(self) -> list[str]:
         """Why uses between the members may be missing."""
-        found = [f"The federated repository {each.name} was not read: {each.reason}" for each in self.absent]
+        found = [each.notice for each in self.absent]
         offering: dict[str, list[str]] = defaultdict(list)
         # With two members, neither has more than one to choose from.
         for repo, snapshot in self.snapshots.items() if len(self.snapshots) > 2 else ():
@@ -59,9 +63,12 @@ class View:
             return [(repo, node) for node in find_nodes(self.snapshots[repo], rest)]
         try:
             return [(self.home, node) for node in find_nodes(self.snapshots[self.home], reference)]
-        except NotFound:
+        except NotFound as error:
             if found := list(self._find_abroad(reference)):
                 return found
+            if unread := " ".join(each.notice for each in self.absent):
+                way_out = "If it is there, put that folder back, or give `federate` its present place."
+                raise NotFound(f"{error.cause} {unread}", f"{way_out} {error.way_out}") from None
             raise
 
     def users(self, repo: str, nodes: list[Node]) -> Iterator[tuple[str, Crossing]]:

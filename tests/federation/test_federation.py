@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from m1nd_runtime.errors import InvalidInput, WrongWorkspace
+from m1nd_runtime.errors import InvalidInput, NotFound, WrongWorkspace
 from m1nd_runtime.languages.packages import read_package
 from tests.support import Repo
 
@@ -191,6 +191,9 @@ def test_a_vanished_member_is_reported_and_the_rest_answer(joined, application):
     assert reply["completeness"] == "lower_bound"
     assert "shop was not read" in reply["incomplete_because"][0]
     assert [each["name"] for each in joined.call("federate")["absent"]] == ["shop"]
+    for name in ("shop::total", "shop::file::shop/cart.py", "only_in_shop"):
+        with pytest.raises(NotFound, match="shop was not read"):
+            joined.call("impact", node_id=name)
 
 
 def test_naming_only_this_repository_ends_the_federation(joined):
