@@ -23,6 +23,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+from m1nd_runtime.graph.references import innermost
 from tests.support import Repo
 
 VERDICTS = ("SAFE", "RISKY", "BROKEN")
@@ -115,6 +116,20 @@ def show(kind, fails, verification, file, text):
         print("   ", line)
 
 
+def has_resolved_caller(tree, file, text):
+    """Whether the index has a sure call of the first definition that differs."""
+    pairs = zip(file.read_text().split("\n"), text.split("\n"), strict=False)
+    line = next(number for number, (old, new) in enumerate(pairs, 1) if old != new)
+
+    def look(snapshot):
+        nodes = snapshot.nodes_in(snapshot.files_by_path[file.relative_to(tree).as_posix()].id)
+        node = innermost(nodes, line)
+        edges = snapshot.edges_to([node.id], "calls")
+        return any(edge.resolution != "ambiguous" and edge.source != node.id for edge in edges)
+
+    return Repo(tree).read(look)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree")
@@ -131,7 +146,7 @@ def main():
         for file in sorted((tree / arguments.source).rglob("*.py")):
             for kind, lines in () if "tests" in file.relative_to(tree).parts else edits_of(file.read_text()):
                 by_kind.setdefault(kind, []).append((file, "\n".join(lines)))
-        total = Counter()
+        total, called = Counter(), Counter()
         print(f"| Edit | Fails: {' / '.join(VERDICTS)} | Passes: {' / '.join(VERDICTS)} |\n|---|---|---|")
         for kind, edits in by_kind.items():
             counts = Counter()
@@ -144,11 +159,14 @@ def main():
                         kept.write_text(json.dumps(judged))
                 verdict = reply["verification"]["verdict"]
                 counts[judged[key], verdict] += 1
+                if kind in ("rename", "remove") and has_resolved_caller(tree, file, text):
+                    called[verdict] += 1
                 if arguments.show and verdict != ("BROKEN" if judged[key] else "SAFE"):
                     show(kind, judged[key], reply["verification"], file, text)
             total += counts
             print_row(kind, counts)
         print_row("**all**", total)
+        print(f"Renamed or removed with a resolved caller: {dict(called)}")
 
 
 def print_row(name, counts):
