@@ -192,6 +192,8 @@ def drift(
     commits: int,
     window: Window,
 ) -> DriftReply:
+    if named[0] and not (named[1] or scope) and _is_folder(snapshot, named[0]):
+        named, scope = (None, None), named[0]
     library, in_scope = snapshot.keep(Library), scope_filter(snapshot, scope)
     anchor, gaps = None, []
     if any(named):
@@ -215,6 +217,10 @@ def drift(
     return DriftReply(
         shown, len(listed), counts, len(documents), commits_read, unseen + gaps or None, reason, cut
     )
+
+
+def _is_folder(snapshot: Snapshot, given: str) -> bool:
+    return os.path.isdir(snapshot.workspace.root / snapshot.workspace.relative(given))
 
 
 def health(snapshot: Snapshot, window: Window) -> Health:

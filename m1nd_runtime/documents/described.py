@@ -70,8 +70,12 @@ def _checked(text: str) -> tuple[dict[str, str], list[tuple[str, str, str]]]:
     edges = []
     for number, edge in enumerate(whole["edges"]):
         source, target = (edge.get(end) if isinstance(edge, dict) else None for end in ("source", "target"))
-        if not (isinstance(source, str) and isinstance(target, str) and source in nodes):
-            raise ValueError(f"edges[{number}] needs a `source` among the nodes, and a `target`")
+        if not (isinstance(source, str) and isinstance(target, str)):
+            raise ValueError(f"edges[{number}] needs a `source` and a `target`")
+        if source not in nodes:
+            raise ValueError(
+                f"edges[{number}] has the `source` {clip(source, 60)!r}, which is no node's `id`"
+            )
         relation = edge.get("relation", "references")
         if not (isinstance(relation, str) and re.fullmatch(r"[A-Za-z][\w -]{0,59}", relation)):
             raise ValueError(f"edges[{number}] needs a few plain words as its `relation`")

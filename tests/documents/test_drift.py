@@ -40,6 +40,11 @@ def test_a_rename_is_drift_before_and_after_its_commit_until_the_text_is_mended(
     assert drift(till) == []
 
 
+def test_a_folder_as_the_path_is_a_scope(till):
+    edit(till.write({"README.md": "`open_till`"}).commit(), "open_till", "start_till")
+    assert drift(till, path="docs") == [("gone", "opening", "open_till")]
+
+
 def test_a_renamed_class_takes_its_members_along(till):
     assert drift(edit(till, "class Till", "class Register")) == [("gone", "closing", "Till.close")]
 
