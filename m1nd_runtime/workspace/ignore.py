@@ -16,6 +16,7 @@ _TRAILING_SPACES = re.compile(r"(?<![\\ ]) +$")
 class _Rule(NamedTuple):
     ignores: bool
     folders_only: bool
+    is_for_name: bool
     matches: Callable[[str], bool]
 
 
@@ -37,13 +38,13 @@ class IgnoreRules:
 
     def verdict(self, path: str, *, is_folder: bool) -> bool | None:
         """True if `path` itself is ignored, False if a `!` rule names it, None if no rule does."""
-        folder = path if self._rules else ""
+        folder, name = path if self._rules else "", path.rpartition("/")[2]
         while folder:
             folder = folder.rpartition("/")[0]
             below = path[len(folder) + 1 :] if folder else path
-            for rule in reversed(self._rules.get(folder, ())):
-                if (is_folder or not rule.folders_only) and rule.matches(below):
-                    return rule.ignores
+            for ignores, folders_only, is_for_name, matches in reversed(self._rules.get(folder, ())):
+                if (is_folder or not folders_only) and matches(name if is_for_name else below):
+                    return ignores
         return None
 
 
@@ -51,8 +52,11 @@ def _parse(line: str) -> _Rule | None:
     pattern = _TRAILING_SPACES.sub("", line)
     if not pattern.strip("!/") or pattern.startswith("#"):
         return None
+    glob = pattern.removeprefix("!").removesuffix("/")
+    # Without a slash it holds at any depth. Trying it on the name alone is several times quicker.
+    is_for_name = "/" not in glob
     try:
-        matches = compile_glob(pattern.removeprefix("!").removesuffix("/"), braces=False)
+        matches = compile_glob(f"/{glob}" if is_for_name else glob, braces=False)
     except InvalidInput:
         return None  # git, too, lets a malformed pattern match nothing.
-    return _Rule(not pattern.startswith("!"), pattern.endswith("/"), matches)
+    return _Rule(not pattern.startswith("!"), pattern.endswith("/"), is_for_name, matches)
