@@ -4,6 +4,9 @@
 
 The large tree holds copies of PROJECT and all the others, side by side. FILE is in PROJECT, and defines the
 function NAME. Lines are those of the files that m1nd parses. Both servers run at once and are asked in turn.
+
+A line's cost depends on its language and density, so each project is also indexed alone, before the large tree
+and after it. The large tree should cost no more than their sum.
 """
 
 import argparse
@@ -27,6 +30,7 @@ from tests.serving import Wire
 
 serving.PATIENCE = 900
 ROUNDS = 15
+COLD = "Cold index and first answer, s"
 
 
 def lines_and_files(tree, state):
@@ -38,13 +42,21 @@ def lines_and_files(tree, state):
         return Runtime(tree).read(count)
 
 
+def seconds_alone(projects):
+    seconds = []
+    for project in projects:
+        with tempfile.TemporaryDirectory() as state:
+            seconds.append(first_minute(project, state).seconds)
+    return seconds
+
+
 def cold(tree, state):
     built = first_minute(tree, state)
     lines, files = lines_and_files(tree, state)
     return {
         "Lines of code": lines,
         "Files": files,
-        "Cold index and first answer, s": built.seconds,
+        COLD: built.seconds,
         "Its peak memory, MB": built.megabytes,
         "Index on disk, MB": megabytes_in(state),
         "A question from the command line, s": median(
@@ -110,13 +122,20 @@ def main():
                     project, tree / project.name, symlinks=True, ignore=shutil.ignore_patterns(".git")
                 )
         let_files_age()
+        parts = [trees[1] / project.name for project in options.projects]
+        before = seconds_alone(parts)
         built = list(map(cold, trees, states))
+        after = seconds_alone(parts)
+        built[0][COLD] = median([before[0], built[0][COLD], after[0]])
         warm = served(trees, states, options.projects[0].name, options)
     one, many = (first | second for first, second in zip(built, warm, strict=True))
     print(f"| | {options.projects[0].name} | All {len(options.projects)} | Ratio |\n|---|---|---|---|")
     for row in one:
         digits = 1 if one[row] < 100 else 0
         print(f"| {row} | {one[row]:,.{digits}f} | {many[row]:,.{digits}f} | {many[row] / one[row]:.2f} |")
+    alone = (sum(before) + sum(after)) / 2
+    print(f"\nEach alone, summed: {sum(before):.0f} s before, {sum(after):.0f} s after.")
+    print(f"The large tree costs {many[COLD] / alone:.2f} of their mean.")
 
 
 if __name__ == "__main__":
