@@ -5,8 +5,8 @@
 The large tree holds copies of PROJECT and all the others, side by side. FILE is in PROJECT, and defines the
 function NAME. Lines are those of the files that m1nd parses. Both servers run at once and are asked in turn.
 
-A line's cost depends on its language and density, so each project is also indexed alone, before the large tree
-and after it. The large tree should cost no more than their sum.
+A line's cost depends on its language and density, so each project is also indexed alone, before the large
+tree and after it. The large tree should cost no more than their sum.
 """
 
 import argparse
