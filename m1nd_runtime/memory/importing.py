@@ -284,6 +284,8 @@ def _substance(memory: Memory) -> str:
             memory.epistemic_label,
             memory.status,
             memory.namespace,
+            memory.workspace,
+            json.dumps(memory.details, sort_keys=True),
             memory.tags,
             memory.pinned,
             memory.confirmed_by,

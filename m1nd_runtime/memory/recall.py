@@ -10,6 +10,7 @@ from m1nd_runtime.memory.ranking import Ranked, prior, rank
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.store import LIVING, Filter
 from m1nd_runtime.memory.views import Row, rows_of
+from m1nd_runtime.memory.words import terms_of_word, words_of
 from m1nd_runtime.wire import INLINE, clip
 
 if TYPE_CHECKING:
@@ -89,11 +90,22 @@ def recall(
         question.intent,
         cut,
         wanted.namespace,
-        (ranked.corrected or None) if rows else None,
+        _as_words(ranked.corrected, memories) if ranked.corrected and rows else None,
         [clip(word, 40) for word in ranked.unknown[:8]] or None,
         mind,
         None if total else reason if question.words else "The query has only words too common to search by.",
     )
+
+
+def _as_words(corrected: dict[str, str], memories: list[Memory]) -> dict[str, str]:
+    """Ranking knows only stems, such as `temperatur`, and a reader wants the word that a memory has."""
+    texts = (
+        text
+        for each in reversed(memories)
+        for text in (*(anchor.path for anchor in each.anchors), *each.tags, each.wording)
+    )
+    words = {terms[-1]: word for text in texts for word in words_of(text) if (terms := terms_of_word(word))}
+    return {typed: words.get(stem, stem) for typed, stem in corrected.items()}
 
 
 def _embed(bank: Bank, query: str) -> "Embedding | None":

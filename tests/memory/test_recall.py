@@ -54,6 +54,7 @@ def test_a_typo_is_forgiven_and_said_to_be(agent, query):
     kiln = agent.learn("The kiln temperature suits stoneware")
     reply = agent.recall(query=query)
     assert ([row["id"] for row in reply["results"]], len(reply["corrected"])) == ([kiln], 1)
+    assert set(reply["corrected"].values()) < {"kiln", "temperature", "stoneware"}
 
 
 def test_another_short_word_is_no_typo(agent):

@@ -58,6 +58,15 @@ def test_an_old_export_does_not_undo_later_changes_and_a_newer_one_is_taken(agen
     ]
 
 
+def test_a_newer_export_brings_a_change_that_left_the_words_as_they_were(agent, memory, tmp_path):
+    memory("store", "create", "copy")
+    for doubt in ("", "Only for stoneware"):
+        (claim,) = agent.note("Kiln", "It runs at 900", ambiguity=doubt)["ids"]
+        memory("export", tmp_path / "all", "--force")
+        memory("import", tmp_path / "all", "--store", "copy")
+    assert memory("show", claim, "--store", "copy").json["ambiguity"] == "Only for stoneware"
+
+
 def test_notes_can_be_exported_and_read_back(lived_in, memory, tmp_path):
     memory("export", tmp_path / "notes", "--format", "light")
     memory("store", "create", "copy")
