@@ -1,4 +1,4 @@
-"""Where typed records become JSON: the only place that turns them into dictionaries."""
+"""JSON at the edge: typed records become dictionaries only here, and a caller's own JSON is checked here."""
 
 import json
 from collections.abc import Mapping
