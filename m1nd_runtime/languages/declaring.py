@@ -22,8 +22,6 @@ from m1nd_runtime.languages.facts import (
 )
 from m1nd_runtime.languages.reader import Reader
 
-ANY_TYPE = "*"
-
 
 class DeclaringReader(Reader):
     FAMILY: ClassVar[str]
@@ -81,7 +79,7 @@ class DeclaringReader(Reader):
     def enter_extension(self, type_name: str, node: Node) -> str:
         """Enter a scope that adds to a type: an `impl`, an `extension`, a method defined apart.
 
-        Declare its type parameters, then call `extend`. A `type_name` of "*" adds to every type.
+        Declare its type parameters, then call `extend`. `type_name` may be ANY_TYPE.
         """
         scope = self.new_scope(EXTENSION, type_name)
         self.enter(scope, node)

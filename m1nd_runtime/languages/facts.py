@@ -88,6 +88,8 @@ DECLARED_IN: Final = "@"
 ADDED_TO: Final = "+"
 """Followed by `family:Type`. Each binding's scope is one that extends a type of that simple name."""
 
+ANY_TYPE: Final = "*"
+"""The name of the type in an extension that adds to every type."""
 EXTENSION: Final = "of"
 """The kind of a scope segment that adds to a type. It is part of its members' names, but no node."""
 HEAD: Final = "/^"

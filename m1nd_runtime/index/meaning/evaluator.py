@@ -301,8 +301,9 @@ class Evaluator:
     def _on_receiver(self, results: Values, receiver: Values) -> Values:
         if len(results) != 1 or results[0].form != Form.SELF:
             return results
-        is_variable = len(receiver) == 1 and kind_of(receiver[0].scope) == _VARIABLE
-        return _on_receiver(results, self.matching.objects(receiver) if is_variable else receiver)
+        if len(receiver) == 1 and kind_of(receiver[0].scope) == _VARIABLE:
+            receiver = self.matching.objects(receiver)
+        return (_as_receiver(results[0], receiver[0]),) if len(receiver) == 1 else results
 
     def _result_of(self, values: Values, step: str) -> Values:
         if step == NEW and (made := self.types.instances(self.callees(values), constructed=True)):
@@ -310,7 +311,7 @@ class Evaluator:
         if len(values) > 1 and self.language.is_static:
             # A module may share its name with a function.
             values = tuple(
-                each for each in values if each.form != Form.MODULE and kind_of(each.scope) != "mod"
+                each for each in values if each.form != Form.MODULE and kind_of(each.scope) != Kind.MODULE
             )
         results = []
         for value in values:
@@ -356,15 +357,13 @@ def are_overloads(values: Values | list[Value]) -> bool:
     return len({(value.form, value.path, symbol_of(value.scope)) for value in values}) == 1
 
 
-def _on_receiver(results: Values, receiver: Values) -> Values:
+def _as_receiver(result: Value, receiver: Value) -> Value:
     """A method that returns its own receiver returns whatever it was called on."""
-    if len(results) != 1 or results[0].form != Form.SELF or len(receiver) != 1:
-        return results
-    form, path, scope, given, is_inferred = receiver[0]
+    form, path, scope, given, is_inferred = receiver
     if form in (Form.INSTANCE, Form.SELF, Form.TYPE_PARAMETER, Form.SUPER) or kind_of(scope) in TYPE_KINDS:
         form = {Form.SYMBOL: Form.INSTANCE, Form.SUPER: Form.SELF}.get(form, form)
-        return (Value(form, path, scope, given, is_inferred or results[0].inferred),)
-    return (results[0].as_form(Form.INSTANCE),)
+        return Value(form, path, scope, given, is_inferred or result.inferred)
+    return result.as_form(Form.INSTANCE)
 
 
 def _arguments(expression: Expression, at: int) -> tuple[list[Expression], int]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.index.meaning.values import Form, Given, Value, Values, distinct, inferred
 from m1nd_runtime.languages.facts import (
     ADDED_TO,
+    ANY_TYPE,
     APART,
     BASES,
     EXTENDED,
@@ -19,7 +20,6 @@ from m1nd_runtime.languages.library import is_library
 if TYPE_CHECKING:
     from m1nd_runtime.index.meaning.evaluator import Evaluator
 
-ANY_TYPE = "*"
 _NO_TYPES = frozenset({Kind.VARIABLE.value, Kind.FUNCTION.value})
 
 

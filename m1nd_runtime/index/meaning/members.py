@@ -258,7 +258,9 @@ class Members:
         if not found and kind_of(derived.scope) != _VARIABLE:
             # A module can be mixed in, though it is no type.
             named = self._evaluator.evaluate(binding.expression, derived.path, binding.scope)
-            found = tuple(each for each in named if each.form == Form.SYMBOL and kind_of(each.scope) == "mod")
+            found = tuple(
+                each for each in named if each.form == Form.SYMBOL and kind_of(each.scope) == _MODULE
+            )
         if not found or found[0].form not in (Form.SYMBOL, Form.INSTANCE, Form.TYPE_PARAMETER, Form.FOREIGN):
             return (Value(Form.FOREIGN, "", ".".join(binding.expression)),)
         form, path, scope, given, _ = found[0]

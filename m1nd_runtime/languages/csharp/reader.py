@@ -9,8 +9,8 @@ from m1nd_runtime.languages.chains import enclosing, instance_of
 from m1nd_runtime.languages.csharp.bodies import CSharpBodies
 from m1nd_runtime.languages.csharp.imports import GLOBAL_USINGS, partial_mark
 from m1nd_runtime.languages.csharp.values import CONSTRUCTOR, INDEXER, item_of
-from m1nd_runtime.languages.declaring import ANY_TYPE
 from m1nd_runtime.languages.facts import (
+    ANY_TYPE,
     EXTENDED,
     EXTENSION,
     HERE,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import (
+    EXTENSION,
     HERE,
     MODULE,
     PASSED_ON,
@@ -59,7 +60,7 @@ class RustModules(RustMacros):
 
     def declare(self, name: str, binding: Binding) -> None:
         kind = kind_of(self.scope)
-        if kind in (Kind.TRAIT, Kind.ENUM, "of"):
+        if kind in (Kind.TRAIT, Kind.ENUM, EXTENSION):
             self.add_member(self.scope, name, binding)
             return
         self.bind(self.scope, name, binding)

@@ -5,7 +5,9 @@ import re
 from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import (
+    ANY_TYPE,
     BASES,
+    EXTENSION,
     HERE,
     RESULT,
     Binding,
@@ -28,7 +30,6 @@ from m1nd_runtime.languages.rust.modules import RustModules
 from m1nd_runtime.languages.rust.types import field
 from m1nd_runtime.languages.syntax import children_of
 
-_EVERY_TYPE = "*"
 _POINTERS = frozenset({"Arc", "Box", "Rc"})
 _PATH = re.compile(r'(?:cfg_attr\(.*\b)?path\s*=\s*"([^"]+)"', re.DOTALL)
 _DERIVE = re.compile(r"\bderive\(([^()]*)\)")
@@ -119,9 +120,9 @@ class RustReader(RustModules):
         name, parameters = without_arguments(extended)[-1], self._type_parameters(node)
         own = [each for each, _ in parameters]
         if name in own and written and written.type == "type_identifier":
-            name = _EVERY_TYPE
+            name = ANY_TYPE
         name = self.renamed.get(name, name)
-        holder = self.enter_extension(name if name.isidentifier() or name == _EVERY_TYPE else "_", node)
+        holder = self.enter_extension(name if name.isidentifier() or name == ANY_TYPE else "_", node)
         self.declare_type_parameters(holder, parameters)
         # One for `&T` or `Box<T>` only forwards to what `T` has.
         if not (name in own or (name in _POINTERS and extended[-2:-1] and extended[-2] in own)):
@@ -140,7 +141,7 @@ class RustReader(RustModules):
             self.add_base(holder, target)
 
     def on_type(self, node: Node, parts: Parts) -> None:
-        if kind_of(self.scope) == "of":
+        if kind_of(self.scope) == EXTENSION:
             self.handled.add((node.child_by_field_name("name") or node).id)
         elif self._begin(Kind.TYPE, node):
             if meant := node.child_by_field_name("type"):
