@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 # One that never ends is passed over once, and not again from each quote within it.
@@ -19,8 +20,12 @@ def load_jsonc(text: str | None) -> Any:
 
 
 def jsonc_fault(text: str) -> str | None:
+    return json_fault(text if text.strip() else "{}", _parse_jsonc)
+
+
+def json_fault(text: str, parse: Callable[[str], Any] = json.loads) -> str | None:
     try:
-        _parse_jsonc(text if text.strip() else "{}")
+        parse(text)
     except json.JSONDecodeError as error:
         return f"not valid JSON at line {error.lineno}"
     except (ValueError, RecursionError):

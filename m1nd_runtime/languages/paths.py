@@ -21,6 +21,11 @@ def nearest_folder(path: str, is_wanted: Callable[[str], bool]) -> str | None:
     return next(filter(is_wanted, folders_above(path)), None)
 
 
+def by_depth(path: str) -> tuple[int, str]:
+    """A key that sorts the nearest to the root first."""
+    return path.count("/"), path
+
+
 def joined(*parts: str) -> str:
     path = posixpath.normpath(posixpath.join(*parts))
     return "" if path == "." else path

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from m1nd_runtime.languages.facts import ADDED_TO, OPENED, Binding
 from m1nd_runtime.languages.language import ImportRules
+from m1nd_runtime.languages.paths import joined
 
 INCLUDES = "<includes>"
 """Bound in each file to what it includes, with the opening quote or bracket."""
@@ -36,7 +37,7 @@ _SYSTEM_FOLDERS = ("sys/", "arpa/", "netinet/")
 class CImports(ImportRules):
     def find(self, specifier: str, folder: str) -> str | None:
         is_quoted, name = specifier[0] == '"', posixpath.normpath(specifier[1:])
-        if is_quoted and self._tree.has_file(beside := posixpath.normpath(posixpath.join(folder, name))):
+        if is_quoted and self._tree.has_file(beside := joined(folder, name)):
             return beside
         is_standard = (
             name.removesuffix(".h") in _SYSTEM_HEADERS

@@ -3,6 +3,7 @@
 import re
 
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, ProjectFiles, TestCommand
+from m1nd_runtime.languages.paths import by_depth
 
 _SOURCES = (".c", ".cc", ".cpp", ".cxx")
 _NAMES = (
@@ -27,10 +28,7 @@ _MAIN = re.compile(r"(?m)^(?:int\s+)?w?main\s*\(")
 
 def describe_project(files: ProjectFiles) -> ProjectFacts:
     facts = ProjectFacts()
-    sources = sorted(
-        (path for path in files.source_paths if path.endswith(_SOURCES)),
-        key=lambda path: (path.count("/"), path),
-    )
+    sources = sorted((path for path in files.source_paths if path.endswith(_SOURCES)), key=by_depth)
     if not sources:
         return facts
     facts.name = next(

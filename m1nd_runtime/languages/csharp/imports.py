@@ -8,7 +8,7 @@ from m1nd_runtime.languages.closure import closure
 from m1nd_runtime.languages.csharp.project import attributes_of
 from m1nd_runtime.languages.facts import DECLARED_IN, NAMESPACE, Binding, Bound, spelling, tagged
 from m1nd_runtime.languages.language import ImportRules
-from m1nd_runtime.languages.paths import folders_above
+from m1nd_runtime.languages.paths import folders_above, joined
 
 GLOBAL_USINGS = "<global usings>"
 _GLOBAL = f"{DECLARED_IN}csharp:"
@@ -77,7 +77,7 @@ class CSharpImports(ImportRules):
     def _references(self, project: str) -> Iterator[str]:
         for reference in attributes_of(self._tree.manifest(project), "ProjectReference"):
             relative = re.sub(r"[\\/]+", "/", reference.get("Include", ""))
-            path = posixpath.normpath(posixpath.join(posixpath.dirname(project), relative))
+            path = joined(posixpath.dirname(project), relative)
             if self._tree.has_file(path):
                 yield path
             elif len(named := self._tree.files_ending(posixpath.basename(relative))) == 1:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from m1nd_runtime.languages.go.manifest import read_manifest
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, ProjectFiles, TestCommand
+from m1nd_runtime.languages.paths import by_depth
 
 _MAIN = re.compile(r"^package main\b.*^func main\(", re.MULTILINE | re.DOTALL)
 _LEFT_OUT = re.compile(r"^//go:build ignore", re.MULTILINE)
@@ -21,10 +22,7 @@ def describe_project(files: ProjectFiles) -> ProjectFacts:
     facts.problems = [f"{name}: {each.fault}." for name, each in manifests.items() if each.fault]
     module = manifests["go.mod"].module if "go.mod" in manifests else None
     facts.name = _VERSION.sub("", module).rpartition("/")[2] if module else None
-    sources = sorted(
-        (path for path in files.source_paths if path.endswith(".go")),
-        key=lambda path: (path.count("/"), path),
-    )
+    sources = sorted((path for path in files.source_paths if path.endswith(".go")), key=by_depth)
     facts.entry_points = list(_commands(files, sources, facts.name))
     top = [path for path in sources if "/" not in path]
     if module and top and not any(each.path in top for each in facts.entry_points):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, ProjectFiles, TestCommand
+from m1nd_runtime.languages.paths import by_depth
 
 _GRADLE_FILES = ("settings.gradle.kts", "settings.gradle", "build.gradle.kts", "build.gradle")
 _BUILDS = (
@@ -43,9 +44,7 @@ def describe_project(files: ProjectFiles) -> ProjectFacts:
 
 
 def _programs(files: ProjectFiles) -> Iterator[EntryPoint]:
-    likely = sorted(
-        filter(_LIKELY_MAIN.fullmatch, files.source_paths), key=lambda path: (path.count("/"), path)
-    )
+    likely = sorted(filter(_LIKELY_MAIN.fullmatch, files.source_paths), key=by_depth)
     for path in likely[:_MOST_FILES_READ]:
         if _MAIN.search(files.text(path) or ""):
             yield EntryPoint("command", path.rpartition("/")[2].partition(".")[0], path)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from m1nd_runtime.languages.language import ImportRules
 from m1nd_runtime.languages.manifests import dig, load_jsonc
-from m1nd_runtime.languages.paths import nearest_folder
+from m1nd_runtime.languages.paths import joined, nearest_folder
 
 NAMESPACES = "<namespaces>"
 _TEST_PATH = re.compile(r"(?:^|/)(?:tests?|Tests)/")
@@ -15,7 +15,7 @@ _TEST_PATH = re.compile(r"(?:^|/)(?:tests?|Tests)/")
 class PhpImports(ImportRules):
     def find(self, specifier: str, folder: str) -> str | None:
         bases = [folder] if specifier.startswith(".") else [folder, self._package_of(folder) or ""]
-        paths = (posixpath.normpath(posixpath.join(base, specifier)) for base in bases)
+        paths = (joined(base, specifier) for base in bases)
         return next((path for path in paths if self._tree.has_file(path)), None)
 
     def choose(self, name: str, paths: list[str], asker: str) -> list[str]:
@@ -42,12 +42,9 @@ class PhpImports(ImportRules):
             for standard, prefix, place in rules:
                 expected = {"psr-4": f"{full[len(prefix) :]}.php", "psr-0": f"{full}.php"}.get(standard)
                 if expected is None:
-                    if f"{path}/".startswith(f"{posixpath.normpath(posixpath.join(package, place))}/"):
+                    if f"{path}/".startswith(f"{joined(package, place)}/"):
                         return True
-                elif (
-                    full.startswith(prefix)
-                    and posixpath.normpath(posixpath.join(package, place, expected)) == path
-                ):
+                elif full.startswith(prefix) and joined(package, place, expected) == path:
                     return True
         return False
 

@@ -1,9 +1,7 @@
 """What composer.json says about a project."""
 
-import json
-
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, ProjectFiles, TestCommand
-from m1nd_runtime.languages.manifests import dig, load_jsonc, text_at
+from m1nd_runtime.languages.manifests import dig, json_fault, load_jsonc, text_at
 
 _RUNNERS = {"pestphp/pest": "pest", "phpunit/phpunit": "phpunit", "symfony/phpunit-bridge": "simple-phpunit"}
 _PHPUNIT_SETTINGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
@@ -12,13 +10,7 @@ _START_SCRIPTS = ("artisan", "bin/console", "public/index.php", "index.php")
 
 def composer_fault(text: str) -> str | None:
     """Composer takes neither comments nor trailing commas."""
-    try:
-        composer = json.loads(text)
-    except json.JSONDecodeError as error:
-        return f"not valid JSON at line {error.lineno}"
-    except (ValueError, RecursionError):
-        return "not valid JSON"
-    return None if isinstance(composer, dict) else "not a JSON object"
+    return json_fault(text) or (None if text.lstrip().startswith("{") else "not a JSON object")
 
 
 def describe_project(files: ProjectFiles) -> ProjectFacts:

@@ -6,7 +6,7 @@ import re
 from m1nd_runtime.languages.closure import closure
 from m1nd_runtime.languages.facts import DECLARED_IN, Binding, spelling
 from m1nd_runtime.languages.language import ImportRules
-from m1nd_runtime.languages.paths import upwards_from
+from m1nd_runtime.languages.paths import by_depth, joined, upwards_from
 
 REQUIRES = "<requires>"
 MIXED_IN = "<mixed in>"
@@ -19,7 +19,7 @@ class RubyImports(ImportRules):
     def find(self, specifier: str, folder: str) -> str | None:
         file = specifier if specifier.endswith((".rb", ".rake")) else f"{specifier}.rb"
         if specifier.startswith("."):
-            path = posixpath.normpath(posixpath.join(folder, file))
+            path = joined(folder, file)
             return path if self._tree.has_file(path) else None
         for home in upwards_from(folder):
             for root in _LOAD_PATH:
@@ -81,4 +81,4 @@ def _home_of(name: str, paths: list[str], *, is_test: bool) -> tuple[list[str], 
     own = [path for path in paths if not _TEST_PATH.search(path)] or (paths if is_test else [])
     file = f"{name.lower().replace('_', '')}.rb"
     named = [path for path in own if posixpath.basename(path).replace("_", "") == file]
-    return sorted(named or own, key=lambda path: (path.count("/"), path))[:1], bool(named)
+    return sorted(named or own, key=by_depth)[:1], bool(named)

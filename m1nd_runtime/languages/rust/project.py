@@ -7,6 +7,7 @@ from typing import Any
 
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, ProjectFiles, TestCommand
 from m1nd_runtime.languages.manifests import text_at
+from m1nd_runtime.languages.paths import by_depth
 from m1nd_runtime.languages.rust import cargo
 
 _MANIFEST = "Cargo.toml"
@@ -26,7 +27,7 @@ def describe_project(files: ProjectFiles) -> ProjectFacts:
     )
     facts.description = description and " ".join(description.split())
     roots = [found for path in sorted(files.source_paths) if (found := _ROOT_FILE.fullmatch(path))]
-    for folder in sorted({"", *[found[1] for found in roots]}, key=lambda each: (each.count("/"), each)):
+    for folder in sorted({"", *[found[1] for found in roots]}, key=by_depth):
         binaries = {found[0]: found[2] for found in roots if found[1] == folder and found[2]}
         facts.entry_points += _targets(files, folder, binaries)
     facts.entry_points.sort(key=lambda each: each.kind != "command")

@@ -6,7 +6,7 @@ import re
 from m1nd_runtime.languages.closure import closure
 from m1nd_runtime.languages.facts import DECLARED_IN, TAG
 from m1nd_runtime.languages.language import ImportRules
-from m1nd_runtime.languages.paths import folders_above
+from m1nd_runtime.languages.paths import folders_above, joined
 
 IMPORTED = "<imported>"
 REEXPORTED = "<reexported>"
@@ -53,7 +53,7 @@ class SwiftImports(ImportRules):
     def _place(self, path: str) -> tuple[str, str]:
         for package in folders_above(path):
             for listed in self._tree.bindings(posixpath.join(package, "Package.swift"), "", TARGETS) or ():
-                folder = posixpath.normpath(posixpath.join(package, listed.expression[1]))
+                folder = joined(package, listed.expression[1])
                 if path.startswith(f"{folder}/"):
                     return folder, _identifier(listed.expression[0])
         found = _TARGET.match(path)

@@ -18,7 +18,7 @@ _EMPTY_ATTRIBUTE = re.compile(rb"(@\w+)\(\)")
 _MACRO = re.compile(rb"#(?=(?:expect|require|Preview|Predicate)\b|_\w)")
 
 
-def blank_unknown_syntax(source: bytes) -> bytes:
+def prepare(source: bytes) -> bytes:
     """Every byte keeps its place. Both sides of an `#if` are read."""
     source = _UNKNOWN.sub(lambda found: b" " * len(found[0]), source)
     source = _EMPTY_ATTRIBUTE.sub(rb"\1  ", source)
