@@ -5,13 +5,13 @@ remembered. Local variables need no scopes: each declaration or assignment is a 
 place where a variable is read tells which of them it can be.
 """
 
-import re
 from bisect import bisect_right, insort
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.comments import text_before
 from m1nd_runtime.languages.declaring import DeclaringReader
 from m1nd_runtime.languages.facts import (
     AS_IS,
@@ -46,9 +46,7 @@ _MAX_DEPTH = 60
 _MAX_STEPS = 200
 _MOST_RIVALS = 5
 _MOST_LOOKED_AT = 200
-_MOST_COMMENT_LINES = 200
 _OPAQUE_KINDS = HOLDER_KINDS | {Kind.FUNCTION.value}
-_COMMENT_MARKS = re.compile(r"^[ \t]*(?:/\*+|//+|#+|\*+(?!/)) ?|\*+/\s*\Z", re.MULTILINE)
 
 
 class _Local(NamedTuple):
@@ -203,21 +201,7 @@ class ChainReader(DeclaringReader):
     # Comments
 
     def comment_above(self, node: Node) -> str:
-        """The text of the comment that ends on the line before the node, or just before it on its own."""
-        source = self.source
-        end = source.rfind(b"\n", 0, node.start_byte) + 1
-        if not source[end : node.start_byte][-40:].rstrip().endswith(b"*/"):
-            start = end
-            for _ in range(_MOST_COMMENT_LINES):
-                above = source.rfind(b"\n", 0, max(start - 1, 0)) + 1
-                if not source[above:start].lstrip().startswith(self.LINE_COMMENT):
-                    break
-                start = above
-        else:
-            start = end = node.start_byte
-        if start == end and source[max(end - 4, 0) : node.start_byte].rstrip().endswith(b"*/"):
-            start = max(source.rfind(b"/*", 0, end), 0)
-        return _COMMENT_MARKS.sub("", source[start:end].decode(errors="replace")) if start < end else ""
+        return text_before(self.source, node.start_byte, self.LINE_COMMENT)
 
     def summary_of(self, node: Node) -> str:
         comment = self.comment_above(node).strip()

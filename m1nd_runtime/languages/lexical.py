@@ -6,12 +6,12 @@ that is declared anew never mixes with the earlier one.
 A method `value_<node type>` gives the expression of such a node, and `type_<node type>` that of a type.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.comments import summary_before
 from m1nd_runtime.languages.declaring import DeclaringReader
 from m1nd_runtime.languages.facts import (
     LIBRARY,
@@ -25,17 +25,13 @@ from m1nd_runtime.languages.facts import (
     generic,
     tagged,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, first_sentence
+from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.syntax import children_of
 
 Rule = Callable[[Any, Node], Expression]
 
 _MAX_DEPTH = 160
 _LONG_EXPRESSION = 14
-_MAX_INDENT = 200
-_MAX_COMMENT_LINES = 400
-_COMMENT_MARKS = re.compile(r"^\s*(?:/[/*]+!?|\*+(?!/))|\*+/\s*$")
-_BRIEF = re.compile(r"^[@\\]brief\s+")
 _REFERENCES = Relation.REFERENCES.value
 
 
@@ -180,40 +176,11 @@ class LexicalReader(DeclaringReader):
         self._depth -= 1
         return found
 
-    # Comments
-
     def comment_above(self, node: Node) -> str:
-        """The first sentence of the comment that ends on the line before a definition."""
         return self.comment_before(node.start_byte)
 
     def comment_before(self, at: int) -> str:
-        source, is_in_block = self.source, False
-        lines: list[bytes] = []
-        end = source.rfind(b"\n", max(0, at - _MAX_INDENT), at)
-        for _ in range(_MAX_COMMENT_LINES):
-            if end <= 0:
-                break
-            start = source.rfind(b"\n", 0, end) + 1
-            line, end = source[start:end].strip(), start - 1
-            if is_in_block or (not lines and line.endswith(b"*/")):
-                is_in_block = b"/*" not in line
-                if not is_in_block and not line.startswith(b"/*"):
-                    return ""
-                lines.append(line)
-                if not is_in_block:
-                    break
-            elif line.startswith(self.BETWEEN_DOC_AND_DEFINITION):
-                continue
-            elif line.startswith(b"//") and not line.startswith(b"//!"):
-                lines.append(line)
-            else:
-                break
-        return prose(b"\n".join(reversed(lines)).decode(errors="replace")) if lines else ""
-
-
-def prose(comment: str) -> str:
-    text = "\n".join([_COMMENT_MARKS.sub("", line) for line in comment.split("\n")[:12]]).strip()
-    return first_sentence(_BRIEF.sub("", text))
+        return summary_before(self.source, at, self.BETWEEN_DOC_AND_DEFINITION)
 
 
 def last_child(node: Node) -> Node | None:

@@ -11,6 +11,7 @@ from m1nd_runtime.languages.c.declarators import Declarator, arity, parameters_o
 from m1nd_runtime.languages.c.expressions import ARROW, DEREF, EACH, ITEM
 from m1nd_runtime.languages.c.imports import LINKED
 from m1nd_runtime.languages.c.records import CRecords
+from m1nd_runtime.languages.comments import prose
 from m1nd_runtime.languages.facts import (
     APART,
     BASES,
@@ -32,7 +33,7 @@ from m1nd_runtime.languages.facts import (
     symbol_of,
     tagged,
 )
-from m1nd_runtime.languages.lexical import instance_of, last_child, prose
+from m1nd_runtime.languages.lexical import instance_of, last_child
 from m1nd_runtime.languages.reader import Parts, line_of
 
 _MADE_BY_A_MACRO = re.compile(rb"([A-Z][A-Z0-9_]{2,})\s*\(\s*(\w+)\s*(?:,\s*(\w+)\s*)?(,[^(){};]*)?\)\s*\{")

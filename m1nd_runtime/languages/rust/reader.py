@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.comments import prose
 from m1nd_runtime.languages.facts import (
     ANY_TYPE,
     BASES,
@@ -23,7 +24,6 @@ from m1nd_runtime.languages.facts import (
     symbol_of,
     without_arguments,
 )
-from m1nd_runtime.languages.lexical import prose
 from m1nd_runtime.languages.reader import Parts, line_of
 from m1nd_runtime.languages.rust.imports import INHERENT
 from m1nd_runtime.languages.rust.modules import RustModules
