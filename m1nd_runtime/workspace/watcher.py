@@ -13,18 +13,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from m1nd_runtime.limits import MAX_FILE_BYTES
-from m1nd_runtime.workspace import git, inotify
+from m1nd_runtime.workspace import inotify
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.ignore import IgnoreRules
 from m1nd_runtime.workspace.listing import Listing, list_workspace, stamp_of
 from m1nd_runtime.workspace.set_aside import SEARCHABLE, TELLING_NAMES, TOOL_FOLDERS, Skip
+from m1nd_runtime.workspace.watches import RULE_FILES, mark_of, unwatched_inputs, watch_folders
 
 RESWEEP_SECONDS = 120.0
 """A call sweeps anyway after this long, for the writes that inotify misses: through a mapping that stays
 open, or through a hard link made since the last sweep."""
 
 _MOST_FILES_RELISTED = 50
-_RULE_FILES = (".gitignore", ".m1ndignore")
 _SKIPS_THAT_A_WRITE_LIFTS = (Skip.TOO_LARGE, Skip.UNREADABLE)
 
 
@@ -62,7 +61,7 @@ class Watcher:
             self._needs_sweep = self._needs_watches = True
         if self._inotify:
             self._take_events(self._inotify)
-        if not self._needs_sweep and any(_mark(path) != mark for path, mark in self._unwatched.items()):
+        if not self._needs_sweep and any(mark_of(path) != mark for path, mark in self._unwatched.items()):
             self._needs_sweep = self._needs_watches = True
         if not self._needs_sweep:
             for path in self._listing.linked - self._touched:
@@ -108,7 +107,7 @@ class Watcher:
                 self._needs_sweep = self._needs_watches = True
             elif folder is None or (name in TOOL_FOLDERS and name != ".git"):
                 continue
-            elif not name or mask & inotify.IS_FOLDER or name in (*_RULE_FILES, ".git"):
+            elif not name or mask & inotify.IS_FOLDER or name in (*RULE_FILES, ".git"):
                 self._needs_sweep = self._needs_watches = True
             elif (path := folder + name) in self._listing.files:
                 self._touched.add(path)
@@ -171,7 +170,7 @@ class Watcher:
     def _sweep(self) -> None:
         self.sweeps += 1
         if self._inotify and self._needs_watches:
-            self._unwatched = {path: _mark(path) for path in _unwatched_inputs(self._workspace)}
+            self._unwatched = {path: mark_of(path) for path in unwatched_inputs(self._workspace)}
         before, self._listing = self._listing, list_workspace(self._workspace, self._own_folders)
         # A sweep that finds nothing new, as after `git status`, must not cost the server its warm memos.
         if before != self._listing or self._unstamped:
@@ -192,32 +191,8 @@ class Watcher:
         self._needs_watches = False
 
     def _watch_folders(self, source: inotify.Inotify) -> bool:
-        """Watch each folder in which a file that counts could appear, even one that is empty now."""
-        root = self._workspace.root
-        ignored = _ignored_by_git(self._workspace) if not self._listing.git_problem else None
-        rules = [IgnoreRules(root, name) for name in (_RULE_FILES if ignored is None else _RULE_FILES[1:])]
-        left_out = {os.path.join(each, "").removeprefix(self._prefix) for each in self._own_folders}
-        left_out |= ignored or set()
-        folders: dict[int, str] = {}
-        pending = [""]
-        while pending:
-            folder = pending.pop()
-            try:
-                folders[source.add(self._prefix + folder.removesuffix("/"))] = folder
-                entries = [] if folder in self._listing.skipped else list(os.scandir(self._prefix + folder))
-            except (FileNotFoundError, NotADirectoryError, PermissionError):
-                continue  # Its parent reports when that changes.
-            for each in rules:
-                if any(entry.name == each.file_name for entry in entries):
-                    each.load(folder.removesuffix("/"))
-            pending += [
-                f"{folder}{entry.name}/"
-                for entry in entries
-                if entry.is_dir(follow_symlinks=False)
-                and entry.name not in TOOL_FOLDERS
-                and f"{folder}{entry.name}/" not in left_out
-                and not any(each.verdict(folder + entry.name, is_folder=True) for each in rules)
-            ]
+        """Whether any is new."""
+        folders = watch_folders(source, self._workspace, self._listing, self._own_folders)
         for watch in self._folders.keys() - folders.keys():
             source.remove(watch)
         has_new = bool(folders.keys() - self._folders.keys())
@@ -232,43 +207,3 @@ class Watcher:
 
 def _closed_folders(listing: Listing) -> set[str]:
     return {path for path in listing.skipped if path.endswith("/")}
-
-
-def _ignored_by_git(workspace: Workspace) -> set[str] | None:
-    """Folders that a rule excludes. None where git does not decide."""
-    if not workspace.checkout:
-        return None
-    try:
-        output = git.run_git(
-            workspace.root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-        )
-    except git.GitFailed:
-        return set()
-    paths = [os.fsdecode(path) for path in output.split(b"\0")]
-    # git also names a folder whose files merely happen to be ignored, but then it names those as well.
-    parents = {path.removesuffix("/").rpartition("/")[0] + "/" for path in paths}
-    return {path for path in paths if path.endswith("/")} - parents
-
-
-def _unwatched_inputs(workspace: Workspace) -> list[str]:
-    """The few things outside the watched folders that decide which files count."""
-    root, checkout = workspace.root, workspace.checkout
-    if checkout is None:
-        return [str(root)]
-    settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git"
-    paths = [root, settings / "ignore", settings / "config", Path.home() / ".gitconfig"]
-    paths += [checkout.common_dir / "config", checkout.common_dir / "info" / "exclude"]
-    paths += [folder / ".gitignore" for folder in root.parents if folder.is_relative_to(checkout.top)]
-    for question in (("rev-parse", "--git-path", "index"), ("config", "--path", "core.excludesFile")):
-        with suppress(git.GitFailed):
-            paths.append(root / os.fsdecode(git.run_git(root, *question)).removesuffix("\n"))
-    return [str(path) for path in paths]
-
-
-def _mark(path: str) -> object:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    identity = (status.st_dev, status.st_ino)
-    return identity if stat.S_ISDIR(status.st_mode) else (identity, status.st_size, status.st_ctime_ns)
