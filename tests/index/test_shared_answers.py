@@ -10,15 +10,15 @@ from m1nd_runtime.index.layout import ListedLayout, StoredLayout
 from m1nd_runtime.index.lookups import Lookups
 from m1nd_runtime.index.packing import unpack_bindings, unpack_uses
 from m1nd_runtime.index.resolver import Resolver
+from m1nd_runtime.languages.catalog import language_of
 
 DOOR = "class Door:\n    def open(self): ...\n"
 
 
 def resolve_in_order(files, order):
-    read = {path: extract(text, "python") for path, text in files.items()}
-    resolver = Resolver(
-        Lookups(dict.fromkeys(files, "python"), lambda path: unpack_bindings(read[path].bindings))
-    )
+    layout = {path: language_of(path) for path in files}
+    read = {path: extract(text, layout[path]) for path, text in files.items()}
+    resolver = Resolver(Lookups(layout, lambda path: unpack_bindings(read[path].bindings)))
     return {path: resolver.resolve(path, unpack_uses(read[path].uses)) for path in order}
 
 
@@ -48,6 +48,23 @@ def test_a_chain_is_too_long_whether_or_not_its_end_is_known_already():
     alone = assert_order_is_of_no_account({"lib.py": f"{DOOR}def f0(): return Door()\n{links}", **users})
     assert "open" not in alone["user_10.py"].possible_uses
     assert "open" in alone["user_95.py"].possible_uses
+
+
+def test_each_crate_gets_its_own_extension_of_a_type_that_all_share():
+    user = """
+        use doors::make;
+        trait Knock { fn knock(&self); }
+        impl Knock for doors::Door { fn knock(&self) {} }
+        fn main() { make().open().knock(); }
+    """
+    library = "pub struct Door;\nimpl Door { pub fn open(self) -> Door {} }\npub fn make() -> Door {}\n"
+    users = ("tests/a.rs", "tests/b.rs")
+    files = {"Cargo.toml": '[package]\nname = "doors"\n', "src/lib.rs": library, **dict.fromkeys(users, user)}
+    alone = assert_order_is_of_no_account(files)
+    for path in users:
+        called = {link[1:3] for link in alone[path].links if link[3] == "calls"}
+        assert called >= {("src/lib.rs", "/of:Door/fn:open"), (path, "/of:Door/fn:knock")}
+        assert {place for place, _ in called} == {"src/lib.rs", path}
 
 
 def test_a_file_depends_on_what_another_looked_up_for_it():

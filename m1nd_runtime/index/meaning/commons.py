@@ -1,18 +1,19 @@
 """What many files ask of the same other files, worked out once.
 
 An answer must not depend on which file happened to ask first, or an updated index would differ from a fresh
-one. Only cycles and the limit on depth could make it so:
+one. Only cycles, the limit on depth and the asker's own place could make it so:
 
 - What was computed without meeting a cycle is the same wherever it is asked from, and is kept for good.
 - What met one is kept only as the answer to a file's own question, which always starts from nothing.
 - A question that runs too deep has no answer at all, whether or not its parts were known already.
+- A question that comes to a choice among publishing files is handed back, for each file to answer itself.
 """
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from m1nd_runtime.index.lookups import Lookups, Shared
-from m1nd_runtime.index.meaning.evaluator import MAX_DEPTH, Evaluator
+from m1nd_runtime.index.meaning.evaluator import MAX_DEPTH, UP_TO_THE_ASKER, Evaluator
 from m1nd_runtime.index.modules import Modules
 from m1nd_runtime.languages.language import Language
 
@@ -23,8 +24,17 @@ class _TooDeep(Exception):
     pass
 
 
+class _UpToTheAsker(Exception):
+    pass
+
+
 class Commons(Evaluator):
-    """Serves all files of a language whose names mean the same whoever asks. It has no file of its own."""
+    """Serves all files of one language. It has no file of its own."""
+
+    @staticmethod
+    def suits(language: Language) -> bool:
+        """Where names are found by namespace and not by file, nearly every question would be handed back."""
+        return not language.family or language.exports_top_level
 
     def __init__(self, lookups: Lookups, modules: Modules, language: Language) -> None:
         super().__init__(lookups, modules, "", language)
@@ -47,12 +57,17 @@ class Commons(Evaluator):
         self.lookups.reused.add(known)
         return known.value  # type: ignore[no-any-return]
 
+    def choose(self, name: str, paths: list[str]) -> list[str]:
+        raise _UpToTheAsker
+
     def _answer(self, key: Hashable, unknown: Any, compute: Callable[..., Any], arguments: Any) -> Shared:
         def attempt() -> Any:
             try:
                 known = self._compute(key, unknown, compute, arguments)
             except _TooDeep:
                 return unknown
+            except _UpToTheAsker:
+                return UP_TO_THE_ASKER
             finally:
                 self._memo.clear()
             self.lookups.reused.add(known)

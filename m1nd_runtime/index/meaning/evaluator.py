@@ -64,6 +64,8 @@ _ROOTS = frozenset({MODULE, NAMESPACE, HERE, LIBRARY, SUPER, EITHER, FIRST_KNOWN
 _VARIABLE = Kind.VARIABLE.value
 _NOTHING_KNOWN = (UNKNOWN,)
 _NOT_YET: Any = object()
+UP_TO_THE_ASKER: Any = object()
+"""What the commons answer where files may differ."""
 
 
 class Evaluator:
@@ -77,8 +79,8 @@ class Evaluator:
         language: Language,
         commons: "Evaluator | None" = None,
     ) -> None:
-        self.commons = commons or self
-        """Who works out what lies in other files."""
+        """`commons` works out what lies in other files."""
+        self._commons = commons
         self.lookups = lookups
         self.modules = modules
         self.path = path
@@ -192,10 +194,9 @@ class Evaluator:
                 return (new_value((_FORMS[how], path, own, (), False)),)
             if expression == _NOTHING_KNOWN:
                 return ()
-        owner = self if path == self.path else self.commons
-        return owner.once((path, scope, name), (), owner.combine_bound, path, scope, name)
+        return self.about(path, (path, scope, name), (), Evaluator._combine_bound, path, scope, name)
 
-    def combine_bound(self, path: str, scope: str, name: str) -> Values:
+    def _combine_bound(self, path: str, scope: str, name: str) -> Values:
         return self.combine(self.bindings(path, scope, name) or [], path)
 
     def combine(self, bindings: list[Binding], path: str) -> Values:
@@ -234,6 +235,20 @@ class Evaluator:
         result = self._memo[key] = compute(*arguments)
         self._depth -= 1
         return result
+
+    def about(
+        self, path: str, key: Hashable, in_a_cycle: Any, compute: Callable[..., T], *arguments: Any
+    ) -> T:
+        """Like `once`, for what lies in `path`. `compute` is first handed whoever is to work it out."""
+        if (commons := self._commons) and path != self.path:
+            found: T = commons.once(key, in_a_cycle, compute, commons, *arguments)
+            if found is not UP_TO_THE_ASKER:
+                return found
+        return self.once(key, in_a_cycle, compute, self, *arguments)
+
+    def choose(self, name: str, paths: list[str]) -> list[str]:
+        """Of the files that publish a name, those that this file can mean."""
+        return self.modules.choose(name, paths, self.path)
 
     def forget(self) -> None:
         """The evaluator and its parts refer to each other, so the memo would wait for the collector."""
@@ -313,10 +328,7 @@ class Evaluator:
             values = tuple(
                 each for each in values if each.form != Form.MODULE and kind_of(each.scope) != Kind.MODULE
             )
-        results = []
-        for value in values:
-            owner = self if value.path == self.path else self.commons
-            results.append(owner.once((value, CALL), (), owner._call, value))
+        results = [self.about(each.path, (each, CALL), (), Evaluator._call, each) for each in values]
         if len(results) == 1:
             return results[0]
         # Overloads that say nothing of their result do not cast doubt on those that do.

@@ -66,17 +66,9 @@ class Extensions:
     def _through_any_base(self, step: str) -> tuple[list[Value], Values | None]:
         """From a base that an extension gives to every type, with that extension."""
         evaluator = self._evaluator
-        for holder in self._holders(ANY_TYPE, BASES + ANY_TYPE):
-            for base in evaluator.members.bases(holder):
-                found = (
-                    evaluator.members.declared_by(base, step, None) if base.form == Form.INSTANCE else None
-                )
-                if (
-                    found
-                    and not is_library(base.path)
-                    and evaluator.modules.choose("", [holder.path], evaluator.path)
-                ):
-                    return [holder], inferred(found)
+        for holder, found in evaluator.about("", (ANY_TYPE, BASES, step), [], _given_to_every_type, step):
+            if evaluator.choose("", [holder.path]):
+                return [holder], inferred(found)
         return [], None
 
     def _may_extend(self, holder: Value, lineage: Values) -> bool:
@@ -92,7 +84,7 @@ class Extensions:
         if not offered:
             return None
         paths = list(dict.fromkeys(path for path, _ in offered))
-        chosen = evaluator.modules.choose(plain_name(step), paths, evaluator.path)
+        chosen = evaluator.choose(plain_name(step), paths)
         values = [value for path, values in offered if path in chosen for value in values]
         return (tuple(values) if len(chosen) == 1 else distinct(values)) if chosen else None
 
@@ -113,6 +105,17 @@ class Extensions:
             if extended[1:3] == owner[1:3] or extended.form == owner.form == Form.FOREIGN:
                 yield holder._replace(given=_matched(extended.given, owner.given))
                 return
+
+
+def _given_to_every_type(evaluator: "Evaluator", step: str) -> list[tuple[Value, Values]]:
+    members = evaluator.members
+    return [
+        (holder, found)
+        for holder in members.extensions._holders(ANY_TYPE, BASES + ANY_TYPE)
+        for base in members.bases(holder)
+        if base.form == Form.INSTANCE and not is_library(base.path)
+        if (found := members.declared_by(base, step, None))
+    ]
 
 
 def _name_of(owner: Value) -> str:

@@ -56,8 +56,7 @@ class Members:
             if form >= Form.FOREIGN_MEMBER:
                 return ()
         plain = new_value((form, path, scope, given, False)) if is_inferred else value
-        owner = self._evaluator if path == self._evaluator.path else self._evaluator.commons
-        found = owner.once((plain, step), None, owner.members._search, plain, step)
+        found = self._evaluator.about(path, (plain, step), None, _search, plain, step)
         if found is None and VARIANT in step and not is_probe and form != Form.SELF:
             return self.find(value, plain_name(step))
         return inferred(found) if is_inferred and found else found
@@ -93,8 +92,7 @@ class Members:
             return (value,)
         form = Form.TYPE_PARAMETER if value.form == Form.TYPE_PARAMETER else Form.INSTANCE
         own = new_value((form, value.path, value.scope, (), False))
-        owner = self._evaluator if own.path == self._evaluator.path else self._evaluator.commons
-        found = owner.once((own, BASES), (own,), owner.members._linearise, own)
+        found = self._evaluator.about(own.path, (own, BASES), (own,), _linearise, own)
         if not value.given:
             return found
         given = value.given
@@ -273,3 +271,14 @@ class Members:
         ancestors = [each for base in bases for each in self.lineage(base) if each[:3] != own[:3]]
         last = {each[:3]: each for each in reversed(ancestors)}
         return (own, *reversed(last.values()))[:_MAX_LINEAGE]
+
+
+# For `Evaluator.about`, which decides whose `Members` are asked.
+
+
+def _search(evaluator: "Evaluator", value: Value, step: str) -> Values | None:
+    return evaluator.members._search(value, step)
+
+
+def _linearise(evaluator: "Evaluator", own: Value) -> Values:
+    return evaluator.members._linearise(own)

@@ -44,7 +44,7 @@ class Names:
     def find(self, step: str, path: str, scope: str) -> Values:
         evaluator = self._evaluator
         if evaluator.language.family or VARIANT in step:
-            return evaluator.once((step, scope, path, 0), (), self._search, step, path, scope)
+            return evaluator.about(path, (step, scope, path, 0), (), _search, step, path, scope)
         # Where only scopes decide, walking them is quicker than remembering the walk.
         if kind_of(scope) == _CLASS and (member := self._in_class_body(step, path, scope)):
             return member
@@ -217,6 +217,10 @@ class Names:
         if is_stand_in and language.is_static:
             return evaluator.types.external(name)
         return ()
+
+
+def _search(evaluator: "Evaluator", step: str, path: str, scope: str) -> Values:
+    return evaluator.names._search(step, path, scope)
 
 
 def _step(name: str, arguments: str) -> str:

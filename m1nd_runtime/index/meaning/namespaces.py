@@ -65,7 +65,7 @@ class Namespaces:
         is_callable = evaluator.language.variables_are_callable
         if not arguments:
             # A module that is reopened in hundreds of files need not have them all read.
-            paths = evaluator.modules.choose(name, paths, evaluator.path)
+            paths = evaluator.choose(name, paths)
         offered = {
             path: chosen
             for path in paths
@@ -75,7 +75,7 @@ class Namespaces:
                 )
             )
         }
-        chosen_paths = evaluator.modules.choose(name, list(offered), evaluator.path) if offered else []
+        chosen_paths = evaluator.choose(name, list(offered)) if offered else []
         if not chosen_paths:
             return None
         if (
