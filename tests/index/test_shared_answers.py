@@ -1,10 +1,12 @@
 """What files share while they are resolved must not depend on which of them came first."""
 
 import random
+import sys
 from itertools import product
 
 import pytest
 
+from m1nd_runtime.index.declarations import ListedDeclarations
 from m1nd_runtime.index.extraction import extract
 from m1nd_runtime.index.layout import ListedLayout, StoredLayout
 from m1nd_runtime.index.lookups import Lookups
@@ -18,7 +20,8 @@ DOOR = "class Door:\n    def open(self): ...\n"
 def resolve_in_order(files, order):
     layout = {path: language_of(path) for path in files}
     read = {path: extract(text, layout[path]) for path, text in files.items()}
-    resolver = Resolver(Lookups(layout, lambda path: unpack_bindings(read[path].bindings)))
+    declared = ListedDeclarations((*each, path) for path in files for each in read[path].published)
+    resolver = Resolver(Lookups(layout, lambda path: unpack_bindings(read[path].bindings), declared))
     return {path: resolver.resolve(path, unpack_uses(read[path].uses)) for path in order}
 
 
@@ -48,6 +51,24 @@ def test_a_chain_is_too_long_whether_or_not_its_end_is_known_already():
     alone = assert_order_is_of_no_account({"lib.py": f"{DOOR}def f0(): return Door()\n{links}", **users})
     assert "open" not in alone["user_10.py"].possible_uses
     assert "open" in alone["user_95.py"].possible_uses
+
+
+def test_long_chains_in_two_files_do_not_run_out_of_stack():
+    def chain(name):
+        return "".join(
+            f"def {name}{n}(x):\n    if x: return (None or {name}{n - 1}(x)) if x else Door()\n"
+            "    return Door()\n"
+            for n in range(1, 26)
+        )
+
+    limit = sys.getrecursionlimit()
+    files = {
+        "lib.py": f"{DOOR}def f0(x): return Door()\n{chain('f')}",
+        "a.py": "from lib import f25\nf25(1).open()\n",
+        "b.py": f"from lib import Door, f25 as g0\ndef first(): g25(1).open()\n{chain('g')}",
+    }
+    assert "open" not in assert_order_is_of_no_account(files)["b.py"].possible_uses
+    assert sys.getrecursionlimit() == limit
 
 
 def test_each_crate_gets_its_own_extension_of_a_type_that_all_share():

@@ -13,7 +13,8 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from m1nd_runtime.index.lookups import Lookups, Shared
-from m1nd_runtime.index.meaning.evaluator import MAX_DEPTH, UP_TO_THE_ASKER, Evaluator
+from m1nd_runtime.index.meaning.evaluator import UP_TO_THE_ASKER, Evaluator
+from m1nd_runtime.index.meaning.stack import DEEP, MAX_DEPTH, with_room
 from m1nd_runtime.index.modules import Modules
 from m1nd_runtime.languages.language import Language
 
@@ -79,6 +80,8 @@ class Commons(Evaluator):
     def _compute(self, key: Hashable, in_a_cycle: Any, compute: Callable[..., Any], arguments: Any) -> Shared:
         if self._depth >= MAX_DEPTH:
             raise _TooDeep
+        if self._depth == DEEP:
+            compute = with_room(compute)
         cycles_before = self._cycles_met
         self._memo[key] = in_a_cycle
         self._depth += 1

@@ -13,6 +13,7 @@ from m1nd_runtime.index.meaning.matching import Matching
 from m1nd_runtime.index.meaning.members import Members
 from m1nd_runtime.index.meaning.names import Names
 from m1nd_runtime.index.meaning.receivers import Receivers
+from m1nd_runtime.index.meaning.stack import DEEP, MAX_DEPTH, with_room
 from m1nd_runtime.index.meaning.types import Types
 from m1nd_runtime.index.meaning.values import (
     FOREIGN,
@@ -59,7 +60,6 @@ from m1nd_runtime.languages.facts import (
 from m1nd_runtime.languages.language import Language
 
 T = TypeVar("T")
-MAX_DEPTH = 60
 _ROOTS = frozenset({MODULE, NAMESPACE, HERE, LIBRARY, SUPER, EITHER, FIRST_KNOWN, LITERAL, UNKNOWN})
 _VARIABLE = Kind.VARIABLE.value
 _NOTHING_KNOWN = (UNKNOWN,)
@@ -230,6 +230,8 @@ class Evaluator:
             return known
         if self._depth > MAX_DEPTH:
             return in_a_cycle  # type: ignore[no-any-return]
+        if self._depth == DEEP:
+            compute = with_room(compute)
         self._memo[key] = in_a_cycle
         self._depth += 1
         result = self._memo[key] = compute(*arguments)
