@@ -32,10 +32,10 @@ class StateFolders:
             return cls.under(home)
         import platformdirs
 
-        return cls(
-            real_path(platformdirs.user_cache_dir("m1nd", appauthor=False)),
-            real_path(platformdirs.user_data_dir("m1nd", appauthor=False)),
-        )
+        cache = real_path(platformdirs.user_cache_dir("m1nd", appauthor=False))
+        data = real_path(platformdirs.user_data_dir("m1nd", appauthor=False))
+        # Containers often give both one volume. Pruning a project's cache would then take its data too.
+        return cls(cache / "cache" if cache == data else cache, data)
 
     def of_project(self, project_id: str) -> "StateFolders":
         return StateFolders(self.cache / "projects" / project_id, self.data / "projects" / project_id)
