@@ -9,7 +9,7 @@ from pathlib import Path
 from m1nd_runtime.errors import InvalidInput, NotFound, RefusedRoot, WrongWorkspace
 from m1nd_runtime.limits import MAX_PATH_CHARS
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.git import Checkout, GitFailed, find_checkout
+from m1nd_runtime.workspace.git import Checkout, GitFailed, find_checkout, repository_mark
 from m1nd_runtime.workspace.inode import is_same_folder
 
 
@@ -75,22 +75,19 @@ class Workspace:
         return None
 
     @cached_property
-    def _git(self) -> Checkout | GitFailed | None:
-        try:
-            checkout = find_checkout(self.root)
-        except GitFailed as failure:
-            return failure
-        # A dotfiles repository in the home folder does not make one project of all that lies below.
-        return None if checkout and Workspace(checkout.top).refusal else checkout
+    def _git(self) -> "_Git":
+        return _Git(self.root)
 
     @property
     def checkout(self) -> Checkout | None:
-        return self._git if isinstance(self._git, Checkout) else None
+        found = self._git.ask()
+        return found if isinstance(found, Checkout) else None
 
     @property
     def git_problem(self) -> str | None:
         """Why git could not be used, though there is a `.git` here."""
-        return str(self._git) if isinstance(self._git, GitFailed) else None
+        found = self._git.ask()
+        return str(found) if isinstance(found, GitFailed) else None
 
     def relative(self, given: str) -> str:
         """`given` as a path below the root with forward slashes; "" is the root itself."""
@@ -108,3 +105,25 @@ class Workspace:
                 "Give a path inside it, or bind the other repository with --repo DIR.",
             )
         return "" if path == self.root else path.relative_to(self.root).as_posix()
+
+
+class _Git:
+    """What git says of a root. A server outlives `git init`, so only a checkout is believed for good."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._mark: object = None
+        self._found: Checkout | GitFailed | None = None
+
+    def ask(self) -> Checkout | GitFailed | None:
+        if not isinstance(self._found, Checkout) and (mark := repository_mark(self._root)) != self._mark:
+            self._found, self._mark = self._find(), mark
+        return self._found
+
+    def _find(self) -> Checkout | GitFailed | None:
+        try:
+            checkout = find_checkout(self._root)
+        except GitFailed as failure:
+            return failure
+        # A dotfiles repository in the home folder does not make one project of all that lies below.
+        return None if checkout and Workspace(checkout.top).refusal else checkout

@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,9 +85,17 @@ def _line(folder: Path, *arguments: str) -> str | None:
         return None
 
 
+def repository_mark(folder: Path) -> tuple[Path, int] | None:
+    """The nearest folder at or above this one that has a `.git`, and when that last changed."""
+    for each in (folder, *folder.parents):
+        with suppress(OSError):
+            return each, os.stat(each / ".git").st_mtime_ns
+    return None
+
+
 def find_checkout(folder: Path) -> Checkout | None:
     """The checkout that `folder` is a part of. A folder that the checkout ignores is no part of it."""
-    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
+    if repository_mark(folder) is None:
         return None
     answer = os.fsdecode(run_git(folder, "rev-parse", "--show-toplevel", "--git-common-dir"))
     reported_top, _, common_dir = answer.removesuffix("\n").partition("\n")

@@ -67,7 +67,7 @@ def unwatched_inputs(workspace: Workspace) -> list[str]:
     """The few things outside the watched folders that decide which files count."""
     root, checkout = workspace.root, workspace.checkout
     if checkout is None:
-        return [str(root)]
+        return [str(root), *(str(folder / ".git") for folder in root.parents)]
     settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git"
     paths = [root, settings / "ignore", settings / "config", Path.home() / ".gitconfig"]
     paths += [checkout.common_dir / "config", checkout.common_dir / "info" / "exclude"]

@@ -13,6 +13,7 @@ from m1nd_runtime.workspace import inotify
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import list_workspace
 from m1nd_runtime.workspace.watcher import Watcher
+from tests.support import Repo
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
 pytestmark = pytest.mark.usefixtures("settled")
@@ -120,6 +121,20 @@ def test_changes_that_no_watched_folder_reports_are_seen(shop, tmp_path, home):
         (home / ".config/git/ignore").write_text("notes.txt\n")
         assert_current(watcher, shop)
         assert "notes.txt" not in watcher.listing().files
+
+
+@pytest.mark.parametrize("below", ["", "part"])
+def test_a_folder_that_becomes_a_checkout_is_listed_as_one(repo, below):
+    inner = Repo(repo.root / below).write({"a.py": "", "forced.py": "", ".gitignore": "forced.py\n"})
+    workspace = Workspace.at(inner.root)
+    with closing(Watcher(workspace)) as watcher:
+        watcher.poll(), watcher.poll()
+        repo.commit()
+        assert_current(watcher, inner)
+        inner.git("add", "-f", "forced.py")
+        assert_current(watcher, inner)
+        assert "forced.py" in watcher.listing().files
+    assert workspace.checkout.top == repo.root
 
 
 @on_linux
