@@ -27,6 +27,13 @@ _MEMBERS_APART = ("javascript", "typescript", "tsx")
 _MEMBERS_NEED_NO_PREFIX = frozenset(
     "enum_body internal_module module with_statement nested_identifier nested_type_identifier".split()
 )
+_DECLARES_A_LOCAL = {
+    ("rust", "parameter"): "pattern",
+    ("rust", "let_declaration"): "pattern",
+    ("go", "parameter_declaration"): "name",
+    ("go", "variadic_parameter_declaration"): "name",
+    ("go", "var_spec"): "name",
+}
 _TRY = re.compile(r"try_(?:statement|expression)|begin")
 
 
@@ -95,11 +102,14 @@ def place_of(root: Node, start: int, end: int) -> Place:
 
 
 def is_never_a_member(grammar: str, root: Node, start: int, end: int) -> bool:
-    """Whether the word is a variable or a parameter, in a grammar that spells members differently."""
+    """Whether the word is a variable or a parameter, as far as the grammar alone tells."""
     node = root.named_descendant_for_byte_range(start, end)
-    if grammar not in _MEMBERS_APART or node is None or node.type != "identifier":
+    if node is None or node.type != "identifier":
         return False
     around = node.parent
+    if grammar not in _MEMBERS_APART:
+        field = _DECLARES_A_LOCAL.get((grammar, around.type)) if around else None
+        return bool(around and field and node in around.children_by_field_name(field))
     # A tag such as `<title>` is a member of JSX.IntrinsicElements.
     if around and around.type.startswith("jsx") and around.type.endswith("element"):
         return False
