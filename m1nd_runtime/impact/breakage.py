@@ -7,6 +7,7 @@ it with the new content.
     dangling_uses(Variant(snapshot, {}), Variant(snapshot, {"shop/tax.py": new_text}))
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -21,9 +22,11 @@ from m1nd_runtime.languages.facts import (
     OPEN,
     STAR_IMPORTS,
     Bindings,
+    Bound,
     Kind,
     Relation,
     Use,
+    parent_of,
     spelling,
     symbol_of,
 )
@@ -85,7 +88,7 @@ def dangling_uses(before: Variant, after: Variant) -> list[Dangling]:
 
 
 def _lost(before: Variant, after: Variant, path: str) -> Bindings:
-    """The names that others could use and that are no more. A local that went took its uses along."""
+    """The names that are no more. A local variable that went is taken to have taken its uses along."""
     old, new = before.bindings(path), after.bindings(path)
     if path not in after.languages:
         return old
@@ -100,7 +103,28 @@ def _lost(before: Variant, after: Variant, path: str) -> Bindings:
     stars = new.get(("", STAR_IMPORTS), [])
     if dropped := [each for each in old.get(("", STAR_IMPORTS), ()) if each not in stars]:
         lost["", STAR_IMPORTS] = [*dropped, *stars]
+    return lost | _lost_inner_definitions(old, new)
+
+
+def _lost_inner_definitions(old: Bindings, new: Bindings) -> Bindings:
+    """Each in the scope of the function that held it, since an edit numbers the blocks anew."""
+    holders: dict[str, set[str]] = defaultdict(set)
+    for scope, name in new:
+        holders[spelling(name)].add(symbol_of(scope).qualified)
+    lost: Bindings = {}
+    for (scope, name), bindings in old.items():
+        owner, plain = symbol_of(scope), spelling(name)
+        defined = [each for each in bindings if each.how == Bound.DEFINITION]
+        is_inner = defined and owner.kind == Kind.FUNCTION and not name.startswith(("<", "."))
+        if is_inner and not any(_are_nested(owner.qualified, each) for each in holders.get(plain, ())):
+            while ":" not in scope.rpartition("/")[2]:
+                scope = parent_of(scope)
+            lost[scope, plain] = defined
     return lost
+
+
+def _are_nested(one: str, other: str) -> bool:
+    return not other or f"{one}.".startswith(f"{other}.") or other.startswith(f"{one}.")
 
 
 def _broken(path: str, after: Variant, restored: Variant, lost_names: set[str]) -> Iterator[_Break]:

@@ -240,6 +240,38 @@ def test_a_call_that_cannot_be_judged_is_a_risk(repo, use):
     assert judged(repo, "a.py", "self): pass", "self, far): pass") == "RISKY possible_caller:6"
 
 
+INNER = {
+    "a.py": "def run(code):\n    exec(code)\n    if code:\n        def step(): ...\n        step()\n",
+    "a.ts": "export function run(code) {\n  if (code) {\n    const step = () => 1\n\n    step()\n  }\n}\n",
+    "a.js": "function run() {\n  function step() {}\n  return () => {\n\n    step()\n  }\n}\n",
+    "a.rs": "fn run() {\n    fn step() {}\n\n\n    step();\n}\n",
+}
+
+
+@pytest.mark.parametrize("path", INNER)
+def test_an_inner_function_that_is_still_called_is_missed(repo, path):
+    repo.write({path: INNER[path]})
+    definition = next(line for line in INNER[path].split("\n") if "step" in line)
+    assert judged(repo, path, definition, definition.replace("step", "pace")) == "BROKEN dangling_use:5"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "export function run(code) {\n  if (code) {\n    const step = () => 1",
+            "export function run(step) {{",
+        ),
+        ("    const step = () => 1", "    const { step } = code"),
+        ("  if (code) {", "  if (!code) {}\n  if (code) {"),
+        (INNER["a.ts"], "import { step } from 'lib'\nexport function run() { step() }"),
+        (INNER["a.ts"], "export function run() {}"),
+    ],
+)
+def test_an_inner_function_may_give_way_to_another_meaning_of_its_name(repo, old, new):
+    assert "BROKEN" not in judged(repo.write({"a.ts": INNER["a.ts"]}), "a.ts", old, new)
+
+
 def test_a_long_list_of_faults_names_each_file(repo):
     repo.write({"a.py": "def go(): ...\n" + "go()\n" * 20, "z.py": "from a import go\n"})
     text = (repo.root / "a.py").read_text().replace("def go", "def run")
