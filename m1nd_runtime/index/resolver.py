@@ -107,8 +107,7 @@ class Resolver:
         evaluator.forget()
 
     def _evaluator(self, path: str, language: Language) -> Evaluator:
-        # Where names are published, which of several a file means depends on the file that asks.
-        if not language.family and language not in self._commons:
+        if Commons.suits(language) and language not in self._commons:
             self._commons[language] = Commons(self._lookups, self._modules, language)
         return Evaluator(self._lookups, self._modules, path, language, self._commons.get(language))
 
