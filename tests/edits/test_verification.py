@@ -327,3 +327,8 @@ def test_other_languages(repo, path, old, new, expected):
         b: 1
     """)
     assert judged(repo, path, old, new) == expected
+
+
+def test_a_second_function_of_one_name_replaces_the_first(verify):
+    verdict, faults = verify(("tax.py", "def spare():", "def vat(amount, country, rate):"))
+    assert (verdict, faults) == ("BROKEN", {"call_does_not_fit cart.py:4"})

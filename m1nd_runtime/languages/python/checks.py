@@ -197,8 +197,13 @@ def _is_set(symbol: symtable.Symbol) -> bool:
 
 
 def _functions(holder: ast.AST, prefix: str, *, is_in_class: bool) -> Iterator[tuple[str, Function, bool]]:
+    body = getattr(holder, "body", ())
+    # An undecorated function replaces those of its name above it in the same block.
+    last = {each.name: each for each in body if isinstance(each, Function) and not each.decorator_list}
     for node in ast.iter_child_nodes(holder):
         if isinstance(node, Function):
+            if not node.decorator_list and last.get(node.name, node).lineno > node.lineno:
+                continue
             yield prefix + node.name, node, is_in_class
         if isinstance(node, Function | ast.ClassDef):
             yield from _functions(node, f"{prefix}{node.name}.", is_in_class=isinstance(node, ast.ClassDef))
