@@ -1,5 +1,6 @@
 """What a server keeps of an index between calls, and the rule for when that may be used again."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -22,6 +23,7 @@ class Warmth:
         self.db: sqlite3.Connection | None = None
         self._is_cancelled = is_cancelled
         self._inode = 0
+        self._is_writable = False
         self._checked: tuple[object, int] | None = None
         self._meta: Mapping[str, object] = {}
         self._snapshot: Snapshot | None = None
@@ -35,6 +37,7 @@ class Warmth:
             inode = file.path.stat().st_ino
         if self.db is None or inode != self._inode:
             self.forget()
+            self._is_writable = os.access(file.path, os.W_OK)
             self.db, self._inode = file.connect(), inode
             self.db.set_progress_handler(self._is_cancelled, _STEPS_BETWEEN_CHECKS)
         db = self.db
@@ -47,8 +50,9 @@ class Warmth:
             self._snapshot = None
             raise
         finally:
-            if self.watcher.problem:
-                # There is nothing to reuse, and on Windows an open file could not be set aside.
+            # Without a watcher there is nothing to reuse, and on Windows an open file could not be set aside.
+            # A connection to a read-only file would keep the whole process from ever writing it.
+            if self.watcher.problem or not self._is_writable:
                 self.forget()
             elif db.in_transaction:
                 db.rollback()

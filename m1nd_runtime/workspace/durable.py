@@ -104,13 +104,15 @@ class DurableFile:
                 if identity == self._identity():
                     return db, identity
                 db.close()
-        return self._connect(), self._identity()
+        # SQLite opens a read-only file for reading alone, which must not outlast the cause: it is not kept.
+        is_writable = os.access(self.path, os.W_OK) or not self.exists()
+        return self._connect(), self._identity() if is_writable else ()
 
     def _give_back(self, db: sqlite3.Connection, identity: tuple[int, ...]) -> None:
         if db.in_transaction:
             with suppress(sqlite3.Error):
                 db.execute("ROLLBACK")
-        if db.in_transaction:
+        if db.in_transaction or not identity:
             db.close()
         else:
             self._idle.append((db, identity))

@@ -73,6 +73,7 @@ PARTS = {
         disasters.kills,
         disasters.full_disk,
         disasters.read_only,
+        disasters.first_read_while_read_only,
         disasters.spoiled_caches,
         disasters.branch_switches,
     )

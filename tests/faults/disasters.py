@@ -14,10 +14,12 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from m1nd_runtime.workspace.listing import CLOCK_TICK_NS
 from tests.faults.arguments import Caller
 from tests.faults.sessions import Cli, Ended, Refused, Server, Stepper, Writes
 from tests.serving import wait_until
@@ -202,6 +204,29 @@ def read_only(folder, start, dice, rounds):
     return _work_through(lambda disk, _: _read_only(disk), folder, start, dice, rounds, cause)
 
 
+def first_read_while_read_only(folder, start, dice, rounds):
+    """SQLite then opens each file for reading alone, and says nothing. That must not outlast the cause."""
+    repo, disk, writes, counts = _project(folder), _small_disk(folder), Writes(), Counter()
+    # Its open connections keep the files beside each database, without which none could be read.
+    with Server(repo) as holder:
+        for kind in Writes.KINDS:
+            writes.make(holder, kind)
+        for _ in range(rounds):
+            time.sleep(CLOCK_TICK_NS / 1e9)
+            for _ in range(2):
+                holder.call("seek", query="vat")
+            with start(repo) as session:
+                with _read_only(disk):
+                    for ask in [lambda call: call("seek", query="vat"), *dict(writes.acknowledged).values()]:
+                        with suppress(Refused):
+                            counts["reads that worked"] += bool(ask(session.call))
+                _index(repo, session, dice, "update", sizes=(1,))
+                for kind in Writes.KINDS:
+                    writes.make(session, kind)
+    assert writes.lost(repo) == []
+    return counts
+
+
 def every_tool_without_room(folder, start, dice, rounds):
     disk = _small_disk(folder)
     with closing(Caller(folder, dice.random(), oddness=[0])) as caller:
@@ -324,7 +349,7 @@ def branch_switches(folder, start, dice, rounds):
     return counts
 
 
-ON_A_DISK_OF_THEIR_OWN = (full_disk, read_only, every_tool_without_room)
+ON_A_DISK_OF_THEIR_OWN = (full_disk, read_only, first_read_while_read_only, every_tool_without_room)
 
 
 def suffer(disaster, folder, session, seed, rounds):

@@ -16,6 +16,7 @@ from tests.support import as_ordinary_user
         (disasters.kills, "server", 2, "acknowledged writes"),
         (disasters.full_disk, "server", 2, "calls refused with the cause"),
         (disasters.read_only, "cli", 1, "calls refused with the cause"),
+        (disasters.first_read_while_read_only, "server", 1, "reads that worked"),
         (disasters.spoiled_caches, "server", 1, "files spoiled"),
         (disasters.branch_switches, "server", 1, "switches"),
     ],
