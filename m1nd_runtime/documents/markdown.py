@@ -16,7 +16,9 @@ _SPAN = re.compile(r"(?:\{([\w:]{1,20})\})?(?<!`)(`{1,3})(?!`)(.{1,300}?)(?<!`)\
 _LINK = re.compile(r"""\]\((?:<([^<>\n]{1,300})>|([^()\s]{1,300}))|\bhref=["']([^"'\n]{1,300})""")
 _LINK_TEXT = re.compile(r"\[(\w{1,100})\]\((?![A-Za-z]{2,10}:)")
 """One word that leads to a page of the project. With a full address, it is another project's name."""
-_NOT_PROSE = re.compile(r"\]\([^()]{0,300}\)|<[^<>]{0,300}>|\*|^::: .*")
+_CROSS_REFERENCE = re.compile(rf"\]\[({DOTTED}\.\w+)\]")
+"""As in `[the cart][shop.Cart]`, which mkdocstrings makes a link."""
+_NOT_PROSE = re.compile(r"\]\([^()]{0,300}\)|\]\[[^\[\]]{0,300}\]|<[^<>]{0,300}>|\*|^::: .*")
 _TAGGED = re.compile(r"<code>([^<\n]{1,300})</code>")
 _AUTODOC = re.compile(rf"(?m)^::: ({DOTTED}\.\w+)$")
 
@@ -62,7 +64,7 @@ def _block(info: str, content: str, line: int, outline: Outline) -> None:
 
 def _inline(text: str, first: int, outline: Outline) -> None:
     outline.add_unmarked(_NOT_PROSE.sub(blank, _SPAN.sub(blank, text)), first)
-    for pattern in (_SPAN, _LINK, _LINK_TEXT, _TAGGED, _AUTODOC):
+    for pattern in (_SPAN, _LINK, _LINK_TEXT, _TAGGED, _CROSS_REFERENCE, _AUTODOC):
         line, position = first, 0
         for found in pattern.finditer(text):
             line, position = line + text.count("\n", position, found.start()), found.start()
@@ -72,7 +74,7 @@ def _inline(text: str, first: int, outline: Outline) -> None:
                 outline.add_label(found[1], line)
             elif pattern is _AUTODOC:
                 outline.references.append(Reference(found[1], line, Way.AUTODOC, True))
-            elif pattern is _TAGGED:
+            elif pattern in (_TAGGED, _CROSS_REFERENCE):
                 outline.add_span(found[1], line)
             elif found[1]:
                 add_role(outline, found[1], found[3], line, ())

@@ -7,12 +7,13 @@ from importlib import metadata
 
 from m1nd_runtime.documents.library import FORMATS, Library, format_of
 from m1nd_runtime.documents.summary import Skipped
+from m1nd_runtime.errors import with_extra
 from m1nd_runtime.index.conversion import MAX_PAGES, is_figure
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace.set_aside import Skip
 
 _DISTRIBUTIONS = {"markdown": "markdown-it-py", "pdf": "pypdf", "docx": "python-docx"}
-_INSTALL = "Install m1nd with its extra, as `m1nd[documents]`."
+_INSTALL = f"To read it, {with_extra('documents')}."
 _WAYS_OUT = {
     Skip.CORRUPT: "It is damaged, or not what its name says. Export it again; with Git LFS, pull it.",
     Skip.PARSER_FAILED: "It is not a whole notebook of format 4. Open it in Jupyter and save it.",

@@ -66,6 +66,11 @@ export interface CartLineItem {}
         ("a.md", "Pass a CartLineItem, as on GitHub.", "web/src/cart.ts::CartLineItem"),
         ("a.rst", "*   .. autoclass:: pkg.core.Till\n       :noindex:", "pkg/core.py::Till"),
         ("a.rst", "1. .. code:: sh\n\n      open_till()\n\n   Then ``Till``.", "pkg/core.py::Till"),
+        (
+            "a.md",
+            "See [useCart][] and [the sum][pkg.core.total].",
+            "pkg/core.py::total web/src/cart.ts::useCart",
+        ),
         ("a.rst", ":func:`total`", ""),
         ("a.rst", ".. currentmodule:: pkg.core\n\n:func:`sum <total>`", "pkg/core.py::total"),
         (

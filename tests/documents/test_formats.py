@@ -114,7 +114,7 @@ def test_a_corrupt_encrypted_or_huge_document_is_skipped_and_named(shop, capfd):
 def test_without_the_extra_a_document_says_what_it_needs(shop, monkeypatch):
     shop.write({"a.pdf": pdf("text")})
     monkeypatch.setitem(sys.modules, "pypdf", None)
-    with pytest.raises(InvalidInput, match=r"needs_documents_extra.*m1nd\[documents\]"):
+    with pytest.raises(InvalidInput, match=r"needs_documents_extra.*\.\[documents\]"):
         shop.call("document_bindings", path="a.pdf")
 
 
