@@ -75,6 +75,7 @@ def dangling_uses(before: Variant, after: Variant) -> list[Dangling]:
     }
     moved = moved_files(before, after)
     lost_names = {spelling(name.lstrip(".")) for bindings in lost.values() for _, name in bindings}
+    lost_names |= {name for path in lost for name in _exported_as(after.bindings(path), lost_names)}
     found: dict[tuple[str, int, str], Dangling] = {}
     for path in sorted(askers.union(changed)):
         stranded = _left_behind(path, moved[path], before, after) if path in moved else ()
@@ -125,6 +126,17 @@ def _lost_inner_definitions(old: Bindings, new: Bindings) -> Bindings:
 
 def _are_nested(one: str, other: str) -> bool:
     return not other or f"{one}.".startswith(f"{other}.") or other.startswith(f"{one}.")
+
+
+def _exported_as(bindings: Bindings, names: set[str]) -> Iterator[str]:
+    """`export { gone as other }` is no use, so it is the uses of `other` that dangle."""
+    for (scope, name), listed in bindings.items():
+        if (
+            not scope
+            and name.startswith(".")
+            and any(set(names_in(each.expression)) & names for each in listed)
+        ):
+            yield spelling(name[1:])
 
 
 def _broken(path: str, after: Variant, restored: Variant, lost_names: set[str]) -> Iterator[_Break]:

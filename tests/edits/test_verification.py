@@ -272,6 +272,16 @@ def test_an_inner_function_may_give_way_to_another_meaning_of_its_name(repo, old
     assert "BROKEN" not in judged(repo.write({"a.ts": INNER["a.ts"]}), "a.ts", old, new)
 
 
+@pytest.mark.parametrize(
+    ("export", "name"), [("export { step as go }", "go"), ("export default step", "default")]
+)
+def test_a_function_that_is_called_by_its_exported_name_is_missed(repo, export, name):
+    repo.write(
+        {"a.ts": f"function step() {{}}\n{export}\n", "b.ts": f"import * as a from './a'\n\na.{name}()\n"}
+    )
+    assert "dangling_use:3" in judged(repo, "a.ts", "function step", "function pace")
+
+
 def test_a_long_list_of_faults_names_each_file(repo):
     repo.write({"a.py": "def go(): ...\n" + "go()\n" * 20, "z.py": "from a import go\n"})
     text = (repo.root / "a.py").read_text().replace("def go", "def run")
