@@ -121,7 +121,11 @@ def _choose(
 
 def _read(session: Session, request: Request, **target: str | None) -> Reply:
     return session.call(
-        "surgical_context_v2", **target, max_connected_files=10, max_output_chars=request.chars
+        "surgical_context_v2",
+        **target,
+        max_connected_files=10,
+        max_lines_per_file=60,
+        max_output_chars=request.chars,
     )
 
 

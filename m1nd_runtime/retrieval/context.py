@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import Window, fit, fit_lines
@@ -10,7 +10,7 @@ from m1nd_runtime.graph.references import Ambiguous as Ambiguous
 from m1nd_runtime.graph.references import find_file, find_nodes, line_in, members_of, only_one
 from m1nd_runtime.graph.users import constructs, spelling_of
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
-from m1nd_runtime.languages.facts import Kind
+from m1nd_runtime.languages.facts import Kind, Relation
 from m1nd_runtime.limits import LINE_CHARS
 from m1nd_runtime.retrieval.surroundings import Neighbour, neighbours
 from m1nd_runtime.wire import INLINE, clip, wire_size
@@ -24,6 +24,10 @@ _ROWS_PER_LIST = 25
 _LINES_BEFORE_A_USE = 4
 _IN_THE_SAME_FILE = 3
 _LINES_OF_A_TYPE = 12
+# Unless more is asked for. Most neighbours have no part in a task, and each can be asked for by its name.
+_LINES_OF_A_SHORT_CALLEE = 8
+_LINES_OF_A_HEAD = 4
+_BRIEF_LINES_BEFORE_A_USE = 1
 
 
 @dataclass(frozen=True)
@@ -127,12 +131,21 @@ def surgical_context(snapshot: Snapshot, node: Node, target: Target, chars: int)
 
 
 def surgical_context_v2(
-    snapshot: Snapshot, target: Target, chars: int, *, most_files: int, lines_per_file: int
+    snapshot: Snapshot, target: Target, chars: int, *, most_files: int, lines_per_file: int | None
 ) -> SurgicalContextV2 | Ambiguous:
+    """Without `lines_per_file` the excerpts are brief."""
     node = locate(snapshot, target, chars)
     if isinstance(node, Ambiguous):
         return node
     groups = _surroundings(snapshot, node, target)
+    # The work goes on in the long callees. The most called ones are accessors.
+    groups["callees"].sort(
+        key=lambda each: (
+            each.hops,
+            each.edge.relation == Relation.IMPORTS,
+            each.node.line_start - each.node.line_end if each.node.kind == Kind.FUNCTION else 0,
+        )
+    )
     beside, elsewhere = _in_the_same_file(node, groups), _one_in_each_other_file(node, groups)
     room = int(chars * _SURROUNDINGS_SHARE)
     rows = room // (2 * _FIXED_CHARS)
@@ -223,24 +236,38 @@ def _related(each: Neighbour, group: str) -> Related:
 
 
 def _connected(
-    snapshot: Snapshot, each: Neighbour, relation: str, most_lines: int, chars: int
+    snapshot: Snapshot, each: Neighbour, relation: str, most_lines: int | None, chars: int
 ) -> ConnectedFile:
     node = each.node
-    start = (
-        node.line_start
-        if relation == "callee"
-        else max(node.line_start, each.edge.line - _LINES_BEFORE_A_USE)
-    )
-    lines = split_lines(snapshot.text(node.path) or "")[start - 1 : node.line_end]
-    if relation != "callee":
-        most_lines = min(most_lines, 2 * _LINES_BEFORE_A_USE + 1)
+    lines = split_lines(snapshot.text(node.path) or "")
+    if each.edge.relation == Relation.OVERRIDES:
+        relation = "overridden" if relation == "callee" else "override"
+    if relation in ("caller", "test"):
+        before = _LINES_BEFORE_A_USE if most_lines else _BRIEF_LINES_BEFORE_A_USE
+        start, count = max(node.line_start, each.edge.line - before), 2 * before + 1
     elif node.kind != Kind.FUNCTION:
-        most_lines = min(most_lines, _LINES_OF_A_TYPE, _lines_before_methods(snapshot, node))
-    shown = fit_lines((clip(line, LINE_CHARS) for line in lines[:most_lines]), chars)
-    is_cut = start > node.line_start or len(shown) < len(lines)
+        start, count = node.line_start, min(_LINES_OF_A_TYPE, _lines_before_methods(snapshot, node))
+    elif most_lines or node.line_end - node.line_start < _LINES_OF_A_SHORT_CALLEE:
+        start, count = node.line_start, len(lines)
+    else:
+        start, count = _head(node, lines)
+    wanted = lines[start - 1 : node.line_end][: min(count, most_lines or count)]
+    shown = fit_lines((clip(line, LINE_CHARS) for line in wanted), chars)
+    is_cut = len(shown) <= node.line_end - node.line_start
     return ConnectedFile(
         node.node_id, node.label, node.path, relation, each.sites, start, "\n".join(shown), len(shown), is_cut
     )
+
+
+def _head(node: Node, lines: list[str]) -> tuple[int, int]:
+    """The first line and the length of a function's declaration, after any decorators."""
+    own = lines[node.line_start - 1 : node.line_end]
+    skipped = next(
+        (n for n, line in enumerate(own) if node.name in line and not line.lstrip().startswith("@")), 0
+    )
+    head = own[skipped : skipped + _LINES_OF_A_HEAD]
+    depths = accumulate(line.count("(") - line.count(")") for line in head)
+    return node.line_start + skipped, next((n for n, depth in enumerate(depths, 1) if depth <= 0), len(head))
 
 
 def _lines_before_methods(snapshot: Snapshot, node: Node) -> int:

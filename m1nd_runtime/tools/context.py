@@ -47,8 +47,8 @@ def surgical_context_v2(
     symbol: Symbol = None,
     radius: Radius = 1,
     include_tests: IncludeTests = True,
-    max_connected_files: Annotated[int, About("Most other files to show.", 0, 50)] = 5,
-    max_lines_per_file: Annotated[int, About("Most lines from each of them.", 1)] = 60,
+    max_connected_files: Annotated[int, About("Most other files to show.", 0, 50)] = 3,
+    max_lines_per_file: Annotated[int | None, About("Lines from each; else a signature or a use.", 1)] = None,
     max_output_chars: MaxChars = None,
     agent_id: str = "default",
 ) -> "SurgicalContextV2 | Ambiguous":

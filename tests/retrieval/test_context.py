@@ -95,6 +95,48 @@ def test_a_symbol_comes_with_the_helpers_beside_it_and_only_the_head_of_a_class(
     assert "same_file" not in repo.call("surgical_context_v2", file_path="splitter.py")
 
 
+def test_neighbours_are_brief_unless_their_lines_are_asked_for(repo):
+    steps = "".join(f"    step{n} = {n}\n" for n in range(20))
+    repo.write(
+        {
+            "small.py": "def ready():\n    return True\n",
+            "work.py": f"@traced('bake')\ndef bake(\n    dough,\n):\n{steps}",
+            "oven.py": "import small, work\ndef run():\n    small.ready()\n    small.ready()\n    work.bake(1)\n",
+            "shift.py": f"import oven\ndef start():\n{steps}    oven.run()\n{steps}",
+        }
+    )
+
+    def excerpts(**more):
+        rows = repo.call("surgical_context_v2", symbol="run", **more)["connected_files"]
+        return [(row["line_start"], row["source_excerpt"], row["truncated"]) for row in rows]
+
+    assert excerpts() == [
+        (22, "    step19 = 19\n    oven.run()\n    step0 = 0", True),
+        (2, "def bake(\n    dough,\n):", True),
+        (1, "def ready():\n    return True", False),
+    ]
+    assert [text.count("\n") + 1 for _, text, _ in excerpts(max_lines_per_file=60)] == [9, 24, 2]
+
+
+def test_an_override_is_not_called_a_caller(repo):
+    repo.write(
+        """
+        #- till.py
+        class Till:
+            def ring(self): ...
+        #- modern.py
+        from till import Till
+        class Modern(Till):
+            def ring(self): ...
+        """
+    )
+    assert [
+        row["relation_type"]
+        for symbol in ("Till.ring", "Modern.ring")
+        for row in repo.call("surgical_context_v2", symbol=symbol)["connected_files"]
+    ] == ["override", "overridden"]
+
+
 @pytest.mark.parametrize("tool", ["surgical_context", "surgical_context_v2"])
 @pytest.mark.parametrize("chars", [1_000, 5_000])
 def test_a_hub_keeps_to_the_budget_and_says_where_to_read_on(repo, tool, chars):
