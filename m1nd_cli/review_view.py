@@ -87,6 +87,8 @@ def _extent(review: Review) -> str:
     symbols, files = _count(totals["changed_symbols"], "symbol"), _count(totals["changed_files"], "file")
     updated = totals.get("dependents_updated")
     note = f" The change itself updates {_count(updated, 'dependent')}." if updated else ""
+    if followers := totals.get("following_renames"):
+        note += f" {followers} of the symbols only {'follows' if followers == 1 else 'follow'} a rename."
     return f"{symbols} changed in {files}, compared with {against}.{note}"
 
 
@@ -200,8 +202,9 @@ def _sections(reply: ReviewReply) -> Iterator[_Section]:
 def _symbol(each: ChangedSymbol) -> _Row:
     path, name = _parts(each.node_id)
     notes = [
-        f"was {_readable(each.was)}" if each.was else "",
+        f"was {_readable(each.was).removesuffix(f' in {path}')}" if each.was else "",
         "new signature" if each.signature_changed else "",
+        "follows a rename" if each.follows_rename else "",
         _count(each.dependents, "dependent") if each.dependents else "",
     ]
     details = ", ".join(filter(None, notes))

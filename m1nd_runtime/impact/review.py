@@ -1,7 +1,7 @@
 """A review of a diff: the symbols changed, their dependents, what is left dangling, and the tests to run."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -15,6 +15,7 @@ from m1nd_runtime.impact.breakage import Dangling, dangling_uses
 from m1nd_runtime.impact.caveats import problems_in
 from m1nd_runtime.impact.changes import Change, SymbolChange, changed_symbols, moved_files
 from m1nd_runtime.impact.diff import Base, Diff
+from m1nd_runtime.impact.followers import following_renames
 from m1nd_runtime.impact.hits import (
     Account,
     HitCounts,
@@ -35,13 +36,17 @@ from m1nd_runtime.impact.variant import Variant
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.testing import SingleTest
-from m1nd_runtime.wire import INLINE
+from m1nd_runtime.wire import INLINE, clip
 
 T = TypeVar("T")
 
 _MAX_NAMES = 40
 _MAX_SYMBOLS_TESTED = 15
 _TESTS_PER_SYMBOL = 3
+_CHARS_PER_TEST = 3_000
+_RARE_POSSIBLE_USES = 5
+"""A name with more unresolved uses than this is mostly another symbol's."""
+_UNPROVEN = ("possible", "words")
 _WENT = (Change.REMOVED, Change.RENAMED, Change.MOVED)
 
 
@@ -60,6 +65,7 @@ class ChangedSymbol:
     was: str | None
     signature_changed: bool | None
     dependents: int | None
+    follows_rename: bool | None
 
 
 @dataclass(frozen=True)
@@ -102,9 +108,9 @@ class Reviewer:
         self._new_lines = cache(self._find_new_lines)
         before, after = Variant(snapshot, diff.former), Variant(snapshot, {})
         self.moved = moved_files(before, after)
-        self.changes = sorted(
-            changed_symbols(before, after), key=lambda each: self._is_test(each.latest.path)
-        )
+        self.changes = changed_symbols(before, after)
+        self._followers = following_renames(snapshot, self._nodes)
+        self.changes.sort(key=lambda each: (each in self._followers, self._is_test(each.latest.path)))
         self.dangling = dangling_uses(before, after)
 
     def review(self, pages: Pages) -> Review:
@@ -115,10 +121,15 @@ class Reviewer:
         dangling = pages.take("dangling", self.dangling, lambda row: row, most=pages.chars, share=0.3)
         wanted = self._tests() if pages.wants("tests") else []
         tests = pages.take(
-            "tests", wanted, lambda pair: self._suite.suggest(*pair), most=pages.chars // 1_300, share=0.2
+            "tests",
+            wanted,
+            lambda pair: self._suite.suggest(*pair),
+            most=max(1, pages.chars // _CHARS_PER_TEST),
+            share=0.2,
         )
         rows = pages.chars // 800
-        possible_rows = pages.take("possible_callers", possible, self._with_text, most=rows, share=0.15)
+        most = min(rows, sum(hit.name in self._reshaped_names for hit in possible) + rows // 4)
+        possible_rows = pages.take("possible_callers", possible, self._with_text, most=most, share=0.15)
         mention_rows = pages.take("mentions", mentions, self._with_text, most=rows, share=0.1)
         hit_rows = pages.take("hits", hits, lambda row: row, most=rows, share=0.07)
         files = pages.take("changed_files", self._files(), lambda row: row, most=rows, share=0.07)
@@ -129,6 +140,8 @@ class Reviewer:
         most = sum(row.via in labels for row in untouched) + rows // 2
         dependents = pages.take("dependents", untouched, lambda row: row, most=max(1, most), share=0.17)
         most = len(reshaped) + rows // 2
+        if most < len(self.changes):
+            most = min(most, len(self.changes) - len(self._followers))
         symbols = pages.take("changed_symbols", self.changes, self._symbol_row, most=max(1, most))
         problems = [*(problems_in(self._sources, self._diff.former.keys()) or ()), *self._limits]
         base = self._diff.base
@@ -144,6 +157,7 @@ class Reviewer:
             completeness="lower_bound" if possible or problems else "exact",
             totals={"dangling_exact": self.failures}
             | ({"dependents_updated": updated} if updated else {})
+            | ({"following_renames": len(self._followers)} if self._followers else {})
             | {name: count for name, count in pages.totals.items() if name != "tests" or pages.wants(name)},
             filtering_reason=None
             if pages.totals["changed_files"]
@@ -165,9 +179,30 @@ class Reviewer:
     @cached_property
     def _nodes(self) -> dict[SymbolChange, Node]:
         """Of the changed symbols that are there now."""
-        paths = {each.new.path for each in self.changes if each.new}
+        present = sorted(
+            ((each, each.new) for each in self.changes if each.new),
+            key=lambda pair: self._is_test(pair[1].path),
+        )
+        paths = {new.path for _, new in present}
         by_id = {node.node_id: node for path in paths for node in self._sources.nodes(path)}
-        return {each: by_id[each.new.node_id] for each in self.changes if each.new}
+        return {each: by_id[new.node_id] for each, new in present}
+
+    @cached_property
+    def _altered(self) -> list[tuple[SymbolChange, Node]]:
+        """Those whose users may notice the change."""
+        return [
+            (each, node)
+            for each, node in self._nodes.items()
+            if each.change is not Change.ADDED and each not in self._followers
+        ]
+
+    @cached_property
+    def _reshaped_names(self) -> set[str]:
+        """The names whose unresolved uses may no longer fit."""
+        went = {each.old.name for each in self.changes if each.old and each.change in _WENT}
+        return went | {
+            spelling_of(self._snapshot, node) for each, node in self._altered if each.alters_signature
+        }
 
     @cached_property
     def _user_counts(self) -> Counter[int]:
@@ -186,6 +221,7 @@ class Reviewer:
             was,
             each.alters_signature or None,
             users,
+            each in self._followers or None,
         )
 
     def _files(self) -> list[ChangedFile]:
@@ -207,8 +243,9 @@ class Reviewer:
         """
         rows: list[Dependent] = []
         updated = 0
-        altered = [(each, node) for each, node in self._nodes.items() if each.change is not Change.ADDED]
-        altered.sort(key=lambda pair: (not pair[0].alters_signature, pair[0].change not in _WENT))
+        altered = sorted(
+            self._altered, key=lambda pair: (not pair[0].alters_signature, pair[0].change not in _WENT)
+        )
         for change, node in altered:
             for each in reach(self._snapshot, [node], 1):
                 if each.is_import and not node.is_file:
@@ -235,7 +272,28 @@ class Reviewer:
         if name.isalpha() and name.islower() and all(owners):
             as_code = re.compile(rf"""(?:[\w)\]]\??\.|::|->|#){name}\b|(["'`]){name}(?:\(\))?\1""")
             sites = [site for site in sites if as_code.search(self._sources.lines(site.path)[site.line - 1])]
+        if owners and all(owners) and self._snapshot.nodes_named(name):
+            # Prose about a name that other classes still have is theirs, unless its file names this class.
+            sites = [
+                site
+                for site in sites
+                if account.mentions[site] not in (Mention.COMMENT, Mention.DOCS)
+                or self._names_an_owner(site.path, name)
+            ]
         return [NameHit(*site, name, account.mentions[site]) for site in sites]
+
+    def _names_an_owner(self, path: str, name: str) -> bool:
+        text = self._sources.text(path) or ""
+        return any(owner in text for owner in self._owners.get(name, ()))
+
+    @cached_property
+    def _owners(self) -> dict[str, set[str]]:
+        """The classes in which a member of each name changed."""
+        found = defaultdict(set)
+        for each in self.changes:
+            if each.old and each.old.owner:
+                found[each.old.name].add(each.old.owner.rpartition(".")[2])
+        return found
 
     def _with_text(self, hit: NameHit) -> NameHit:
         if hit.kind not in (None, Mention.STRING):
@@ -262,26 +320,38 @@ class Reviewer:
         return found
 
     def _possible_uses(self, accounts: list[tuple[str, Account]]) -> list[NameHit]:
-        """Of the names that went, and then of those whose code changed."""
+        """Of the names that went, of those with a new signature, and of rare ones whose body changed."""
         snapshot, gone = self._snapshot, {name: account.possible for name, account in accounts}
         altered = {
             name: {Site(path, line) for path, lines in snapshot.possible_uses(name) for line in lines}
-            for each, node in self._nodes.items()
-            if each.change is not Change.ADDED
+            for each, node in self._altered
+            # Nobody can have meant a renamed symbol by its new name before the change.
+            if (each.change is not Change.RENAMED or each.alters_signature)
             and not node.is_file
             and (name := spelling_of(snapshot, node)) not in gone
         }
+        resigned = {name: sites for name, sites in altered.items() if name in self._reshaped_names}
+        edited = [(name, sites) for name, sites in altered.items() if name not in resigned]
+        rare = {name: sites for name, sites in edited if len(sites) <= _RARE_POSSIBLE_USES}
+        if common := [name for name, _ in edited if name not in rare]:
+            names = ", ".join(clip(name, 40) for name in common[:5]) + (", …" if common[5:] else "")
+            self._limits.append(f"Only the body of {names} changed; `impact` lists the many unresolved uses.")
         return [
             hit
-            for group in (gone, altered)
-            for hit in _in_turns(
-                [NameHit(*site, name) for site in one_per_file_first(self._sources, sites)]
-                for name, sites in group.items()
-            )
+            for group in (gone, resigned, rare)
+            for hit in _in_turns(self._likeliest_first(name, sites) for name, sites in group.items())
         ]
 
+    def _likeliest_first(self, name: str, sites: set[Site]) -> list[NameHit]:
+        ordered = one_per_file_first(self._sources, sites)
+        likely = {path for path in {site.path for site in sites} if self._names_an_owner(path, name)}
+        return [NameHit(*site, name) for site in sorted(ordered, key=lambda site: site.path not in likely)]
+
     def _tests(self) -> list[tuple[SingleTest, str]]:
-        """The best test of each changed symbol, then the tests that changed, then further ones."""
+        """The best test of each changed symbol, then the tests that changed, then further ones.
+
+        Those of a broken use lead, and after them a test that is known to get there goes before a guess.
+        """
         suite = self._suite
         changed = [
             (test, "changed")
@@ -297,7 +367,9 @@ class Reviewer:
         in_tests = {(test.path, line) for test, _ in changed for line in test.lines}
         subjects = [
             node
-            for node in dict.fromkeys([*broken, *self._nodes.values()])
+            for node in dict.fromkeys(
+                [*broken, *(node for each, node in self._nodes.items() if each not in self._followers)]
+            )
             if (node.path, node.line_end) not in in_tests
         ]
         subjects = [node for node in subjects if not (node.is_file and self._is_test(node.path))]
@@ -307,12 +379,12 @@ class Reviewer:
             [(each.test, each.evidence) for each in likeliest_tests(self._snapshot, node, _TESTS_PER_SYMBOL)]
             for node in subjects[:_MAX_SYMBOLS_TESTED]
         ]
+        urgent = [each[0] for node, each in zip(subjects, picks, strict=False) if each and node in broken]
+        best = _in_turns([_in_turns(each[:1] for each in picks), changed])
         found: dict[SingleTest, str] = {}
-        for test, evidence in [
-            *_in_turns([_in_turns(each[:1] for each in picks), changed]),
-            *_in_turns(picks),
-        ]:
-            found.setdefault(test, evidence)
+        for group in (urgent, best, _in_turns(picks)):
+            for test, evidence in sorted(group, key=lambda pair: pair[1] in _UNPROVEN):
+                found.setdefault(test, evidence)
         return list(found.items())
 
 

@@ -314,6 +314,75 @@ def test_a_rename_lists_what_is_left_to_check_and_not_what_it_has_done(shop, m1n
     assert "shop/scale.py:5  total: return till.total()" in printed
 
 
+TILLS = """
+    #- till.py
+    class Till:
+        def ring(self, sale):
+            return [sale, sale.total, sale.tax]
+    #- bell.py
+    class Bell:
+        def ring(self): ...
+        # Call bell.ring() twice.
+    #- shift.py
+    from bell import Bell
+    from till import Till
+    def sell(till: Till):
+        till.ring(1)
+    def close(bell: Bell):
+        bell.ring()
+    def day(other):
+        sell(Till()), other.sell(), other.record()
+        # Then till.ring() again.
+"""
+
+
+def test_what_only_follows_a_rename_is_told_from_a_namesake_renamed_by_mistake(repo, m1nd):
+    repo.write(TILLS).commit()
+    edit(repo, "till.py", "ring(", "record(")
+    edit(repo, "shift.py", "till.ring(1)", "till.record(1)")
+    edit(repo, "shift.py", "bell.ring()", "bell.record()")
+    reply = repo.call("review_changes")
+    assert [(short(row["node_id"]), row.get("follows_rename")) for row in reply["changed_symbols"]] == [
+        ("till.py::Till.record", None),
+        ("shift.py::close", None),
+        ("shift.py::sell", True),
+    ]
+    assert (reply["dependents"], reply["possible_callers"]) == ([], [])
+    assert [row["file_path"] for row in reply["mentions"]] == ["shift.py"]
+    assert "1 of the symbols only follows a rename." in m1nd("review", "--repo", repo.root).out
+
+
+def test_a_user_that_changes_more_than_the_name_does_not_only_follow(repo):
+    edit(repo.write(TILLS).commit(), "till.py", "ring(", "record(")
+    edit(repo, "shift.py", "till.ring(1)", "till.record(2)")
+    assert "following_renames" not in repo.call("review_changes")["totals"]
+
+
+def test_possible_uses_of_a_common_name_are_listed_only_if_they_may_no_longer_fit(repo):
+    users = {f"user{n}.py": "def use(x):\n    x.ring(1)\n" for n in range(8)}
+    repo.write(TILLS).write(users | {"z.py": "def use(x):\n    x.ring(1)  # a Till\n"}).commit()
+    edit(repo, "till.py", "sale.tax]", "sale.vat]")
+    reply = repo.call("review_changes")
+    assert (reply["possible_callers"], reply["completeness"]) == ([], "lower_bound")
+    assert "Only the body of ring changed" in reply["problems"][0]
+    edit(repo, "till.py", "sale):", "sale, clerk):")
+    assert [row["file_path"] for row in repo.call("review_changes")["possible_callers"]] == ["z.py", *users]
+
+
+def test_a_test_known_to_reach_a_change_comes_before_a_guess(repo):
+    repo.write(
+        {
+            "a.py": "def knead_dough():\n    return 1\n",
+            "b.py": "def bake():\n    return 1\n",
+            "tests/test_a.py": "def test_knead_dough(baker):\n    baker.knead_dough()\n",
+            "tests/test_b.py": "from b import bake\ndef test_oven():\n    bake()\n",
+        }
+    ).commit()
+    edit(repo, "a.py", "1", "2")
+    edit(repo, "b.py", "1", "2")
+    assert [row["evidence"] for row in repo.call("review_changes")["tests"]] == ["direct", "possible"]
+
+
 def test_a_rewritten_call_of_a_new_signature_is_still_listed(shop):
     shop.commit()
     edit(shop, "shop/tax.py", "vat(amount)", "vat(amount, rate)")
