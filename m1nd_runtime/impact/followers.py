@@ -24,8 +24,7 @@ def following_renames(snapshot: Snapshot, nodes: Mapping[SymbolChange, Node]) ->
         lines_using[usage.edge.source, by_id[usage.used]].add(usage.edge.line)
 
     def follows(each: SymbolChange, node: Node) -> bool:
-        assert each.old and each.new
-        respelt = _lines_respelt(each.old.own_text, each.new.own_text)
+        respelt = _lines_respelt(each.old.own_text, each.latest.own_text) if each.old else {}
         return bool(respelt) and all(
             count <= len(lines_using[node.id, names]) for names, count in respelt.items()
         )

@@ -101,7 +101,7 @@ def test_neighbours_are_brief_unless_their_lines_are_asked_for(repo):
         {
             "small.py": "def ready():\n    return True\n",
             "work.py": f"@traced('bake')\ndef bake(\n    dough,\n):\n{steps}",
-            "oven.py": "import small, work\ndef run():\n    small.ready()\n    small.ready()\n    work.bake(1)\n",
+            "oven.py": "import small, work\ndef run():\n    small.ready()\n    work.bake(small.ready())\n",
             "shift.py": f"import oven\ndef start():\n{steps}    oven.run()\n{steps}",
         }
     )
