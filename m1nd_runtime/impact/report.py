@@ -36,7 +36,7 @@ DECAY = 0.55
 _INDIRECT_ROWS = 5
 _DIRECT_ROWS = 150
 _SITE_ROWS = 20
-_TEST_ROWS, _TEST_ROWS_ALONE = 5, 50
+_TEST_ROWS, _TEST_ROWS_ALONE = 3, 50
 _MORE_LINES = 20
 _ROWS_FOR_CHAINS = 1_000
 """A chain is sought in the rings that hold this many dependents."""
@@ -125,6 +125,7 @@ class Impact:
     next_step_hint: str | None
     source: str
     source_label: str
+    source_line: int
     direction: str
 
 
@@ -203,6 +204,7 @@ def impact(
         next_step_hint=pages.hint,
         source=_id_in(beyond.repo, node),
         source_label=node.label,
+        source_line=node.line_start,
         direction=question.direction,
     )
     return answer, [node.node_id, *(row.reached.node.node_id for row in own[:20] if row.reached.hops == 1)]
