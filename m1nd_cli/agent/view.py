@@ -1,8 +1,9 @@
-"""An envelope as a person reads it on a terminal."""
+"""An envelope as text: for a person on a terminal, or for an agent that passes `--text`."""
 
+import re
 from collections.abc import Iterator
 
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.syntax import Syntax
 from rich.table import Table
@@ -20,9 +21,23 @@ from m1nd_runtime.missions.packets import HandoffPacket
 from m1nd_runtime.retrieval.context import Ambiguous, SurgicalContextV2
 from m1nd_runtime.survey.audit import Report
 
+_PIPED_WIDTH = 1_000
+_AGENT_COMMAND = re.compile(r"(?:'[^']*'|\S+)(?: -m \S+)? agent ")
+
 
 def show(envelope: Envelope) -> None:
     screen = console()
+    if screen.is_terminal:
+        _print(screen, envelope, "")
+        return
+    # An agent reads this, and pays for wrapped lines and for the blanks that fill a table's cells.
+    screen.width = _PIPED_WIDTH
+    with screen.capture() as captured:
+        _print(screen, envelope, " --text")
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _print(screen: Console, envelope: Envelope, flag: str) -> None:
     for part in (*_heading(envelope), *_body(envelope), *_memories(envelope), *_reservations(envelope)):
         screen.print(part)
     steps = (
@@ -31,7 +46,9 @@ def show(envelope: Envelope) -> None:
     for step in steps:
         screen.print(styled("\n", (step.summary, "bold")))
         # Not wrapped, so that it can be copied.
-        screen.print(styled((step.command.removesuffix(" --json"), "cyan")), soft_wrap=True)
+        command = step.command.removesuffix(" --json")
+        takes_flag = command != step.command and _AGENT_COMMAND.match(command)
+        screen.print(styled((command + (flag if takes_flag else ""), "cyan")), soft_wrap=True)
 
 
 def _heading(envelope: Envelope) -> Iterator[RenderableType]:

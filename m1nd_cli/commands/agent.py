@@ -39,6 +39,9 @@ Binary = Annotated[
 SharedRuntime = Annotated[
     bool, typer.Option("--shared-runtime", help="Have the project's running owner run the tools.")
 ]
+Text = Annotated[
+    bool, typer.Option("--text", help="Print text, also when piped. It is far shorter than JSON.")
+]
 
 
 def _answer(
@@ -49,19 +52,22 @@ def _answer(
     agent_id: AgentId = None,
     runtime_dir: RuntimeDir = None,
     as_json: Json = False,
+    as_text: Text = False,
     *,
     work: Callable[["Session"], "Outcome"],
 ) -> None:
     from m1nd_cli.agent.envelope import seal
     from m1nd_cli.agent.session import open_session
 
+    if as_json and as_text:
+        raise InvalidInput("--text and --json were both given.", "Choose one.")
     command = {"short-audit": "orient"}.get(context.info_name or "", context.info_name or "")
     with bound_runtime(repo, runtime_dir) as runtime:
         session = open_session(runtime, runtime_dir, binary, is_shared=shared_runtime)
         outcome = work(session)
         outcome = outcome.adding(resolved_command="auto") if command == "next" else outcome
         envelope = seal(session, command, agent_id, outcome)
-    if wants_json(as_json):
+    if wants_json(as_json) and not as_text:
         print_json(envelope)
     else:
         from m1nd_cli.agent.view import show

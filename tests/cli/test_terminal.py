@@ -59,6 +59,16 @@ def test_a_terminal_gets_a_readable_view(shop, arguments, expected):
     assert [text for text in expected if text not in shown] == []
 
 
+def test_piped_text_is_short_unpadded_and_suggests_more_text(shop, m1nd):
+    command = ("agent", "first-minute", "--query", "rounding the total", "--repo", shop.root)
+    text = m1nd(*command, "--text").out
+    assert "Start with Cart.total in shop/cart.py" in text
+    assert text.endswith(" --text\n")
+    assert " \n" not in text
+    assert len(text) < len(m1nd(*command).out) / 3
+    assert "Choose one" in m1nd(*command, "--text", "--json").err
+
+
 def test_json_can_still_be_asked_for(shop):
     shop.export()
     assert json.loads(on_a_terminal("agent", "scope", "--json", "--repo", shop.root))["command"] == "scope"
