@@ -36,7 +36,8 @@ class _Section(NamedTuple):
 
 def print_rich(reply: ReviewReply) -> None:
     screen = console()
-    screen.print(styled((_verdict(reply), "bold green" if reply.ok else "bold red")), soft_wrap=True)
+    is_well = reply.ok and not reply.review.misfit_calls
+    screen.print(styled((_verdict(reply), "bold green" if is_well else "bold red")), soft_wrap=True)
     screen.print(styled((_extent(reply.review), "dim")), soft_wrap=True)
     for section in _sections(reply):
         screen.print(styled("\n", (section.title, "bold")))
@@ -64,11 +65,15 @@ def _verdict(reply: ReviewReply) -> str:
     if not totals["changed_files"]:
         return "No changes."
     certain, doubtful = totals["dangling_exact"], totals["dangling"] - totals["dangling_exact"]
+    misfits = totals["misfit_calls"]
+    unfit = f"{_count(misfits, 'call')} no longer {'fits' if misfits == 1 else 'fit'}." if misfits else ""
     if certain:
         more = f", and {doubtful} more may be" if doubtful else ""
-        return f"{_count(certain, 'use')} left dangling{more}."
+        return f"{_count(certain, 'use')} left dangling{more}. {unfit}".strip()
     if not reply.ok:
-        return "The architecture's rules are broken."
+        return f"The architecture's rules are broken. {unfit}".strip()
+    if unfit:
+        return unfit
     if doubtful:
         return f"{_count(doubtful, 'use')} may be left dangling."
     if possible := sum(each.possible for each in reply.review.hits or ()):
@@ -106,6 +111,11 @@ def _sections(reply: ReviewReply) -> Iterator[_Section]:
                 for each in review.dangling or ()
             ],
             totals["dangling"],
+        ),
+        _Section(
+            "Calls that no longer fit",
+            [_Row("", f"{each.file_path}:{each.line}", each.message) for each in review.misfit_calls or ()],
+            totals["misfit_calls"],
         ),
         _Section(
             "Architecture violations",

@@ -11,6 +11,7 @@ from typing import TypeVar
 from m1nd_runtime.graph.budget import Cut
 from m1nd_runtime.graph.references import innermost
 from m1nd_runtime.graph.users import EXACT, spelling_of, usages_of
+from m1nd_runtime.impact.arguments import Arguments
 from m1nd_runtime.impact.breakage import Dangling, dangling_uses
 from m1nd_runtime.impact.caveats import problems_in
 from m1nd_runtime.impact.changes import Change, SymbolChange, changed_symbols, moved_files
@@ -26,6 +27,7 @@ from m1nd_runtime.impact.hits import (
     mentions_in_order,
     one_per_file_first,
 )
+from m1nd_runtime.impact.misfits import Fault
 from m1nd_runtime.impact.paging import Pages
 from m1nd_runtime.impact.reach import reach
 from m1nd_runtime.impact.report import Dependent, Question, dependent
@@ -81,6 +83,7 @@ class NameHit:
 @dataclass(frozen=True)
 class Review:
     dangling: list[Dangling] | None
+    misfit_calls: list[Fault] | None
     changed_symbols: list[ChangedSymbol] | None
     dependents: list[Dependent] | None
     possible_callers: list[NameHit] | None
@@ -112,6 +115,9 @@ class Reviewer:
         self._followers = following_renames(snapshot, self._nodes)
         self.changes.sort(key=lambda each: (each in self._followers, self._is_test(each.latest.path)))
         self.dangling = dangling_uses(before, after)
+        self._arguments = Arguments(before, after, self._nodes)
+        if unread := self._arguments.files_not_read:
+            self._limits.append(f"The calls in {unread} more files were not held against the new signatures.")
 
     def review(self, pages: Pages) -> Review:
         accounts = self._names_that_went()
@@ -119,6 +125,9 @@ class Reviewer:
         possible = self._possible_uses(accounts)
         mentions = _in_turns(self._mentions(name, account) for name, account in accounts)
         dangling = pages.take("dangling", self.dangling, lambda row: row, most=pages.chars, share=0.3)
+        misfits = pages.take(
+            "misfit_calls", self._arguments.misfits, lambda row: row, most=pages.chars, share=0.15
+        )
         wanted = self._tests() if pages.wants("tests") else []
         tests = pages.take(
             "tests",
@@ -147,6 +156,7 @@ class Reviewer:
         base = self._diff.base
         return Review(
             dangling=dangling,
+            misfit_calls=misfits if pages.only else misfits or None,
             changed_symbols=symbols,
             dependents=dependents,
             possible_callers=possible_rows,
@@ -239,7 +249,7 @@ class Reviewer:
         """Those of a changed signature first, and the number of those whose every use the change wrote.
 
         A user that changed elsewhere is listed, as its call may not have. So is a new call of a new
-        signature, since nothing here checks its arguments.
+        signature, unless its arguments are known to fit.
         """
         rows: list[Dependent] = []
         updated = 0
@@ -250,7 +260,8 @@ class Reviewer:
             for each in reach(self._snapshot, [node], 1):
                 if each.is_import and not node.is_file:
                     continue
-                if not change.alters_signature and self._new_lines(each.node.path).issuperset(each.lines):
+                is_rewritten = self._new_lines(each.node.path).issuperset(each.lines)
+                if is_rewritten and (not change.alters_signature or self._arguments.fit(each, node)):
                     updated += 1
                 else:
                     rows.append(replace(dependent(each, Question()), via=node.label, hop_distance=None))
@@ -363,6 +374,7 @@ class Reviewer:
         broken = [
             innermost(self._sources.nodes(row.file_path), row.line) for row in self.dangling if row.label
         ]
+        broken += [innermost(self._sources.nodes(row.file_path), row.line) for row in self._arguments.misfits]
         broken.sort(key=lambda node: not self._is_test(node.path))
         in_tests = {(test.path, line) for test, _ in changed for line in test.lines}
         subjects = [

@@ -59,6 +59,7 @@ def review_changes(
     only: Annotated[
         Literal[
             "dangling",
+            "misfit_calls",
             "changed_symbols",
             "dependents",
             "possible_callers",

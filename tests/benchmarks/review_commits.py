@@ -1,10 +1,11 @@
 """`m1nd review --check` on commits that were really merged, where every failure is presumed false.
 
-    python -m tests.benchmarks.review_commits CLONE ... [--commits 100] [--removals] [--half-applied]
+    python -m tests.benchmarks.review_commits CLONE ... [--commits 100] [OPTION ...]
 
 Each commit is checked out in a scratch clone and reviewed against its first parent.
 
 --removals      takes only commits that delete or rename a source file, or delete a line that defines a name.
+--signatures    takes only commits that rewrite a line that defines a name, and counts `misfit_calls` too.
 --half-applied  also reviews each commit that removes or renames a symbol with one more file put back as it
                 was: one that the commit changed, and that had a resolved use of the symbol. That must fail.
 """
@@ -20,6 +21,8 @@ from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.impact.breakage import dangling_uses
 from m1nd_runtime.impact.changes import changed_symbols
 from m1nd_runtime.impact.diff import diff_against
+from m1nd_runtime.impact.paging import Pages
+from m1nd_runtime.impact.review import Reviewer
 from m1nd_runtime.impact.variant import Variant
 from m1nd_runtime.languages.catalog import code_title, extension_of
 
@@ -46,10 +49,19 @@ def removes_something(clone, commit):
     )
 
 
-def chosen_commits(clone, count, only_removals):
+def redefines_something(clone, commit):
+    found = DEFINITION.findall(git(clone, "diff", "-U0", f"{commit}^", commit, "--", ":!*.md", ":!*.rst"))
+    return any(("+", name) in found and not name.startswith("test") for sign, name in found if sign == "-")
+
+
+def misfit_calls(snapshot):
+    return Reviewer(snapshot, diff_against(snapshot, "HEAD^")).review(Pages("", "misfit_calls")).misfit_calls
+
+
+def chosen_commits(clone, count, is_wanted):
     chosen = []
     for commit in git(clone, "rev-list", "--first-parent", "--min-parents=1", "HEAD").split():
-        if len(chosen) < count and (not only_removals or removes_something(clone, commit)):
+        if len(chosen) < count and (not is_wanted or is_wanted(clone, commit)):
             chosen.append(commit)
     return chosen[::-1]
 
@@ -83,7 +95,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clones", nargs="+", type=Path)
     parser.add_argument("--commits", type=int, default=100)
-    parser.add_argument("--removals", action="store_true")
+    parser.add_argument("--removals", dest="wanted", action="store_const", const=removes_something)
+    parser.add_argument("--signatures", dest="wanted", action="store_const", const=redefines_something)
     parser.add_argument("--half-applied", action="store_true")
     options = parser.parse_args()
     for clone in options.clones:
@@ -91,7 +104,7 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             tree = f"{scratch}/tree"
             git(scratch, "clone", "-q", "--shared", clone.resolve(), tree)
-            for commit in chosen_commits(tree, options.commits, options.removals):
+            for commit in chosen_commits(tree, options.commits, options.wanted):
                 git(tree, "checkout", "-q", "--force", commit)
                 runtime = Runtime(tree, runtime_dir=f"{scratch}/state")
                 dangling, stale, caught = runtime.read(
@@ -105,6 +118,11 @@ def main():
                     half_applied=bool(stale),
                     caught=caught,
                 )
+                if options.wanted is redefines_something:
+                    misfits = runtime.read(misfit_calls)
+                    counts.update(with_misfit_calls=bool(misfits))
+                    for row in misfits[:3]:
+                        print(" ", commit[:10], f"{row.file_path}:{row.line}", row.message)
                 for row in (exact or dangling)[:3]:
                     print(" ", commit[:10], row.resolution, f"{row.file_path}:{row.line}", row.was, row.doubt)
                 if stale and not caught:

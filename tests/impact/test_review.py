@@ -392,6 +392,40 @@ def test_a_rewritten_call_of_a_new_signature_is_still_listed(shop):
     ]
 
 
+@pytest.mark.parametrize(
+    ("extension", "definition", "user"),
+    [
+        ("py", "def vat({}): ...\n", "from tax import vat\ndef use():\n    vat({})\n"),
+        (
+            "ts",
+            "export function vat({}) {{}}\n",
+            "import {{ vat }} from './tax'\nfunction use() {{\n  vat({})\n}}\n",
+        ),
+    ],
+)
+def test_the_one_call_that_missed_a_new_parameter_is_named(repo, m1nd, extension, definition, user):
+    def files(parameters, arguments):
+        return {
+            f"tax.{extension}": definition.format(parameters),
+            f"done.{extension}": user.format(arguments),
+        }
+
+    repo.write(files("amount", "1") | {f"left.{extension}": user.format("1")}).commit()
+    reply = repo.write(files("amount, rate", "1, 2")).call("review_changes")
+    assert [(row["file_path"], row["line"]) for row in reply["misfit_calls"]] == [(f"left.{extension}", 3)]
+    assert [row["file_path"] for row in reply["dependents"]] == [f"left.{extension}"]
+    assert m1nd("review", "--repo", repo.root).out.startswith("1 call no longer fits.")
+
+
+def test_a_call_that_did_not_fit_before_or_cannot_be_counted_is_no_misfit(repo):
+    user = "from tax import vat\ndef wrong():\n    vat(1, 2, 3)\ndef spread(x):\n    vat(*x)\n"
+    repo.write({"tax.py": "def vat(amount): ...\n", "a.py": user}).commit()
+    repo.write({"tax.py": "def vat(net): ...\n", "a.py": user.replace("*x", "*x[1:]")})
+    reply = repo.call("review_changes")
+    assert "misfit_calls" not in reply
+    assert [row["label"] for row in reply["dependents"]] == ["wrong", "spread"]
+
+
 def test_docs_that_name_what_went_come_before_a_few_whose_code_only_changed(shop):
     sections = "".join(f"# Part {n}\n\nCall `shop.tax.vat`.\n\n" for n in range(8))
     shop.write({"docs/a.md": sections, "docs/z.md": "# Scale\n\nCall `shop.scale.weigh`.\n"}).commit()
