@@ -170,6 +170,7 @@ def _summary(result: object, anchors: list[Anchor]) -> str:
     named = [symbol.name for symbol in first.symbols[:1] if symbol.type != "file"]
     doubt = ""
     if isinstance(result, SeekResult):
+        doubt += f' Only "{result.matched_only}" was matched.' if result.matched_only else ""
         doubt += f" It lacks: {', '.join(result.missing_words)}." if result.missing_words else ""
         doubt += f" In no indexed file: {', '.join(result.unknown_words)}." if result.unknown_words else ""
     return f"Start with {' in '.join([*named, first.path])}.{doubt}"

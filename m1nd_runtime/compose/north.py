@@ -182,6 +182,8 @@ def _next_move(found: Orientation) -> str:
 def _doubts_about_the_match(found: Orientation) -> list[str]:
     if found.filtering_reason:
         return [found.filtering_reason]
+    if found.matched_only:
+        return [f'Only "{found.matched_only}" was matched. The other words are not found with it.']
     unknown = ", ".join(clip(word, 40) for word in (found.unknown_words or ())[:8])
     return [f"In no indexed file: {unknown}."] if unknown else []
 

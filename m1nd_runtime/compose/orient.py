@@ -55,6 +55,7 @@ class Orientation:
     summary: str
     filtering_reason: str | None
     unknown_words: list[str] | None
+    matched_only: str | None
     total_matches: int
     task: str
     memory_nearby: list[Surfaced] | None = None
@@ -76,7 +77,7 @@ def orient(
 ) -> Orientation:
     ranks = pagerank(snapshot)
     is_broad = wants_a_map(snapshot, task)
-    why_empty = unknown_words = None
+    why_empty = unknown_words = subject = None
 
     def focus_node(node: Node, lines: tuple[int, int], score: float, why: str) -> FocusNode:
         return FocusNode(
@@ -103,6 +104,7 @@ def orient(
             for each in found.findings
         ]
         why_empty, unknown_words = found.why_empty, found.presence.unknown_words or None
+        subject = found.presence.subject
     shown = ranked[:top_k]
     paths = list(dict.fromkeys(node.path for node in shown))
     nearby = [
@@ -118,12 +120,15 @@ def orient(
         focus_nodes=shown,
         anchors=[Anchor(node.node_id, node.label, ranks[node.id]) for node in anchors],
         suggested_first_calls=[SuggestedCall("audit", {}), *calls[:1]] if is_broad or not shown else calls,
-        sufficiency=judge_sufficiency([node.activation for node in ranked], len(shown)),
+        sufficiency=judge_sufficiency(
+            [node.activation for node in ranked], len(shown), is_partial=bool(subject)
+        ),
         summary=f"Start with {shown[0].label} in {shown[0].path}."
         if shown
         else "Nothing here matches the task.",
         filtering_reason=why_empty,
         unknown_words=unknown_words,
+        matched_only=subject,
         total_matches=len(ranked),
         task=clip(task, ECHO_CHARS),
     )

@@ -120,7 +120,11 @@ def activate(
         activated=activated,
         filtering_reason=found.why_empty or (None if activated else why_no_rows(len(findings), window)),
         seeds=[Seed(nodes[node].node_id, nodes[node].label, relevance) for node, relevance in seeds.items()],
-        sufficiency=judge_sufficiency([each.score for each in findings], window.offset + len(activated)),
+        sufficiency=judge_sufficiency(
+            [each.score for each in findings],
+            window.offset + len(activated),
+            is_partial=bool(found.presence.subject),
+        ),
         total_activated=len(findings),
         cut=cut,
         query=clip(question.text, ECHO_CHARS),

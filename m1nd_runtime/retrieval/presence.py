@@ -7,8 +7,9 @@ in one symbol or passage: enough of them, and the rare ones above all.
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from m1nd_runtime.retrieval.ranking import Ranking, Signal
-from m1nd_runtime.retrieval.vocabulary import COMPLAINT_WORDS
+from m1nd_runtime.index.words import terms_of
+from m1nd_runtime.retrieval.ranking import RankedFile, Ranking, Signal
+from m1nd_runtime.retrieval.vocabulary import COMPLAINT_WORDS, QUESTION_WORDS
 from m1nd_runtime.wire import clip
 
 # A passage's evidence is the share of the headline that it holds, plus these.
@@ -23,6 +24,8 @@ _MOST_KEYWORDS, _LEAST_SHARE, _LEAST_SHARE_WITH_AN_UNKNOWN_WORD = 5, 0.45, 0.6
 _ENOUGH_WORDS_OF_A_REPORT = 8
 _MOST_OF_THE_TOPIC = 0.6
 _FILES_CONSIDERED = 15
+_FILES_NAMED_FOR_A_SUBJECT = 3
+_STRENGTH_OF_A_SUBJECT = 0.4
 _WORDS_SHOWN = 8
 
 
@@ -36,9 +39,13 @@ class Presence:
     missing_words: list[str]
     """Of a few keywords, those that the best file lacks."""
 
+    subject: str | None = None
+    """The part of the query that was ranked, if the whole is nowhere."""
+
     @property
     def is_partial(self) -> bool:
-        return bool(self.unknown_words or self.missing_words) and self.strength < _MOST_OF_THE_TOPIC
+        lacks_words = bool(self.unknown_words or self.missing_words or self.subject)
+        return lacks_words and self.strength < _MOST_OF_THE_TOPIC
 
 
 def judge_presence(ranking: Ranking) -> Presence:
@@ -85,6 +92,24 @@ def judge_presence(ranking: Ranking) -> Presence:
         and best.file.id not in lexicon.postings[term].text.keys() | lexicon.postings[term].paths
     ]
     return Presence(is_present, strength, words(unknown), words(missing))
+
+
+def judge_subject(whole: Presence, ranking: Ranking) -> Presence:
+    """`ranking` is for a remark's subject alone. So few words are anywhere, so they must name something."""
+    postings, wanted = ranking.lexicon.postings, set(ranking.query.headline_terms)
+
+    def is_named_for_it(ranked: RankedFile) -> bool:
+        in_path = {term for term in wanted if ranked.file.id in postings[term].paths}
+        names = (terms_of(match.passage.qualified).split() for match in ranked.matches)
+        return ranking.is_wanted(ranked.file.id) and any(
+            wanted <= in_path.union(each) for each in ([], *names)
+        )
+
+    if not wanted - QUESTION_WORDS - COMPLAINT_WORDS or not any(
+        map(is_named_for_it, ranking.files[:_FILES_NAMED_FOR_A_SUBJECT])
+    ):
+        return whole
+    return Presence(True, _STRENGTH_OF_A_SUBJECT, whole.unknown_words, [], ranking.query.text)
 
 
 def _without_fragments(ranking: Ranking, terms: frozenset[str]) -> frozenset[str]:

@@ -12,9 +12,10 @@ from m1nd_runtime.languages.facts import Relation
 from m1nd_runtime.limits import LINE_CHARS
 from m1nd_runtime.retrieval.findings import Finding, group_by_file, list_findings
 from m1nd_runtime.retrieval.lessons import Lessons, TrustEnvelope, apply_pulls, lead_of, topic_of
-from m1nd_runtime.retrieval.presence import Presence, judge_presence
+from m1nd_runtime.retrieval.presence import Presence, judge_presence, judge_subject
 from m1nd_runtime.retrieval.query import parse_query
 from m1nd_runtime.retrieval.ranking import WEIGHTS, Ranking
+from m1nd_runtime.retrieval.subject import subject_of
 from m1nd_runtime.retrieval.sufficiency import Sufficiency, judge_sufficiency
 from m1nd_runtime.wire import INLINE, clip
 from m1nd_runtime.workspace.set_aside import SEARCHABLE
@@ -78,6 +79,8 @@ class SeekResult:
     filtering_reason: str | None
     unknown_words: list[str] | None
     missing_words: list[str] | None
+    matched_only: str | None
+    """The subject of a remark whose other words are not found with it."""
     sufficiency: Sufficiency
     trust_envelope: TrustEnvelope
     relevance_clearing_total: int
@@ -110,10 +113,14 @@ def answer(snapshot: Snapshot, question: Question, lessons: Lessons | None = Non
     in_scope = scope_filter(snapshot, question.scope, question.file_pattern)
     ranking = Ranking(snapshot, parse_query(question.text), in_scope=in_scope)
     presence = judge_presence(ranking)
+    if not presence.is_present and (subject := subject_of(question.text)):
+        narrower = Ranking(snapshot, parse_query(subject), in_scope=in_scope)
+        presence = judge_subject(presence, narrower)
+        ranking = narrower if presence.is_present else ranking
     is_present = presence.is_present and bool(ranking.files)
     confidence = _LEAST_CONFIDENCE + (1 - _LEAST_CONFIDENCE) * presence.strength
     found = list_findings(ranking, confidence, question.node_types) if is_present else []
-    is_narrowed = question.scope or question.file_pattern or question.node_types
+    is_narrowed = question.scope or question.file_pattern or question.node_types or presence.subject
     lead = lead_of(found) if found and not is_narrowed else None
     pulls = lessons.pulls(snapshot, topic_of(ranking)) if lessons else {}
     if pulls := {node: pull for node, pull in pulls.items() if in_scope(node.path)}:
@@ -154,6 +161,7 @@ def seek(
         filtering_reason=found.why_empty or (None if hits else why_no_rows(total, window)),
         unknown_words=found.presence.unknown_words or None,
         missing_words=(found.presence.missing_words or None) if hits else None,
+        matched_only=found.presence.subject,
         sufficiency=judge_sufficiency(
             [each.score for each in found.findings],
             window.offset + len(hits),
@@ -212,7 +220,7 @@ def _envelope(found: Answer, lessons: Lessons | None) -> TrustEnvelope:
     if lessons is None:
         return TrustEnvelope("reverify")
     if found.lead is None:
-        reason = "A filter or feedback chose the first hit, and only the plain ranking is calibrated."
+        reason = "A filter, feedback or a subject chose the first hit. Only the plain ranking is calibrated."
         return TrustEnvelope("reverify", reasons=[reason])
     return lessons.envelope(found.lead)
 

@@ -42,16 +42,20 @@ def main():
         "keywords": TOPICS["absent"],
         "all words but one are common": TOPICS["near"],
         "whole sentences": TOPICS["sentences"],
+        "short remarks": TOPICS["absent_remarks"],
     }
     for title, topics in absent.items():
         cases = [{"release": release, "query": topic} for release in arguments.project for topic in topics]
         rows.append((f"False answers: absent topics, {title}", cases, lambda case, files: bool(files)))
-    questions = [
-        {"release": release, "query": query, "file": file}
-        for release in arguments.project
-        for query, file in TOPICS["present"][release.partition("==")[0]]
-    ]
-    present = {"short questions": questions}
+    short = {
+        title: [
+            {"release": release, "query": query, "file": file}
+            for release in arguments.project
+            for query, file in TOPICS[key][release.partition("==")[0]]
+        ]
+        for title, key in (("short questions", "present"), ("short remarks", "remarks"))
+    }
+    present = dict(short)
     for file in map(Path, arguments.cases):
         present[file.stem] = load_cases(file)
         present[f"{file.stem}, first line only"] = [
@@ -60,13 +64,14 @@ def main():
     rows += [
         (f"False refusals: {title}", cases, lambda case, files: not files) for title, cases in present.items()
     ]
-    rows.append(
+    rows += [
         (
-            "Short questions whose answer is not in the top five",
-            questions,
+            f"{title.capitalize()} whose answer is not in the top five",
+            cases,
             lambda case, files: not any(case["file"] in path for path in files),
         )
-    )
+        for title, cases in short.items()
+    ]
     print("| Measure | Share |\n|---|---|")
     for title, cases, is_counted in rows:
         report(title, cases, arguments.trees, is_counted, arguments.verbose)

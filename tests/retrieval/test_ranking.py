@@ -50,6 +50,32 @@ def test_the_work_that_a_task_orders_is_not_its_topic(shop, task):
     assert shop.best_files(task.replace("receipt", "bluetooth")) == []
 
 
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "Receipts are flaky",
+        "how receipts are chosen",
+        "how are receipts chosen?",
+        "why is the receipt so sluggish",
+        "where do receipts come from",
+        "make receipts faster",
+        "receipts sometimes vanish",
+        "receipts misbehave",
+    ],
+)
+def test_a_remark_is_matched_by_its_subject_and_says_so(shop, remark):
+    reply = shop.call("north", task=remark)
+    assert reply["context"]["focus_nodes"][0]["path"] == "shop/storage.py"
+    assert reply["sufficiency"]["state"] == "saturated"
+    assert reply["honest_gaps"][0].lower().startswith('only "receipt')
+    assert shop.best_files(remark.lower().replace("receipt", "thermostat")) == []
+
+
+def test_a_subject_that_is_only_a_word_of_a_comment_is_absent(shop):
+    shop.write({"shop/staff.py": "def hire():\n    # like a thermostat\n    return 1\n"})
+    assert shop.best_files("thermostats are flaky") == []
+
+
 def test_a_verb_that_is_a_noun_of_the_code_stays_a_topic(shop):
     shop.write({"shop/trail.py": "def audit_log(entry): ...\n"})
     assert shop.best_files("audit log")[0] == shop.best_files("find the audit log")[0] == "shop/trail.py"
