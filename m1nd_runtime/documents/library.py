@@ -30,9 +30,9 @@ FORMATS = {
 _BY_EXTENSION = {extension: form for form, extensions in FORMATS.items() for extension in extensions}
 _TEMPLATE = re.compile(r"\{%|\{\{|<%|<\?php")
 _PAST = re.compile(
-    r"(?i)(?:^|/)(?:change(?:s|logs?)|history|news|releases|release[-_ ]?notes|what'?s[-_]?new|deprecations?"
-    r"|migrat(?:ion|ing)|upgrad(?:e|ing)|blog|adrs?|rfcs|proposals|\.changeset|[a-z][ei]p-?\d{3,4})"
-    r"(?:[-_.][^/]*)?(?:/|$)"
+    r"(?i)(?:^|/)(?:change(?:s|logs?)|(?:version[-_]?)?history|news|releases|release[-_ ]?notes"
+    r"|what'?s[-_]?new|deprecations?|migrat(?:ion|ing)|upgrad(?:e|ing)|blog|adrs?|rfcs|proposals|\.changeset"
+    r"|[a-z][ei]p-?\d{3,4})(?:[-_.][^/]*)?(?:/|$)"
 )
 _OUTLINES_KEPT = 2_000
 

@@ -124,9 +124,11 @@ def test_a_name_that_lives_on_is_not_gone(repo):
     assert drift(repo) == [("gone", "top", "Cart")]
 
 
-def test_a_numbered_proposal_tells_of_the_past(till):
+def test_a_numbered_proposal_or_a_version_history_tells_of_the_past(till):
     example = "::\n\n    from pkg.till import drawer\n"
-    findings = till.write({"sep/sep-002.rst": example, "step-100.rst": example}).call("document_drift")
+    findings = till.write(
+        dict.fromkeys(["sep/sep-002.rst", "versionhistory.rst", "step-100.rst"], example)
+    ).call("document_drift")
     assert [each["file_path"] for each in findings["findings"]] == ["step-100.rst"]
 
 
