@@ -7,7 +7,6 @@ it with the new content.
     dangling_uses(Variant(snapshot, {}), Variant(snapshot, {"shop/tax.py": new_text}))
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -16,17 +15,13 @@ from typing import NamedTuple
 from m1nd_runtime.graph.users import EXACT, INFERRED, RESOLUTIONS, weakest
 from m1nd_runtime.impact.changes import moved_files
 from m1nd_runtime.impact.doubts import Doubts, Losses, names_in
+from m1nd_runtime.impact.losses import lost_bindings, spellings_of
 from m1nd_runtime.impact.variant import Target, Variant
 from m1nd_runtime.languages.facts import (
-    EXTENDED,
     OPEN,
     STAR_IMPORTS,
-    Bindings,
-    Bound,
-    Kind,
     Relation,
     Use,
-    parent_of,
     spelling,
     symbol_of,
 )
@@ -61,7 +56,7 @@ def dangling_uses(before: Variant, after: Variant) -> list[Dangling]:
         for path in changed
         if path in before.languages and path not in after.languages
     }
-    lost = {path: bindings for path in changed if (bindings := _lost(before, after, path))}
+    lost = {path: bindings for path in changed if (bindings := lost_bindings(before, after, path))}
     if not lost and not gone:
         return []
     restored = after.with_bindings(
@@ -74,8 +69,7 @@ def dangling_uses(before: Variant, after: Variant) -> list[Dangling]:
         for file_id in snapshot.files_that_asked(set(before.keys_that_differ(after)))
     }
     moved = moved_files(before, after)
-    lost_names = {spelling(name.lstrip(".")) for bindings in lost.values() for _, name in bindings}
-    lost_names |= {name for path in lost for name in _exported_as(after.bindings(path), lost_names)}
+    lost_names = spellings_of(lost, after)
     found: dict[tuple[str, int, str], Dangling] = {}
     for path in sorted(askers.union(changed)):
         stranded = _left_behind(path, moved[path], before, after) if path in moved else ()
@@ -86,57 +80,6 @@ def dangling_uses(before: Variant, after: Variant) -> list[Dangling]:
     return sorted(
         found.values(), key=lambda row: (RESOLUTIONS.index(row.resolution), row.file_path, row.line, row.name)
     )
-
-
-def _lost(before: Variant, after: Variant, path: str) -> Bindings:
-    """The names that are no more. A local variable that went is taken to have taken its uses along."""
-    old, new = before.bindings(path), after.bindings(path)
-    if path not in after.languages:
-        return old
-    lost = {
-        (scope, name): bindings
-        for (scope, name), bindings in old.items()
-        if (scope, name) not in new
-        and (name == EXTENDED or not name.startswith("<"))
-        and symbol_of(scope).kind != Kind.FUNCTION
-        and not scope.rpartition("/")[2].lstrip("{").isdigit()
-    }
-    stars = new.get(("", STAR_IMPORTS), [])
-    if dropped := [each for each in old.get(("", STAR_IMPORTS), ()) if each not in stars]:
-        lost["", STAR_IMPORTS] = [*dropped, *stars]
-    return lost | _lost_inner_definitions(old, new)
-
-
-def _lost_inner_definitions(old: Bindings, new: Bindings) -> Bindings:
-    """Each in the scope of the function that held it, since an edit numbers the blocks anew."""
-    holders: dict[str, set[str]] = defaultdict(set)
-    for scope, name in new:
-        holders[spelling(name)].add(symbol_of(scope).qualified)
-    lost: Bindings = {}
-    for (scope, name), bindings in old.items():
-        owner, plain = symbol_of(scope), spelling(name)
-        defined = [each for each in bindings if each.how == Bound.DEFINITION]
-        is_inner = defined and owner.kind == Kind.FUNCTION and not name.startswith(("<", "."))
-        if is_inner and not any(_are_nested(owner.qualified, each) for each in holders.get(plain, ())):
-            while ":" not in scope.rpartition("/")[2]:
-                scope = parent_of(scope)
-            lost[scope, plain] = defined
-    return lost
-
-
-def _are_nested(one: str, other: str) -> bool:
-    return not other or f"{one}.".startswith(f"{other}.") or other.startswith(f"{one}.")
-
-
-def _exported_as(bindings: Bindings, names: set[str]) -> Iterator[str]:
-    """`export { gone as other }` is no use, so it is the uses of `other` that dangle."""
-    for (scope, name), listed in bindings.items():
-        if (
-            not scope
-            and name.startswith(".")
-            and any(set(names_in(each.expression)) & names for each in listed)
-        ):
-            yield spelling(name[1:])
 
 
 def _broken(path: str, after: Variant, restored: Variant, lost_names: set[str]) -> Iterator[_Break]:

@@ -282,6 +282,38 @@ def test_a_function_that_is_called_by_its_exported_name_is_missed(repo, export, 
     assert "dangling_use:3" in judged(repo, "a.ts", "function step", "function pace")
 
 
+METHODS = """\
+function Reply() {}
+Reply.prototype.code = function () {}
+Reply.prototype.send = function () { this.code() }
+function build() {
+  const app = { start() {}, stop() {} }
+  return app
+}
+build().stop()
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("prototype.code", "prototype.status", ["dangling_use:3"]),
+        (", stop() {}", "", ["dangling_use:8"]),
+        (
+            "const app = { start() {}, stop() {} }",
+            "const all = { a() {} }, app = { start() {} }",
+            ["dangling_use:8"],
+        ),
+        ("const app =", "const all = { a() {} }, app =", []),
+        ("stop() {}", "stop: build.halt", []),
+    ],
+)
+def test_a_method_of_a_prototype_or_an_object_is_missed(repo, old, new, expected):
+    found = judged(repo.write({"a.js": METHODS}), "a.js", old, new).split()
+    assert [each for each in found if each.startswith("dangling_use")] == expected
+    assert (found[0] == "BROKEN") == bool(expected)
+
+
 def test_a_long_list_of_faults_names_each_file(repo):
     repo.write({"a.py": "def go(): ...\n" + "go()\n" * 20, "z.py": "from a import go\n"})
     text = (repo.root / "a.py").read_text().replace("def go", "def run")
