@@ -99,7 +99,7 @@ def _packet(
     runtime: Runtime, snapshot: Snapshot, trust: Trust, task: str, scope: str | None, top_k: int
 ) -> NorthPacket:
     assert trust.graph_state
-    found = orient(snapshot, task, scope, top_k, lessons(runtime))
+    found = orient(snapshot, task, scope, top_k, lessons(runtime), is_brief=top_k <= DEFAULT_TOP_K)
     focus = [node.node_id for node in found.focus_nodes]
     memory = memories_for(runtime, task=task, node_ids=focus, limit=_MEMORIES, briefing=True)
     kind = own_binding_kind(runtime.workspace)

@@ -17,6 +17,8 @@ from m1nd_runtime.survey.centrality import central_symbols
 from m1nd_runtime.wire import clip
 
 _ANCHORS = 5
+# On the cases of tests/benchmarks/localisation.py this drops a quarter of the leads, and no fixed file.
+_SURE_LEADS, _FAINT_SHARE = 3, 0.33
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,13 @@ def orientation(runtime: Runtime, task: str, scope: str | None, top_k: int) -> O
 
 
 def orient(
-    snapshot: Snapshot, task: str, scope: str | None, top_k: int, learned: Lessons | None = None
+    snapshot: Snapshot,
+    task: str,
+    scope: str | None,
+    top_k: int,
+    learned: Lessons | None = None,
+    *,
+    is_brief: bool = False,
 ) -> Orientation:
     ranks = pagerank(snapshot)
     is_broad = wants_a_map(snapshot, task)
@@ -106,6 +114,10 @@ def orient(
         why_empty, unknown_words = found.why_empty, found.presence.unknown_words or None
         subject = found.presence.subject
     shown = ranked[:top_k]
+    if is_brief and not is_broad:
+        shown[_SURE_LEADS:] = [
+            each for each in shown[_SURE_LEADS:] if each.activation >= _FAINT_SHARE * shown[0].activation
+        ]
     paths = list(dict.fromkeys(node.path for node in shown))
     nearby = [
         node

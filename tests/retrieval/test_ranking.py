@@ -71,6 +71,17 @@ def test_a_remark_is_matched_by_its_subject_and_says_so(shop, remark):
     assert shop.best_files(remark.lower().replace("receipt", "thermostat")) == []
 
 
+def test_north_leaves_out_faint_leads_unless_more_are_asked_for(repo):
+    repo.write({"kiln.py": "".join(f"def fire_kiln_{n}():\n    return 'kiln'\n" for n in range(8))})
+
+    def scores(**more):
+        nodes = repo.call("north", task="fire the kiln", **more)["context"]["focus_nodes"]
+        return [node["activation"] / nodes[0]["activation"] for node in nodes]
+
+    assert len(scores(top_k=9)) == 8
+    assert scores() == [score for score in scores(top_k=9) if score >= 0.33] != scores(top_k=9)
+
+
 def test_a_subject_that_is_only_a_word_of_a_comment_is_absent(shop):
     shop.write({"shop/staff.py": "def hire():\n    # like a thermostat\n    return 1\n"})
     assert shop.best_files("thermostats are flaky") == []
