@@ -77,6 +77,7 @@ class HitCounts:
 @dataclass
 class Account:
     name: str
+    is_member: bool = False
     counts: Counter[Meaning] = field(default_factory=Counter)
     possible: set[Site] = field(default_factory=set)
     resolved: set[Site] = field(default_factory=set)
@@ -135,6 +136,14 @@ def mentions_in_order(sources: Sources, mentions: dict[Site, Mention]) -> list[S
     return sorted(ranked, key=turn)
 
 
+def without_prose(sources: Sources, member: str, sites: list[Site]) -> list[Site]:
+    """A member called `path` or `on` is also a word of any prose. There it must be spelt as code."""
+    if not (member.isalpha() and member.islower()):
+        return sites
+    as_code = re.compile(rf"""(?:[\w)\]]\??\.|::|->|#){member}\b|(["'`]){member}(?:\(\))?\1""")
+    return [site for site in sites if as_code.search(sources.lines(site.path)[site.line - 1])]
+
+
 def _role_rank(sources: Sources, path: str) -> int:
     file = sources.snapshot.files_by_path.get(path)
     return _ROLE_RANKS[file.role] if file else len(_ROLE_ORDER)
@@ -184,7 +193,7 @@ class _Accountant:
             self._claims[site].append(Meaning.OTHER_SYMBOL if is_other else Meaning.RESOLVED)
 
     def run(self) -> Account:
-        account = Account(self._subject.name)
+        account = Account(self._subject.name, self._subject.is_member)
         for path in self._paths():
             text = self._sources.text(path)
             if text is None:

@@ -20,6 +20,7 @@ from m1nd_runtime.impact.hits import (
     account_for,
     mentions_in_order,
     one_per_file_first,
+    without_prose,
 )
 from m1nd_runtime.impact.paging import Pages
 from m1nd_runtime.impact.reach import Reached, Walk
@@ -297,6 +298,9 @@ def site_lists(
     """Possible uses and mentions, with room for at least one in each file."""
     possible = one_per_file_first(sources, account.possible)
     mentions = mentions_in_order(sources, account.mentions)
+    total_mentions = len(mentions)
+    if account.is_member and total_mentions > _SITE_ROWS and not pages.only:
+        mentions = without_prose(sources, account.name, mentions)
     places = [*(Place(*site, repo=beyond.repo) for site in possible), *beyond.possible]
     files = len({(place.repo, place.file_path) for place in places})
 
@@ -318,8 +322,9 @@ def site_lists(
             "mentions",
             mentions,
             lambda site: with_text(Place(*site, account.mentions[site], beyond.repo)),
-            most=_SITE_ROWS,
+            most=min(_SITE_ROWS, len(mentions)),
             share=0.16,
+            total=total_mentions,
         ),
     )
 

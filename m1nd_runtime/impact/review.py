@@ -1,6 +1,5 @@
 """A review of a diff: the symbols changed, their dependents, what is left dangling, and the tests to run."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -26,6 +25,7 @@ from m1nd_runtime.impact.hits import (
     account_for,
     mentions_in_order,
     one_per_file_first,
+    without_prose,
 )
 from m1nd_runtime.impact.misfits import Fault
 from m1nd_runtime.impact.paging import Pages
@@ -146,7 +146,7 @@ class Reviewer:
         # A change of an interface is listed while there is room. Of bodies, which the diff shows, a few are.
         reshaped = [each for each in self.changes if each.alters_signature or each.change in _WENT]
         labels = {self._nodes[each].label for each in reshaped if each.new}
-        most = sum(row.via in labels for row in untouched) + rows // 2
+        most = sum(row.via in labels for row in untouched) + rows // 4
         dependents = pages.take("dependents", untouched, lambda row: row, most=max(1, most), share=0.17)
         most = len(reshaped) + rows // 2
         if most < len(self.changes):
@@ -277,12 +277,10 @@ class Reviewer:
         }
 
     def _mentions(self, name: str, account: Account) -> list[NameHit]:
-        """A member called `path` or `request` is also a word of any prose. There it must be spelt as code."""
         sites = mentions_in_order(self._sources, account.mentions)
         owners = [each.latest.owner for each in self.changes if each.old and each.old.name == name]
-        if name.isalpha() and name.islower() and all(owners):
-            as_code = re.compile(rf"""(?:[\w)\]]\??\.|::|->|#){name}\b|(["'`]){name}(?:\(\))?\1""")
-            sites = [site for site in sites if as_code.search(self._sources.lines(site.path)[site.line - 1])]
+        if all(owners):
+            sites = without_prose(self._sources, name, sites)
         if owners and all(owners) and self._snapshot.nodes_named(name):
             # Prose about a name that other classes still have is theirs, unless its file names this class.
             sites = [

@@ -441,3 +441,16 @@ def test_surgical_context_knows_a_constructors_callers_and_its_tests_commands(sh
     reply = shop.call("surgical_context", symbol="Cart.__init__")
     assert [row["label"] for row in reply["callers"]] == ["main"]
     assert reply["suggested_tests"][0]["command"].endswith("::test_total_is_rounded_after_tax")
+
+
+def test_much_prose_that_holds_a_member_s_plain_name_is_listed_only_on_request(repo):
+    def mentioned(**more):
+        return [row["file_path"] for row in repo.call("impact", node_id="Bell.on", **more)["mentions"]]
+
+    repo.write({"bell.py": "class Bell:\n    def on(self): ...\n", "notes.py": "# It depends on the day.\n"})
+    assert mentioned() == ["notes.py"]
+    reply = repo.write({"talk.py": 'print("focus on it")\n' * 25}).call("impact", node_id="Bell.on")
+    assert (reply["mentions"], reply["totals"]["mentions"]) == ([], 26)
+    assert "mentions" in reply["next_step_hint"]
+    repo.write({"hooks.py": 'getattr(bell, "on")\n'})
+    assert (mentioned(), len(mentioned(only="mentions"))) == (["hooks.py"], 27)
