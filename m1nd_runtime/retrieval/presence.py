@@ -48,7 +48,7 @@ class Presence:
         return lacks_words and self.strength < _MOST_OF_THE_TOPIC
 
 
-def judge_presence(ranking: Ranking) -> Presence:
+def judge_presence(ranking: Ranking, subject: str | None) -> Presence:
     query, lexicon = ranking.query, ranking.lexicon
     is_keywords = (
         len(set(query.headline_terms) - query.incidental_terms) <= _MOST_KEYWORDS and len(query.lines) == 1
@@ -76,6 +76,8 @@ def judge_presence(ranking: Ranking) -> Presence:
             else:
                 is_present |= evidence >= _ENOUGH_OF_A_SENTENCE
             is_present |= is_wanted and len(terms) >= _ENOUGH_WORDS_OF_A_REPORT
+    if subject and not ranking.names_something and _is_about_the_unknown(ranking, subject):
+        is_present = False
     if ranking.names_something:
         strength = max(strength, 0.5) if lexicon.weights else 1.0
 
@@ -92,6 +94,18 @@ def judge_presence(ranking: Ranking) -> Presence:
         and best.file.id not in lexicon.postings[term].text.keys() | lexicon.postings[term].paths
     ]
     return Presence(is_present, strength, words(unknown), words(missing))
+
+
+def _is_about_the_unknown(ranking: Ranking, subject: str) -> bool:
+    """In "where do invoices come from", a file that says "come" is no sign of invoices."""
+    lexicon = ranking.lexicon
+    about = lexicon.postings.keys() & terms_of(subject).split()
+    others = (lexicon.postings[term] for term in lexicon.postings.keys() - about)
+    return (
+        bool(about)
+        and all(map(lexicon.is_unknown, about))
+        and not any(each.names or each.paths for each in others)
+    )
 
 
 def judge_subject(whole: Presence, ranking: Ranking) -> Presence:

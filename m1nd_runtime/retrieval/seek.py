@@ -112,8 +112,9 @@ class FocusResult:
 def answer(snapshot: Snapshot, question: Question, lessons: Lessons | None = None) -> Answer:
     in_scope = scope_filter(snapshot, question.scope, question.file_pattern)
     ranking = Ranking(snapshot, parse_query(question.text), in_scope=in_scope)
-    presence = judge_presence(ranking)
-    if not presence.is_present and (subject := subject_of(question.text)):
+    subject = subject_of(question.text)
+    presence = judge_presence(ranking, subject)
+    if not presence.is_present and subject:
         narrower = Ranking(snapshot, parse_query(subject), in_scope=in_scope)
         presence = judge_subject(presence, narrower)
         ranking = narrower if presence.is_present else ranking

@@ -82,6 +82,12 @@ def test_north_leaves_out_faint_leads_unless_more_are_asked_for(repo):
     assert scores() == [score for score in scores(top_k=9) if score >= 0.33] != scores(top_k=9)
 
 
+def test_an_unknown_subject_is_absent_unless_the_other_words_name_something(shop):
+    shop.write({"shop/staff.py": "def hire():\n    # They come and go.\n    return 1\n"})
+    assert shop.best_files("where do elevators come from") == []
+    assert shop.best_files("managers cannot hire") == ["shop/staff.py"]
+
+
 def test_a_subject_that_is_only_a_word_of_a_comment_is_absent(shop):
     shop.write({"shop/staff.py": "def hire():\n    # like a thermostat\n    return 1\n"})
     assert shop.best_files("thermostats are flaky") == []
