@@ -176,6 +176,9 @@ def _next_move(found: Orientation) -> str:
         return "The task is broad. Call audit for the map of the project."
     best = found.focus_nodes[0]
     doubt = ", to see whether this weak match is the place" if found.sufficiency.state == "saturated" else ""
+    if best.densest_lines:
+        first, last = best.densest_lines
+        return f"Read {best.path}:{first}-{last} first{doubt}. It is the likeliest part of {best.label}."
     return f"Read {best.label} ({best.path}:{best.line_start}) with surgical_context_v2{doubt}."
 
 

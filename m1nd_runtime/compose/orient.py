@@ -1,5 +1,6 @@
 """`orient`: where to start on a task, the landmarks near it, and the first calls to make."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.compose.feedback import lessons
@@ -10,11 +11,13 @@ from m1nd_runtime.graph.pagerank import pagerank
 from m1nd_runtime.graph.references import scope_filter
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.retrieval.densest import densest_lines
 from m1nd_runtime.retrieval.lessons import Lessons
 from m1nd_runtime.retrieval.seek import ECHO_CHARS, Question, answer
 from m1nd_runtime.retrieval.sufficiency import Sufficiency, judge_sufficiency
 from m1nd_runtime.survey.centrality import central_symbols
 from m1nd_runtime.wire import clip
+from m1nd_runtime.workspace.text import split_lines
 
 _ANCHORS = 5
 # On the cases of tests/benchmarks/localisation.py this drops a quarter of the leads, and no fixed file.
@@ -32,6 +35,8 @@ class FocusNode:
     activation: float
     pagerank: float
     why: str
+    densest_lines: tuple[int, int] | None = None
+    """Of a long one: the first and the last of the lines where the task's words gather."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +118,8 @@ def orient(
         ]
         why_empty, unknown_words = found.why_empty, found.presence.unknown_words or None
         subject = found.presence.subject
+        weights = found.ranking.lexicon.weights
+        ranked[:_SURE_LEADS] = [_with_densest_lines(snapshot, each, weights) for each in ranked[:_SURE_LEADS]]
     shown = ranked[:top_k]
     if is_brief and not is_broad:
         shown[_SURE_LEADS:] = [
@@ -143,4 +150,14 @@ def orient(
         matched_only=subject,
         total_matches=len(ranked),
         task=clip(task, ECHO_CHARS),
+    )
+
+
+def _with_densest_lines(snapshot: Snapshot, node: FocusNode, weights: Mapping[str, float]) -> FocusNode:
+    lines = split_lines(snapshot.text(node.path) or "")[node.line_start - 1 : node.line_end]
+    found = densest_lines(lines, weights)
+    return (
+        replace(node, densest_lines=(node.line_start + found[0], node.line_start + found[-1]))
+        if found
+        else node
     )

@@ -88,6 +88,16 @@ def test_an_unknown_subject_is_absent_unless_the_other_words_name_something(shop
     assert shop.best_files("managers cannot hire") == ["shop/staff.py"]
 
 
+def test_north_points_into_a_long_function(repo):
+    steps = "".join(f"    kiln.step({n})\n" for n in range(100))
+    repo.write({"kiln.py": f"def fire(kiln):\n{steps}    kiln.vent = glaze\n{steps}def cool(kiln): ...\n"})
+    reply = repo.call("north", task="the kiln vent ruins the glaze")
+    first, last = reply["context"]["focus_nodes"][0]["densest_lines"]
+    assert (first + 20 < 102 < last - 20, last - first) == (True, 59)
+    assert reply["next_move"].startswith(f"Read kiln.py:{first}-{last} first")
+    assert "densest_lines" not in repo.call("north", task="cool")["context"]["focus_nodes"][0]
+
+
 def test_a_subject_that_is_only_a_word_of_a_comment_is_absent(shop):
     shop.write({"shop/staff.py": "def hire():\n    # like a thermostat\n    return 1\n"})
     assert shop.best_files("thermostats are flaky") == []
