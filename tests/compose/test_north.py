@@ -43,7 +43,7 @@ def test_an_absent_topic_gets_no_leads(shop):
 
 
 def test_a_word_that_spoils_a_match_is_named_in_the_next_move(shop):
-    assert "If flaky only describes" in shop.call("north", task="receipts are flaky")["next_move"]
+    assert "If flaky only describes" in shop.call("north", task="flaky receipts")["next_move"]
     assert "shop/storage.py" in shop.call("north", task="receipts")["next_move"]
 
 
