@@ -57,6 +57,16 @@ class Index:
     def read(self, answer: Callable[[Snapshot], T]) -> T:
         """Run `answer` on one consistent view of the files as they are now."""
         self._prepare_folder()
+        try:
+            return self._read_or_mend(answer)
+        except StateError:
+            if os.path.exists(self.folder / ROOT_NOTE):
+                raise
+        # The cache was cleared meanwhile.
+        self._prepare_folder()
+        return self._read_or_mend(answer)
+
+    def _read_or_mend(self, answer: Callable[[Snapshot], T]) -> T:
         damage = None
         for _ in range(3):
             try:

@@ -100,3 +100,15 @@ def test_a_server_does_not_take_a_copy_of_its_old_index_for_its_own(shop, second
     shutil.rmtree(warm.index.folder)
     shop.write({"shop/utils.py": "a = 1\n" * 50})
     assert warm.read(lines) == shop.read_cold(lines)
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_an_index_that_is_deleted_under_a_call_is_built_again(shop, is_first):
+    if not is_first:
+        shop.export()
+    shop.write({"late.py": "def late(): ...\n"})
+    index = shop.runtime().index
+    doomed = [index.project_cache]
+    index.on_progress = lambda progress: doomed and shutil.rmtree(doomed.pop())
+    assert index.read(lambda snapshot: snapshot.nodes_named("late"))
+    assert not doomed
