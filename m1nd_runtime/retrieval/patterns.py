@@ -18,46 +18,53 @@ class LinePattern:
     def __init__(self, text: str, *, is_regex: bool, case_sensitive: bool, multiline: bool) -> None:
         # A literal of several lines can match in no other way.
         self._multiline = multiline or (not is_regex and "\n" in text)
-        self._is_regex = is_regex
-        self._needle = None if is_regex or not text.isascii() else text if case_sensitive else text.lower()
-        self._case_sensitive = case_sensitive
+        self._folds = not (is_regex or case_sensitive)
+        self._literal = _folded(text) if self._folds else text
         self._deadline = time.monotonic() + limits.SEARCH_SECONDS
         flags = regex.MULTILINE | (0 if case_sensitive else regex.IGNORECASE)
-        if is_regex:
-            self._compiled = _compile(text, flags | (regex.DOTALL if multiline else 0))
-        else:
-            self._compiled = regex.compile(regex.escape(text), flags)
+        # `regex` prepares a literal in time that grows with the cube of its length, and ignores its timeout.
+        self._compiled = _compile(text, flags | (regex.DOTALL if multiline else 0)) if is_regex else None
 
     def matches(self, content: str, path: str) -> Iterator[tuple[int, int]]:
         """The index of each matching line, and the column where the match starts."""
-        if self._needle and self._needle not in (content if self._case_sensitive else content.lower()):
-            return
+        if self._folds:
+            content = _folded(content)
         deadline = min(self._deadline, time.monotonic() + limits.REGEX_SECONDS)
         line, position = 0, 0
-        while position < len(content) and (match := self._search(content, position, deadline, path)):
-            if match.start() == len(content) and content.endswith("\n"):
+        while position < len(content) and (span := self._search(content, position, deadline, path)):
+            first, last = span
+            if first == len(content) and content.endswith("\n"):
                 return
-            line += content.count("\n", position, match.start())
-            start = content.rfind("\n", 0, match.start()) + 1
-            end = content.find("\n", match.start())
+            line += content.count("\n", position, first)
+            start = content.rfind("\n", 0, first) + 1
+            end = content.find("\n", first)
             end = len(content) if end < 0 else end
-            if self._multiline or match.end() <= end or self._search(content[start:end], 0, deadline, path):
-                yield line, match.start() - start
+            if self._multiline or last <= end or self._search(content[start:end], 0, deadline, path):
+                yield line, first - start
             line, position = line + 1, end + 1
 
-    def _search(self, text: str, position: int, deadline: float, path: str) -> "regex.Match[str] | None":
-        if not self._is_regex:
-            return self._compiled.search(text, position)
+    def _search(self, text: str, position: int, deadline: float, path: str) -> tuple[int, int] | None:
+        if self._compiled is None:
+            first = text.find(self._literal, position)
+            return None if first < 0 else (first, first + len(self._literal))
         try:
             if (remaining := deadline - time.monotonic()) <= 0:
                 raise TimeoutError
-            return self._compiled.search(text, position, timeout=remaining)
+            match = self._compiled.search(text, position, timeout=remaining)
         except (TimeoutError, MemoryError) as error:
             raise InvalidInput(
                 f"The regular expression ran out of time in {path} (the limit is {limits.REGEX_SECONDS:g} s"
                 f" a file and {limits.SEARCH_SECONDS:g} s in all).",
                 "Remove nested repeats such as (a+)+, or narrow the scope.",
             ) from error
+        return match.span() if match else None
+
+
+def _folded(text: str) -> str:
+    """Without case, and with each character in its place: a dotted I would become two."""
+    if text.isascii():
+        return text.lower()
+    return text.replace("\u0130", "i").lower().replace("\u03c2", "\u03c3")
 
 
 def _compile(text: str, flags: int) -> "regex.Pattern[str]":

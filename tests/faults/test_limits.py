@@ -124,6 +124,12 @@ def test_arguments_past_a_limit_are_refused_by_name(shop, capped):
     assert capped.call("glob", pattern="*?" * 7 + "*z")["files"] == []
 
 
+def test_the_longest_literal_is_found_in_text_that_is_like_it_all_over(shop, capped):
+    shop.write({"a.txt": "A" * 300_000 + "\n"})
+    assert capped.call("search", query="a" * 100_000, scope="a.txt")["results"]
+    assert not capped.call("search", query="é" + "a" * 99_999, scope="a.txt")["results"]
+
+
 def test_a_huge_file_that_a_command_is_given_is_not_read(shop, capped, tmp_path):
     huge = make_huge(tmp_path / "huge.jsonl")
     assert "over the limit of 256 MiB" in refusal(capped.run, "memory", "import", huge)

@@ -100,3 +100,9 @@ def test_a_bad_or_runaway_regex_is_a_clear_error(repo, monkeypatch, pattern, com
     monkeypatch.setattr("m1nd_runtime.limits.REGEX_SECONDS", 0.2)
     with pytest.raises(InvalidInput, match=complaint):
         repo.write({"a.txt": "a" * 200 + "!\n"}).call("search", query=pattern, mode="regex")
+
+
+@pytest.mark.parametrize(("query", "line"), [("istanbul", 1), ("ÉCOLE", 2), ("οδος", 3), ("ΟΔΟΣ", 3)])
+def test_a_literal_ignores_case_beyond_ascii(repo, query, line):
+    repo.write({"a.txt": "İİİİİİİİİİİİ İstanbul\nécole\nΟΔΟΣΤΡΩΜΑ\n"})
+    assert [row["line_number"] for row in repo.call("search", query=query)["results"]] == [line]
