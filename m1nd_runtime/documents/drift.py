@@ -8,7 +8,7 @@ from functools import cache
 
 from m1nd_runtime.documents.binding import TO_FILES, Binder, Bound, Paths, last_name, places_of
 from m1nd_runtime.documents.changed import Change, change_since
-from m1nd_runtime.documents.former import Gone, Sought, gone_symbols
+from m1nd_runtime.documents.former import WORD, Gone, Sought, gone_symbols
 from m1nd_runtime.documents.library import Document
 from m1nd_runtime.documents.matching import match, spellings
 from m1nd_runtime.documents.outline import Reference, Way
@@ -121,6 +121,7 @@ class Drift:
         if not (lost or bound.nodes):
             owners = self._binder.names.ancestors(_owner(reference.name))
             lost = [each for each in candidates if each.node.qualified.rpartition(".")[0] in owners]
+            lost = lost or [each for each in candidates if self._was_passed_on(reference, each)]
         # If it still fits something as well as it did, the code has only moved.
         is_outdone = then.resolution == Resolution.EXACT and not any(
             node.qualified == each.node.qualified for node in bound.nodes for each in lost
@@ -129,6 +130,18 @@ class Drift:
             return None
         latest = min(lost, key=lambda each: each.age)
         return None if self._is_still_offered(bound, latest.node) else (latest.node.node_id, latest.age)
+
+    def _was_passed_on(self, reference: Reference, gone: Gone) -> bool:
+        """`web.Route`, where the module `web` took `Route` from another, and no longer spells it."""
+        name = gone.node.qualified
+        owners = [each.rpartition(".")[0] for each in spellings(reference) if each.endswith(f".{name}")]
+        return any(
+            (then := self._past.version_at(path, gone.age))
+            and name in WORD.findall(self._past.text(then) or "")
+            and name not in WORD.findall(self._snapshot.text(path) or "")
+            for path in self._binder.names.modules_called(owners)
+            if path in self._past.versions
+        )
 
     def _may_be_served(self, node_id: str) -> bool:
         """That is how a deprecated name is kept working."""

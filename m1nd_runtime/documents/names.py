@@ -70,6 +70,13 @@ class Names:
     def is_own_package(self, name: str) -> bool:
         return name in self._modules or any(name == each.partition(".")[0] for each in self._packages)
 
+    def modules_called(self, names: Iterable[str]) -> list[str]:
+        """The paths of those whose dotted name ends in one of these."""
+        endings = tuple(f".{name}" for name in names)
+        return [
+            path for name, paths in self._modules.items() if f".{name}".endswith(endings) for path in paths
+        ]
+
     def is_published(self, name: str) -> bool:
         """`acme.cart.utils` stands for an import of `@acme/cart/utils`."""
         return any(f"{name}.".startswith(f"{each}.") for each in self._packages)

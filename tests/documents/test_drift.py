@@ -64,6 +64,17 @@ def test_a_member_is_followed_to_the_base_that_has_it(till):
     assert drift(edit(till, "close", "shut")) == [("gone", "top", "Express.close")]
 
 
+def test_a_name_is_followed_through_the_module_that_passed_it_on(till):
+    guide = "# Own\n`front.Till()`\n# Never there\n`back.Till()`\n"
+    till.write(
+        {"pkg/front.py": "from .till import Till\n", "pkg/back.py": "", "docs/guide.md": guide}
+    ).commit()
+    edit(till, "Till", "Register").write(
+        {"pkg/front.py": "from .till import Register\n", "pkg/back.py": "x = 1"}
+    )
+    assert drift(till) == [("gone", "own", "front.Till")]
+
+
 def test_a_protocol_that_only_the_docs_describe_is_not_missing(till):
     assert drift(till.write({"a.rst": ".. class:: pkg.Hook\n\nSee :class:`pkg.Hook`.\n"})) == []
 
