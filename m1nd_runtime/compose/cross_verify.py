@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.compose.banks import open_bank
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.graph.budget import some
-from m1nd_runtime.graph.references import scope_filter
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
 from m1nd_runtime.memory.verifying import Checked, Doubt, check_evidence
 

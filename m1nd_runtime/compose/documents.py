@@ -17,7 +17,8 @@ from m1nd_runtime.documents.summary import Skipped, Summary
 from m1nd_runtime.documents.views import Binding, DocToUpdate, bindings_of, doc_to_update, sections_naming
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound, close_names, did_you_mean
 from m1nd_runtime.graph.budget import Cut, Window, fit
-from m1nd_runtime.graph.references import Ambiguous, find_file, find_one, members_of, scope_filter
+from m1nd_runtime.graph.references import Ambiguous, find_file, find_one, members_of
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.impact.diff import diff_against
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
 from m1nd_runtime.wire import INLINE, clip

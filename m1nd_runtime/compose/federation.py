@@ -15,7 +15,7 @@ from m1nd_runtime.federation.outside import Reference, outside_references
 from m1nd_runtime.federation.summary import Summary, summarise
 from m1nd_runtime.federation.view import Absent, View
 from m1nd_runtime.graph.budget import Cut, Window, fit
-from m1nd_runtime.graph.references import scope_filter
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.wire import INLINE
 from m1nd_runtime.workspace.binding import Workspace

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from m1nd_runtime.documents.summary import Summary
 from m1nd_runtime.graph.budget import Cut, Window, page_of
-from m1nd_runtime.graph.references import scope_filter
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.report import Changes
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.survey.coverage import Omission, omissions, skipped_counts

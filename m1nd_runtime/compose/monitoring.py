@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound
 from m1nd_runtime.graph.budget import Cut, Window, fit
-from m1nd_runtime.graph.references import scope_filter
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.investigations.records import Lock
 from m1nd_runtime.monitoring import alerts, baseline

@@ -8,7 +8,7 @@ from m1nd_runtime.compose.memories import memories_for
 from m1nd_runtime.compose.overview import wants_a_map
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph.pagerank import pagerank
-from m1nd_runtime.graph.references import scope_filter
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.memory.surfaced import Surfaced
 from m1nd_runtime.retrieval.densest import densest_lines

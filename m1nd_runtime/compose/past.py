@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.compose.commits import history_of
 from m1nd_runtime.graph.budget import Window
-from m1nd_runtime.graph.references import Ambiguous, scope_filter
+from m1nd_runtime.graph.references import Ambiguous
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.history import ghosts
 from m1nd_runtime.history import timeline as timelines
 from m1nd_runtime.history.period import widen

@@ -2,7 +2,7 @@
 
 from m1nd_runtime.compose.cochange import left_out
 from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.graph.references import scope_filter
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.impact.paging import Pages
 from m1nd_runtime.impact.plan import INFO, WARNING, Action, Gap, Plan, Verdict
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.compose.commits import history_of
 from m1nd_runtime.compose.track_record import Record, whole_file
 from m1nd_runtime.graph.budget import Cut, Window, page_of
-from m1nd_runtime.graph.references import scope_filter
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.history.period import Period, widen
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from m1nd_runtime.errors import NotFound, close_names, did_you_mean
@@ -14,7 +14,6 @@ from m1nd_runtime.languages.catalog import module_path
 from m1nd_runtime.languages.conventions import is_constructor
 from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.globs import compile_glob, has_wildcard
 
 _NODE_ID = re.compile(r"file::(?P<path>.+)::[a-z]+::(?P<name>[^:#]+)(?:#\d+)?", re.DOTALL)
 _AT_LINE = re.compile(r"(?P<path>.+?):(?P<line>\d{1,9})(?::\d+)?", re.DOTALL)
@@ -164,37 +163,4 @@ def _named(snapshot: Snapshot, name: str, within: File | None) -> list[Node]:
     raise NotFound(
         f"No symbol is called {clip(name, 200)}{f' in {within.path}' if within else ''}.",
         did_you_mean([node.node_id for node in candidates[:3]], "`search` finds a name wherever it occurs."),
-    )
-
-
-def everywhere(path: str) -> bool:
-    return True
-
-
-def scope_filter(snapshot: Snapshot, scope: str | None, pattern: str | None = None) -> Callable[[str], bool]:
-    """A test for paths, from a folder, a file, a glob or the start of a path, and from a further glob."""
-    in_scope = _in_scope(snapshot, snapshot.workspace.relative(scope or ""))
-    if not pattern:
-        return in_scope
-    matches = compile_glob(pattern)
-    return lambda path: in_scope(path) and matches(path)
-
-
-def _in_scope(snapshot: Snapshot, start: str) -> Callable[[str], bool]:
-    place = snapshot.workspace.root / start
-    if not start:
-        return everywhere
-    if os.path.isdir(place):
-        return lambda path: path.startswith(f"{start}/")
-    if os.path.exists(place):
-        return lambda path: path == start
-    if has_wildcard(start):
-        return compile_glob(start)
-    if any(path.startswith(start) for path in snapshot.files_by_path):
-        return lambda path: path.startswith(start)
-    folders = {path.rpartition("/")[0] for path in snapshot.files_by_path}
-    candidates = sorted(folder for folder in folders if folder.endswith(f"/{start}"))[:3]
-    raise NotFound(
-        f"The scope {clip(start, 200)} matches nothing in the workspace.",
-        did_you_mean(candidates or close_names(start, folders), "Give a folder, a file or a glob."),
     )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from m1nd_runtime.graph.pagerank import pagerank
-from m1nd_runtime.graph.references import Ambiguous, find_one, members_of, scope_filter
+from m1nd_runtime.graph.references import Ambiguous, find_one, members_of
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.graph.users import AMBIGUOUS, usages_of
 from m1nd_runtime.impact.reach import reach
 from m1nd_runtime.index.roles import Role

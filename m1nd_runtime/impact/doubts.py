@@ -155,7 +155,8 @@ class Doubts:
         ):
             return "The use is expected to fail."
         if use.relation == Relation.IMPORTS and language and "plain text" not in (after.problem(path) or ""):
-            from m1nd_runtime.languages.syntax import is_tried, parse_tree
+            from m1nd_runtime.languages.places import is_tried
+            from m1nd_runtime.languages.syntax import parse_tree
 
             if "try" in text and is_tried(parse_tree(language, text.encode()), use.line - 1):
                 return "The import stands in a `try`."

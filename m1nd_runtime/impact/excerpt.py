@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from m1nd_runtime.languages.syntax import Place, is_never_a_member, parse_tree, place_of
+from m1nd_runtime.languages.places import Place, is_never_a_member, place_of
+from m1nd_runtime.languages.syntax import parse_tree
 
 Spot = tuple[int, int]
 """A line, and a column in characters."""

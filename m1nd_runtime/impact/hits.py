@@ -282,7 +282,7 @@ class _Accountant:
     def _of_parsed(
         self, path: str, hits: list[_Hit], readings: "dict[Spot, Reading]", claims: dict[int, list[Meaning]]
     ) -> Iterator[Meaning | Mention]:
-        from m1nd_runtime.languages.syntax import Place
+        from m1nd_runtime.languages.places import Place
 
         subject = self._subject
         leftovers = Leftovers(self._tree, self._sources, path, subject.name, self._own_ids, subject.is_member)

@@ -89,7 +89,7 @@ class _Meter:
 
     def complexity(self, node: Node) -> int | None:
         if node.path not in self._decisions:
-            from m1nd_runtime.languages.syntax import decision_lines
+            from m1nd_runtime.languages.decisions import decision_lines
 
             root = self._sources.tree(node.path)
             self._decisions[node.path] = decision_lines(root) if root else None

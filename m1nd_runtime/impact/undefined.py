@@ -12,7 +12,7 @@ from m1nd_runtime.impact.misfits import Fault, Inspection, beyond
 from m1nd_runtime.impact.variant import Target
 from m1nd_runtime.languages.conventions import MEMBER_HOOKS
 from m1nd_runtime.languages.facts import MODULE, STAR_IMPORTS, Bound, Relation, parent_of, spelling
-from m1nd_runtime.languages.syntax import is_tried
+from m1nd_runtime.languages.places import is_tried
 
 
 class UndefinedNames:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from m1nd_runtime.graph.activation import Reached, spread
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.graph.pagerank import pagerank
-from m1nd_runtime.graph.references import scope_filter
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
 from m1nd_runtime.retrieval.findings import Finding, group_by_file

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound
 from m1nd_runtime.graph.budget import Cut, Window, fit, fit_lines
 from m1nd_runtime.graph.pagerank import pagerank
-from m1nd_runtime.graph.references import no_such_file, scope_filter
+from m1nd_runtime.graph.references import no_such_file
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.conversion import Unconvertible, convert, converted_format
 from m1nd_runtime.index.snapshot import File, Snapshot, node_id_of
 from m1nd_runtime.languages.catalog import extension_of

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from m1nd_runtime.graph.references import everywhere
+from m1nd_runtime.graph.scopes import everywhere
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Snapshot
 from m1nd_runtime.retrieval.lexical import Lexicon, PassageMatch, Scores

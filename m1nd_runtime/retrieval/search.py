@@ -6,7 +6,8 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 
 from m1nd_runtime.graph.budget import Cut, Window, fit
-from m1nd_runtime.graph.references import innermost, nodes_called, scope_filter
+from m1nd_runtime.graph.references import innermost, nodes_called
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.conversion import converted_format
 from m1nd_runtime.index.notebooks import NOTEBOOK
 from m1nd_runtime.index.roles import Role

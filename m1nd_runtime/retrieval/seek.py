@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from m1nd_runtime.errors import close_names
 from m1nd_runtime.graph.budget import Cut, Window, fit
-from m1nd_runtime.graph.references import scope_filter
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.facts import Relation

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from m1nd_runtime.graph.cycles import import_cycles
-from m1nd_runtime.graph.references import scope_filter
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import TYPE_NAMES, Snapshot
 from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.languages.facts import Relation

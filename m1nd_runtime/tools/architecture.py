@@ -55,7 +55,7 @@ def xray_orient(
     """The project against its xray.manifest.json: each violation, the import cycles, and which module uses
     which."""
     from m1nd_runtime.graph.budget import Window
-    from m1nd_runtime.graph.references import scope_filter
+    from m1nd_runtime.graph.scopes import scope_filter
     from m1nd_runtime.structure import xray
     from m1nd_runtime.structure.manifest import load_manifest
 
@@ -121,7 +121,7 @@ def layer_inspect(
 
 
 def _layering(snapshot: "Snapshot", scope: str | None, most: int, exclude_tests: bool) -> "Layering":
-    from m1nd_runtime.graph.references import scope_filter
+    from m1nd_runtime.graph.scopes import scope_filter
     from m1nd_runtime.structure.layers import Layering
 
     return Layering(snapshot, scope_filter(snapshot, scope), most, with_tests=not exclude_tests)

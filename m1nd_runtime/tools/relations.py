@@ -71,7 +71,7 @@ def metrics(
 ) -> "Metrics":
     """Measure files or symbols: lines, cyclomatic complexity, users, things used, and PageRank."""
     from m1nd_runtime.graph.budget import Window
-    from m1nd_runtime.graph.references import scope_filter
+    from m1nd_runtime.graph.scopes import scope_filter
     from m1nd_runtime.impact import metrics as engine
 
     types, window = node_types or ("file",), Window(top_k, offset)

@@ -75,7 +75,7 @@ def twins(
     """Pairs of functions with the same or nearly the same structure, whatever their names, literals and
     comments. Accessors and other trivial functions are left out."""
     from m1nd_runtime.graph.budget import Window
-    from m1nd_runtime.graph.references import scope_filter
+    from m1nd_runtime.graph.scopes import scope_filter
     from m1nd_runtime.structure.twins import find_twins
 
     return runtime.read(
@@ -105,7 +105,7 @@ def refactor_plan(
     """Groups of files or symbols that hold together (Leiden communities), each with the edges to cut to
     make it a module of its own. The same code gives the same plan."""
     from m1nd_runtime.graph.budget import Window
-    from m1nd_runtime.graph.references import scope_filter
+    from m1nd_runtime.graph.scopes import scope_filter
     from m1nd_runtime.structure import communities
 
     window = Window(max_communities, offset)

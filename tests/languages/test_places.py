@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from m1nd_runtime.languages.syntax import is_never_a_member, parse_tree
+from m1nd_runtime.languages.places import is_never_a_member
+from m1nd_runtime.languages.syntax import parse_tree
 
 
 @pytest.mark.parametrize(
