@@ -83,8 +83,7 @@ def _run(
             work(session := Session(runtime))
         finally:
             runtime.release()
-    # As bytes, so that a console's encoding cannot lose a character.
-    sys.stdout.buffer.writelines(f"{harmless(line)}\n".encode() for line in session.lines)
+    sys.stdout.writelines(f"{harmless(line)}\n" for line in session.lines)
     if session.outcome:
         _print(*session.outcome, as_json=as_json)
     if session.exit_code:
