@@ -44,3 +44,15 @@ def test_an_error_that_quotes_a_long_input_keeps_its_start_and_its_way_out(shop)
     assert wire_size(str(raised.value)) < REPLY_CAP / 2
     assert "…" in raised.value.cause
     assert "…" not in raised.value.way_out
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("ingest", {"path": "x" * 300, "adapter": "light"}),
+        ("apply", {"file_path": f"{'x' * 300}/a.py", "new_content": "a = 1\n"}),
+    ],
+)
+def test_a_name_too_long_for_the_disk_is_an_error_of_ours(shop, tool, arguments):
+    with pytest.raises(M1ndError):
+        shop.call(tool, **arguments)
