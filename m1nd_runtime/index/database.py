@@ -187,4 +187,5 @@ def is_damage(error: sqlite3.Error) -> bool:
         return not isinstance(error, sqlite3.ProgrammingError | sqlite3.InterfaceError)
     # SQLITE_ERROR is how a lost table shows, SQLITE_CONSTRAINT how a stray row does.
     damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
-    return code & 0xFF in damage
+    # A short read is of a log that was cut off.
+    return code & 0xFF in damage or code == sqlite3.SQLITE_IOERR_SHORT_READ

@@ -1,4 +1,6 @@
+import os
 import random
+from contextlib import closing
 
 import pytest
 
@@ -73,3 +75,15 @@ def test_a_damaged_extraction_cache_costs_only_time(shop, kind):
     cache.write_bytes(DAMAGE[kind](cache.read_bytes()))
     index.file.discard(keep_as_damaged=False)
     assert shop.export() == expected
+
+
+def test_a_log_that_is_cut_short_under_an_open_index_is_damage(shop):
+    shop.export()
+    file = shop.runtime().index.file
+    with closing(file.connect()) as reader:
+        # A reader keeps the next update in the log.
+        reader.execute("BEGIN").execute("SELECT * FROM meta").fetchall()
+        expected = shop.write({"late.py": "def late(): ...\n"}).export()
+        reader.rollback()
+        os.truncate(f"{file.path}-wal", 100)
+        assert shop.export() == expected
