@@ -22,12 +22,12 @@ def data_errors(extension: str, text: str) -> list[tuple[int, str]]:
 def _yaml_errors(text: str) -> list[tuple[int, str]]:
     """A template is no YAML until it is filled in."""
     from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
 
     try:
         if not re.search(r"(?<!\$)\{\{|\{%|<%", text):
             list(YAML(typ="safe", pure=True).parse(text))
-    except (YAMLError, RecursionError) as error:
+    # Besides its own, the library raises errors of every kind, as for `%YAML 1.6`.
+    except Exception as error:
         mark = getattr(error, "problem_mark", None)
         return [(mark.line + 1 if mark else 1, f"not valid YAML: {getattr(error, 'problem', error)}")]
     return []

@@ -374,3 +374,8 @@ def test_other_languages(repo, path, old, new, expected):
 def test_a_second_function_of_one_name_replaces_the_first(verify):
     verdict, faults = verify(("tax.py", "def spare():", "def vat(amount, country, rate):"))
     assert (verdict, faults) == ("BROKEN", {"call_does_not_fit cart.py:4"})
+
+
+@pytest.mark.parametrize("text", ["%YAML 1.6\n---\na: 1", 'a: "\\UFFFFFFFF"'])
+def test_yaml_on_which_the_library_trips_is_a_syntax_error(repo, text):
+    assert judged(repo.write({"a.yaml": "a: 1"}), "a.yaml", "a: 1", text) == "BROKEN syntax_error:1"
