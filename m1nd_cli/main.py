@@ -1,13 +1,12 @@
 """The `m1nd` executable: exit codes, and errors as one line on stderr."""
 
-import errno
 import gc
 import io
 import os
 import sys
 
 from m1nd_runtime import M1ndError, __version__
-from m1nd_runtime.errors import explain_exhaustion
+from m1nd_runtime.errors import explain_exhaustion, explain_path
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -57,7 +56,7 @@ def run(arguments: list[str]) -> int:
         _drop_output()
         return _PIPE_CLOSED
     except (OSError, MemoryError) as error:
-        if not (explained := explain_exhaustion(error) or _explain_path(error)):
+        if not (explained := explain_exhaustion(error) or explain_path(error)):
             raise
         print_error(str(explained))
         try:
@@ -66,13 +65,6 @@ def run(arguments: list[str]) -> int:
             _drop_output()
         return _failure_code(arguments)
     return code
-
-
-def _explain_path(error: BaseException) -> M1ndError | None:
-    """Even asking whether a path exists can fail, if it is too long or its folder is closed to this user."""
-    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.ENAMETOOLONG) and error.filename:
-        return M1ndError(f"{error.filename} cannot be used ({error.strerror}).", "Check that path.")
-    return None
 
 
 def _failure_code(arguments: list[str]) -> int:

@@ -74,6 +74,13 @@ def explain_exhaustion(error: BaseException) -> M1ndError | None:
     return None
 
 
+def explain_path(error: BaseException) -> M1ndError | None:
+    """Even asking whether a path exists can fail, if it is too long or its folder is closed to this user."""
+    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.ENAMETOOLONG) and error.filename:
+        return M1ndError(f"{error.filename} cannot be used ({error.strerror}).", "Check that path.")
+    return None
+
+
 def _shortened(text: str) -> str:
     """An error may quote its input. As JSON, one odd character can take six bytes."""
     most = _LONGEST_PLAIN_TEXT if text.isascii() and text.isprintable() else _LONGEST_ODD_TEXT

@@ -80,7 +80,7 @@ def stale_edit(path: str) -> InvalidInput:
 
 
 def _entry(root: Path, draft: Draft) -> _Entry:
-    folders = [each.as_posix() for each in Path(draft.path).parents if not os.path.exists(root / each)]
+    folders = [each.as_posix() for each in Path(draft.path).parents if not (root / each).exists()]
     old = None if draft.old is None else base64.b64encode(draft.old).decode()
     return _Entry(draft.path, old, digest(draft.new), folders)
 

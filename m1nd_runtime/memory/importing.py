@@ -52,7 +52,7 @@ class _DryRun(Exception):
 
 def import_path(bank: Bank, path: Path, author: str, *, dry_run: bool = False) -> Imported:
     """Whichever of the known formats it is in."""
-    if not os.path.exists(path):
+    if not path.exists():
         raise NotFound(f"{path} does not exist.", "Give an export, a note, or a folder of notes.")
     if path.is_dir():
         mnemon = next((path / name for name in _MNEMON_FILES if (path / name).is_file()), None)
@@ -69,7 +69,7 @@ def import_path(bank: Bank, path: Path, author: str, *, dry_run: bool = False) -
 
 
 def import_notes(bank: Bank, path: Path, namespace: str | None, author: str) -> Imported:
-    if not os.path.exists(path):
+    if not path.exists():
         raise NotFound(f"{path} does not exist.", f"Give a {ENDING} file, or a folder of them.")
     incoming = _read_folder(path) if path.is_dir() else Incoming(notes=_read_notes([path], required=True))
     incoming.notes = [replace(note, namespace=namespace or note.namespace) for note in incoming.notes]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from m1nd_runtime.errors import BindingError, InvalidInput
+from m1nd_runtime.errors import BindingError, InvalidInput, explain_path
 from m1nd_runtime.tools.registry import Tool, find_tool
 from m1nd_runtime.wire import INLINE
 
@@ -88,6 +88,10 @@ def _run(runtime: "Runtime", declared: Tool, accepted: dict[str, Any], agent: st
         if runtime.caller.elsewhere and not declared.any_binding:
             runtime.check_binding()
         result = declared.run(runtime, **accepted)
+    except OSError as error:
+        if explained := explain_path(error):
+            raise explained from error
+        raise
     except BindingError as error:
         if declared.rows is None:
             raise

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.memory.test_staleness import edit
+from tests.support import as_ordinary_user
 
 
 @pytest.fixture
@@ -106,3 +107,9 @@ def test_a_store_that_is_removed_while_a_variable_hides_it_is_no_longer_chosen(m
 def test_an_odd_path_gets_one_line(memory, verb, path):
     ran = memory(verb, path)
     assert (ran.code, ran.err.count("\n"), path in ran.err) == (1, 1, True)
+
+
+def test_a_file_in_a_closed_folder_is_not_said_to_be_absent(shop, tmp_path):
+    (closed := tmp_path / "closed").mkdir(mode=0)
+    done = as_ordinary_user("memory", "import", closed / "all.jsonl", "--repo", shop.root)
+    assert (done.returncode, "cannot be used (Permission denied)" in done.stderr) == (1, True)
