@@ -1,6 +1,7 @@
 """Replacing the lines of definitions within a file's text."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 from m1nd_runtime.errors import InvalidInput
@@ -44,19 +45,16 @@ def with_symbols_replaced(snapshot: Snapshot, replacements: Sequence[tuple[Node,
 
 def _check_namesakes(nodes: list[Node], language: str, former: str, whole: str) -> None:
     """Overloads, or a getter and its setter, are one node. Text for one of them must not replace another."""
-    before = parse(languages()[language], former).definitions
+    definitions_in = cache(lambda text: parse(languages()[language], text).definitions)
     lines = former.split("\n")
     for node in nodes:
-        spans = _spans(before, node) if node.kind == Kind.FUNCTION else []
+        spans = _spans(definitions_in(former), node) if node.kind == Kind.FUNCTION else []
         inside = [span for span in spans if node.line_start <= span[0] <= node.line_end]
         # A prototype stays as it is, wherever it stands.
         apart = [
             each for each in spans if each not in inside and not lines[each[1] - 1].rstrip().endswith(";")
         ]
-        if apart or (
-            len(inside) > 1
-            and 0 < len(_spans(parse(languages()[language], whole).definitions, node)) < len(spans)
-        ):
+        if apart or (len(inside) > 1 and 0 < len(_spans(definitions_in(whole), node)) < len(spans)):
             places = ", ".join(str(start) for start, _ in spans[:10])
             together = "" if apart else f"Send all of lines {node.line_start} to {node.line_end}, or "
             raise InvalidInput(

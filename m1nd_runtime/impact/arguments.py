@@ -43,8 +43,10 @@ class Arguments:
         )
 
     def _takes_otherwise(self, each: SymbolChange, node: Node) -> bool:
+        if each.alters_signature:
+            return True
         if each.change is not Change.MODIFIED or node.is_file or node.kind == Kind.VARIABLE:
-            return each.alters_signature
+            return False
         # The text of a long signature is clipped, and a class's fields may make its constructor.
         old, new = (side.signatures(node.path).get(node.qualified) for side in (self._was, self._now))
-        return each.alters_signature or old != new
+        return old != new

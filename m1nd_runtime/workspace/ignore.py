@@ -38,7 +38,9 @@ class IgnoreRules:
 
     def verdict(self, path: str, *, is_folder: bool) -> bool | None:
         """True if `path` itself is ignored, False if a `!` rule names it, None if no rule does."""
-        folder, name = path if self._rules else "", path.rpartition("/")[2]
+        if not self._rules:
+            return None
+        folder, name = path, path.rpartition("/")[2]
         while folder:
             folder = folder.rpartition("/")[0]
             below = path[len(folder) + 1 :] if folder else path

@@ -6,6 +6,7 @@ from typing import Any
 
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, ProjectFiles, TestCommand
 from m1nd_runtime.languages.manifests import dig, text_at
+from m1nd_runtime.languages.paths import by_depth
 
 _SCRIPT_LINE = re.compile(r"""(?<![\w.-])([\w.-]++)\s*+=\s*+([\w.]++):[\w.]+""")
 _CONSOLE_SCRIPTS = re.compile(r"console_scripts['\"]?\s*[:=]\s*(\[[^\]]*\]|(?:\n[ \t]+\S.*)+)")
@@ -60,7 +61,7 @@ def _commands(files: ProjectFiles, table: Any) -> Iterator[EntryPoint]:
 
 
 def _runnable_files(files: ProjectFiles) -> Iterator[EntryPoint]:
-    for path in sorted(files.source_paths, key=lambda path: (path.count("/"), path)):
+    for path in sorted(files.source_paths, key=by_depth):
         folder, _, name = path.rpartition("/")
         if name == "__main__.py" and folder:
             module = re.sub(r"^(?:.*/)?(?:src|lib)/", "", folder).replace("/", ".")
