@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from m1nd_runtime.errors import InvalidInput, StateError
-from m1nd_runtime.memory.redaction import redact
+from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.text import decode
 

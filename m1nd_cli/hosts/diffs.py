@@ -7,7 +7,7 @@ import agent_packs
 from m1nd_cli.hosts.disk import Change, Disk
 from m1nd_cli.hosts.records import FileChange
 from m1nd_cli.hosts.saved_text import SavedText
-from m1nd_runtime.memory.redaction import redact
+from m1nd_runtime.redaction import redact
 
 _CONTEXT = 2
 

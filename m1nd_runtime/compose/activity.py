@@ -49,7 +49,7 @@ def begin_noting(runtime: Runtime) -> None:
 
 
 def _brief(text: str, chars: int) -> str:
-    from m1nd_runtime.memory.redaction import redact
+    from m1nd_runtime.redaction import redact
 
     # Masked before it is cut, because half a secret is not recognised.
     return clip(" ".join(redact(text[:_MASKED_CHARS]).split()), chars).encode(errors="replace").decode()

@@ -16,7 +16,7 @@ from m1nd_runtime.investigations.trails import Heading, Resumed
 from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.memory.likeness import Alike, disagreement
 from m1nd_runtime.memory.record import Memory
-from m1nd_runtime.memory.redaction import redact
+from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import INLINE, clip
 
 Given = Mapping[str, Any]

@@ -12,7 +12,7 @@ from m1nd_runtime.graph.references import find_nodes, no_such_file, nodes_called
 from m1nd_runtime.memory.checkout import Checkout, Content
 from m1nd_runtime.memory.places import Places, passage, places_of, sketch_of
 from m1nd_runtime.memory.record import Anchor, digest_of
-from m1nd_runtime.memory.redaction import redact
+from m1nd_runtime.redaction import redact
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.snapshot import Node, Snapshot

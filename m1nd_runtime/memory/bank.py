@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.errors import Busy, InvalidInput, NotFound, StateError, did_you_mean
 from m1nd_runtime.memory.checkout import Checkout
 from m1nd_runtime.memory.record import ACTIVE, SUPERSEDES, Anchor, Memory, Usage, from_plain, to_plain
-from m1nd_runtime.memory.redaction import redact_json
 from m1nd_runtime.memory.store import MemoryStore
 from m1nd_runtime.memory.times import now_ms
+from m1nd_runtime.redaction import redact_json
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:

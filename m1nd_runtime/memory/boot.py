@@ -9,9 +9,9 @@ from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.record import ACTIVE, BOOT, Memory, digest_of
-from m1nd_runtime.memory.redaction import redact, redact_json
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.writing import Unresolved, forget, unresolved
+from m1nd_runtime.redaction import redact, redact_json
 from m1nd_runtime.wire import Verbatim
 
 ENTRIES = Filter(kinds=(BOOT,))

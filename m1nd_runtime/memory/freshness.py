@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.memory.checkout import Checkout, Content
 from m1nd_runtime.memory.places import Places, passage, places_of
 from m1nd_runtime.memory.record import Anchor, Memory
-from m1nd_runtime.memory.redaction import redact
+from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:

@@ -18,11 +18,11 @@ from m1nd_runtime.memory.linking import closes_circle
 from m1nd_runtime.memory.note_files import ENDING, read_note_text
 from m1nd_runtime.memory.notes import address_of, write_note
 from m1nd_runtime.memory.record import ANONYMOUS, SUPERSEDES, Anchor, Memory, Usage
-from m1nd_runtime.memory.redaction import redact_json
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.stores import NOTES_FOLDER
 from m1nd_runtime.memory.views import Mention
 from m1nd_runtime.memory.writing import Unresolved, add, unresolved
+from m1nd_runtime.redaction import redact_json
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.set_aside import TOOL_FOLDERS
 from m1nd_runtime.workspace.text import decode

@@ -25,9 +25,9 @@ from m1nd_runtime.memory.record import (
     Usage,
     confidence_of,
 )
-from m1nd_runtime.memory.redaction import redact
 from m1nd_runtime.memory.times import moment, parse_time
 from m1nd_runtime.memory.vocabulary import EpistemicLabel, LinkType, Status
+from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import MAX_JSON_DEPTH, clip, nests_deeper
 
 _ALIASES = {"content": "text", "category": "kind", "node_type": "kind"}

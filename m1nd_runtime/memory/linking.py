@@ -6,10 +6,10 @@ from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.likeness import SAME_TOPIC_COSINE, alike, disagreement
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
-from m1nd_runtime.memory.redaction import redact
 from m1nd_runtime.memory.store import Filter, MemoryStore
 from m1nd_runtime.memory.times import DAY_MS
 from m1nd_runtime.memory.words import CAUSE, EXPLAINS, entity_term, terms_of
+from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
 
 _PER_ENTITY = 3

@@ -15,9 +15,9 @@ from m1nd_runtime.memory.bank import BY_TEAMMATE, MIRRORS_NOTES, PENDING_NOTE, B
 from m1nd_runtime.memory.light import Note, parse, render
 from m1nd_runtime.memory.notes import DEFAULT_NAMESPACE, address_of, claims_of, note_of, write_note
 from m1nd_runtime.memory.record import CLAIM, digest_of
-from m1nd_runtime.memory.redaction import redact
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.stores import NOTES_FOLDER
+from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.atomic import write_atomically
 from m1nd_runtime.workspace.state import ensure_folder, unusable_state

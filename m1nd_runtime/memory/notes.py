@@ -20,9 +20,9 @@ from m1nd_runtime.memory.record import (
     Memory,
     digest_of,
 )
-from m1nd_runtime.memory.redaction import redact_json
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.vocabulary import NoteState
+from m1nd_runtime.redaction import redact_json
 
 DEFAULT_NAMESPACE = "light"
 _STATES = get_args(NoteState)

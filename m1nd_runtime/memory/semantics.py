@@ -9,8 +9,8 @@ from m1nd_runtime.errors import InvalidInput, StateError
 from m1nd_runtime.memory.embedders import MODEL_VARIABLE, Embedder, EmbedderFailed
 from m1nd_runtime.memory.mind import Mind
 from m1nd_runtime.memory.record import Memory
-from m1nd_runtime.memory.redaction import redact
 from m1nd_runtime.memory.store import Filter, MemoryStore
+from m1nd_runtime.redaction import redact
 
 _SLOTS = 64
 _BATCH = 32

@@ -30,8 +30,8 @@ from m1nd_runtime.memory.importing import read_data
 from m1nd_runtime.memory.likeness import entities_in
 from m1nd_runtime.memory.mind import Mind
 from m1nd_runtime.memory.mining.prose import sentences_of
-from m1nd_runtime.memory.redaction import redact
 from m1nd_runtime.memory.words import terms_of
+from m1nd_runtime.redaction import redact
 from m1nd_runtime.retrieval.query import parse_query
 from m1nd_runtime.serve.framing import Framing
 from m1nd_runtime.workspace.globs import compile_glob

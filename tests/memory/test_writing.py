@@ -3,7 +3,7 @@ import time
 import pytest
 
 from m1nd_runtime.errors import InvalidInput, NotFound
-from m1nd_runtime.memory.redaction import redact
+from m1nd_runtime.redaction import redact
 
 pytestmark = pytest.mark.usefixtures("either_store")
 

@@ -8,8 +8,8 @@ from typing import Any
 from m1nd_runtime.errors import InvalidInput, StateError
 from m1nd_runtime.memory.endpoints import Api, Endpoint, EndpointFailed
 from m1nd_runtime.memory.mining.rules import Found, Sentence
-from m1nd_runtime.memory.redaction import redact
 from m1nd_runtime.memory.words import terms_of
+from m1nd_runtime.redaction import redact
 
 MODEL_VARIABLE = "M1ND_MINE_MODEL"
 URL_VARIABLE = "M1ND_MINE_URL"

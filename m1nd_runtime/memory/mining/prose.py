@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from m1nd_runtime.memory.redaction import redact
 from m1nd_runtime.memory.words import terms_of
+from m1nd_runtime.redaction import redact
 
 _LONGEST_TURN = 50_000
 _LONGEST_SENTENCE = 500

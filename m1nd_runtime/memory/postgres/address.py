@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from m1nd_runtime.errors import StateError, with_extra
-from m1nd_runtime.memory.redaction import MASK
 from m1nd_runtime.memory.stores import DATABASE_VARIABLE
+from m1nd_runtime.redaction import MASK
 
 # Without these, a network that drops packets would hold a call for many minutes.
 _UNLESS_GIVEN = {
