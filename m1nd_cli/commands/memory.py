@@ -30,6 +30,9 @@ Evidence = Annotated[
     list[str] | None,
     typer.Option("--evidence", "-e", metavar="REF", help="A path, path:line or symbol. Repeat for more."),
 ]
+Expires = Annotated[
+    str | None, typer.Option(metavar="TIME", help="When it should go: a date, a span such as 30d, or never.")
+]
 Offset = Annotated[int, typer.Option(min=0, help="Results to skip.")]
 
 
@@ -62,6 +65,7 @@ def remember(
     supersedes: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="A memory that this corrects.")
     ] = None,
+    expires: Expires = None,
     namespace: Namespace = None,
     author: Author = "user",
 ) -> None:
@@ -88,6 +92,7 @@ def remember(
         view.written,
         **given,
         created_at=created_at,
+        expires_at=expires,
         supersedes=_split(supersedes),
         namespace=namespace,
         agent_id=author,
@@ -197,6 +202,7 @@ def edit(
         str | None, typer.Option(help="open, supported, refuted, inconclusive or blocked.")
     ] = None,
     pinned: Annotated[bool | None, typer.Option("--pin/--unpin", help="Never expire or collect it.")] = None,
+    expires: Expires = None,
     author: Author = "user",
 ) -> None:
     """Change a memory. Citing its evidence again makes a stale one fresh.
@@ -213,6 +219,7 @@ def edit(
         evidence=evidence or None,
         status=status,
         pinned=pinned,
+        expires_at=expires,
         agent_id=author,
     )
 

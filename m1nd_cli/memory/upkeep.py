@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from m1nd_cli.memory import view
+from m1nd_cli.memory import upkeep_view, view
 from m1nd_cli.memory.session import Apply, Author, Id, Namespace, Session, on_a_store
+from m1nd_runtime.errors import InvalidInput
 
 app = typer.Typer()
 
@@ -31,8 +32,14 @@ def forget(
 @on_a_store
 def restore(
     memory: Session,
-    memory_id: Id,
+    memory_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A memory's id, or its start.")
+    ] = None,
     version: Annotated[int | None, typer.Option("--to", metavar="N", help="Go back to this version.")] = None,
+    upkeep: Annotated[
+        bool, typer.Option("--upkeep", help="Bring back all that an owner's daily upkeep archived.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="With --upkeep, only list them.")] = False,
     author: Author = "user",
 ) -> None:
     """Bring back a forgotten or archived memory, or an earlier version.
@@ -40,8 +47,45 @@ def restore(
     \b
     Examples:
       m1nd memory restore m3f9c2 --to 1
+      m1nd memory restore --upkeep
     """
-    memory.call("restore", view.written, id=memory_id, version=version, agent_id=author)
+    if memory_id is not None and not (upkeep or dry_run):
+        memory.call("restore", view.written, id=memory_id, version=version, agent_id=author)
+    elif upkeep and memory_id is None and version is None:
+        from m1nd_runtime.memory.unarchiving import undo_upkeep
+
+        if not dry_run:
+            memory.runtime.check_writable("Restoring")
+        memory.run(lambda bank: undo_upkeep(bank, author, dry_run=dry_run), upkeep_view.restored)
+    else:
+        raise InvalidInput(
+            "restore takes either an id or --upkeep. Nothing was changed.",
+            "Run `m1nd memory restore ID [--to N]`, or `m1nd memory restore --upkeep [--dry-run]`.",
+        )
+
+
+@app.command()
+@on_a_store
+def purge(
+    memory: Session,
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="A memory's id, or its start.")],
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Erase it. Without this, only say what would go.")
+    ] = False,
+) -> None:
+    """Erase a memory for good, with its versions and every copy that m1nd keeps.
+
+    \b
+    Examples:
+      m1nd memory purge m3f9c2
+      m1nd memory purge m3f9c2 --yes
+    """
+    from m1nd_runtime.compose.purge import purge as erase
+
+    result = erase(memory.runtime, ids, dry_run=not yes)
+    memory.show(result, upkeep_view.purged, memory.runtime.take_notices())
+    if result.still_in:
+        memory.exit_code = 1
 
 
 @app.command()
@@ -73,6 +117,13 @@ def gc(
     threshold: Annotated[
         float, typer.Option(help="The effective importance below which a memory goes.")
     ] = 0.1,
+    rule: Annotated[
+        str,
+        typer.Option(
+            help="expired: sessions, events and what was given an expiry. ttl: also what is past its kind's"
+            " time to live. all: also the faded."
+        ),
+    ] = "all",
     author: Author = "user",
 ) -> None:
     """Archive the memories that have expired or faded.
@@ -80,9 +131,11 @@ def gc(
     \b
     Examples:
       m1nd memory gc
-      m1nd memory gc --apply
+      m1nd memory gc --rule expired --apply
     """
-    memory.call("memory_gc", view.collected, threshold=threshold, dry_run=not apply, agent_id=author)
+    memory.call(
+        "memory_gc", view.collected, rule=rule, threshold=threshold, dry_run=not apply, agent_id=author
+    )
 
 
 @app.command()

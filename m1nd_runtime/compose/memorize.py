@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from m1nd_runtime.compose.banks import open_bank
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory import note_files, notes
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.lifecycle import enforce_cap
@@ -40,7 +41,11 @@ class Memorized:
     light_evidence_unresolved: int = 0
     unresolved_evidence: list[Unresolved] | None = None
     retired: list[str] | None = None
-    """Claims of the former note that this one does not have."""
+    """The author's earlier claims that `replace` archived."""
+    kept: list[str] | None = None
+    """The note's other claims, which this write did not speak of."""
+    refused: list[str] | None = None
+    """The stored claims that stand against weaker ones."""
     archived: list[Mention] | None = None
     redacted: bool | None = None
     reason: str | None = None
@@ -57,8 +62,12 @@ def memorize(
     state: str = "authored",
     namespace: str | None = None,
     output_path: str | None = None,
+    replace: bool = False,
 ) -> Memorized:
-    """Write the note of this label. It takes the place of an earlier one, which stays in the history."""
+    """Add claims to the note of this label, or reword those that it has.
+
+    Its other claims stay, unless `replace` is set and they are this author's.
+    """
     if not claims or not all(each.strip() for each in (label, *(claim.label for claim in claims))):
         raise InvalidInput("A note needs a label, and claims that each have one.", "Nothing was stored.")
     copy = _place_for_copy(runtime, output_path) if output_path else None
@@ -74,48 +83,50 @@ def memorize(
         anchors = bank.anchor(cited for claim in claims for cited in claim.evidence)
         with bank.store.writing():
             old = notes.claims_of(bank, *address)
-            if weaker := notes.would_downgrade(bank, note, old):
-                way_out = f"The stored note stands: {weaker}. If it is wrong, `forget` its ids first."
-                path = note_files.path_of(bank, *address)
-                return Memorized(
-                    True,
-                    _SCHEMA,
-                    str(path),
-                    [each.id for each in old],
-                    0,
-                    False,
-                    reason="would_downgrade",
-                    next_action=way_out,
-                )
-            rewrite = notes.write_note(bank, note, anchors, reanchor=True)
+            omitted: Literal["retire own", "keep"] = "retire own" if replace else "keep"
+            rewrite = notes.write_note(
+                bank, note, anchors, reanchor=True, omitted=omitted, refuse_weaker=True
+            )
             archived = enforce_cap(bank, [each.id for each in rewrite.claims])
+            whole = notes.claims_of(bank, *address)
         superseded = bool(old and (rewrite.changed or rewrite.retired))
         if superseded:
             note_files.keep_history(bank, notes.note_of(old))
-    rendered = render(notes.note_of(rewrite.claims))
+    written = len(rewrite.claims) - len(rewrite.refused)
+    rendered = render(notes.note_of(whole)) if written else ""
     problems = sum(anchor.problem is not None for anchor in anchors.values())
-    steps = []
+    steps = [
+        f"The stored claim {memory_id} stands: {reason}. If it is wrong, `forget` it first."
+        for memory_id, reason in list(rewrite.refused.items())[:3]
+    ]
     if problems:
         steps.append("Evidence that is unresolved cannot go stale: cite a path, path:line or a symbol.")
     if superseded:
-        steps.append("This replaced the note of the same label; `history` of each id has the old text.")
+        steps.append("This changed claims that the note had; `history` of each id has the old text.")
+    if rewrite.kept:
+        steps.append("The note's other claims stay (`kept`); `forget` any that no longer holds.")
     return Memorized(
         ok=True,
         schema=_SCHEMA,
-        path=str(_write_copy(bank, copy, rendered) or note_files.path_of(bank, *address)),
+        path=str(
+            _write_copy(bank, copy if written else None, rendered) or note_files.path_of(bank, *address)
+        ),
         ids=[each.id for each in rewrite.claims],
-        claims_written=len(rewrite.claims),
+        claims_written=written,
         superseded=superseded,
         bytes_written=len(rendered.encode()),
-        ingested=True,
+        ingested=bool(written),
         light_evidence_resolved=len(anchors) - problems,
         light_evidence_unresolved=problems,
         unresolved_evidence=unresolved(anchor for each in rewrite.claims for anchor in each.evidence),
         retired=rewrite.retired or None,
+        kept=some(rewrite.kept, 1_000) or None,
+        refused=list(rewrite.refused) or None,
+        reason="would_downgrade" if rewrite.refused else None,
         archived=archived or None,
         redacted=bank.has_masked or None,
         next_action=" ".join(steps) or None,
-        rendered=clip(rendered, 1_500),
+        rendered=clip(rendered, 1_500) or None,
     )
 
 

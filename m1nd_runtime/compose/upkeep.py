@@ -1,24 +1,29 @@
 """What an owner does on a schedule. Turns are claimed in the memory store, which all owners share."""
 
+import os
 from collections.abc import Callable
+from typing import get_args
 
 from m1nd_runtime.compose.banks import open_bank
 from m1nd_runtime.compose.jspace import renew_leases
 from m1nd_runtime.compose.jspace_store import Event, JspaceStore
 from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.errors import M1ndError
+from m1nd_runtime.errors import InvalidInput, M1ndError
 from m1nd_runtime.memory import conflicts, dream, lifecycle
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.record import UPKEEP
 from m1nd_runtime.memory.store import LIVING
 from m1nd_runtime.memory.times import now_ms
+from m1nd_runtime.memory.vocabulary import GcRule
+from m1nd_runtime.wire import clip
 
-AUTHOR = "upkeep"
+GC_VARIABLE = "M1ND_MEMORY_GC"
 _LAST_RUN = "upkeep:last"
 _INTERVALS_BETWEEN_CHORES = 24
 
 _CHORES: dict[str, Callable[[Bank], str]] = {
-    "expiry": lambda bank: f"{lifecycle.collect(bank, AUTHOR, dry_run=False).total} archived",
-    "dream": lambda bank: f"{dream.dream(bank, AUTHOR, dry_run=False).total} changes",
+    "expiry": lambda bank: f"{lifecycle.collect(bank, UPKEEP, _gc_rule(), dry_run=False).total} archived",
+    "dream": lambda bank: f"{dream.dream(bank, UPKEEP, dry_run=False).total} changes",
     "conflicts": lambda bank: f"{conflicts.detect(bank, LIVING).total} open",
 }
 
@@ -43,6 +48,17 @@ def run_what_is_due(runtime: Runtime, interval_seconds: float) -> list[str]:
     done = [f"{name}: {_do(runtime, chore)}" for name, chore in _CHORES.items()]
     store.note(Event(now_ms(), "upkeep", None, "; ".join(done)))
     return done
+
+
+def _gc_rule() -> GcRule:
+    given = os.environ.get(GC_VARIABLE, "").strip().lower() or "expired"
+    rules: tuple[GcRule, ...] = get_args(GcRule)
+    for rule in rules:
+        if rule == given:
+            return rule
+    raise InvalidInput(
+        f"{GC_VARIABLE} is {clip(given, 40)!r}, not one of {', '.join(rules)}.", "Set it to one."
+    )
 
 
 def _since_last_run(bank: Bank) -> int | None:

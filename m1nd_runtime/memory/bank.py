@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 PENDING_NOTE = "note-pending:"
 BY_TEAMMATE = "elsewhere"
 MIRRORS_NOTES = "note-mirror"
-_SHORTEST_PREFIX = 5
+SHORTEST_PREFIX = 5
 
 
 def pending_setting(namespace: str, label: str) -> str:
@@ -104,7 +104,7 @@ class Bank:
     def find(self, given: str, *, active: bool = True) -> Memory:
         """By its id, or by the start of it that no other has."""
         given = given.strip()
-        ids = self.store.ids_starting(given, 4) if len(given) >= _SHORTEST_PREFIX else []
+        ids = self.store.ids_starting(given, 4) if len(given) >= SHORTEST_PREFIX else []
         memory_id = ids[0] if len(ids) == 1 else given
         memory = self.store.get([memory_id]).get(memory_id)
         if memory is None:

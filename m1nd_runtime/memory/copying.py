@@ -9,7 +9,7 @@ from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.bank import mark_note_changed
 from m1nd_runtime.memory.linking import closes_circle
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
-from m1nd_runtime.memory.store import EVERYTHING, MemoryStore
+from m1nd_runtime.memory.store import EVERYTHING, PURGED, MemoryStore
 from m1nd_runtime.memory.views import Mention, mention
 
 T = TypeVar("T")
@@ -47,6 +47,9 @@ def copy_store(
     with source.reading():
         ids = [each.id for each in source.select(EVERYTHING)][::-1]
         with target.reading() if dry_run else target.writing():
+            purged = target.settings(PURGED).keys()
+            copy.left_out |= purged - target.usage(purged).keys()
+            ids = [each for each in ids if each not in copy.left_out]
             for done, batch in enumerate(_batches(ids)):
                 report("copying", done * _BATCH, len(ids))
                 copy.memories(batch)
@@ -69,7 +72,7 @@ class _Copy:
         self._source, self._target, self._dry_run = source, target, dry_run
         self.tally: Counter[str] = Counter()
         self.conflicts: dict[str, Mention] = {}
-        self._left_out: set[str] = set()
+        self.left_out: set[str] = set()
         self._with_vector: set[str] = set()
         self._links: list[Link] = []
 
@@ -104,7 +107,7 @@ class _Copy:
     def _lacking(self, ours: list[Memory], theirs: list[Memory]) -> list[Memory]:
         newest = ours[-1]
         if not theirs and newest.key and (holder := self._target.with_key(newest.key)):
-            self._left_out.add(newest.id)
+            self.left_out.add(newest.id)
             if (holder.text, holder.state) == (newest.text, newest.state):
                 self.tally["unchanged"] += 1
             else:
@@ -121,7 +124,7 @@ class _Copy:
         new = [
             link
             for link in self._source.all_links()
-            if link[:3] not in known and self._left_out.isdisjoint(link[:2])
+            if link[:3] not in known and self.left_out.isdisjoint(link[:2])
         ]
         self._links = [link for link in new if link.type != SUPERSEDES]
         for batch in () if self._dry_run else _batches(self._links):
@@ -143,7 +146,7 @@ class _Copy:
 
     def verify(self, ids: list[str], report: Callable[[str, int, int], None]) -> None:
         """Read it all back from the target."""
-        expected = [each for each in ids if each not in self.conflicts and each not in self._left_out]
+        expected = [each for each in ids if each not in self.conflicts and each not in self.left_out]
         for done, batch in enumerate(_batches(expected)):
             report("verifying", done * _BATCH, len(expected))
             copies, current = self._target.histories(batch), self._target.get(batch)

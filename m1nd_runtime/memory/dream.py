@@ -8,17 +8,16 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.expiry import end_of_ttl
 from m1nd_runtime.memory.graph import Graph
-from m1nd_runtime.memory.lifecycle import expiry_for
 from m1nd_runtime.memory.likeness import alike
 from m1nd_runtime.memory.plans import Change, Plan, Report, report
-from m1nd_runtime.memory.record import Link, Memory, digest_of
+from m1nd_runtime.memory.record import DERIVED, SYSTEM, Link, Memory, digest_of
 from m1nd_runtime.memory.repairs import is_related
 from m1nd_runtime.memory.store import LIVING, Filter
 from m1nd_runtime.memory.times import iso_time
 from m1nd_runtime.memory.words import terms_of_word, words_of
 
-DERIVED = "derived"
 _LAST_RUN = "dream:last"
 _GAIN, _LOSS, _FADED = 0.05, 0.01, 0.05
 _SMALLEST_CLUSTER = 4
@@ -104,9 +103,9 @@ def _name_clusters(bank: Bank, graph: Graph, plan: Plan) -> None:
                 label,
                 importance=0.3,
                 epistemic_label="inferred",
-                author="m1nd",
+                author=SYSTEM,
                 namespace=DERIVED,
-                expires_at=expiry_for("concept", bank.now),
+                expires_at=end_of_ttl("concept", bank.now),
             )
         )
         plan.links += [Link(concept_id, each.id, "contains", 0.8, "dream") for each in group]

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.likeness import gist
 from m1nd_runtime.memory.record import Link, Memory
+from m1nd_runtime.memory.repeats import gist
 from m1nd_runtime.memory.store import Filter
 
 _WEAKEST = 0.1
@@ -41,7 +41,6 @@ class Graph:
         groups = defaultdict(list)
         for each in self.memories.values():
             if not each.key:
-                groups[
-                    each.namespace, each.workspace, each.status == "refuted", gist(each) or each.text
-                ].append(each)
+                said = tuple(dict.fromkeys(map(gist, filter(None, (each.label, each.text, each.summary)))))
+                groups[each.namespace, each.workspace, each.status == "refuted", said].append(each)
         return [group for group in groups.values() if len(group) > 1]

@@ -9,18 +9,18 @@ from dataclasses import dataclass, replace
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.expiry import deadlines, expiry_for, is_marked_to_expire
 from m1nd_runtime.memory.freshness import judge
-from m1nd_runtime.memory.record import ARCHIVED, BOOT, IMPORTANCE_OF_LEVEL, Memory, Usage
+from m1nd_runtime.memory.record import ARCHIVED, BOOT, IMPORTANCE_OF_LEVEL, SYSTEM, Memory, Usage
 from m1nd_runtime.memory.store import LIVING
 from m1nd_runtime.memory.times import DAY_MS
 from m1nd_runtime.memory.views import Mention, mention
+from m1nd_runtime.memory.vocabulary import GcRule
+
+__all__ = ["Collected", "collect", "effective_importance", "enforce_cap", "expiry_for", "immunity"]
 
 CAP_VARIABLE = "M1ND_MEMORY_MAX"
 LEAST_IMPORTANCE = 0.1
-_TTL_DAYS = {
-    "session": 30, "event": 30, "question": 30, "problem": 60, "topic": 60, "fact": 90, "advice": 90,
-    "concept": 120, "decision": 180, "preference": 365,
-}  # fmt: skip
 _GRACE_DAYS = 14
 _HALF_LIFE_DAYS = 30
 _IMMUNE_ACCESSES = 3
@@ -36,17 +36,6 @@ class Collected:
     next_step: str | None
 
 
-def expiry_for(kind: str, since: int) -> int | None:
-    return since + _TTL_DAYS[kind] * DAY_MS if kind in _TTL_DAYS else None
-
-
-def renewed(memory: Memory, now: int) -> Memory:
-    """With its whole time to live ahead of it, since someone has just vouched for it."""
-    if memory.expires_at is None:
-        return memory
-    return replace(memory, expires_at=max(memory.expires_at, expiry_for(memory.kind, now) or 0))
-
-
 def effective_importance(memory: Memory, usage: Usage, links: int, now: int) -> float:
     since = max(usage.accessed_at, memory.updated_at if memory.version > 1 else memory.created_at)
     fading = 0.5 ** (max(0, now - since) / DAY_MS / _HALF_LIFE_DAYS)
@@ -56,6 +45,8 @@ def effective_importance(memory: Memory, usage: Usage, links: int, now: int) -> 
 def immunity(memory: Memory, usage: Usage, now: int) -> str | None:
     if memory.pinned or memory.kind == BOOT:
         return "pinned"
+    if _has_ended(memory, now):
+        return None
     if memory.importance >= IMPORTANCE_OF_LEVEL[4]:
         return "important"
     if usage.accesses >= _IMMUNE_ACCESSES or now - usage.accessed_at < _GRACE_DAYS * DAY_MS:
@@ -63,19 +54,23 @@ def immunity(memory: Memory, usage: Usage, now: int) -> str | None:
     return None
 
 
+def _has_ended(memory: Memory, now: int) -> bool:
+    """Whoever gave it an expiry meant it to go then, however much it is used."""
+    return is_marked_to_expire(memory) and (memory.expires_at or 0) <= now
+
+
 def collect(
-    bank: Bank, author: str, threshold: float = LEAST_IMPORTANCE, *, dry_run: bool = True
+    bank: Bank, author: str, rule: GcRule, threshold: float = LEAST_IMPORTANCE, *, dry_run: bool = True
 ) -> Collected:
-    due = []
-    for memory, usage, worth in _by_worth(bank):
+    """`expired` takes what expires by itself, `ttl` adds every kind's time to live, and `all` the faded."""
+    rows, due = _by_worth(bank), []
+    ends = deadlines(bank.store, [memory for memory, _, _ in rows], every_kind=rule != "expired")
+    for memory, usage, worth in rows:
         # A kind with a time to live gets all of it.
-        if memory.expires_at is not None and memory.expires_at <= bank.now:
-            due.append((memory, usage, "expired"))
-        elif (
-            memory.expires_at is None
-            and memory.kind not in ("person", "project", "agent")
-            and worth < threshold
-        ):
+        if memory.id in ends:
+            if ends[memory.id] <= bank.now:
+                due.append((memory, usage, "expired"))
+        elif rule == "all" and memory.kind not in ("person", "project", "agent") and worth < threshold:
             due.append((memory, usage, f"effective importance {worth:.2g}"))
     chosen, spared = _unprotected(bank, due)
     archived = [mention(*each) for each in chosen] if dry_run else _archive(bank, chosen, author)
@@ -103,7 +98,7 @@ def enforce_cap(bank: Bank, new_ids: Collection[str]) -> list[Mention]:
         for memory, usage, _ in _by_worth(bank)
         if memory.id not in new_ids and bank.now - memory.created_at >= DAY_MS
     ]
-    archived = _archive(bank, _unprotected(bank, due)[0][: min(excess, 50)], "m1nd")
+    archived = _archive(bank, _unprotected(bank, due)[0][: min(excess, 50)], SYSTEM)
     if len(archived) < excess:
         bank.notify(
             f"The store is {excess - len(archived)} over {CAP_VARIABLE}; the rest are new or protected."
@@ -118,6 +113,7 @@ def _by_worth(bank: Bank) -> list[tuple[Memory, Usage, float]]:
     rows = [
         (each, usage[each.id], effective_importance(each, usage[each.id], links[each.id], bank.now))
         for each in memories
+        if each.id in usage
     ]
     return sorted(rows, key=lambda row: row[2])
 
@@ -125,18 +121,17 @@ def _by_worth(bank: Bank) -> list[tuple[Memory, Usage, float]]:
 def _unprotected(
     bank: Bank, due: Sequence[tuple[Memory, Usage, str]]
 ) -> tuple[list[tuple[Memory, str]], Counter[str]]:
+    spareable = [(each, usage) for each, usage, _ in due if each.pinned or not _has_ended(each, bank.now)]
     shields = {
         memory.id: immunity(memory, usage, bank.now) or ("leased" if memory.id in bank.leased else None)
-        for memory, usage, _ in due
+        for memory, usage in spareable
     }
-    standings = judge(
-        bank.checkout, (memory for memory, _, _ in due if memory.anchors and not shields[memory.id])
-    )
+    standings = judge(bank.checkout, (each for each, _ in spareable if each.anchors and not shields[each.id]))
     # One from another branch may be fresh there.
     shields |= {
         each: "anchored" for each, standing in standings.items() if not standing.is_stale or standing.branch
     }
-    return [(memory, why) for memory, _, why in due if not shields[memory.id]], Counter(
+    return [(memory, why) for memory, _, why in due if not shields.get(memory.id)], Counter(
         filter(None, shields.values())
     )
 
@@ -147,5 +142,5 @@ def _archive(bank: Bank, chosen: Sequence[tuple[Memory, str]], author: str) -> l
         return [
             mention(bank.revise(replace(memory, state=ARCHIVED), f"archived: {why}", author), why)
             for memory, why in chosen
-            if current[memory.id].version == memory.version
+            if memory.id in current and current[memory.id].version == memory.version
         ]

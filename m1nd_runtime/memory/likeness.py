@@ -7,7 +7,7 @@ from typing import NamedTuple
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.memory.words import terms_of, terms_of_word, words_of
+from m1nd_runtime.memory.words import terms_of
 
 _ENTITY = re.compile(
     r"""https?://[^\s<>"')\]]{1,190}[\w/]
@@ -30,8 +30,6 @@ _OPPOSITES = [
     " allowed/forbidden required/optional passes/fails safe/unsafe sync/async".split()
 ]
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
-_SIGN = re.compile(r"[<>=!]=|[<>=+*/%&|^~$@?]|-(?=\d)|(?<![\w-])(?:-{1,2}|!)(?=\w)|(?<=\d)[.,](?=\d)")
-"""Punctuation that is a part of what is said, as in `^1.2`, `--force` and `!debug`."""
 _PROBES = 6
 _POSTINGS = 500
 SAME_TOPIC_COSINE = 0.8
@@ -103,11 +101,3 @@ def disagreement(one: Memory, other: Alike) -> str | None:
     ):
         return "their confidences are far apart"
     return None
-
-
-def gist(memory: Memory) -> tuple[str, ...]:
-    """Equal only for memories that say the same in the same order, so that merging them loses nothing."""
-    text = memory.wording.casefold().replace("n't", " not").replace("n’t", " not")
-    words = [word for word in words_of(text) if word not in ("a", "an", "the")]
-    signs = _SIGN.findall(text)
-    return (*(term for word in words for term in terms_of_word(word, keep_all=True)), *signs)

@@ -6,6 +6,7 @@ from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.likeness import SAME_TOPIC_COSINE, alike, disagreement
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
+from m1nd_runtime.memory.repeats import only_look_alike
 from m1nd_runtime.memory.store import Filter, MemoryStore
 from m1nd_runtime.memory.times import DAY_MS
 from m1nd_runtime.memory.words import CAUSE, EXPLAINS, entity_term, terms_of
@@ -79,7 +80,8 @@ def link_new(bank: Bank, memory: Memory) -> list[Candidate]:
                 Link(memory.id, each.memory.id, "contradicts", round(each.likeness, 3), "auto", reason)
             )
         if reason or each.overlap >= _RELATED_OVERLAP or each.cosine >= _RELATED_COSINE:
-            relation = "conflict" if reason else "duplicate" if each.likeness > 0.9 else "similar"
+            is_repeated = each.likeness > 0.9 and not only_look_alike(memory.wording, each.memory.wording)
+            relation = "conflict" if reason else "duplicate" if is_repeated else "similar"
             candidates.append(
                 Candidate(each.memory.id, clip(each.memory.text, 200), relation, each.likeness, reason)
             )

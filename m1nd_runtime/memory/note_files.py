@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from m1nd_runtime.errors import Busy, InvalidInput
 from m1nd_runtime.limits import MAX_FILE_BYTES
@@ -63,6 +63,10 @@ def path_of(bank: Bank, namespace: str, label: str) -> Path:
     if known[name][:2] != (namespace, label) if name in known else os.path.lexists(folder / name):
         name = f"{slug_of(label)}-{digest_of(namespace, label, length=8)}{ENDING}"
     return folder / name
+
+
+def mirrored_paths(bank: Bank) -> set[Path]:
+    return {bank.folder / NOTES_FOLDER / name for name in _known(bank)}
 
 
 def keep_history(bank: Bank, note: Note) -> None:
@@ -179,6 +183,7 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
                 replace(note, author=_EDITOR if known else note.author or _EDITOR),
                 anchors,
                 reanchor=False,
+                omitted=_fate_of_omitted(bank, *address_of(note)),
             )
             address, changed = (
                 (rewrite.claims[0].namespace, rewrite.claims[0].note),
@@ -188,12 +193,13 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
                 if other[:2] == address and name != path.name:
                     _remember_file(bank, name, None)
             _remember_file(bank, path.name, _Known(*address, digest_of(text)))
-            # The file stays as its writer laid it out, unless it holds a secret.
-            bank.store.set_setting(pending_setting(*address), None if redact(text) == text else "")
+            # The file stays as its writer laid it out, unless it holds a secret or lacks claims.
+            is_complete = redact(text) == text and not rewrite.kept
+            bank.store.set_setting(pending_setting(*address), None if is_complete else "")
         if known and known[:2] != address:
-            changed += write_note(
-                bank, Note(known.label, [], author=_EDITOR, namespace=known.namespace), {}, reanchor=False
-            ).retired
+            emptied = Note(known.label, [], author=_EDITOR, namespace=known.namespace)
+            omitted = _fate_of_omitted(bank, known.namespace, known.label)
+            changed += write_note(bank, emptied, {}, reanchor=False, omitted=omitted).retired
             if address is None:
                 _remember_file(bank, path.name, None)
     if changed:
@@ -202,6 +208,11 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
             f"{path.name} was {what} by hand;"
             f" these have a new version, and the old is kept: {', '.join(changed[:10])}."
         )
+
+
+def _fate_of_omitted(bank: Bank, namespace: str, label: str) -> Literal["keep", "retire"]:
+    """Leaving a claim out of a file retires it only if the file was up to date, and so showed it."""
+    return "keep" if bank.store.settings(pending_setting(namespace, label)) else "retire"
 
 
 def _refuse_a_second_file(bank: Bank, path: Path, note: Note) -> None:

@@ -35,7 +35,9 @@ class Plan:
     def apply(self, bank: Bank, author: str) -> None:
         with bank.store.writing():
             current = bank.store.get(memory.id for memory, _ in self.revised)
-            is_outdated = any(current[memory.id].version != memory.version for memory, _ in self.revised)
+            is_outdated = any(
+                each.id not in current or current[each.id].version != each.version for each, _ in self.revised
+            )
             if is_outdated or bank.store.get(memory.id for memory in self.created):
                 raise Busy(
                     "Another process changed these memories meanwhile. Nothing was changed.", "Run it again."

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.conflicts import open_conflicts
+from m1nd_runtime.memory.expiry import deadlines
 from m1nd_runtime.memory.freshness import UNRESOLVED, judge
 from m1nd_runtime.memory.graph import Graph
 from m1nd_runtime.memory.store import Filter
@@ -36,9 +37,8 @@ def quality(bank: Bank, wanted: Filter) -> Quality:
     unresolved = sum(finding.status == UNRESOLVED for each in standings for finding in each.findings)
     conflicts = open_conflicts(bank, wanted).total
     duplicates = sum(len(group) - 1 for group in graph.duplicates())
-    expired = sum(
-        each.expires_at is not None and each.expires_at <= bank.now and not each.anchors for each in memories
-    )
+    ends = deadlines(bank.store, [each for each in memories if not each.anchors])
+    expired = sum(end <= bank.now for end in ends.values())
     orphans, count = sum(len(group) == 1 for group in components), len(memories)
     largest = len(components[0]) if components else 0
     # Being wrong weighs more than being unconnected.
@@ -54,7 +54,7 @@ def quality(bank: Bank, wanted: Filter) -> Quality:
         "`m1nd memory verify` shows what changed under the stale memories.": stale,
         "`m1nd memory conflicts` lists the pairs that disagree.": conflicts,
         "`m1nd memory repair merge-duplicates` merges those that say the same.": duplicates,
-        "`m1nd memory gc` archives those that have expired, unless they are in use.": expired,
+        "`m1nd memory gc --rule expired` archives those that have expired, unless in use.": expired,
         "`m1nd memory repair link-orphans` links the unlinked to their nearest.": orphans > 1,
     }
     return Quality(

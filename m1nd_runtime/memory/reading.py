@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from m1nd_runtime.graph.budget import Window, page_of, some
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.expiry import deadlines
 from m1nd_runtime.memory.lifecycle import effective_importance, immunity
-from m1nd_runtime.memory.record import Memory, fingerprint_of, to_plain
+from m1nd_runtime.memory.record import Memory, to_plain
+from m1nd_runtime.memory.repeats import normal_form
 from m1nd_runtime.memory.store import LIVING, Filter
 from m1nd_runtime.memory.times import DAY_MS, iso_time
 from m1nd_runtime.memory.views import Page, Row, page, rows_of
@@ -47,7 +49,7 @@ def detail(bank: Bank, memory_id: str, offset: int | None = 0) -> Detail:
     memory = bank.find(memory_id, active=False)
     usage, links = bank.store.usage([memory.id])[memory.id], len(bank.store.links_of([memory.id]))
     (row,) = rows_of(bank, [memory], chars=len(memory.text) + 10_000)
-    end = len(memory.text)
+    end, deadline = len(memory.text), deadlines(bank.store, [memory]).get(memory.id)
     if offset is not None:
         text = memory.text[offset:].encode()[:_TEXT_BYTES].decode(errors="ignore")
         end = offset + len(text)
@@ -64,7 +66,7 @@ def detail(bank: Bank, memory_id: str, offset: int | None = 0) -> Detail:
         memory.pinned or None,
         memory.version,
         iso_time(memory.updated_at),
-        None if memory.expires_at is None else iso_time(memory.expires_at),
+        None if deadline is None else iso_time(deadline),
         memory.commit or None,
         usage.accesses,
         links,
@@ -151,7 +153,7 @@ def snapshot(bank: Bank, wanted: Filter, token_budget: int) -> Page[Row]:
     }
     best: dict[tuple[str, ...], Memory] = {}
     for each in sorted((each for each in memories if each.id in scores), key=lambda each: -scores[each.id]):
-        best.setdefault((each.kind, each.note, each.label or fingerprint_of(each.text)), each)
+        best.setdefault((each.kind, each.note, each.label, normal_form(each.text)), each)
     rows = sorted(rows_of(bank, list(best.values())[:100], scores, 400), key=lambda row: row.stale)
     return page(rows, len(best), Window(100, 0, token_budget))
 

@@ -14,7 +14,13 @@ FORGOTTEN = "forgotten"
 ARCHIVED = "archived"
 ANONYMOUS = "default"
 """The author of what comes without an `agent_id`."""
+SYSTEM = "m1nd"
+"""The author of what m1nd does by itself."""
+UPKEEP = "upkeep"
+"""The author of an owner's daily chores."""
 GLOBAL = "global"
+DERIVED = "derived"
+"""The namespace of the concepts that `dream` makes."""
 CLAIM = "light"
 BOOT = "boot_memory"
 SUPERSEDES = "supersedes"
@@ -149,7 +155,7 @@ def digest_of(*parts: str, length: int = 24) -> str:
 
 
 def fingerprint_of(text: str) -> str:
-    """The same for texts that differ only in case, spacing or a final full stop."""
+    """What a store looks a text up by. It ignores case, so it only narrows the search for a repeat."""
     return digest_of(" ".join(text.casefold().split()).removesuffix("."))
 
 

@@ -1,10 +1,12 @@
 """Mending the graph of memories: merging repeats, and adding, moving or dropping links."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import get_args
 
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.expiry import deadlines
 from m1nd_runtime.memory.graph import Graph
 from m1nd_runtime.memory.likeness import Alike, alike
 from m1nd_runtime.memory.plans import Change, Plan, Report, report
@@ -36,9 +38,11 @@ def _merge_duplicates(bank: Bank, graph: Graph) -> Plan:
     plan = Plan()
     groups = graph.duplicates()
     superseded = bank.successors(each.id for group in groups for each in group)
+    ends = deadlines(bank.store, [each for group in groups for each in group])
     heirs: dict[str, str] = {}
     for group in groups:
-        kept, *others = sorted(group, key=lambda each: each.id in superseded)
+        # What was meant to last must not be merged into something that expires sooner.
+        kept, *others = sorted(group, key=lambda each: (each.id in superseded, -ends.get(each.id, math.inf)))
         for each in others:
             evidence = {anchor.cited: anchor for anchor in (*each.evidence, *kept.evidence)}
             kept = replace(

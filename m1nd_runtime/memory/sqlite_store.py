@@ -13,6 +13,7 @@ from m1nd_runtime.memory.sqlite_schema import MIGRATIONS, condition
 from m1nd_runtime.memory.store import LIVING, Entry, Filter, MemoryStore
 from m1nd_runtime.memory.vectors import VectorTable, pack, unpack
 from m1nd_runtime.memory.words import index_terms
+from m1nd_runtime.workspace.compaction import compact
 from m1nd_runtime.workspace.durable import DurableFile
 
 _LISTED = "(SELECT value FROM json_each(?))"
@@ -83,6 +84,24 @@ class SqliteStore(MemoryStore):
                     [(memory.id, each.path, each.symbol.rpartition(".")[2]) for each in memory.anchors],
                 )
 
+    def erase(self, ids: Collection[str]) -> None:
+        listed = _listed(ids)
+        with self.file.write() as db:
+            for table in ("versions", "memories", "citations", "vectors"):
+                db.execute(f"DELETE FROM {table} WHERE id IN {_LISTED}", (listed,))
+            db.execute(
+                f"DELETE FROM links WHERE source IN {_LISTED} OR target IN {_LISTED}", (listed, listed)
+            )
+            # A deletion only adds a marker, which spells the term, to the index's segments.
+            db.execute("INSERT INTO words (words) VALUES ('delete-all')")
+            db.execute(
+                "INSERT INTO words (rowid, terms) SELECT row, terms FROM memories WHERE state = 'active'"
+            )
+        self._loaded.clear()
+
+    def compact(self) -> None:
+        compact(self.file.path)
+
     def get(self, ids: Iterable[str]) -> dict[str, Memory]:
         return {each.id: each for each in self._memories(f"{_BODIES} WHERE m.id IN {_LISTED}", _listed(ids))}
 
@@ -93,8 +112,8 @@ class SqliteStore(MemoryStore):
     def with_key(self, key: str) -> Memory | None:
         return next(iter(self._memories(f"{_BODIES} WHERE m.key = ?", key)), None)
 
-    def with_text(self, text: str) -> list[Memory]:
-        return self._memories(f"{_BODIES} WHERE m.fingerprint = ? ORDER BY m.row", fingerprint_of(text))
+    def with_fingerprint(self, fingerprint: str) -> list[Memory]:
+        return self._memories(f"{_BODIES} WHERE m.fingerprint = ? ORDER BY m.row", fingerprint)
 
     def versions(self, memory_id: str) -> list[Memory]:
         return self._memories("SELECT body FROM versions WHERE id = ? ORDER BY version", memory_id)
@@ -172,7 +191,8 @@ class SqliteStore(MemoryStore):
         start = f"{_ENTRIES} memories m INDEXED BY memories_in_order WHERE {test} AND m.namespace = ?"
         with self.file.read() as db:
             place = db.execute("SELECT namespace, created_at, row FROM memories WHERE id = ?", (memory_id,))
-            namespace, created_at, row = place.fetchone()
+            # It may have been purged since it was found.
+            namespace, created_at, row = place.fetchone() or (None, 0, 0)
 
             def side(beyond: str, order: str) -> list[Entry]:
                 # Two queries, since one would scan all that share a time, as a whole import may.

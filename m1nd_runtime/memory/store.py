@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from m1nd_runtime.errors import StateError
-from m1nd_runtime.memory.record import ACTIVE, Link, Memory, Usage
+from m1nd_runtime.memory.record import ACTIVE, Link, Memory, Usage, fingerprint_of
+from m1nd_runtime.memory.repeats import is_repeat
 
 
 class Unreachable(StateError):
@@ -33,6 +34,8 @@ class Filter:
 
 EVERYTHING = Filter(state=None)
 LIVING = Filter()
+PURGED = "purged:"
+"""A setting for each memory that was erased, so that no copy from another store brings it back."""
 MACHINE_SETTINGS = ("note-", "context:")
 """In a shared store, each machine has its own settings of these names."""
 
@@ -87,6 +90,14 @@ class MemoryStore(ABC):
                 self.put(each)
 
     @abstractmethod
+    def erase(self, ids: Collection[str]) -> None:
+        """Delete every row of these memories, and their links. `compact` then removes the bytes."""
+
+    @abstractmethod
+    def compact(self) -> str | None:
+        """Outside any transaction, rewrite what deleted rows linger in. Gives what is left to do, if any."""
+
+    @abstractmethod
     def get(self, ids: Iterable[str]) -> dict[str, Memory]:
         """In any state."""
 
@@ -97,8 +108,12 @@ class MemoryStore(ABC):
     def with_key(self, key: str) -> Memory | None: ...
 
     @abstractmethod
+    def with_fingerprint(self, fingerprint: str) -> list[Memory]:
+        """In any state, oldest first."""
+
     def with_text(self, text: str) -> list[Memory]:
-        """Those with the same `fingerprint_of`, in any state, oldest first."""
+        """Those that it repeats, in any state, oldest first."""
+        return [each for each in self.with_fingerprint(fingerprint_of(text)) if is_repeat(each.text, text)]
 
     @abstractmethod
     def versions(self, memory_id: str) -> list[Memory]:

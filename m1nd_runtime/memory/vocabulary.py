@@ -21,6 +21,7 @@ LinkType = Literal[
     "precondition_for",
 ]  # fmt: skip
 
+GcRule = Literal["expired", "ttl", "all"]
 Repair = Literal["merge-duplicates", "repair-orphan-edges", "link-orphans", "connect-components"]
 
 MAX_TEXT_CHARS = 50_000

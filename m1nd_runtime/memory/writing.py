@@ -7,7 +7,16 @@ from typing import Any
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.lifecycle import enforce_cap, expiry_for, renewed
+from m1nd_runtime.memory.expiry import (
+    expiry_for,
+    is_marked_to_expire,
+    is_passing,
+    parse_expiry,
+    renewed,
+    revived,
+    with_expiry,
+)
+from m1nd_runtime.memory.lifecycle import enforce_cap
 from m1nd_runtime.memory.likeness import entities_in
 from m1nd_runtime.memory.linking import Candidate, link, link_new
 from m1nd_runtime.memory.record import (
@@ -19,6 +28,7 @@ from m1nd_runtime.memory.record import (
     Anchor,
     Memory,
 )
+from m1nd_runtime.memory.repeats import is_repeat
 from m1nd_runtime.memory.views import Mention
 from m1nd_runtime.wire import clip
 
@@ -127,10 +137,11 @@ def add(bank: Bank, draft: Memory, *, anywhere: bool = False) -> tuple[Memory, s
     if retracted := [each for each in twins if each.state == FORGOTTEN]:
         bank.notify(f"The same text was retracted before as {retracted[-1].id} ({retracted[-1].change}).")
     entities = _merged(draft.entities, entities_in(draft.wording))
-    expires_at = draft.expires_at or expiry_for(draft.kind, draft.created_at or bank.now)
-    return bank.create(
-        replace(draft, entities=entities, tags=_merged(draft.tags), expires_at=expires_at)
-    ), "added"
+    if draft.expires_at is None:
+        draft = replace(draft, expires_at=expiry_for(draft.kind, draft.created_at or bank.now))
+    else:
+        draft = with_expiry(draft, draft.expires_at)
+    return bank.create(replace(draft, entities=entities, tags=_merged(draft.tags))), "added"
 
 
 def _is_same(old: Memory, new: Memory, anywhere: bool) -> bool:
@@ -138,7 +149,7 @@ def _is_same(old: Memory, new: Memory, anywhere: bool) -> bool:
         return True
     if (old.namespace, old.workspace) != (new.namespace, new.workspace):
         return False
-    same_label = (old.label or old.text).casefold() == new.label.casefold()
+    same_label = is_repeat(f"{old.label or old.text} {old.text}", f"{new.label} {old.text}")
     return not new.label or (
         same_label and old.kind in (new.kind, "general") and new.summary in ("", old.summary)
     )
@@ -166,7 +177,7 @@ def _reinforce(bank: Bank, old: Memory, new: Memory) -> tuple[Memory, str]:
         has_new_evidence |= anchor.problem is None and not reanchored
         evidence[_place(anchor)] = anchor
     memory = replace(
-        old,
+        _outlasting(bank, old, new),
         evidence=tuple(evidence.values()),
         tags=_merged(old.tags, new.tags),
         entities=_merged(old.entities, new.entities),
@@ -188,12 +199,31 @@ def _reinforce(bank: Bank, old: Memory, new: Memory) -> tuple[Memory, str]:
     return bank.revise(memory, action, new.author), action
 
 
+def _outlasting(bank: Bank, old: Memory, new: Memory) -> Memory:
+    """A repeat is not stored, so the memory that stands for it must last as long as it would have."""
+    if not (is_passing(old) or is_marked_to_expire(old)):
+        if new.expires_at is not None and new.expires_at != old.expires_at:
+            bank.notify(f"A repeat gives no expiry. `m1nd memory edit {old.id} --expires TIME` does.")
+        return old
+    if new.expires_at is not None:
+        return with_expiry(old, new.expires_at) if new.expires_at > (old.expires_at or 0) else old
+    if is_passing(new):
+        return old
+    bank.notify(f"{old.id} was to expire. It has been stored again without an expiry, so it stays.")
+    return with_expiry(replace(old, kind=new.kind) if is_passing(old) else old, None)
+
+
 def _place(anchor: Anchor) -> tuple[str, str, int]:
     return (anchor.path or anchor.cited, anchor.symbol, 0 if anchor.symbol else anchor.line)
 
 
 def update(
-    bank: Bank, memory_id: str, author: str, changes: dict[str, Any], evidence: Sequence[str] | None = None
+    bank: Bank,
+    memory_id: str,
+    author: str,
+    changes: dict[str, Any],
+    evidence: Sequence[str] | None = None,
+    expires: str | None = None,
 ) -> Written:
     """`changes` are fields of the record. New `evidence` replaces the old, and is anchored as it is now."""
     anchors = tuple(bank.anchor(evidence or ()).values())
@@ -207,6 +237,11 @@ def update(
         if "label" in changes and old.text == old.label:
             changes = {"text": changes["label"], **changes}
         new = replace(old, **changes)
+        if expires is not None:
+            new = with_expiry(new, parse_expiry(expires, bank.now))
+            if new.expires_at is None and is_passing(new):
+                # Its kind would still make it expire.
+                new = replace(new, pinned=True)
         if not new.text.strip():
             raise InvalidInput("A memory cannot be empty.", "`forget` retracts one.")
         if evidence is not None:
@@ -257,8 +292,6 @@ def restore(bank: Bank, memory_id: str, author: str, version: int | None = None)
             raise NotFound(
                 f"Memory {current.id} has no version {version}.", f"It has versions 1 to {current.version}."
             )
-        back = replace(
-            wanted, state=ACTIVE, version=current.version, expires_at=expiry_for(wanted.kind, bank.now)
-        )
+        back = replace(revived(wanted, bank.now), state=ACTIVE, version=current.version)
         memory = bank.revise(back, f"restored version {version}" if version else "restored", author)
     return Written(memory.id, "restored", memory.version)

@@ -42,6 +42,9 @@ Tags = Annotated[tuple[str, ...], About("Tags.", max_chars=100, max_items=20)]
 Evidence = Annotated[
     tuple[str, ...], About("The code it rests on: path, path:line or a symbol.", max_items=50)
 ]
+Expires = Annotated[
+    str | None, About("When it should go: a date, a span such as 30d, or never.", max_chars=100)
+]
 Weight = Annotated[float, About("The link's strength.", 0, 1)]
 
 
@@ -83,12 +86,16 @@ def remember(
         tuple[str, ...], About("Ids of the memories that this corrects.", max_items=50)
     ] = (),
     confidence: Annotated[str | None, About("0 to 1, or low, medium, high, certain.")] = None,
+    expires_at: Expires = None,
     namespace: Namespace = None,
     agent_id: str = "default",
 ) -> "Written":
     """Store one memory. With evidence, it is flagged stale when that code changes. Nothing is replaced
     unless you say so: `candidates` are memories that it resembles or contradicts."""
+    from dataclasses import replace
+
     from m1nd_runtime.memory import writing
+    from m1nd_runtime.memory.expiry import is_passing, parse_expiry
     from m1nd_runtime.memory.record import GLOBAL, IMPORTANCE_OF_LEVEL, Memory, confidence_of
     from m1nd_runtime.memory.times import parse_time
 
@@ -106,8 +113,11 @@ def remember(
             tags=tags,
             entities=entities,
             created_at=parse_time(created_at) if created_at else 0,
+            expires_at=parse_expiry(expires_at, bank.now) if expires_at else None,
             evidence=tuple(bank.anchor(evidence).values()),
         )
+        if expires_at and draft.expires_at is None:
+            draft = replace(draft, pinned=is_passing(draft))
         return writing.remember(bank, [draft], supersedes, anywhere=scope.namespace is None)[0]
 
 
@@ -227,15 +237,16 @@ class ClaimFields(TypedDict):
 )
 def memorize(
     runtime: "Runtime",
-    node_label: Annotated[
-        str, About("The note's name. Writing it again replaces its claims.", max_chars=MAX_LABEL_CHARS)
-    ],
+    node_label: Annotated[str, About("The note's name. Its other claims stay.", max_chars=MAX_LABEL_CHARS)],
     claims: Annotated[tuple[ClaimFields, ...], About("What you learned.", max_items=100)],
     title: Annotated[str, About("A heading for the claims.", max_chars=MAX_LABEL_CHARS, listed=False)] = "",
     state: Annotated[NoteState, About("How far you checked it.", listed=False)] = "authored",
     output_path: Annotated[
         str | None, About("Also write the note to this .light.md file in the workspace.", listed=False)
     ] = None,
+    replace: Annotated[
+        bool, About("Archive your earlier claims of this note that these omit.", listed=False)
+    ] = False,
     namespace: Namespace = None,
     agent_id: str = "default",
 ) -> "Memorized":
@@ -265,6 +276,7 @@ def memorize(
         state=state,
         namespace=namespace,
         output_path=output_path,
+        replace=replace,
     )
 
 

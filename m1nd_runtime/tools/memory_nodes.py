@@ -15,6 +15,7 @@ from m1nd_runtime.tools.common import Offset
 from m1nd_runtime.tools.memory import (
     AN_ID,
     Evidence,
+    Expires,
     MemoryId,
     Namespace,
     Tags,
@@ -158,6 +159,7 @@ def update_node(
     pinned: Annotated[bool | None, About("Never expire or collect it.")] = None,
     tags: Tags | None = None,
     evidence: Evidence | None = None,
+    expires_at: Expires = None,
     agent_id: str = "default",
 ) -> "Written":
     """Change a memory. It keeps its id, and the old version stays in its history. Giving `evidence`
@@ -172,7 +174,7 @@ def update_node(
         if value is not None
     }
     with bank_of(runtime, embeddings=True) as bank:
-        return writing.update(bank, node_id, agent_id, changes, evidence)
+        return writing.update(bank, node_id, agent_id, changes, evidence, expires_at or None)
 
 
 @tool(

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from m1nd_runtime.memory.vocabulary import MAX_NAME_CHARS, Repair
+from m1nd_runtime.memory.vocabulary import MAX_NAME_CHARS, GcRule, Repair
 from m1nd_runtime.tools.common import Offset
 from m1nd_runtime.tools.memory import Limit, Namespace, Query, Workspace, bank_of, recall, scope_of
 from m1nd_runtime.tools.parameters import About
@@ -175,6 +175,13 @@ def memory_gc(
     runtime: "Runtime",
     threshold: Annotated[float, About("The effective importance below which a memory goes.", 0, 1)] = 0.1,
     dry_run: DryRun = True,
+    rule: Annotated[
+        GcRule,
+        About(
+            "`expired`: sessions, events and what was given an expiry. `ttl`: also what is past its kind's"
+            " time to live. `all`: also the faded."
+        ),
+    ] = "all",
     agent_id: str = "default",
 ) -> "Collected":
     """Archive the memories that have expired or faded. Important, pinned, recalled and still anchored ones
@@ -182,7 +189,7 @@ def memory_gc(
     from m1nd_runtime.memory.lifecycle import collect
 
     with bank_of(runtime) as bank:
-        return collect(bank, agent_id, threshold, dry_run=dry_run)
+        return collect(bank, agent_id, rule, threshold, dry_run=dry_run)
 
 
 @tool(

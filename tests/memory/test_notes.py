@@ -109,7 +109,7 @@ def test_a_rewrite_is_reported_and_the_old_text_kept(agent):
         node_label="Kiln", claims=[{"label": "claim", "text": "It runs at 900"}, {"label": "fuel"}]
     )
     second = agent.note("Kiln", "It runs at 950")
-    assert (first["superseded"], second["superseded"], second["retired"]) == (False, True, first["ids"][1:])
+    assert (first["superseded"], second["superseded"], second["kept"]) == (False, True, first["ids"][1:])
     assert agent.texts(first["ids"][0]) == ["It runs at 950", "It runs at 900"]
     (old,) = Path(second["path"]).with_name(".history").iterdir()
     assert "State: outdated" in old.read_text()

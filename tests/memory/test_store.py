@@ -41,7 +41,8 @@ def test_a_question_does_not_create_the_store(store):
 def test_every_version_comes_back_as_it_was_put(store):
     second = replace(FULL, text="It runs at 950", version=2)
     store.put(FULL)
-    assert store.with_text("the KILN 窑  runs at 900\0.") == [FULL]
+    assert store.with_text("the kiln 窑  runs at 900\0.") == [FULL]
+    assert store.with_text("The KILN 窑 runs at 900\0") == []
     store.put(second)
     assert store.versions("a") == [FULL, second] == store.changes(5)[::-1]
     assert store.get(["a", "b"]) == {"a": second}

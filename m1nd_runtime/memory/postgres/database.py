@@ -1,12 +1,13 @@
 """Transactions within one team namespace, on connections that mend themselves."""
 
+import math
 import threading
 import time
 import weakref
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 
 import psycopg
@@ -38,6 +39,12 @@ _TALLY = f"""UPDATE spaces SET memories = memories + %s, active = active + %s, l
 WHERE id = {SPACE};
 INSERT INTO vocabulary AS v SELECT {SPACE}, * FROM unnest(%s::text[], %s::integer[])
 ON CONFLICT (space, term) DO UPDATE SET memories = v.memories + excluded.memories"""
+# The planner's statistics hold sample values, so they are made again too.
+_REWRITE = "VACUUM (FULL, ANALYZE) " + ", ".join(
+    f"m1nd.{table}" for table in ("memories", "versions", "vocabulary", "links", "vectors", "settings")
+)
+_OWNS_TABLES = """SELECT bool_and(pg_has_role(relowner, 'USAGE')) FROM pg_class
+WHERE relnamespace = 'm1nd'::regnamespace AND relkind = 'r'"""
 
 
 @dataclass
@@ -85,6 +92,22 @@ class Database:
             raise self._explain(error) from None
         setup.check_format(max(version, len(schema.MIGRATIONS)), self.title)
         return version
+
+    def rewrite_tables(self) -> str | None:
+        """Deleted rows stay in a table's files until it is rewritten. Gives what is left to do, if any."""
+        try:
+            with closing(connect(self.address)) as db:
+                db.patience = math.inf
+                if db.rows(_OWNS_TABLES) != [(True,)]:
+                    return (
+                        "No query can find the erased rows now, but their bytes stay in the server's files"
+                        f" until the tables' owner runs `{_REWRITE}`."
+                    )
+                db.rows("SET lock_timeout = %s", f"{BUSY_SECONDS:.0f}s")
+                db.rows(_REWRITE)
+        except psycopg.Error as error:
+            raise self._explain(error) from None
+        return None
 
     @contextmanager
     def transaction(self, *, writes: bool, essential: bool = True) -> Iterator[Transaction]:

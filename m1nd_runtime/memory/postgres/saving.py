@@ -28,6 +28,11 @@ written AS (
     embedded_by = CASE WHEN m.wording = excluded.wording THEN m.embedded_by ELSE '' END
 )
 SELECT state, terms FROM old"""
+_ERASE = f"""
+DELETE FROM versions WHERE space = {SPACE} AND id = ANY(%s);
+DELETE FROM vectors WHERE space = {SPACE} AND id = ANY(%s);
+DELETE FROM links WHERE space = {SPACE} AND (source = ANY(%s) OR target = ANY(%s));
+DELETE FROM memories WHERE space = {SPACE} AND id = ANY(%s) RETURNING state, terms"""
 
 
 def lexeme(space: int, term: str) -> str:
@@ -47,10 +52,22 @@ def save(current: Transaction, versions: Sequence[Memory]) -> None:
         list(newest),
     )
     current.totals["memories"] += len(newest) - len(replaced)
-    for sign, rows in ((-1, replaced), (1, [(each.state, terms[each.id]) for each in newest.values()])):
-        for held in (text.split() for state, text in rows if state == ACTIVE):
-            current.totals.update(active=sign, length=sign * len(held))
-            current.terms.update(dict.fromkeys(held, sign))
+    _count_terms(current, replaced, -1)
+    _count_terms(current, [(each.state, terms[each.id]) for each in newest.values()], 1)
+
+
+def erase(current: Transaction, ids: list[str]) -> None:
+    erased = current.db.rows(_ERASE, *[ids] * 5)
+    current.totals["memories"] -= len(erased)
+    _count_terms(current, erased, -1)
+    current.settle_counts()
+    current.db.rows(f"DELETE FROM vocabulary WHERE space = {SPACE} AND memories <= 0")
+
+
+def _count_terms(current: Transaction, rows: Sequence[tuple[str, str]], sign: int) -> None:
+    for held in (terms.split() for state, terms in rows if state == ACTIVE):
+        current.totals.update(active=sign, length=sign * len(held))
+        current.terms.update(dict.fromkeys(held, sign))
 
 
 def _row(memory: Memory, terms: str, space: int) -> dict[str, object]:

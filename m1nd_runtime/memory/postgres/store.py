@@ -9,7 +9,7 @@ from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.postgres import saving, searching
 from m1nd_runtime.memory.postgres.database import Database, Transaction
 from m1nd_runtime.memory.postgres.schema import SPACE, condition
-from m1nd_runtime.memory.record import Link, Memory, Usage, digest_of, fingerprint_of, from_plain
+from m1nd_runtime.memory.record import Link, Memory, Usage, digest_of, from_plain
 from m1nd_runtime.memory.store import MACHINE_SETTINGS, Entry, Filter, MemoryStore
 from m1nd_runtime.memory.vectors import pack, unpack
 
@@ -74,6 +74,13 @@ class PostgresStore(MemoryStore):
         with self.writing() as current:
             saving.save(current, versions)
 
+    def erase(self, ids: Collection[str]) -> None:
+        with self.writing() as current:
+            saving.erase(current, list(ids))
+
+    def compact(self) -> str | None:
+        return self.database.rewrite_tables()
+
     def get(self, ids: Iterable[str]) -> dict[str, Memory]:
         return {each.id: each for each in self._memories(f"{_CURRENT} AND m.id = ANY(%s)", list(ids))}
 
@@ -84,8 +91,8 @@ class PostgresStore(MemoryStore):
     def with_key(self, key: str) -> Memory | None:
         return next(iter(self._memories(f"{_CURRENT} AND m.key = %s", key)), None)
 
-    def with_text(self, text: str) -> list[Memory]:
-        return self._memories(f"{_CURRENT} AND m.fingerprint = %s ORDER BY m.seq", fingerprint_of(text))
+    def with_fingerprint(self, fingerprint: str) -> list[Memory]:
+        return self._memories(f"{_CURRENT} AND m.fingerprint = %s ORDER BY m.seq", fingerprint)
 
     def versions(self, memory_id: str) -> list[Memory]:
         return self.histories([memory_id]).get(memory_id, [])
