@@ -15,7 +15,10 @@ _CUES = {
         r"|what (?:time|date|day|month|year)|which (?:day|month|year)|how long"
         r"|sequence|history)\b|什么时候|何时|いつ"
     ),
-    "entity": re.compile(r"\b(?:who|whom|whose|what is|tell me about|describe)\b|是什么|是谁"),
+    "entity": re.compile(
+        # "What is Redis" asks about a thing, and "what is the rate limit" for one fact.
+        r"\b(?:who|whom|whose|what is(?! (?:the|our) )|tell me about|describe)\b|是什么|是谁"
+    ),
 }
 _FRAMING = re.compile(
     r"(?i)\b(?:tell me about|do (?:we|you|i) (?:know|remember)|what (?:kinds?|types?|sorts?) of"

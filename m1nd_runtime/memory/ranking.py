@@ -1,17 +1,24 @@
-"""Ranking by words. The weights were chosen with tests/benchmarks/memory_recall.py."""
+"""Ranking by words.
+
+The weights for notes were chosen with tests/benchmarks/memory_notes.py, and those for conversations with
+tests/benchmarks/memory_recall.py.
+"""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from itertools import chain, takewhile
+from typing import NamedTuple
 
+from m1nd_runtime.memory.conversation import is_conversation, turn_of
 from m1nd_runtime.memory.question import Question, is_slip
-from m1nd_runtime.memory.store import Entry, Filter, MemoryStore
-from m1nd_runtime.memory.words import ASKS, DATED, EXPLAINS, SPEAKER
+from m1nd_runtime.memory.record import Memory
+from m1nd_runtime.memory.store import LIVING, Entry, Filter, MemoryStore
+from m1nd_runtime.memory.words import ASKS, DATED, EXPLAINS, GENERIC_TERMS, SPEAKER, label_of
 
 POOL = 30
 CONTEXT_FOR = 10
-"""How many of the best matches lend their words to the memories made around them."""
+"""How many of the best matches lend their words to the turns around them, if they are in a conversation."""
 SAME_SITTING_MS = 3_600_000
 FROM_QUESTION = 0.9
 FROM_BEFORE = (0.5, 0.4)
@@ -19,7 +26,7 @@ FROM_AFTER = (0.4, 0.25)
 ECHO = 0.2
 """What a word adds when both a memory and its surroundings hold it."""
 SITTING = 0.5
-"""What a memory gains from the best match that was made within the same hour."""
+"""What a turn gains from the best match that was made within the same hour."""
 LENGTH_PRIOR = 0.05
 SATURATION = 0.6
 LENGTH_NORM = 0.3
@@ -33,11 +40,24 @@ LEAST_SHARE_OF_SEVERAL = 0.25
 """The same, when it holds more than one of the words."""
 LEAST_OWN_SHARE = 0.35
 """Or, for a long query such as a bug report, how much of that memory the query must hold."""
+NEAR_BEST = 0.6
+"""Of the best score, what a note needs to be shown if it lacks a term that the best has."""
+ADDS_TO_BEST = 0.35
+"""The same, when it holds several of the query's terms, or one that no better match has."""
+GENERIC = 0.3
+"""What is left of the weight of a word that could stand in a note or a task on any topic."""
 UNSEEN = 0.5
 _MOST_TERMS = 32
 _MOST_SLIPS = 3
 _LONG_WORD = 7
 _MARK_FOR = {"when": DATED, "why": EXPLAINS}
+
+
+class Surroundings(NamedTuple):
+    """Nearest first."""
+
+    before: list[Entry]
+    after: list[Entry]
 
 
 @dataclass
@@ -48,6 +68,8 @@ class Ranked:
     """How much of the query each holds, from 0 to 1. It is 0 for one that is here for its neighbour."""
     answers: set[str] = field(default_factory=set)
     """Those that hold enough of the query to stand alone."""
+    people: set[str] = field(default_factory=set)
+    """The terms for the authors of the best matches, and for those who speak in their conversations."""
     corrected: dict[str, str] = field(default_factory=dict)
     unknown: list[str] = field(default_factory=list)
     """The query's words that no memory holds."""
@@ -67,11 +89,22 @@ def rank(store: MemoryStore, question: Question, wanted: Filter, limit: int) -> 
     return ranked
 
 
-def prior(entry: Entry, question: Question) -> float:
+def answers_among(entries: list[Entry], store: MemoryStore, question: Question) -> list[str]:
+    """Of these memories, which the store's search leaves out, those that would answer. Best first."""
+    counts = store.frequencies(question.terms)
+    pool = []
+    for entry in entries:
+        if held := [term for term in counts if f" {term} " in entry.terms]:
+            pool.append(entry)
+            counts |= {term: counts[term] + 1 for term in held}
+    return _Ranking(store, question, LIVING, counts, []).answers_among(pool)
+
+
+def prior(entry: Entry, question: Question, people: Collection[str]) -> float:
     """How well a memory suits the question, apart from the words that they share."""
     terms = entry.terms
     factor = float(terms.count(" ") ** LENGTH_PRIOR)
-    if f" {SPEAKER}" in terms and any(f" {SPEAKER}{term} " in terms for term in question.terms):
+    if (name := _speaker(entry)) in question.terms and name in people:
         factor *= BY_SPEAKER
     if question.period and question.period.holds(entry.created_at):
         factor *= IN_PERIOD
@@ -99,6 +132,7 @@ class _Ranking:
         size = store.size()
         terms = dict.fromkeys(self._meant.get(term, term) for term in counts)
         rarity = {term: math.log(1 + (size + 1) / (max(self._counts[term], 1) + 0.5)) for term in terms}
+        rarity |= {term: rarity[term] * GENERIC for term in rarity.keys() & GENERIC_TERMS}
         known = sorted((term for term in terms if self._counts[term]), key=lambda term: -rarity[term])
         self._rarity = {term: rarity[term] for term in known[:_MOST_TERMS]}
         # The more a store holds, the more a word that it has never seen says of another topic.
@@ -135,14 +169,24 @@ class _Ranking:
             pool += [each for each in self._store.search(self._rarity, within, POOL // 2) if each not in pool]
         if not pool:
             return ranked
-        self._usual_length = sum(entry.terms.count(" ") for entry in pool) / len(pool)
+        self._usual_length = _usual_length(pool)
         entries = {entry.id: entry for entry in pool}
         own = {entry.id: sum(self._weights(entry).values()) for entry in pool}
-        suits = cache(partial(prior, question=self._question))
-        best = sorted(pool, key=lambda entry: -own[entry.id] * suits(entry))[:CONTEXT_FOR]
+        # Who speaks is not known yet, so here any label may be a speaker's.
+        hoped = {
+            entry.id: own[entry.id] * prior(entry, self._question, self._question.terms) for entry in pool
+        }
+        best = sorted(pool, key=lambda entry: -hoped[entry.id])[:CONTEXT_FOR]
         lent: dict[str, dict[str, float]] = {}
-        for entry in best:
-            self._lend(entry, entries, lent)
+        speakers: set[str] = set()
+        memories = self._store.get(entry.id for entry in best if _speaker(entry))
+        for each, around in self._conversations(best, memories).items():
+            self._lend(entries[each], around, lent)
+            entries |= {other.id: other for other in chain(*around)}
+            speakers.update(map(_speaker, chain([entries[each]], *around)))
+        ranked.people = speakers | {
+            _speaker(entries[each.id]) for each in memories.values() if not label_of(each.text)
+        }
         scores = {}
         for entry in entries.values():
             held, borrowed = self._weights(entry), lent.get(entry.id, {})
@@ -151,17 +195,34 @@ class _Ranking:
                 + ECHO * min(held.get(term, 0), borrowed.get(term, 0))
                 for term in self._rarity
             )
-            sitting = max(
-                [own[each.id] for each in best if abs(each.created_at - entry.created_at) <= SAME_SITTING_MS],
-                default=0,
-            )
-            scores[entry.id] = (total + SITTING * sitting * total / (total + 1)) * suits(entry)
+            if _speaker(entry) in speakers:
+                sitting = max((own[each.id] for each in _same_sitting(entry, best)), default=0)
+                total += SITTING * sitting * total / (total + 1)
+            scores[entry.id] = total * prior(entry, self._question, ranked.people)
             ranked.shares[entry.id] = self._share(entry, held) if held else 0
             if held and self._answers(entry, held.keys() | borrowed.keys()):
                 ranked.answers.add(entry.id)
         order = sorted(entries.values(), key=lambda entry: (-scores[entry.id], -entry.created_at))
-        ranked.scores = {entry.id: scores[entry.id] for entry in order}
+        ranked.scores = {entry.id: scores[entry.id] for entry in self._on_topic(order, scores, speakers)}
         return ranked
+
+    def answers_among(self, pool: list[Entry]) -> list[str]:
+        self._usual_length = _usual_length(pool)
+        scores = {entry.id: sum(self._weights(entry).values()) for entry in pool}
+        order = sorted(pool, key=lambda entry: -scores[entry.id])
+        on_topic = self._on_topic(order, scores, set()) if order else ()
+        return [entry.id for entry in on_topic if self._answers(entry, set(self._weights(entry)))]
+
+    def _on_topic(self, order: list[Entry], scores: dict[str, float], speakers: set[str]) -> Iterator[Entry]:
+        """A note says what it is about, so one that only shares a stray word is about something else."""
+        covered: set[str] = set()
+        best = self._weights(order[0]).keys() - GENERIC_TERMS
+        for entry in order:
+            held = self._weights(entry).keys() - GENERIC_TERMS
+            least = ADDS_TO_BEST if len(held) > 1 or held - covered else NEAR_BEST
+            if held >= best or _speaker(entry) in speakers or scores[entry.id] >= least * scores[order[0].id]:
+                covered |= held
+                yield entry
 
     def _share(self, entry: Entry, terms: Iterable[str]) -> float:
         period = self._question.period
@@ -186,21 +247,41 @@ class _Ranking:
             }
         return self._held[entry.id]
 
-    def _lend(self, entry: Entry, entries: dict[str, Entry], lent: dict[str, dict[str, float]]) -> None:
-        """What was said around a memory is often about the same thing, without naming it again."""
-        before, after = self._store.around(entry.id, self._wanted, len(FROM_BEFORE))
-        asks = f" {ASKS} " in entry.terms
-        speakers = {_speaker(each) for each in (*before, entry, *after)}
-        # Notes that merely follow each other are not: one that shares no word needs a conversation.
-        is_talk = len(speakers - {""}) > 1
-        forward = (FROM_QUESTION if asks else FROM_BEFORE[0], *FROM_BEFORE[1:])
-        for other, part in (*zip(after, forward, strict=False), *zip(before, FROM_AFTER, strict=False)):
-            is_related = is_talk or (asks and other in after[:1]) or self._weights(other)
-            if is_related and abs(other.created_at - entry.created_at) <= SAME_SITTING_MS:
-                entries.setdefault(other.id, other)
-                borrowed = lent.setdefault(other.id, {})
-                for term, weight in self._weights(entry).items():
-                    borrowed[term] = max(borrowed.get(term, 0), part * weight)
+    def _conversations(self, best: list[Entry], known: dict[str, Memory]) -> dict[str, Surroundings]:
+        """For each of these that is a turn of a conversation, the turns before and after it."""
+        labelled = [entry for entry in best if entry.id in known and turn_of(known[entry.id])]
+        around = {
+            entry.id: self._store.around(entry.id, self._wanted, len(FROM_BEFORE)) for entry in labelled
+        }
+        near = {other.id for sides in around.values() for other in chain(*sides) if _speaker(other)}
+        memories = known | self._store.get(near - known.keys()) if near else known
+        turns = {each: turn for each, memory in memories.items() if (turn := turn_of(memory))}
+        found = {}
+        for entry in labelled:
+            before, after = (
+                list(takewhile(lambda other: other.id in turns, _same_sitting(entry, side)))
+                for side in around[entry.id]
+            )
+            if is_conversation([turns[each.id] for each in (*reversed(before), entry, *after)]):
+                found[entry.id] = Surroundings(before, after)
+        return found
+
+    def _lend(self, entry: Entry, around: Surroundings, lent: dict[str, dict[str, float]]) -> None:
+        """What was said around a turn is often about the same thing, without naming it again."""
+        forward = (FROM_QUESTION if f" {ASKS} " in entry.terms else FROM_BEFORE[0], *FROM_BEFORE[1:])
+        parts = (*zip(around.after, forward, strict=False), *zip(around.before, FROM_AFTER, strict=False))
+        for other, part in parts:
+            borrowed = lent.setdefault(other.id, {})
+            for term, weight in self._weights(entry).items():
+                borrowed[term] = max(borrowed.get(term, 0), part * weight)
+
+
+def _usual_length(pool: list[Entry]) -> float:
+    return sum(entry.terms.count(" ") for entry in pool) / max(len(pool), 1)
+
+
+def _same_sitting(entry: Entry, others: Iterable[Entry]) -> list[Entry]:
+    return [each for each in others if abs(each.created_at - entry.created_at) <= SAME_SITTING_MS]
 
 
 def _speaker(entry: Entry) -> str:

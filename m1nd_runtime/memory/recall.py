@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.empty_recall import explain_empty, is_empty
 from m1nd_runtime.memory.question import Question, parse
 from m1nd_runtime.memory.ranking import Ranked, prior, rank
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
-from m1nd_runtime.memory.store import LIVING, Filter
-from m1nd_runtime.memory.views import Row, rows_of
-from m1nd_runtime.memory.words import terms_of_word, words_of
+from m1nd_runtime.memory.store import Filter
+from m1nd_runtime.memory.views import Mention, Row, rows_of
+from m1nd_runtime.memory.words import share_a_topic, terms_of_word, words_of
 from m1nd_runtime.wire import INLINE, clip
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ CONSEQUENCES = frozenset({"causal", "produced", "supports", "precondition_for"})
 """Links that point the other way."""
 _FOLLOWED = {
     "why": dict.fromkeys(PRECURSORS | CONSEQUENCES, 0.8),
-    "when": {"temporal_next": 0.6, "temporal": 0.2},
+    "when": {"temporal_next": 0.6},
     "entity": {"entity": 0.4, "mentions": 0.6, "created_by": 0.6, "decided_by": 0.6, "participated_in": 0.6},
     "general": {},
 }
@@ -51,6 +52,8 @@ class Recalled:
     unknown_words: list[str] | None = None
     mind: "Familiarity | None" = None
     filtering_reason: str | None = None
+    archived: list[Mention] | None = None
+    """When nothing else answers, the best matches in the archive."""
 
 
 def recall(
@@ -63,10 +66,8 @@ def recall(
     precursors: bool = False,
 ) -> Recalled:
     question = parse(query, intent)
-    if not bank.store.exists() or not bank.store.size():
-        return Recalled(
-            [], question.intent, filtering_reason="Nothing has been remembered in this project yet."
-        )
+    if is_empty(bank):
+        return Recalled([], question.intent, filtering_reason=explain_empty(bank, question, wanted).reason)
     meaning = _embed(bank, query)
     with bank.store.reading():
         ranked = rank(bank.store, question, wanted, window.end)
@@ -84,7 +85,7 @@ def recall(
     ]
     rows, cut = fit(rows, total, window)
     bank.touch(row.id for row in rows)
-    reason = "No memory answers this." if wanted == LIVING else "No memory within these filters answers this."
+    empty = None if total else explain_empty(bank, question, wanted)
     return Recalled(
         rows,
         question.intent,
@@ -93,7 +94,8 @@ def recall(
         _as_words(ranked.corrected, memories) if ranked.corrected and rows else None,
         [clip(word, 40) for word in ranked.unknown[:8]] or None,
         mind,
-        None if total else reason if question.words else "The query has only words too common to search by.",
+        empty.reason if empty else None,
+        empty.archived or None if empty else None,
     )
 
 
@@ -136,7 +138,7 @@ def _fuse(
         related = [each for each, cosine in cosines.items() if cosine >= max(RELATED_COSINE, closest / 2)]
         entries = sorted(
             bank.store.entries(related, wanted),
-            key=lambda each: -cosines[each.id] * prior(each, question) ** 0.5,
+            key=lambda each: -cosines[each.id] * prior(each, question, ranked.people) ** 0.5,
         )
         fused = {
             each: 1 / (FUSION_DAMPING + place) for place, each in enumerate(scores if ranked.answers else ())
@@ -156,7 +158,7 @@ def _expand(
     seeds = list(scores)[:_SEEDS]
     seen: list[Link] = []
     for _ in range(3 if intent == "why" else 1):
-        links = bank.store.links_of(seeds) if seeds else []
+        links = _sound_links(bank, seeds, intent) if seeds else []
         seen += links
         offers: dict[str, tuple[float, str]] = {}
         for link in links:
@@ -171,6 +173,18 @@ def _expand(
         via |= {each: offers[each][1] for each in seeds if each not in scores}
         scores |= {each: offers[each][0] for each in seeds}
     return seen
+
+
+def _sound_links(bank: Bank, ids: list[str], intent: str) -> list[Link]:
+    """A cause is guessed on a write from recent memories, which may have no more in common than a heading."""
+    links = bank.store.links_of(ids)
+    guessed = {each for each in links if each.type == "causal" and not each.is_deliberate and intent == "why"}
+    ends = bank.store.get({end for each in guessed for end in each[:2]}) if guessed else {}
+    return [
+        each
+        for each in links
+        if each not in guessed or share_a_topic(ends[each.source].text, ends[each.target].text)
+    ]
 
 
 def _best(bank: Bank, scores: dict[str, float], window: Window) -> tuple[list[Memory], int]:

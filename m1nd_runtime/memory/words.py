@@ -16,7 +16,10 @@ ASKS = ":asks"
 DATED = ":dated"
 EXPLAINS = ":explains"
 SPEAKER = ":by:"
-"""Marks among a memory's terms. No word has a colon, so no query can spell one."""
+"""Marks among a memory's terms. No word has a colon, so no query can spell one.
+
+After `SPEAKER` comes the text's label or else its author. `conversation.py` decides whether it is a speaker.
+"""
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:(?![{_UNSPACED}])[\w\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?")
@@ -55,6 +58,7 @@ _FORMS = """
     person/people man/men woman/women index/indices"""
 _IRREGULAR = {form: group.partition("/")[0] for group in _FORMS.split() for form in group.split("/")}
 _LONGEST_WORD = 80
+_MUCH_OF_A_TEXT = 0.2
 _GENERIC_AUTHORS = frozenset({ANONYMOUS, "user", "agent", "external"})
 
 
@@ -81,6 +85,33 @@ def terms_of_word(word: str, *, keep_all: bool = False) -> tuple[str, ...]:
 
 def terms_of(text: str) -> list[str]:
     return [term for word in words_of(text) for term in terms_of_word(word)]
+
+
+HEADINGS = frozenset(
+    terms_of(
+        """advice answer background bug caution caveat context convention correction decided decision error
+        example fact finding fix fixed fixme gotcha hint idea important insight issue learned learning lesson
+        note observation pitfall plan preference problem question reminder root rule solution status summary
+        tip todo update warning workaround"""
+    )
+)
+"""What notes are often headed with. They tell a note's sort, and neither its topic nor who speaks."""
+GENERIC_TERMS = HEADINGS.union(
+    terms_of("add change create get go implement make move need new remove run set upgrade use work write")
+)
+"""What could stand in a note or a task on any topic."""
+
+
+def label_of(text: str) -> str:
+    """The term for the word in a text that starts `Word:`."""
+    found = _SPEAKER.match(text)
+    return "".join(terms_of(found[1])[-1:]) if found and found[0].endswith(":") else ""
+
+
+def share_a_topic(one: str, other: str) -> bool:
+    """Whether two texts have much of their telling words in common."""
+    ours, theirs = (set(terms_of(text)) - GENERIC_TERMS for text in (one, other))
+    return len(ours & theirs) / max(len(ours), len(theirs), 1) >= _MUCH_OF_A_TEXT
 
 
 def entity_term(entity: str) -> str:
