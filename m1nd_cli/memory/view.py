@@ -50,6 +50,7 @@ def rows(result: Result) -> None:
         _row(row)
     if not result["results"]:
         _say(result.get("filtering_reason") or 'No memories. `m1nd memory remember "…"` stores one.')
+        _mentions(result.get("archived", []))
     if "next_offset" in result:
         _say((f"\nThere are more: --offset {result['next_offset']}", "dim"))
 
@@ -182,6 +183,8 @@ def quality(result: Result) -> None:
 def imported(result: Result) -> None:
     counts = ", ".join(f"{result[name]} {name}" for name in ("added", "updated", "unchanged", "links"))
     _say(f"{'Would import' if result['dry_run'] else 'Imported'}: {counts}.")
+    if count := result["dangling_links"]:
+        _say((f"Links left out because a memory at one end is gone: {count}.", "dim"))
     _aftermath(result)
 
 

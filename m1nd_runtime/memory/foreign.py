@@ -9,7 +9,15 @@ from typing import Any
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.boot import draft_entry
-from m1nd_runtime.memory.incoming import Incoming, bad_value, check_depth, link_from, located, record_from
+from m1nd_runtime.memory.incoming import (
+    Incoming,
+    IncomingLink,
+    bad_value,
+    check_depth,
+    link_from,
+    located,
+    record_from,
+)
 from m1nd_runtime.memory.record import FORGOTTEN, to_plain
 
 
@@ -58,12 +66,8 @@ def _edge(incoming: Incoming, row: Any, where: str, origin: str) -> None:
     # MindBank's dreams raise a weight as far as 2.
     weight = min(row["weight"], 1) if isinstance(row.get("weight"), int | float) else 1
     if row.get("edge_type") != "narrative":
-        incoming.links.append(
-            (
-                where,
-                link_from(row.get("source_id"), row.get("target_id"), row.get("edge_type"), weight, origin),
-            )
-        )
+        link = link_from(row.get("source_id"), row.get("target_id"), row.get("edge_type"), weight, origin)
+        incoming.links.append(IncomingLink(where, link, is_exported=True))
 
 
 def read_mindbank(export: dict[str, Any], name: str) -> Incoming:

@@ -39,6 +39,8 @@ class Imported:
     updated: int
     unchanged: int
     links: int
+    dangling_links: int
+    """Those left out because a memory at one end is gone."""
     files_parsed: int
     light_evidence_resolved: int
     light_evidence_unresolved: int
@@ -196,11 +198,13 @@ def store_incoming(bank: Bank, incoming: Incoming, author: str, dry_run: bool) -
     if anchors and not dry_run:
         bank.notify("Evidence that came without a hash is anchored to the code as it is now.")
     problems = sum(each.problem is not None for each in anchors.values())
-    counts = (tally["added"], tally["updated"], tally["unchanged"], tally["links"], len(incoming.notes))
+    counts = (tally["added"], tally["updated"], tally["unchanged"], tally["links"], tally["dangling"])
     shown = unresolved(
         Anchor(bank.clean(each.cited), each.problem and bank.clean(each.problem)) for each in anchors.values()
     )
-    return Imported(dry_run, *counts, len(anchors) - problems, problems, shown, archived or None)
+    return Imported(
+        dry_run, *counts, len(incoming.notes), len(anchors) - problems, problems, shown, archived or None
+    )
 
 
 def _refuse_rival_notes(notes: list[light.Note]) -> None:
@@ -319,11 +323,15 @@ def _store_notes(
 
 
 def _store_links(bank: Bank, incoming: Incoming, ids: dict[str, str], tally: Counter[str]) -> None:
-    ends = {end for _, link in incoming.links for end in link[:2]}
+    ends = {end for each in incoming.links for end in each.link[:2]}
     ids = {each: each for each in bank.store.usage(ends - ids.keys())} | ids
     known = {link[:3] for link in bank.store.all_links()} if ends else set()
-    for where, link in incoming.links:
-        if missing := [end for end in link[:2] if end not in ids]:
+    for where, link, is_exported in incoming.links:
+        missing = [end for end in link[:2] if end not in ids]
+        if missing and is_exported:
+            tally["dangling"] += 1
+            continue
+        if missing:
             raise InvalidInput(
                 f"{where}: there is no memory {missing[0][:60]!r} to link. Nothing was imported.",
                 "Add that memory, or remove the link.",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from m1nd_runtime.errors import InvalidInput, close_names, did_you_mean
 from m1nd_runtime.limits import MAX_FILE_BYTES
@@ -50,12 +50,18 @@ _DETAILS = {
 }
 
 
+class IncomingLink(NamedTuple):
+    where: str
+    link: Link
+    is_exported: bool
+    """A program's links can outlive their memories. In one that was written by hand, that is a mistake."""
+
+
 @dataclass
 class Incoming:
     records: list[tuple[list[Memory], Usage]] = field(default_factory=list)
     """Each memory's versions, oldest first. Evidence with no path and no problem is yet to be anchored."""
-    links: list[tuple[str, Link]] = field(default_factory=list)
-    """Each with where it stood, for errors."""
+    links: list[IncomingLink] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     former_notes: list[Note] = field(default_factory=list)
@@ -129,19 +135,15 @@ def _read_row(incoming: Incoming, row: object, where: str) -> None:
         raise InvalidInput("It is not a JSON object.", 'A line looks like {"text": "The kiln runs at 900"}.')
     what = row.pop("type", "memory")
     if what == "link":
-        incoming.links.append(
-            (
-                where,
-                link_from(
-                    row.get("source"),
-                    row.get("target"),
-                    row.get("link_type"),
-                    row.get("weight", 1),
-                    row.get("origin", "manual"),
-                    row.get("note", ""),
-                ),
-            )
+        link = link_from(
+            row.get("source"),
+            row.get("target"),
+            row.get("link_type"),
+            row.get("weight", 1),
+            row.get("origin", "manual"),
+            row.get("note", ""),
         )
+        incoming.links.append(IncomingLink(where, link, is_exported="origin" in row))
     elif what == "setting":
         name = _text("name", row.get("name"))
         if not name.startswith(EXPORTED_SETTINGS):
