@@ -16,11 +16,12 @@ CLAUDE, CODEX, HERMES = "claude-code", "codex", "hermes"
 
 _CLAUDE_OTHER = frozenset(
     """summary system attachment progress file-history-snapshot queue-operation custom-title ai-title tag
-    last-prompt agent-name permission-mode pr-link""".split()
+    last-prompt agent-name permission-mode pr-link mode cost-state""".split()
 )
 _CLAUDE_NOT_SAID = ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage", "teamName")
 _CODEX_OTHER = frozenset(
-    "event_msg compacted world_state inter_agent_communication inter_agent_communication_metadata".split()
+    """event_msg compacted world_state inter_agent_communication inter_agent_communication_metadata
+    token_usage_record""".split()
 )
 _HERMES_PARTS = "\0json:"
 
@@ -42,12 +43,17 @@ class Turn(NamedTuple):
 
 @dataclass
 class Reader:
-    """Of one file, since a Codex record depends on those before it."""
+    """Of one file, since a record depends on those before it.
+
+    Agents keep adding types of record for their own bookkeeping. Once a file is known to be an agent's, a new
+    type that holds no message is taken for one of those.
+    """
 
     session: str
     _folder: str = ""
     _remote: str = ""
     _is_subagent: bool = False
+    _agent: str = ""
 
     def turns(self, record: object) -> list[Turn]:
         if not isinstance(record, dict):
@@ -64,23 +70,35 @@ class Reader:
             raise Unknown from None
 
     def _claude(self, record: dict[str, Any]) -> Iterator[Turn]:
-        def turn(role: str, text: str) -> Turn:
+        def turn(role: str, text: str, folder: str = "") -> Turn:
             session = _word(record.get("sessionId")) or self.session
-            return Turn(CLAUDE, session, role, text, _word(record.get("cwd")), "", _time(record))
+            return Turn(CLAUDE, session, role, text, _word(record.get("cwd")) or folder, "", _time(record))
 
-        if record["type"] in _CLAUDE_OTHER:
+        kind, attachment = record["type"], record.get("attachment")
+        self._folder = _word(record.get("cwd")) or self._folder
+        if kind in (USER, AGENT):
+            content = record["message"]["content"]
+            if isinstance(content, list):
+                yield turn(SHOWN, _all_text([each for each in content if each.get("type") == "tool_result"]))
+            yield turn(kind if _is_said(record) else SHOWN, _prose(content))
+        elif isinstance(attachment, dict) and attachment.get("type") == "queued_command":
+            # What the user types while the agent works is recorded only here.
+            is_typed = attachment.get("commandMode", "prompt") == "prompt" and _is_said(attachment)
+            yield turn(
+                USER if is_typed and _is_said(record) else SHOWN, _prose(attachment["prompt"]), self._folder
+            )
+        elif kind in _CLAUDE_OTHER or (
+            "message" not in record and (self._agent == CLAUDE or "sessionId" in record)
+        ):
             yield turn(SHOWN, _all_text(record))
-            return
-        if record["type"] not in (USER, AGENT):
+        else:
             raise Unknown
-        content = record["message"]["content"]
-        if isinstance(content, list):
-            yield turn(SHOWN, _all_text([each for each in content if each.get("type") == "tool_result"]))
-        yield turn(SHOWN if any(map(record.get, _CLAUDE_NOT_SAID)) else record["type"], _prose(content))
+        self._agent = CLAUDE
 
     def _codex(self, record: dict[str, Any]) -> Iterator[Turn]:
         kind, payload = record["type"], record["payload"]
         if kind == "session_meta":
+            self._agent = CODEX
             self.session = _word(payload.get("id")) or self.session
             self._remote = _word((payload.get("git") or {}).get("repository_url"))
             self._is_subagent = isinstance(payload.get("source"), dict) and "subagent" in payload["source"]
@@ -95,7 +113,7 @@ class Reader:
                 (payload["role"], _prose(payload["content"])) if is_said else (SHOWN, _all_text(payload))
             )
             yield Turn(CODEX, self.session, role, text, self._folder, self._remote, _time(record))
-        elif kind not in _CODEX_OTHER:
+        elif kind not in _CODEX_OTHER and (self._agent != CODEX or "role" in payload):
             raise Unknown
 
     def _hermes(self, session: dict[str, Any], message: dict[str, Any]) -> Iterator[Turn]:
@@ -118,6 +136,13 @@ class Reader:
             "",
             _time(message),
         )
+
+
+def _is_said(record: dict[str, Any]) -> bool:
+    """Claude Code also files a task's notices and other agents' messages under the user's role."""
+    origin = record.get("origin")
+    is_relayed = isinstance(origin, dict) and origin.get("kind", "human") != "human"
+    return not is_relayed and not any(map(record.get, _CLAUDE_NOT_SAID))
 
 
 def _prose(content: str | list[dict[str, Any]]) -> str:
