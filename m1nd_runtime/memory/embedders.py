@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from m1nd_runtime.errors import with_extra
-from m1nd_runtime.memory.endpoints import Api, Endpoint, EndpointFailed
+from m1nd_runtime.memory.endpoints import Api, Endpoint, EndpointFailed, InputRefused
 from m1nd_runtime.memory.record import digest_of
 from m1nd_runtime.memory.vectors import unit
 
@@ -20,7 +20,17 @@ KEY_VARIABLE = "M1ND_EMBED_API_KEY"
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _MAX_TOKENS = 256
 _MAX_CHARS = 4_000
-_API = Api("/api/embed", "/embeddings", URL_VARIABLE, KEY_VARIABLE, timeout_seconds=60)
+_SHORT_CHARS = 100
+"""No server refuses so short a text for its length."""
+_MOST_IN_A_BATCH = 32
+_API = Api(
+    "/api/embed",
+    "/embeddings",
+    URL_VARIABLE,
+    KEY_VARIABLE,
+    timeout_seconds=60,
+    smallest_request={"input": ["width"]},
+)
 
 
 class EmbedderFailed(Exception):
@@ -31,8 +41,8 @@ class Embedder(Protocol):
     @property
     def name(self) -> str: ...
 
-    def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        """Vectors of unit length."""
+    def embed(self, texts: Sequence[str], wait: float) -> Sequence[list[float] | None]:
+        """Vectors of unit length, and None for a text that is refused. A busy server gets `wait` seconds."""
 
 
 def make_embedder(model: str, url: str) -> Embedder:
@@ -54,7 +64,7 @@ class OnnxModel:
             file.seek(size // 2)
             return f"onnx-{digest_of(str(size), file.read(65536).hex(), length=10)}"
 
-    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+    def embed(self, texts: Sequence[str], wait: float) -> list[list[float]]:
         _, tokenizer, session, takes_first = self._loaded
         import numpy
 
@@ -130,17 +140,45 @@ class OnnxModel:
 
 
 class RemoteModel:
+    """Servers do not publish their limits, so they are learned from what is refused."""
+
     def __init__(self, model: str, url: str) -> None:
         self.name = model
         self._endpoint = Endpoint(_API, model, url)
+        self._batch_size = _MOST_IN_A_BATCH
+        self._refusals = 0
 
-    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+    def embed(self, texts: Sequence[str], wait: float) -> list[list[float] | None]:
+        vectors: list[list[float] | None] = []
+        while batch := [text[:_MAX_CHARS] for text in texts[len(vectors) : len(vectors) + self._batch_size]]:
+            try:
+                vectors += self._ask(batch, wait)
+            except InputRefused:
+                self._refusals += 1
+                vectors += self._in_halves(batch, wait) if len(batch) > 1 else self._shortened(batch[0], wait)
+        return vectors
+
+    def _in_halves(self, batch: list[str], wait: float) -> list[list[float] | None]:
+        half, refusals = math.ceil(len(batch) / 2), self._refusals
+        vectors = self.embed(batch[:half], wait) + self.embed(batch[half:], wait)
+        # If both halves passed whole, the fault was the batch's size and not one of its texts.
+        if self._refusals == refusals:
+            self._batch_size = min(self._batch_size, half)
+        return vectors
+
+    def _shortened(self, text: str, wait: float) -> list[list[float] | None]:
+        """The start of a text stands for it, as with a local model."""
+        return self.embed([text[: len(text) * 2 // 3]], wait) if len(text) > _SHORT_CHARS else [None]
+
+    def _ask(self, texts: list[str], wait: float) -> list[list[float]]:
         try:
-            body = self._endpoint.ask({"input": [text[:_MAX_CHARS] for text in texts]})
+            body = self._endpoint.ask({"input": texts}, wait)
             if "embeddings" in body:
                 return _checked(body["embeddings"], len(texts))
             rows = sorted(body["data"], key=lambda row: row.get("index", 0))
             return _checked([row["embedding"] for row in rows], len(texts))
+        except InputRefused:
+            raise
         except EndpointFailed as error:
             raise EmbedderFailed(str(error)) from None
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:

@@ -1,12 +1,14 @@
 """Embeddings at work on a store: keeping its vectors current, and feeding each namespace's Mind."""
 
 import base64
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from m1nd_runtime.errors import InvalidInput, StateError
 from m1nd_runtime.memory.embedders import MODEL_VARIABLE, Embedder, EmbedderFailed
+from m1nd_runtime.memory.endpoints import BRIEF_WAIT, LONG_WAIT
 from m1nd_runtime.memory.mind import Mind
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.store import Filter, MemoryStore
@@ -40,19 +42,31 @@ class Semantics:
         self._notify = notify
         self._model: str | None = None
         self.failure: str | None = None
+        self.refused: list[str] = []
+        """The memories that the embedder takes at no length."""
+        self.wait = BRIEF_WAIT
 
     def embed(self, *texts: str) -> list[Embedding]:
+        """One for each text, or none at all. What a write leaves out, `catch_up` does singly."""
+        embeddings = self._embed(texts)
+        return list(embeddings.values()) if len(embeddings) == len(texts) else []
+
+    def _embed(self, texts: Sequence[str]) -> dict[int, Embedding]:
+        """By the place of each text that got one."""
+        embeddings = {}
         if self.failure is None:
             try:
-                vectors = self._embedder.embed([redact(text) for text in texts])
-                self._model = f"{self._embedder.name}/{len(vectors[0])}"
-                return [Embedding(self._model, vector) for vector in vectors]
+                vectors = self._embedder.embed([redact(text) for text in texts], self.wait)
+                for place, vector in enumerate(vectors):
+                    if vector:
+                        self._model = f"{self._embedder.name}/{len(vector)}"
+                        embeddings[place] = Embedding(self._model, vector)
             except EmbedderFailed as error:
                 self.failure = str(error)
                 self._notify(
                     f"Embeddings are unavailable: {error}. Memory works by words until they are back."
                 )
-        return []
+        return embeddings
 
     def model(self) -> str | None:
         """Only an answer shows an endpoint's width."""
@@ -80,18 +94,23 @@ class Semantics:
         """Embed what has no vector by this model. Gives how many were done, and how many are left."""
         model = self.model()
         ids, left = self._store.without_vector(model or "", self._store.size() if most is None else most)
-        done = 0
+        done, started = 0, time.monotonic()
         for start in range(0, len(ids) if model else 0, _BATCH):
             found = self._store.get(ids[start : start + _BATCH])
             batch = [found[each] for each in ids[start : start + _BATCH]]
-            if not (embeddings := self.embed(*(memory.wording for memory in batch))):
+            embeddings = self._embed([memory.wording for memory in batch])
+            if self.failure:
                 break
+            self.refused += [memory.id for place, memory in enumerate(batch) if place not in embeddings]
             try:
-                self.keep(list(zip(batch, embeddings, strict=True)))
+                self.keep([(batch[place], embedding) for place, embedding in embeddings.items()])
             except StateError as error:
                 self._notify(f"New vectors could not be kept. {error}")
                 break
-            done += len(batch)
+            done += len(embeddings)
+            # A server that makes every batch wait must not hold up the call that this is done in passing.
+            if most is not None and time.monotonic() - started > self.wait:
+                break
         return done, left - done
 
     def near(self, memory: Memory, wanted: Filter, limit: int) -> dict[str, float]:
@@ -122,10 +141,17 @@ def embed_all(semantics: Semantics | None) -> dict[str, object]:
         raise InvalidInput(
             "Embeddings are off.", f"Set {MODEL_VARIABLE}, for example to Xenova/all-MiniLM-L6-v2."
         )
+    semantics.wait = LONG_WAIT
     done, left = semantics.catch_up(None)
     if semantics.failure:
         raise StateError(
             f"Embeddings are unavailable: {semantics.failure}.",
             f"The {done} vectors made so far are kept; mend that and run this again.",
+        )
+    if refused := semantics.refused:
+        raise StateError(
+            f"{done} memories were embedded, and the server refused {len(refused)} even when cut short:"
+            f" {', '.join(refused[:10])}.",
+            "Those are still found by words. Its log has the reason; reword them and run this again.",
         )
     return {"model": semantics.model(), "embedded": done, "without_vector": left}
