@@ -333,8 +333,131 @@ DOTNET = "dotnet test T/T.csproj --filter "
         ),
         ("c", {"tests/cart.c": "int main(void) { return 0; }", "Makefile": "check: all"}, ["make check"]),
         ("javascript", {"a.test.js": "it('adds', () => {})"}, [None]),
+        ("go", {"a_plan9_test.go": "package a\nfunc TestAdd() {}"}, [None]),
+        ("go", {"a_test.go": "//go:build ignore\n\npackage a\nfunc TestAdd() {}"}, [None]),
+        ("go", {"a_test.go": "//go:build a &&\n\npackage a\nfunc TestAdd() {}"}, [None]),
+        (
+            "go",
+            {"a_test.go": "//go:build race\n\npackage a\nfunc TestAdd() {}"},
+            ["go test -race . -run '^TestAdd$'"],
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_commands_that_are_not_run_here(repo, language, files, expected):
     assert list(commands(repo.write(files), next(iter(files)), language).values()) == expected
+
+
+GO_TEST = """package cart
+import ("os"; "testing")
+func TestAdd(t *testing.T) { os.WriteFile("marks", []byte("ran-1"), 0o644) }
+"""
+
+
+@pytest.mark.parametrize(
+    ("header", "start"),
+    [
+        ("//go:build a && !b", "go test -tags=a ."),
+        ("// Ours.\r\n\r\n//go:build (a || b) && !(a && c) && c && go1.18\r", "go test -tags=b,c ."),
+        ("//go:build !b", "go test ."),
+        ("//go:build windows || (unix && e2e)", "go test -tags=e2e ."),
+        ("//go:build !cgo && !race", "CGO_ENABLED=0 go test ."),
+        ("// +build a,!b plan9\n// +build c", "go test -tags=a,c ."),
+        ("/*\npackage of ours\n*/\n\n//go:build a", "go test -tags=a ."),
+    ],
+)
+def test_go_build_constraints(run_each, header, start):
+    need("go")
+    files = {"go.mod": "module shop\n", "cart_test.go": f"{header}\n\n{GO_TEST}"}
+    assert run_each(files, "cart_test.go", "go", 1)[0].startswith(start)
+
+
+@pytest.mark.parametrize("name", ["pytest.toml", ".pytest.toml"])
+def test_pytest_toml(repo, run_each, name):
+    settings = '[pytest]\npython_files = ["check_*.py"]\n'
+    run_each({f"app/{name}": settings, "app/check_cart.py": PYTHON_CLASSES}, "app/check_cart.py", "python", 2)
+
+
+def test_a_system_with_only_python3(repo, run_each, tmp_path, monkeypatch):
+    (programs := tmp_path / "bin").mkdir()
+    for name, program in {"python3": sys.executable, "sh": need("sh"), "git": need("git")}.items():
+        (programs / name).symlink_to(program)
+    monkeypatch.setenv("PATH", str(programs))
+    run_each({"tests/test_cart.py": PYTHON_CLASSES, "pyproject.toml": ""}, "tests/test_cart.py", "python", 2)
+    assert "python3 -m unittest discover" in str(repo.call("audit"))
+
+
+ANDROID = "plugins { alias(libs.plugins.android.application) }\n"
+KOTLIN_FLAVORS = """android {
+    flavorDimensions += listOf("tier", "store")
+    productFlavors {
+        // create("old") { dimension = "tier" }
+        create("play") { dimension = "store"; ndk { abiFilters += "x86" } }
+        create("free") { dimension = "tier" }
+        create("freePlus") { dimension = "tier" }
+    }
+    buildTypes { release { } }
+}"""
+GROOVY_FLAVORS = (
+    "android {\n flavorDimensions 'tier'\n productFlavors {\n demo {\n }\n full { dimension 'tier' }\n }\n}"
+)
+ON_DEVICE = "'-Pandroid.testInstrumentationRunnerArguments.class=shop.CartTest#adds'"
+
+
+@pytest.mark.parametrize(
+    ("script", "source_set", "task"),
+    [
+        (ANDROID, "test", "testDebugUnitTest"),
+        ("apply plugin: 'com.android.library'", "testRelease", "testReleaseUnitTest"),
+        (ANDROID, "androidTest", "connectedDebugAndroidTest"),
+        (KOTLIN_FLAVORS, "test", "testFreePlayDebugUnitTest"),
+        (KOTLIN_FLAVORS, "testFreePlus", "testFreePlusPlayDebugUnitTest"),
+        (GROOVY_FLAVORS, "test", "testDemoDebugUnitTest"),
+        (GROOVY_FLAVORS, "androidTestFull", "connectedFullDebugAndroidTest"),
+        (ANDROID + "kotlin { androidTarget() }", "commonTest", "testDebugUnitTest"),
+        (ANDROID + "kotlin { jvm() }", "commonTest", "jvmTest"),
+        ("", "androidUnitTest", "testDebugUnitTest"),
+        ("", "androidHostTest", "testAndroidHostTest"),
+        ("plugins { id('com.android.library') apply false }\n// android {", "test", "test"),
+    ],
+)
+def test_android_tasks(repo, script, source_set, task):
+    path = f"app/src/{source_set}/java/shop/CartTest.java"
+    repo.write({path: JUNIT, "app/build.gradle.kts": script, "settings.gradle": "", "gradlew": ""})
+    selection = ON_DEVICE if task.startswith("connected") else "--tests shop.CartTest.adds"
+    assert commands(repo, path, "java")["CartTest.adds"] == f"./gradlew -p app {task} {selection}"
+
+
+PLATFORM = '{\n  // Ours.\n  "test": { "runner": "Microsoft.Testing.Platform" }\n}'
+TUNIT, XUNIT3 = (f'<PackageReference Include="{name}" />' for name in ("TUnit", "xunit.v3"))
+BY_NODE = "--treenode-filter '/*/Shop.Tests/CartTests/Adds'"
+BY_NAME = "--filter FullyQualifiedName=Shop.Tests.CartTests.Adds"
+TEST, RUN = "dotnet test --project src/T/T.csproj", "dotnet run --project src/T/T.csproj"
+
+
+@pytest.mark.parametrize(
+    ("project", "files", "expected"),
+    [
+        ("", {"global.json": PLATFORM}, f"{TEST} {BY_NAME}"),
+        ("", {"src/global.json": PLATFORM}, f"(cd src && dotnet test --project T/T.csproj {BY_NAME})"),
+        (TUNIT, {"global.json": PLATFORM}, f"{TEST} {BY_NODE}"),
+        (XUNIT3, {"global.json": PLATFORM}, f"{TEST} --filter-method Shop.Tests.CartTests.Adds"),
+        ("", {"Directory.Build.props": TUNIT}, f"{RUN} -- {BY_NODE}"),
+        (
+            f"{TUNIT}<TargetFrameworks>net8.0;net9.0</TargetFrameworks>",
+            {},
+            f"{RUN} --framework net8.0 -- {BY_NODE}",
+        ),
+        ('<Project Sdk="MSTest.Sdk/3.8.3">', {}, f"{RUN} -- {BY_NAME}"),
+        (XUNIT3, {}, f"{RUN} -- -method Shop.Tests.CartTests.Adds"),
+        (
+            f'{XUNIT3}<PackageReference Include="xunit.runner.visualstudio" />',
+            {},
+            f"dotnet test src/T/T.csproj {BY_NAME}",
+        ),
+        (f"<!-- {TUNIT} -->", {"global.json": '{"sdk": {}}'}, f"dotnet test src/T/T.csproj {BY_NAME}"),
+    ],
+)
+def test_dotnet_platforms(repo, project, files, expected):
+    repo.write({"src/T/CartTests.cs": CSHARP, "src/T/T.csproj": project, **files})
+    assert commands(repo, "src/T/CartTests.cs", "csharp")["CartTests.Adds"] == expected

@@ -4,6 +4,7 @@ import posixpath
 import re
 from xml.parsers import expat
 
+from m1nd_runtime.languages.csharp.testing_platform import read_test_project
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, ProjectFiles, TestCommand
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -44,7 +45,7 @@ def describe_project(files: ProjectFiles) -> ProjectFacts:
         if re.search(
             r"xunit|nunit|mstest|tunit|Test\.Sdk|Tests?\.csproj", f"{project} {files.text(project)}", re.I
         ):
-            facts.test_commands.append(TestCommand(f"dotnet test {project}", project))
+            facts.test_commands.append(TestCommand(read_test_project(project, files.text).command(), project))
     return facts
 
 

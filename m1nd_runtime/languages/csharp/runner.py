@@ -1,4 +1,4 @@
-"""xUnit, NUnit and MSTest tests, run by `dotnet test`."""
+"""xUnit, NUnit, MSTest and TUnit tests, run by `dotnet`."""
 
 import posixpath
 import re
@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.csharp.testing_platform import read_test_project
 from m1nd_runtime.languages.paths import folders_above
 from m1nd_runtime.languages.syntax import field_text, outermost, text_of
-from m1nd_runtime.languages.testing import Runner, SingleTest, below, lines_of, shell
+from m1nd_runtime.languages.testing import Runner, SingleTest, lines_of, shell
 
 _NAMESPACE = re.compile(r"(?m)^[ \t]*namespace\s+([\w.]+)")
 _IS_TEST = re.compile(
@@ -39,17 +40,24 @@ class CSharpRunner(Runner):
 
     def command(self, test: SingleTest) -> str:
         projects = [
-            below("", posixpath.join(folder, name))
+            posixpath.join(folder, name)
             for folder in folders_above(test.path)
             for name in self.files.names_in(folder)
             if name.endswith(".csproj")
         ]
         before = "\n".join((self.files.text(test.path) or "").split("\n")[: test.lines.start])
         namespaces = _NAMESPACE.findall(before)
-        name = ".".join([*namespaces[-1:], "+".join(test.names[:-1]), test.names[-1]])
+        owner, method = "+".join(test.names[:-1]), test.names[-1]
+        name = ".".join([*namespaces[-1:], owner, method])
         # Several namespaces may be nested or may follow each other, so only the innermost is certain.
-        operator = "~" if len(namespaces) > 1 else test.selector
-        return shell("dotnet", "test", *projects[:1], "--filter", f"FullyQualifiedName{operator}{name}")
+        is_certain = len(namespaces) <= 1
+        expression = f"FullyQualifiedName{test.selector if is_certain else '~'}{name}"
+        if not projects:
+            return shell("dotnet", "test", "--filter", expression)
+        project = read_test_project(projects[0], self.files.text)
+        node = f"/*/{namespaces[0] if len(namespaces) == 1 else '*'}/{owner}/{method}"
+        selections = {"--filter": expression, "--treenode-filter": node}
+        return project.command(selections.get(project.filter_option, name if is_certain else f"*{name}"))
 
 
 RUNNER = CSharpRunner

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.go.constraints import build_for
 from m1nd_runtime.languages.syntax import field_text, outermost, text_of
 from m1nd_runtime.languages.testing import Runner, SingleTest, lines_of, shell
 
 _TEST_NAME = re.compile(r"(?:Test|Fuzz|Example)(?![a-z])(?!Main$)")
-_BUILD_TAG = re.compile(r"(?m)^//go:build (\w+)$")
 
 
 class GoRunner(Runner):
@@ -38,12 +38,23 @@ class GoRunner(Runner):
             if not name.startswith("Example") or re.search(r"(?i)// *(?:unordered )?output:", body):
                 yield SingleTest(path, names, lines_of(node), may_be_skipped=".Skip" in body)
 
-    def command(self, test: SingleTest) -> str:
+    def command(self, test: SingleTest) -> str | None:
+        build = build_for(test.path, self.files.text(test.path) or "")
+        if build is None:
+            return None
         module = self.nearest(test.path, "go.mod") or ""
         package = test.path.rpartition("/")[0].removeprefix(module).strip("/")
-        tags = [f"-tags={tag}" for tag in _BUILD_TAG.findall(self.files.text(test.path) or "")[:1]]
         pattern = "/".join(f"^{name}$" for name in test.names)
-        return shell("go", "test", *tags, f"./{package}" if package else ".", "-run", pattern, folder=module)
+        return shell(
+            *build.variables,
+            "go",
+            "test",
+            *build.flags,
+            f"./{package}" if package else ".",
+            "-run",
+            pattern,
+            folder=module,
+        )
 
 
 RUNNER = GoRunner

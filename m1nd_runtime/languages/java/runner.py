@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.java.android import android_task, is_android
 from m1nd_runtime.languages.paths import folders_above
 from m1nd_runtime.languages.syntax import child_of_type, field_text, outermost, text_of
 from m1nd_runtime.languages.testing import Runner, SingleTest, below, lines_of, shell
@@ -50,7 +51,7 @@ class JvmRunner(Runner):
         owner, method = self.class_name(test), [] if test.selector else [test.names[-1]]
         if self.has(module, "pom.xml"):
             return self._maven(module, "#".join([owner, *method]))
-        return self._gradle(test.path, module, ".".join([owner, *method]))
+        return self._gradle(test.path, module, [owner, *method])
 
     def class_name(self, test: SingleTest) -> str:
         return ".".join([*_PACKAGE.findall(self.files.text(test.path) or ""), "$".join(test.names[:-1])])
@@ -66,24 +67,32 @@ class JvmRunner(Runner):
             "./mvnw" if self.has(top, "mvnw") else "mvn", "test", *among, f"-Dtest={selected}", folder=top
         )
 
-    def _gradle(self, path: str, module: str, selected: str) -> str:
+    def _gradle(self, path: str, module: str, selected: list[str]) -> str:
         top = self.nearest(path, *_GRADLE_SETTINGS)
         top = module if top is None else top
         project, _, sources = f"/{path}".partition("/src/")
-        source_set = sources.partition("/")[0]
-        task = {"commonTest": "jvmTest"}.get(
-            source_set, source_set if source_set.endswith("Test") else "test"
-        )
         # A project's name need not be its folder's, so it is picked by folder.
         project = project[1:] if sources and len(project) > len(module) else module
         where = ["-p", below(top, project)] if project != top else []
+        task = self._gradle_task(project, sources.partition("/")[0])
+        # A test on a device is picked out by the runner there, and not by Gradle.
+        on_device = f"-Pandroid.testInstrumentationRunnerArguments.class={'#'.join(selected)}"
+        selection = [on_device] if task.startswith("connected") else ["--tests", ".".join(selected)]
         return shell(
-            "./gradlew" if self.has(top, "gradlew") else "gradle",
-            *where,
-            task,
-            "--tests",
-            selected,
-            folder=top,
+            "./gradlew" if self.has(top, "gradlew") else "gradle", *where, task, *selection, folder=top
+        )
+
+    def _gradle_task(self, project: str, source_set: str) -> str:
+        script = "\n".join(self.read(project, name) for name in _GRADLE_BUILDS)
+        if source_set == "commonTest" and re.search(r"\bjvm\s*[({]", script):
+            return "jvmTest"
+        has_android = is_android(script) or self.has(project, "src/main/AndroidManifest.xml")
+        if has_android or source_set.startswith("android"):
+            shared = source_set in ("commonTest", "sharedTest")
+            if task := android_task("test" if shared else source_set, script):
+                return task
+        return {"commonTest": "jvmTest"}.get(
+            source_set, source_set if source_set.endswith("Test") else "test"
         )
 
 

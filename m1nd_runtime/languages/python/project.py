@@ -7,16 +7,11 @@ from typing import Any
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, ProjectFiles, TestCommand
 from m1nd_runtime.languages.manifests import dig, text_at
 from m1nd_runtime.languages.paths import by_depth
+from m1nd_runtime.languages.python.commands import PYTEST_SETTINGS, interpreter
 
 _SCRIPT_LINE = re.compile(r"""(?<![\w.-])([\w.-]++)\s*+=\s*+([\w.]++):[\w.]+""")
 _CONSOLE_SCRIPTS = re.compile(r"console_scripts['\"]?\s*[:=]\s*(\[[^\]]*\]|(?:\n[ \t]+\S.*)+)")
-_PYTEST_SETTINGS = (
-    ("pytest.ini", ""),
-    ("pyproject.toml", "[tool.pytest"),
-    ("setup.cfg", "[tool:pytest]"),
-    ("tox.ini", "[pytest]"),
-    ("conftest.py", ""),
-)
+_SIGNS_OF_PYTEST = PYTEST_SETTINGS | {"conftest.py": ""}
 _TEST_RUNNERS = ("tests/runtests.py", "runtests.py", "run_tests.py", "bin/test")
 _START_SCRIPTS = ("manage.py", "main.py", "app.py", "wsgi.py", "asgi.py")
 
@@ -65,9 +60,9 @@ def _runnable_files(files: ProjectFiles) -> Iterator[EntryPoint]:
         folder, _, name = path.rpartition("/")
         if name == "__main__.py" and folder:
             module = re.sub(r"^(?:.*/)?(?:src|lib)/", "", folder).replace("/", ".")
-            yield EntryPoint("module", f"python -m {module}", path)
+            yield EntryPoint("module", f"{interpreter()} -m {module}", path)
         elif name in _START_SCRIPTS and not files.exists(f"{folder}/__init__.py") and "/" not in folder:
-            yield EntryPoint("module", f"python {path}", path)
+            yield EntryPoint("module", f"{interpreter()} {path}", path)
 
 
 def _library(files: ProjectFiles, project: str | None) -> Iterator[EntryPoint]:
@@ -87,19 +82,21 @@ def _test_commands(files: ProjectFiles) -> Iterator[TestCommand]:
     if not tests:
         return
     runners = [path for path in _TEST_RUNNERS if "import " in (files.text(path) or "")]
-    yield from (TestCommand(f"python {path}", path) for path in runners[:1])
+    yield from (TestCommand(f"{interpreter()} {path}", path) for path in runners[:1])
     configured = [
-        path for path, mark in _PYTEST_SETTINGS if files.exists(path) and mark in (files.text(path) or "")
+        path
+        for path, mark in _SIGNS_OF_PYTEST.items()
+        if files.exists(path) and mark in (files.text(path) or "")
     ]
     configured += [path for path in tests if path.endswith("/conftest.py")]
     if configured:
-        yield TestCommand("python -m pytest", configured[0])
+        yield TestCommand(f"{interpreter()} -m pytest", configured[0])
     elif files.exists("manage.py"):
-        yield TestCommand("python manage.py test", "manage.py")
+        yield TestCommand(f"{interpreter()} manage.py test", "manage.py")
     elif not runners:
         sample = next((path for path in tests if path.rpartition("/")[2].startswith("test")), tests[0])
         runner = "unittest discover" if "unittest" in (files.text(sample) or "") else "pytest"
-        yield TestCommand(f"python -m {runner}", sample)
+        yield TestCommand(f"{interpreter()} -m {runner}", sample)
     for path, command in (("tox.ini", "tox"), ("noxfile.py", "nox")):
         if files.exists(path):
             yield TestCommand(command, path)

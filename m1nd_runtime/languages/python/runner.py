@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from m1nd_runtime.languages.paths import nearest_folder
+from m1nd_runtime.languages.python.commands import PYTEST_SETTINGS, interpreter
 from m1nd_runtime.languages.syntax import field_text, outermost, text_of
 from m1nd_runtime.languages.testing import Runner, SingleTest, below, lines_of, shell
 
@@ -14,13 +15,6 @@ _DEFINITIONS = ("function_definition", "class_definition")
 _TEST_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
 _ALWAYS_SKIPPED = re.compile(r"@(?:[\w.]+\.)?(?:skip|fixture)\b")
 _SOMETIMES_SKIPPED = re.compile(r"skip|xfail|expectedFailure", re.IGNORECASE)
-_PYTEST_SETTINGS = {
-    "pytest.ini": "",
-    ".pytest.ini": "",
-    "pyproject.toml": "[tool.pytest",
-    "setup.cfg": "[tool:pytest]",
-    "tox.ini": "[pytest]",
-}
 _UNITTEST = "unittest"
 
 
@@ -56,21 +50,21 @@ class PythonRunner(Runner):
         own_runner = nearest_folder(path, lambda folder: "django" in self.read(folder, "runtests.py"))
         is_unittest = test.selector == _UNITTEST
         if is_unittest and own_runner and "DiscoverRunner" in self.read("", "django/test/runner.py"):
-            return shell("python", f"{own_runner}/runtests.py", _label(test, own_runner))
+            return shell(interpreter(), f"{own_runner}/runtests.py", _label(test, own_runner))
         settings = self._pytest_folder(path)
         if is_unittest and settings is None and self.nearest(path, "conftest.py") is None:
             if (site := self.nearest(path, "manage.py")) is not None:
-                return shell("python", "manage.py", "test", _label(test, site), folder=site)
+                return shell(interpreter(), "manage.py", "test", _label(test, site), folder=site)
             project = self.nearest(path, "pyproject.toml", "setup.py", "setup.cfg") or ""
-            return shell("python", "-m", "unittest", _label(test, project), folder=project)
+            return shell(interpreter(), "-m", "unittest", _label(test, project), folder=project)
         selected = "::".join([below(settings or "", path), *test.names])
-        return shell("python", "-m", "pytest", selected, folder=settings)
+        return shell(interpreter(), "-m", "pytest", selected, folder=settings)
 
     def _pytest_folder(self, path: str) -> str | None:
         def configures_pytest(folder: str) -> bool:
             return any(
                 self.has(folder, name) and mark in self.read(folder, name)
-                for name, mark in _PYTEST_SETTINGS.items()
+                for name, mark in PYTEST_SETTINGS.items()
             )
 
         return nearest_folder(path, configures_pytest)
@@ -79,7 +73,7 @@ class PythonRunner(Runner):
         folder = self._pytest_folder(path)
         if folder is None or path.endswith("conftest.py"):
             return False
-        return any("python_files" in self.read(folder, name) for name in _PYTEST_SETTINGS)
+        return any("python_files" in self.read(folder, name) for name in PYTEST_SETTINGS)
 
 
 def _label(test: SingleTest, folder: str) -> str:
