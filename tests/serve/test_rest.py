@@ -1,11 +1,13 @@
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
 from m1nd_runtime.serve.http.rate import RateLimit
 from m1nd_runtime.serve.settings import MAX_MESSAGE_BYTES
+from tests.postgres import PASSWORD, postgres_server
 from tests.serving import PATIENCE, Owner
 
 ROUNDING = {"label": "Rounding", "type": "decision", "content": "Totals are rounded once, after tax."}
@@ -20,8 +22,23 @@ def ids(response):
     return [row["id"] for row in response.json()["results"]]
 
 
-def test_a_memory_s_whole_life_and_its_move_to_another_project(shop, repo):
-    with Owner(shop.root) as owner, api(owner) as http:
+@pytest.fixture(scope="module")
+def postgres():
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_store(request):
+    """Gives the variables of an owner with an empty store of its own."""
+    if request.param == "sqlite":
+        return dict
+    server = request.getfixturevalue("postgres")
+    return lambda: {"M1ND_DATABASE_URL": server.url(server.new_database())}
+
+
+def test_a_memory_s_whole_life_and_its_move_to_another_project(shop, repo, new_store):
+    with Owner(shop.root, env=new_store()) as owner, api(owner) as http:
         assert http.get("/health").json()["memories"] == 0
         made = http.post(
             "/nodes", json=ROUNDING | {"evidence": ["Cart.total"]}, headers={"X-M1nd-Agent": "ada"}
@@ -78,7 +95,7 @@ def test_a_memory_s_whole_life_and_its_move_to_another_project(shop, repo):
                 assert http.get(path.format(node_id=first)).status_code == 200, path
         assert not http.get("/jspace/feedback?enabled=true").json()["enabled"]
 
-    with Owner(repo.root, "--no-gui") as owner, api(owner) as http:
+    with Owner(repo.root, "--no-gui", env=new_store()) as owner, api(owner) as http:
         assert http.get(f"{owner.url}/").status_code == 404
         assert http.post("/import?dry_run=true", content=export).json()["added"] == 2
         assert http.post("/import?dryrun=true", content=export).json()["field"] == "dryrun"
@@ -87,6 +104,90 @@ def test_a_memory_s_whole_life_and_its_move_to_another_project(shop, repo):
         assert http.post("/import", content=export).json()["added"] == 2
         assert http.get("/export").content == export
         assert owner.log == []
+
+
+def test_every_route_that_changes_memory_works_on_either_store(shop, new_store):
+    with Owner(shop.root, env=new_store() | {"M1ND_RATE_LIMIT": 0}) as owner, api(owner) as http:
+        texts = [
+            "The kiln runs at 900 degrees.",
+            "The kiln runs at 950 degrees.",
+            "窑炉用fan降温",
+            "a\0b's 5%",
+        ]
+        nodes = [
+            {"label": f"Kiln {number}", "type": "fact", "content": text} for number, text in enumerate(texts)
+        ]
+        assert http.post("/nodes/batch", json={"nodes": nodes}).status_code == 200
+        stored = ids(http.get("/nodes"))
+        assert len(stored) == 4
+        assert len(ids(http.post("/search/hybrid", json={"query": "降温"}))) == 1
+        bodies = {
+            "/ask": {"query": "kiln"},
+            "/jspace/feedback": {"enabled": True},
+            "/analyze/dependence": {"node_id": stored[0]},
+            "/analyze/refine-connectivity": {"node_id": stored[0], "feedback": "missing_context"},
+        }
+        for path, methods in http.get("/openapi.json").json()["paths"].items():
+            if "post" in methods and not path.startswith(("/nodes", "/edges", "/import", "/search")):
+                takes = methods["post"]["requestBody"]["content"]["application/json"]["schema"]["properties"]
+                reply = http.post(
+                    path, json=bodies.get(path, {"dry_run": False} if "dry_run" in takes else {})
+                )
+                assert reply.status_code == 200, (path, reply.text)
+        assert set(ids(http.get("/nodes"))) == set(stored)
+        for odd in ("%00", "%25", "o'clock", "%ff"):
+            assert http.get(f"/nodes/{odd}").status_code in (400, 404), odd
+            for path in (
+                f"/nodes?namespace={odd}x",
+                f"/nodes?workspace={odd}x",
+                f"/snapshot?namespace={odd}x",
+            ):
+                reply = http.get(path)
+                assert reply.status_code == 400 or ids(reply) == [], path
+        for query in ("\0", "kiln\0", "\ud800 kiln", "' & | ! :* \\"):
+            assert http.post("/search/hybrid", content=json.dumps({"query": query})).status_code in (
+                200,
+                400,
+            ), query
+        assert http.get(f"/nodes?offset={10**30}").status_code in (200, 400)
+        assert http.post(f"/nodes/{stored[0]}/restore", json={"version": 10**30}).status_code in (400, 404)
+        assert owner.log == []
+
+
+def test_two_owners_share_postgresql_and_outlive_its_crash(shop, repo, postgres):
+    team = {"M1ND_DATABASE_URL": postgres.url(postgres.new_database()), "M1ND_TEAM_NAMESPACE": "shop"}
+    with (
+        Owner(shop.root, env=team) as one,
+        Owner(repo.root, env=team) as two,
+        api(one) as here,
+        api(two) as there,
+    ):
+
+        def store(number):
+            node = {"label": f"Shelf {number}", "type": "fact", "content": f"It holds item{number}."}
+            return (here, there)[number % 2].post("/nodes", json=node).json()["id"]
+
+        with ThreadPoolExecutor(4) as threads:
+            stored = set(threads.map(store, range(12)))
+        assert len(stored) == 12
+        assert set(ids(here.get("/nodes"))) == set(ids(there.get("/nodes"))) == stored
+        postgres.stop()
+        try:
+            for away in (
+                here.get("/health"),
+                here.get("/nodes"),
+                here.get("/export"),
+                here.post("/nodes", json=ROUNDING),
+            ):
+                assert away.status_code == 503, away.text
+                assert PASSWORD[-3:] not in away.text
+            assert here.get(f"{one.url}/api/health").status_code == 200
+        finally:
+            postgres.start()
+        # The second owner still holds a connection from before the crash.
+        assert there.post("/nodes", json=ROUNDING).status_code == 201
+        assert here.get("/health").json()["memories"] == 13
+        assert one.log == two.log == []
 
 
 def test_bad_requests_are_told_what_is_wrong(repo):
