@@ -14,8 +14,10 @@ from mcp.server import Server, ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
+from m1nd_runtime.errors import NotFound
 from m1nd_runtime.index.report import Progress
-from m1nd_runtime.serve.backend import Backend, Peer
+from m1nd_runtime.serve.backend import ERROR_CODES, Backend, Peer, sendable
+from m1nd_runtime.tools.registry import find_tool
 from m1nd_runtime.version import __version__
 from m1nd_runtime.workspace.discovery import Binding, with_client_roots
 from m1nd_runtime.workspace.worktrees import worktree_roots
@@ -53,6 +55,8 @@ def mcp_server(
         wants_progress = "progressToken" in ((context.params or {}).get("_meta") or {})
         on_progress = _Meter(context).report if wants_progress else None
         answer = await backend.call(peer, params.name, params.arguments or {}, on_progress)
+        if answer.error_code == ERROR_CODES[NotFound]:
+            _ensure_tool(params.name)
         content = types.TextContent(type="text", text=answer.text)
         return types.CallToolResult(content=[content], is_error=answer.error_code is not None)
 
@@ -72,12 +76,24 @@ def mcp_server(
     return server
 
 
+def _ensure_tool(name: str) -> None:
+    """MCP makes an unknown tool an error of the protocol, and not a result with `isError`."""
+    try:
+        find_tool(name)
+    except NotFound as error:
+        raise MCPError(code=types.INVALID_PARAMS, message=sendable(str(error))) from None
+
+
 class Roots:
-    """One client's roots, asked for at its first call, and only if they could change the binding."""
+    """One client's roots, asked for only if they could change the binding.
+
+    Before revision 2026-07-28 a client says when they change. Since then it does not, so each call asks.
+    """
 
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
         self._are_known = False
+        self._folders: list[Path] = []
         self._asking = asyncio.Lock()
 
     async def forget(self, context: Context, params: object) -> None:
@@ -92,6 +108,8 @@ class Roots:
                 return None
             answer: object = None
             if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+                # Set first, so that a change that is announced during the question is not lost.
+                self._are_known = True
                 with suppress(MCPError, ValidationError, TimeoutError):
                     answer = await context.session.send_request(
                         types.ListRootsRequest(), types.ListRootsResult, _ROOTS_SECONDS
@@ -100,11 +118,12 @@ class Roots:
                 return types.InputRequiredResult(input_requests={_ROOTS_KEY: types.ListRootsRequest()})
             else:
                 answer = params.input_responses.get(_ROOTS_KEY)
-            self._are_known = True
             if isinstance(answer, types.ListRootsResult):
-                peer.binding = with_client_roots(
-                    self._binding, [_folder(str(root.uri)) for root in answer.roots]
-                )
+                folders = [folder for root in answer.roots if os.path.isdir(folder := _folder(str(root.uri)))]
+                # Roots that stay the same must not undo what `ingest` has bound, nor start git each time.
+                if folders != self._folders:
+                    self._folders = folders
+                    peer.binding = with_client_roots(self._binding, folders)
             return None
 
     def _could_matter(self) -> bool:

@@ -92,7 +92,7 @@ def test_a_client_of_either_protocol_era_is_served(shop, mode):
         for name, arguments, complaint in [
             ("north", {}, r"`task` is missing. A right call is \{"),
             ("north", {"task": "x", "topk": 1}, "Did you mean top_k"),
-            ("nroth", {}, "Did you mean north"),
+            ("run_tool", {"tool": "nroth"}, "Did you mean north"),
             ("mission_start", {"task": "x"}, "read-only"),
             ("run_tool", {"tool": "mission_start", "arguments": {"task": "x"}}, "read-only"),
         ]:
