@@ -142,6 +142,7 @@ class Owner:
         )
         announcement = self.process.stderr.readline()
         assert " at http://" in announcement, announcement
+        self.announcement = announcement.strip()
         self.url, self.port = re.search(r"(http://\S+:(\d+))/mcp", announcement).groups()
         self.log = []
         threading.Thread(target=lambda: self.log.extend(self.process.stderr), daemon=True).start()

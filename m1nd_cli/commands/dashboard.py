@@ -21,6 +21,7 @@ def dashboard(
     from m1nd_cli import server
     from m1nd_runtime.serve.browser import open_in_browser
     from m1nd_runtime.serve.instances import live_instances
+    from m1nd_runtime.serve.keys import KeyFiles
     from m1nd_runtime.workspace.binding import Workspace, real_path
 
     root = str(Workspace.at(repo).root)
@@ -28,9 +29,9 @@ def dashboard(
     state = runtime_dir and str(real_path(os.path.expanduser(runtime_dir)))
     for each in [] if read_only or port is not None else live_instances():
         if each.has_dashboard and (each.root, each.runtime_dir) == (root, state or None):
-            print(f"{each.url}/")
+            print(address := KeyFiles(str(each.url)).dashboard())
             if browser:
-                open_in_browser(f"{each.url}/")
+                open_in_browser(address)
             return
     if port is None:
         port = server.DEFAULT_PORT if _is_free(server.DEFAULT_PORT) else 0

@@ -17,7 +17,7 @@ import mcp_types as types
 from mcp import MCPError
 from mcp_types.version import LATEST_MODERN_VERSION
 
-from m1nd_runtime.errors import InvalidInput, M1ndError, StateError
+from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound, StateError
 from m1nd_runtime.index.report import Progress
 from m1nd_runtime.serve.backend import (
     GUESS_HEADER,
@@ -28,7 +28,9 @@ from m1nd_runtime.serve.backend import (
     Peer,
     failure,
 )
+from m1nd_runtime.serve.keys import KeyFiles
 from m1nd_runtime.serve.settings import Settings
+from m1nd_runtime.serve.socket_users import is_loopback, is_own_listener
 from m1nd_runtime.tools.calling import unwrap
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.discovery import Binding
@@ -55,10 +57,11 @@ class Bridge:
         self._settings = settings
         self._locate = locate
         self._url = mcp_address(locate())
+        self._may_share = bool(settings.api_key)
+        """A key that was given may be for another user's owner, unless the owner has been this user's."""
         self._session = uuid.uuid4().hex[:12]
-        key = {"Authorization": f"Bearer {settings.api_key}"} if settings.api_key else {}
         # A proxy from the environment would carry the project's code off this machine.
-        self._http = httpx.AsyncClient(headers=key, timeout=httpx.Timeout(None, connect=3), trust_env=False)
+        self._http = httpx.AsyncClient(timeout=httpx.Timeout(None, connect=3), trust_env=False)
 
     async def list_tools(self) -> list[dict[str, Any]]:
         try:
@@ -71,14 +74,16 @@ class Bridge:
         self, peer: Peer, name: str, arguments: Mapping[str, object], on_progress: OnProgress | None = None
     ) -> Answer:
         try:
+            # A tool that is unknown here is passed on for a newer owner, unless the bridge must know
+            # whether it writes, or a header cannot carry its name.
+            if not (name.isascii() and name.isidentifier()) or self._settings.read_only:
+                unwrap(name, arguments)
             writes = _may_write(name, arguments)
             if writes and self._settings.read_only:
                 raise InvalidInput(
                     f"{clip(name, 60)} may change data, and this bridge is read-only.", "Drop --read-only."
                 )
-            call = {"name": "run_tool", "arguments": {"tool": name, "arguments": arguments}}
-            if name.isascii() and name.isidentifier():
-                call = {"name": name, "arguments": arguments}
+            call = {"name": name, "arguments": arguments}
             binding = peer.binding or self._settings.binding
             result = await self._request("tools/call", call, binding, on_progress, may_repeat=not writes)
         except M1ndError as error:
@@ -104,7 +109,11 @@ class Bridge:
                     self._url = mcp_address(await asyncio.to_thread(self._locate))
                 return await self._exchange(method, params, binding, on_progress)
             except _Refused as refusal:
-                raise StateError(*refusal.args) from None
+                raise refusal.args[0] from None
+            except _OtherUser:
+                # The owner may have moved to another port, so it is looked for once more.
+                if deadline:
+                    raise
             except (httpx.HTTPError, M1ndError) as error:
                 if not (may_repeat or isinstance(error, _NOT_SENT)):
                     raise StateError(
@@ -140,7 +149,9 @@ class Bridge:
         meta |= {"progressToken": 1} if on_progress else {}
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {**params, "_meta": meta}}
         body = json.dumps(request, ensure_ascii=False).encode(errors="replace")
-        async with self._http.stream("POST", self._url, content=body, headers=headers) as response:
+        url, key = self._destination()
+        headers |= {"Authorization": f"Bearer {key}"} if key else {}
+        async with self._http.stream("POST", url, content=body, headers=headers) as response:
             if response.status_code == httpx.codes.SERVICE_UNAVAILABLE:
                 raise httpx.ConnectError("the owner is stopping")
             result = None
@@ -158,16 +169,45 @@ class Bridge:
             raise httpx.ReadError("the reply ended early")
         return result
 
+    def _destination(self) -> tuple[httpx.URL, str | None]:
+        """Where to send a call, and its key. Another user may have taken the port since the last call."""
+        url = httpx.URL(self._url)
+        port = url.port or (443 if url.scheme == "https" else 80)
+        # The two addresses of localhost may be held by different users, so a key goes with its own.
+        hosts = ("127.0.0.1", "::1") if url.host == "localhost" else (url.host,)
+        are_own = {host: is_own_listener((host, port)) for host in hosts if is_loopback(host)}
+        for exact in (url.copy_with(host=host) for host, is_own in are_own.items() if is_own is not False):
+            if key := KeyFiles(str(exact), self._settings.registry_dir).read():
+                self._may_share = False
+                return exact, key
+        if False not in are_own.values():
+            self._may_share &= not any(are_own.values())
+        elif not self._may_share:
+            raise _OtherUser(
+                f"The server at {self._url} is another user's, so nothing was sent to it.",
+                "Start your own with `m1nd-mcp --serve --port 0` and use --attach auto. To share theirs,"
+                " start this bridge with its key in M1ND_API_KEY.",
+            )
+        return url, self._settings.api_key
+
     def _refusal(self, response: httpx.Response, error: object) -> "_Refused":
         said = error.get("message") if isinstance(error, dict) else error
+        if isinstance(error, dict) and error.get("code") == types.INVALID_PARAMS:
+            cause, _, way_out = clip(str(said), 400).partition(" ")
+            return _Refused(NotFound(cause, way_out))
         cause = f"{self._url} refused the call with status {response.status_code}: {clip(str(said), 400)}"
+        way_out = "Check that it is the address of `m1nd-mcp --serve`, version 2 or later."
         if response.status_code == httpx.codes.UNAUTHORIZED:
-            return _Refused(cause, "Give this bridge the owner's M1ND_API_KEY.")
-        return _Refused(cause, "Check that it is the address of `m1nd-mcp --serve`, version 2 or later.")
+            way_out = "Give this bridge the owner's key in M1ND_API_KEY."
+        return _Refused(StateError(cause, way_out))
+
+
+class _OtherUser(StateError):
+    pass
 
 
 class _Refused(Exception):
-    pass
+    """Carries an error that another try would not mend."""
 
 
 async def _messages(response: httpx.Response) -> AsyncIterator[dict[str, Any]]:

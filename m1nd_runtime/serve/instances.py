@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,11 +29,29 @@ class Instance:
     socket: str | None = None
     runtime_dir: str | None = None
     has_dashboard: bool = False
+    key_file: str | None = None
 
 
 def registry_folder(given: str | None = None) -> Path:
     given = given or os.environ.get("M1ND_REGISTRY_DIR")
     return real_path(os.path.expanduser(given)) if given else StateFolders.for_user().cache / "instances"
+
+
+def is_own_file(file: Path) -> bool:
+    """The registry may be a folder in which other users can write too."""
+    status = file.lstat()
+    return sys.platform == "win32" or status.st_uid == os.geteuid()
+
+
+def write_privately(file: Path, text: str) -> None:
+    """Not `write_atomically`, which would keep the mode and owner of whatever had been put there."""
+    descriptor, draft = tempfile.mkstemp(dir=file.parent)
+    try:
+        with open(descriptor, "w", encoding="utf-8") as stream:
+            stream.write(text)
+        os.replace(draft, file)
+    finally:
+        Path(draft).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -40,12 +60,11 @@ def registered(instance: Instance, registry_dir: str | None = None) -> Iterator[
     from filelock import FileLock
 
     record = registry_folder(registry_dir) / f"{instance.pid}-{time.time_ns()}.json"
-    lock = FileLock(record.with_suffix(".lock"), thread_local=False)
+    lock = FileLock(record.with_suffix(".lock"), mode=0o600, thread_local=False)
     with suppress(OSError, StateError):
         ensure_folder(record.parent)
         lock.acquire(timeout=0)
-        record.with_suffix(".new").write_text(json.dumps(asdict(instance)))
-        record.with_suffix(".new").replace(record)
+        write_privately(record, json.dumps(asdict(instance)))
     try:
         yield
     finally:
@@ -56,15 +75,17 @@ def registered(instance: Instance, registry_dir: str | None = None) -> Iterator[
 
 
 def live_instances(registry_dir: str | None = None) -> list[Instance]:
-    """Newest first. The records of processes that died are removed."""
+    """This user's, newest first. The records of processes that died are removed."""
     from filelock import FileLock, Timeout
 
     known = {each.name for each in fields(Instance)}
     found = []
     for record in registry_folder(registry_dir).glob("[0-9]*-[0-9]*.json"):
         with suppress(OSError, ValueError, TypeError, AttributeError):
+            if not is_own_file(record):
+                continue
             try:
-                with FileLock(record.with_suffix(".lock"), timeout=0):
+                with FileLock(record.with_suffix(".lock"), timeout=0, mode=0o600):
                     record.unlink()
                 record.with_suffix(".lock").unlink()
             except Timeout:

@@ -2,12 +2,13 @@
 
 import asyncio
 import os
+import secrets
 import signal
 import sys
 import threading
 import time
 from collections.abc import Coroutine
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -53,37 +54,52 @@ async def serve(settings: Settings, transports: Transports, parent: int) -> None
     service = Service(settings)
     backend = _bridge(settings, transports.attach) if transports.attach else service
     # Everything that can be refused is opened before anything is served.
-    if transports.http:
-        from m1nd_runtime.compose.jspace import interval_seconds
-        from m1nd_runtime.serve.http.owner import bind_port, serve_http, url_of
+    with ExitStack() as held:
+        if transports.http:
+            from m1nd_runtime.compose.jspace import interval_seconds
+            from m1nd_runtime.serve.http.owner import bind_port, serve_http, url_of
+            from m1nd_runtime.serve.keys import KeyFiles
 
-        if binding.workspace.refusal:
-            raise binding.workspace.refusal
-        upkeep_seconds = interval_seconds()
-        port = bind_port(*transports.http, settings)
-        instance = replace(instance, url=url_of(port), has_dashboard=settings.has_dashboard)
-    work: list[Coroutine[Any, Any, object]] = [] if transports.attach else [monitor(service)]
-    if transports.socket:
-        from m1nd_runtime.serve.unix_socket import bind_socket, serve_socket
+            if binding.workspace.refusal:
+                raise binding.workspace.refusal
+            upkeep_seconds = interval_seconds()
+            port = bind_port(*transports.http, settings)
+            instance = replace(instance, url=url_of(port), has_dashboard=settings.has_dashboard)
+            key, files = (
+                settings.api_key or secrets.token_urlsafe(),
+                KeyFiles(url_of(port), settings.registry_dir),
+            )
+            if not settings.api_key and held.enter_context(files.published(key)):
+                instance = replace(instance, key_file=str(files.key))
+        work: list[Coroutine[Any, Any, object]] = [] if transports.attach else [monitor(service)]
+        if transports.socket:
+            from m1nd_runtime.serve.unix_socket import bind_socket, serve_socket
 
-        work.append(serve_socket(backend, binding, bind_socket(transports.socket)))
-    if transports.http:
-        work.append(serve_http(service, port, upkeep_seconds))
-    if transports.stdio:
-        work += [serve_stdio(backend, binding, claim_stdio()), parent_gone(parent)]
-    with registered(instance, settings.registry_dir):
-        if places := [each for each in (instance.url and f"{instance.url}/mcp", transports.socket) if each]:
-            line = f"m1nd-mcp: serving {instance.root} at {' and '.join(places)}"
-            page = f"; the dashboard is at {instance.url}/" if instance.has_dashboard else ""
-            print(line + page, file=sys.stderr, flush=True)
-        if transports.opens_browser and instance.has_dashboard:
-            from m1nd_runtime.serve.browser import open_in_browser
-
-            threading.Thread(target=open_in_browser, args=[f"{instance.url}/"], daemon=True).start()
+            work.append(serve_socket(backend, binding, bind_socket(transports.socket)))
+        if transports.http:
+            work.append(serve_http(service, port, key, upkeep_seconds))
+        if transports.stdio:
+            work += [serve_stdio(backend, binding, claim_stdio()), parent_gone(parent)]
+        held.enter_context(registered(instance, settings.registry_dir))
+        _announce(instance, files.dashboard() if instance.has_dashboard else None, transports.opens_browser)
         try:
             await _until_one_ends([*work, _told_to_stop()])
         finally:
             await backend.close()
+
+
+def _announce(instance: Instance, dashboard: str | None, opens_browser: bool) -> None:
+    if places := [each for each in (instance.url and f"{instance.url}/mcp", instance.socket) if each]:
+        parts = [
+            f"m1nd-mcp: serving {instance.root} at {' and '.join(places)}",
+            instance.key_file and f"its key is in {instance.key_file}",
+            dashboard and f"the dashboard is at {dashboard}",
+        ]
+        print("; ".join(filter(None, parts)), file=sys.stderr, flush=True)
+    if dashboard and opens_browser:
+        from m1nd_runtime.serve.browser import open_in_browser
+
+        threading.Thread(target=open_in_browser, args=[dashboard], daemon=True).start()
 
 
 def _bridge(settings: Settings, attach: str) -> "Bridge":

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from mcp import MCPError
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.serve.instances import live_instances, stop_instance
@@ -116,7 +117,7 @@ def test_a_bridge_survives_its_owner_s_restart(shop):
         assert heard
         assert "north" in [tool.name for tool in agent.tools()]
         assert "one\u2028two" in agent.call("view", file_path="notes.md")["content"]
-        with pytest.raises(ToolError, match="no tool '窑'"):
+        with pytest.raises(MCPError, match="no tool '窑'"):
             agent.call("窑")
         first.process.kill()
         with ThreadPoolExecutor(1) as thread:

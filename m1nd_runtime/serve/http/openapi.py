@@ -38,7 +38,8 @@ def document(*, needs_key: bool) -> dict[str, Any]:
         "openapi": "3.1.0",
         "info": {"title": "m1nd", "version": __version__, "description": "A project's memory."},
         "servers": [{"url": PREFIX}],
-        "security": [{"bearer": []}, {"header": []}] if needs_key else [],
+        # The empty requirement makes the key optional, as it is for the owner's own user.
+        "security": [{"bearer": []}, {"header": []}, *([] if needs_key else [{}])],
         "paths": paths,
         "components": {
             "schemas": {"Error": _ERROR},

@@ -20,13 +20,14 @@ from starlette.routing import Route
 from m1nd_runtime.errors import InvalidInput, M1ndError
 from m1nd_runtime.serve.backend import GUESS_HEADER, ROOT_HEADER, SESSION_HEADER, Peer, failure
 from m1nd_runtime.serve.http.bodies import TooLarge, respond
-from m1nd_runtime.serve.http.guard import Guard, is_loopback
+from m1nd_runtime.serve.http.guard import Guard
 from m1nd_runtime.serve.http.routes import all_routes, json_response
 from m1nd_runtime.serve.http.views import PREFIX
 from m1nd_runtime.serve.instances import live_instances
 from m1nd_runtime.serve.protocol import Context, mcp_server
 from m1nd_runtime.serve.service import Service
 from m1nd_runtime.serve.settings import MAX_MESSAGE_BYTES, Settings
+from m1nd_runtime.serve.socket_users import is_loopback
 from m1nd_runtime.serve.upkeep import keep_up
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.discovery import Binding
@@ -69,7 +70,7 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
 
 
-async def serve_http(service: Service, listener: socket.socket, upkeep_seconds: float) -> None:
+async def serve_http(service: Service, listener: socket.socket, key: str, upkeep_seconds: float) -> None:
     sessions = StreamableHTTPSessionManager(
         mcp_server(service, _Peers().of), max_request_body_size=MAX_MESSAGE_BYTES
     )
@@ -77,7 +78,12 @@ async def serve_http(service: Service, listener: socket.socket, upkeep_seconds: 
         routes=[Route("/mcp", StreamableHTTPASGIApp(sessions)), *all_routes(service)],
         exception_handlers=dict.fromkeys((M1ndError, HTTPException, ClientDisconnect), _refusal),
     )
-    guarded = Guard(app, api_key=service.settings.api_key, is_local=is_loopback(listener.getsockname()[0]))
+    guarded = Guard(
+        app,
+        key=key,
+        admits_own_user=not service.settings.api_key,
+        is_local=is_loopback(listener.getsockname()[0]),
+    )
     server = _Server(
         uvicorn.Config(
             guarded,
