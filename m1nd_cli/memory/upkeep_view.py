@@ -12,6 +12,10 @@ def restored(result: Result) -> None:
 
 
 def purged(result: Result) -> None:
+    if not result["memories"]:
+        ending = "--yes rewrites the store's files again" if result["dry_run"] else "The files were rewritten"
+        _say(f"It was purged before. {ending}.")
+        return
     _say("Would erase, for good:" if result["dry_run"] else "Erased:")
     _mentions(result["memories"])
     counts = (f"{name} {result[name]}" for name in ("versions", "links", "vectors"))

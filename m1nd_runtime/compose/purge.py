@@ -51,7 +51,9 @@ def purge(runtime: Runtime, given: Sequence[str], *, dry_run: bool) -> Purged:
         texts = {text for each in versions for text in (each.text, each.summary) if text}
         sought = {text for text in texts if len(text) >= erasing.SHORTEST_SOUGHT}
         others = [version for _, erasure in plans for version in erasure.others]
-        holders = [each for each in others if any(text in each.wording for text in sought)]
+        holders = [
+            each for each in others if each.text in texts or any(text in each.wording for text in sought)
+        ]
         plans = [(bank, erasure) for bank, erasure in plans if erasure.ids or _was_purged(bank, named)]
         files = {path for bank, erasure in plans for path in erasing.note_files_of(bank, erasure)}
         files |= {path for bank, erasure in plans for path, _ in erasing.former_note_files(bank, erasure)}
@@ -115,12 +117,7 @@ def _erase(
     with closing(MissionEraser(runtime.folders.data)) as missions:
         missions.erase(notes, lambda text: erasing.without(text, texts))
     for bank, erasure in plans:
-        for path, left in list(erasing.former_note_files(bank, erasure)):
-            erasing.rewrite_file(path, left)
         erasing.erase(bank, erasure)
-        # Writing a note's file sets aside an edit that could not be taken in.
-        for path, left in list(erasing.former_note_files(bank, erasure)):
-            erasing.rewrite_file(path, left)
     try:
         for bank, _ in plans:
             if left_to_do := bank.store.compact():

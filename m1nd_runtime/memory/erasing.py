@@ -17,7 +17,6 @@ from m1nd_runtime.memory.store import EVERYTHING, PURGED, MemoryStore
 from m1nd_runtime.memory.stores import NOTES_FOLDER
 from m1nd_runtime.memory.views import Mention, mention
 from m1nd_runtime.memory.words import words_of
-from m1nd_runtime.workspace.atomic import write_atomically
 from m1nd_runtime.workspace.state import unusable_state
 
 MARK = "[PURGED]"
@@ -85,6 +84,7 @@ def plan_erasure(store: MemoryStore, named: Collection[str], texts: Collection[s
 
 def erase(bank: Bank, erasure: Erasure) -> None:
     store = bank.store
+    _erase_from_former_files(bank, erasure)
     with store.writing():
         store.erase(erasure.ids)
         for memory_id in erasure.ids:
@@ -97,6 +97,16 @@ def erase(bank: Bank, erasure: Erasure) -> None:
         for address in _notes_of(erasure):
             mark_note_changed(store, *address)
     note_files.write_files(bank)
+    # Writing a note's file sets aside an edit that could not be taken in.
+    _erase_from_former_files(bank, erasure)
+
+
+def _erase_from_former_files(bank: Bank, erasure: Erasure) -> None:
+    for path, left in former_note_files(bank, erasure):
+        try:
+            note_files.rewrite_file(path, left)
+        except OSError as error:
+            raise unusable_state(path.parent, error) from error
 
 
 def _notes_of(erasure: Erasure) -> set[tuple[str, str]]:
@@ -158,13 +168,3 @@ def without(text: str, erased: Iterable[str]) -> str:
     for each in sorted(erased, key=len, reverse=True):
         text = text.replace(each, MARK) if len(each) >= SHORTEST_SOUGHT or each == text else text
     return text
-
-
-def rewrite_file(path: Path, left: str) -> None:
-    try:
-        if left:
-            write_atomically(path, left.encode())
-        else:
-            path.unlink(missing_ok=True)
-    except OSError as error:
-        raise unusable_state(path.parent, error) from error

@@ -15,7 +15,7 @@ from m1nd_runtime.memory.bank import BY_TEAMMATE, MIRRORS_NOTES, PENDING_NOTE, B
 from m1nd_runtime.memory.light import Note, parse, render
 from m1nd_runtime.memory.notes import DEFAULT_NAMESPACE, address_of, claims_of, note_of, write_note
 from m1nd_runtime.memory.record import CLAIM, digest_of
-from m1nd_runtime.memory.store import Filter
+from m1nd_runtime.memory.store import PURGED, Filter
 from m1nd_runtime.memory.stores import NOTES_FOLDER
 from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
@@ -24,6 +24,7 @@ from m1nd_runtime.workspace.state import ensure_folder, unusable_state
 from m1nd_runtime.workspace.text import decode, read_bytes
 
 ENDING = ".light.md"
+_HISTORY = ".history"
 _KNOWN = "note-file:"
 _CLOCK_TICK_NS = 2_000_000_000
 _EDITOR = "user"
@@ -70,7 +71,7 @@ def mirrored_paths(bank: Bank) -> set[Path]:
 
 
 def keep_history(bank: Bank, note: Note) -> None:
-    folder = bank.folder / NOTES_FOLDER / ".history"
+    folder = bank.folder / NOTES_FOLDER / _HISTORY
     name = path_of(bank, note.namespace or DEFAULT_NAMESPACE, note.label).name.removesuffix(ENDING)
     try:
         write_atomically(
@@ -98,7 +99,7 @@ def write_files(bank: Bank) -> None:
         return
     # A question must not wait for a teammate's long write, merely to bring files up to date.
     with bank.store.writing(essential=bool(bank.written) or not bank.store.is_shared):
-        for address in bank.store.settings(PENDING_NOTE):
+        for address, changed_by in bank.store.settings(PENDING_NOTE).items():
             namespace, label = json.loads(address)
             path, claims = path_of(bank, namespace, label), claims_of(bank, namespace, label)
             text = render(note_of(claims)) if claims else ""
@@ -110,10 +111,9 @@ def write_files(bank: Bank) -> None:
                     bank.notify(
                         f"{path} had edits that were not taken in; they are in {path.name}.{bank.now}.edited."
                     )
-                if claims:
-                    write_atomically(ensure_folder(path.parent) / path.name, text.encode())
-                else:
-                    path.unlink(missing_ok=True)
+                rewrite_file(path, text)
+                if changed_by == BY_TEAMMATE and bank.store.settings(PURGED):
+                    _drop_purged_history(bank, path, namespace, label)
             except (OSError, InvalidInput) as error:
                 bank.notify(f"The note is stored, but {path} could not be written ({error}).")
                 continue
@@ -123,6 +123,27 @@ def write_files(bank: Bank) -> None:
                 _Known(namespace, label, digest_of(text.replace("\r\n", "\n"))) if claims else None,
             )
             bank.store.set_setting(PENDING_NOTE + address, None)
+
+
+def _drop_purged_history(bank: Bank, mirror: Path, namespace: str, label: str) -> None:
+    """The store has every text that the history has, except what a teammate has purged."""
+    claims = bank.store.select(Filter(namespace=namespace, note=label, state=None))
+    histories = bank.store.histories(each.id for each in claims).values()
+    stored = {each.text for versions in histories for each in versions}
+    for path in mirror.with_name(_HISTORY).glob(f"{mirror.name.removesuffix(ENDING)}.*{ENDING}"):
+        with suppress(InvalidInput):
+            note = parse(read_note_text(path), "")
+            left = [claim for claim in note.claims if claim.text in stored]
+            if address_of(note) == (namespace, label) and left != note.claims:
+                rewrite_file(path, render(replace(note, claims=left)) if left else "")
+
+
+def rewrite_file(path: Path, text: str) -> None:
+    """With no text left, the file goes."""
+    if text:
+        write_atomically(ensure_folder(path.parent) / path.name, text.encode())
+    else:
+        path.unlink(missing_ok=True)
 
 
 def take_in_edits(bank: Bank) -> None:

@@ -204,3 +204,17 @@ def test_a_member_who_cannot_rewrite_the_tables_is_told_what_is_left(agent, memo
     assert server.sql(
         "SELECT (SELECT count(*) FROM m1nd.versions), count(*) FROM m1nd.vocabulary", database
     ) == [(0, 0)]
+
+
+def test_a_teammate_s_note_files_follow_a_purge(team, memory, m1nd, shop, monkeypatch, tmp_path):
+    monkeypatch.setenv("M1ND_TEAM_NAMESPACE", str(tmp_path))
+    elsewhere = ("--repo", shop.root, "--runtime-dir", tmp_path / "elsewhere")
+    for text in (TEXT, f"It is called {SECOND} now"):
+        claims = [{"label": "ledger", "text": text}, {"label": "fuel", "text": "It burns gas"}]
+        reply = m1nd(
+            "call", "memorize", json.dumps({"node_label": "Kiln", "claims": claims}), *elsewhere
+        ).json
+    assert len(holding(tmp_path / "elsewhere")) == 2
+    assert memory("purge", reply["ids"][0], "--yes").code == 0
+    assert m1nd("memory", "list", *elsewhere).json["total"] == 1
+    assert (holding(tmp_path / "elsewhere"), len(holding(tmp_path / "elsewhere", "it burns gas"))) == ([], 2)
