@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
-from m1nd_cli.output import console, print_json, styled, wants_json
+from m1nd_cli.output import console, print_error, print_json, styled, wants_json
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
@@ -46,10 +46,23 @@ def link(
 
     Nothing is deleted: link to the former id to undo it.
     """
+    _move(repo, other, as_json)
+
+
+@app.command()
+def unlink(repo: Repo = ".", as_json: Json = False) -> None:
+    """Make this folder a project of its own, with an empty memory.
+
+    Nothing is deleted: link to the former id to undo it.
+    """
+    _move(repo, None, as_json)
+
+
+def _move(repo: str, other: str | None, as_json: bool) -> None:
     with bound_runtime(repo, None) as runtime:
         runtime.check_writable("Linking projects")
         former = runtime.project_id
-        if os.path.isdir(other):
+        if other and os.path.isdir(other):
             with bound_runtime(other, None) as joined:
                 other = joined.project_id
         runtime.registry.link(runtime.workspace, other)
@@ -65,8 +78,11 @@ def _print_project(runtime: "Runtime", as_json: bool, **more: str) -> None:
         "data_folder": str(runtime.folders.data),
         **more,
     }
+    notices = runtime.take_notices()
     if wants_json(as_json):
-        print_json(facts)
+        print_json(facts | ({"notices": notices} if notices else {}))
         return
     for name, value in facts.items():
         console().print(styled((f"{name.replace('_', ' '):18}", "dim"), value), soft_wrap=True)
+    for notice in notices:
+        print_error(notice)

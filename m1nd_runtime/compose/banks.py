@@ -20,6 +20,7 @@ from m1nd_runtime.memory.stores import (
     Stores,
     database_url,
 )
+from m1nd_runtime.workspace.inode import change_stamp
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
@@ -57,13 +58,9 @@ class Banks:
                 known[1].store.close()
         return self._teams[folder][1]
 
-    def _git_settings(self) -> tuple[int, int] | None:
+    def _git_settings(self) -> str | None:
         checkout = self._runtime.workspace.checkout
-        try:
-            status = (checkout.common_dir / "config").stat() if checkout else None
-        except OSError:
-            return None
-        return (status.st_ino, status.st_mtime_ns) if status else None
+        return change_stamp(checkout.common_dir / "config") if checkout else None
 
     def embedder(self) -> "Embedder | None":
         choice = (
@@ -101,7 +98,7 @@ def open_bank(runtime: "Runtime", *, embeddings: bool = False, local: bool = Fal
                 f"{DATABASE_VARIABLE} is not set here, so this is the machine's own store and not the team's."
                 f" Set it; or, to leave the team's, delete {folder / TEAM_MARK}."
             )
-    bank = Bank(store, banks.checkout, folder, runtime.notify, read_only=runtime.read_only)
+    bank = Bank(store, banks.checkout, folder, runtime.notify, read_only=not runtime.may_store)
     bank.leased = leased_ids(runtime)
     if embeddings and (embedder := banks.embedder()):
         from m1nd_runtime.memory.semantics import Semantics

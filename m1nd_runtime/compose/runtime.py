@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar, cast
@@ -13,8 +14,9 @@ from m1nd_runtime.index.report import OnProgress, Progress
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.pinning import READ_ONLY_VARIABLE, is_on
-from m1nd_runtime.workspace.projects import ProjectRegistry
-from m1nd_runtime.workspace.state import RUNTIME_DIR_VARIABLE, StateFolders, path_key
+from m1nd_runtime.workspace.projects import Identity, ProjectRegistry, unregistered_id
+from m1nd_runtime.workspace.state import RUNTIME_DIR_VARIABLE, StateFolders, is_read_only, path_key
+from m1nd_runtime.workspace.untracked import keep_from_git, state_in
 
 T = TypeVar("T")
 
@@ -46,33 +48,82 @@ class Runtime:
         self._runtime_dir = runtime_dir or os.environ.get(RUNTIME_DIR_VARIABLE)
         self._on_progress = on_progress
         self._notices: list[str] = []
+        self._identity: Identity | None = None
+        self._identity_stamp: list[str] = []
+        self._told: str | None = None
         self._held: Snapshot | None = None
         self._kept: dict[Callable[[Runtime], object], object] = {}
 
-    @cached_property
+    @property
     def project_id(self) -> str:
         if self.workspace.refusal:
             raise self.workspace.refusal
-        return self.registry.identify(self.workspace)
+        return (self._identity or self._identify()).project
+
+    def _identify(self) -> Identity:
+        stamp = self.registry.stamp(self.workspace)
+        self._identity = self.registry.identify(self.workspace)
+        self._identity_stamp = stamp
+        return self._identity
+
+    def follow_project(self) -> None:
+        """A server outlives a change of remote, `m1nd project link`, and even the checkout at its path."""
+        former = self._identity
+        if former is None or self._held:
+            return
+        is_settled = former.is_recorded or self.registry.is_read_only()
+        if is_settled and self._identity_stamp == self.registry.stamp(self.workspace):
+            return
+        self._identity = None
+        with suppress(StateError, OSError):
+            if self._identify().project == former.project:
+                return
+        self.release()
+        for name in ("folders", "journal"):
+            self.__dict__.pop(name, None)
+
+    @property
+    def has_own_folder(self) -> bool:
+        """Whether its state is in a runtime folder, and not where the registry says."""
+        return bool(self._runtime_dir)
 
     @cached_property
     def folders(self) -> StateFolders:
         """This project's own state folders."""
-        if self._runtime_dir:
-            return StateFolders.under(self._runtime_dir)
-        return self.user_folders.of_project(self.project_id)
+        if not self._runtime_dir:
+            return self.user_folders.of_project(self.project_id)
+        folders = StateFolders.under(self._runtime_dir)
+        for folder in (folders.cache, folders.data):
+            keep_from_git(folder, None if self.workspace.refusal else self.workspace.root)
+        return folders
+
+    @property
+    def may_store(self) -> bool:
+        """Whether a question may do its bookkeeping, such as counting a recall."""
+        return not self.read_only and not is_read_only(self.folders.data)
 
     @cached_property
     def index(self) -> Index:
         try:
-            cache = self.folders.cache
+            folders = self.folders
         except StateError as error:
             # The index is only a cache, so questions about code need not wait for the registry's repair.
-            cache = self.user_folders.of_project(f"unregistered-{path_key(self.workspace.root)}").cache
+            folders = self.user_folders.of_project(unregistered_id(self.workspace))
             self._notices.append(str(error))
-        own = [self.user_folders, *([self.folders] if self._runtime_dir else [])]
-        excluded = tuple(folder for each in own for folder in (each.cache, each.data))
-        index = Index(self.workspace, cache, excluded, self._on_progress, self._notices.append)
+        own = [self.user_folders, *([folders] if self._runtime_dir else [])]
+        root = self.workspace.root
+        inside = [folder for each in own for folder in (each.cache, each.data) if folder.is_relative_to(root)]
+        for folder in [] if self.workspace.refusal else inside:
+            keep_from_git(folder, root)
+        excluded = tuple(path for folder in inside for path in state_in(folder))
+        index = Index(
+            self.workspace,
+            folders.cache,
+            excluded,
+            self._on_progress,
+            self._notices.append,
+            read_only_cache=folders.read_only_cache,
+        )
         if self._stays_warm:
             from m1nd_runtime.index.warm import Warmth
             from m1nd_runtime.workspace.watcher import Watcher
@@ -103,7 +154,7 @@ class Runtime:
                 return
         except StateError:
             return
-        if self.read_only:
+        if not self.may_store:
             self.notify("A batch of edits is unfinished. A m1nd that is not read-only will undo it.")
             return
         from m1nd_runtime.edits.batch import recover
@@ -176,8 +227,16 @@ class Runtime:
         """Add a line to the `notices` of the reply that is being made."""
         self._notices.append(notice)
 
-    def take_notices(self) -> list[str]:
-        """What the user should hear of, such as a rebuilt index. Each is handed out once."""
+    def take_notices(self, *, in_background: bool = False) -> list[str]:
+        """What the user should hear of, such as a rebuilt index. Each is handed out once.
+
+        That the folder has taken over a project stays in the registry until somebody is there to hear it.
+        """
         notices = self._notices[:]
         self._notices.clear()
+        identity = self._identity
+        if identity and identity.notice and identity.notice != self._told and not in_background:
+            self._told = identity.notice
+            self.registry.mark_told(identity)
+            notices.insert(0, identity.notice)
         return notices

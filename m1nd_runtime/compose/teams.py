@@ -12,8 +12,9 @@ from m1nd_runtime.memory.postgres.address import Address, parse_address
 from m1nd_runtime.memory.record import digest_of
 from m1nd_runtime.memory.store import LIVING
 from m1nd_runtime.memory.stores import DATABASE_VARIABLE, DEFAULT, TEAM_FOLDER, TEAM_MARK, database_url
-from m1nd_runtime.memory.team import NAMESPACE_VARIABLE, site_of, team_namespace
-from m1nd_runtime.workspace.state import ensure_folder
+from m1nd_runtime.memory.team import NAMESPACE_VARIABLE, named_namespace, remotes_of, site_of
+from m1nd_runtime.workspace.projects import UNREGISTERED
+from m1nd_runtime.workspace.state import ensure_folder, is_read_only, unusable_state
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
@@ -32,14 +33,28 @@ class Team:
 
         suffix = "" if store_name == DEFAULT else f"#{store_name}"
         self._private = f"project/{runtime.project_id}{suffix}"
-        shared = team_namespace(runtime.workspace)
+
+        def folder_of(namespace: str) -> Path:
+            return own_folder / TEAM_FOLDER / digest_of(address.place, namespace, length=12)
+
+        def was_used(namespace: str) -> bool:
+            return os.path.exists(folder_of(namespace) / _ARRIVED)
+
+        shared = named_namespace(runtime.workspace)
+        if shared is None and (remotes := remotes_of(runtime.workspace)).main:
+            # Adding the starter as `upstream` must not hand a client's memory to the starter's other clones.
+            is_starter = remotes.is_only_upstream and was_used(self._private)
+            shared = None if is_starter and not was_used(remotes.main + suffix) else remotes.main
+        if shared is None and runtime.project_id.startswith(UNREGISTERED):
+            raise unusable_state(runtime.user_folders.data, PermissionError())
         namespace = shared + suffix if shared else self._private
-        self.folder = own_folder / TEAM_FOLDER / digest_of(address.place, namespace, length=12)
+        self.folder = folder_of(namespace)
         """Its note files lie apart from those of any other store, which would take them for edits."""
-        ensure_folder(runtime.folders.data)
+        if not is_read_only(runtime.folders.data):
+            ensure_folder(runtime.folders.data)
         self.store = PostgresStore(Database(address, namespace), site_of(self.folder))
         self._runtime, self._own_folder = runtime, own_folder
-        self._has_arrived = runtime.read_only
+        self._has_arrived = not runtime.may_store
 
     def arrive(self, *, migrating: bool = False) -> None:
         """See that nothing that the project knew before is left behind unnoticed. It is said once."""
@@ -52,6 +67,7 @@ class Team:
                     f" `m1nd memory migrate --to sqlite` with {NAMESPACE_VARIABLE}="
                     f"project/{self._runtime.project_id}, and then `--to postgres` without it."
                 )
+            self._name_former_team()
             own = [] if migrating else self._runtime.keep(Banks).store(self._own_folder).select(LIVING, 1)
             if own and not self.store.get([own[0].id]):
                 self._runtime.notify(
@@ -59,9 +75,23 @@ class Team:
                     " `m1nd memory migrate --to postgres` copies them."
                 )
         self._has_arrived = True
-        for mark in (self.folder / _ARRIVED, self._own_folder / TEAM_MARK):
-            with suppress(OSError):
-                mark.touch()
+        with suppress(OSError):
+            (self.folder / _ARRIVED).write_text(self.store.database.namespace, "utf-8")
+            (self._own_folder / TEAM_MARK).touch()
+
+    def _name_former_team(self) -> None:
+        """A team's memory is not one member's to take along, so a change of remote leaves it behind."""
+        with suppress(OSError, ValueError):
+            marks = self.folder.parent.glob(f"*/{_ARRIVED}")
+            former = max(marks, key=os.path.getmtime).read_text("utf-8").partition("#")[0]
+            known = (self._private.partition("#")[0], self.store.database.namespace.partition("#")[0])
+            if former and former not in known:
+                self._runtime.notify(
+                    f"This checkout's team was {former}, whose memories stay with its other clones. To go on"
+                    " sharing them, give that name to `git config m1nd.namespace`. To copy them here, run"
+                    f" `m1nd memory migrate --to sqlite` with {NAMESPACE_VARIABLE} set to it, and then"
+                    " `--to postgres` without it."
+                )
 
 
 def migrate(runtime: "Runtime", *, to_database: bool, dry_run: bool) -> Copied:

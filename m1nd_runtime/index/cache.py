@@ -11,6 +11,7 @@ from pathlib import Path
 from m1nd_runtime.index.extraction import Extraction
 from m1nd_runtime.index.fingerprint import code_fingerprint
 from m1nd_runtime.index.packing import DamagedBlob, pack, unpack
+from m1nd_runtime.workspace.mounts import journal_mode_in, leave_write_ahead_log
 
 _BUSY_SECONDS = 5
 _SPARE_ENTRIES = 2_000
@@ -68,10 +69,11 @@ class ExtractionCache:
 
     def _connect(self) -> sqlite3.Connection:
         if self._db is None:
+            leave_write_ahead_log(self.file, _BUSY_SECONDS)
             db = sqlite3.connect(self.file, timeout=_BUSY_SECONDS)
             try:
                 db.executescript(
-                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
+                    f"PRAGMA journal_mode = {journal_mode_in(self.file.parent)}; PRAGMA synchronous = OFF;"
                     " CREATE TABLE IF NOT EXISTS extractions (key TEXT PRIMARY KEY, blob BLOB NOT NULL)"
                 )
             except sqlite3.Error:
@@ -82,6 +84,6 @@ class ExtractionCache:
 
     def _discard(self) -> None:
         self.close()
-        for suffix in ("", "-wal", "-shm"):
+        for suffix in ("", "-wal", "-shm", "-journal"):
             with suppress(OSError):
                 Path(f"{self.file}{suffix}").unlink()

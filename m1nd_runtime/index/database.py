@@ -1,10 +1,12 @@
 """The index's SQLite file: its schema, and telling whether it can be believed."""
 
+import shutil
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
 from m1nd_runtime.index.fingerprint import code_fingerprint
+from m1nd_runtime.workspace.mounts import leave_write_ahead_log
 
 _BUSY_SECONDS = 30
 
@@ -94,6 +96,7 @@ class IndexFile:
         self._seal = folder / "seal"
 
     def connect(self) -> sqlite3.Connection:
+        leave_write_ahead_log(self.path, _BUSY_SECONDS)
         db = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
             db.executescript(
@@ -125,11 +128,22 @@ class IndexFile:
         db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
         self._seal.write_text(self._mark())
 
+    def copy_from(self, other: "IndexFile") -> None:
+        """As plain bytes, since SQLite cannot open it where it may not write. A torn copy is never sealed."""
+        self.discard(keep_as_damaged=False)
+        before, is_trusted = other._mark(), other.is_sealed()
+        for ending in ("", "-wal", "-journal"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{other.path}{ending}", f"{self.path}{ending}")
+        if other._mark() == before:
+            # A seal that does not match earns the copy a full check.
+            self._seal.write_text(self._mark() if is_trusted else "")
+
     def discard(self, *, keep_as_damaged: bool) -> None:
         with suppress(FileNotFoundError):
             if keep_as_damaged:
                 self.path.replace(self.path.with_suffix(".damaged"))
-        for file in (self._seal, self.path, Path(f"{self.path}-wal"), Path(f"{self.path}-shm")):
+        for file in (self._seal, *(Path(f"{self.path}{each}") for each in ("", "-wal", "-shm", "-journal"))):
             file.unlink(missing_ok=True)
 
     def _mark(self) -> str:

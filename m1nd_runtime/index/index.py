@@ -23,6 +23,7 @@ from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.index.staleness import suspects_in
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import Listing, list_workspace
+from m1nd_runtime.workspace.mounts import journal_mode_in
 from m1nd_runtime.workspace.state import StateFolders, ensure_folder, path_key, unusable_state
 
 if TYPE_CHECKING:
@@ -45,11 +46,23 @@ class Index:
     before_long_update: Callable[[], None] | None = None
     """A server raises here, has the work done on another thread, and asks again."""
     warmth: "Warmth | None" = None
+    read_only_cache: Path | None = None
+    """The project's usual cache, if `project_cache` stands in for it. Its index is the start of this one."""
 
     def __post_init__(self) -> None:
         self.folder = self.project_cache / "worktrees" / path_key(self.workspace.bound_path)
         self.file = IndexFile(self.folder)
         self._next_pruning = 0.0
+        if self.read_only_cache and not self.exists():
+            self._start_from(IndexFile(self.read_only_cache / self.folder.relative_to(self.project_cache)))
+
+    def _start_from(self, usual: IndexFile) -> None:
+        with suppress(StateError):
+            if usual.was_built():
+                self._prepare_folder()
+                with self._turn_to_write(wait=0):
+                    if not self.exists():
+                        self.file.copy_from(usual)
 
     def exists(self) -> bool:
         return self.file.was_built()
@@ -79,7 +92,7 @@ class Index:
                 damage = _Damage(str(error), self._inode())
         raise StateError(
             f"The index in {self.folder} is damaged again after a rebuild ({damage and damage.reason}).",
-            "Check that disk, or set M1ND_HOME to a folder on another.",
+            "Check that disk.",
         )
 
     def digests(self, paths: Collection[str]) -> dict[str, str]:
@@ -204,7 +217,7 @@ class Index:
             changes = Update(db, self.workspace.root, listing, cache, self.on_progress).run(suspects)
             renew(db, "sweep")
         if is_first:
-            db.execute("PRAGMA journal_mode = WAL")
+            db.execute(f"PRAGMA journal_mode = {journal_mode_in(self.folder)}")
         self.file.seal(db)
         if is_first:
             self._prune_other_projects()
@@ -222,7 +235,8 @@ class Index:
             if self.file.is_sealed():
                 with closing(self.file.connect()) as db:
                     with db:
-                        db.execute("BEGIN IMMEDIATE")
+                        # Without a write-ahead log it would wait for the very read that it is a part of.
+                        db.executescript("PRAGMA busy_timeout = 0; BEGIN IMMEDIATE")
                         write(db)
                     self.file.seal(db)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.workspace.atomic import write_atomically
-from m1nd_runtime.workspace.state import ensure_folder, path_key, unusable_state
+from m1nd_runtime.workspace.state import ensure_folder, is_read_only, path_key, unusable_state
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -49,7 +49,8 @@ class Switch:
         return lock
 
     def is_claimed(self) -> bool:
-        if not os.path.exists(f"{self._file}.lock"):
+        # Asking means taking the lock, which a process in a sandbox may not.
+        if not os.path.exists(f"{self._file}.lock") or is_read_only(self._file.parent):
             return False
         if lock := self.claim(0):
             lock.release()

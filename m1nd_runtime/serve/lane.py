@@ -110,7 +110,7 @@ class Lane:
                     on_progress=build.job.report,
                 )
                 changes = runtime.read(lambda snapshot: snapshot.changes)
-                notices = runtime.take_notices()
+                notices = runtime.take_notices(in_background=True)
                 _give_memory_back()
                 build.done.set_result((changes, notices))
             except BaseException as error:
@@ -148,6 +148,7 @@ class Lane:
                 read_only=self._settings.read_only,
                 stays_warm=True,
             )
+        self._runtime.follow_project()
         return self._runtime
 
     def _after_call(self, future: "asyncio.Future[T]") -> None:

@@ -14,6 +14,7 @@ from m1nd_runtime.monitoring.switch import Switch
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.installation import ensure_unchanged
 from m1nd_runtime.workspace.state import RUNTIME_DIR_VARIABLE, StateFolders
+from m1nd_runtime.workspace.untracked import state_in
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.monitoring import Tick
@@ -62,7 +63,7 @@ async def _watch(service: "Service", workspace: Workspace, switch: Switch, folde
     try:
         if not (claim := await loop.run_in_executor(thread, switch.claim)):
             return
-        watcher, seen = Watcher(replace(workspace), (folders.cache, folders.data)), None
+        watcher, seen = Watcher(replace(workspace), state_in(folders.cache) + state_in(folders.data)), None
         while switch.interval_ms() and os.path.isdir(workspace.root):
             began = time.monotonic()
             version = await loop.run_in_executor(thread, watcher.poll)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.workspace.worktrees import Worktree
 
 _SHOW_SOURCE = ("view", "batch_view", "surgical_context", "surgical_context_v2")
+_RECALL = ("recall", "ask")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def call_tool(runtime: "Runtime", name: str, arguments: Mapping[str, object]) ->
     declared, arguments = unwrap(name, arguments)
     accepted = declared.accept(arguments)
     began = time.monotonic()
+    runtime.follow_project()
     if declared.writes_with(accepted):
         runtime.check_writable(declared.name)
     root = accepted.pop("root", None)
@@ -107,6 +109,11 @@ def _run(runtime: "Runtime", declared: Tool, accepted: dict[str, Any], agent: st
             note_shown(runtime, agent, result, was_read=declared.name in _SHOW_SOURCE)
     if declared.rows is None:
         return Reply(result)
+    if declared.name in _RECALL and not getattr(result, declared.rows):
+        from m1nd_runtime.compose.lookalikes import memory_kept_apart
+
+        if found := memory_kept_apart(runtime):
+            runtime.notify(str(found))
     # A tool that judges its own proof state keeps it.
     state = None if getattr(result, "proof_state", None) else "triaging"
     if accepted.get("verbose"):

@@ -1,96 +1,250 @@
 """Recognising a project by its anchor: git's common directory, or the folder where there is no git.
 
-Paths get reused and folders get moved, so the evidence is weighed in order: the very same folder,
-then the same path with the same history or contents, then the history of a checkout that is gone.
+Paths and inodes get reused, folders get moved, and clients of one starter share a history. So a folder is
+known by its marks, and a new one succeeds an anchor only if that is gone and the evidence is clear.
 """
 
+import hashlib
 import os
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from m1nd_runtime.workspace import git
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.inode import inode_mark
+from m1nd_runtime.workspace.inode import change_stamp, inode_mark
+
+if TYPE_CHECKING:
+    from m1nd_runtime.workspace.remotes import Remotes
 
 _NAMES_KEPT = 200
+NO_REMOTE = ""
 
 
 class Anchor(NamedTuple):
     id: int | None
     project: str
     path: bytes | None
+    """None once another folder has taken the path, or has succeeded this one."""
     folder_mark: str | None
     git_mark: str | None
     root_commit: str | None
     names: bytes
+    last_path: bytes | None
+    remote: str | None
+    """A digest, so that no credential is stored. None if m1nd has never looked."""
+    other_remotes: str
+    """Digests of the remotes that may be the checkout's real home, if `remote` is only where it came from."""
+    head: str | None
+    """The last commit seen. It is followed only where there is no remote."""
+    stamp: str | None
+    """While it holds, none of the above has changed."""
+    is_succeeded: bool
+    notice: str | None
+    """What the user has yet to be told."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(os.fsdecode(self.last_path or b""))
 
 
 class Place:
     """What can be observed of a workspace, to compare with the anchors."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._root = workspace.root
-        common_dir = workspace.checkout.common_dir if workspace.checkout else None
+        self._workspace = workspace
+        self._top = workspace.checkout.top if workspace.checkout else workspace.root
+        self._common_dir = common_dir = workspace.checkout.common_dir if workspace.checkout else None
         # Naming `repo/.git` by `repo` lets a plain folder keep its project through `git init`.
-        folder = common_dir.parent if common_dir and common_dir.name == ".git" else common_dir or self._root
-        self.path = os.fsencode(folder)
-        self._is_git = common_dir is not None
-        self._folder_mark = inode_mark(folder)
-        self._git_mark = inode_mark(common_dir) if common_dir else None
+        is_main = common_dir and common_dir.name == ".git"
+        self.folder = common_dir.parent if common_dir and is_main else common_dir or workspace.root
+        self.path = os.fsencode(self.folder)
+        self._folder_mark = inode_mark(self.folder)
+        self._git_mark = _git_mark(common_dir) if common_dir else None
 
-    def recognise(self, anchors: list[Anchor]) -> Anchor | None:
-        same_folder = [anchor for anchor in anchors if self._is_same_folder(anchor)]
-        at_home = [anchor for anchor in anchors if self.is_at_home_in(anchor)]
-        heirs = [anchor for anchor in anchors if self._has_history_of(anchor) and _is_vacated(anchor)]
-        # Between several vanished clones there is no telling which one this is.
-        is_clear = len({anchor.project for anchor in heirs}) == 1
-        return next(iter(same_folder[::-1] + at_home + (heirs if is_clear else [])), None)
+    def is_as_recorded(self, anchor: Anchor) -> bool:
+        """The usual case, which takes a few stats and does not run git."""
+        return (
+            anchor.folder_mark == self._folder_mark
+            and (self._common_dir is None or anchor.git_mark == self._git_mark)
+            and anchor.stamp == self._stamp(anchor.remote, anchor.root_commit)
+        )
 
-    def is_at_home_in(self, anchor: Anchor) -> bool:
-        """Whether the anchor has this path and is this project, rather than one that stood here before."""
-        if anchor.path != self.path:
+    def is_same_folder(self, anchor: Anchor) -> bool:
+        """Whether this is the very folder of the anchor, wherever it is now and whatever its remote."""
+        if self._git_mark and anchor.git_mark:
+            return self._git_mark == anchor.git_mark
+        if self._folder_mark and anchor.folder_mark:
+            # A plain folder that was emptied and then cloned into has only its inode left.
+            is_refilled = self._common_dir and anchor.names and not self._has_names_of(anchor)
+            return self._folder_mark == anchor.folder_mark and not is_refilled
+        # This file system has no marks, so the path must do unless something speaks against it.
+        return (
+            anchor.path == self.path
+            and not (self._folder_mark or anchor.folder_mark)
+            and (anchor.root_commit is None or anchor.root_commit == git.root_commit(self._top))
+            and anchor.remote in (None, NO_REMOTE, self._remote)
+        )
+
+    def may_succeed(self, anchor: Anchor) -> bool:
+        """Whether this is clearly a new clone or copy of the anchor's folder."""
+        if anchor.remote is None or anchor.remote != self._remote:
             return False
-        if self._is_same_folder(anchor):
+        if anchor.remote != NO_REMOTE:
+            return self._other_remotes.issuperset(anchor.other_remotes.split())
+        if anchor.head:
+            # Clients of one starter share its root commit, but not each other's work.
+            return self._common_dir is not None and git.has_commit(self._top, anchor.head)
+        # With no history to go by, only a copy that kept the files' times counts, at the same path.
+        is_copy = anchor.last_path == self.path and anchor.stamp == self._stamp(NO_REMOTE, None)
+        return is_copy and bool(anchor.names)
+
+    def resembles(self, anchor: Anchor) -> bool:
+        """Whether this may be the anchor's project, which only the user can tell."""
+        if self._remote and self._remote in (anchor.remote, *anchor.other_remotes.split()):
             return True
-        if anchor.root_commit:
-            return self._has_history_of(anchor)
-        # A folder that was restored from a backup, or copied into a new container, holds what it held.
-        before, now = set(anchor.names.split(b"/")), set(self._names.split(b"/"))
-        return self._folder_mark is None or 2 * len(before & now) > len(before | now)
+        if self._root_commit and self._root_commit == anchor.root_commit:
+            return True
+        if self._folder_mark and self._folder_mark == anchor.folder_mark:
+            return True
+        # A shallow clone does not show its root. Before remotes were recorded, a false one was stored for it.
+        is_unrelated = self._root_commit and anchor.root_commit and anchor.remote is not None
+        is_namesake = anchor.folder.name == self.folder.name
+        return is_namesake and not is_unrelated and (anchor.last_path == self.path or is_gone(anchor))
 
     def as_anchor(self, project: str, former: Anchor | None) -> Anchor:
-        """The row for this place. It replaces `former` unless that may live on elsewhere."""
-        is_same = former and (
-            self._folder_mark is None or self._is_same_folder(former) or _is_vacated(former)
+        """The row for this place. `former` is the row that the same folder had."""
+        known = former or Anchor(
+            None, project, None, None, None, None, b"", None, None, "", None, None, False, None
         )
-        kept = former if is_same else None
-        # Finding the root commit walks the whole history, so it is done once.
-        root_commit = (kept.root_commit if kept else None) or self._root_commit
-        git_mark = self._git_mark or (kept.git_mark if kept else None)
-        names = b"" if root_commit else self._names
-        return Anchor(
-            kept.id if kept else None, project, self.path, self._folder_mark, git_mark, root_commit, names
+        # It is taken first, so that a change made while git is being asked shows on the next call.
+        stamps = [self._git_stamp(follows_head=each) for each in (False, True)]
+        if self._remotes is not None:
+            # Finding the root commit walks the whole history, so it is done once.
+            root_commit = None if self._is_shallow else known.root_commit or self._root_commit
+            known = known._replace(
+                root_commit=root_commit,
+                remote=self._remote,
+                other_remotes=" ".join(sorted(self._possible_homes())),
+                head=None if self._remote else git.head_commit(self.folder) or git.head_commit(self._top),
+            )
+        elif known.git_mark is None:
+            known = known._replace(remote=self._remote)
+        stamp = stamps[_follows_head(known.remote, known.root_commit)] or self._contents_stamp
+        return known._replace(
+            project=project,
+            path=self.path,
+            last_path=self.path,
+            folder_mark=self._folder_mark,
+            git_mark=self._git_mark or known.git_mark,
+            names=b"" if self._common_dir else b"/".join(self._entries),
+            # If git failed, it is asked again next time.
+            stamp="" if self._common_dir and self._remotes is None else stamp,
+            is_succeeded=False,
         )
+
+    def _stamp(self, remote: str | None, root_commit: str | None) -> str:
+        return self._git_stamp(follows_head=_follows_head(remote, root_commit)) or self._contents_stamp
+
+    def _git_stamp(self, *, follows_head: bool) -> str | None:
+        if self._common_dir is None:
+            return None
+        config = change_stamp(self._common_dir / "config")
+        return f"{config} {change_stamp(self._common_dir / 'logs' / 'HEAD') if follows_head else ''}"
+
+    @cached_property
+    def _contents_stamp(self) -> str:
+        return _digest(repr(list(self._entries.items())))
+
+    @cached_property
+    def _entries(self) -> dict[bytes, int]:
+        """The folder's first entries, each with the time of its last change."""
+        found = {}
+        with suppress(OSError):
+            for name in sorted(os.listdir(self.path))[:_NAMES_KEPT]:
+                with suppress(OSError):
+                    found[name] = os.lstat(os.path.join(self.path, name)).st_mtime_ns
+        return found
+
+    def _has_names_of(self, anchor: Anchor) -> bool:
+        before = set(anchor.names.split(b"/"))
+        return not self._remote or 2 * len(before & self._entries.keys()) > len(before)
+
+    @cached_property
+    def _is_shallow(self) -> bool:
+        return self._common_dir is not None and os.path.exists(self._common_dir / "shallow")
 
     @cached_property
     def _root_commit(self) -> str | None:
-        return git.root_commit(self._root) if self._is_git else None
+        return git.root_commit(self._top) if self._common_dir and not self._is_shallow else None
 
     @cached_property
-    def _names(self) -> bytes:
-        with suppress(OSError):
-            return b"/".join(sorted(os.listdir(self.path))[:_NAMES_KEPT])
-        return b""
+    def _remotes(self) -> "Remotes | None":
+        from m1nd_runtime.workspace.remotes import read_remotes
 
-    def _is_same_folder(self, anchor: Anchor) -> bool:
-        if self._git_mark and anchor.git_mark:
-            return self._git_mark == anchor.git_mark
-        return self._folder_mark is not None and self._folder_mark == anchor.folder_mark
+        with suppress(git.GitFailed):
+            return read_remotes(self._top) if self._common_dir else None
+        return None
 
-    def _has_history_of(self, anchor: Anchor) -> bool:
-        return anchor.root_commit is not None and self._root_commit == anchor.root_commit
+    @cached_property
+    def _remote(self) -> str | None:
+        """None where git would not say."""
+        if self._remotes is None:
+            return None if self._common_dir or self._workspace.git_problem else NO_REMOTE
+        return _digest(self._remotes.main) if self._remotes.main else NO_REMOTE
+
+    @property
+    def _other_remotes(self) -> set[str]:
+        return {_digest(each) for each in self._remotes.others} if self._remotes else set()
+
+    def _possible_homes(self) -> set[str]:
+        """A client that keeps the starter as `origin` has its own repository under another name."""
+        from m1nd_runtime.workspace.remotes import cloned_from
+
+        assert self._common_dir
+        assert self._remotes
+        is_repointed = cloned_from(self._common_dir) not in (None, self._remotes.main)
+        return set() if is_repointed else self._other_remotes
 
 
-def _is_vacated(anchor: Anchor) -> bool:
-    return anchor.path is not None and not os.path.isdir(anchor.path)
+def is_gone(anchor: Anchor) -> bool:
+    """Neither at its path nor renamed beside it. A folder that is only out of reach is not gone."""
+    if anchor.last_path is None:
+        return True
+    if anchor.folder_mark is None and anchor.git_mark is None:
+        return anchor.path is None or not os.path.isdir(anchor.path)
+    try:
+        if _is_at(anchor, anchor.folder):
+            return False
+        inode = (anchor.folder_mark or "").partition(":")[0]
+        with os.scandir(anchor.folder.parent) as beside:
+            return not any(str(each.inode()) == inode and _is_at(anchor, Path(each)) for each in beside)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+
+
+def _is_at(anchor: Anchor, folder: Path) -> bool:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if anchor.git_mark and os.path.isdir(folder / ".git"):
+            return _git_mark(folder / ".git") == anchor.git_mark
+        mark = inode_mark(folder) or _git_mark(folder)
+        return mark is not None and mark in (anchor.folder_mark, anchor.git_mark)
+    return False
+
+
+def _git_mark(common_dir: Path) -> str | None:
+    """Where folders have no time of birth, that of a file which git writes only once stands in."""
+    if mark := inode_mark(common_dir):
+        return mark
+    with suppress(OSError):
+        return f"{os.stat(common_dir).st_ino}:{os.stat(common_dir / 'description').st_mtime_ns}"
+    return None
+
+
+def _follows_head(remote: str | None, root_commit: str | None) -> bool:
+    return not (remote and root_commit)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]

@@ -6,8 +6,10 @@
 
 A file's format version is the number of migrations that it has had, so a released migration is never
 edited: append another. When `write` ends, its work is on disk; if it raises, none of it is.
+A file that this process may not write, as in an agent's sandbox, is read from a copy in memory.
 """
 
+import errno
 import os
 import sqlite3
 import threading
@@ -18,13 +20,19 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 from m1nd_runtime.errors import Busy, StateError
-from m1nd_runtime.workspace.state import HOME_VARIABLE, ensure_folder, unusable_state
+from m1nd_runtime.workspace.inode import change_stamp
+from m1nd_runtime.workspace.mounts import is_on_network, leave_write_ahead_log, retry_while_busy
+from m1nd_runtime.workspace.state import ensure_folder, is_read_only, unusable_state
 
 BUSY_SECONDS = 60.0
 _BRIEF_SECONDS = 0.5
+_CLOCK_TICK_SECONDS = 0.05
 
 Migration = str | Callable[[sqlite3.Connection], None]
 """A SQL script, or a function for what SQL cannot say. All that are due run in one transaction."""
+
+_Identity = tuple[object, ...]
+"""What an idle connection is good for. It is empty for one that must not be kept."""
 
 _UNUSABLE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM, sqlite3.SQLITE_IOERR)
 
@@ -40,13 +48,16 @@ class DurableFile:
         self._title = title
         self._migrations = migrations
         self._write_ahead = write_ahead
-        self._idle: list[tuple[sqlite3.Connection, tuple[int, ...]]] = []
+        self._idle: list[tuple[sqlite3.Connection, _Identity]] = []
         self._thread = threading.local()
         weakref.finalize(self, _close_all, self._idle)
 
     def exists(self) -> bool:
         """Ask first where a mere question should not create the file."""
         return os.path.exists(self.path)
+
+    def is_read_only(self) -> bool:
+        return is_read_only(self.path.parent) or (self.exists() and not os.access(self.path, os.W_OK))
 
     def read(self) -> AbstractContextManager[sqlite3.Connection]:
         """One consistent view. Within another `read` or `write` of this thread, it is that one."""
@@ -76,7 +87,7 @@ class DurableFile:
             yield outer[0]
             return
         try:
-            db, identity = self._take()
+            db, identity = self._take(writes=writes)
             try:
                 self._thread.transaction = (db, writes)
                 db.execute(
@@ -96,19 +107,21 @@ class DurableFile:
                 raise explained from error
             raise
 
-    def _take(self) -> tuple[sqlite3.Connection, tuple[int, ...]]:
+    def _take(self, *, writes: bool) -> tuple[sqlite3.Connection, _Identity]:
         with suppress(IndexError):
             while True:
                 db, identity = self._idle.pop()
                 # A write to a file that was moved away or replaced would be acknowledged and lost.
-                if identity == self._identity():
+                if identity == self._identity() or (not writes and identity == self._contents()):
                     return db, identity
                 db.close()
-        # SQLite opens a read-only file for reading alone, which must not outlast the cause: it is not kept.
-        is_writable = os.access(self.path, os.W_OK) or not self.exists()
-        return self._connect(), self._identity() if is_writable else ()
+        if not self.is_read_only():
+            return self._connect(), self._identity()
+        if writes:
+            raise unusable_state(self.path.parent, OSError(errno.EACCES, f"{self.path.name} is read-only"))
+        return self._copy_to_memory()
 
-    def _give_back(self, db: sqlite3.Connection, identity: tuple[int, ...]) -> None:
+    def _give_back(self, db: sqlite3.Connection, identity: _Identity) -> None:
         if db.in_transaction:
             with suppress(sqlite3.Error):
                 db.execute("ROLLBACK")
@@ -117,12 +130,65 @@ class DurableFile:
         else:
             self._idle.append((db, identity))
 
-    def _identity(self) -> tuple[int, ...]:
+    def _identity(self) -> _Identity:
         try:
             status = os.stat(self.path)
         except OSError:
             return ()
         return (status.st_dev, status.st_ino)
+
+    def _contents(self) -> _Identity:
+        return tuple(change_stamp(Path(f"{self.path}{ending}")) for ending in ("", "-wal"))
+
+    def _copy_to_memory(self) -> tuple[sqlite3.Connection, _Identity]:
+        """The copy has what is still in the log, and can be migrated where the file cannot."""
+        deadline = time.monotonic() + BUSY_SECONDS
+        while time.monotonic() < deadline:
+            before, began = self._contents(), time.time()
+            db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            try:
+                if self._copy_into(db, before):
+                    if self._refuse_newer(db) < len(self._migrations):
+                        self._migrate(db)
+                    # A second write within one tick of the clock would not show in the files' times.
+                    is_settled = began - self._last_written() > _CLOCK_TICK_SECONDS
+                    return db, before if is_settled else ()
+            except BaseException:
+                db.close()
+                raise
+            db.close()
+        raise self._busy()
+
+    def _copy_into(self, db: sqlite3.Connection, contents: _Identity) -> bool:
+        """False if another process wrote meanwhile, so that the copy may be torn."""
+        try:
+            os.stat(self.path)
+        except (FileNotFoundError, NotADirectoryError):
+            return True
+        except OSError as error:
+            raise unusable_state(self.path.parent, error) from error
+        try:
+            _back_up(self.path, db, "mode=ro")
+            return True
+        except sqlite3.OperationalError as error:
+            # A journal means a write that was cut short, which only a writer can undo.
+            if error.sqlite_errorcode & 0xFF not in _UNUSABLE or os.path.exists(f"{self.path}-journal"):
+                raise
+        # SQLite cannot make the files by which readers of a log take turns with writers, so it does without.
+        without_locks = f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none"
+        try:
+            _back_up(self.path, db, without_locks if contents[1] else "immutable=1", is_alone=True)
+        except sqlite3.Error:
+            if contents == self._contents():
+                raise
+        return contents == self._contents()
+
+    def _last_written(self) -> float:
+        times = [0.0]
+        for ending in ("", "-wal"):
+            with suppress(OSError):
+                times.append(os.stat(f"{self.path}{ending}").st_mtime)
+        return max(times)
 
     def _connect(self) -> sqlite3.Connection:
         ensure_folder(self.path.parent)
@@ -131,14 +197,15 @@ class DurableFile:
             address = f"{self.path.absolute().as_uri()}?mode=ro"
             with suppress(sqlite3.OperationalError), closing(sqlite3.connect(address, uri=True)) as probe:
                 self._refuse_newer(probe)
+        leave_write_ahead_log(self.path, BUSY_SECONDS, self._refuse_newer)
         db = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             version = self._refuse_newer(db)
             db.execute("PRAGMA synchronous = FULL")
             if version < len(self._migrations):
                 self._migrate(db)
-            if self._write_ahead:
-                _use_write_ahead_log(db)
+            if self._write_ahead and not is_on_network(self.path.parent):
+                retry_while_busy(lambda: db.execute("PRAGMA journal_mode = WAL"), BUSY_SECONDS)
             db.execute("PRAGMA foreign_keys = ON")
         except BaseException:
             db.close()
@@ -166,7 +233,7 @@ class DurableFile:
             raise StateError(
                 f"{self._title} {self.path} was written by a newer m1nd (format {version}; this one reads"
                 f" up to {len(self._migrations)}); it was left as it is.",
-                f"Upgrade m1nd, or set {HOME_VARIABLE} to another folder.",
+                "Upgrade m1nd.",
             )
         return version
 
@@ -179,15 +246,18 @@ class DurableFile:
                 "Free some space and try again.",
             )
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL):
-            return Busy(
-                f"{self._title} {self.path} is locked by another process. Nothing was changed.",
-                "Try again when that process has finished.",
-            )
+            return self._busy()
         if code in _UNUSABLE:
             return unusable_state(self.path.parent, error)
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("no such table"):
             return self._damaged(str(error))
         return None
+
+    def _busy(self) -> Busy:
+        return Busy(
+            f"{self._title} {self.path} is locked by another process. Nothing was changed.",
+            "Try again when that process has finished.",
+        )
 
     def _damaged(self, reason: str) -> StateError:
         return StateError(
@@ -207,21 +277,37 @@ def _statements(script: str) -> Iterator[str]:
         yield statement
 
 
-def _use_write_ahead_log(db: sqlite3.Connection) -> None:
-    # SQLite does not wait for the lock that this switch needs, so processes that start together must.
-    deadline = time.monotonic() + BUSY_SECONDS
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+def copy_data_folder(source: Path, target: Path) -> None:
+    """Give another project the same stored data, even while that is in use."""
+    import shutil
+
+    def copy(file: str, to: str) -> None:
+        if file.endswith(".db"):
+            with closing(sqlite3.connect(to)) as db:
+                _back_up(Path(file), db, "mode=rw")
         else:
-            return
+            shutil.copy2(file, to)
+
+    # The last pattern is the folder of a team's note files, which the database gives back.
+    passing = shutil.ignore_patterns("*.db-wal", "*.db-shm", "*.db-journal", "*.lock", "[0-9a-f]" * 12)
+    try:
+        shutil.copytree(source, target, ignore=passing, copy_function=copy)
+    except (OSError, sqlite3.Error) as error:
+        shutil.rmtree(target, ignore_errors=True)
+        raise unusable_state(target, error) from error
 
 
-def _close_all(idle: list[tuple[sqlite3.Connection, tuple[int, ...]]]) -> None:
+def _back_up(file: Path, into: sqlite3.Connection, options: str, *, is_alone: bool = False) -> None:
+    address = f"{file.absolute().as_uri()}?{options}"
+    with closing(sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS, isolation_level=None)) as db:
+        if is_alone:
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        # The lock is taken here, because `backup` would wait for it without end.
+        db.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
+        db.backup(into)
+
+
+def _close_all(idle: list[tuple[sqlite3.Connection, _Identity]]) -> None:
     with suppress(IndexError):
         while True:
             idle.pop()[0].close()

@@ -133,6 +133,10 @@ def head_commit(folder: Path) -> str | None:
     return _line(folder, "rev-parse", "--verify", "--quiet", "HEAD")
 
 
+def has_commit(folder: Path, commit: str) -> bool:
+    return _line(folder, "rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}") is not None
+
+
 def current_branch(folder: Path) -> str | None:
     return _line(folder, "symbolic-ref", "--quiet", "--short", "HEAD")
 

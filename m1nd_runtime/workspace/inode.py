@@ -18,6 +18,16 @@ def is_same_folder(one: str | Path, other: str | Path) -> bool:
         return False
 
 
+def change_stamp(path: Path) -> str:
+    """It differs once the file has been written or replaced, and is empty if there is none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    # Not its time of change: under root, SQLite sets a log's owner even to read it.
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
 def inode_mark(folder: Path) -> str | None:
     """A mark that survives a move and is never shared by two folders; None where there is none.
 

@@ -200,14 +200,14 @@ def full_disk(folder, start, dice, rounds):
 
 
 def read_only(folder, start, dice, rounds):
-    cause = "(?i)read-only file system.* M1ND_HOME"
+    cause = "(?i)read-only file system.* make that folder writable"
     return _work_through(lambda disk, _: _read_only(disk), folder, start, dice, rounds, cause)
 
 
 def first_read_while_read_only(folder, start, dice, rounds):
-    """SQLite then opens each file for reading alone, and says nothing. That must not outlast the cause."""
+    """Each file is then opened for reading alone. That must not outlast the cause."""
     repo, disk, writes, counts = _project(folder), _small_disk(folder), Writes(), Counter()
-    # Its open connections keep the files beside each database, without which none could be read.
+    # Its open connections keep what it wrote in each database's log.
     with Server(repo) as holder:
         for kind in Writes.KINDS:
             writes.make(holder, kind)

@@ -98,8 +98,8 @@ class Stepper(_Session):
 
 
 class Server(_Session):
-    def __init__(self, repo):
-        super().__init__(repo, [M1ND_MCP])
+    def __init__(self, repo, command=(M1ND_MCP,)):
+        super().__init__(repo, command)
         self._ask("initialize", HELLO)
         self._send({"jsonrpc": "2.0", "method": "notifications/initialized"})
         self.call("help")

@@ -1,6 +1,7 @@
 """Several machines with one database: what they share, what stays their own, and moving in and out."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,8 @@ import pytest
 from m1nd_runtime.compose.banks import open_bank
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.memory.postgres.store import PostgresStore
-from m1nd_runtime.memory.team import name_of_remote
-from tests.support import SHOP, Repo
+from m1nd_runtime.workspace.remotes import name_of_remote
+from tests.support import SHOP, Repo, as_ordinary_user
 
 pytestmark = pytest.mark.usefixtures("team")
 
@@ -165,3 +166,73 @@ def test_a_copy_that_reads_back_wrong_is_undone(agent, memory, locally, monkeypa
     monkeypatch.setattr(PostgresStore, "put_all", lambda store, versions: put_all(store, versions[1:]))
     assert "did not read back" in memory("migrate", "--to", "postgres").err
     assert memory("list").json["results"] == []
+
+
+@pytest.fixture
+def client(tmp_path):
+    """Clients of one starter, on one machine, each cloned to the same path in its turn."""
+    starter = Repo(tmp_path / "starter").write(SHOP).commit()
+
+    def make(*commands):
+        shutil.rmtree(tmp_path / "client", ignore_errors=True)
+        starter.git("clone", "-q", ".", tmp_path / "client")
+        repo = Repo(tmp_path / "client")
+        for command in commands:
+            repo.git(
+                *command.format(starter=starter.root, host=f"git@example.invalid:{tmp_path.name}").split()
+            )
+        return repo
+
+    return make
+
+
+def known(repo):
+    return [row["text"] for row in repo.call("recall", query="kiln")["results"]]
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        ["remote set-url origin {host}/a"],
+        ["remote rename origin upstream", "remote add work {host}/a"],
+        ["remote remove origin", "commit --allow-empty -m work"],
+    ],
+)
+def test_clients_of_one_starter_do_not_meet_in_the_database(client, setup):
+    client(*setup).call("remember", text="The kiln runs at 900")
+    assert known(client()) == []
+    assert known(client(*(each.replace("/a", "/b").replace("work", "works") for each in setup))) == []
+
+
+def test_a_client_cloned_again_has_its_team_s_memory(client):
+    client("remote set-url origin {host}/a").call("remember", text="The kiln runs at 900")
+    assert known(client("remote set-url origin {host}/a")) == ["The kiln runs at 900"]
+
+
+def test_adding_the_starter_as_upstream_does_not_publish_private_memory(client):
+    repo = client("remote remove origin")
+    starter = repo.root.with_name("starter")
+    repo.call("remember", text="The kiln runs at 900")
+    repo.git("remote", "add", "upstream", starter)
+    assert known(repo) == ["The kiln runs at 900"]
+    repo.git("clone", "-q", starter, other := repo.root.with_name("other"))
+    assert known(Repo(other)) == []
+
+
+def test_a_change_of_team_says_where_the_memory_stayed(client, tmp_path):
+    repo = client("remote set-url origin {host}/a")
+    repo.call("remember", text="The kiln runs at 900")
+    repo.git("remote", "set-url", "origin", f"git@example.invalid:{tmp_path.name}/renamed")
+    (notice,) = repo.call("recall", query="kiln")["notices"]
+    assert f"team was example.invalid/{tmp_path.name}/a" in notice
+    repo.git("config", "m1nd.namespace", f"example.invalid/{tmp_path.name}/a")
+    assert known(repo) == ["The kiln runs at 900"]
+
+
+def test_the_team_s_memory_is_read_from_a_read_only_home(client, tmp_path):
+    repo = client("remote set-url origin {host}/a")
+    repo.call("remember", text="The kiln runs at 900")
+    shutil.rmtree(tmp_path / "state")
+    (tmp_path / "state").mkdir(mode=0o500)
+    done = as_ordinary_user("memory", "recall", "kiln", "--repo", repo.root)
+    assert "runs at 900" in done.stdout, done.stderr

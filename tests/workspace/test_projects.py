@@ -34,7 +34,7 @@ def test_a_checkout_keeps_its_project_when_moved_or_given_a_remote(checkout, tmp
     assert project(checkout.root.rename(tmp_path / "renamed")) == before
 
 
-def test_a_move_to_another_disk_is_recognised_by_the_root_commit(repo, tmp_path):
+def test_a_move_to_another_disk_is_recognised_by_the_history(repo, tmp_path):
     repo.git("init", "-q")
     before = project(repo.root)
     project(repo.write({"a.py": ""}).commit().root)
@@ -94,7 +94,7 @@ def test_a_moved_checkout_keeps_its_project_when_a_clone_takes_its_place(checkou
     before = project(checkout.root)
     moved = Repo(checkout.root.rename(tmp_path / "moved"))
     moved.git("clone", "-q", ".", checkout.root)
-    assert project(checkout.root) == project(moved.root) == before
+    assert project(checkout.root) != project(moved.root) == before
 
 
 @pytest.mark.parametrize(("first_has_git", "second_has_git"), [(True, False), (False, True), (False, False)])
