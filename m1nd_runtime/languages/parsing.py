@@ -35,19 +35,24 @@ class _MeteredSource:
         return self._source[offset : offset + _CHUNK_BYTES] if self.allowance > 0 else b""
 
 
-def parse(language: Language, content: str) -> Facts:
-    source = content.encode()
+def guarded_tree(parser: Parser, source: bytes) -> Node | str:
+    """The tree, or why this source is not safe to parse or to walk."""
     # A grammar that tracks indentation overflows its buffer past some 500 levels, and crashes.
     if _DEEPLY_INDENTED.search(source) and len(set(re.findall(rb"\n[ \t]*", source))) > MAX_INDENT_LEVELS:
-        return Facts(problem=f"more than {MAX_INDENT_LEVELS} levels of indentation; indexed as plain text")
-    parser, query = grammar_of(language)
-    prepared = language.prepare(source) if language.prepare else source
-    metered = _MeteredSource(prepared)
-    root = parser.parse(prepared if len(source) <= _UNMETERED_BYTES else metered).root_node
+        return f"more than {MAX_INDENT_LEVELS} levels of indentation"
+    metered = _MeteredSource(source)
+    root = parser.parse(source if len(source) <= _UNMETERED_BYTES else metered).root_node
     if metered.allowance <= 0:
-        return Facts(problem="too slow to parse; indexed as plain text")
-    if is_too_deep(root):
-        return Facts(problem=f"nested deeper than {MAX_NESTING} levels; indexed as plain text")
+        return "too slow to parse"
+    return f"nested deeper than {MAX_NESTING} levels" if is_too_deep(root) else root
+
+
+def parse(language: Language, content: str) -> Facts:
+    source = content.encode()
+    parser, query = grammar_of(language)
+    root = guarded_tree(parser, language.prepare(source) if language.prepare else source)
+    if isinstance(root, str):
+        return Facts(problem=f"{root}; indexed as plain text")
     facts: Facts = language.reader(source).read(root, QueryCursor(query).matches(root))
     if root.has_error:
         facts.problem = f"syntax not understood at line {_first_error(root).start_point[0] + 1}"

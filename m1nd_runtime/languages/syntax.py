@@ -9,13 +9,13 @@ from tree_sitter_language_pack import get_language
 
 
 @cache
-def _parser(grammar: str) -> Parser:
+def parser_for(grammar: str) -> Parser:
     return Parser(get_language(cast(Any, grammar)))
 
 
 def parse_tree(grammar: str, source: bytes) -> Node:
     """Only for text that `parsing.parse` has accepted: its guards against a crash are not repeated."""
-    return _parser(grammar).parse(source).root_node
+    return parser_for(grammar).parse(source).root_node
 
 
 def text_of(node: Node | None) -> str:

@@ -12,6 +12,7 @@ from m1nd_runtime.graph.references import find_nodes, no_such_file, nodes_called
 from m1nd_runtime.memory.checkout import Checkout, Content
 from m1nd_runtime.memory.places import Places, passage, places_of, sketch_of
 from m1nd_runtime.memory.record import Anchor, digest_of
+from m1nd_runtime.memory.signatures import Signature, only_place_of, signature_of
 from m1nd_runtime.redaction import redact
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def _anchor(places: Places, cited: str) -> Anchor:
     place = workspace.root / (path := workspace.relative(cited))
     # A folder is no evidence, so `build` is the function of that name, if there is one.
     if os.path.lexists(place) and not (os.path.isdir(place) and _is_symbol(snapshot, cited)):
-        return _on_file(places, cited, path)
+        return on_file(places, cited, path)
     if parts := _LINES.fullmatch(cited):
         first, last = sorted((int(parts["first"]), int(parts["last"] or parts["first"])))
         return _on_lines(places, cited, workspace.relative(parts["path"]), first, last)
@@ -77,11 +78,11 @@ def _on_one_of(places: Places, cited: str, nodes: list["Node"]) -> Anchor:
             f"It can mean {len(nodes)} things.",
             f"Cite one, such as {', '.join(each.node_id for each in nodes[:3])}.",
         )
-    return _on_file(places, cited, nodes[0].path) if nodes[0].is_file else _on_symbol(places, cited, nodes[0])
+    return on_file(places, cited, nodes[0].path) if nodes[0].is_file else on_symbol(places, cited, nodes[0])
 
 
-def _on_symbol(places: Places, cited: str, node: "Node") -> Anchor:
-    length = node.line_end - node.line_start + 1
+def on_symbol(places: Places, cited: str, node: "Node") -> Anchor:
+    content, length = _content(places, node.path), node.line_end - node.line_start + 1
     rivals = [each for each in places.namesakes(node.qualified, length) if each != node]
     return Anchor(
         cited,
@@ -91,12 +92,22 @@ def _on_symbol(places: Places, cited: str, node: "Node") -> Anchor:
         length=length,
         digest=places.digest_of(node),
         excerpt=_excerpt(places, node.path, passage(places.lines_of(node))),
-        file_digest=_content(places, node.path).digest,
+        file_digest=content.digest,
+        sketch=_sketched(signature_of(node.path, content.lines, node.line_start, node.line_end)),
         rivals=tuple(places.mark(each.path, each.qualified) for each in rivals),
     )
 
 
-def _on_file(places: Places, cited: str, path: str) -> Anchor:
+def on_file(places: Places, cited: str, path: str) -> Anchor:
+    anchor = _on_text(places, cited, path)
+    return replace(anchor, sketch=anchor.sketch + _sketched(signature_of(path, _content(places, path).lines)))
+
+
+def _sketched(signature: Signature | None) -> tuple[str, ...]:
+    return (str(signature),) if signature else ()
+
+
+def _on_text(places: Places, cited: str, path: str) -> Anchor:
     content = _content(places, path)
     sketch = sketch_of(content) if path in places.snapshot.files_by_path else ()
     return Anchor(
@@ -124,8 +135,13 @@ def _on_lines(places: Places, cited: str, path: str, first: int, last: int) -> A
     ]
     if holding:
         inner = min(holding, key=lambda node: (node.line_end - node.line_start, -len(node.qualified)))
-        return _on_symbol(places, cited, inner)
-    # Outside any symbol the lines themselves are the evidence, with as many around them as make them unique.
+        return on_symbol(places, cited, inner)
+    return on_passage(places, cited, path, first, last) or on_file(places, cited, path)
+
+
+def on_passage(places: Places, cited: str, path: str, first: int, last: int) -> Anchor | None:
+    """The lines themselves are the evidence, with as many around them as make them unique."""
+    content = _content(places, path)
     for context in range(_MOST_CONTEXT):
         start, end = max(1, first - (context + 1) // 2), last + context // 2
         lines = content.lines[start - 1 : end]
@@ -135,11 +151,14 @@ def _on_lines(places: Places, cited: str, path: str, first: int, last: int) -> A
             len("".join(bare)) >= _DISTINCTIVE_CHARS
             and len(list(islice(places_of(content, digest, len(bare)), 2))) == 1
         ):
-            excerpt = _excerpt(places, path, passage(lines))
+            anchor, excerpt = _on_text(places, cited, path), _excerpt(places, path, passage(lines))
+            signature = signature_of(path, content.lines, start, end)
+            is_unique = signature and only_place_of(signature, path, content.lines)
+            sketch = anchor.sketch + _sketched(signature if is_unique else None)
             return replace(
-                _on_file(places, cited, path), line=start, length=len(bare), digest=digest, excerpt=excerpt
+                anchor, line=start, length=len(bare), digest=digest, excerpt=excerpt, sketch=sketch
             )
-    return _on_file(places, cited, path)
+    return None
 
 
 def _content(places: Places, path: str) -> Content:

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
+_LATER_COMMITS_TRIED = 3
 
 
 class ReadsIndex(Protocol):
@@ -48,6 +50,9 @@ class Checkout:
         self.read_index = read_index
         self._head: tuple[object, tuple[str, str]] = (None, ("", ""))
         self._contained: dict[tuple[str, str], bool] = {}
+        self._earlier = lru_cache(maxsize=64)(self._find_earlier)
+        self.traced: dict[object, object] = {}
+        """What comparing tokens has shown, by the anchor and the content that it was compared with."""
 
     @cached_property
     def _prefix(self) -> str:
@@ -73,10 +78,28 @@ class Checkout:
         except (OSError, M1ndError):
             return None
 
-    def content_at(self, commit: str, stored: str) -> Content | None:
+    def earlier(self, stored: str, digest: str, commit: str) -> Content | None:
+        """A file as it was when it had this digest: at `commit`, or when its edits were next committed."""
+        return self._earlier(stored, digest, commit, self.head()[0])
+
+    def _find_earlier(self, stored: str, digest: str, commit: str, head: str) -> Content | None:
         checkout = self.workspace.checkout
-        data = git.blob_at(checkout.top, commit, stored) if checkout and _COMMIT.fullmatch(commit) else None
-        return None if data is None else content_of(data)
+        if checkout is None or not head:
+            return None
+        known = [commit] if _COMMIT.fullmatch(commit) else []
+
+        def commits() -> Iterator[str]:
+            yield from known
+            span = [head, *(f"^{each}" for each in known), "--", f":(literal){stored}"]
+            with suppress(git.GitFailed):
+                later = git.run_git(checkout.top, "rev-list", "--ignore-missing", "--reverse", *span)
+                yield from later.decode().split()[:_LATER_COMMITS_TRIED]
+
+        for each in commits():
+            data = git.blob_at(checkout.top, each, stored)
+            if data is not None and (content := content_of(data)).digest == digest:
+                return content
+        return None
 
     def head(self) -> tuple[str, str]:
         """The commit and the branch. Asking git would cost more than a write, so it is asked on a change."""

@@ -1,24 +1,28 @@
 """Whether what a memory cites is still as it was. Judged against the files on every call, never stored."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, TypeVar, cast
 
-from m1nd_runtime.memory.checkout import Checkout, Content
-from m1nd_runtime.memory.places import Places, passage, places_of
+from m1nd_runtime.memory.checkout import Checkout
+from m1nd_runtime.memory.places import Places, edited_span, indent_of, last_line, passage, places_of
 from m1nd_runtime.memory.record import Anchor, Memory
 from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
-    from m1nd_runtime.index.snapshot import Snapshot
+    from m1nd_runtime.index.snapshot import Node, Snapshot
+    from m1nd_runtime.memory.reformatting import Original
+
+T = TypeVar("T")
 
 UNCHANGED, MOVED, CHANGED, REMOVED, FILE_MISSING, UNRESOLVED = (
     "unchanged", "moved", "changed", "removed", "file_missing", "unresolved",
 )  # fmt: skip
 _DIFF_LINES = 12
 _DIFF_LINE_CHARS = 160
+_MOST_TRACED = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Finding:
     line: int | None = None
     reason: str | None = None
     diff: str | None = None
+    is_lost: bool | None = None
+    """Set when cited lines have changed so much that they cannot be found."""
 
     @property
     def is_stale(self) -> bool:
@@ -65,7 +71,9 @@ class Standing:
         return " ".join([each.reason or "" for each in self.findings if each.is_stale][:3]) or None
 
 
-def judge(checkout: Checkout, memories: Iterable[Memory]) -> dict[str, Standing]:
+def judge(
+    checkout: Checkout, memories: Iterable[Memory], *, whole_diffs: bool = False
+) -> dict[str, Standing]:
     asked = list(memories)
     content = cache(checkout.content)
     findings: dict[Anchor, Finding] = {}
@@ -87,7 +95,9 @@ def judge(checkout: Checkout, memories: Iterable[Memory]) -> dict[str, Standing]
 
     def trace(snapshot: "Snapshot") -> dict[Anchor, Finding]:
         places = Places(checkout, snapshot)
-        return {anchor: _Trace(places, anchor, *where).find() for anchor, where in doubtful.items()}
+        return {
+            anchor: Trace(places, anchor, *where, whole_diffs).find() for anchor, where in doubtful.items()
+        }
 
     # Only a file that changed is worth a sweep of the index.
     if doubtful:
@@ -102,15 +112,45 @@ def judge(checkout: Checkout, memories: Iterable[Memory]) -> dict[str, Standing]
     }
 
 
-@dataclass(frozen=True)
-class _Trace:
+@dataclass
+class Trace:
+    """Following one anchor into a file that has changed."""
+
     places: Places
     anchor: Anchor
     path: str
     commit: str
+    whole_diff: bool = False
+    node: "Node | None" = None
+    """Once it is found, the symbol as it is now."""
+    span: tuple[int, int] | None = None
+    """Likewise the first and last of the cited lines."""
 
     def find(self) -> Finding:
         return self._symbol() if self.anchor.symbol else self._text()
+
+    @cached_property
+    def _original(self) -> "Original":
+        from m1nd_runtime.memory.reformatting import Original
+
+        return Original(self.places.checkout, self.anchor, self.commit)
+
+    def _by_tokens(self, path: str, line: int, compare: Callable[[list[str]], T]) -> T | None:
+        """Parsing is dear and a server asks on every call, so the answer is kept while the file stays so."""
+        content, traced = self.places.content(path), self.places.checkout.traced
+        if content is None:
+            return None
+        key = (self.anchor, path, line, content.digest, len(content.lines))
+        if key not in traced:
+            if len(traced) >= _MOST_TRACED:
+                traced.clear()
+            traced[key] = compare(content.lines)
+        return cast(T, traced[key])
+
+    def _is_reformatted(self, node: "Node") -> bool:
+        return bool(
+            self._by_tokens(node.path, node.line_start, lambda now: self._original.is_symbol(node, now))
+        )
 
     def _symbol(self) -> Finding:
         anchor, places = self.anchor, self.places
@@ -119,14 +159,19 @@ class _Trace:
         nodes = at_home or [
             node for node in nodes if places.mark(node.path, node.qualified) not in anchor.rivals
         ]
-        for node in nodes:
-            if places.digest_of(node) == anchor.digest:
-                return Finding(
-                    anchor.cited, UNCHANGED if at_home else MOVED, node.path, node.qualified, node.line_start
-                )
+        same_text = [node for node in nodes if places.digest_of(node) == anchor.digest]
         nodes = [node for node in nodes if node.qualified == anchor.symbol]
+        if node := next(iter(same_text or filter(self._is_reformatted, nodes)), None):
+            self.node = node
+            return Finding(
+                anchor.cited, UNCHANGED if at_home else MOVED, node.path, node.qualified, node.line_start
+            )
         if at_home or len(nodes) == 1:
-            node = nodes[0]
+            # Overloads share a name.
+            cited = {line.strip() for line in (anchor.excerpt or "").splitlines()}
+            self.node = node = max(
+                nodes, key=lambda node: len(cited & set(map(str.strip, places.lines_of(node))))
+            )
             reason = f"{anchor.symbol} has changed in {node.path}" + (
                 "." if at_home else f", where it moved from {self.path}."
             )
@@ -148,54 +193,62 @@ class _Trace:
         same = UNCHANGED if path == self.path else MOVED
         renamed = "." if path == self.path else f", and was renamed to {path}."
         if not anchor.line:
-            if content.digest == anchor.digest:
+            if content.digest == anchor.digest or self._by_tokens(
+                path, 0, lambda now: self._original.is_file(path, now)
+            ):
                 return Finding(anchor.cited, same, path)
+            reason = f"{self.path} has changed{renamed}"
             return Finding(
-                anchor.cited,
-                CHANGED,
-                path,
-                None,
-                None,
-                f"{self.path} has changed{renamed}",
-                self._diff(passage(content.lines)),
+                anchor.cited, CHANGED, path, None, None, reason, self._diff(passage(content.lines))
             )
-        if found := [first for first, _ in places_of(content, anchor.digest, anchor.length)]:
-            return Finding(
-                anchor.cited, same, path, None, min(found, key=lambda line: abs(line - anchor.line))
-            )
+        found = places_of(content, anchor.digest, anchor.length)
+        self.span = min(found, key=lambda span: abs(span[0] - anchor.line), default=None)
+        if self.span and not self._is_indented_otherwise(
+            path, content.lines[self.span[0] - 1 : self.span[1]]
+        ):
+            return Finding(anchor.cited, same, path, None, self.span[0])
+        if span := self._by_tokens(path, 0, lambda now: self._original.place_in(path, now)):
+            self.span = span
+            return Finding(anchor.cited, same, path, None, span[0])
+        self.span = self.span or edited_span(anchor, self._then, content.lines)
+        now = passage(content.lines[self.span[0] - 1 : self.span[1]]) if self.span else ""
+        line = self.span[0] if self.span else None
         reason = f"The text at {self.path}:{anchor.line} has changed or gone{renamed}"
-        return Finding(anchor.cited, CHANGED, path, None, None, reason, self._diff(self._most_like(content)))
+        return Finding(
+            anchor.cited, CHANGED, path, None, line, reason, self._diff(now), None if line else True
+        )
+
+    def _is_indented_otherwise(self, path: str, lines: list[str]) -> bool:
+        """The digest of lines leaves out their indentation, which in these files has a meaning."""
+        then = self.anchor.excerpt
+        if then is None or not path.endswith((".py", ".pyi", ".yaml", ".yml")):
+            return False
+        was, now = (list(map(indent_of, each.splitlines())) for each in (then, passage(lines)))
+        return len(was) == len(now) and was != now
 
     def _missing(self) -> Finding:
         reason = f"{self.path} is gone, or cannot be read."
         return Finding(self.anchor.cited, FILE_MISSING, self.path, self.anchor.symbol or None, None, reason)
 
-    def _most_like(self, content: Content) -> str:
-        from difflib import get_close_matches
-
-        lines = [
-            line for line in content.lines[max(0, self.anchor.line - 200) : self.anchor.line + 200] if line
-        ]
-        runs = [passage(lines[start : start + self.anchor.length])[:2000] for start in range(len(lines))]
-        return next(iter(get_close_matches((self.anchor.excerpt or "")[:2000], runs, 1, 0.5)), "")
-
     def _diff(self, now: str) -> str | None:
         from difflib import unified_diff
 
-        then = self.anchor.excerpt if self.anchor.excerpt is not None else self._committed()
-        if then is None:
+        if self._then is None:
             return None
-        changes = list(unified_diff(then.splitlines(), redact(now).splitlines(), n=0, lineterm=""))[2:]
-        lines = [clip(line, _DIFF_LINE_CHARS) for line in changes if not line.startswith("@@")]
-        more = [f"… {len(lines) - _DIFF_LINES} more lines"] if len(lines) > _DIFF_LINES else []
-        return "\n".join([*lines[:_DIFF_LINES], *more]) or None
+        changes = list(unified_diff(self._then.splitlines(), redact(now).splitlines(), n=0, lineterm=""))[2:]
+        lines = [line for line in changes if not line.startswith("@@")]
+        if not self.whole_diff:
+            more = [f"… {len(lines) - _DIFF_LINES} more lines"] if len(lines) > _DIFF_LINES else []
+            lines = [*(clip(line, _DIFF_LINE_CHARS) for line in lines[:_DIFF_LINES]), *more]
+        return "\n".join(lines) or None
 
-    def _committed(self) -> str | None:
-        """What was too long to keep, if git has it."""
+    @cached_property
+    def _then(self) -> str | None:
+        """The excerpt; or what was too long to keep, if git has it."""
         anchor = self.anchor
-        content = self.places.checkout.content_at(self.commit, anchor.path)
-        if content is None or content.digest != anchor.file_digest or (anchor.line and not anchor.symbol):
-            return None
-        return redact(
-            passage(content.lines[anchor.line - 1 :][: anchor.length] if anchor.line else content.lines)
-        )
+        if anchor.excerpt is not None or (content := self._original.content) is None:
+            return anchor.excerpt
+        lines = content.lines
+        if anchor.line:
+            lines = lines[anchor.line - 1 : last_line(anchor, lines, anchor.line)]
+        return redact(passage(lines))

@@ -1,12 +1,14 @@
 """Recognising a piece of code again: by its content, wherever it stands and however it is indented."""
 
 import os
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.memory.checkout import Checkout, Content
-from m1nd_runtime.memory.record import digest_of
+from m1nd_runtime.memory.record import Anchor, digest_of
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.snapshot import Node, Snapshot
@@ -14,10 +16,16 @@ if TYPE_CHECKING:
 _SKETCH_LINES = 12
 _SHARED_SKETCH = 0.6
 _FILES_COMPARED = 150
+_LINES_SEARCHED = 400
+_LINES_COMPARED_CLOSELY = 20
 
 
 def passage(lines: Sequence[str]) -> str:
     return textwrap.dedent("\n".join([line for line in lines if line]))
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
 
 
 def places_of(content: Content, digest: str, length: int) -> Iterator[tuple[int, int]]:
@@ -27,6 +35,59 @@ def places_of(content: Content, digest: str, length: int) -> Iterator[tuple[int,
     for start in range(len(lines) - length + 1):
         if digest_of(*lines[start : start + length]) == digest:
             yield numbers[start], numbers[start + length - 1]
+
+
+def last_line(anchor: Anchor, lines: Sequence[str], first: int) -> int:
+    """Where the evidence ends if it starts at `first`. Outside a symbol, its length counts no blank lines."""
+    if anchor.symbol:
+        return first + anchor.length - 1
+    numbers = [number for number, line in enumerate(lines[first - 1 :], first) if line]
+    return max(numbers[: anchor.length], default=first)
+
+
+def edited_span(anchor: Anchor, then: str | None, lines: Sequence[str]) -> tuple[int, int] | None:
+    """The first and last line of what cited lines have become, if that can be told."""
+    from difflib import SequenceMatcher
+
+    old = [line.strip() for line in (then or "").splitlines()]
+    growth = len(lines) - anchor.file_lines
+    reach = _LINES_SEARCHED + abs(growth) + len(old)
+    numbers = [at for at, line in enumerate(lines, 1) if line and abs(at - anchor.line) <= reach]
+    new = [lines[at - 1].strip() for at in numbers]
+    wanted = {line for line in old if any(map(str.isalnum, line))}
+    shared = list(accumulate((line in wanted for line in new), initial=0))
+
+    def likeness(start: int) -> float:
+        run = new[start : start + len(old)]
+        if len(old) > _LINES_COMPARED_CLOSELY:
+            return (shared[start + len(run)] - shared[start]) / len(old) + 0.5 * (
+                shared[start + len(run)] > shared[start]
+            )
+        was, now = (re.findall(r"\w+|\S", " ".join(each)[:2000]) for each in (old, run))
+        return SequenceMatcher(None, was, now, autojunk=False).ratio()
+
+    # Edits elsewhere have moved it by no more than the file grew, unless they cancel out.
+    low, high = sorted((anchor.line, anchor.line + growth))
+    scores = {start: likeness(start) for start in range(len(new))} if old else {}
+    start = max(
+        scores,
+        key=lambda at: (scores[at] + 0.2 * (low <= numbers[at] <= high), -abs(numbers[at] - anchor.line)),
+        default=None,
+    )
+    if start is None or scores[start] < 0.5:
+        return (anchor.line, last_line(anchor, lines, anchor.line)) if not growth else None
+    # Lines may have come or gone among them, so each end is placed by the nearest line that is still there.
+    slack = abs(growth)
+    offset = max(0, start - slack)
+    matcher = SequenceMatcher(None, old, new[offset : start + len(old) + slack], autojunk=False)
+    kept = [
+        each
+        for each in matcher.get_matching_blocks()
+        if wanted.intersection(old[each.a : each.a + each.size])
+    ]
+    first = offset + kept[0].b - kept[0].a if kept else start
+    last = offset + kept[-1].b - kept[-1].a + len(old) - 1 if kept else start + len(old) - 1
+    return numbers[max(0, first)], numbers[min(last, len(numbers) - 1)]
 
 
 def _line_hashes(content: Content) -> set[str]:
@@ -71,6 +132,7 @@ class Places:
 
     def lookalikes(self, path: str, digest: str, lines: int, sketch: Sequence[str]) -> list[str]:
         """The other files that `path` could have been renamed to, identical ones first."""
+        sketch = [each for each in sketch if ":" not in each]  # The others are no hashes of lines.
         name, ending = os.path.basename(path), os.path.splitext(path)[1]
         files = [
             file
