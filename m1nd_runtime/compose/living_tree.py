@@ -11,9 +11,13 @@ from m1nd_runtime.index.snapshot import Edge, Node, Snapshot, node_id_of
 from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.wire import clip
+from m1nd_runtime.workspace.text import split_lines
 
 _MOST_PINNED = 2_000
 _MOST_NEIGHBOURS = 200
+_MOST_FOUND = 200
+_MOST_SOURCE_LINES = 2_000
+_SOURCE_LINE_CHARS = 1_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,9 @@ class Pin:
     symbol: str | None
     line: int | None
     stale: bool
-    stale_reason: str | None
+    """Of the memory, which may cite other code too."""
+    reason: str | None
+    """How this piece of its evidence has changed."""
     diff: str | None
 
 
@@ -58,6 +64,12 @@ class Symbol:
 
 
 @dataclass(frozen=True)
+class Found:
+    symbols: list[Symbol]
+    total: int
+
+
+@dataclass(frozen=True)
 class Neighbour:
     id: str
     name: str
@@ -73,6 +85,8 @@ class Neighbourhood:
     node: Symbol
     signature: str
     summary: str
+    source: list[str] | None
+    """A symbol's first lines."""
     used_by: list[Neighbour]
     used_by_total: int
     uses: list[Neighbour]
@@ -91,7 +105,11 @@ def files(snapshot: Snapshot) -> Files:
 def pins(runtime: Runtime) -> Pins:
     wanted = Filter(anchored=True)
     with open_bank(runtime) as bank:
-        memories, total = bank.store.select(wanted, _MOST_PINNED), bank.store.count(wanted)
+        newest = bank.store.select(wanted, _MOST_PINNED)
+        superseded = bank.successors(each.id for each in newest)
+        # Agents are not shown these beside the code either.
+        memories = [each for each in newest if each.id not in superseded and each.status != "refuted"]
+        total = bank.store.count(wanted) - len(newest) + len(memories)
         standings = judge(bank.checkout, memories)
     found = [
         Pin(
@@ -103,7 +121,7 @@ def pins(runtime: Runtime) -> Pins:
             symbol=at.symbol,
             line=at.line,
             stale=standings[each.id].is_stale,
-            stale_reason=standings[each.id].reason,
+            reason=at.reason,
             diff=at.diff,
         )
         for each in memories
@@ -116,6 +134,20 @@ def pins(runtime: Runtime) -> Pins:
 def symbols(snapshot: Snapshot, reference: str) -> list[Symbol]:
     members = members_of(snapshot, find_nodes(snapshot, reference)[0])
     return [_symbol(node) for node in members if not node.is_file]
+
+
+def find_symbols(snapshot: Snapshot, query: str) -> Found:
+    """Every word is in its path or name, and the end of one in its own name. Exact names lead."""
+    words = query.lower().replace("::", " ").removesuffix("()").split()
+    ends = {word.rpartition(".")[2] for word in words if "/" not in word} - {""}
+    names = [name for name in snapshot.symbol_names() if any(end in name.lower() for end in ends)]
+    nodes = [
+        node
+        for node in snapshot.nodes_named(*names)
+        if not node.is_file and all(word in f"{node.path} {node.qualified}".lower() for word in words)
+    ]
+    nodes.sort(key=lambda node: (node.name.lower() not in ends, len(node.name)))
+    return Found([_symbol(node) for node in nodes[:_MOST_FOUND]], len(nodes))
 
 
 def neighbourhood(snapshot: Snapshot, reference: str) -> Neighbourhood:
@@ -139,6 +171,7 @@ def neighbourhood(snapshot: Snapshot, reference: str) -> Neighbourhood:
         node=_symbol(node),
         signature=node.signature,
         summary=node.summary,
+        source=None if node.is_file else _source(snapshot, node),
         used_by=used_by[:_MOST_NEIGHBOURS],
         used_by_total=len(used_by),
         uses=uses[:_MOST_NEIGHBOURS],
@@ -146,6 +179,11 @@ def neighbourhood(snapshot: Snapshot, reference: str) -> Neighbourhood:
         possible=possible[:_MOST_NEIGHBOURS],
         possible_total=len(possible),
     )
+
+
+def _source(snapshot: Snapshot, node: Node) -> list[str]:
+    lines = split_lines(snapshot.text(node.path) or "")[node.line_start - 1 : node.line_end]
+    return [clip(line, _SOURCE_LINE_CHARS) for line in lines[:_MOST_SOURCE_LINES]]
 
 
 def _across(

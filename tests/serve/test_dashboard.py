@@ -2,62 +2,18 @@
 
 import subprocess
 import threading
-from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 import httpx
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.serve.browsing import browser_page, button, opened, panel, press, row  # noqa: F401
 from tests.serving import PATIENCE, Owner, environment, stdio, wait_until
-from tests.support import M1ND, need
+from tests.support import M1ND
 
-expect.set_options(timeout=PATIENCE * 500)
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def page():
-    """The test fails on any exception, dialog or breach of the content security policy."""
-    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    faults = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=need("chromium"), args=flags)
-        page = browser.new_page()
-        page.set_default_timeout(PATIENCE * 500)
-        page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        yield page
-        browser.close()
-    assert faults == []
-
-
-@contextmanager
-def opened(page, repo, *flags, env=None):
-    with Owner(repo.root, *flags, env=env) as owner:
-        page.goto(owner.url)
-        yield owner
-        assert owner.log == []
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def row(page, name):
-    return page.get_by_role("treeitem").filter(has=page.get_by_text(name, exact=True))
-
-
-def panel(page, title):
-    return page.locator("section").filter(has=page.get_by_role("heading", name=title, exact=True))
 
 
 def test_the_tree_by_keyboard_and_a_memory_going_stale(page, shop):

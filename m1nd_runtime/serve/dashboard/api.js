@@ -3,11 +3,14 @@
 import { number } from "./dom.js";
 
 const RETRY_MS = 1500;
+const POLL_MS = 500;
+const SILENCE_MS = 10_000;
 const ASK_AGAIN_MS = 300;
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 let asking;
+let isLive = false;
 
-export const owner = { isReadOnly: false };
+export const owner = { name: "", project: "", isReadOnly: false };
 
 function showLink(text, state) {
   Object.assign(document.getElementById("link"), { textContent: text, className: `link ${state}` });
@@ -37,10 +40,11 @@ function askForKey(wasRefused) {
   return asking;
 }
 
-async function send(path, options = {}) {
+async function send(path, { patience, ...options } = {}) {
   for (;;) {
     const key = sessionStorage.getItem("key");
-    const response = await fetch(path, { ...options, headers: key ? { "X-API-Key": key } : {} }).catch(() => {
+    const headers = { ...(key && { "X-API-Key": key }), ...(owner.project && { "M1nd-Project": owner.project }) };
+    const response = await fetch(path, { ...options, headers, signal: patience && AbortSignal.timeout(patience) }).catch(() => {
       throw new Error("The owner does not answer. Run m1nd dashboard again; this page reconnects by itself.");
     });
     if (response.status !== 401) return response;
@@ -62,29 +66,41 @@ export async function request(path, options) {
   }
 }
 
-export const read = (name, id = "") => request(`/api/dashboard/${name}?${new URLSearchParams({ id })}`);
+export const read = (name, given = {}) => request(`/api/dashboard/${name}?${new URLSearchParams(given)}`);
 
-export const tool = (name, given = {}) =>
-  request(`/api/dashboard/tools/${name}`, { method: "POST", body: JSON.stringify({ ...given, agent_id: "dashboard" }) });
+export const post = (path, given) => request(`/api/dashboard/${path}`, { method: "POST", body: JSON.stringify(given) });
 
-/** Server-sent events, read with fetch because EventSource cannot send the key. */
-export async function listen(onEvent) {
-  for (let isFirst = true; ; isFirst = false) {
-    try {
-      const response = await send("/api/events");
-      if (!response.ok) throw new Error(response.statusText);
-      const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-      showLink("Live", "up");
-      if (!isFirst) onEvent("reconnected");
-      for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {
-        const lines = (rest + chunk.value).split("\n");
-        rest = lines.pop();
-        for (const line of lines) if (line.startsWith("event: ")) onEvent(line.slice(7));
-      }
-    } catch {
-      // Whatever broke the stream, the remedy is to open it again.
+export const tool = (name, given = {}) => post(`tools/${name}`, { ...given, agent_id: "dashboard" });
+
+/** Pages of a list, until there are `wanted` rows or no more. */
+export async function pages(ask, rows, wanted) {
+  let page = await ask(0);
+  while (page.next_offset && page[rows].length < wanted) {
+    const next = await ask(page.next_offset);
+    page = { ...next, [rows]: [...page[rows], ...next[rows]] };
+  }
+  return page;
+}
+
+const shown = () => new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+
+/**
+ * Asks the owner who it is and how many events of each kind it has seen. A stream for each tab would use up the
+ * six connections that a browser opens to one server.
+ */
+export async function follow(onOwner, onEvent) {
+  for (let seen; ; ) {
+    const reply = await request("/api/dashboard/events/counts", { patience: SILENCE_MS }).catch(() => null);
+    if (!reply) showLink("Reconnecting", "down");
+    else {
+      if (!isLive) showLink("Live", "up");
+      onOwner(reply.owner);
+      if (seen && !isLive) onEvent("reconnected");
+      for (const [kind, count] of Object.entries(reply.counts)) if (seen && seen[kind] !== count) onEvent(kind);
+      seen = reply.counts;
     }
-    showLink("Reconnecting", "down");
-    await pause(RETRY_MS);
+    isLive = Boolean(reply);
+    await pause(reply ? POLL_MS : RETRY_MS);
+    if (document.hidden && seen) await shown();
   }
 }

@@ -1,6 +1,6 @@
 // The frame: which view is shown, the theme, the keys, and passing events on.
 
-import { listen, owner, request } from "./api.js";
+import { follow, owner } from "./api.js";
 import { chip, relative } from "./dom.js";
 import { jspaceView } from "./jspace.js";
 import { memoryView } from "./memory.js";
@@ -67,18 +67,25 @@ function onKey(event) {
   if (target.href) target.click();
 }
 
-async function start() {
-  const health = await request("/api/health").catch(() => null);
-  if (!health) return setTimeout(start, 1500);
-  const name = health.workspace_root.split(/[\\/]/).pop();
-  Object.assign(owner, { name, isReadOnly: health.read_only });
+let drawnFor;
+
+function onOwner(identity) {
+  if (!drawnFor) start(identity);
+  drawnFor ??= JSON.stringify(identity);
+  if (drawnFor === JSON.stringify(identity)) return;
+  // Another project has none of this one's files and memories.
+  if (identity.project !== owner.project) history.replaceState(null, "", location.hash.split("?")[0]);
+  location.reload();
+}
+
+function start({ name, project, is_read_only: isReadOnly }) {
+  Object.assign(owner, { name, project, isReadOnly });
   document.title = `${name} · m1nd`;
-  document.getElementById("project").append(name, health.read_only ? chip("read-only") : "");
+  document.getElementById("project").append(name, isReadOnly ? chip("read-only") : "");
   addEventListener("hashchange", route);
   addEventListener("keydown", onKey);
   document.addEventListener("visibilitychange", refresh);
   route();
-  listen(refresh);
   setInterval(() => {
     for (const time of document.querySelectorAll("time")) time.textContent = relative(Date.parse(time.dateTime));
     refresh("minute");
@@ -86,4 +93,4 @@ async function start() {
 }
 
 setUpTheme();
-start();
+follow(onOwner, refresh);

@@ -60,7 +60,7 @@ function side(neighbours, total, isLeft, middle) {
 function table(title, neighbours, total) {
   const row = (each) =>
     h("li", h("a.mono", { href: linkTo("tree", { node: each.id }) }, each.name), h("span.muted", ` ${each.relation}, ${each.resolution} · ${each.path}`));
-  return total > 0 && h("details", h("summary", `${title}: ${number(total)}`), h("ul.compact", neighbours.map(row),
+  return total > 0 && h("details", { "data-key": title }, h("summary", `${title}: ${number(total)}`), h("ul.compact", { "data-key": `${title} list` }, neighbours.map(row),
     total > neighbours.length && h("li.muted", `${count(total - neighbours.length, "other")} not listed`)));
 }
 

@@ -1,7 +1,7 @@
 // The store's quality report, its repairs, and the memories that disagree.
 
 import { owner, tool } from "./api.js";
-import { attempt, button, card, chip, count, empty, fill, h, linkTo, noun, number, stat, toast } from "./dom.js";
+import { attempt, button, card, chip, count, empty, fill, h, linkTo, noun, number, quoted, stat, toast } from "./dom.js";
 import { retire } from "./record.js";
 
 const MOST_PREVIEWED = 12;
@@ -16,15 +16,22 @@ const REPAIRS = [
 
 const memoryLink = (id, text) => h("a.claim", { href: linkTo("memory", { id }) }, text);
 
-export async function fetchHealth() {
+const pairOf = ({ newer, older }) => `${newer.id} ${older.id}`;
+
+/** A conflict that was `listed` keeps its row once it is settled, so that no other takes its place under the pointer. */
+export async function fetchHealth(listed) {
   const [quality, conflicts] = await Promise.all([tool("memory_quality"), tool("conflicts")]);
-  return { quality, conflicts };
+  const open = new Set(conflicts.conflicts.map(pairOf));
+  for (const each of conflicts.conflicts) listed.set(pairOf(each), each);
+  // Of a long list, one that is missing may only have been pushed off its end.
+  const gone = conflicts.total > open.size ? "No longer listed" : "Settled";
+  return { quality, conflicts, rows: [...listed].map(([pair, each]) => ({ ...each, closed: !open.has(pair) && gone })) };
 }
 
 /** A plan names memories by id, and a person judges it by their words. */
 async function describe({ action = "archive", id, other_id: otherId }) {
   const quote = (each) =>
-    tool("get_node", { node_id: each }).then(({ text }) => memoryLink(each, `“${text.slice(0, 80)}${text.length > 80 ? "…" : ""}”`), () => each);
+    tool("get_node", { node_id: each }).then(({ text }) => memoryLink(each, quoted(text)), () => each);
   return h("li", chip(action), " ", await quote(id), otherId && [" → ", await quote(otherId)]);
 }
 
@@ -46,17 +53,18 @@ function repairItem([title, hint, name, given], refresh) {
         !owner.isReadOnly && h("div", button(`Apply ${count(report.total, "change")}`, apply, "primary"))]
       : h("p", "Nothing to change."));
   });
-  return h("li", h("div.spread", h("div", h("strong", title), h("p.muted", hint)), h("button", { type: "button", "aria-label": `Preview: ${title}`, onclick: preview }, "Preview")), plan);
+  return h("li", h("div.spread", h("div", h("strong", title), h("p.muted", hint)), h("button", { type: "button", "aria-label": `Preview: ${title}`, "data-key": title, onclick: preview }, "Preview")), plan);
 }
 
-function conflictItem({ newer, older, reason }, refresh) {
+function conflictItem({ newer, older, reason, closed }, refresh) {
+  const keep = (title, own, other) =>
+    closed ? button(closed) : button(`Keep the ${title.toLowerCase()}`, retire(other, refresh, `conflicts with ${own.id}`), "plain", `keep ${own.id} ${other.id}`);
   const side = (title, own, other) =>
-    h("div.side", h("span.muted", title), memoryLink(own.id, own.text),
-      !owner.isReadOnly && h("div", button(`Keep the ${title.toLowerCase()}`, retire(other.id, refresh, `conflicts with ${own.id}`))));
-  return h("li", h("p.muted", `These disagree: ${reason}.`), h("div.pair", side("Newer", newer, older), side("Older", older, newer)));
+    h("div.side", h("span.muted", title), memoryLink(own.id, own.text), !owner.isReadOnly && h("div", keep(title, own, other)));
+  return h("li", { class: closed && "closed" }, h("p.muted", `These disagree: ${reason}.`), h("div.pair", side("Newer", newer, older), side("Older", older, newer)));
 }
 
-export function drawHealth({ quality, conflicts }, refresh) {
+export function drawHealth({ quality, conflicts, rows }, refresh) {
   const title = h("div", h("h1", "Memory quality"), h("p.muted", "Stale and conflicting memories weigh most in the grade; unlinked ones least."));
   if (!quality.memories) {
     return [title, card("Report", null, empty("Nothing to grade yet", "Store a first memory: ", h("code", 'm1nd memory remember "Totals are rounded once"')))];
@@ -73,7 +81,8 @@ export function drawHealth({ quality, conflicts }, refresh) {
       fault(quality.stale, "stale"), fault(quality.conflicts, noun(quality.conflicts, "conflict")), fault(quality.duplicates, noun(quality.duplicates, "duplicate")), fault(quality.expired, "expired"),
       stat(number(quality.orphans), "unlinked")),
     card("Conflicts", !owner.isReadOnly && button("Look again", detect),
-      conflicts.total ? h("ul.list", conflicts.conflicts.map((each) => conflictItem(each, refresh))) : h("p.muted", "No two memories are known to disagree."),
+      rows.length > 0 && h("ul.list", rows.map((each) => conflictItem(each, refresh))),
+      !conflicts.total && h("p.muted", "No two memories are known to disagree."),
       conflicts.total > conflicts.conflicts.length && h("p.muted", `The newest ${conflicts.conflicts.length} of ${number(conflicts.total)}.`)),
     card("Repairs", null, h("ul.list", REPAIRS.map((each) => repairItem(each, refresh)))),
   ];

@@ -1,7 +1,7 @@
 // JSPACE: the global workspace. RAW panels show what agents did; CURATED ones, what memory kept.
 
 import { owner, tool } from "./api.js";
-import { attempt, card, chip, count, empty, h, linkTo, meta, number, region, relative, when } from "./dom.js";
+import { attempt, card, chip, count, empty, feed, h, linkTo, meta, number, region, relative, when } from "./dom.js";
 
 const raw = () => chip("RAW");
 const curated = () => chip("CURATED", "good");
@@ -36,20 +36,32 @@ function agentsAtWork({ agents }) {
   return card("Agents at work", raw(), agents.length ? h("ul.list", agents.map(item)) : h("p.muted", "No agent has called in the last ten minutes."));
 }
 
-const feed = (label, items) => h("ul.feed", { tabindex: 0, "aria-label": label }, items);
-
-function liveFeed({ calls }) {
-  const item = (call) =>
-    h("li", when(call.at_ms), h("span.line", { title: call.subject }, h("strong", call.agent), " ", h("code", call.tool), " ", call.error && chip(call.error, "stale"), " ", call.subject));
-  return card("Live feed", raw(), calls.length ? feed("Calls", calls.map(item)) : h("p.muted", "Agents' MCP and REST calls appear here as they happen."));
+/** A card that stays on the page while its feed grows. */
+function feedCard(title, mark, list, otherwise) {
+  const note = h("p.muted", "Loading…");
+  async function load(items) {
+    try {
+      list.update(await items);
+      Object.assign(note, { textContent: otherwise, className: "muted", hidden: list.element.hasChildNodes() });
+    } catch (error) {
+      Object.assign(note, { textContent: error.message, className: "error", hidden: false });
+    }
+  }
+  return { element: card(title, mark, note, list.element), load };
 }
 
-function eventList({ events }) {
+function liveFeed() {
+  const item = (call) =>
+    h("li", when(call.at_ms), h("span.line", { title: call.subject }, h("strong", call.agent), " ", h("code", call.tool), " ", call.error && chip(call.error, "stale"), " ", call.subject));
+  return feedCard("Live feed", raw(), feed("Calls", item), "Agents' MCP and REST calls appear here as they happen.");
+}
+
+function eventList() {
   const tones = { created: "good", entered: "good", reinforced: "good", expired: "stale", retired: "stale" };
   const item = (event) =>
     h("li", when(event.at_ms), h("span.line", { title: event.detail }, chip(event.kind, tones[event.kind]), " ",
       event.memory_id ? h("a.claim", { href: linkTo("memory", { id: event.memory_id }) }, event.text ?? event.memory_id) : event.detail));
-  return card("Events", curated(), events.length ? feed("Events", events.map(item)) : h("p.muted", "Nothing has happened to a memory in the last 30 days."));
+  return feedCard("Events", curated(), feed("Events", item), "Nothing has happened to a memory in the last 30 days.");
 }
 
 function loopSwitch({ enabled, interval_seconds: seconds }, refresh) {
@@ -60,7 +72,8 @@ function loopSwitch({ enabled, interval_seconds: seconds }, refresh) {
 }
 
 export function jspaceView() {
-  const [loop, heat, funnel, agents, calls, events] = Array.from({ length: 6 }, () => region(h("div")));
+  const [loop, heat, funnel, agents] = Array.from({ length: 4 }, () => region(h("div")));
+  const [calls, events] = [liveFeed(), eventList()];
 
   function refresh() {
     const [overview, activity, live] = ["overview", "raw", "live"].map((view) => tool("jspace", { view }));
@@ -69,8 +82,8 @@ export function jspaceView() {
       heat.load(() => overview, heatMap),
       funnel.load(() => overview, funnelOf),
       agents.load(() => activity, agentsAtWork),
-      calls.load(() => activity, liveFeed),
-      events.load(() => live, eventList),
+      calls.load(activity.then((reply) => reply.calls)),
+      events.load(live.then((reply) => reply.events)),
     ]);
   }
 

@@ -1,11 +1,12 @@
 // Memory: the list and its search on the left; one memory, or the store's health, on the right.
 
-import { tool } from "./api.js";
+import { owner, pages, read, tool } from "./api.js";
 import { button, chip, count, empty, h, linkTo, meta, prose, region, when } from "./dom.js";
 import { drawHealth, fetchHealth } from "./health.js";
-import { drawRecord, editor, fetchRecord } from "./record.js";
+import { draftOf, drawRecord, editor, fetchRecord } from "./record.js";
 
 const PAGE = 30;
+const VERSIONS = 50;
 const NONE = {
   active: ["No memories yet", "Agents add them with `remember` and `memorize`."],
   forgotten: ["Nothing is retired", "A retired memory waits here, and can be restored."],
@@ -18,21 +19,20 @@ export function memoryView() {
   const input = h("input", { type: "search", placeholder: "Search memories", "aria-label": "Search memories", oninput: () => input.value || search() });
   const state = h("select", { "aria-label": "Which memories", onchange: () => ((input.value = ""), search()) },
     h("option", { value: "active" }, "Active"), h("option", { value: "forgotten" }, "Retired"), h("option", { value: "archived" }, "Archived"));
-  let id, found, query = "", wanted = PAGE, isEditing = false;
+  let id, shown, found, query = "", wanted = PAGE, versions = VERSIONS, isEditing = false;
+  const conflicts = new Map();
 
   async function fetchRows() {
+    if (!query) return pages((offset) => tool("list_nodes", { limit: PAGE, offset, state: state.value }), "results", wanted);
+    if (state.value !== "active") return pages((offset) => read(state.value, { query, offset }), "results", wanted);
     // Each search counts as a recall, so it is not repeated for every event; its rows are read again instead.
-    if (query && found) {
+    if (found) {
       const rows = await Promise.all(found.results.map((row) => tool("get_node", { node_id: row.id })));
       return { ...found, results: rows.filter((row) => !row.state) };
     }
-    const ask = (offset) => tool(query ? "recall" : "list_nodes", { limit: PAGE, offset, ...(query ? { query } : { state: state.value }) });
-    let page = await ask(0);
-    while (page.next_offset && page.results.length < wanted) {
-      const next = await ask(page.next_offset);
-      page = { ...next, results: [...page.results, ...next.results] };
-    }
-    if (query) found = page;
+    const asked = query;
+    const page = await pages((offset) => tool("recall", { limit: PAGE, offset, query: asked }), "results", wanted);
+    if (asked === query) found = page;
     return page;
   }
 
@@ -40,36 +40,44 @@ export function memoryView() {
     const item = (row) =>
       h("li", h("a.entry", { href: linkTo("memory", { id: row.id }), "aria-current": row.id === id && "true" },
         h("span.clamp", row.label ? [h("strong", row.label), ` ${row.text}`] : row.text),
-        meta(row.stale && chip("stale", "stale"), row.superseded_by && chip("superseded"), row.kind, row.author, when(row.created_at))));
+        meta(row.stale && chip("stale", "stale"), row.superseded_by && chip("superseded"), row.status === "refuted" && chip("refuted"),
+          draftOf(row.id).get() && chip("draft", "guess"), row.kind, row.author, when(row.created_at))));
     const [title, hint] = query ? ["No match", page.filtering_reason ?? ""] : NONE[state.value];
     if (!page.results.length) return empty(title, prose(hint));
     const more = () => ((wanted = page.results.length + PAGE), (found = null), loadList());
     return [
-      h("p.muted.caption", query ? "Best match first" : `${count(page.total, "memory", "memories")}, newest first`),
+      h("p.muted.caption", query && state.value === "active" ? "Best match first" : `${count(page.total, "memory", "memories")}, newest first`),
       h("ul.entries", page.results.map(item)),
       page.next_offset && h("p.caption", button("Show more", more)),
     ];
   }
 
-  const loadList = () => list.load(async () => ({ ...(await fetchRows()), id, state: state.value }), drawRows);
+  const loadList = () => list.load(async () => ({ ...(await fetchRows()), id, query, state: state.value, hasDraft: Boolean(draftOf(id).get()) }), drawRows);
 
   function search(event) {
     event?.preventDefault();
     [query, found, wanted] = [input.value.trim(), null, PAGE];
-    if (query) state.value = "active";
     loadList();
   }
 
   function edit(record) {
     isEditing = true;
-    detail.show(editor(record, () => ((isEditing = false), refresh())));
+    // A save may end after another memory has been chosen.
+    detail.show(editor(record, () => ((isEditing &&= record.id !== shown), refresh())));
+    shown = record.id;
     detail.element.querySelector("textarea").focus();
   }
 
-  function loadDetail() {
+  const showOlder = (listed) => ((versions = listed + VERSIONS), loadDetail());
+
+  async function loadDetail() {
     if (isEditing) return;
-    if (!id) return detail.load(fetchHealth, (health) => drawHealth(health, refresh));
-    return detail.load(() => fetchRecord(id), (record) => drawRecord(record, { refresh, edit }));
+    if (!id) return detail.load(() => fetchHealth(conflicts), (health) => drawHealth(health, refresh));
+    const asked = id;
+    const record = fetchRecord(asked, versions);
+    await detail.load(() => record, (found) => drawRecord(found, { refresh, edit, showOlder }));
+    const { memory } = await record.catch(() => ({}));
+    if (asked === id && !isEditing && memory && !memory.state && !owner.isReadOnly && draftOf(memory.id).get()) edit(memory);
   }
 
   const refresh = () => Promise.all([loadList(), loadDetail()]);
@@ -80,7 +88,8 @@ export function memoryView() {
       h("div.scroll", detail.element)),
     follows: ["graph_changed", "memory_changed"],
     show(parameters) {
-      isEditing &&= id === parameters.get("id");
+      if (id !== parameters.get("id")) [isEditing, versions] = [false, VERSIONS];
+      conflicts.clear();
       id = parameters.get("id");
       refresh();
     },

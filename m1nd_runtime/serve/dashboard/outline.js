@@ -1,10 +1,11 @@
 // The tree control. Only the rows in sight exist, so its cost does not grow with the project.
 
 import { read } from "./api.js";
-import { count, h, toast } from "./dom.js";
+import { count, h, number, toast } from "./dom.js";
 
 const ROW = 26;
 const SPARE_ROWS = 8;
+const TYPING_MS = 120;
 const GLYPHS = { class: "C", function: "ƒ", variable: "v", interface: "I", enum: "E", struct: "S", trait: "T" };
 const parentOf = (path) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 
@@ -52,7 +53,7 @@ export function outline(onChoose) {
   const symbols = new Map();
   let files = [], plain = new Set(), folders = foldersOf([]), marks = new Map(), rows = [];
   let filter = { words: [], onlyPinned: false };
-  let cursor, chosen;
+  let cursor, chosen, found, typing;
 
   function addFile(path, depth, name) {
     const id = `file::${path}`;
@@ -72,19 +73,42 @@ export function outline(onChoose) {
     for (const each of folders.get(path).files) addFile(each, depth, tail(each));
   }
 
+  /** Symbols whose names match, after the files. */
+  function addFound() {
+    const listed = new Set(rows.map((row) => row.id));
+    for (const each of found?.symbols ?? []) {
+      const row = { ...each, symbol: each.name, depth: 0, place: each.path };
+      if (!listed.has(row.id) && (!filter.onlyPinned || pinsAt(row).length)) rows.push(row);
+    }
+    const rest = found ? found.total - found.symbols.length : 0;
+    if (rest) rows.push({ id: "more", type: "more", depth: 0, name: `${number(rest)} more symbols. Type more of the name.` });
+  }
+
+  async function findSymbols() {
+    const asked = filter;
+    if (!asked.words.length) return;
+    const reply = await read("find", { query: asked.words.join(" ") }).catch((error) => (toast(error.message), { symbols: [], total: 0 }));
+    if (asked !== filter) return;
+    found = reply;
+    layOut();
+    if (document.activeElement === element && !rows.some((row) => row.id === cursor)) moveTo(0);
+  }
+
+  const pinsAt = (row) => (marks.get(row.path) ?? []).filter((pin) => !row.symbol || holds(row.symbol, pin.symbol));
+
   function layOut() {
     rows = [];
     const matches = (path) =>
       (!filter.onlyPinned || marks.has(path)) && filter.words.every((word) => path.toLowerCase().includes(word));
     if (filter.words.length || filter.onlyPinned) for (const path of files.filter(matches)) addFile(path, 0, path);
     else addFolder("", 0);
+    addFound();
     sheet.style.height = `${rows.length * ROW}px`;
-    sheet.dataset.empty = rows.length ? "" : files.length ? "No file matches." : "No files.";
+    sheet.dataset.empty = rows.length ? "" : !files.length ? "No files." : filter.words.length && !found ? "Searching…" : "No file or symbol matches.";
     paint();
   }
 
   function drawRow(row, place) {
-    const pins = (marks.get(row.path) ?? []).filter((pin) => !row.symbol || holds(row.symbol, pin.symbol));
     const cut = row.type === "file" ? row.name.lastIndexOf("/") : -1;
     return h(
       `div.row.${row.symbol ? "symbol" : row.type}`,
@@ -100,8 +124,8 @@ export function outline(onChoose) {
         onclick: (event) => choose(row, event.target.matches(".twist")),
       },
       h("span.twist", { "aria-hidden": "true" }, row.symbol && (GLYPHS[row.type] ?? "·")),
-      h("span.name", row.name.slice(cut + 1), cut > 0 && h("small", ` ${row.name.slice(0, cut)}`)),
-      badges(pins),
+      h("span.name", h("span", row.name.slice(cut + 1)), cut > 0 && h("small", ` ${row.name.slice(0, cut)}`), row.place && h("small", ` ${row.place}`)),
+      badges(pinsAt(row)),
     );
   }
 
@@ -112,7 +136,7 @@ export function outline(onChoose) {
     element.setAttribute("aria-activedescendant", sheet.querySelector(".cursor")?.id ?? "");
   }
 
-  const fetchSymbols = async (id) => symbols.set(id, (await read("symbols", id)).symbols);
+  const fetchSymbols = async (id) => symbols.set(id, (await read("symbols", { id })).symbols);
 
   async function setOpen(row, isOpen) {
     open[isOpen ? "add" : "delete"](row.id);
@@ -124,7 +148,7 @@ export function outline(onChoose) {
     cursor = row.id;
     const toggles = row.canOpen && (onlyToggle || row.type === "folder" || row.id === chosen);
     if (toggles) setOpen(row, !open.has(row.id));
-    else onChoose(row.id);
+    else if (row.path) onChoose(row.id);
   }
 
   function moveTo(place) {
@@ -161,11 +185,15 @@ export function outline(onChoose) {
       await Promise.all(shown.map((id) => fetchSymbols(id).catch(() => open.delete(id))));
       for (const id of symbols.keys()) if (!open.has(id)) symbols.delete(id);
       layOut();
+      findSymbols();
     },
     narrow(text, onlyPinned) {
       filter = { words: text.toLowerCase().split(/\s+/).filter(Boolean), onlyPinned };
+      found = undefined;
       element.scrollTop = 0;
       layOut();
+      clearTimeout(typing);
+      typing = setTimeout(findSymbols, TYPING_MS);
     },
     enter() {
       element.focus();

@@ -40,7 +40,7 @@ function drawPacket(packet) {
       column("Unknown", "stale", "What m1nd cannot vouch for.",
         [!isTrusted && h("li", `Trust is ${binding.trust_mode}.`), memory.filter((each) => each.stale).map(memoryItem),
           [...packet.honest_gaps, ...(packet.notices ?? []), ...packet.non_claims].map((gap) => h("li", prose(gap)))], "Nothing.")),
-    h("details", h("summary", "The packet as JSON"), h("pre", JSON.stringify(packet, null, 2))),
+    h("details", { "data-key": "packet" }, h("summary", "The packet as JSON"), h("pre", JSON.stringify(packet, null, 2))),
   ];
 }
 

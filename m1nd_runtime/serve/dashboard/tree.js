@@ -9,20 +9,33 @@ const MOST_LISTED = 30;
 const once = (pins) => [...new Map(pins.map((pin) => [pin.id, pin])).values()];
 
 export const placeLink = ({ path, symbol, line }) =>
-  h("a.mono", { href: linkTo("tree", { node: line ? `${path}:${line}` : `file::${path}` }) }, symbol ? `${path} › ${symbol}` : path);
+  h("a.mono", { href: linkTo("tree", { node: line ? `${path}:${line}` : `file::${path}` }) }, symbol ? `${path} › ${symbol}` : line ? `${path}:${line}` : path);
 
 const faultOf = ({ fault }) => fault && card("Memories cannot be shown", null, h("p.error", { role: "alert" }, fault));
 
-function pinList(pins) {
+/** `all` has each memory's other pins too, since the code that changed may be elsewhere. */
+function pinList(pins, all) {
+  const changed = Map.groupBy(all.filter((pin) => pin.reason), (pin) => pin.id);
+  const change = (pin) => [
+    h("p.muted", placeLink(pin), " ", pin.reason),
+    pin.diff && diff(pin.diff, `${pin.id} ${pin.path} ${pin.symbol}`),
+    /…( \d+ more lines)?$/m.test(pin.diff ?? "") && h("p", h("a", { href: linkTo("memory", { id: pin.id }) }, "Show the whole diff")),
+  ];
   const item = (pin) =>
     h(`li.note.${pin.stale ? "stale" : "good"}`,
       h("a.claim", { href: linkTo("memory", { id: pin.id }) }, pin.text),
-      meta(pin.stale ? chip("stale", "stale") : chip("unchanged", "good"), pin.kind, `by ${pin.author}`, placeLink(pin)),
-      pin.stale && h("p.muted", pin.stale_reason),
-      pin.diff && diff(pin.diff));
+      meta(pin.stale ? chip("stale", "stale") : chip("unchanged", "good"), pin.kind, `by ${pin.author}`, !pin.stale && placeLink(pin)),
+      (changed.get(pin.id) ?? []).map(change));
   const ordered = once(pins).sort((a, b) => b.stale - a.stale);
   const rest = ordered.length - MOST_LISTED;
   return h("ul.notes", ordered.slice(0, MOST_LISTED).map(item), rest > 0 && h("li.muted", `And ${number(rest)} more, in Memory.`));
+}
+
+function drawSource({ node, source }) {
+  const rest = node.line_end - node.line + 1 - source.length;
+  const line = (text, at) => h("span", { "data-line": node.line + at }, text);
+  return card("Source", rest > 0 && h("span.muted", `the first ${count(source.length, "line")}`),
+    h("pre.source", { tabindex: 0, "data-key": `source ${node.id}` }, source.map(line)));
 }
 
 function summary({ project, pinned }) {
@@ -41,8 +54,8 @@ function summary({ project, pinned }) {
     faultOf(pinned),
     pinned.total > pinned.shown && h("p.muted", `The newest ${number(pinned.shown)} are pinned and checked here.`),
     !project.files.length && card("Code", null, empty("No files yet", "They appear here as soon as they are saved in this folder.")),
-    stale.length > 0 && card("The code has changed under these", null, pinList(stale)),
-    fresh.length > 0 && card("Pinned memories", null, pinList(fresh)),
+    stale.length > 0 && card("The code has changed under these", null, pinList(stale, pinned.pins)),
+    fresh.length > 0 && card("Pinned memories", null, pinList(fresh, pinned.pins)),
     pinned.total === 0 && card("Pinned memories", null,
       empty("Nothing is pinned to code yet", "Agents pin what they learn with ", h("code", "memorize"), ". You can too: ",
         h("code", 'm1nd memory remember "…" -e path/to/file'))),
@@ -59,7 +72,8 @@ function place({ found, pinned }) {
       found.signature && h("p.mono.signature", found.signature),
       found.summary && h("p", found.summary)),
     faultOf(pinned),
-    pins.length > 0 && card("Memories", null, pinList(pins)),
+    pins.length > 0 && card("Memories", null, pinList(pins, pinned.pins)),
+    found.source && drawSource(found),
     card("Neighbourhood", null, drawNeighbourhood(found)),
   ];
 }
@@ -73,7 +87,7 @@ export function treeView() {
     event.preventDefault();
     tree.enter();
   };
-  const filter = h("input", { type: "search", placeholder: "Filter files", "aria-label": "Filter files", oninput: narrow, onkeydown });
+  const filter = h("input", { type: "search", placeholder: "Filter files and symbols", "aria-label": "Filter files and symbols", oninput: narrow, onkeydown });
   const onlyPinned = h("input", { type: "checkbox", onchange: narrow });
   let node, loading;
 
@@ -89,7 +103,7 @@ export function treeView() {
     const asked = node;
     return detail.load(async () => {
       const loaded = await loading;
-      const found = asked && (await read("node", asked));
+      const found = asked && (await read("node", { id: asked }));
       if (reveals && asked === node) await tree.reveal(found?.node);
       return found ? { found, pinned: loaded.pinned } : loaded;
     }, (data) => (data.found ? place(data) : summary(data)));

@@ -1,6 +1,7 @@
 """The dashboard's page, and what it reads. /api/dashboard is its own, and may change with any release."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from hashlib import sha256
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -8,10 +9,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from m1nd_runtime.errors import NotFound
+from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.serve.backend import Peer
 from m1nd_runtime.serve.http.bodies import object_in, respond
 from m1nd_runtime.serve.service import Service
+from m1nd_runtime.version import __version__
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
@@ -20,6 +22,18 @@ if TYPE_CHECKING:
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _PATIENCE_SECONDS = 1.0
 """After this, the page shows the index's progress and asks again."""
+
+
+def identity_of(service: Service) -> dict[str, object]:
+    """What a page was drawn for. Another owner may take the port while it is open."""
+    settings = service.settings
+    root = settings.binding.workspace.root
+    return {
+        "name": root.name or str(root),
+        "project": sha256(bytes(root)).hexdigest()[:16],
+        "is_read_only": settings.read_only,
+        "version": __version__,
+    }
 
 
 def routes(service: Service) -> list[BaseRoute]:
@@ -39,25 +53,48 @@ def routes(service: Service) -> list[BaseRoute]:
             raise NotFound("The dashboard has no such file.", "Open / instead.")
         return Response(assets[name][0], media_type=assets[name][1])
 
+    def check_project(request: Request) -> None:
+        own = identity_of(service)["project"]
+        if request.headers.get("m1nd-project", own) != own:
+            raise InvalidInput(
+                "Another project is served at this address now.", "The page is about to follow."
+            )
+
     async def call(request: Request) -> Response:
+        check_project(request)
         return respond(await service.call(peer, request.path_params["name"], await object_in(request)))
 
     async def read(request: Request) -> Response:
-        work = _reading(request.path_params["name"], request.query_params.get("id", ""))
+        check_project(request)
+        work = _reading(request.path_params["name"], request.query_params)
         return respond(await service.view(work, _PATIENCE_SECONDS))
+
+    async def still_holds(request: Request) -> Response:
+        from m1nd_runtime.compose import memory_page
+
+        check_project(request)
+        memory_id = request.path_params["id"]
+        moved = {cited: str(now) for cited, now in (await object_in(request)).items()}
+        answer = await service.view(
+            lambda runtime: memory_page.still_holds(runtime, memory_id, moved), _PATIENCE_SECONDS
+        )
+        return respond(answer)
 
     return [
         Route("/", asset),
         Route("/static/{name}", asset),
         Route("/api/dashboard/tools/{name}", call, methods=["POST"]),
+        Route("/api/dashboard/still-holds/{id}", still_holds, methods=["POST"]),
         Route("/api/dashboard/{name}", read),
     ]
 
 
-def _reading(name: str, node: str) -> Callable[["Runtime"], object]:
-    from m1nd_runtime.compose import living_tree
+def _reading(name: str, given: Mapping[str, str]) -> Callable[["Runtime"], object]:
+    from m1nd_runtime.compose import living_tree, memory_page
     from m1nd_runtime.compose.mission_board import latest_missions
 
+    node, query, offset = (given.get(each, "") for each in ("id", "query", "offset"))
+    start = int(offset[:9]) if offset.isdecimal() else 0
     readings: dict[str, Callable[[Runtime], object]] = {
         "files": lambda runtime: runtime.read(living_tree.files),
         "pins": living_tree.pins,
@@ -65,6 +102,10 @@ def _reading(name: str, node: str) -> Callable[["Runtime"], object]:
             "symbols": runtime.read(lambda snapshot: living_tree.symbols(snapshot, node))
         },
         "node": lambda runtime: runtime.read(lambda snapshot: living_tree.neighbourhood(snapshot, node)),
+        "find": lambda runtime: runtime.read(lambda snapshot: living_tree.find_symbols(snapshot, query)),
+        "memory": lambda runtime: memory_page.record(runtime, node),
+        "forgotten": lambda runtime: memory_page.search_inactive(runtime, name, query, start),
+        "archived": lambda runtime: memory_page.search_inactive(runtime, name, query, start),
         "missions": latest_missions,
     }
     if name not in readings:

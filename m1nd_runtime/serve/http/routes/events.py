@@ -1,29 +1,72 @@
-"""/api/events: server-sent events."""
+"""What happens in the owner: as server-sent events at /api/events, and as counts for the dashboard."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import suppress
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
 
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
 
 from m1nd_runtime.errors import M1ndError
+from m1nd_runtime.serve.http.routes import json_response
+from m1nd_runtime.serve.http.routes.dashboard import identity_of
 from m1nd_runtime.serve.service import Service
 
 _LOOK_SECONDS = 1.0
 _AWAY_SECONDS = 10.0
 _KEEPALIVE_SECONDS = 15.0
+_UNWATCHED_SECONDS = 10.0
+
+
+class _Watch:
+    """Looks for changes while somebody listens, and counts them while some page asks.
+
+    Pages ask instead of listening, because a browser opens only six connections to one server.
+    """
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._tasks: dict[object, asyncio.Task[None]] = {}
+        self._counts: Counter[str] = Counter()
+        self._asked_at = 0.0
+
+    @contextmanager
+    def listen(self) -> Iterator["asyncio.Queue[tuple[str, str] | None]"]:
+        with self._service.events.listen() as queue:
+            for look in (_look_for_edits, _look_for_writes):
+                if not self._is_running(look):
+                    self._tasks[look] = asyncio.create_task(look(self._service))
+            yield queue
+
+    def counts(self) -> Counter[str]:
+        self._asked_at = time.monotonic()
+        if not self._is_running(self._count):
+            # Anything may have happened while nobody counted.
+            self._counts["reconnected"] = time.time_ns() // 1_000_000
+            self._tasks[self._count] = asyncio.create_task(self._count())
+        return self._counts
+
+    async def _count(self) -> None:
+        with self.listen() as queue:
+            while time.monotonic() - self._asked_at < _UNWATCHED_SECONDS:
+                with suppress(TimeoutError):
+                    event = await asyncio.wait_for(queue.get(), _UNWATCHED_SECONDS)
+                    if event is None:
+                        return
+                    self._counts[event[0]] += 1
+
+    def _is_running(self, work: object) -> bool:
+        return work in self._tasks and not self._tasks[work].done()
 
 
 def routes(service: Service) -> list[BaseRoute]:
-    looking: dict[object, asyncio.Task[None]] = {}
+    watch = _Watch(service)
 
     async def stream() -> AsyncIterator[str]:
-        with service.events.listen() as queue:
-            for look in (_look_for_edits, _look_for_writes):
-                if look not in looking or looking[look].done():
-                    looking[look] = asyncio.create_task(look(service))
+        with watch.listen() as queue:
             yield ": listening\n\n"
             while True:
                 with suppress(TimeoutError):
@@ -39,7 +82,11 @@ def routes(service: Service) -> list[BaseRoute]:
             stream(), media_type="text/event-stream", headers={"Cache-Control": "no-store"}
         )
 
-    return [Route("/api/events", events)]
+    async def counts(request: Request) -> Response:
+        return json_response({"owner": identity_of(service), "counts": watch.counts()})
+
+    for_the_page = [Route("/api/dashboard/events/counts", counts)] if service.settings.has_dashboard else []
+    return [Route("/api/events", events), *for_the_page]
 
 
 async def _look_for_edits(service: Service) -> None:
