@@ -11,7 +11,8 @@ const REPAIRS = [
   ["Link orphans", "Links each unlinked memory to the one most like it.", ...mend("link-orphans")],
   ["Connect groups", "Joins groups of memories that are about the same thing.", ...mend("connect-components")],
   ["Repair links", "Points links at what replaced a merged or superseded memory.", ...mend("repair-orphan-edges")],
-  ["Archive the expired", "Spares what is important, recalled or still anchored.", "memory_gc", {}],
+  ["Archive the expired", "Only old sessions and events, and what was given an expiry.", "memory_gc", { rule: "expired" }],
+  ["Archive the old and unused", "Spares what is important, recalled or still anchored.", "memory_gc", { rule: "all" }],
 ];
 
 const memoryLink = (id, text) => h("a.claim", { href: linkTo("memory", { id }) }, text);
