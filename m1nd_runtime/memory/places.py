@@ -77,7 +77,7 @@ def edited_span(anchor: Anchor, then: str | None, lines: Sequence[str]) -> tuple
     if start is None or scores[start] < 0.5:
         return (anchor.line, last_line(anchor, lines, anchor.line)) if not growth else None
     # Lines may have come or gone among them, so each end is placed by the nearest line that is still there.
-    slack = abs(growth)
+    slack = abs(growth) + len(old)
     offset = max(0, start - slack)
     matcher = SequenceMatcher(None, old, new[offset : start + len(old) + slack], autojunk=False)
     kept = [
