@@ -49,7 +49,9 @@ def rows(result: Result) -> None:
             _say("")
         _row(row)
     if not result["results"]:
-        _say(result.get("filtering_reason") or 'No memories. `m1nd memory remember "…"` stores one.')
+        reason = result.get("filtering_reason") or 'No memories. `m1nd memory remember "…"` stores one.'
+        # The terminal wraps it, so that a command in it can be copied whole.
+        console().print(styled(reason), soft_wrap=True)
         _mentions(result.get("archived", []))
     if "next_offset" in result:
         _say((f"\nThere are more: --offset {result['next_offset']}", "dim"))

@@ -14,7 +14,7 @@ from m1nd_runtime.memory.conversation import is_conversation, turn_of
 from m1nd_runtime.memory.question import Question, is_slip
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.store import LIVING, Entry, Filter, MemoryStore
-from m1nd_runtime.memory.words import ASKS, DATED, EXPLAINS, GENERIC_TERMS, SPEAKER, label_of
+from m1nd_runtime.memory.words import ASKS, DATED, EXPLAINS, GENERIC_TERMS, SPEAKER, label_of, terms_of
 
 POOL = 30
 CONTEXT_FOR = 10
@@ -47,6 +47,9 @@ ADDS_TO_BEST = 0.35
 GENERIC = 0.3
 """What is left of the weight of a word that could stand in a note or a task on any topic."""
 UNSEEN = 0.5
+_TOPICLESS = GENERIC_TERMS.union(
+    terms_of("code current earlier key known latest list open past previous project recent show team user")
+)
 _MOST_TERMS = 32
 _MOST_SLIPS = 3
 _LONG_WORD = 7
@@ -132,7 +135,9 @@ class _Ranking:
         size = store.size()
         terms = dict.fromkeys(self._meant.get(term, term) for term in counts)
         rarity = {term: math.log(1 + (size + 1) / (max(self._counts[term], 1) + 0.5)) for term in terms}
-        rarity |= {term: rarity[term] * GENERIC for term in rarity.keys() & GENERIC_TERMS}
+        # A query with no topic, such as "recent decisions", asks for the notes under a heading.
+        self._generic = frozenset() if terms.keys() <= _TOPICLESS else GENERIC_TERMS
+        rarity |= {term: rarity[term] * GENERIC for term in rarity.keys() & self._generic}
         known = sorted((term for term in terms if self._counts[term]), key=lambda term: -rarity[term])
         self._rarity = {term: rarity[term] for term in known[:_MOST_TERMS]}
         # The more a store holds, the more a word that it has never seen says of another topic.
@@ -216,9 +221,9 @@ class _Ranking:
     def _on_topic(self, order: list[Entry], scores: dict[str, float], speakers: set[str]) -> Iterator[Entry]:
         """A note says what it is about, so one that only shares a stray word is about something else."""
         covered: set[str] = set()
-        best = self._weights(order[0]).keys() - GENERIC_TERMS
+        best = self._weights(order[0]).keys() - self._generic
         for entry in order:
-            held = self._weights(entry).keys() - GENERIC_TERMS
+            held = self._weights(entry).keys() - self._generic
             least = ADDS_TO_BEST if len(held) > 1 or held - covered else NEAR_BEST
             if held >= best or _speaker(entry) in speakers or scores[entry.id] >= least * scores[order[0].id]:
                 covered |= held
@@ -230,9 +235,11 @@ class _Ranking:
         return sum(self._part.get(term, 0) for term in {*terms, *dated}) / self._whole
 
     def _answers(self, entry: Entry, terms: set[str]) -> bool:
+        if terms <= self._generic:
+            return False
         if self._share(entry, terms) >= (LEAST_SHARE_OF_SEVERAL if len(terms) > 1 else LEAST_SHARE):
             return True
-        held = len(self._weights(entry))
+        held = len(self._weights(entry).keys() - self._generic)
         return held > 1 and held >= LEAST_OWN_SHARE * _word_count(entry)
 
     def _weights(self, entry: Entry) -> dict[str, float]:

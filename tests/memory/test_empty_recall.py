@@ -2,6 +2,10 @@ import json
 
 import pytest
 
+from m1nd_cli.memory import view
+from tests.serve.test_rest import api
+from tests.serving import Owner
+
 RULE = "Never run migrations against the production database by hand"
 
 
@@ -43,3 +47,12 @@ def test_the_archive_is_not_offered_for_other_topics_other_filters_or_what_was_f
             False,
         )
     assert "2 matches" in agent.recall(query="by hand")["filtering_reason"]
+
+
+@pytest.mark.usefixtures("archive")
+def test_rest_and_a_terminal_say_it_too(shop, capsys):
+    with Owner(shop.root) as owner, api(owner) as http:
+        reply = http.post("/search/hybrid", json={"query": "migrations"}).json()
+    view.rows(reply)
+    shown = capsys.readouterr().out
+    assert ("`m1nd memory restore m-rule`" in shown, RULE in shown) == (True, True)

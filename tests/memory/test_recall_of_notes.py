@@ -42,8 +42,10 @@ def test_a_neighbour_does_not_borrow_its_way_into_an_answer_about_code(agent):
 
 def test_a_heading_finds_its_notes_and_does_not_stand_in_for_a_topic(agent):
     tax, van = (agent.learn(f"Decision: {each}") for each in (ROUNDING, OTHERS[0]))
-    assert set(agent.found("decisions")) == {tax, van}
+    assert set(agent.found("decisions")) == set(agent.found("recent decisions")) == {tax, van}
     assert (agent.found("the decision on tax"), agent.found("the decision on Kafka")) == ([tax], [])
+    agent.learn("Decision: use tabs")
+    assert agent.found("decision on which database to use") == []
 
 
 def test_reasons_that_share_only_a_heading_are_not_each_other_s_causes(agent):
