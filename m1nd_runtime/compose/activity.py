@@ -7,6 +7,7 @@ from m1nd_runtime.compose.jspace_store import Call, JspaceStore
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.memory.times import now_ms
+from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
 
 _SUBJECTS = (
@@ -49,7 +50,5 @@ def begin_noting(runtime: Runtime) -> None:
 
 
 def _brief(text: str, chars: int) -> str:
-    from m1nd_runtime.redaction import redact
-
     # Masked before it is cut, because half a secret is not recognised.
     return clip(" ".join(redact(text[:_MASKED_CHARS]).split()), chars).encode(errors="replace").decode()

@@ -16,7 +16,6 @@ from m1nd_runtime.investigations.trails import Heading, Resumed
 from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.memory.likeness import Alike, disagreement
 from m1nd_runtime.memory.record import Memory
-from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import INLINE, clip
 
 Given = Mapping[str, Any]
@@ -53,12 +52,6 @@ class Trails:
 
 def save(runtime: Runtime, agent: str, draft: Draft) -> Saved:
     boosts = {name: _weight(name, weight) for name, weight in draft.boosts.items() if name.strip()}
-    masked = []
-
-    def text(given: str) -> str:
-        clean = redact(given)
-        masked.append(clean != given)
-        return clean
 
     def work(store: Store, tracker: Tracker) -> Saved:
         claims = (*draft.hypotheses, *draft.conclusions)
@@ -68,9 +61,9 @@ def save(runtime: Runtime, agent: str, draft: Draft) -> Saved:
         def claim(given: Given) -> Claim:
             sides = (tuple(marks[name] for name in given.get(side, ()) if name in marks) for side in _SIDES)
             supporting, contradicting = sides
-            sources = tuple(map(text, given.get("from_hypotheses", ())))
+            sources = tuple(given.get("from_hypotheses", ()))
             return Claim(
-                text(given["statement"]),
+                given["statement"],
                 given.get("confidence", 0.5),
                 agent,
                 supporting,
@@ -81,7 +74,7 @@ def save(runtime: Runtime, agent: str, draft: Draft) -> Saved:
         seen = [
             Visit(
                 marks[each["node_external_id"]],
-                text(each.get("annotation", "")) or None,
+                each.get("annotation") or None,
                 each.get("relevance", 0.5),
             )
             for each in draft.visited
@@ -95,13 +88,13 @@ def save(runtime: Runtime, agent: str, draft: Draft) -> Saved:
         trail = Trail(
             new_id(Trail),
             agent,
-            text(draft.label.strip()),
+            draft.label.strip(),
             now_ms(),
-            text(draft.summary or "") or None,
+            draft.summary or None,
             tuple(map(claim, draft.hypotheses)),
             tuple(map(claim, draft.conclusions)),
-            tuple(map(text, draft.open_questions)),
-            tuple(map(text, draft.tags)),
+            tuple(draft.open_questions),
+            tuple(draft.tags),
             tuple(visits.values()),
         )
         places = tracker.locate(trail.marks)
@@ -109,10 +102,7 @@ def save(runtime: Runtime, agent: str, draft: Draft) -> Saved:
         archived = trails.save(store, trail)
         return Saved(trails.heading(trail, places), loose[:_MOST_UNRESOLVED] or None, archived or None)
 
-    saved = tracked(runtime, work)
-    if any(masked):
-        runtime.notify("Something that looks like a secret was masked as [REDACTED] before it was stored.")
-    return saved
+    return tracked(runtime, work)
 
 
 def _weight(name: str, weight: object) -> float:
@@ -148,7 +138,7 @@ def merge(runtime: Runtime, agent: str, trail_ids: Sequence[str], label: str | N
     def work(store: Store, tracker: Tracker) -> Resumed:
         sources = [store.get(Trail, each) for each in ids]
         places = tracker.locate(mark for trail in sources for mark in trail.marks)
-        trail = merging.merged(sources, places, _disagreement, agent, label and redact(label.strip()))
+        trail = merging.merged(sources, places, _disagreement, agent, label and label.strip())
         with store.writing():
             for source in sources:
                 store.put(replace(source, state=trails.MERGED))

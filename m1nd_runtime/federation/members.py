@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.durable import DurableFile
 
@@ -42,6 +43,9 @@ class MemberList:
                 if all(each.name != new.name and each.root != new.root for new in members)
             ]
             check(kept + members)
+            # A name becomes a part of node ids, so a mask cannot take its place.
+            if any(redact(each.name) != each.name for each in members):
+                raise InvalidInput("A repository's name looks like a secret.", "Give it another name.")
             db.execute("DELETE FROM members")
             db.executemany(
                 "INSERT INTO members VALUES (?, ?, ?)",

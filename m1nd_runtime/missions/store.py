@@ -22,6 +22,7 @@ from m1nd_runtime.missions.model import (
     Handoff,
     Mission,
 )
+from m1nd_runtime.redaction import redact_name
 from m1nd_runtime.wire import INLINE, clip, to_wire
 from m1nd_runtime.workspace.durable import DurableFile
 
@@ -152,8 +153,8 @@ def _once(db: sqlite3.Connection, scope: str, submission: Submission, work: Call
     if not key:
         return Receipt(work())
     digest = hashlib.sha256(json.dumps(submission.request, sort_keys=True).encode()).hexdigest()
-    query = "SELECT request_digest, body FROM receipts WHERE scope = ? AND operation_key = ?"
-    if earlier := db.execute(query, (scope, key)).fetchone():
+    query = "SELECT request_digest, body FROM receipts WHERE scope = ? AND operation_key IN (?, ?)"
+    if earlier := db.execute(query, (scope, key, redact_name(key))).fetchone():
         if earlier[0] != digest:
             raise InvalidInput(
                 f"The operation_key {clip(key, 60)!r} was used for another request. Nothing was recorded.",
@@ -161,7 +162,9 @@ def _once(db: sqlite3.Connection, scope: str, submission: Submission, work: Call
             )
         return Receipt(json.loads(earlier[1]), replayed=True)
     reply = to_wire(work())
-    db.execute("INSERT INTO receipts VALUES (?, ?, ?, ?)", (scope, key, digest, json.dumps(reply)))
+    db.execute(
+        "INSERT INTO receipts VALUES (?, ?, ?, ?)", (scope, redact_name(key), digest, json.dumps(reply))
+    )
     return Receipt(reply)
 
 

@@ -20,6 +20,7 @@ NodeFilter = Annotated[str | None, About("Only nodes whose id holds this text.")
     tier=Tier.ESSENTIAL,
     writes=True,
     example={"query": "where are totals rounded", "feedback": "correct", "node_ids": ["Cart.total"]},
+    masks=("query",),
 )
 def learn(
     runtime: "Runtime",
@@ -42,7 +43,7 @@ def learn(
     return learned
 
 
-@tool(tier=Tier.FULL, destructive=True, example={"query": "where are totals rounded"})
+@tool(tier=Tier.FULL, destructive=True, example={"query": "where are totals rounded"}, masks=("query",))
 def learn_reset(
     runtime: "Runtime",
     query: Annotated[

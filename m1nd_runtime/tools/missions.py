@@ -40,7 +40,12 @@ def _move(
     )
 
 
-@tool(tier=Tier.ESSENTIAL, example={"task": "totals are rounded before tax", "mode": "bug_hunt"}, writes=True)
+@tool(
+    tier=Tier.ESSENTIAL,
+    example={"task": "totals are rounded before tax", "mode": "bug_hunt"},
+    writes=True,
+    masks=("task",),
+)
 def mission_start(
     runtime: "Runtime",
     task: Annotated[str, About("What to find out.", max_chars=MAX_QUERY_CHARS)],
@@ -63,7 +68,14 @@ def mission_start(
     return start(runtime, plan, Submission(agent_id, vars(plan), operation_key))
 
 
-@tool(tier=Tier.ESSENTIAL, example=_EXAMPLE, writes=True, reads_when={"last_event": (None,)}, on_code=False)
+@tool(
+    tier=Tier.ESSENTIAL,
+    example=_EXAMPLE,
+    writes=True,
+    reads_when={"last_event": (None,)},
+    on_code=False,
+    masks=("last_event",),
+)
 def mission_next(
     runtime: "Runtime",
     mission_id: MissionId,
@@ -90,7 +102,13 @@ def mission_next(
     return _move(runtime, mission_id, (agent_id, operation_key, expected_revision), {"next": body}, make)
 
 
-@tool(tier=Tier.FULL, example=_EXAMPLE | {"event": "file_read:shop/cart.py:12"}, writes=True, on_code=False)
+@tool(
+    tier=Tier.FULL,
+    example=_EXAMPLE | {"event": "file_read:shop/cart.py:12"},
+    writes=True,
+    on_code=False,
+    masks=("event", "payload", "outcome"),
+)
 def mission_event(
     runtime: "Runtime",
     mission_id: MissionId,
@@ -128,6 +146,7 @@ def mission_event(
     example=_EXAMPLE | {"claim": "Totals are rounded once.", "evidence_refs": ["file_read:shop/cart.py:20"]},
     writes=True,
     on_code=False,
+    masks=("claim", "evidence_refs"),
 )
 def mission_verify(
     runtime: "Runtime",
@@ -154,7 +173,13 @@ def mission_verify(
     )
 
 
-@tool(tier=Tier.FULL, example=_EXAMPLE | {"recipient_agent_id": "reviewer"}, writes=True, on_code=False)
+@tool(
+    tier=Tier.FULL,
+    example=_EXAMPLE | {"recipient_agent_id": "reviewer"},
+    writes=True,
+    on_code=False,
+    masks=("summary",),
+)
 def mission_handoff(
     runtime: "Runtime",
     mission_id: MissionId,
@@ -178,7 +203,13 @@ def mission_handoff(
     return _move(runtime, mission_id, (agent_id, operation_key, expected_revision), request, make)
 
 
-@tool(tier=Tier.ESSENTIAL, example=_EXAMPLE | {"summary": "Rounded once."}, writes=True, on_code=False)
+@tool(
+    tier=Tier.ESSENTIAL,
+    example=_EXAMPLE | {"summary": "Rounded once."},
+    writes=True,
+    on_code=False,
+    masks=("summary", "gaps", "non_claims"),
+)
 def mission_close(
     runtime: "Runtime",
     mission_id: MissionId,

@@ -39,7 +39,7 @@ class GivenLens(TypedDict, total=False):
 _LENS = parameter("lens", GivenLens, is_required=False)
 
 
-@tool(tier=Tier.FULL, writes=True, example={"query": "how are totals rounded"})
+@tool(tier=Tier.FULL, writes=True, example={"query": "how are totals rounded"}, masks=("query", "lens"))
 def perspective_start(
     runtime: "Runtime",
     query: Words,
@@ -163,7 +163,7 @@ def perspective_suggest(
     return suggestion
 
 
-@tool(tier=Tier.FULL, writes=True, example=_WALK)
+@tool(tier=Tier.FULL, writes=True, example=_WALK, masks=("branch_name",))
 def perspective_branch(
     runtime: "Runtime",
     perspective_id: WalkId,

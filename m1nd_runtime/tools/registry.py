@@ -6,17 +6,22 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, cached_property
+from functools import cache, cached_property, wraps
 from importlib import import_module
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from m1nd_runtime.errors import InvalidInput, NotFound, close_names, did_you_mean
+from m1nd_runtime.redaction import MASKED_NOTICE, redact_json, redact_name
 from m1nd_runtime.tools.parameters import About, Parameter, object_schema, parameter, parameters_of
 from m1nd_runtime.wire import clip
+
+if TYPE_CHECKING:
+    from m1nd_runtime.compose.runtime import Runtime
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _AGENT_ID = parameter("agent_id", Annotated[str, About("Your name.", max_chars=200)], is_required=False)
+_AGENT_NAMES = {"agent_id", "recipient_agent_id", "filter_agent_id"}
 _ROOT = parameter("root", Annotated[str, About("A worktree's folder.")], is_required=False)
 
 
@@ -101,6 +106,9 @@ class Tool:
                 raise InvalidInput(f"{self.name}: `{name}` is missing.", right_call)
         if not (self.takes_agent_id and accepted.get("agent_id", "").strip()):
             accepted.pop("agent_id", None)
+        # Every store keeps who wrote to it, and finds that agent's records by the same name.
+        for name in _AGENT_NAMES & accepted.keys():
+            accepted[name] = redact_name(accepted[name])
         return accepted
 
 
@@ -121,7 +129,10 @@ def tool(
     on_code: bool = True,
     any_binding: bool = False,
     reads_when: Mapping[str, tuple[object, ...]] | None = None,
+    masks: tuple[str, ...] = (),
 ) -> Callable[[Function], Function]:
+    """`masks` names the arguments whose text is stored, and so must lose its secrets before the tool runs."""
+
     def declare(function: Function) -> Function:
         description = " ".join((function.__doc__ or "").split())
         name = function.__name__
@@ -133,7 +144,7 @@ def tool(
             example,
             rows,
             without_effect,
-            function,
+            _masking(function, masks) if masks else function,
             destructive=destructive or edits_files,
             edits_files=edits_files,
             reads_when=reads_when or {},
@@ -144,6 +155,20 @@ def tool(
         return function
 
     return declare
+
+
+def _masking(function: Callable[..., object], names: tuple[str, ...]) -> Callable[..., object]:
+    """At the door, because ids, terms and headings are cut from the text, and half a secret is not known."""
+
+    @wraps(function)
+    def run(runtime: "Runtime", **given: Any) -> object:
+        texts = {name: given[name] for name in names if name in given}
+        clean = {name: redact_json(value) for name, value in texts.items()}
+        if clean != texts:
+            runtime.notify(MASKED_NOTICE)
+        return function(runtime, **given | clean)
+
+    return run
 
 
 @cache

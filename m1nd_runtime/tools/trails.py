@@ -50,6 +50,16 @@ class Visited(TypedDict):
         "label": "totals are a cent off",
         "hypotheses": [{"statement": "Tax is rounded twice", "supporting_nodes": ["Cart.total"]}],
     },
+    masks=(
+        "label",
+        "hypotheses",
+        "conclusions",
+        "open_questions",
+        "tags",
+        "summary",
+        "visited_nodes",
+        "activation_boosts",
+    ),
 )
 def trail_save(
     runtime: "Runtime",
@@ -89,7 +99,9 @@ def trail_resume(
     return resume(runtime, trail_id, max_output_chars, force=force)
 
 
-@tool(tier=Tier.FULL, writes=True, example={"trail_ids": ["trail_1f2e3d4c", "trail_5b6a7980"]})
+@tool(
+    tier=Tier.FULL, writes=True, example={"trail_ids": ["trail_1f2e3d4c", "trail_5b6a7980"]}, masks=("label",)
+)
 def trail_merge(
     runtime: "Runtime",
     trail_ids: Annotated[tuple[str, ...], About("Two or more.", max_items=10)],
@@ -120,7 +132,12 @@ def trail_list(
     return listed(runtime, filter_agent_id, filter_status, filter_tags, Window(50, offset))
 
 
-@tool(tier=Tier.UNLISTED, writes=True, example={"scope": "subgraph", "root_nodes": ["Cart.total"]})
+@tool(
+    tier=Tier.UNLISTED,
+    writes=True,
+    example={"scope": "subgraph", "root_nodes": ["Cart.total"]},
+    masks=("query",),
+)
 def lock_create(
     runtime: "Runtime",
     scope: Annotated[Literal["node", "subgraph", "query_neighborhood", "path"], About("The region's shape.")],
