@@ -16,7 +16,7 @@ from m1nd_runtime.index.snapshot import File, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import extension_of
 from m1nd_runtime.limits import MAX_FILE_BYTES
-from m1nd_runtime.workspace.text import decode, read_bytes, split_lines
+from m1nd_runtime.workspace.text import decode_masked, read_bytes, split_lines
 
 FORMATS = {
     "markdown": (".md", ".markdown", ".mdx"),
@@ -103,7 +103,7 @@ class Library:
         if format_of(path) != "notebook":
             return self.snapshot.text(path) or ""
         with suppress(OSError):
-            if text := decode(read_bytes(self.snapshot.workspace.root / path, MAX_FILE_BYTES)):
+            if text := decode_masked(path, read_bytes(self.snapshot.workspace.root / path, MAX_FILE_BYTES)):
                 return text.content
         return ""
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace.git import run_git
-from m1nd_runtime.workspace.text import decode
+from m1nd_runtime.workspace.text import decode_masked
 
 _BLOBS_AT_ONCE = 200
 
@@ -30,6 +30,7 @@ class Past:
         """`uncommitted` has HEAD's text of the files that differ from it. Raises GitFailed."""
         self._root = root
         self._texts: dict[str, str | None] = {}
+        self._paths: dict[str | None, str] = {}
         self.commits: list[str] = []
         self.versions: dict[str, list[Version]] = defaultdict(list)
         """Of the files that changed, newest first."""
@@ -69,7 +70,8 @@ class Past:
             words = field.decode().split()
             if words and words[0].startswith(":"):
                 key = words[2] if words[0].startswith(":100") else None
-                self.versions[os.fsdecode(next(fields))].append(Version(len(self.commits) + 1, key))
+                path = self._paths[key] = os.fsdecode(next(fields))
+                self.versions[path].append(Version(len(self.commits) + 1, key))
             elif words and words[0] not in self.commits[-1:]:
                 self.commits.append(words[0])
 
@@ -84,5 +86,5 @@ class Past:
         position = 0
         for key, size in small:
             start = output.index(b"\n", position) + 1
-            text, position = decode(output[start : start + size]), start + size + 1
+            text, position = decode_masked(self._paths[key], output[start : start + size]), start + size + 1
             yield key, text.content if text else None

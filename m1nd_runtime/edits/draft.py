@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from m1nd_runtime.edits.encoding import encode_like
+from m1nd_runtime.edits.unmasking import with_values_restored
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.text import decode, read_bytes, split_lines
+from m1nd_runtime.workspace.text import decode, mask_credentials, read_bytes, split_lines
 
 _UNCHANGED = "Nothing was changed."
 _MISTAKEN_PATH = re.compile(r"::|(?::|\.\w+#L)\d+(?:[-:]L?\d+)?$|(?:^|/)\s|\s(?:/|$)|[\x00-\x1f]")
@@ -28,12 +29,20 @@ class Draft:
 
     @property
     def text(self) -> str:
-        return _text_of(self.new)
+        """As a reader is shown it."""
+        return mask_credentials(self.path, _text_of(self.new))
 
     def diff(self) -> list[str]:
         former = "/dev/null" if self.old is None else f"a/{self.path}"
-        sides = split_lines(_text_of(self.old or b"")), split_lines(self.text)
-        return list(difflib.unified_diff(*sides, former, f"b/{self.path}", lineterm=""))
+        sides = (self._lines(self.old or b""), self._lines(self.new))
+        diff = difflib.unified_diff(*sides, former, f"b/{self.path}", lineterm="")
+        return [line.partition("\n")[0] for line in diff]
+
+    def _lines(self, data: bytes) -> list[str]:
+        """A masked line has its true text after a line break, so that a change of its value is seen."""
+        text = _text_of(data)
+        pairs = zip(split_lines(mask_credentials(self.path, text)), split_lines(text), strict=True)
+        return [shown if shown == true else f"{shown}\n{true}" for shown, true in pairs]
 
 
 def digest(data: bytes | None) -> str | None:
@@ -81,7 +90,7 @@ def draft_file(workspace: Workspace, given: str, text: str) -> Draft:
         raise InvalidInput(f"{path} is not text. {_UNCHANGED}", "m1nd edits only text files.")
     if old is not None and not os.access(workspace.root / path, os.W_OK):
         raise InvalidInput(f"{path} is read-only. {_UNCHANGED}", "Make it writable first.")
-    return Draft(path, old, encode_like(path, old, text))
+    return Draft(path, old, encode_like(path, old, with_values_restored(path, _text_of(old or b""), text)))
 
 
 def _text_of(data: bytes) -> str:

@@ -1,13 +1,19 @@
-"""Edits that wait to be confirmed, and which files an agent has been shown. Both are caches."""
+"""Edits that wait to be confirmed, and which files an agent has been shown. Both are caches.
+
+An edit must be written exactly as it was given, so its secrets cannot be masked. It is stored encrypted
+instead, and the key is the preview's id, which only the caller holds.
+"""
 
 import base64
 import hashlib
 import json
 import os
-import re
 import time
 from contextlib import suppress
 from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from m1nd_runtime.edits.draft import Draft, current_bytes, digest, writable_path
 from m1nd_runtime.errors import InvalidInput, NotFound
@@ -18,7 +24,8 @@ from m1nd_runtime.workspace.pinning import PROOF_GATE_VARIABLE
 from m1nd_runtime.workspace.state import ensure_folder, unusable_state
 
 KEPT_HOURS = 24
-_PREVIEW_ID = re.compile(r"preview_[0-9a-f]{16}")
+_NONCE = bytes(12)
+"""Each key encrypts one message, so this need not vary."""
 
 
 class Desk:
@@ -29,26 +36,28 @@ class Desk:
         self._folder = folder
 
     def keep(self, draft: Draft) -> str:
-        preview_id = f"preview_{os.urandom(8).hex()}"
-        self._put(
-            preview_id, json.dumps([draft.path, digest(draft.old), base64.b64encode(draft.new).decode()])
-        )
+        preview_id = f"preview_{os.urandom(16).hex()}"
+        plain = json.dumps([draft.path, digest(draft.old)]).encode() + b"\n" + draft.new
+        sealed = _cipher(preview_id).encrypt(_NONCE, plain, None)
+        self._put(_preview_name(preview_id), base64.b64encode(sealed).decode())
         return preview_id
 
     def take_up(self, preview_id: str) -> tuple[Draft, bool]:
         """The edit, and whether its file is still as it was."""
         try:
-            path, former, new = json.loads(self._get(preview_id) if _PREVIEW_ID.fullmatch(preview_id) else "")
-        except ValueError:
+            sealed = base64.b64decode(self._get(_preview_name(preview_id)))
+            heading, _, new = _cipher(preview_id).decrypt(_NONCE, sealed, None).partition(b"\n")
+        except (ValueError, InvalidTag):
             raise NotFound(
                 f"There is no preview {clip(preview_id, 60)!r} in this worktree.",
                 f"One lasts {KEPT_HOURS} hours and is committed once. Call edit_preview again.",
             ) from None
+        path, former = json.loads(heading)
         old = current_bytes(self._workspace.root, writable_path(self._workspace, path))
-        return Draft(path, old, base64.b64decode(new)), digest(old) == former
+        return Draft(path, old, new), digest(old) == former
 
     def drop(self, preview_id: str) -> None:
-        (self._folder / preview_id).unlink(missing_ok=True)
+        (self._folder / _preview_name(preview_id)).unlink(missing_ok=True)
 
     def note_shown(self, agent: str, path: str) -> None:
         with suppress(InvalidInput):
@@ -85,6 +94,14 @@ class Desk:
 
 def _is_expired(file: Path) -> bool:
     return time.time() - file.stat().st_mtime > KEPT_HOURS * 3600
+
+
+def _cipher(preview_id: str) -> AESGCM:
+    return AESGCM(bytes.fromhex(preview_id.removeprefix("preview_")))
+
+
+def _preview_name(preview_id: str) -> str:
+    return "edit_" + hashlib.sha256(preview_id.encode()).hexdigest()[:32]
 
 
 def _proof_name(agent: str, path: str) -> str:

@@ -11,7 +11,7 @@ from m1nd_runtime.history.period import Period, day_of
 from m1nd_runtime.index.snapshot import Node, Snapshot, node_id_of
 from m1nd_runtime.wire import INLINE
 from m1nd_runtime.workspace.git import GitFailed, blob_at
-from m1nd_runtime.workspace.text import decode, split_lines
+from m1nd_runtime.workspace.text import decode_masked, split_lines
 
 _PARTNERS = 10
 
@@ -55,7 +55,7 @@ def commits_of_symbol(snapshot: Snapshot, symbol: Node) -> set[str] | None:
     """The ids of those that changed its lines. None if those lines are not as HEAD has them."""
     workspace = snapshot.workspace
     blob = blob_at(workspace.root, "HEAD", symbol.path) if workspace.checkout else None
-    committed = decode(blob) if blob else None
+    committed = decode_masked(symbol.path, blob) if blob else None
     if committed is None or workspace.checkout is None:
         return None
     then = split_lines(committed.content)

@@ -11,7 +11,7 @@ from m1nd_runtime.index.notebooks import NOTEBOOK, sources_only
 from m1nd_runtime.languages.catalog import extension_of, language_of
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace.set_aside import Skip, skip_for_content
-from m1nd_runtime.workspace.text import TooLarge, decode, read_bytes
+from m1nd_runtime.workspace.text import TooLarge, decode, mask_credentials, read_bytes
 
 
 class Request(NamedTuple):
@@ -32,6 +32,8 @@ class Examined(NamedTuple):
     guessed_encoding: str | None = None
     extraction: Extraction | None = None
     was_cached: bool = False
+    is_masked: bool = False
+    """Its extraction is not cached, because the same bytes under another name have another one."""
 
 
 def content_digest(data: bytes) -> str:
@@ -57,18 +59,21 @@ def examine(root: Path, cache: ExtractionCache, request: Request) -> Examined:
     if not request.forced and (skip := skip_for_content(path, text.content)):
         return Examined(path, digest, skip)
     language = language_of(path, text.content, request.mapped)
-    content = text.content
+    content = mask_credentials(path, text.content)
+    is_masked = content != text.content
     if language is None and extension_of(path) == ".ipynb":
         if (sources := sources_only(content)) is None:
             return Examined(path, digest, Skip.PARSER_FAILED)
         language, content = NOTEBOOK, sources
-    cached = cache.get(cache.key(digest, language))
+    cached = None if is_masked else cache.get(cache.key(digest, language))
     try:
         extraction = cached or extract(content, language)
     # One file that trips a reader must not cost the user the whole index; it is named as skipped.
     except Exception:
         return Examined(path, digest, Skip.PARSER_FAILED)
-    return Examined(path, digest, None, language, text.guessed_encoding, extraction, cached is not None)
+    return Examined(
+        path, digest, None, language, text.guessed_encoding, extraction, cached is not None, is_masked
+    )
 
 
 def _document(cache: ExtractionCache, path: str, digest: str, form: str, data: bytes) -> Examined:

@@ -6,10 +6,14 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-_OWN_CODE = ("index", "languages", "workspace/text.py", "workspace/set_aside.py", "limits.py")
+MASKING_MARK = "m"
+"""Begins the version of every index that masks credentials. It sorts after the hexadecimal ones before it."""
+
+_OWN_CODE = ("index", "languages", "redaction", "workspace/text.py", "workspace/set_aside.py", "limits.py")
 _LIBRARIES = (
     ("tree_sitter_language_pack", "tree_sitter_language_pack"),
     ("Stemmer", "[Pp]y[Ss]temmer"),
+    ("detect_secrets", "bc_detect_secrets"),
     ("pypdf", "pypdf"),
     ("docx", "python_docx"),
 )
@@ -29,4 +33,4 @@ def code_fingerprint() -> str:
         for folder in Path(spec.origin).parents[:2] if spec and spec.origin else ():
             for found in sorted(folder.glob(f"{distribution}-*.dist-info")):
                 digest.update(found.name.lower().encode())
-    return digest.hexdigest()[:16]
+    return MASKING_MARK + digest.hexdigest()[:16]

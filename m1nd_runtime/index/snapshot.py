@@ -26,7 +26,7 @@ from m1nd_runtime.limits import MAX_READ_BYTES
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import Listing
 from m1nd_runtime.workspace.set_aside import SEARCHABLE, Skip
-from m1nd_runtime.workspace.text import decode, read_bytes
+from m1nd_runtime.workspace.text import decode_masked, read_bytes
 
 T = TypeVar("T")
 
@@ -203,7 +203,7 @@ class Snapshot:
         if file is None and self.skipped.get(path) not in SEARCHABLE:
             return None
         try:
-            text = decode(read_bytes(f"{self.workspace.root}/{path}", MAX_READ_BYTES))
+            text = decode_masked(path, read_bytes(f"{self.workspace.root}/{path}", MAX_READ_BYTES))
         except OSError:
             return None
         if text and file and file.language == NOTEBOOK:

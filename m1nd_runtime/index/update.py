@@ -22,6 +22,7 @@ from m1nd_runtime.index.pool import Pool
 from m1nd_runtime.index.report import Changes, OnProgress, Progress
 from m1nd_runtime.index.roles import Roles
 from m1nd_runtime.index.staleness import StoredFile, stored_files
+from m1nd_runtime.index.unmasked import erase_unmasked
 from m1nd_runtime.index.writer import Writer
 from m1nd_runtime.languages.catalog import languages, mapped_language, package_files
 from m1nd_runtime.workspace.listing import Listing
@@ -57,6 +58,8 @@ class Update:
 
     def run(self, suspects: set[str]) -> Changes:
         """`suspects` are the paths of all files that may have come, gone or changed."""
+        if not self._fallout:
+            erase_unmasked(self._cache.file.parent)
         with closing(self._pool):
             endings, remapped = self._mapped_endings()
             suspects = suspects | remapped
@@ -115,7 +118,7 @@ class Update:
             self._cache.put(
                 (self._cache.key(each.digest, each.language), each.extraction)
                 for each in batch
-                if each.extraction and each.digest and not each.was_cached
+                if each.extraction and each.digest and not (each.was_cached or each.is_masked)
             )
             done += len(batch)
             self._report(Progress("Reading files", done, len(requests)))

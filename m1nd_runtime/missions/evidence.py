@@ -11,7 +11,7 @@ from m1nd_runtime.limits import MAX_READ_BYTES
 from m1nd_runtime.missions.model import Artifact, Event, Evidence, EvidenceClass
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.text import decode, read_bytes, split_lines
+from m1nd_runtime.workspace.text import decode_masked, read_bytes, split_lines
 
 READS = frozenset({"file_read", "read_file", "view"})
 _TESTS = frozenset({"test_run", "run_test"})
@@ -136,7 +136,7 @@ class Examiner:
         data = self._read(path)
         if data is None:
             raise _Missing(f"there is no readable file {clip(path, 150)} in {self._workspace.root}")
-        text = decode(data)
+        text = decode_masked(self._workspace.relative(path), data)
         content = text.content if text else ""
         count = len(split_lines(content))
         if wrong := [line for line in lines if not 1 <= line <= count]:

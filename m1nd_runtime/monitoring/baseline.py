@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.limits import MAX_FILE_BYTES
-from m1nd_runtime.workspace.text import decode, read_bytes
+from m1nd_runtime.workspace.text import decode_masked, read_bytes
 
 Former = dict[str, str | None]
 """The text that files had. None for one that was not there."""
@@ -70,5 +70,5 @@ def _indexed_text(snapshot: Snapshot, path: str) -> bytes | None:
         data = read_bytes(snapshot.workspace.root / path, MAX_FILE_BYTES)
     except OSError:
         return None
-    text = decode(data) if snapshot.has_read(path, data) else None
+    text = decode_masked(path, data) if snapshot.has_read(path, data) else None
     return zlib.compress(text.content.encode(errors="replace"), 1) if text else None

@@ -49,7 +49,7 @@ def edit_preview(
 
 @tool(
     tier=Tier.FULL,
-    example={"preview_id": "preview_0123456789abcdef", "confirm": True},
+    example={"preview_id": "preview_0123456789abcdef0123456789abcdef", "confirm": True},
     edits_files=True,
     without_effect=("reingest",),
 )

@@ -7,6 +7,8 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
+from m1nd_runtime.redaction.credential_files import credential_kind, may_hold_credentials
+
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -52,6 +54,21 @@ def decode(data: bytes) -> Text | None:
         return text
     line_end = "\r\n" if "\n" in text.content else "\r"
     return text._replace(content=text.content.replace(line_end, "\n"))
+
+
+def decode_masked(path: str, data: bytes) -> Text | None:
+    """For whatever is shown or indexed: a credential's value is masked, and every line keeps its number."""
+    text = decode(data)
+    return text and text._replace(content=mask_credentials(path, text.content))
+
+
+def mask_credentials(path: str, content: str) -> str:
+    if not may_hold_credentials(path, content):
+        return content
+    from m1nd_runtime.redaction import with_masks
+    from m1nd_runtime.redaction.files import value_spans
+
+    return with_masks(content, value_spans(credential_kind(path, content), content))
 
 
 def storage_of(data: bytes) -> tuple[bytes, str]:
