@@ -7,6 +7,7 @@ bounded, so the time is linear in the text. `files.py` does the same for credent
 The rules are imported when first needed, since most commands mask nothing.
 """
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -16,7 +17,8 @@ MASKED_NOTICE = f"Something that looks like a secret was masked as {MASK} before
 
 Span = tuple[int, int]
 
-_SHORTEST = len("pwd=1234")
+_HARMLESS = re.compile(r"(?s:.){0,7}|[a-zA-Z0-9_.-]{8,18}")
+"""Shorter than `pwd=1234`, or a name that is shorter than any token. Most of what passes here is."""
 
 
 def secret_spans(text: str) -> list[Span]:
@@ -44,7 +46,7 @@ def with_masks(text: str, spans: list[Span]) -> str:
 
 @lru_cache(256)  # A write checks its text when it arrives, and again when it is saved.
 def redact(text: str) -> str:
-    return text if len(text) < _SHORTEST else with_masks(text, secret_spans(text))
+    return text if _HARMLESS.fullmatch(text) else with_masks(text, secret_spans(text))
 
 
 def redact_json(value: Any) -> Any:

@@ -48,7 +48,7 @@ _KUBERNETES_SECRET = re.compile(r"\nkind: [\"']?Secret\b")
 
 
 def credential_kind(path: str, text: str) -> str | None:
-    """None for an ordinary file, though that may still hold a private key."""
+    """The name of its reader in `files.py`. None for an ordinary file, which may still hold a key."""
     lower = path.lower()
     if lower.endswith((".yml", ".yaml")) and _KUBERNETES_SECRET.search(f"\n{text}"):
         return "kubernetes"
