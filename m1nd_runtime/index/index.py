@@ -87,6 +87,11 @@ class Index:
             except (sqlite3.Error, DamagedBlob) as error:
                 if self.warmth:
                     self.warmth.forget()
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+                    raise Busy(
+                        f"The index in {self.folder} is locked by another process.",
+                        "Nothing is damaged. Try again when it has finished.",
+                    ) from error
                 if isinstance(error, sqlite3.Error) and not is_damage(error):
                     raise unusable_state(self.folder, error) from error
                 damage = _Damage(str(error), self._inode())

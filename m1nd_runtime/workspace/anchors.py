@@ -113,6 +113,11 @@ class Place:
         is_namesake = anchor.folder.name == self.folder.name
         return is_namesake and not is_unrelated and (anchor.last_path == self.path or is_gone(anchor))
 
+    def distance_to(self, anchor: Anchor) -> tuple[bool, ...]:
+        """Orders the anchors that this resembles."""
+        has_remote = bool(self._remote) and anchor.remote == self._remote
+        return not has_remote, anchor.last_path != self.path, anchor.folder.name != self.folder.name
+
     def as_anchor(self, project: str, former: Anchor | None) -> Anchor:
         """The row for this place. `former` is the row that the same folder had."""
         known = former or Anchor(

@@ -3,6 +3,8 @@
 import os
 import struct
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 _AT_FDCWD = -100
@@ -40,12 +42,18 @@ def inode_mark(folder: Path) -> str | None:
     return None if born is None else f"{status.st_ino}:{born}"
 
 
+@cache
+def _statx() -> Callable[..., int] | None:
+    import ctypes
+
+    return getattr(ctypes.CDLL(None), "statx", None)
+
+
 def _linux_birth_time(folder: Path) -> int | None:
     # Python's os.stat does not report it on Linux.
     import ctypes
 
-    statx = getattr(ctypes.CDLL(None), "statx", None)
-    buffer = ctypes.create_string_buffer(_STATX_SIZE)
+    statx, buffer = _statx(), ctypes.create_string_buffer(_STATX_SIZE)
     if statx is None or statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, buffer):
         return None
     if not struct.unpack_from("I", buffer)[0] & _STATX_BTIME:

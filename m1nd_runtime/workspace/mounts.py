@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 # FUSE can hide any protocol, as with sshfs and rclone, and the rollback journal is safe on all of them.
-_SHARED = re.compile(
+_SHARED = (
     rb"nfs4?|cifs|smb3|smbfs|9p|afs|coda|ceph|lustre|gpfs|beegfs|gfs2|ocfs2|pvfs2|wekafs|panfs"
     rb"|virtiofs|vboxsf|prl_fs|drvfs|fakeowner|fuse|fuse\.(?!fuse-overlayfs).*"
 )
@@ -75,7 +75,7 @@ def file_system_of(folder: bytes, mount_table: bytes) -> bytes:
     for line in mount_table.splitlines():
         with suppress(ValueError):
             _, escaped, kind, _ = line.split(b" ", 3)
-            place = re.sub(rb"\\([0-3][0-7]{2})", lambda code: bytes([int(code[1], 8)]), escaped)
+            place = escaped.decode("unicode_escape").encode("latin-1") if b"\\" in escaped else escaped
             # The root is not always listed first, and covers nothing.
             if (folder + b"/").startswith(place + b"/") or (place == b"/" and not found):
                 found = kind
@@ -85,7 +85,7 @@ def file_system_of(folder: bytes, mount_table: bytes) -> bytes:
 def _ask_system(folder: str) -> bool:
     if sys.platform == "linux":
         table = Path("/proc/self/mounts").read_bytes()
-        return _SHARED.fullmatch(file_system_of(os.fsencode(folder), table)) is not None
+        return re.fullmatch(_SHARED, file_system_of(os.fsencode(folder), table)) is not None
     import ctypes
 
     if sys.platform == "win32":

@@ -132,7 +132,7 @@ class ProjectRegistry:
         return list(found.values())
 
     def lookalikes(self, workspace: Workspace, own_id: str) -> list[Lookalike]:
-        """The other projects with stored data that may be the workspace's, newest first."""
+        """The other projects with stored data that may be the workspace's, the likeliest first."""
         place = Place(workspace)
         with self._store.read() as db:
             anchors = [each for each in _anchors(db) if each.project != own_id]
@@ -140,7 +140,7 @@ class ProjectRegistry:
         latest = {each.project: each for each in sorted(anchors, key=lambda each: each.path is not None)}
         return [
             Lookalike(each.project, each.folder if each.last_path else None, is_gone(each))
-            for each in reversed(latest.values())
+            for each in sorted(latest.values(), key=place.distance_to)
             if each.project in alike
         ]
 

@@ -3,9 +3,11 @@
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
+from m1nd_runtime.errors import Busy
 from m1nd_runtime.workspace.mounts import file_system_of, is_on_network
 from tests.faults.sessions import Server, Writes
 from tests.support import need, run_m1nd
@@ -77,3 +79,14 @@ def test_the_mount_that_covers_a_folder_decides(folder, kind):
         tmpfs /home/scratch tmpfs rw 0 0
         //filer/my\040share /mnt/my\040share cifs rw 0 0"""
     assert file_system_of(folder, b"\n".join(map(bytes.strip, table.splitlines()))) == kind
+
+
+def test_a_reader_that_holds_up_an_update_on_a_share_is_not_taken_for_damage(shop, share, monkeypatch):
+    monkeypatch.setenv("M1ND_HOME", str(share))
+    monkeypatch.setattr("m1nd_runtime.index.database._BUSY_SECONDS", 0.05)
+    shop.export()
+    with closing(shop.runtime().index.file.connect()) as reader:
+        reader.executescript("BEGIN; SELECT * FROM files")
+        with pytest.raises(Busy, match="Nothing is damaged"):
+            shop.write({"new.py": "x = 1\n"}).export()
+    assert (shop.call("ingest").get("notices"), shop.export()) == (None, shop.cold_export())

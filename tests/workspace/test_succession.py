@@ -136,6 +136,12 @@ def test_a_living_clone_is_named_in_an_empty_reply_and_the_advice_works(world, m
     assert (known(second), memory_kept_apart(second.runtime())) == ([FACT], None)
 
 
+def test_the_likeliest_of_several_projects_is_named_first(world):
+    world.client_a()
+    taught(world.clone("b", "other"))
+    assert re.findall(r"is at \S+/(\w+)", said(world.clone("a", "second"))) == ["client", "other"]
+
+
 def test_an_unrelated_project_at_the_same_path_is_not_offered(world):
     delete(world.client_a())
     assert said(Repo(world.folder / "client").write({"other.py": ""}).commit("unrelated")) == ""
