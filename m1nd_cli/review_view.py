@@ -44,7 +44,7 @@ def print_rich(reply: ReviewReply) -> None:
         width = max(len(row.tag) for row in section.rows)
         for tag, code, note in section.rows:
             mark = (f"{tag:{width}}  " if width else "", _COLOURS.get(tag, "dim"))
-            parts = ((_one_line(code), "cyan"), f"  {_one_line(note)}" if note else "")
+            parts = ((_one_line(code), "cyan"), "  " if code and note else "", _one_line(note))
             screen.print(styled("  ", mark, *parts), soft_wrap=True)
         if more := _more(section):
             screen.print(styled((f"  {more}", "dim")))
@@ -55,7 +55,9 @@ def print_markdown(reply: ReviewReply) -> None:
     for section in _sections(reply):
         lines += ["", f"### {section.title}", ""]
         for tag, code, note in section.rows:
-            lines.append(" ".join(filter(None, ["-", tag and f"**{tag}**", _code(code), _prose(note)])))
+            lines.append(
+                " ".join(filter(None, ["-", tag and f"**{tag}**", code and _code(code), _prose(note)]))
+            )
         lines += [f"- {more}"] if (more := _more(section)) else []
     print(harmless("\n".join(lines)))
 
@@ -123,11 +125,15 @@ def _sections(reply: ReviewReply) -> Iterator[_Section]:
                 _Row(
                     "blocks" if each.blocks else "caution",
                     f"{each.file_path}:{each.line or 1}",
-                    f"{each.from_module} uses {each.to_module}, against the rule: {each.rule}",
+                    f"{each.from_module} uses {each.to_module}, against the rule: {each.rule}"
+                    + (" (in the base's manifest)" if each.manifest else ""),
                 )
                 for each in reply.architecture_violations or ()
             ],
             totals.get("architecture_violations", 0),
+        ),
+        _Section(
+            "Architecture rules", [_Row("", "", each) for each in filter(None, [reply.manifest_change])]
         ),
         _Section(
             "Changed symbols",

@@ -65,6 +65,18 @@ class Ran(NamedTuple):
         assert self.code == 0, self.err
         return json.loads(self.out)
 
+    @property
+    def report(self):
+        """JSON that has an `ok`, with which the exit code must agree."""
+        assert self.out, self.err
+        return self.json if json.loads(self.out)["ok"] else self.failure
+
+    @property
+    def failure(self):
+        """The JSON of a command that did not do its job."""
+        assert self.code == 1, self.out
+        return json.loads(self.out)
+
 
 @pytest.fixture
 def m1nd(capsys):

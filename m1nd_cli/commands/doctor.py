@@ -20,7 +20,7 @@ def doctor(
     runtime_dir: RuntimeDir = None,
     as_json: Json = False,
 ) -> None:
-    """Try the server, grammars, SQLite, git, state folders, packs, PATH, index and hosts.
+    """Try the server, grammars, SQLite, git, state folders, packs, PATH, config, manifest, index and hosts.
 
     Each failure comes with the command that mends it.
 

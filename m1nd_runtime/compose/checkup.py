@@ -1,21 +1,26 @@
 """The checks behind `m1nd doctor`. Each one tries the real thing, and a failure says how to mend it."""
 
+import os
 import sqlite3
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.compose.trust import check_trust
-from m1nd_runtime.errors import M1ndError
+from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound
 from m1nd_runtime.index.database import create_schema
-from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.languages.catalog import CONFIG_FILE, languages
+from m1nd_runtime.limits import MAX_FILE_BYTES
+from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.git import GitFailed, run_git
 from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+from m1nd_runtime.workspace.text import decode, read_bytes
 
 REINSTALL = "Reinstall m1nd from its checkout: python -m pip install --force-reinstall ."
 
@@ -38,6 +43,8 @@ def check_runtime(runtime: Runtime) -> list[Check]:
         "cache_folder": lambda: _writable(runtime.user_folders.cache),
         "data_folder": lambda: _writable(runtime.user_folders.data),
         "project": lambda: _project(runtime),
+        "config": lambda: _config(runtime),
+        "manifest": lambda: _manifest(runtime),
         "index": lambda: _index(runtime),
         "memory": lambda: _memory(runtime),
     }
@@ -111,6 +118,47 @@ def _project(runtime: Runtime) -> str | Check:
     if refusal := runtime.workspace.refusal:
         return Check("project", "warn", refusal.cause, refusal.way_out)
     return f"{runtime.workspace.root} is project {runtime.project_id}"
+
+
+def _configured_folders(runtime: Runtime, name: str) -> list[Workspace]:
+    """Of the project and the top of its checkout, those that have this file."""
+    workspace = runtime.workspace
+    top = [Workspace(workspace.checkout.top)] if workspace.checkout else []
+    folders = [] if workspace.refusal else dict.fromkeys([workspace, *top])
+    return [each for each in folders if os.path.lexists(each.root / name)]
+
+
+def _config(runtime: Runtime) -> str | Check:
+    from m1nd_runtime.languages.mapping import read_mapping
+
+    files = [each.root / CONFIG_FILE for each in _configured_folders(runtime, CONFIG_FILE)]
+    for file in files:
+        try:
+            text = decode(read_bytes(file, MAX_FILE_BYTES))
+            fault = read_mapping(text.content).fault if text else "not a text file"
+        except OSError as error:
+            fault = f"cannot be read ({error.strerror or error})"
+        if fault:
+            return Check("config", "fail", f"{file}: {fault}", f"Correct {file}, or delete it.")
+    return f"{', '.join(map(str, files))}: valid" if files else f"no {CONFIG_FILE}"
+
+
+def _manifest(runtime: Runtime) -> str | Check:
+    from m1nd_runtime.structure.manifest import MANIFEST_NAME, load_manifest
+    from m1nd_runtime.structure.unknown_modules import require_known_modules
+
+    found = []
+    for folder in _configured_folders(runtime, MANIFEST_NAME):
+        file = folder.root / MANIFEST_NAME
+        try:
+            manifest = load_manifest(folder)
+            if manifest.ratified and manifest.modules:
+                reader = runtime if folder == runtime.workspace else runtime.beside(folder)
+                reader.read(partial(require_known_modules, manifest=manifest))
+        except (InvalidInput, NotFound) as error:
+            return Check("manifest", "fail", error.cause, f"{file}: {error.way_out}")
+        found.append(f"{file}: valid, {'ratified' if manifest.ratified else 'not ratified'}")
+    return "; ".join(found) or f"no {MANIFEST_NAME}"
 
 
 def _memory(runtime: Runtime) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from m1nd_runtime.compose.architecture import Violation, new_violations
+from m1nd_runtime.compose.architecture import Violation, check_architecture
 from m1nd_runtime.compose.cochange import LeftOut, left_out
 from m1nd_runtime.compose.docs_to_update import after_changes
 from m1nd_runtime.compose.memories import memories_for
@@ -25,6 +25,7 @@ class ReviewReply:
     """What `--check` goes by."""
     review: Review = field(metadata=INLINE)
     architecture_violations: list[Violation] | None
+    manifest_change: str | None
     docs_to_update: list[DocToUpdate] | None
     usually_changed_too: list[LeftOut] | None
     memories: list[Surfaced] | None
@@ -48,7 +49,7 @@ def _review(runtime: Runtime, snapshot: Snapshot, since: str | None, pages: Page
         for path, former in diff.former.items()
         if path in snapshot.files_by_path
     }
-    violations = sorted(new_violations(snapshot, diff.base.commit, origins), key=lambda each: not each.blocks)
+    violations, manifest_change = check_architecture(snapshot, diff.base, origins)
     listed = (
         pages.take("architecture_violations", violations, lambda row: row, most=pages.chars, share=0.15)
         if violations
@@ -66,4 +67,6 @@ def _review(runtime: Runtime, snapshot: Snapshot, since: str | None, pages: Page
         else None
     )
     ok = not reviewer.failures and not any(each.blocks for each in violations)
-    return ReviewReply(ok, reviewer.review(pages), listed, docs, habits or None, memories or None)
+    return ReviewReply(
+        ok, reviewer.review(pages), listed, manifest_change, docs, habits or None, memories or None
+    )

@@ -51,6 +51,17 @@ def diff_against(snapshot: Snapshot, since: str | None) -> Diff:
         ) from error
 
 
+def file_at_base(snapshot: Snapshot, base: Base, path: str) -> bytes | None:
+    """A file as the base has it, through any link within the repository. None if it has no such file."""
+    if base.commit is None or not _git(snapshot, "ls-tree", base.commit, "--", path):
+        return None
+    found = _cat_file(snapshot, "--batch", [f"{base.commit}:./{path}"], "--follow-symlinks")
+    header, _, content = found.partition(b"\n")
+    if header.endswith(b" missing"):
+        raise _absent()
+    return content[:-1] if b" blob " in header else None
+
+
 def _git(snapshot: Snapshot, *arguments: str) -> str:
     return os.fsdecode(run_git(snapshot.workspace.root, *arguments)).strip()
 
@@ -116,12 +127,23 @@ def _compare(snapshot: Snapshot, base: Base) -> Diff:
 
 def _blobs(snapshot: Snapshot, commit: str) -> dict[str, str]:
     """The ordinary files below the workspace's root, with their object ids."""
+    try:
+        listed = run_git(snapshot.workspace.root, "ls-tree", "-r", "-z", commit)
+    except GitFailed as error:
+        if _is_partial(snapshot):
+            raise _absent() from error
+        raise
     found = {}
-    for record in run_git(snapshot.workspace.root, "ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
+    for record in listed.split(b"\0")[:-1]:
         details, _, path = record.partition(b"\t")
         if details.startswith(b"100"):
             found[os.fsdecode(path)] = details.rpartition(b" ")[2].decode()
     return found
+
+
+def _is_partial(snapshot: Snapshot) -> bool:
+    names = _git(snapshot, "config", "--list", "--name-only").split("\n")
+    return any(name.endswith((".promisor", ".partialclone")) for name in names)
 
 
 def _differs(file: str, object_id: str) -> bool:
@@ -156,10 +178,10 @@ def _contents(snapshot: Snapshot, object_ids: list[str]) -> list[bytes | None]:
     return [found.get(each) for each in object_ids]
 
 
-def _cat_file(snapshot: Snapshot, mode: str, object_ids: list[str]) -> bytes:
+def _cat_file(snapshot: Snapshot, mode: str, object_ids: list[str], *flags: str) -> bytes:
     listed = "".join(f"{each}\n" for each in object_ids).encode()
     try:
-        return run_git(snapshot.workspace.root, "cat-file", mode, stdin=listed) if listed else b""
+        return run_git(snapshot.workspace.root, "cat-file", mode, *flags, stdin=listed) if listed else b""
     except GitFailed as error:
         raise _absent() from error
 

@@ -5,7 +5,7 @@ A module is a path: a folder at any depth, or a file with or without its extensi
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.text import decode, read_bytes
 
 MANIFEST_NAME = "xray.manifest.json"
-_KEYS = ("ratified", "layer_order", "forbid", "independent", "require_exists")
+_KEYS = ("ratified", "layer_order", "forbid", "independent", "require_exists", "libraries")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Manifest:
     independent: tuple[tuple[str, ...], ...] = ()
     """Groups of modules that must not use each other."""
     require_exists: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    """The names in the rules that are not the project's own modules."""
 
     @cached_property
     def modules(self) -> frozenset[str]:
@@ -45,6 +47,13 @@ class Manifest:
     def module_of(self, path: str) -> str:
         """The innermost that the manifest names; otherwise the path's first segment."""
         return next((name for name in enclosing(path) if name in self.modules), path.partition("/")[0])
+
+    def renamed(self, names: Mapping[str, str]) -> "Manifest":
+        layers, forbid, independent = (
+            tuple(tuple(names.get(name, name) for name in group) for group in groups)
+            for groups in (self.layer_order, self.forbid, self.independent)
+        )
+        return replace(self, layer_order=layers, forbid=forbid, independent=independent)
 
     def broken_rule(self, source: str, target: str) -> tuple[str, str, str] | None:
         """If one path may not use the other: the rule, and the two modules as the rule names them."""
@@ -83,7 +92,7 @@ def load_manifest(
         return _parse({**inline, "ratified": True} if ratified else inline, "inline", "The inline manifest")
     name = workspace.relative(path or MANIFEST_NAME)
     try:
-        text = decode(read_bytes(str(workspace.root / name), MAX_FILE_BYTES))
+        data = read_bytes(str(workspace.root / name), MAX_FILE_BYTES)
     except FileNotFoundError:
         if path or (workspace.root / MANIFEST_NAME).is_symlink():
             raise NotFound(
@@ -92,6 +101,11 @@ def load_manifest(
         return Manifest()
     except OSError as error:
         raise _broken(name, f"cannot be read ({error.strerror or error})") from None
+    return parse_manifest(data, name)
+
+
+def parse_manifest(data: bytes, name: str = MANIFEST_NAME) -> Manifest:
+    text = decode(data)
     try:
         return _parse(json.loads(text.content if text else "", object_pairs_hook=_once), f"file:{name}", name)
     except json.JSONDecodeError as error:
@@ -159,6 +173,7 @@ def _parse(data: object, source: str, title: str) -> Manifest:
         groups("forbid", "[from, to] pairs of module paths", 2, 2),
         groups("independent", "lists of two or more module paths", 2),
         tuple(text for (text,) in groups("require_exists", "parts of node ids", 1, 1)),
+        tuple(name for (name,) in groups("libraries", "names", 1, 1)),
     )
 
 

@@ -27,6 +27,8 @@ class Violation:
     line: int | None
     target_path: str
     blocks: bool
+    manifest: str | None = None
+    """`base`, if the rule blocks only in the manifest of the commit that a review compares with."""
 
 
 def bound_by_rules(snapshot: Snapshot, manifest: Manifest, files: Iterable[File]) -> list[File]:

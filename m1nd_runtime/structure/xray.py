@@ -14,6 +14,7 @@ from m1nd_runtime.languages.catalog import code_title, extension_of, languages
 from m1nd_runtime.structure.dependencies import dependencies, first_of_each_pair
 from m1nd_runtime.structure.manifest import MANIFEST_NAME, Manifest, enclosing
 from m1nd_runtime.structure.modules import natural_modules
+from m1nd_runtime.structure.unknown_modules import modules_holding, require_known_modules
 from m1nd_runtime.structure.violations import Violation, bound_by_rules, violation_of, violations_among
 from m1nd_runtime.wire import INLINE, clip
 
@@ -63,7 +64,7 @@ class Conformance:
 
 def gate(snapshot: Snapshot, manifest: Manifest, reference: str, planned: Sequence[str]) -> Gate | Ambiguous:
     path = snapshot.workspace.relative(reference)
-    node_id, reasons, modules = node_id_of(path), [], _modules_present(snapshot)
+    node_id, reasons, modules = node_id_of(path), [], modules_holding(snapshot.files_by_path)
     is_path = "/" in path or (code_title(extension_of(path)) and not nodes_called(snapshot, reference))
     if path not in snapshot.files_by_path:
         if path in modules or (is_path and ":" not in path):
@@ -78,6 +79,7 @@ def gate(snapshot: Snapshot, manifest: Manifest, reference: str, planned: Sequen
             if isinstance(node, Ambiguous):
                 return node
             path, node_id = node.path, node.node_id
+    require_known_modules(snapshot, manifest, new_file=path, planned_imports=planned)
     held = [file for file in snapshot.files.values() if path in enclosing(file.path)]
     bound = bound_by_rules(snapshot, manifest, held)
     existing = violations_among(manifest, dependencies(snapshot, bound))
@@ -103,6 +105,7 @@ def gate(snapshot: Snapshot, manifest: Manifest, reference: str, planned: Sequen
 def orient(
     snapshot: Snapshot, manifest: Manifest, in_scope: Callable[[str], bool], window: Window
 ) -> Conformance:
+    require_known_modules(snapshot, manifest)
     files = bound_by_rules(
         snapshot, manifest, (file for file in snapshot.files.values() if in_scope(file.path))
     )
@@ -118,7 +121,7 @@ def orient(
     existence = {text: any(text in node_id for node_id in node_ids) for text in manifest.require_exists}
     absent = [clip(text, 80) for text, exists in existence.items() if not exists]
     cycles, total_cycles = describe_cycles(snapshot, in_scope)
-    reasons = _summary(manifest, violations) + _idle_rules(manifest, _modules_present(snapshot))
+    reasons = _summary(manifest, violations) + _idle_rules(manifest, modules_holding(snapshot.files_by_path))
     if absent:
         reasons.insert(0, f"Required, but in no node id: {', '.join(absent[:10])}.")
     if unparsed := _unparsed(snapshot, manifest):
@@ -162,12 +165,8 @@ def _summary(manifest: Manifest, violations: list[Violation]) -> list[str]:
 
 
 def _idle_rules(manifest: Manifest, present: frozenset[str]) -> list[str]:
-    idle = [clip(name, 80) for name in sorted(manifest.modules - present)]
+    idle = [clip(name, 80) for name in sorted(manifest.modules - present - {*manifest.libraries})]
     return [f"In the manifest but matching no file: {', '.join(idle[:10])}."] if idle else []
-
-
-def _modules_present(snapshot: Snapshot) -> frozenset[str]:
-    return frozenset(name for path in snapshot.files_by_path for name in enclosing(path))
 
 
 def _unparsed(snapshot: Snapshot, manifest: Manifest) -> int:

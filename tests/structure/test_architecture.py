@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from m1nd_runtime.compose.architecture import new_violations
+from m1nd_runtime.compose.architecture import check_architecture
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound
+from m1nd_runtime.impact.diff import Base
 from m1nd_runtime.wire import wire_size
 from tests.support import CHECKOUT, REPLY_CAP, Repo
 
@@ -179,7 +180,9 @@ def test_a_tangle_stays_within_the_cap(repo):
 class TestNewViolations:
     def new(self, repo, files, **moved):
         changed = {path: path for path in files} | moved
-        found = repo.write(files).read(lambda snapshot: new_violations(snapshot, "HEAD", changed))
+        found = repo.write(files).read(
+            lambda snapshot: check_architecture(snapshot, Base("HEAD", "HEAD"), changed).violations
+        )
         return [(each.file_path, each.to_module) for each in found]
 
     def test_an_added_import_is_new(self, tower):
