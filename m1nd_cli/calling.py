@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from m1nd_cli.output import print_json
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.wire import has_failed
 
 _VALUE_FLAGS = {"--repo": "repo", "--project": "repo", "--runtime-dir": "runtime_dir"}
 
@@ -37,7 +38,8 @@ def plain_call(line: list[str]) -> Call | None:
     return Call(*words)._replace(**flags) if is_plain else None
 
 
-def run_call(call: Call) -> None:
+def run_call(call: Call) -> int:
+    """Prints the reply, and returns the exit code."""
     from m1nd_cli.progress import ProgressBar
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.tools import call_tool, find_tool
@@ -56,3 +58,4 @@ def run_call(call: Call) -> None:
         runtime = Runtime(call.repo, runtime_dir=call.runtime_dir, on_progress=bar.update)
         reply = call_tool(runtime, call.tool, parsed)
     print_json(within_cap(reply, call.tool, parsed))
+    return int(has_failed(reply))

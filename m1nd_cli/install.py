@@ -11,8 +11,9 @@ from pathlib import Path
 import agent_packs
 from m1nd_cli.handshake import Probe, probe
 from m1nd_cli.hosts.connection import WORKING, State
+from m1nd_cli.hosts.job import look_with_ledger
 from m1nd_cli.hosts.machine import Machine
-from m1nd_cli.hosts.status import Status, survey
+from m1nd_cli.hosts.status import ATTENTION, Status, survey
 from m1nd_cli.packs import PackCheck, check_pack
 from m1nd_cli.runtimes import SERVER, Runtimes, former_install, own_server
 from m1nd_cli.shell import command_line, is_first_on_path, own_executable
@@ -20,6 +21,7 @@ from m1nd_runtime import __version__
 from m1nd_runtime.compose.checkup import REINSTALL, Check, check_runtime
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.wire import KEEP_NULL
+from m1nd_runtime.workspace.binding import real_path
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class AgentDoctor:
 
 def diagnose(runtime: Runtime, binary: str | None = None) -> Diagnosis:
     runtimes, pack = Runtimes.find(binary), check_pack()
-    hosts = survey(Machine(runtime.workspace), binary=binary)
+    hosts = survey(_machine(runtime), binary=binary)
     greeting = probe([str(runtimes.selected), "--stdio"], runtime.workspace.root, os.environ)
     checks = [
         _server_check(runtimes, greeting),
@@ -113,10 +115,17 @@ def agent_doctor(
     from m1nd_cli.update.choices import Channel
 
     diagnosis = diagnose(runtime, binary)
-    hosts = survey(Machine(runtime.workspace), host, binary)
+    hosts = survey(_machine(runtime), host, binary)
     update = flow.with_status(flow.look("status", Channel(channel), None, binary), None)
     actions = list(dict.fromkeys([*diagnosis.next_actions, *hosts.next_actions, *update.next_actions]))
     return AgentDoctor(diagnosis.ok, diagnosis, hosts, update, check_pack(), actions)
+
+
+def _machine(runtime: Runtime) -> Machine:
+    """As for `m1nd hosts`, the working folder stands for its checkout, unless it was wired by itself."""
+    machine = Machine(runtime.workspace)
+    is_wired = any(claim.project == machine.project for claim in look_with_ledger(machine).ledger.claims)
+    return machine if is_wired or machine.project != real_path(".") else Machine.at(None)
 
 
 def _server_check(runtimes: Runtimes, greeting: Probe) -> Check:
@@ -174,13 +183,17 @@ def _host_checks(report: Status) -> list[Check]:
         fix = next(iter(row.next_actions), None)
         if row.state == State.MISSING and row.found:
             checks.append(Check(row.host, "warn", "found here, with no m1nd entry", fix))
+        elif row.state == State.MISSING and row.readiness == ATTENTION:
+            checks.append(Check(row.host, "warn", "the m1nd entry that was written for it is gone", fix))
+        elif row.state in WORKING and row.missing_parts:
+            lack = f"wired in {row.detail}, but missing: {', '.join(row.missing_parts)}"
+            checks.append(Check(row.host, "warn", lack, fix))
         elif row.state == State.AWAITING_TRUST:
             checks.append(
                 Check(row.host, "warn", f"{row.detail} awaits the host's trust prompt", row.next_actions[-1])
             )
         elif row.state in WORKING:
-            remark = "" if row.agent_pack.installed else ", but the skills are missing"
-            checks.append(Check(row.host, "warn" if remark else "ok", f"wired in {row.detail}{remark}", fix))
+            checks.append(Check(row.host, "ok", f"wired in {row.detail}", fix))
         elif row.state not in (State.MISSING, State.MANUAL):
             checks.append(Check(row.host, "warn" if row.state == State.DISABLED else "fail", row.detail, fix))
     return checks or [Check("hosts", "ok", "none found; `m1nd hosts apply HOST` wires one all the same")]

@@ -1,22 +1,18 @@
 """The `m1nd` executable: exit codes, and errors as one line on stderr."""
 
 import gc
-import io
 import os
 import sys
 
+from m1nd_cli.streams import prepared
 from m1nd_runtime import M1ndError, __version__
 from m1nd_runtime.errors import explain_exhaustion, explain_path
 
 _INTERRUPTED = 130
-_PIPE_CLOSED = 141
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # Whatever the locale says, JSON is UTF-8, and an odd byte in a path must not end a reply.
-            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    sys.stdout, sys.stderr = prepared(sys.stdout), prepared(sys.stderr)
     # A command is short, and makes many small objects and few cycles.
     gc.set_threshold(100_000)
     code = run(sys.argv[1:])
@@ -52,9 +48,6 @@ def run(arguments: list[str]) -> int:
         return _failure_code(arguments)
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        _drop_output()
-        return _PIPE_CLOSED
     except (OSError, MemoryError) as error:
         if not (explained := explain_exhaustion(error) or explain_path(error)):
             raise
@@ -82,8 +75,7 @@ def _dispatch(arguments: list[str]) -> int:
     from m1nd_cli.calling import plain_call, run_call
 
     if call := plain_call(arguments):
-        run_call(call)
-        return 0
+        return run_call(call)
     import typer
 
     from m1nd_cli.app import dispatch

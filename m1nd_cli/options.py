@@ -9,6 +9,7 @@ import typer
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.limits import MAX_QUERY_CHARS
+from m1nd_runtime.wire import has_failed
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
@@ -33,6 +34,12 @@ def bound_runtime(repo: str, runtime_dir: str | None) -> Iterator["Runtime"]:
 
     with closing(ProgressBar()) as bar:
         yield Runtime(repo, runtime_dir=runtime_dir, on_progress=bar.update)
+
+
+def exit_if_failed(*results: object) -> None:
+    """A command's last step, after it has printed them."""
+    if any(map(has_failed, results)):
+        raise typer.Exit(1)
 
 
 def read_stdin() -> str:

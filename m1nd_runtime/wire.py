@@ -60,6 +60,17 @@ def to_json(value: object, *, indent: int | None = None) -> str:
     )
 
 
+def has_failed(result: object) -> bool:
+    """Whether the work behind a result was left undone, which its record says with a property `failed`.
+
+    An answer that is empty or unwelcome is no failure. An inline record speaks for the one that holds it.
+    """
+    inline = [each for each in fields(result) if each.metadata.get("inline")] if is_dataclass(result) else []
+    return getattr(result, "failed", False) is True or any(
+        has_failed(getattr(result, each.name)) for each in inline
+    )
+
+
 def wire_size(value: object) -> int:
     """The bytes that `value` adds to a reply."""
     return len(to_json(value).encode("utf-8", "replace"))

@@ -102,6 +102,10 @@ class Envelope:
     agent_id: str
     non_claims: list[str]
 
+    @property
+    def failed(self) -> bool:
+        return not self.ok
+
 
 def seal(session: Session, command: str, agent_id: str | None, outcome: Outcome) -> Envelope:
     ambient = os.environ.get(WORKSPACE_VARIABLE) or None

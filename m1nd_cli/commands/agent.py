@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from m1nd_cli.agent.choices import DEFAULT_QUERY, DEFAULT_TOKENS, Mode, ToolChoice
-from m1nd_cli.options import AgentId, Json, Repo, RuntimeDir, bound_runtime, query_text, read_stdin
+from m1nd_cli.options import (
+    AgentId,
+    Json,
+    Repo,
+    RuntimeDir,
+    bound_runtime,
+    exit_if_failed,
+    query_text,
+    read_stdin,
+)
 from m1nd_cli.output import print_json, wants_json
 from m1nd_cli.shared_flags import run_by
 from m1nd_cli.update.choices import Channel
@@ -73,6 +82,7 @@ def _answer(
         from m1nd_cli.agent.view import show
 
         show(envelope)
+    exit_if_failed(envelope)
 
 
 _subcommand = run_by(_answer)

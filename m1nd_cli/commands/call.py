@@ -20,14 +20,15 @@ def call(
     runtime_dir: RuntimeDir = None,
     as_json: Json = False,
 ) -> None:
-    """Run a tool and print its result.
+    """Run a tool and print its result. Exits 1 if the tool did not do what was asked.
 
     Example: m1nd call seek '{"query": "where are totals rounded"}'
     """
     if tool is None:
         _list_tools(as_json)
     else:
-        run_call(Call(tool, read_stdin() if arguments == "-" else arguments, repo, runtime_dir))
+        given = read_stdin() if arguments == "-" else arguments
+        raise typer.Exit(run_call(Call(tool, given, repo, runtime_dir)))
 
 
 def _list_tools(as_json: bool) -> None:

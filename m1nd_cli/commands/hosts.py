@@ -16,14 +16,14 @@ from m1nd_cli.hosts.options import (
     Yes,
     selection,
 )
-from m1nd_cli.options import Json
+from m1nd_cli.options import Json, exit_if_failed
 from m1nd_cli.output import print_json
 
 app = typer.Typer(
     help="""Connect agent hosts to m1nd, check them, or undo it.
 
     `all` is codex, claude, gemini, antigravity and generic, and each other host found on this machine or in
-    the project.
+    the project. A host that is not installed gets user-wide files only if you name it.
 
     \b
     Examples:
@@ -45,7 +45,7 @@ def status(
         bool, typer.Option("--check", help="Exit 1 on a finding, 2 if the check cannot run.")
     ] = False,
     host: HostOption = None,
-    project: Project = ".",
+    project: Project = None,
     binary: Binary = None,
     as_json: Json = False,
 ) -> None:
@@ -60,11 +60,12 @@ def status(
     from m1nd_cli.hosts.machine import Machine
     from m1nd_cli.hosts.status import survey
 
-    report = survey(Machine.at(project), selection(names, host, "all"), binary, probe=probe)
+    machine = Machine.at(project)
+    report = survey(machine, selection(names, host, "all"), binary, probe=probe)
     if as_json:
         print_json(report)
     else:
-        view.show_status(report)
+        view.show_status(report, machine)
     if check and not report.ok:
         raise typer.Exit(1)
 
@@ -77,7 +78,7 @@ def plan(
     pin: Pin = False,
     tier: TierOption = None,
     host: HostOption = None,
-    project: Project = ".",
+    project: Project = None,
     binary: Binary = None,
     as_json: Json = False,
 ) -> None:
@@ -89,14 +90,13 @@ def plan(
     """
     from m1nd_cli.hosts import view
     from m1nd_cli.hosts.catalog import select_hosts
-    from m1nd_cli.hosts.job import Request, look_only
+    from m1nd_cli.hosts.job import Request, look_with_ledger
     from m1nd_cli.hosts.machine import Machine
     from m1nd_cli.hosts.plan import plan
 
     machine, chosen = Machine.at(project), selection(names, host, "all")
-    report = plan(
-        look_only(machine, binary, Request(scope, pin, tier)), select_hosts(chosen, machine), chosen
-    )
+    job = look_with_ledger(machine, binary, Request(scope, pin, tier))
+    report = plan(job, select_hosts(chosen, machine), chosen)
     if as_json:
         print_json(report)
     else:
@@ -118,16 +118,17 @@ def apply(
     prompt_hook: Annotated[
         bool | None, typer.Option("--prompt-hook/--no-prompt-hook", help="Also add leads to each prompt.")
     ] = None,
-    no_probe: Annotated[bool, typer.Option("--no-probe", help="Do not start the server afterwards.")] = False,
+    no_probe: Annotated[bool, typer.Option("--no-probe", help="Do not try the server first.")] = False,
     host: HostOption = None,
-    project: Project = ".",
+    project: Project = None,
     binary: Binary = None,
     as_json: Json = False,
 ) -> None:
     """Give a host the server, the skills, a short rule and a hook.
 
     Shows the diff, and writes only with --yes. Nothing but m1nd's own entries is changed, and each changed
-    file is backed up.
+    file is backed up. Exits 1 if a step is blocked, or if the server does not start; then nothing is written
+    for that host.
 
     \b
     Examples:
@@ -151,6 +152,7 @@ def apply(
         print_json(report)
     else:
         view.show_changes(report, machine, done="wrote", to_do="to write")
+    exit_if_failed(report)
 
 
 @app.command()
@@ -159,10 +161,14 @@ def remove(
     yes: Yes = False,
     scope: ScopeOption = Scope.project,
     everywhere: Annotated[
-        bool, typer.Option("--everywhere", help="Undo all that m1nd recorded, in every project and scope.")
+        bool,
+        typer.Option(
+            "--everywhere",
+            help="Undo all that m1nd recorded, in every project and scope, except in files that git tracks.",
+        ),
     ] = False,
     host: HostOption = None,
-    project: Project = ".",
+    project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Take m1nd's entries, skills, rules and hooks out again. Memory is kept.
@@ -184,3 +190,4 @@ def remove(
         print_json(report)
     else:
         view.show_changes(report, machine, done="removed", to_do="to remove")
+    exit_if_failed(report)

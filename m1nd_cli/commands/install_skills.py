@@ -6,7 +6,7 @@ import typer
 
 from m1nd_cli.hosts.choices import Scope
 from m1nd_cli.hosts.options import HostNames, HostOption, Project, ScopeOption, selection
-from m1nd_cli.options import Json
+from m1nd_cli.options import Json, exit_if_failed
 from m1nd_cli.output import print_error, print_json, say
 
 
@@ -17,7 +17,7 @@ def install_skills(
         bool, typer.Option("--refresh", help="Update every copy that m1nd has installed, and add none.")
     ] = False,
     host: HostOption = None,
-    project: Project = ".",
+    project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Install the skills and the always-loaded rule where a host loads them. The default host is generic.
@@ -27,22 +27,19 @@ def install_skills(
       m1nd install-skills claude
       m1nd install-skills codex --scope user
     """
-    from m1nd_cli.hosts import changes
-    from m1nd_cli.hosts.catalog import select_hosts
+    from m1nd_cli.hosts import changes, view
     from m1nd_cli.hosts.machine import Machine
 
     machine = Machine.at(project)
-    hosts = None if refresh else select_hosts(selection(names, host, "generic"), machine)
-    rows = changes.install_skills(machine, scope, hosts)
+    chosen = None if refresh else selection(names, host, "generic")
+    rows = changes.install_skills(machine, scope, chosen)
     if as_json:
         print_json(rows)
-        return
+    elif not rows:
+        say("No skills are recorded as installed.")
+    else:
+        view.show_installed(rows, machine)
     for row in rows:
-        places = ", ".join(map(machine.show, row.installed)) or "nothing"
-        say((f"{row.host}: ", "bold"), places, ("" if row.changed else " (unchanged)", "dim"))
-        if row.note:
-            say(f"  {row.note}")
         if row.error:
             print_error(row.error)
-    if not rows:
-        say("No skills are recorded as installed.")
+    exit_if_failed(*rows)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from m1nd_cli.options import AgentId, Json, RuntimeDir, bound_runtime
+from m1nd_cli.options import AgentId, Json, RuntimeDir, bound_runtime, exit_if_failed
 from m1nd_cli.output import console, print_json, styled, wants_json
 
 if TYPE_CHECKING:
@@ -38,13 +38,22 @@ class Kickstart:
     notices: list[str] | None = None
     error: str | None = None
 
+    @property
+    def failed(self) -> bool:
+        return not self.ok
+
 
 _SCHEMA = "m1nd-kickstart-v0"
 _NON_CLAIMS = ["Nothing in the repository was run, so nothing is known of whether it works."]
 
 
 def kickstart(
-    repo: Annotated[str, typer.Option("--repo", "--project", metavar="DIR", help="The project's folder.")],
+    repo: Annotated[
+        str | None,
+        typer.Option(
+            "--repo", "--project", metavar="DIR", help="The project's folder. Default: this checkout."
+        ),
+    ] = None,
     audit_path: Annotated[str, typer.Option(metavar="DIR", help="A folder in it to summarise.")] = ".",
     binary: Annotated[
         str | None, typer.Option(metavar="PATH", help="Have this m1nd-mcp do the work, over MCP.")
@@ -57,13 +66,20 @@ def kickstart(
 
     \b
     Examples:
-      m1nd kickstart --repo .
+      m1nd kickstart
     """
-    with bound_runtime(repo, runtime_dir) as runtime:
+    from m1nd_cli.checkout import default_project
+
+    with bound_runtime(str(default_project()) if repo is None else repo, runtime_dir) as runtime:
         report = _kickstart(runtime, audit_path, binary, runtime_dir)
     if wants_json(as_json):
         print_json(report)
-        return
+    else:
+        _show(report)
+    exit_if_failed(report)
+
+
+def _show(report: Kickstart) -> None:
     verdict = (report.next_action.replace("_", " ").capitalize(), "bold green" if report.ok else "bold red")
     counts = (
         f": {report.node_count} nodes, {report.edge_count} edges, in {report.timing_ms['total'] / 1000:.1f} s"

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from m1nd_cli.hosts.options import Yes
-from m1nd_cli.options import Json
+from m1nd_cli.options import Json, exit_if_failed
 from m1nd_cli.output import print_json
 from m1nd_runtime.errors import InvalidInput
 
@@ -42,3 +42,4 @@ def restart(
         print_json(report)
     else:
         show_restart(report)
+    exit_if_failed(report)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from m1nd_cli.hosts.options import Binary, Yes
-from m1nd_cli.options import Json, bound_runtime
+from m1nd_cli.options import Json, bound_runtime, exit_if_failed
 from m1nd_cli.output import print_json
 from m1nd_cli.update.choices import Channel, Transport
 
@@ -36,10 +36,14 @@ IndexUrl = Annotated[
 
 
 def _printer(as_json: bool) -> Callable[["Update"], None]:
-    """Fetched before any file is replaced."""
+    """Prints a report and exits by it. It is fetched before any file is replaced."""
     from m1nd_cli.update.view import show_update
 
-    return print_json if as_json else show_update
+    def conclude(report: "Update") -> None:
+        (print_json if as_json else show_update)(report)
+        exit_if_failed(report)
+
+    return conclude
 
 
 def _diagnosis(repo: str) -> object:
@@ -58,7 +62,7 @@ def check(
     binary: Binary = None,
     as_json: Json = False,
 ) -> None:
-    """Say whether there is a newer version. With the origin out of reach, that is unknown."""
+    """Say whether there is a newer version. With the origin out of reach, that is unknown, and it exits 1."""
     from m1nd_cli.update import flow
 
     _printer(as_json)(flow.look(context.info_name or "check", channel, index_url, binary).report)

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Container
+from pathlib import Path
 
 from m1nd_cli.hosts.formats.jsonc import Json
 from m1nd_cli.hosts.formats.toml import Toml
@@ -9,6 +11,7 @@ from m1nd_cli.hosts.formats.yaml import Yaml
 from m1nd_cli.hosts.host import Hooks, Host, Reach, Rule, ServerFile
 from m1nd_cli.hosts.machine import Machine, is_in_project
 from m1nd_runtime.errors import InvalidInput, close_names, did_you_mean
+from m1nd_runtime.workspace.binding import real_path
 
 ALL = "all"
 PORTABLE_PACK = ".m1nd/agent-pack"
@@ -316,10 +319,26 @@ def find_host(name: str) -> Host:
 
 
 def is_found(host: Host, machine: Machine) -> bool:
-    signs = [each for each in host.signs if machine.has_project or not is_in_project(each)]
-    return any(os.path.exists(machine.path(each)) for each in signs) or bool(
+    """Installed, or used by somebody who works on the project."""
+    signs = filter(is_in_project, host.signs if machine.has_project else ())
+    return any(os.path.exists(machine.path(each)) for each in signs) or is_installed(host, machine)
+
+
+def is_installed(host: Host, machine: Machine, made: Container[Path] = ()) -> bool:
+    """`made` is what m1nd itself has put on this machine, which shows nothing: Cursor reads ~/.claude too."""
+
+    def is_ours(sign: Path) -> bool:
+        return sign in made and all(each in made for each in sign.rglob("*"))
+
+    signs = (real_path(machine.path(each)) for each in host.signs if not is_in_project(each))
+    return any(os.path.exists(each) and not is_ours(each) for each in signs) or bool(
         host.program and shutil.which(host.program)
     )
+
+
+def named_hosts(selection: str) -> set[str]:
+    """Those that were asked for by name, and not only as one of `all`."""
+    return {find_host(name).id for name in selection.split(",") if name.strip().lower() != ALL}
 
 
 def select_hosts(selection: str, machine: Machine | None) -> list[Host]:

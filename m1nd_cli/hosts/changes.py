@@ -4,19 +4,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from m1nd_cli.hosts import wiring
+from m1nd_cli.hosts.catalog import is_installed, named_hosts, select_hosts
 from m1nd_cli.hosts.choices import Scope
-from m1nd_cli.hosts.connection import WORKING, State
+from m1nd_cli.hosts.connection import WORKING, Probes, start_problem
 from m1nd_cli.hosts.diffs import file_changes
 from m1nd_cli.hosts.host import Host
 from m1nd_cli.hosts.job import Job, Request, open_job
+from m1nd_cli.hosts.ledger import Claim
 from m1nd_cli.hosts.machine import Machine
 from m1nd_cli.hosts.records import Action, FileChange, Heading, HostStatus, Summary
 from m1nd_cli.hosts.status import NON_CLAIMS, heading, status
 from m1nd_cli.hosts.trust import Trust
 from m1nd_cli.hosts.wiring import Outcome
 from m1nd_cli.runtimes import Runtimes
+from m1nd_cli.shell import command_line
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.wire import INLINE
+from m1nd_runtime.workspace.binding import real_path
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,15 @@ class HostChanges:
 
 
 @dataclass(frozen=True)
+class Kept:
+    """The files of one checkout that `remove --everywhere` spared, because git tracks them."""
+
+    checkout: Path
+    files: list[Path]
+    note: str
+
+
+@dataclass(frozen=True)
 class Changes:
     heading: Heading = field(metadata=INLINE)
     ok: bool
@@ -51,6 +64,11 @@ class Changes:
     non_claims: list[str]
     requires_host_rebind: bool = True
     host_rebind_proven: bool = False
+    kept: list[Kept] | None = None
+
+    @property
+    def failed(self) -> bool:
+        return not self.ok
 
 
 def check_request(machine: Machine, request: Request) -> None:
@@ -76,10 +94,17 @@ def apply(
     check_request(machine, request)
     if request.config:
         runtimes.require_selected()
+    probes: Probes | None = {} if write and probe and request.config else None
+    faulty: dict[str, str] = {}
+    if probes is not None:
+        # The entries are tried as a dry run leaves them, so that no host ever reads one that does not work.
+        with open_job(machine, runtimes, request, dry_run=True) as trial:
+            tried = _configured(_wire_all(trial, hosts, selection, {}))
+        faulty = {host.id: problem for host in tried if (problem := start_problem(trial, host, probes))}
     with open_job(machine, runtimes, request, dry_run=not write) as job:
         before = status(job, hosts, selection)
-        outcomes = [outcome for host in hosts for outcome in wiring.wire(job, host)]
-    after = status(job, hosts, selection, probe=probe and request.config) if write else None
+        outcomes = _wire_all(job, hosts, selection, faulty)
+    after = status(job, hosts, selection, probes) if write else None
     rows = [
         HostChanges(
             host.id,
@@ -90,9 +115,9 @@ def apply(
         for place, host in enumerate(hosts)
     ]
     steps = [step for host, row in zip(hosts, rows, strict=True) for step in _steps_left(host, row, outcomes)]
-    is_sound = all(
-        row.status.state in (*WORKING, State.MANUAL) for row in rows if row.status and request.config
-    )
+    steps += [command_line("doctor")] if faulty else []
+    configured = {host.id for host in _configured(outcomes)}
+    is_sound = all(row.status.state in WORKING for row in rows if row.status and row.host in configured)
     return Changes(
         heading=heading("m1nd-host-apply-v0", job, selection),
         ok=is_sound and not any(each.has_failed for each in outcomes),
@@ -108,13 +133,33 @@ def apply(
     )
 
 
+def _wire_all(job: Job, hosts: list[Host], selection: str, faulty: dict[str, str]) -> list[Outcome]:
+    """`faulty` says, by host, why its server does not work."""
+    made, named = {file for file, key in job.ledger.made if not key}, named_hosts(selection)
+    # This is settled first, since wiring one host can make the folder that gives another away.
+    present = named | {host.id for host in hosts if is_installed(host, job.machine, made)}
+    outcomes = []
+    for host in hosts:
+        if host.id in faulty:
+            outcomes.append(wiring.not_wired(host, faulty[host.id]))
+        else:
+            outcomes += wiring.wire(job, host, is_absent=host.id not in present)
+    return outcomes
+
+
+def _configured(outcomes: list[Outcome]) -> list[Host]:
+    return [each.host for each in outcomes if each.step is wiring.CONFIG and each.files]
+
+
 def remove(
     machine: Machine, request: Request, hosts: list[Host], selection: str, *, write: bool, everywhere: bool
 ) -> Changes:
     if not everywhere:
         check_request(machine, request)
     with open_job(machine, Runtimes.find(), request, dry_run=not write) as job:
-        outcomes = wiring.unwire_everywhere(job, hosts) if everywhere else wiring.unwire(job, hosts)
+        outcomes, tracked = (
+            wiring.unwire_everywhere(job, hosts) if everywhere else (wiring.unwire(job, hosts), {})
+        )
     rows = [
         HostChanges(host.id, None, _actions(job, own, removing=True))
         for host in hosts
@@ -122,6 +167,12 @@ def remove(
     ]
     files = file_changes(job.disk)
     left = ["Restart the hosts that are open. Memory and indexes are kept."] if files else []
+    # Without --project the checkout is meant, which leaves a folder below it that was wired by itself.
+    below = [each for each in job.ledger.claims if each.project == real_path(".") != machine.project]
+    staying = [*tracked, *(each for each in below if each.host in {host.id for host in hosts})]
+    actions = _actions(job, outcomes, removing=True)
+    kept = _kept_files(tracked)
+    actions.warnings.extend(each.note for each in kept)
     return Changes(
         heading=heading("m1nd-host-remove-v0", job, selection),
         ok=not any(each.has_failed for each in outcomes),
@@ -130,11 +181,29 @@ def remove(
         status_before=None,
         status_after=None,
         hosts=rows,
-        actions=_actions(job, outcomes, removing=True),
+        actions=actions,
         files=files,
-        next_actions=left if write else _after_a_dry_run(job),
+        next_actions=[*(left if write else _after_a_dry_run(job)), *_removal_commands(staying, selection)],
         non_claims=NON_CLAIMS,
+        kept=kept or None,
     )
+
+
+def _kept_files(tracked: dict[Claim, Path]) -> list[Kept]:
+    kept = []
+    for checkout in dict.fromkeys(tracked.values()):
+        files = sorted({claim.item.file for claim, place in tracked.items() if place == checkout})
+        count = "1 file" if len(files) == 1 else f"{len(files)} files"
+        kept.append(Kept(checkout, files, f"m1nd stays in {count} that git tracks in {checkout}."))
+    return kept
+
+
+def _removal_commands(claims: list[Claim], selection: str) -> list[str]:
+    places = [("--project", str(each.project)) if each.project else ("--scope", "user") for each in claims]
+    return [
+        f"To remove what stays too: {command_line('hosts', 'remove', selection, *place, '--yes')}"
+        for place in dict.fromkeys(places)
+    ]
 
 
 def _actions(job: Job, outcomes: list[Outcome], *, removing: bool = False) -> Actions:
@@ -194,18 +263,23 @@ class Installed:
     note: str | None
     error: str | None
 
+    @property
+    def failed(self) -> bool:
+        return self.error is not None
 
-def install_skills(machine: Machine, scope: Scope, hosts: list[Host] | None) -> list[Installed]:
-    """With no hosts, refreshes those that were installed before."""
+
+def install_skills(machine: Machine, scope: Scope, selection: str | None) -> list[Installed]:
+    """With no selection, refreshes those that were installed before."""
     request = Request(scope, config=False, hooks=False)
-    if hosts is not None:
+    hosts = [] if selection is None else select_hosts(selection, machine)
+    if hosts:
         check_request(machine, request)
     with open_job(machine, Runtimes.find(), request, dry_run=False) as job:
-        if hosts is None:
+        if selection is None:
             outcomes = wiring.refresh_recorded(job)
         else:
             outcomes = [
-                each for host in hosts for each in wiring.wire(job, host) if each.step is not wiring.CONFIG
+                each for each in _wire_all(job, hosts, selection, {}) if each.step is not wiring.CONFIG
             ]
     rows = []
     for host in dict.fromkeys(each.host.id for each in outcomes):

@@ -17,6 +17,7 @@ from m1nd_cli.hosts.entry import (
     Launch,
     is_switched_off,
     read_launch,
+    server_arguments,
 )
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.hosts.host import Host, Reach
@@ -91,6 +92,17 @@ def examine(job: Job, host: Host, probes: Probes | None = None) -> Connection:
     return replace(found, state=State.AWAITING_TRUST) if is_waiting else found
 
 
+def start_problem(job: Job, host: Host, probes: Probes) -> str | None:
+    """Why the host's server does not work. If its entry is not one to run, the program is tried alone."""
+    if not host.server_files:
+        return None
+    result = examine(job, host, probes).probe
+    if result is None:
+        command = (str(job.runtimes.selected), *server_arguments())
+        result = _probe_once(job, command, job.machine.project, {}, probes)
+    return result.problem
+
+
 def program_of(job: Job, launch: Launch) -> Path | None:
     command = _expanded(job, launch.command)
     is_bare = os.path.basename(command) == command
@@ -138,7 +150,7 @@ def _starts_this_m1nd(job: Job, host: Host, slot: Slot) -> bool:
 def _probed(job: Job, found: Connection, slot: Slot, launch: Launch, probes: Probes) -> Connection:
     args, env = launch.args, {name: _expanded(job, value) for name, value in launch.env.items()}
     if slot.row.reach is Reach.SHARED:
-        unsafe = [each for each in args if each not in _HARMLESS_FLAGS]
+        unsafe = [each for each in args if each not in (*_HARMLESS_FLAGS, *server_arguments())]
         unsafe += [name for name in env if name not in _HARMLESS_VARIABLES]
         if unsafe:
             warning = f"Not probed: {found.detail} also sets {', '.join(unsafe)}, and came with the project."
@@ -147,11 +159,7 @@ def _probed(job: Job, found: Connection, slot: Slot, launch: Launch, probes: Pro
     folder = job.machine.home if is_adrift else job.machine.project
     if launch.cwd:
         folder = job.machine.project / _expanded(job, launch.cwd)
-    command = (str(program_of(job, launch)), *args)
-    key = (real_path(command[0]), args, folder, tuple(env.items()))
-    if key not in probes:
-        probes[key] = probe(command, folder, {**job.machine.variables, **env})
-    result = probes[key]
+    result = _probe_once(job, (str(program_of(job, launch)), *args), folder, env, probes)
     must_know = job.machine.has_project and (launch.root or not slot.row.starts_elsewhere)
     if result.ok and must_know and not job.machine.project.is_relative_to(result.workspace_root or "?"):
         problem = f"The server is bound to {result.workspace_root or 'no folder'}, not to this project."
@@ -161,6 +169,15 @@ def _probed(job: Job, found: Connection, slot: Slot, launch: Launch, probes: Pro
     return replace(
         found, state=State.CONNECTS, probe=result if must_know else replace(result, workspace_root=None)
     )
+
+
+def _probe_once(
+    job: Job, command: tuple[str, ...], folder: Path, env: dict[str, str], probes: Probes
+) -> Probe:
+    key = (real_path(command[0]), command[1:], folder, tuple(env.items()))
+    if key not in probes:
+        probes[key] = probe(command, folder, {**job.machine.variables, **env})
+    return probes[key]
 
 
 def _expanded(job: Job, value: str) -> str:

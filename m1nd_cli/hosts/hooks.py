@@ -3,10 +3,13 @@
 import os
 import re
 import shlex
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from m1nd_cli.hook.events import SESSION_START
 from m1nd_cli.hosts.choices import Scope
+from m1nd_cli.hosts.disk import Blocked
 from m1nd_cli.hosts.formats.jsonc import Json
 from m1nd_cli.hosts.formats.tree import KeyPath, lookup
 from m1nd_cli.hosts.host import Hooks, Host
@@ -38,6 +41,15 @@ def find_handlers(job: Job, item: Item) -> list[KeyPath]:
             if _OURS.search(str(lookup(handler, ("command",)))):
                 found.append((*item.key, place, "hooks", order))
     return found
+
+
+def has_hook(job: Job, item: Item) -> bool:
+    """One that can run. It names an install, which may have been moved or deleted since."""
+    with suppress(Blocked, ValueError):
+        tree = job.disk.tree(item.file, _JSON)
+        commands = [lookup(tree, (*handler, "command")) for handler in find_handlers(job, item)]
+        return any(shutil.which(os.path.expanduser(shlex.split(each)[0])) for each in commands)
+    return False
 
 
 def place_hooks(job: Job, host: Host, hooks: Hooks) -> Placed:

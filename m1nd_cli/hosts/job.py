@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,10 @@ from m1nd_cli.hosts.disk import Disk
 from m1nd_cli.hosts.formats.jsonc import has_comments
 from m1nd_cli.hosts.formats.tree import KeyPath, Syntax, assign, delete, lookup
 from m1nd_cli.hosts.host import Host
-from m1nd_cli.hosts.ledger import Item, Ledger, open_ledger
+from m1nd_cli.hosts.ledger import Item, Ledger, open_ledger, read_ledger
 from m1nd_cli.hosts.machine import Machine
 from m1nd_cli.runtimes import Runtimes
+from m1nd_runtime.errors import StateError
 from m1nd_runtime.workspace.binding import real_path
 
 
@@ -115,6 +116,15 @@ class Job:
 def look_only(machine: Machine, binary: str | None = None, request: Request | None = None) -> Job:
     """For questions, which are answered from the hosts' files alone."""
     return Job(machine, Runtimes.find(binary), request or Request(), Disk(machine), Ledger())
+
+
+def look_with_ledger(machine: Machine, binary: str | None = None, request: Request | None = None) -> Job:
+    """For questions about what ought to be there too. A damaged record does not stop them."""
+    try:
+        ledger = read_ledger()
+    except StateError as error:
+        ledger = Ledger(problem=str(error))
+    return replace(look_only(machine, binary, request), ledger=ledger)
 
 
 @contextmanager

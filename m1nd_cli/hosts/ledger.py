@@ -53,6 +53,10 @@ class Ledger:
     claims: list[Claim] = field(default_factory=list)
     made: set[tuple[Path, KeyPath]] = field(default_factory=set)
     """Folders, files and keys that m1nd made to hold its items, and removes once they are empty."""
+    blocked: set[tuple[str, Path | None, Kind]] = field(default_factory=set)
+    """What a host was to get in a project and did not, as opposed to what the user chose to leave out."""
+    problem: str | None = None
+    """Why the record could not be read, for a question that is answered without it."""
 
     def written(self, item: Item) -> str | None:
         return next((claim.item.written for claim in self.claims if claim.item == item), None)
@@ -85,6 +89,10 @@ def read_ledger() -> Ledger:
                 for row in stored["claims"]
             ],
             {(Path(row["file"]), tuple(row["key"])) for row in stored["made"]},
+            {
+                (row["host"], row["project"] and Path(row["project"]), Kind(row["kind"]))
+                for row in stored.get("blocked", ())
+            },
         )
     except FileNotFoundError:
         return Ledger()
@@ -128,6 +136,9 @@ def _serialised(ledger: Ledger) -> bytes:
         for claim in ledger.claims
     ]
     made = [{"file": file, "key": key} for file, key in sorted(ledger.made)]
-    return json.dumps(
-        {"version": FORMAT_VERSION, "claims": claims, "made": made}, indent=1, default=str
-    ).encode()
+    blocked = [
+        {"host": host, "project": project, "kind": kind}
+        for host, project, kind in sorted(ledger.blocked, key=str)
+    ]
+    stored = {"version": FORMAT_VERSION, "claims": claims, "made": made, "blocked": blocked}
+    return json.dumps(stored, indent=1, default=str).encode()

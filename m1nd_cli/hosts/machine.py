@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from m1nd_cli.checkout import default_project
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.git import GitFailed, run_git
+from m1nd_runtime.workspace.git import GitFailed, repository_mark, run_git
 
 # Each name has the variables that move it, strongest first, and then its usual place.
 _FOLDERS = {
@@ -53,6 +54,7 @@ _ELSEWHERE: dict[str, dict[str, tuple[str, ...]]] = {
         "hermes": ("$HERMES_HOME", "@local_appdata/hermes"),
     },
 }
+_ASK_IF_TRACKED = ("--literal-pathspecs", "ls-files", "--error-unmatch", "--")
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,9 @@ class Machine:
     platform: str = sys.platform
 
     @classmethod
-    def at(cls, project: str | Path) -> "Machine":
+    def at(cls, project: str | Path | None) -> "Machine":
         try:
-            return cls(Workspace.at(project))
+            return cls(Workspace.at(default_project() if project is None else project))
         except (InvalidInput, NotFound) as error:
             raise type(error)(error.cause, "Pass the project's folder as --project.") from error
 
@@ -99,7 +101,7 @@ class Machine:
         return f"~/{file.relative_to(self.home).as_posix()}" if file.is_relative_to(self.home) else str(file)
 
     def is_tracked(self, file: Path) -> bool:
-        return self._git_agrees("--literal-pathspecs", "ls-files", "--error-unmatch", "--", str(file))
+        return self._git_agrees(*_ASK_IF_TRACKED, str(file))
 
     def is_ignored(self, file: Path) -> bool:
         return self._git_agrees("check-ignore", "--quiet", "--", str(file))
@@ -122,3 +124,16 @@ class Machine:
 
 def is_in_project(place: str) -> bool:
     return place[0] not in "~@$"
+
+
+def tracking_checkout(file: Path) -> Path | None:
+    """The checkout, anywhere on this machine, that tracks the file. If git will not say, it may well do."""
+    mark = repository_mark(file.parent)
+    if mark is None:
+        return None
+    try:
+        run_git(file.parent, *_ASK_IF_TRACKED, file.name)
+    except GitFailed as failure:
+        if failure.status == 1 or "not a git repository" in str(failure):
+            return None
+    return mark[0]

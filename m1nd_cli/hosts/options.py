@@ -28,7 +28,10 @@ HostOption = Annotated[
     str | None,
     typer.Option("--host", metavar="HOST", help="The same as naming it.", autocompletion=_complete_host),
 ]
-Project = Annotated[str, typer.Option("--project", "--repo", metavar="DIR", help="The project's folder.")]
+Project = Annotated[
+    str | None,
+    typer.Option("--project", "--repo", metavar="DIR", help="The project's folder. Default: this checkout."),
+]
 Binary = Annotated[
     str | None,
     typer.Option("--binary", metavar="PATH", help="The m1nd-mcp to use, instead of this install's."),

@@ -110,5 +110,4 @@ def _host_plan(job: Job, host: Host, row: HostStatus, runtime: RuntimeFacts) -> 
 def _apply_command(job: Job, selection: str) -> str:
     request = job.request
     flags = ["--pin"] * request.pin + (["--tier", request.tier] if request.tier else [])
-    scope = ["--scope", "user"] if job.claimant is None and job.machine.has_project else []
-    return hosts_command(job, "apply", selection, *scope, *flags, "--yes")
+    return hosts_command(job, "apply", selection, *flags, "--yes", for_user=job.claimant is None)

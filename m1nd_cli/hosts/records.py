@@ -91,6 +91,8 @@ class HostStatus:
     state: str
     detail: str
     readiness: str
+    """`ready`, `attention`, or `unused` for one of `all` that nobody set up here."""
+    missing_parts: list[str]
     found: bool
     trust: str | None
     probe: Probe | None

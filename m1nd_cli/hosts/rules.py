@@ -8,7 +8,7 @@ import agent_packs
 from m1nd_cli.hosts.choices import Scope
 from m1nd_cli.hosts.disk import Blocked
 from m1nd_cli.hosts.entry import NAME
-from m1nd_cli.hosts.formats.markdown import drop_block, put_block
+from m1nd_cli.hosts.formats.markdown import drop_block, put_block, read_block
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.hosts.host import Host, Rule
 from m1nd_cli.hosts.job import Job, Placed
@@ -26,6 +26,16 @@ def rule_files(job: Job, host: Host, scope: Scope) -> list[Path]:
     made = job.machine.path(rule.made_as or rule.places[-1])
     loaded = next((file for file in files if _is_loaded(job, file)), made)
     return list(dict.fromkeys([loaded, *files]))
+
+
+def has_rule(job: Job, file: Path) -> bool:
+    with suppress(Blocked):
+        return bool((job.disk.examine(file, read_block) or "").strip())
+    return False
+
+
+def takes_rule(job: Job, host: Host, scope: Scope) -> bool:
+    return any(not _would_hide_claude_md(job, file) for file in rule_files(job, host, scope)[:1])
 
 
 def place_rule(job: Job, host: Host) -> Placed:

@@ -1,6 +1,7 @@
 """Which of a host's files gets the server's entry, and which entry the host will really use."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -106,6 +107,13 @@ def choose(job: Job, host: Host) -> Choice:
             f"Put {job.runtimes.selected.parent} first on PATH, or pass --pin to write full paths there.",
         )
     return Choice(user, user_wide, [why])
+
+
+def entry_file(job: Job, host: Host) -> Path | None:
+    """Where the entry would go, if anywhere."""
+    with suppress(Blocked):
+        return choose(job, host).slot.file if host.server_files else None
+    return None
 
 
 def place_server(job: Job, host: Host) -> Placed:

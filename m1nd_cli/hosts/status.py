@@ -1,21 +1,23 @@
 """`hosts status`: each host's entry, skills and hooks, as they are on disk."""
 
 import os
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import agent_packs
+from m1nd_cli.checkout import default_project
 from m1nd_cli.hosts import hooks, rules, skills
-from m1nd_cli.hosts.catalog import ALL, is_found, select_hosts
+from m1nd_cli.hosts.catalog import ALL, is_found, named_hosts, select_hosts
 from m1nd_cli.hosts.choices import Scope
 from m1nd_cli.hosts.connection import WORKING, Connection, Probes, State, examine, pinned_root, program_of
 from m1nd_cli.hosts.disk import Blocked
 from m1nd_cli.hosts.entry import ROOT_VARIABLE, read_launch
-from m1nd_cli.hosts.formats.markdown import read_block
 from m1nd_cli.hosts.host import Host, Reach
-from m1nd_cli.hosts.job import Job, look_only
+from m1nd_cli.hosts.job import Job, look_with_ledger
 from m1nd_cli.hosts.machine import Machine
+from m1nd_cli.hosts.readiness import claims_here, is_in_use, missing_parts
 from m1nd_cli.hosts.records import (
     Binding,
     Candidate,
@@ -36,6 +38,7 @@ from m1nd_runtime import __version__
 from m1nd_runtime.wire import INLINE
 from m1nd_runtime.workspace.binding import real_path
 
+READY, ATTENTION, UNUSED = "ready", "attention", "unused"
 NON_CLAIMS = ["A host that is open now may not have reloaded its config. m1nd cannot see inside it."]
 
 
@@ -55,35 +58,45 @@ def heading(schema: str, job: Job, selection: str) -> Heading:
     return Heading(schema, "m1nd", __version__, job.machine.project, selection)
 
 
-def hosts_command(job: Job, verb: str, host: str, *more: str) -> str:
-    is_here = job.machine.project == real_path(".")
-    where = [] if is_here else ["--project", str(job.machine.project)]
-    scope = ["--scope", "user"] if verb != "status" and not job.machine.has_project else []
+def hosts_command(job: Job, verb: str, host: str, *more: str, for_user: bool = False) -> str:
+    where = [] if job.machine.project == default_project() else ["--project", str(job.machine.project)]
+    scope = ["--scope", "user"] if verb != "status" and (for_user or not job.machine.has_project) else []
     return command_line("hosts", verb, host, *where, *scope, *more)
 
 
 def survey(
     machine: Machine, selection: str = ALL, binary: str | None = None, *, probe: bool = False
 ) -> Status:
-    return status(look_only(machine, binary), select_hosts(selection, machine), selection, probe=probe)
+    job = look_with_ledger(machine, binary)
+    hosts = select_hosts(selection, machine)
+    # A host that was wired here is one of `all`, even if no other sign of it is left.
+    hosts += [each for each in select_hosts(selection, None) if each not in hosts and claims_here(job, each)]
+    return status(job, hosts, selection, {} if probe else None)
 
 
-def status(job: Job, hosts: list[Host], selection: str, *, probe: bool = False) -> Status:
-    runtime, workspace = _runtime(job), _workspace(job)
-    probes: Probes | None = {} if probe else None
-    rows = [_host_status(job, host, examine(job, host, probes), runtime, workspace) for host in hosts]
-    ready = sum(row.readiness == "ready" for row in rows)
-    summary = Summary(len(rows), ready, len(rows) - ready, "ready" if ready == len(rows) else "attention")
+def status(job: Job, hosts: list[Host], selection: str, probes: Probes | None = None) -> Status:
+    """With `probes`, each entry's server is started, unless its result is among them."""
+    runtime, workspace, named = _runtime(job), _workspace(job), named_hosts(selection)
+    connections = [examine(job, host, probes) for host in hosts]
+    rows = [_host_status(job, *each, runtime, workspace) for each in zip(hosts, connections, strict=True)]
+    complete = [each for each, row in zip(connections, rows, strict=True) if not row.missing_parts]
     # Among all hosts, one that nobody wired is no finding. One that was asked about is.
-    is_survey = selection.strip().lower() == ALL
-    judged = [row for row in rows if not is_survey or row.state not in (State.MISSING, State.MANUAL)]
-    ok = bool(judged) and all(
-        row.agent_pack.installed if row.state == State.MANUAL else row.state in WORKING for row in judged
-    )
+    rows = [
+        row
+        if host.id in named or is_in_use(job, host, connection, row.agent_pack, complete)
+        else replace(row, readiness=UNUSED)
+        for host, connection, row in zip(hosts, connections, rows, strict=True)
+    ]
+    counts = Counter(row.readiness for row in rows)
+    judged = [row for row in rows if row.readiness != UNUSED]
+    is_any_wired = bool(named) or any(row.state != State.MANUAL for row in judged)
+    ok = is_any_wired and not counts[ATTENTION] and not job.ledger.problem
+    summary = Summary(len(rows), counts[READY], counts[ATTENTION], READY if ok else ATTENTION)
     advised = [row for row in rows if row in judged or row.found]
     actions = list(dict.fromkeys(action for row in advised for action in row.next_actions))
-    if not advised:
+    if not is_any_wired and not any(row.found for row in rows):
         actions.append(hosts_command(job, "apply", "HOST"))
+    actions += filter(None, [job.ledger.problem])
     top = heading("m1nd-host-readiness-v0", job, selection)
     return Status(top, ok, runtime, workspace, rows, summary, actions, NON_CLAIMS)
 
@@ -91,31 +104,35 @@ def status(job: Job, hosts: list[Host], selection: str, *, probe: bool = False) 
 def _host_status(
     job: Job, host: Host, connection: Connection, runtime: RuntimeFacts, workspace: WorkspaceFacts
 ) -> HostStatus:
-    pack, config = _pack(job, host), _config(job, host, connection)
-    is_working = connection.state in WORKING
+    pack, config, events = _pack(job, host), _config(job, host, connection), _hook_events(job, host)
+    is_working, is_manual = connection.state in WORKING, connection.state is State.MANUAL
+    missing = missing_parts(job, host, connection, pack, events or [])
     warnings, actions = list(connection.warnings), []
     if connection.state is State.SHADOWED and connection.launch and connection.launch.command == SERVER:
         actions.append(f"Put {job.runtimes.selected.parent} first on PATH.")
-    elif connection.apply_mends or (is_working and not pack.installed):
-        actions.append(hosts_command(job, "apply", host.id, "--yes"))
-    elif connection.state is State.MANUAL:
-        actions.append(config.snippet_command)
-    elif not is_working:
+    elif connection.apply_mends or (missing and (is_working or is_manual)):
+        actions.append(hosts_command(job, "apply", host.id, "--yes", for_user=_is_user_wide(job, host)))
+    elif not is_working and not is_manual:
         actions.append(f"Mend this, then run: {hosts_command(job, 'status', host.id, '--probe')}")
+    if is_manual:
+        actions.append(config.snippet_command)
     if is_working and connection.trust is Trust.AWAITED:
         warnings.append(f"{host.title} will not start m1nd until it is trusted.")
         actions.append(f"{host.trust_step}.")
     if is_working and pack.differing:
         warnings.append(f"{job.machine.show(pack.differing[0])} differs from the one in m1nd {__version__}.")
+    if is_working and not runtime.current:
+        warnings.append(f"{runtime.binary} does not say that it is m1nd {__version__}.")
     return HostStatus(
         host=host.id,
         state=connection.state,
         detail=connection.detail,
-        readiness="ready" if is_working and pack.installed and runtime.current else "attention",
+        readiness=READY if (is_working or is_manual) and not missing and runtime.current else ATTENTION,
+        missing_parts=missing,
         found=is_found(host, job.machine),
         trust=connection.trust,
         probe=connection.probe,
-        hooks=_hook_events(job, host),
+        hooks=events,
         agent_pack=pack,
         config=config,
         workspace=workspace,
@@ -123,6 +140,11 @@ def _host_status(
         warnings=warnings,
         next_actions=actions,
     )
+
+
+def _is_user_wide(job: Job, host: Host) -> bool:
+    """Whether it was set up with `--scope user` alone."""
+    return {claim.project for claim in claims_here(job, host)} == {None}
 
 
 def _runtime(job: Job) -> RuntimeFacts:
@@ -155,9 +177,10 @@ def _workspace(job: Job) -> WorkspaceFacts:
 
 def _pack(job: Job, host: Host) -> PackFacts:
     """The project's copy, unless only the user has one."""
-    scope = next((each for each in Scope if _has_skills(job, host, each)), Scope.project)
+    meant = Scope.user if _is_user_wide(job, host) else Scope.project
+    scope = next((each for each in Scope if _has_skills(job, host, each)), meant)
     files = skills.skill_files(job, host, scope)
-    missing = [file for file in files if not job.disk.is_file(file)]
+    missing = [file for file in files if not job.disk.is_file(file) or _text(job, file) == ""]
     differing = [
         file
         for file, name in files.items()
@@ -177,10 +200,7 @@ def _has_skills(job: Job, host: Host, scope: Scope) -> bool:
 
 
 def _rule_file(job: Job, host: Host, scope: Scope) -> Path | None:
-    for file in rules.rule_files(job, host, scope)[:1]:
-        with suppress(Blocked):
-            return file if job.disk.examine(file, read_block) else None
-    return None
+    return next((file for file in rules.rule_files(job, host, scope)[:1] if rules.has_rule(job, file)), None)
 
 
 def _text(job: Job, file: Path) -> str | None:
@@ -192,12 +212,8 @@ def _text(job: Job, file: Path) -> str | None:
 def _hook_events(job: Job, host: Host) -> list[str] | None:
     if host.hooks is None:
         return None
-    events = []
-    for item in (item for scope in Scope for item in hooks.hook_items(job, host.hooks, scope)):
-        with suppress(Blocked):
-            if hooks.find_handlers(job, item):
-                events.append(str(item.key[-1]))
-    return list(dict.fromkeys(events))
+    items = (item for scope in Scope for item in hooks.hook_items(job, host.hooks, scope))
+    return list(dict.fromkeys(str(item.key[-1]) for item in items if hooks.has_hook(job, item)))
 
 
 def _config(job: Job, host: Host, connection: Connection) -> ConfigFacts:

@@ -1,13 +1,14 @@
 """`m1nd hosts` for a person."""
 
 from m1nd_cli.hosts.catalog import HOSTS
-from m1nd_cli.hosts.changes import Changes, HostChanges
+from m1nd_cli.hosts.changes import Changes, HostChanges, Installed
 from m1nd_cli.hosts.connection import WORKING, State
 from m1nd_cli.hosts.machine import Machine
 from m1nd_cli.hosts.plan import Plan
 from m1nd_cli.hosts.records import HostStatus
-from m1nd_cli.hosts.status import Status
+from m1nd_cli.hosts.status import ATTENTION, Status
 from m1nd_cli.output import say, say_next
+from m1nd_runtime.workspace.binding import real_path
 
 _STATE_STYLES = {
     State.CONNECTS: "bold green",
@@ -19,10 +20,11 @@ _STATE_STYLES = {
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def show_status(report: Status) -> None:
+def show_status(report: Status, machine: Machine) -> None:
+    _say_where(machine)
     width = max(len(row.host) for row in report.hosts) + 2
     for row in report.hosts:
-        say((f"{row.host:{width}}", "bold"), _state(row, 16), _detail(row))
+        say((f"{row.host:{width}}", "bold"), _state(row, 16), _detail(row), (_lack(row), "bold red"))
         for line in filter(None, [_proof(row), *row.warnings]):
             say(" " * (width + 16), (line, "dim"))
     if report.workspace.status == "different":
@@ -34,6 +36,7 @@ def show_status(report: Status) -> None:
 
 
 def show_plan(report: Plan, machine: Machine) -> None:
+    _say_where(machine)
     for each in report.plans:
         config, root = each.configure_mcp, each.install_agent_pack.target_root
         say((HOSTS[each.host].title, "bold"), f" ({config.status.replace('_', ' ')})")
@@ -50,6 +53,7 @@ def show_plan(report: Plan, machine: Machine) -> None:
 
 
 def show_changes(report: Changes, machine: Machine, *, done: str, to_do: str) -> None:
+    _say_where(machine)
     for change in report.files:
         # A new file's lines are news only while they can still be declined.
         if change.diff and (report.dry_run or change.action == "edit"):
@@ -59,11 +63,28 @@ def show_changes(report: Changes, machine: Machine, *, done: str, to_do: str) ->
             say()
     for row in report.hosts:
         _show_host(row, to_do if report.dry_run else done)
+    for kept in report.kept or ():
+        say((kept.note, "yellow"))
     if backups := [change.backup for change in report.files if change.backup]:
         say((f"Backups are in {machine.show(backups[0].parent)}", "dim"))
     if not report.files and report.ok:
         say("Nothing to change.")
     say_next(report.next_actions)
+
+
+def show_installed(rows: list[Installed], machine: Machine) -> None:
+    _say_where(machine)
+    for row in rows:
+        places = ", ".join(map(machine.show, row.installed)) or "nothing"
+        say((f"{row.host}: ", "bold"), places, ("" if row.changed else " (unchanged)", "dim"))
+        if row.note:
+            say(f"  {row.note}")
+
+
+def _say_where(machine: Machine) -> None:
+    """Paths are shown from the project's folder, which need not be the reader's."""
+    if machine.has_project and machine.project != real_path("."):
+        say((f"In {machine.project}", "dim"))
 
 
 def _show_host(row: HostChanges, verb: str) -> None:
@@ -95,6 +116,8 @@ def _state(row: HostStatus, width: int) -> tuple[str, str]:
 
 def _detail(row: HostStatus) -> str:
     if row.state == State.MISSING:
+        if row.readiness == ATTENTION and not row.found:
+            return "no m1nd entry"
         return "found here, with no m1nd entry" if row.found else "not found here"
     if row.state not in WORKING:
         return row.detail
@@ -102,6 +125,11 @@ def _detail(row: HostStatus) -> str:
     extras = {"skills": pack.installed and pack.required, "rule": pack.rule_file, "hook": row.hooks}
     present = [name for name, is_there in extras.items() if is_there]
     return f"{row.detail}, with {', '.join(present)}" if present else row.detail
+
+
+def _lack(row: HostStatus) -> str:
+    is_lacking = row.missing_parts and row.readiness == ATTENTION and row.state in (*WORKING, State.MANUAL)
+    return f" (missing: {', '.join(row.missing_parts)})" if is_lacking else ""
 
 
 def _proof(row: HostStatus) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import agent_packs
@@ -15,6 +16,7 @@ from m1nd_cli.hosts.formats.markdown import read_block
 from m1nd_cli.hosts.host import Host, Reach
 from m1nd_cli.hosts.job import Job, Placed
 from m1nd_cli.hosts.ledger import Claim, Item, Kind
+from m1nd_cli.hosts.machine import tracking_checkout
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,17 @@ class Outcome:
         return self.blocked_id == f"{self.step.id}-failed"
 
 
-def wire(job: Job, host: Host) -> list[Outcome]:
-    request = job.request
+def wire(job: Job, host: Host, *, is_absent: bool = False) -> list[Outcome]:
+    """A host that is absent from this machine gets only what goes in the project, for those who clone it."""
+    request, scope = job.request, job.request.scope
+
+    def is_barred(*files: Path) -> bool:
+        return is_absent and not all(job.claimant and file.is_relative_to(job.claimant) for file in files)
+
+    entry = servers.entry_file(job, host) if is_absent and request.config else None
+    places = [*filter(None, [entry]), *(skills.skill_files(job, host, scope) if request.skills else ())]
+    if (is_absent and scope is Scope.user) or is_barred(*places):
+        return [_left_out(host, CONFIG if request.config else PACK, "It")]
     outcomes = [_configure(job, host)]
     if request.skills:
         outcomes.append(_take(job, host, PACK, lambda: skills.place_skills(job, host)))
@@ -64,9 +75,25 @@ def wire(job: Job, host: Host) -> list[Outcome]:
         outcomes.append(
             Outcome(host, PACK, blocked_id="agent-pack-disabled", problem="--no-skills was given.")
         )
-    if (row := host.hooks) and request.hooks and outcomes[0].blocked_id is None:
-        outcomes.append(_take(job, host, HOOK, lambda: hooks.place_hooks(job, host, row)))
+        _do_without(job, host, Kind.SKILL, lambda item: job.disk.is_file(item.file))
+        _do_without(job, host, Kind.RULE, lambda item: rules.has_rule(job, item.file))
+    if (row := host.hooks) and outcomes[0].blocked_id is None:
+        if not request.hooks:
+            _do_without(job, host, Kind.HOOK, lambda item: hooks.has_hook(job, item))
+        elif is_barred(hooks.hook_items(job, row, scope)[0].file):
+            outcomes.append(_left_out(host, HOOK, "Its hook"))
+        else:
+            outcomes.append(_take(job, host, HOOK, lambda: hooks.place_hooks(job, host, row)))
     return [each for each in outcomes if each.files or each.changed or each.notes or each.blocked_id]
+
+
+def not_wired(host: Host, problem: str) -> Outcome:
+    return Outcome(
+        host,
+        CONFIG,
+        blocked_id=f"{CONFIG.id}-failed",
+        problem=f"{problem} Nothing was written for {host.title}.",
+    )
 
 
 def unwire(job: Job, hosts: list[Host]) -> list[Outcome]:
@@ -83,12 +110,24 @@ def unwire(job: Job, hosts: list[Host]) -> list[Outcome]:
         if host.id not in leaving and _stays_wired(job, host, entries)
         for item in _shared_items(job, host)
     }
+    job.ledger.blocked -= {(host, job.claimant, kind) for host in leaving for kind in Kind}
     return _release(job, going, still_used)
 
 
-def unwire_everywhere(job: Job, hosts: list[Host]) -> list[Outcome]:
+def unwire_everywhere(job: Job, hosts: list[Host]) -> tuple[list[Outcome], dict[Claim, Path]]:
+    """Also returns the claims that stay, each with the checkout that tracks its file: that is a team's."""
     leaving = {host.id for host in hosts}
-    return _release(job, [claim for claim in job.ledger.claims if claim.host in leaving], {})
+    claims = [claim for claim in job.ledger.claims if claim.host in leaving]
+    tracker_of = cache(tracking_checkout)
+    tracked = {
+        claim: checkout
+        for claim in claims
+        if claim.item.kind is not Kind.EXCLUDE
+        and job.disk.is_file(claim.item.file)
+        and (checkout := tracker_of(claim.item.target) or tracker_of(claim.item.file))
+    }
+    job.ledger.blocked = {each for each in job.ledger.blocked if each[0] not in leaving}
+    return _release(job, [claim for claim in claims if claim not in tracked], {}), tracked
 
 
 def refresh_recorded(job: Job) -> list[Outcome]:
@@ -138,7 +177,25 @@ def _take(job: Job, host: Host, step: Step, place: Callable[[], Placed]) -> Outc
             is_ours = (claim.host, claim.project) == (host.id, job.claimant)
             if is_ours and claim.item.kind in step.item_kinds and claim.item not in placed.items:
                 outcome.notes += _let_go(job, claim, [claim])
+    note = job.ledger.blocked.add if outcome.has_failed else job.ledger.blocked.discard
+    note((host.id, job.claimant, step.item_kinds[0]))
     return outcome
+
+
+def _do_without(job: Job, host: Host, kind: Kind, is_there: Callable[[Item], bool]) -> None:
+    """What the user deleted and now leaves out is struck from the record, so that it is no longer missed."""
+    job.ledger.blocked.discard(place := (host.id, job.claimant, kind))
+    job.ledger.claims = [
+        claim
+        for claim in job.ledger.claims
+        if (claim.host, claim.project, claim.item.kind) != place or is_there(claim.item)
+    ]
+
+
+def _left_out(host: Host, step: Step, subject: str) -> Outcome:
+    why = f"{host.title} is not installed" if host.server_files else f"{host.id} was not named"
+    note = f"{subject} would need a user-wide file, and {why}. Name {host.id} to write that all the same."
+    return Outcome(host, step, notes=[note])
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import typer
 from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
 from m1nd_cli.output import harmless, print_error, print_json, wants_json
 from m1nd_cli.shared_flags import run_by
-from m1nd_runtime.wire import Verbatim, to_wire
+from m1nd_runtime.wire import Verbatim, has_failed, to_wire
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
@@ -51,6 +51,7 @@ class Session:
         if self.runtime.workspace.refusal:
             raise self.runtime.workspace.refusal
         reply = call_tool(self.runtime, tool, arguments)
+        self.exit_code |= has_failed(reply)
         return self.show(reply.result, render, reply.notices)
 
     def run(
@@ -63,6 +64,7 @@ class Session:
         return self.show(result, render, self.runtime.take_notices())
 
     def show(self, result: object, render: Render, notices: list[str] | None = None) -> dict[str, Any]:
+        self.exit_code |= has_failed(result)
         self.outcome = (to_wire(result) | ({"notices": notices} if notices else {}), render)
         return self.outcome[0]
 

@@ -34,7 +34,7 @@ from m1nd_cli.update.verify import run_cli, smoke
 from m1nd_runtime import __version__
 
 RESTART_HOSTS = "Restart m1nd in each host that is open. Until then, its server only asks for that."
-_INSTALL, _REFRESH = "runtime-install", "skills-refresh"
+_INSTALL, _REFRESH, _STOP = "runtime-install", "skills-refresh", "stop-runtime-processes"
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def look(
     )
     report = Update(
         schema="m1nd-self-update-v0",
-        ok=True,
+        ok=registry.error is None,
         command=command,
         package_name=PACKAGE,
         package_version=__version__,
@@ -109,6 +109,8 @@ def look(
 def with_status(seen: Look, doctor: object) -> Update:
     report, processes = seen.report, own_servers()
     is_up_to_date = report.install_state == "current"
+    # An origin that is out of reach is one of the things that a status reports.
+    report.ok = True
     report.doctor, report.live_runtime_processes = doctor, processes
     report.status_summary = StatusSummary(
         readiness="ready" if is_up_to_date and not report.blocked_actions else "attention",
@@ -129,7 +131,7 @@ def with_status(seen: Look, doctor: object) -> Update:
 
 def apply(seen: Look, *, runtime: bool, skills: bool, kill: bool) -> Update:
     report = seen.report
-    report.dry_run, report.next_actions, report.ok = False, [], report.registry.ok
+    report.dry_run, report.next_actions = False, []
     if seen.release is None:
         return report
     if not runtime:
@@ -182,7 +184,7 @@ def verify(seen: Look, repo: Path | None, transport: Transport, doctor: object) 
 
 def refresh_skills() -> Action:
     try:
-        rows = json.loads(run_cli("install-skills", "--refresh", "--json"))
+        rows = json.loads(run_cli("install-skills", "--refresh", "--json", reports_failure=True))
         problems = [row["error"] for row in rows if row.get("error")]
         kept = "".join(f" {row['note']}" for row in rows if row.get("note"))
     except (NoAnswer, ValueError) as failure:
@@ -203,11 +205,14 @@ def _settle_in(report: Update, *, skills: bool, kill: bool) -> None:
         refresh_skills() if skills else Action("skills-disabled", "agent-pack", "--no-skills was given.")
     )
     (report.applied_actions if refreshed.ok else report.blocked_actions).append(refreshed)
+    report.ok = bool(refreshed.ok) or not skills
     if kill:
-        stopped = ", ".join(str(each.pid) for each in stop_own_servers()) or "none"
-        report.applied_actions.append(
-            Action("stop-runtime-processes", "process", f"Servers stopped: {stopped}.", True)
-        )
+        stopped, problem = stop_own_servers()
+        done = f"Servers stopped: {', '.join(str(each.pid) for each in stopped) or 'none'}."
+        report.applied_actions.append(Action(_STOP, "process", done, True))
+        if problem:
+            report.ok = False
+            report.blocked_actions.append(Action(f"{_STOP}-failed", "process", problem))
     report.next_actions.append(RESTART_HOSTS)
 
 

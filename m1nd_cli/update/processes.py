@@ -11,8 +11,12 @@ def own_servers() -> list[Process]:
     return [_process(each) for each in _instances()]
 
 
-def stop_own_servers() -> list[Process]:
-    return [_process(each, "stopped") for each in _instances() if stop_instance(each)]
+def stop_own_servers() -> tuple[list[Process], str | None]:
+    """Those that were stopped, and what to tell the user if any is still running."""
+    tried = [(each, stop_instance(each)) for each in _instances()]
+    stopped = [_process(each, "stopped") for each, has_ended in tried if has_ended]
+    left = ", ".join(str(each.pid) for each, has_ended in tried if not has_ended)
+    return stopped, f"These servers could not be stopped: {left}. End them by hand." if left else None
 
 
 def _instances() -> list[Instance]:

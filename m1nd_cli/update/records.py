@@ -115,6 +115,10 @@ class Update:
     crates: None = no_value()
     github_release: None = no_value()
 
+    @property
+    def failed(self) -> bool:
+        return not self.ok
+
 
 @dataclass
 class RestartActions:
@@ -143,3 +147,7 @@ class Restart:
     error: str | None = None
     next_actions: list[str] = field(default_factory=list)
     non_claims: tuple[str, ...] = ("Only the host can start its server again, and m1nd cannot see it do so.",)
+
+    @property
+    def failed(self) -> bool:
+        return not self.ok

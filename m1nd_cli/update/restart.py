@@ -33,6 +33,7 @@ def restart(source: str | None, *, write: bool, install: bool, kill: bool) -> Re
         actions=RestartActions(install, install, kill),
         visible_runtime_processes=own_servers(),
     )
+    problems: list[str | None] = []
     try:
         if folder:
             version = version_in(folder)
@@ -41,13 +42,15 @@ def restart(source: str | None, *, write: bool, install: bool, kill: bool) -> Re
                 report.after_version = f"{SERVER} {swap(installation, str(folder), version).version}"
                 report.actions.built = report.actions.installed = True
                 if not (refreshed := refresh_skills()).ok:
-                    report.next_actions.append(refreshed.description)
+                    problems.append(f"m1nd is installed, but its skills are not. {refreshed.description}")
     except UpdateFailed as failure:
         return replace(report, ok=False, error=str(failure))
     if not write:
         return replace(report, next_actions=["Nothing was changed. Run this again with --yes."])
     if kill:
-        report.actions.stopped_processes = stop_own_servers()
+        report.actions.stopped_processes, problem = stop_own_servers()
+        problems.append(problem)
+    report.ok, report.error = not any(problems), " ".join(filter(None, problems)) or None
     report.after_version = report.after_version or report.before_version
     report.next_actions.append("Restart m1nd in each host that is open, and any `m1nd-mcp --serve` by hand.")
     return report

@@ -29,8 +29,11 @@ class Smoke:
     stderr: str = ""
 
 
-def run_cli(*arguments: str) -> str:
-    """The CLI that is on disk now, which this process may no longer be."""
+def run_cli(*arguments: str, reports_failure: bool = False) -> str:
+    """The CLI that is on disk now, which this process may no longer be.
+
+    With `reports_failure`, what a failed command printed is returned too, since it says what went wrong.
+    """
     try:
         done = subprocess.run(
             [*AS_MODULE, *arguments],
@@ -40,7 +43,7 @@ def run_cli(*arguments: str) -> str:
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise NoAnswer(f"`m1nd {arguments[0]}` did not run ({error})") from error
-    if done.returncode:
+    if done.returncode and not (reports_failure and done.stdout):
         last = (done.stderr or done.stdout).decode(errors="replace").strip().rpartition("\n")[2]
         raise NoAnswer(f"`m1nd {arguments[0]}` failed: {last[:300]}")
     return done.stdout.decode(errors="replace").strip()

@@ -52,6 +52,10 @@ class Blocked:
     graph_state: GraphState
     recovery: Recovery
 
+    @property
+    def failed(self) -> bool:
+        return True
+
 
 def long_contract(runtime: Runtime, tool: str, candidates: int, scope: str | None) -> LongContract:
     state = long_graph_state(runtime, check_trust(runtime, may_build=False).graph_state)

@@ -39,6 +39,10 @@ class Learned:
     tremor_observations_recorded: int
     trust_envelope: str
 
+    @property
+    def failed(self) -> bool:
+        return bool(self.nodes_not_found)
+
 
 @dataclass(frozen=True)
 class Forgotten:

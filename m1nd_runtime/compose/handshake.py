@@ -53,6 +53,10 @@ class Selftest:
     )
     schema: str = "m1nd-trust-selftest-v0"
 
+    @property
+    def failed(self) -> bool:
+        return not self.ok
+
 
 def handshake(found: Assessment) -> Handshake:
     is_degraded = found.surface.degraded_host_tool_surface

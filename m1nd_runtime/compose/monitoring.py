@@ -51,6 +51,10 @@ class Tick:
     changed_files_detected: int
     not_checked: dict[str, str] | None
 
+    @property
+    def failed(self) -> bool:
+        return bool(self.not_checked)
+
 
 @dataclass(frozen=True)
 class Alerts:

@@ -78,6 +78,10 @@ class NorthPacket:
     non_claims: tuple[str, ...] = ("A ranking is a lead, not proof. Nothing was run.",)
     schema: str = "m1nd-north-packet-v0"
 
+    @property
+    def failed(self) -> bool:
+        return not self.binding.ok
+
 
 def north(
     runtime: Runtime, task: str, scope: str | None, top_k: int, *, verbose: bool = False

@@ -34,6 +34,10 @@ class Ambiguous:
     total_candidates: int
     filtering_reason: str
 
+    @property
+    def failed(self) -> bool:
+        return True
+
 
 def find_one(snapshot: Snapshot, reference: str, parameter: str) -> Node | Ambiguous:
     """The node that `reference` means. `parameter` is where the caller is told to pass a candidate."""

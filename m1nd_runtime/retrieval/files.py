@@ -75,6 +75,10 @@ class BatchResult:
     truncated: bool
     next_offset: int | None
 
+    @property
+    def failed(self) -> bool:
+        return any(entry.error for entry in self.entries)
+
 
 def glob(
     snapshot: Snapshot, pattern: str, scope: str | None, window: Window, *, by_rank: bool = False

@@ -55,6 +55,11 @@ class Overlay:
     cut: Cut = field(metadata=INLINE)
     boosts_applied: None = no_value()
 
+    @property
+    def failed(self) -> bool:
+        """A few bad spans are usual in a real export. With no others, nothing was read."""
+        return self.spans_malformed > 0 and not self.spans_processed
+
 
 class _Origin(NamedTuple):
     """What a span says about where it came from."""

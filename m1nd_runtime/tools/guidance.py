@@ -75,6 +75,12 @@ class Help:
     next_suggested_tool: str | None
 
 
+class UnknownTool(Help):
+    @property
+    def failed(self) -> bool:
+        return True
+
+
 @tool(
     tier=Tier.ESSENTIAL,
     example={"tool_name": "north"},
@@ -104,7 +110,7 @@ def help(
     if name and name not in tools:
         close = close_names(name, tools) or _by_intent(name.replace("_", " "))[:max_suggestions]
         text = f"There is no tool {clip(name, 60)!r}. `help` without arguments names them all."
-        return Help(text, False, None, close, None, None)
+        return UnknownTool(text, False, None, close, None, None)
     if name:
         kind, why, names = "tool", "You asked for it.", [name]
     else:

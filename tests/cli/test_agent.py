@@ -12,7 +12,7 @@ REPORT = "The file system storage ignores permissions when it saves a receipt"
 
 @pytest.fixture
 def agent(shop, m1nd):
-    return lambda *arguments: m1nd("agent", *arguments, "--repo", shop.root).json
+    return lambda *arguments: m1nd("agent", *arguments, "--repo", shop.root).report
 
 
 def commands_in(value):

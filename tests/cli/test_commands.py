@@ -42,7 +42,7 @@ def test_flags_may_stand_anywhere(shop, m1nd):
         (("call", "seek", "{query: 1}"), "not valid JSON"),
         (("call", "seek", "[]"), "not a JSON object"),
         (("call", "view", '{"file_path": "a\\u001b[2Jb"}'), "no file a\\u001b"),
-        (("kickstart",), "--repo"),
+        (("kickstart", "--repo"), "--repo"),
     ],
     ids=lambda value: str(value)[:40],
 )

@@ -36,12 +36,12 @@ def project(shop, bare_machine, monkeypatch):
 
 @pytest.fixture
 def apply(m1nd, project):
-    return lambda *arguments: m1nd("hosts", "apply", *arguments, "--yes", "--no-probe", "--json").json
+    return lambda *arguments: m1nd("hosts", "apply", *arguments, "--yes", "--no-probe", "--json").report
 
 
 @pytest.fixture
 def remove(m1nd, project):
-    return lambda *arguments: m1nd("hosts", "remove", *arguments, "--yes", "--json").json
+    return lambda *arguments: m1nd("hosts", "remove", *arguments, "--yes", "--json").report
 
 
 @pytest.fixture

@@ -47,7 +47,7 @@ def test_apply_ends_with_proof_and_the_trust_step(m1nd, project):
     ],
 )
 def test_trust_is_read_and_never_given(apply, status, put, project, m1nd, host, path, given, refused):
-    apply(host)
+    apply(host, "--no-hooks")
     assert (status(host)["state"], m1nd("hosts", "status", host, "--check").code) == ("awaiting_trust", 0)
     put(path, given.replace("ROOT", str(project.root)))
     assert (status(host)["state"], status(host)["readiness"]) == ("written", "ready")

@@ -46,11 +46,11 @@ class Install:
         [self.site] = prefix.glob("lib/python*/site-packages")
         (self.site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
 
-    def run(self, *command):
+    def run(self, *command, code=0):
         done = subprocess.run(
             list(map(str, command)), cwd=self.folder, capture_output=True, text=True, timeout=600
         )
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == code, done.stderr
         return done.stdout
 
     def text(self, *arguments):
@@ -58,6 +58,9 @@ class Install:
 
     def json(self, *arguments):
         return json.loads(self.text(*arguments, "--json"))
+
+    def failure(self, *arguments):
+        return json.loads(self.run(self.prefix / "bin/m1nd", *arguments, "--json", code=1))
 
     @property
     def version(self):

@@ -60,10 +60,10 @@ def test_from_git_an_update_is_installed_and_undone_and_a_running_server_never_m
     assert here.json("update", "--channel", "beta")["target_version"] == "2.2.0b1"
 
     shutil.rmtree(source.root)
-    assert here.json("update")["install_state"] == "unknown"
+    assert here.failure("update")["install_state"] == "unknown"
     assert here.json("update", "rollback")["applied_actions"][0]["restored_version"] == "2.0.0"
     assert (here.files(), "Newer." in installed_skill.read_text()) == (before, False)
-    assert ids(here.json("update", "rollback"), "blocked") == ["rollback-state-missing"]
+    assert ids(here.failure("update", "rollback"), "blocked") == ["rollback-state-missing"]
 
 
 def test_from_an_index_only_when_named_and_a_release_that_fails_is_undone(
@@ -75,10 +75,10 @@ def test_from_an_index_only_when_named_and_a_release_that_fails_is_undone(
     assert here.json("pack-routing-check")["ok"]
     source.release("2.1.0").wheel(page)
     source.release("2.2.0b1", {"m1nd_runtime/compose/north.py": "raise SystemError('broken')\n"}).wheel(page)
-    unnamed = here.json("update", "apply", "--yes")
+    unnamed = here.failure("update", "apply", "--yes")
     assert (unnamed["install_state"], unnamed["applied_actions"]) == ("unknown", [])
 
-    failed = here.json("update", "apply", "--yes", "--channel", "beta", "--index-url", url)
+    failed = here.failure("update", "apply", "--yes", "--channel", "beta", "--index-url", url)
     assert (failed["ok"], ids(failed, "blocked"), ids(failed, "applied")) == (
         False,
         ["smoke-failed"],
@@ -151,7 +151,7 @@ def test_restart_installs_a_checkout_and_stops_only_this_install_s_servers(
     ):
         ours.shake_hands()
         theirs.shake_hands()
-        assert "not a checkout of m1nd" in here.json("restart", "--source", shop.root, "--yes")["error"]
+        assert "not a checkout of m1nd" in here.failure("restart", "--source", shop.root, "--yes")["error"]
         planned = here.json("restart", "--source", source.root)
         assert (len(planned["visible_runtime_processes"]), here.version) == (1, "2.0.0")
         done = here.json("restart", "--source", source.root, "--yes")
@@ -169,6 +169,7 @@ def test_verify_asks_a_real_question(m1nd, transport):
 
 def test_verify_can_fail(m1nd):
     assert "does not work" in m1nd("update", "verify", "--binary", shutil.which("true")).out
+    assert not m1nd("update", "verify", "--binary", shutil.which("true"), "--json").failure["ok"]
     assert m1nd("smoke", "--binary", shutil.which("true")).code == 1
 
 
@@ -213,7 +214,7 @@ def test_offline_is_unknown_and_no_password_is_printed(m1nd):
         ran = m1nd(
             "update", "--index-url", f"http://me:hunter2@127.0.0.1:{closed.getsockname()[1]}", "--json"
         )
-    assert (ran.json["install_state"], "hunter2" in ran.out) == ("unknown", False)
+    assert (ran.failure["install_state"], "hunter2" in ran.out) == ("unknown", False)
 
 
 def test_a_followed_branch_offers_its_new_commits_and_no_tags(repo):
