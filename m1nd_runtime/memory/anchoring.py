@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.errors import M1ndError, NotFound
 from m1nd_runtime.graph.references import find_nodes, no_such_file, nodes_called
 from m1nd_runtime.memory.checkout import Checkout, Content
-from m1nd_runtime.memory.places import Places, passage, places_of, sketch_of
+from m1nd_runtime.memory.places import Places, holds_credentials, passage, places_of, sketch_of
 from m1nd_runtime.memory.record import Anchor, digest_of
 from m1nd_runtime.memory.signatures import Signature, only_place_of, signature_of
 from m1nd_runtime.redaction import redact
@@ -174,4 +174,6 @@ def _content(places: Places, path: str) -> Content:
 
 def _excerpt(places: Places, path: str, text: str) -> str | None:
     # What git ignores is often a secret of no known shape, so only its hash is kept.
-    return redact(text) if len(text) <= _EXCERPT_CHARS and path in places.snapshot.files_by_path else None
+    if len(text) > _EXCERPT_CHARS or path not in places.snapshot.files_by_path:
+        return None
+    return None if holds_credentials(path, _content(places, path).lines) else redact(text)

@@ -6,7 +6,15 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from m1nd_runtime.memory.checkout import Checkout
-from m1nd_runtime.memory.places import Places, edited_span, indent_of, last_line, passage, places_of
+from m1nd_runtime.memory.places import (
+    Places,
+    edited_span,
+    holds_credentials,
+    indent_of,
+    last_line,
+    passage,
+    places_of,
+)
 from m1nd_runtime.memory.record import Anchor, Memory
 from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
@@ -175,12 +183,14 @@ class Trace:
             reason = f"{anchor.symbol} has changed in {node.path}" + (
                 "." if at_home else f", where it moved from {self.path}."
             )
-            diff = self._diff(passage(places.lines_of(node)))
+            diff = self._diff(node.path, passage(places.lines_of(node)))
             return Finding(anchor.cited, CHANGED, node.path, anchor.symbol, node.line_start, reason, diff)
         if places.content(self.path) is None:
             return self._missing()
         reason = f"{anchor.symbol} is no longer in {self.path}: it was removed or renamed."
-        return Finding(anchor.cited, REMOVED, self.path, anchor.symbol, None, reason, self._diff(""))
+        return Finding(
+            anchor.cited, REMOVED, self.path, anchor.symbol, None, reason, self._diff(self.path, "")
+        )
 
     def _text(self) -> Finding:
         anchor, places, path = self.anchor, self.places, self.path
@@ -199,7 +209,7 @@ class Trace:
                 return Finding(anchor.cited, same, path)
             reason = f"{self.path} has changed{renamed}"
             return Finding(
-                anchor.cited, CHANGED, path, None, None, reason, self._diff(passage(content.lines))
+                anchor.cited, CHANGED, path, None, None, reason, self._diff(path, passage(content.lines))
             )
         found = places_of(content, anchor.digest, anchor.length)
         self.span = min(found, key=lambda span: abs(span[0] - anchor.line), default=None)
@@ -215,7 +225,7 @@ class Trace:
         line = self.span[0] if self.span else None
         reason = f"The text at {self.path}:{anchor.line} has changed or gone{renamed}"
         return Finding(
-            anchor.cited, CHANGED, path, None, line, reason, self._diff(now), None if line else True
+            anchor.cited, CHANGED, path, None, line, reason, self._diff(path, now), None if line else True
         )
 
     def _is_indented_otherwise(self, path: str, lines: list[str]) -> bool:
@@ -230,10 +240,15 @@ class Trace:
         reason = f"{self.path} is gone, or cannot be read."
         return Finding(self.anchor.cited, FILE_MISSING, self.path, self.anchor.symbol or None, None, reason)
 
-    def _diff(self, now: str) -> str | None:
+    def _diff(self, path: str, now: str) -> str | None:
         from difflib import unified_diff
 
-        if self._then is None:
+        content = self.places.content(path)
+        # An older anchor may quote a credential file, and an ordinary file may have become one.
+        if self._then is None or any(
+            holds_credentials(path, lines)
+            for lines in (self._then.splitlines(), content.lines if content else [])
+        ):
             return None
         changes = list(unified_diff(self._then.splitlines(), redact(now).splitlines(), n=0, lineterm=""))[2:]
         lines = [line for line in changes if not line.startswith("@@")]
@@ -249,6 +264,8 @@ class Trace:
         if anchor.excerpt is not None or (content := self._original.content) is None:
             return anchor.excerpt
         lines = content.lines
+        if holds_credentials(self.path, lines):
+            return None
         if anchor.line:
             lines = lines[anchor.line - 1 : last_line(anchor, lines, anchor.line)]
         return redact(passage(lines))

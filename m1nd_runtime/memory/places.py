@@ -3,12 +3,14 @@
 import os
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.memory.checkout import Checkout, Content
 from m1nd_runtime.memory.record import Anchor, digest_of
+from m1nd_runtime.workspace.text import mask_credentials
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.snapshot import Node, Snapshot
@@ -22,6 +24,12 @@ _LINES_COMPARED_CLOSELY = 20
 
 def passage(lines: Sequence[str]) -> str:
     return textwrap.dedent("\n".join([line for line in lines if line]))
+
+
+def holds_credentials(path: str, lines: Sequence[str]) -> bool:
+    """Such a file is watched by its hash, and never quoted."""
+    text = "\n".join(lines)
+    return mask_credentials(path, text) != text
 
 
 def indent_of(line: str) -> str:
@@ -56,15 +64,15 @@ def edited_span(anchor: Anchor, then: str | None, lines: Sequence[str]) -> tuple
     new = [lines[at - 1].strip() for at in numbers]
     wanted = {line for line in old if any(map(str.isalnum, line))}
     shared = list(accumulate((line in wanted for line in new), initial=0))
+    words = _words(old)
 
     def likeness(start: int) -> float:
         run = new[start : start + len(old)]
         if len(old) > _LINES_COMPARED_CLOSELY:
-            return (shared[start + len(run)] - shared[start]) / len(old) + 0.5 * (
-                shared[start + len(run)] > shared[start]
-            )
-        was, now = (re.findall(r"\w+|\S", " ".join(each)[:2000]) for each in (old, run))
-        return SequenceMatcher(None, was, now, autojunk=False).ratio()
+            still_there = shared[start + len(run)] - shared[start]
+            return 0.5 + still_there / len(old) if still_there else 0
+        now = _words(run)
+        return 2 * (words & now).total() / (words.total() + now.total())
 
     # Edits elsewhere have moved it by no more than the file grew, unless they cancel out.
     low, high = sorted((anchor.line, anchor.line + growth))
@@ -85,9 +93,15 @@ def edited_span(anchor: Anchor, then: str | None, lines: Sequence[str]) -> tuple
         for each in matcher.get_matching_blocks()
         if wanted.intersection(old[each.a : each.a + each.size])
     ]
+    if not kept and growth <= -len(old):
+        return None  # They were deleted, and a neighbour looks like them.
     first = offset + kept[0].b - kept[0].a if kept else start
     last = offset + kept[-1].b - kept[-1].a + len(old) - 1 if kept else start + len(old) - 1
     return numbers[max(0, first)], numbers[min(last, len(numbers) - 1)]
+
+
+def _words(lines: Sequence[str]) -> Counter[str]:
+    return Counter(re.findall(r"\w+|\S", " ".join(lines)[:2000]))
 
 
 def _line_hashes(content: Content) -> set[str]:

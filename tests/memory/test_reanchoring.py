@@ -40,9 +40,9 @@ def test_edited_lines_are_followed(agent_in, repo, above, cited):
 
 
 def test_lines_that_are_gone_must_be_cited_again(agent_in, repo):
-    agent = agent_in(repo.write({"a.ini": "[kiln]\nheat = 900\n[glaze]\n"}))
+    agent = agent_in(repo.write({"a.ini": limits(1, 2, 3)}))
     claim = agent.learn("It is hot", evidence=["a.ini:2"])
-    repo.write({"a.ini": "[kiln]\n[glaze]\n"})
+    repo.write({"a.ini": limits(1, 3)})
     assert agent.show(claim)["evidence"][0]["is_lost"]
     with pytest.raises(InvalidInput, match="cannot tell what became of"):
         still_holds(agent.runtime, claim, {})

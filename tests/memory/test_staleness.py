@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
+from m1nd_runtime.compose.banks import open_bank
 from tests.support import Repo
 
 CLAIM = "Tax is a fifth of the amount"
@@ -197,3 +200,19 @@ def test_namesake_projects_stay_apart(agent_in, tmp_path):
     east, west = (agent_in(Repo(tmp_path / side / "shop").commit()) for side in ("east", "west"))
     claim = east.learn(CLAIM)
     assert (east.found("tax"), west.found("tax")) == ([claim], [])
+
+
+@pytest.mark.parametrize("cited", [".env", ".env:2"])
+def test_a_tracked_credential_file_is_watched_but_never_quoted(agent, shop, cited):
+    shop.write({".env": "HOST=pantry\nDOOR=sesame\n"}).commit()
+    claim = agent.learn(CLAIM, evidence=[cited])
+    shop.write({".env": "HOST=pantry\nDOOR=barley\n"})
+    assert (evidence(agent, claim)["status"], evidence(agent, claim).get("diff")) == ("changed", None)
+    with open_bank(agent.runtime) as bank:
+        memory = bank.find(claim)
+        assert "sesame" not in str(memory)
+        # The last release kept an excerpt.
+        bank.revise(
+            replace(memory, evidence=(replace(memory.evidence[0], excerpt="DOOR=sesame"),)), "updated", "user"
+        )
+    assert evidence(agent, claim).get("diff") is None
