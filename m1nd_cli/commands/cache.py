@@ -53,7 +53,7 @@ def prune(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Delete the indexes of folders that are gone. One that is in use is skipped."""
+    """Delete the indexes of folders that are gone. One that is in use is skipped, and then it exits 1."""
     from m1nd_cli.runtimes import absolute
     from m1nd_runtime.compose.stored_indexes import delete_index, stored_indexes
     from m1nd_runtime.serve.instances import live_instances
@@ -79,11 +79,14 @@ def prune(
                 "in_use": in_use,
             }
         )
-        return
-    for index in chosen:
-        _show(index, " (in use, so kept)" if index in in_use else "")
-    say((f"{_size(freed):>9}  {'freed' if yes else 'to free'}" if chosen else "Nothing to prune.", "bold"))
-    say_next(["Nothing was deleted. Run this again with --yes."] if pruned and not yes else [])
+    else:
+        for index in chosen:
+            _show(index, " (in use, so kept)" if index in in_use else "")
+        total = f"{_size(freed):>9}  {'freed' if yes else 'to free'}"
+        say((total if chosen else "Nothing to prune.", "bold"))
+        say_next(["Nothing was deleted. Run this again with --yes."] if pruned and not yes else [])
+    if yes and in_use:
+        raise typer.Exit(1)
 
 
 def _show(index: "StoredIndex", remark: str = "") -> None:

@@ -117,7 +117,13 @@ def _writable(folder: Path) -> str:
 def _project(runtime: Runtime) -> str | Check:
     if refusal := runtime.workspace.refusal:
         return Check("project", "warn", refusal.cause, refusal.way_out)
-    return f"{runtime.workspace.root} is project {runtime.project_id}"
+    from m1nd_runtime.compose.lookalikes import memory_kept_apart
+
+    detail = f"{runtime.workspace.root} is project {runtime.project_id}"
+    if apart := memory_kept_apart(runtime):
+        return Check("project", "warn", f"{detail}. {apart.finding}", apart.advice)
+    notices = runtime.take_notices()
+    return f"{detail}. {' '.join(notices)}" if notices else detail
 
 
 def _configured_folders(runtime: Runtime, name: str) -> list[Workspace]:

@@ -52,6 +52,10 @@ class Memorized:
     next_action: str | None = None
     rendered: str | None = None
 
+    @property
+    def failed(self) -> bool:
+        return bool(self.refused)
+
 
 def memorize(
     runtime: "Runtime",

@@ -151,7 +151,7 @@ def tick_now(runtime: Runtime, max_files: int) -> Tick:
 
 
 def list_alerts(runtime: Runtime, window: Window, *, include_acked: bool, include_resolved: bool) -> Alerts:
-    is_current = not runtime.read_only and tick(runtime) is not None
+    is_current = runtime.may_store and tick(runtime) is not None
     daemon, rows = read_daemon(runtime.keep(_file)), _stored(runtime, include_acked=include_acked)
     rows = [each for each in rows if include_resolved or each.status == "open"]
     kept, cut = fit(rows[window.offset :], len(rows), window)

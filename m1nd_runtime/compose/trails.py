@@ -123,7 +123,7 @@ def resume(runtime: Runtime, trail_id: str, chars: int | None, *, force: bool) -
         places = tracker.locate(trail.marks)
         if not force:
             trails.refuse_if_lost(trail, places)
-        if trail.state == trails.SAVED and not runtime.read_only:
+        if trail.state == trails.SAVED and runtime.may_store:
             trail = store.change(Trail, trail.id, activated)
         return trails.resumed(trail, places, chars or REPLY_CHARS)
 

@@ -53,6 +53,10 @@ class Written:
     files: list[FileChange]
     total_files: int
 
+    @property
+    def failed(self) -> bool:
+        return self.verification is not None and self.verification.verdict == "BROKEN"
+
 
 def preview(runtime: Runtime, edit: Edit) -> Preview:
     def answer(snapshot: Snapshot) -> tuple[Draft, Verification]:

@@ -12,6 +12,7 @@ from m1nd_runtime.index.extraction import Extraction
 from m1nd_runtime.index.fingerprint import code_fingerprint
 from m1nd_runtime.index.packing import DamagedBlob, pack, unpack
 from m1nd_runtime.workspace.mounts import journal_mode_in, leave_write_ahead_log
+from m1nd_runtime.workspace.privacy import make_private
 
 _BUSY_SECONDS = 5
 _SPARE_ENTRIES = 2_000
@@ -71,6 +72,7 @@ class ExtractionCache:
         if self._db is None:
             leave_write_ahead_log(self.file, _BUSY_SECONDS)
             db = sqlite3.connect(self.file, timeout=_BUSY_SECONDS)
+            make_private(self.file)
             try:
                 db.executescript(
                     f"PRAGMA journal_mode = {journal_mode_in(self.file.parent)}; PRAGMA synchronous = OFF;"

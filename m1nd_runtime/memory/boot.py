@@ -42,6 +42,10 @@ class BootReply:
     unresolved_evidence: list[Unresolved] | None = None
     undo: str | None = None
 
+    @property
+    def failed(self) -> bool:
+        return self.status == "missing"
+
 
 def boot_memory(
     bank: Bank,

@@ -315,6 +315,8 @@ def _store_notes(
             updated=changed + (0 if is_new else len(rewrite.retired)),
             unchanged=len(rewrite.claims) - added - changed,
         )
+        if rewrite.kept:
+            bank.notify(f"The note {label[:80]} keeps its other claims: {', '.join(rewrite.kept[:10])}.")
         if not is_new and (replaced := rewrite.changed + rewrite.retired):
             bank.notify(
                 f"The note {label[:80]} was rewritten;"

@@ -9,15 +9,13 @@ from dataclasses import dataclass, replace
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.expiry import deadlines, expiry_for, is_marked_to_expire
+from m1nd_runtime.memory.expiry import deadlines, is_marked_to_expire
 from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.record import ARCHIVED, BOOT, IMPORTANCE_OF_LEVEL, SYSTEM, Memory, Usage
 from m1nd_runtime.memory.store import LIVING
 from m1nd_runtime.memory.times import DAY_MS
 from m1nd_runtime.memory.views import Mention, mention
 from m1nd_runtime.memory.vocabulary import GcRule
-
-__all__ = ["Collected", "collect", "effective_importance", "enforce_cap", "expiry_for", "immunity"]
 
 CAP_VARIABLE = "M1ND_MEMORY_MAX"
 LEAST_IMPORTANCE = 0.1

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from m1nd_runtime.serve.backend import sendable
 from m1nd_runtime.wire import to_json
+from m1nd_runtime.workspace.privacy import make_private
 
 _BACKLOG = 256
 
@@ -32,6 +33,7 @@ class Events:
         if self._log:
             try:
                 with self._log.open("a", encoding="utf-8") as log:
+                    make_private(self._log)
                     log.write(f"{line}\n")
             except OSError as error:
                 logging.warning("The event log is given up: %s", error)

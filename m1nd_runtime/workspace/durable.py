@@ -22,6 +22,7 @@ from pathlib import Path
 from m1nd_runtime.errors import Busy, StateError
 from m1nd_runtime.workspace.inode import change_stamp
 from m1nd_runtime.workspace.mounts import is_on_network, leave_write_ahead_log, retry_while_busy
+from m1nd_runtime.workspace.privacy import make_private
 from m1nd_runtime.workspace.state import ensure_folder, is_read_only, unusable_state
 
 BUSY_SECONDS = 60.0
@@ -199,6 +200,8 @@ class DurableFile:
                 self._refuse_newer(probe)
         leave_write_ahead_log(self.path, BUSY_SECONDS, self._refuse_newer)
         db = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        # SQLite gives its journals the mode of this file.
+        make_private(self.path)
         try:
             version = self._refuse_newer(db)
             db.execute("PRAGMA synchronous = FULL")

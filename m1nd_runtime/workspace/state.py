@@ -6,10 +6,12 @@ import os
 import stat
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.workspace.binding import real_path
+from m1nd_runtime.workspace.privacy import make_state_private
 from m1nd_runtime.workspace.untracked import keep_from_git
 
 HOME_VARIABLE = "M1ND_HOME"
@@ -41,6 +43,8 @@ class StateFolders:
     @classmethod
     def _usable(cls, cache: Path, data: Path) -> "StateFolders":
         """Only the cache has a stand-in. Data that went to a temporary folder would be lost."""
+        for folder in (cache, data):
+            make_state_private(folder)
         if is_read_only(cache) and (private := _private_temporary_folder()):
             return cls(private / path_key(cache), data, cache)
         return cls(cache, data)
@@ -129,7 +133,10 @@ def ensure_folder(folder: Path) -> Path:
             keep_from_git(own)
     # An index holds the words of private code, so only its owner may read it.
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # `parents=True` would make the folders above it with the usual mode.
+        missing = takewhile(lambda each: not os.path.exists(each), folder.parents)
+        for each in reversed([folder, *missing]):
+            each.mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
         raise unusable_state(folder, error) from error
     return folder

@@ -36,7 +36,7 @@ def keep_from_git(folder: Path, workspace_root: Path | None = None) -> None:
     with suppress(OSError):
         file = folder / ".gitignore"
         if not os.path.lexists(file):
-            rules = _rules("") + b"/.gitignore\n" if _is_shared(folder) else _EVERYTHING
+            rules = _rules("") + b"/.gitignore\n" if is_shared(folder) else _EVERYTHING
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with file.open("xb") as stream:
                 stream.write(rules)
@@ -52,7 +52,7 @@ def state_in(folder: Path) -> list[Path]:
     return [folder]
 
 
-def _is_shared(folder: Path) -> bool:
+def is_shared(folder: Path) -> bool:
     """Whether the user has files there, or may well put some: `--runtime-dir .` means their `data/`."""
     # The user may have a folder with a name such as `projects`, so a folder is judged by what is in it.
     nested = {name.partition("/")[0] for name in STATE_FILES if "/" in name}

@@ -25,6 +25,9 @@ def call(shop, m1nd):
         ("learn", {"query": "tax", "feedback": "correct", "node_ids": ["vat", "gone"]}, "nodes_not_found"),
         ("runtime_overlay", {"spans": [{"duration_us": "long"}]}, "malformed"),
         ("help", {"tool_name": "seak"}, "suggestions"),
+        ("apply", {"file_path": "shop/tax.py", "new_content": ""}, "verification"),
+        ("apply_batch", {"edits": [{"file_path": "shop/tax.py", "new_content": ""}]}, "verification"),
+        ("boot_memory", {"action": "delete", "key": "never set"}, "status"),
     ],
 )
 def test_a_tool_that_did_not_do_its_job_exits_1_and_says_why(call, tool, arguments, reason):
@@ -38,6 +41,17 @@ def test_an_empty_or_unwelcome_answer_is_no_failure(call, shop):
     assert preview["verification"]["verdict"] == "BROKEN"
     shop.write({"shop/tax.py": ""})
     assert not call("review_changes", {}).json["ok"]
+
+
+def test_a_refused_claim_and_a_file_that_is_no_transcript_are_failures(call, shop, m1nd):
+    def memorize(confidence):
+        claims = [{"label": "rate", "text": f"The rate is {confidence}.", "confidence": confidence}]
+        return call("memorize", {"node_label": "Tax", "claims": claims})
+
+    assert memorize("high").code == 0
+    assert memorize("low").failure["refused"]
+    other = shop.write({"a.jsonl": "{}\n"}).root / "a.jsonl"
+    assert m1nd("memory", "mine", other, "--repo", shop.root).failure["unreadable"]
 
 
 def test_arguments_from_standard_input_give_the_same_code(shop):

@@ -74,7 +74,7 @@ class Cli(_Session):
     def run(self, *arguments):
         self._send(list(map(str, arguments)))
         code, out, err = self._receive()
-        if code:
+        if code and not out:
             raise Refused(err)
         return out
 

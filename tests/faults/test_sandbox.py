@@ -185,7 +185,7 @@ def test_every_question_is_answered(tmp_path):
     done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     answered, failed = json.loads(done.stdout)
-    assert (answered > 50, set(failed) - {"alerts_list", "trail_resume", "run_tool"}) == (True, set())
+    assert (answered > 50, failed) == (True, [])
 
 
 def test_a_registry_of_the_first_format_is_read_without_being_migrated(mounted, shop):

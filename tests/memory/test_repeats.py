@@ -3,6 +3,7 @@ import json
 import pytest
 
 from m1nd_runtime.memory.repeats import gist, is_repeat, only_look_alike
+from tests.memory.test_mining import claude, texts, write  # noqa: F401
 
 LOOK_ALIKES = [
     ("Delete the branch with git branch -d", "Delete the branch with git branch -D"),
@@ -55,12 +56,12 @@ def test_facts_that_only_look_alike_are_told_apart(one, other):
 @pytest.mark.usefixtures("either_store")
 @pytest.mark.parametrize("way", ["remember", "create_node", "label", "import", "memorize"])
 def test_no_write_skips_a_look_alike_and_no_repair_merges_one(agent, memory, tmp_path, way):
-    texts = list(dict.fromkeys(text for pair in LOOK_ALIKES for text in pair))
+    facts = list(dict.fromkeys(text for pair in LOOK_ALIKES for text in pair))
     replies = []
     if way == "import":
-        (tmp_path / "in.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
+        (tmp_path / "in.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in facts))
         memory("import", tmp_path / "in.jsonl")
-    for number, text in enumerate(texts):
+    for number, text in enumerate(facts):
         if way == "remember":
             replies.append(agent.remember(text=text))
         elif way == "create_node":
@@ -69,7 +70,7 @@ def test_no_write_skips_a_look_alike_and_no_repair_merges_one(agent, memory, tmp
             replies.append(agent.create_node(label=text, content="It matters here", type="fact"))
         elif way == "memorize":
             agent.memorize(node_label="Facts", claims=[{"label": f"c{number}", "text": text}])
-    assert agent.recent()["total"] == agent.snapshot()["total"] == len(texts)
+    assert agent.recent()["total"] == agent.snapshot()["total"] == len(facts)
     assert [
         each for reply in replies for each in reply["candidates"] if each["relation"] == "duplicate"
     ] == []
@@ -100,3 +101,19 @@ def test_a_rewording_that_loses_nothing_is_offered_for_merging(agent, one, other
         1,
         False,
     )
+
+
+def test_mining_proposes_a_look_alike_beside_and_after_the_other(memory, shop, write):  # noqa: F811
+    pairs = [
+        (
+            "Always delete merged branches with git branch -d.",
+            "Always delete merged branches with git branch -D.",
+        ),
+        ("Always join invoices to the user table.", "Always join invoices to the users table."),
+        ("Always import the tax helpers from ./utils.", "Always import the tax helpers from ../utils."),
+    ]
+    first, second = map(list, zip(*pairs, strict=True))
+    both = write(claude(shop.root, *(("user", each) for each in first + second)))
+    assert texts(memory("mine", both)) == first + second
+    memory("mine", write(claude(shop.root, *(("user", each) for each in first)), "first.jsonl"), "--apply")
+    assert texts(memory("mine", both)) == second

@@ -11,15 +11,15 @@ from tests.support import Repo, as_ordinary_user, many_modules, run_m1nd
 def test_the_home_folder_and_the_root_are_never_indexed(home, tmp_path, m1nd, monkeypatch, where):
     Repo(home).write({"notes.py": "", ".m1nd/state": ""}).commit()
     monkeypatch.chdir(home if where == "home" else where)
-    reply = m1nd("agent", "first-minute").json
+    reply = m1nd("agent", "first-minute").failure
     assert (reply["ok"], reply["trust"]["verdict"], reply["anchors"]) == (False, "needs_ingest", [])
     assert "--repo" in reply["summary"]
     assert (
-        m1nd("call", "seek", '{"query": "notes"}').json["agent_runtime_contract"]["trust_mode"]
+        m1nd("call", "seek", '{"query": "notes"}').failure["agent_runtime_contract"]["trust_mode"]
         == "needs_ingest"
     )
     assert m1nd("call", "ingest").code == m1nd("call", "view", '{"file_path": "notes.py"}').code == 1
-    assert m1nd("kickstart", "--repo", ".").json["next_action"] == "recovery_required"
+    assert m1nd("kickstart", "--repo", ".").failure["next_action"] == "recovery_required"
     assert not (tmp_path / "state/cache").exists()
 
 

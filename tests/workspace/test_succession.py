@@ -142,6 +142,13 @@ def test_the_likeliest_of_several_projects_is_named_first(world):
     assert re.findall(r"is at \S+/(\w+)", said(world.clone("a", "second"))) == ["client", "other"]
 
 
+def test_doctor_says_how_to_link_a_project_that_may_be_the_same(world, m1nd):
+    first = world.client_a().runtime().project_id
+    checks = json.loads(m1nd("doctor", "--json", "--repo", world.clone("a", "second").root).out)["checks"]
+    (found,) = [each for each in checks if each["id"] == "project"]
+    assert (found["status"], f"`m1nd project link {first}`" in found["fix"]) == ("warn", True)
+
+
 def test_an_unrelated_project_at_the_same_path_is_not_offered(world):
     delete(world.client_a())
     assert said(Repo(world.folder / "client").write({"other.py": ""}).commit("unrelated")) == ""

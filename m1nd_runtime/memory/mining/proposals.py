@@ -8,7 +8,6 @@ from pathlib import Path
 
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.lifecycle import expiry_for
 from m1nd_runtime.memory.likeness import Alike, disagreement, overlap
 from m1nd_runtime.memory.mining.attribution import Attribution
 from m1nd_runtime.memory.mining.files import Damage, read_turns
@@ -16,7 +15,8 @@ from m1nd_runtime.memory.mining.formats import AGENT, SHOWN, USER
 from m1nd_runtime.memory.mining.model import ChatModel
 from m1nd_runtime.memory.mining.prose import Recalled, sentences_of
 from m1nd_runtime.memory.mining.rules import Found, Sentence, by_rules
-from m1nd_runtime.memory.record import Memory, fingerprint_of
+from m1nd_runtime.memory.record import Memory, digest_of, fingerprint_of
+from m1nd_runtime.memory.repeats import normal_form, only_look_alike
 from m1nd_runtime.memory.store import LIVING
 from m1nd_runtime.memory.times import iso_time
 from m1nd_runtime.memory.words import terms_of
@@ -60,6 +60,13 @@ class Mined:
     other_projects: dict[str, int] = field(default_factory=dict)
     """Sessions, for the commonest folders."""
     unreadable: list[str] = field(default_factory=list)
+
+    @property
+    def failed(self) -> bool:
+        """A folder of transcripts holds other files too, so only reading none at all is a failure."""
+        return bool(self.unreadable) and not (
+            self.sessions or self.unattributed_sessions or self.other_projects
+        )
 
 
 class Mine:
@@ -112,7 +119,7 @@ class Mine:
             self._ours.add(turn.session)
             source = turn._replace(text="")
             for text in sentences_of(turn.text):
-                if _mark(text) in self._settled:
+                if self._is_settled(text):
                     self.result.known += 1
                     self._settled_terms[text] = set(terms_of(text))
                 elif recalled.is_echo(text):
@@ -120,6 +127,15 @@ class Mine:
                 else:
                     said.append(Sentence(text, source))
         return sessions.values()
+
+    def _is_settled(self, sentence: str) -> bool:
+        if _mark(sentence) in self._settled:
+            return True
+        # Stores also hold marks that ignore case. Such a mark is another fact's if that one was stored.
+        store, fingerprint = self._bank.store, fingerprint_of(sentence)
+        return f"p{fingerprint[:10]}" in self._settled and (
+            bool(store.with_text(sentence)) or not store.with_fingerprint(fingerprint)
+        )
 
     def _drop_twins_of_settled(self) -> None:
         """Or else dismissing a sentence would bring out the near repeat that it had hidden."""
@@ -180,18 +196,17 @@ class Mine:
             epistemic_label="unknown" if turn.role == USER else "inferred",
             details={"mined": {"agent": turn.agent, "session": proposal.session, "by": self.result.method}},
             created_at=turn.time if 0 < turn.time < now else now,
-            expires_at=expiry_for(proposal.kind, now),
         )
 
 
 def _mark(sentence: str) -> str:
-    return f"p{fingerprint_of(sentence)[:10]}"
+    return f"p{digest_of(MINED, normal_form(sentence), length=10)}"
 
 
 def _says_the_same(text: str, terms: set[str], other: str, others: set[str]) -> bool:
     """A near repeat is news if it swaps a word, a number, a negation or the sides of a comparison."""
     shared = overlap(terms, others)
-    if shared < _SAME_OVERLAP or not (terms <= others or others <= terms):
+    if shared < _SAME_OVERLAP or not (terms <= others or others <= terms) or only_look_alike(text, other):
         return False
     one, two = ([term for term in terms_of(each) if term in terms & others] for each in (text, other))
     is_turned = one != two and _COMPARES.search(text)
