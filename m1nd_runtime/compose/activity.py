@@ -38,6 +38,7 @@ def note_call(
         store = runtime.keep(JspaceStore)
         if not runtime.read_only and store.file.exists():
             subject = next((str(arguments[name]) for name in _SUBJECTS if arguments.get(name)), "")
+            tool = _brief(tool, 60)  # A refused call may name anything.
             store.record(
                 Call(now_ms(), _brief(agent, 80), tool, _brief(subject, 120) or None, error, elapsed_ms)
             )

@@ -14,7 +14,7 @@ from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.git import GitFailed, find_checkout, head_commit, run_git
-from m1nd_runtime.workspace.text import decode, read_bytes
+from m1nd_runtime.workspace.text import decode, mask_credentials, read_bytes
 
 _DEEPEN = "Run `git fetch --unshallow`, or check out with the full history (`fetch-depth: 0` on GitHub)."
 _LFS_POINTER = b"version https://git-lfs"
@@ -120,8 +120,12 @@ def _compare(snapshot: Snapshot, base: Base) -> Diff:
         text = None if data is None or data.startswith(_LFS_POINTER) else decode(data)
         if text is None or converted_format(path):
             not_analysed.add(path)
-        elif (unescaped(text.content) if path.endswith(".ipynb") else text.content) != snapshot.text(path):
-            former[path] = text.content
+            continue
+        content = mask_credentials(path, text.content)
+        if (unescaped(content) if path.endswith(".ipynb") else content) != snapshot.text(path):
+            former[path] = content
+        elif content != text.content:
+            not_analysed.add(path)  # Only a masked value has changed.
     return Diff(base, dict(sorted(former.items())), sorted(not_analysed))
 
 

@@ -12,7 +12,7 @@ from m1nd_runtime.memory.checkout import Checkout
 from m1nd_runtime.memory.record import ACTIVE, SUPERSEDES, Anchor, Memory, Usage, from_plain, to_plain
 from m1nd_runtime.memory.store import MemoryStore
 from m1nd_runtime.memory.times import now_ms
-from m1nd_runtime.redaction import redact_json
+from m1nd_runtime.redaction import MASKED_NOTICE, redact_json
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Bank:
 
     def say_masked(self) -> None:
         if not self.has_masked:
-            self.notify("Something that looks like a secret was masked as [REDACTED] before it was stored.")
+            self.notify(MASKED_NOTICE)
         self.has_masked = True
 
     def save(self, memory: Memory) -> Memory:

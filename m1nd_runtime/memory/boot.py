@@ -8,6 +8,7 @@ from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.freshness import judge
+from m1nd_runtime.memory.reanchoring import keeping_anchors
 from m1nd_runtime.memory.record import ACTIVE, BOOT, Memory, digest_of
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.writing import Unresolved, forget, unresolved
@@ -105,7 +106,7 @@ def set_entry(bank: Bank, draft: Memory) -> Memory:
             text=draft.text,
             details=draft.details,
             tags=draft.tags,
-            evidence=draft.evidence,
+            evidence=keeping_anchors(old, draft.evidence),
             state=ACTIVE,
         )
         if new == old:

@@ -12,6 +12,7 @@ from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.light import Claim, Note, one_line
 from m1nd_runtime.memory.likeness import entities_in, overlap
 from m1nd_runtime.memory.linking import link_new
+from m1nd_runtime.memory.reanchoring import keeping_anchors
 from m1nd_runtime.memory.record import (
     ACTIVE,
     ANONYMOUS,
@@ -293,7 +294,7 @@ def _rewrite(bank: Bank, old: Memory, draft: Memory, reanchor: bool) -> Memory:
     # Mending one claim of a file by hand vouches for that claim, not for the others.
     evidence = tuple(
         earlier.get(anchor.cited, anchor) if anchor.problem or not (reanchor or is_reworded) else anchor
-        for anchor in draft.evidence
+        for anchor in keeping_anchors(old, draft.evidence)
     )
     new = replace(old, text=draft.text, confidence=draft.confidence, details=draft.details, state=ACTIVE)
     if is_marked_to_expire(old):

@@ -19,6 +19,7 @@ from m1nd_runtime.memory.expiry import (
 from m1nd_runtime.memory.lifecycle import enforce_cap
 from m1nd_runtime.memory.likeness import entities_in
 from m1nd_runtime.memory.linking import Candidate, link, link_new
+from m1nd_runtime.memory.reanchoring import refuse_mistaken
 from m1nd_runtime.memory.record import (
     ACTIVE,
     ANONYMOUS,
@@ -245,6 +246,7 @@ def update(
         if not new.text.strip():
             raise InvalidInput("A memory cannot be empty.", "`forget` retracts one.")
         if evidence is not None:
+            refuse_mistaken(old, anchors)
             commit, branch = bank.checkout.head()
             new = replace(new, evidence=anchors, commit=commit, branch=branch)
         new = bank.masked(new)

@@ -53,7 +53,6 @@ _NEXT_WORD = re.compile(
 )
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token|bot|apikey|api-key|key)[ ]{1,4}")
 _CHOSEN = re.compile(r"(?=.{7,60}$)(?:[A-Za-z]+(?:\d+|(?:\d[A-Za-z]+){2,}\d*)|\w++[!@#$%&*][^=/:(\[]*)")
-_WORD_AFTER_LABEL = re.compile(r"(?:Password: |token: (?=\w+$))([a-z]{4,})\b")
 
 _NEARBY_WORD = re.compile(r"(?<![\w./+=-])[A-Za-z0-9][\w+/-]{11,200}+={0,2}(?![\w(]|\.\w)", re.ASCII)
 _SENTENCE_END = re.compile(r"[.;!?]\s|\n")
@@ -103,8 +102,6 @@ def announced_secrets(text: str) -> Iterator[Span]:
     for address in _URL_PASSWORD.finditer(text):
         if is_secret_field("password", address[1]) if address[1] else is_random(address[2]):
             yield address.span(1 if address[1] else 2)
-    if (label := _WORD_AFTER_LABEL.match(text)) and is_secret_field("password", label[1]):
-        yield label.span(1)
 
 
 def is_secret_field(name: str, value: str) -> bool:

@@ -17,7 +17,7 @@ from m1nd_runtime.wire import INLINE, clip
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.globs import compile_glob, has_wildcard
 from m1nd_runtime.workspace.listing import list_workspace
-from m1nd_runtime.workspace.text import Text, decode, read_bytes, split_lines
+from m1nd_runtime.workspace.text import Text, decode_masked, read_bytes, split_lines
 
 _LEAST_CHARS_PER_FILE = 1_000
 _ENTRY_OVERHEAD = 500
@@ -122,7 +122,7 @@ def view(
     try:
         form = converted_format(path)
         data = read_bytes(workspace.root / path, MAX_FILE_BYTES if form else MAX_READ_BYTES)
-        text = Text(convert(form, data)) if form else decode(data)
+        text = Text(convert(form, data)) if form else decode_masked(path, data)
     except Unconvertible as error:
         raise InvalidInput(
             f"The text of {clip(path, 200)} cannot be read ({error.skip}).",

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from m1nd_runtime.redaction import redact_json
 from m1nd_runtime.serve.backend import sendable
 from m1nd_runtime.wire import to_json
 from m1nd_runtime.workspace.privacy import make_private
@@ -28,6 +29,7 @@ class Events:
     def publish(self, kind: str, **data: object) -> None:
         if not (self._listeners or self._log):
             return
+        data = redact_json(data)
         line = sendable(to_json({"event_type": kind, "timestamp_ms": time.time_ns() // 1_000_000, **data}))
         self._offer((kind, line))
         if self._log:

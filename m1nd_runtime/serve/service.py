@@ -70,7 +70,7 @@ class Service:
     ) -> Answer:
         began = time.monotonic()
         self.queries_processed += 1
-        route = None
+        route = tool = None
         try:
             ensure_unchanged()
             tool, arguments = unwrap(name, arguments)
@@ -84,12 +84,15 @@ class Service:
             answer = _failure(clip(name, 60), error)
         elapsed = round((time.monotonic() - began) * 1000)
         self.events.publish("tool_result", tool=clip(name, 60), error=answer.error_code, elapsed_ms=elapsed)
-        if route and not (peer.is_onlooker or route.elsewhere or tool.name == "jspace"):
+        called = clip(name, 60) if tool is None else tool.name
+        if not (peer.is_onlooker or (route and route.elsewhere) or called == "jspace"):
             from m1nd_runtime.compose.activity import note_call
 
             agent = str(arguments.get("agent_id") or peer.name or peer.id)
-            self.lane(route.binding.workspace).afterwards(
-                lambda runtime: note_call(runtime, agent, tool.name, arguments, answer.error_code, elapsed)
+            # A call that was refused has no route.
+            binding = route.binding if route else self.settings.binding
+            self.lane(binding.workspace).afterwards(
+                lambda runtime: note_call(runtime, agent, called, arguments, answer.error_code, elapsed)
             )
         return answer
 

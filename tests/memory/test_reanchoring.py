@@ -56,3 +56,29 @@ def test_a_renamed_and_edited_file_is_followed(agent_in, repo):
     edit(repo, "b.ini", "limit_3 ", "most_3 ")
     still_holds(agent.runtime, claim, {})
     assert agent.show(claim)["evidence"] == [{"cited": "a.ini", "status": "unchanged", "path": "b.ini"}]
+
+
+@pytest.mark.parametrize(
+    "cited", [["vta"], ["vta", "Cart.total"], ["shop/tax.py:99"], ["https://example.invalid"]]
+)
+def test_mistyped_evidence_is_refused(agent, shop, memory, cited):
+    claim = agent.learn("Tax is a fifth", evidence=["vat"])
+    edit(shop, "shop/tax.py", "amount * RATE", "0")
+    with pytest.raises(InvalidInput, match="Nothing was changed"):
+        agent.update_node(node_id=claim, content="Tax is nothing", evidence=cited)
+    assert memory("edit", claim, *(f"--evidence={each}" for each in cited)).code != 0
+    assert [agent.show(claim)[name] for name in ("stale", "version")] == [True, 1]
+    agent.update_node(node_id=claim, evidence=["vat", "https://example.invalid"])
+    assert not agent.show(claim)["stale"]
+
+
+def test_a_note_or_boot_entry_with_mistyped_evidence_keeps_its_anchor(agent, shop):
+    def write(cited):
+        agent.note("Tax", "Tax is a fifth", evidence=[cited])
+        agent.boot_memory(action="set", key="rate", value="a fifth", source_refs=[cited])
+        return [row["stale"] for row in agent.list_nodes()["results"]]
+
+    write("vat")
+    edit(shop, "shop/tax.py", "amount * RATE", "0")
+    assert write("vta") == [True, True]
+    assert write("vat") == [False, False]

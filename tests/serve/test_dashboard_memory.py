@@ -266,3 +266,28 @@ def test_retired_memories_are_searched_and_every_version_is_reached(page, repo):
         expect(page.locator(".entry .clamp")).to_have_text(["The kiln door sticks."])
         button(page, "Show older versions").click()
         expect(panel(page, "History").get_by_role("listitem")).to_have_count(71)
+
+
+def test_mistyped_new_evidence_is_refused(page, shop):
+    memory = learn(shop, "Tax is a fifth.", "vat")
+    edit(shop, "shop/tax.py", "amount * RATE", "amount / 5")
+    with opened(page, shop) as owner:
+        show(page, owner, memory)
+        button(page, "Edit").click()
+        page.get_by_label("New evidence").fill("vta")
+        button(page, "Save").click()
+        expect(page.locator("#toast")).to_contain_text("Nothing was changed")
+        expect(page.get_by_label("New evidence")).to_have_value("vta")
+        url = f"{owner.url}/api/v1/nodes/{memory}"
+        assert httpx.put(url, json={"evidence": ["vta"]}, trust_env=False).status_code == 400
+    assert evidence(shop, memory) == [("changed", "vat")]
+
+
+def test_refused_calls_are_in_the_live_feed(page, shop):
+    with opened(page, shop) as owner:
+        page.get_by_role("link", name="JSPACE").click()
+        for tool in ("recall", "reclal"):
+            given = {"query": "tax", "limit": "many", "agent_id": "ada"}
+            httpx.post(f"{owner.url}/api/tools/{tool}", json=given, trust_env=False, timeout=PATIENCE)
+            expect(page.get_by_label("Calls")).to_contain_text(f"ada {tool} ")
+        expect(page.get_by_label("Calls").locator(".chip.stale")).to_have_count(2)
