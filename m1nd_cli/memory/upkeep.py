@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from m1nd_cli.memory import upkeep_view, view
+from m1nd_cli.memory import view
 from m1nd_cli.memory.session import Apply, Author, Id, Namespace, Session, on_a_store
 from m1nd_runtime.errors import InvalidInput
 
@@ -56,7 +56,7 @@ def restore(
 
         if not dry_run:
             memory.runtime.check_writable("Restoring")
-        memory.run(lambda bank: undo_upkeep(bank, author, dry_run=dry_run), upkeep_view.restored)
+        memory.run(lambda bank: undo_upkeep(bank, author, dry_run=dry_run), view.restored)
     else:
         raise InvalidInput(
             "restore takes either an id or --upkeep. Nothing was changed.",
@@ -83,7 +83,7 @@ def purge(
     from m1nd_runtime.compose.purge import purge as erase
 
     result = erase(memory.runtime, ids, dry_run=not yes)
-    memory.show(result, upkeep_view.purged, memory.runtime.take_notices())
+    memory.show(result, view.purged, memory.runtime.take_notices())
     if result.still_in:
         memory.exit_code = 1
 

@@ -134,7 +134,7 @@ def _remember(
     from m1nd_runtime.compose.memorize import Claim, memorize
 
     notes = [Claim(label=each.claim_id, text=each.claim, evidence=tuple(each.artifacts)) for each in claims]
-    # A later note of the same label would replace this one, so the label is the mission's own id.
+    # The label is the mission's own id, by which a purge finds the mission again.
     return str(memorize(runtime, mission.charter.id, notes, author=closing.agent_id, state="verified").path)
 
 

@@ -17,7 +17,7 @@ from m1nd_runtime.memory.store import PURGED
 from m1nd_runtime.memory.stores import DATABASE_VARIABLE, STORE_FILE, TEAM_MARK
 from m1nd_runtime.memory.views import Mention, mention
 from m1nd_runtime.memory.words import terms_of
-from m1nd_runtime.missions.erasing import MissionEraser
+from m1nd_runtime.missions.store import MissionStore
 from m1nd_runtime.workspace.compaction import compact
 
 
@@ -114,7 +114,7 @@ def _erase(
     ids = {each for _, erasure in plans for each in erasure.ids}
     _erase_activity(runtime.keep(JspaceStore), ids, versions)
     notes = {each.note for each in versions if each.note}
-    with closing(MissionEraser(runtime.folders.data)) as missions:
+    with closing(MissionStore(runtime.folders.data)) as missions:
         missions.erase(notes, lambda text: erasing.without(text, texts))
     for bank, erasure in plans:
         erasing.erase(bank, erasure)

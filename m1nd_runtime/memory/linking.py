@@ -9,7 +9,7 @@ from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.repeats import only_look_alike
 from m1nd_runtime.memory.store import Filter, MemoryStore
 from m1nd_runtime.memory.times import DAY_MS
-from m1nd_runtime.memory.words import CAUSE, EXPLAINS, entity_term, terms_of
+from m1nd_runtime.memory.words import CAUSE, EXPLAINS, entity_term, share_a_topic, terms_of
 from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
 
@@ -93,7 +93,7 @@ def link_new(bank: Bank, memory: Memory) -> list[Candidate]:
 def _causal(new: Memory, old: Memory) -> Link | None:
     """The one that gives a reason is the effect; if both do, the new one."""
     explained = next((each for each in (new, old) if CAUSE.search(each.text)), None)
-    if explained is None:
+    if explained is None or not share_a_topic(new.text, old.text):
         return None
     one, other = set(terms_of(new.text)), set(terms_of(old.text))
     shared = len(one & other) / max(len(one), len(other), 1)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from m1nd_runtime.missions.model import (
 )
 from m1nd_runtime.redaction import redact_name
 from m1nd_runtime.wire import INLINE, clip, to_wire
+from m1nd_runtime.workspace.compaction import compact
 from m1nd_runtime.workspace.durable import DurableFile
 
 MAX_ENTRIES = 2_000
@@ -63,9 +64,30 @@ class Receipt:
     replayed: bool | None = None
 
 
+# Where a mission's texts are: the table, the column, and the test for its rows.
+_TEXTS = (
+    ("missions", "charter", "id = :id"),
+    ("entries", "body", "mission_id = :id"),
+    ("receipts", "body", "instr(scope, :id || ':') = 1"),
+)
+
+
 class MissionStore:
     def __init__(self, folder: Path) -> None:
         self._file = DurableFile(folder / "missions.db", "The mission store", [_FORMAT_1])
+
+    def erase(self, mission_ids: Collection[str], scrub: Callable[[str], str]) -> None:
+        """Take a purged memory's text out. A mission keeps its course and its evidence."""
+        if not (mission_ids and self._file.exists()):
+            return
+        with self._file.write() as db:
+            for table, column, test in _TEXTS:
+                for mission_id in mission_ids:
+                    query = f"SELECT rowid, {column} FROM {table} WHERE {test}"
+                    for row, body in db.execute(query, {"id": mission_id}).fetchall():
+                        left = json.dumps(_scrubbed(json.loads(body), scrub))
+                        db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (left, row))
+        compact(self._file.path)
 
     def close(self) -> None:
         self._file.close()
@@ -232,3 +254,11 @@ def _entry(kind: str, stored: dict[str, Any]) -> Entry:
 
 def _artifacts(stored: dict[str, Any]) -> tuple[Artifact, ...]:
     return tuple(Artifact(**each) for each in stored["artifacts"])
+
+
+def _scrubbed(value: object, scrub: Callable[[str], str]) -> object:
+    if isinstance(value, dict):
+        return {name: _scrubbed(each, scrub) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(each, scrub) for each in value]
+    return scrub(value) if isinstance(value, str) else value

@@ -21,4 +21,6 @@ async def keep_up(service: Service, interval_seconds: float) -> None:
         answer = await service.view(lambda runtime: run_what_is_due(runtime, interval_seconds))
         if answer.error_code:
             logging.warning("Upkeep will be tried again: %s", answer.text)
-        wait = min(_FIRST_SECONDS, interval_seconds) if answer.is_indexing else interval_seconds
+        # A lease lasts two turns, so a failed renewal must not wait for the next one.
+        is_unfinished = answer.is_indexing or answer.error_code
+        wait = min(_FIRST_SECONDS, interval_seconds) if is_unfinished else interval_seconds
