@@ -14,14 +14,14 @@ from m1nd_runtime.wire import has_failed
 _VALUE_FLAGS = {"--repo": "repo", "--project": "repo", "--runtime-dir": "runtime_dir"}
 
 
-class Call(NamedTuple):
+class CallRequest(NamedTuple):
     tool: str
     arguments: str = "{}"
     repo: str = "."
     runtime_dir: str | None = None
 
 
-def plain_call(line: list[str]) -> Call | None:
+def plain_call(line: list[str]) -> CallRequest | None:
     """None for any other command, and for help, standard input or a mistake, which are typer's to read."""
     if line[:1] != ["call"]:
         return None
@@ -35,10 +35,10 @@ def plain_call(line: list[str]) -> Call | None:
         elif word != "--json":
             words.append(word)
     is_plain = 1 <= len(words) <= 2 and not any(word.startswith("-") for word in words)
-    return Call(*words)._replace(**flags) if is_plain else None
+    return CallRequest(*words)._replace(**flags) if is_plain else None
 
 
-def run_call(call: Call) -> int:
+def run_call(call: CallRequest) -> int:
     """Prints the reply, and returns the exit code."""
     from m1nd_cli.progress import ProgressBar
     from m1nd_runtime.compose.runtime import Runtime

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import agent_packs
 from m1nd_cli.handshake import Probe, probe
-from m1nd_cli.hosts.connection import WORKING, State
+from m1nd_cli.hosts.connection import WORKING, ConnectionState
 from m1nd_cli.hosts.job import look_with_ledger
 from m1nd_cli.hosts.machine import Machine
-from m1nd_cli.hosts.status import ATTENTION, Status, survey
+from m1nd_cli.hosts.status import ATTENTION, StatusReport, survey
 from m1nd_cli.packs import PackCheck, check_pack
 from m1nd_cli.runtimes import SERVER, Runtimes, former_install, own_server
 from m1nd_cli.shell import command_line, is_first_on_path, own_executable
@@ -43,7 +43,7 @@ class CodexSkills:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class InstallDiagnosis:
     schema: str
     ok: bool
     package_version: str
@@ -59,14 +59,14 @@ class Diagnosis:
 @dataclass(frozen=True)
 class AgentDoctor:
     ok: bool
-    package_doctor: Diagnosis
-    hosts: Status
+    package_doctor: InstallDiagnosis
+    hosts: StatusReport
     update: object
     pack: PackCheck
     next_actions: list[str]
 
 
-def diagnose(runtime: Runtime, binary: str | None = None) -> Diagnosis:
+def diagnose(runtime: Runtime, binary: str | None = None) -> InstallDiagnosis:
     runtimes, pack = Runtimes.find(binary), check_pack()
     hosts = survey(_machine(runtime), binary=binary)
     greeting = probe([str(runtimes.selected), "--stdio"], runtime.workspace.root, os.environ)
@@ -94,7 +94,7 @@ def diagnose(runtime: Runtime, binary: str | None = None) -> Diagnosis:
         visible_on_path_or_env=runtimes.is_on_path or runtimes.selected != own_server(),
     )
     codex = next(row.agent_pack for row in hosts.hosts if row.host == "codex")
-    return Diagnosis(
+    return InstallDiagnosis(
         schema="m1nd-npm-doctor-v0",
         ok=ok,
         package_version=__version__,
@@ -177,25 +177,27 @@ def _pack_check(pack: PackCheck) -> Check:
     )
 
 
-def _host_checks(report: Status) -> list[Check]:
+def _host_checks(report: StatusReport) -> list[Check]:
     checks = []
     for row in report.hosts:
         fix = next(iter(row.next_actions), None)
-        if row.state == State.MISSING and row.found:
+        if row.state == ConnectionState.MISSING and row.found:
             checks.append(Check(row.host, "warn", "found here, with no m1nd entry", fix))
-        elif row.state == State.MISSING and row.readiness == ATTENTION:
+        elif row.state == ConnectionState.MISSING and row.readiness == ATTENTION:
             checks.append(Check(row.host, "warn", "the m1nd entry that was written for it is gone", fix))
         elif row.state in WORKING and row.missing_parts:
             lack = f"wired in {row.detail}, but missing: {', '.join(row.missing_parts)}"
             checks.append(Check(row.host, "warn", lack, fix))
-        elif row.state == State.AWAITING_TRUST:
+        elif row.state == ConnectionState.AWAITING_TRUST:
             checks.append(
                 Check(row.host, "warn", f"{row.detail} awaits the host's trust prompt", row.next_actions[-1])
             )
         elif row.state in WORKING:
             checks.append(Check(row.host, "ok", f"wired in {row.detail}", fix))
-        elif row.state not in (State.MISSING, State.MANUAL):
-            checks.append(Check(row.host, "warn" if row.state == State.DISABLED else "fail", row.detail, fix))
+        elif row.state not in (ConnectionState.MISSING, ConnectionState.MANUAL):
+            checks.append(
+                Check(row.host, "warn" if row.state == ConnectionState.DISABLED else "fail", row.detail, fix)
+            )
     return checks or [Check("hosts", "ok", "none found; `m1nd hosts apply HOST` wires one all the same")]
 
 

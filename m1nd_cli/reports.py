@@ -16,7 +16,7 @@ _FIELD_CHARS = 4_000
 
 
 @dataclass(frozen=True)
-class Summary:
+class ReportSummary:
     file: Path
     total: int
     by_class: dict[str, int]
@@ -49,7 +49,7 @@ def add(kind: str, what: str, **more: str | None) -> dict[str, str]:
     return report
 
 
-def summarise(kind: str | None, tool: str | None, limit: int) -> Summary:
+def summarise(kind: str | None, tool: str | None, limit: int) -> ReportSummary:
     file = log_file()
     try:
         data = file.read_bytes() if file.exists() else b""
@@ -68,7 +68,7 @@ def summarise(kind: str | None, tool: str | None, limit: int) -> Summary:
     chosen = [
         each for each in reports if kind in (None, each.get("class")) and tool in (None, each.get("tool"))
     ]
-    return Summary(
+    return ReportSummary(
         file,
         len(chosen),
         dict(Counter(each.get("class", "unclassed") for each in chosen).most_common()),

@@ -15,7 +15,7 @@ class Trigger:
 
 
 @dataclass(frozen=True)
-class Route:
+class ActionRoute:
     kind: str
     tool: str | None = None
     mode: str | None = None
@@ -24,7 +24,7 @@ class Route:
 
 
 @dataclass(frozen=True)
-class Step:
+class NextAction:
     kind: str
     subcommand: str | None
     command: str
@@ -32,26 +32,26 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Action:
+class ActionEnvelope:
     schema: str
     trigger: Trigger
-    route: Route
-    action: Step
+    route: ActionRoute
+    action: NextAction
     proof_requirements: list[str]
     non_claims: list[str]
     switch_to_direct_proof: bool | None
     hints: object = field(default=None, metadata=INLINE)
 
 
-def next_action(trigger: Trigger, route: Route, command: str, summary: str) -> Action:
+def next_action(trigger: Trigger, route: ActionRoute, command: str, summary: str) -> ActionEnvelope:
     """A hand-off to direct proof also carries a command that runs: the first thing to read."""
     is_handoff = route.kind == DIRECT_PROOF
     step = (
-        Step("handoff", None, command, summary)
+        NextAction("handoff", None, command, summary)
         if is_handoff
-        else Step("run_command", route.kind.replace("_", "-"), command, summary)
+        else NextAction("run_command", route.kind.replace("_", "-"), command, summary)
     )
-    return Action(
+    return ActionEnvelope(
         "m1nd-agent-action-envelope-v0",
         trigger,
         route,

@@ -13,7 +13,7 @@ from m1nd_runtime.retrieval.seek import SeekResult
 
 
 @dataclass(frozen=True)
-class Anchor:
+class StartingFile:
     path: str
     symbols: list[SymbolSpan]
     why: str
@@ -22,14 +22,14 @@ class Anchor:
     source: str = "orientation_result"
 
 
-def anchors_in(result: object, root: Path) -> list[Anchor]:
+def anchors_in(result: object, root: Path) -> list[StartingFile]:
     return [
-        Anchor(path, symbols, why, root / path, "/".join(path.split("/")[:-1][:2]) or "root")
+        StartingFile(path, symbols, why, root / path, "/".join(path.split("/")[:-1][:2]) or "root")
         for path, symbols, why in _files(result)
     ]
 
 
-def groups_of(anchors: list[Anchor]) -> dict[str, list[str]]:
+def groups_of(anchors: list[StartingFile]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for anchor in anchors:
         groups.setdefault(anchor.group, []).append(anchor.path)

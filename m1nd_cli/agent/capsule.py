@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 from m1nd_cli.agent import wording
-from m1nd_cli.agent.actions import DIRECT_PROOF, Route, Trigger, next_action
-from m1nd_cli.agent.envelope import Outcome, ProofBoundary
+from m1nd_cli.agent.actions import DIRECT_PROOF, ActionRoute, Trigger, next_action
+from m1nd_cli.agent.envelope import CommandOutcome, ProofBoundary
 from m1nd_cli.agent.readiness import get_an_index
 from m1nd_cli.agent.routing import ECHO_CHARS
-from m1nd_cli.agent.session import Session
+from m1nd_cli.agent.session import AgentSession
 from m1nd_runtime.compose.trust import Trust
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.limits import CHARS_PER_TOKEN
@@ -22,7 +22,7 @@ _NAMES_TRIED = 5
 
 
 @dataclass(frozen=True)
-class Request:
+class CapsuleRequest:
     query: str
     anchor: str | None
     allow_discovery: bool
@@ -35,7 +35,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Selection:
+class CapsuleAnswer:
     summary: str
     selected_file: str | None = field(metadata=KEEP_NULL)
     context_confidence: str
@@ -53,7 +53,7 @@ class Capsule:
     connected_files_truncated: bool
 
 
-def context(session: Session, request: Request) -> Outcome:
+def context(session: AgentSession, request: CapsuleRequest) -> CommandOutcome:
     anchor = request.anchor or wording.named_file(session.runtime.workspace, request.query)
     if not (anchor or request.allow_discovery or wording.code_like_words(request.query)):
         return _needs_orientation(session, request)
@@ -62,20 +62,22 @@ def context(session: Session, request: Request) -> Outcome:
     )
 
 
-def _gather(session: Session, request: Request, anchor: str | None, trust: Trust) -> Outcome:
+def _gather(
+    session: AgentSession, request: CapsuleRequest, anchor: str | None, trust: Trust
+) -> CommandOutcome:
     """A name that was not found is said, also where something else is shown."""
     doubts: list[str] = []
     outcome = _choose(session, request, anchor, trust, doubts)
     answer = outcome.answer
-    assert isinstance(answer, Selection)
+    assert isinstance(answer, CapsuleAnswer)
     return replace(outcome, answer=replace(answer, summary=" ".join([*doubts[:1], answer.summary])))
 
 
 def _choose(
-    session: Session, request: Request, anchor: str | None, trust: Trust, doubts: list[str]
-) -> Outcome:
+    session: AgentSession, request: CapsuleRequest, anchor: str | None, trust: Trust, doubts: list[str]
+) -> CommandOutcome:
     if trust.graph_state is None:
-        return Outcome(
+        return CommandOutcome(
             _selection(request, "needs_ingest", trust.reason or ""), get_an_index(session), ok=False
         )
     names = wording.code_like_words(request.query)[:_NAMES_TRIED]
@@ -99,11 +101,13 @@ def _choose(
         command = session.command("agent", "context", "--query", names[0], "--anchor", first)
         action = next_action(
             Trigger("identifier_anchor_ambiguous", "query"),
-            Route("context"),
+            ActionRoute("context"),
             command,
             "Read the first of them.",
         )
-        return Outcome(_selection(request, "identifier_anchor_ambiguous", summary), action, [reply], ok=False)
+        return CommandOutcome(
+            _selection(request, "identifier_anchor_ambiguous", summary), action, [reply], ok=False
+        )
     confidence = "identifier_anchor_not_found" if names else "discovery_allowed_no_anchor"
     answer = replace(
         _selection(request, confidence, getattr(reply.result, "filtering_reason", "")),
@@ -112,14 +116,14 @@ def _choose(
     command = session.command("agent", "first-minute", "--query", wording.as_argument(request.query))
     action = next_action(
         Trigger(confidence, "query"),
-        Route(DIRECT_PROOF),
+        ActionRoute(DIRECT_PROOF),
         command,
         "Check the spelling, or look for what is related.",
     )
-    return Outcome(answer, action, [reply], ok=False)
+    return CommandOutcome(answer, action, [reply], ok=False)
 
 
-def _read(session: Session, request: Request, **target: str | None) -> Reply:
+def _read(session: AgentSession, request: CapsuleRequest, **target: str | None) -> Reply:
     return session.call(
         "surgical_context_v2",
         **target,
@@ -130,7 +134,7 @@ def _read(session: Session, request: Request, **target: str | None) -> Reply:
 
 
 def _by_name(
-    session: Session, request: Request, names: list[str], within: str | None, doubts: list[str]
+    session: AgentSession, request: CapsuleRequest, names: list[str], within: str | None, doubts: list[str]
 ) -> Reply | None:
     for name in names:
         try:
@@ -140,7 +144,7 @@ def _by_name(
     return None
 
 
-def _by_discovery(session: Session, request: Request, names: list[str]) -> Reply:
+def _by_discovery(session: AgentSession, request: CapsuleRequest, names: list[str]) -> Reply:
     """The capsule of the first place that holds a name, or of the best match; else the empty search."""
     reply = None
     for name in names:
@@ -155,8 +159,8 @@ def _by_discovery(session: Session, request: Request, names: list[str]) -> Reply
 
 
 def _ready(
-    session: Session, request: Request, confidence: str, reply: Reply, result: SurgicalContextV2
-) -> Outcome:
+    session: AgentSession, request: CapsuleRequest, confidence: str, reply: Reply, result: SurgicalContextV2
+) -> CommandOutcome:
     source = result.source
     capsule = Capsule(reply, source.truncated, len(result.connected_files) < result.total_connected_files)
     if source.next_offset is None:
@@ -166,24 +170,28 @@ def _ready(
         command = session.tool_command("view", file_path=source.file_path, offset=source.next_offset)
         advice = "The budget cut the source short. This reads on."
     summary = f"{source.file_path}, lines {source.line_start} to {source.line_end} of {source.line_count}."
-    action = next_action(Trigger("context_capsule_ready", "query"), Route(DIRECT_PROOF), command, advice)
-    return Outcome(_selection(request, confidence, summary, source.file_path), action, [capsule])
+    action = next_action(
+        Trigger("context_capsule_ready", "query"), ActionRoute(DIRECT_PROOF), command, advice
+    )
+    return CommandOutcome(_selection(request, confidence, summary, source.file_path), action, [capsule])
 
 
-def _needs_orientation(session: Session, request: Request) -> Outcome:
+def _needs_orientation(session: AgentSession, request: CapsuleRequest) -> CommandOutcome:
     confidence = "needs_orientation_first"
     summary = "The query names no file or symbol. Orient first, or pass --anchor or --allow-discovery."
     route = "first_minute" if asks_for_a_map(request.query) else "orient"
     command = session.command("agent", route.replace("_", "-"), "--query", wording.as_argument(request.query))
     action = next_action(
-        Trigger("needs_orientation_before_context", "query"), Route(route), command, "Find an anchor."
+        Trigger("needs_orientation_before_context", "query"), ActionRoute(route), command, "Find an anchor."
     )
-    return Outcome(
+    return CommandOutcome(
         replace(_selection(request, confidence, summary), needs_orientation_first=True), action, ok=False
     )
 
 
-def _selection(request: Request, confidence: str, summary: str, path: str | None = None) -> Selection:
+def _selection(
+    request: CapsuleRequest, confidence: str, summary: str, path: str | None = None
+) -> CapsuleAnswer:
     proved = "This is the file's text as it stands now." if path else "Nothing."
     boundary = ProofBoundary(proved, ["how the code behaves when it runs", "uses that could not be resolved"])
-    return Selection(summary, path, confidence, clip(request.query, ECHO_CHARS), request.chars, boundary)
+    return CapsuleAnswer(summary, path, confidence, clip(request.query, ECHO_CHARS), request.chars, boundary)

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from m1nd_cli.agent.actions import Action
-from m1nd_cli.agent.session import Call, Session
+from m1nd_cli.agent.actions import ActionEnvelope
+from m1nd_cli.agent.session import AgentSession, CallRecord
 from m1nd_runtime.compose.trust import GraphState
 from m1nd_runtime.wire import INLINE, KEEP_NULL
 from m1nd_runtime.workspace.binding import BindingKind, binding_kind
@@ -22,21 +22,21 @@ _USAGE_MODES = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CommandOutcome:
     """What one subcommand adds to the envelope."""
 
     answer: object
-    action: Action
+    action: ActionEnvelope
     results: list[object] = field(default_factory=list)
     ok: bool = True
     next_actions: list[str] | None = None
     """By default, the action's command."""
     extra: dict[str, str] = field(default_factory=dict)
 
-    def adding(self, **fields: str) -> "Outcome":
+    def adding(self, **fields: str) -> "CommandOutcome":
         return replace(self, extra=self.extra | fields)
 
-    def with_hints(self, query: str) -> "Outcome":
+    def with_hints(self, query: str) -> "CommandOutcome":
         """The deeper tools that the query's words call for, if any."""
         from m1nd_runtime.compose.capabilities import suggest_capabilities
 
@@ -73,7 +73,7 @@ class RuntimeInfo:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TrustVerdict:
     verdict: str
     needs_ingest: bool | None
     """Of `agent trust`: the state before it built anything."""
@@ -91,11 +91,11 @@ class Envelope:
     extra: dict[str, str] = field(metadata=INLINE)
     next_actions: list[str]
     notices: list[str] | None
-    trust: Verdict | None = field(metadata=KEEP_NULL)
-    action: Action
+    trust: TrustVerdict | None = field(metadata=KEEP_NULL)
+    action: ActionEnvelope
     hints: object = field(metadata=INLINE)
     results: list[object]
-    calls: list[Call]
+    calls: list[CallRecord]
     graph_state: GraphState | None = field(metadata=KEEP_NULL)
     scope_alignment: ScopeAlignment
     runtime: RuntimeInfo
@@ -107,7 +107,7 @@ class Envelope:
         return not self.ok
 
 
-def seal(session: Session, command: str, agent_id: str | None, outcome: Outcome) -> Envelope:
+def seal(session: AgentSession, command: str, agent_id: str | None, outcome: CommandOutcome) -> Envelope:
     ambient = os.environ.get(WORKSPACE_VARIABLE) or None
     ambient_kind = binding_kind(Path(ambient) if ambient else None, session.root)
     trust = session.trust
@@ -121,7 +121,7 @@ def seal(session: Session, command: str, agent_id: str | None, outcome: Outcome)
         extra=outcome.extra,
         next_actions=outcome.next_actions or [outcome.action.action.command],
         notices=session.notices or None,
-        trust=Verdict(
+        trust=TrustVerdict(
             trust.trust_mode,
             trust.needed_ingest if command == "trust" else None,
             trust.reason,

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from m1nd_cli.agent.actions import DIRECT_PROOF, Route, Trigger, next_action
-from m1nd_cli.agent.envelope import Outcome
-from m1nd_cli.agent.session import Session
+from m1nd_cli.agent.actions import DIRECT_PROOF, ActionRoute, Trigger, next_action
+from m1nd_cli.agent.envelope import CommandOutcome
+from m1nd_cli.agent.session import AgentSession
 from m1nd_runtime.compose.missions import latest_handoff
 from m1nd_runtime.missions.packets import HandoffPacket
 from m1nd_runtime.wire import INLINE
@@ -23,27 +23,27 @@ class NoMission:
 
 
 @dataclass(frozen=True)
-class Handoff:
+class HandoffSummary:
     packet: HandoffPacket | NoMission = field(metadata=INLINE)
     source: str
 
 
 @dataclass(frozen=True)
 class HandoffAnswer:
-    handoff: Handoff
+    handoff: HandoffSummary
 
 
-def handoff(session: Session, source: str) -> Outcome:
+def handoff(session: AgentSession, source: str) -> CommandOutcome:
     packet = latest_handoff(session.runtime, source)
     trigger = Trigger("mission_handoff" if packet else "no_mission", "prior_agent_payload")
     if packet is None:
         command = session.command("agent", "first-minute")
-        action = next_action(trigger, Route("first_minute"), command, "Begin afresh.")
+        action = next_action(trigger, ActionRoute("first_minute"), command, "Begin afresh.")
         hint = "Work that is recorded with mission_start and mission_verify can be handed over."
-        return Outcome(HandoffAnswer(Handoff(NoMission(hint), source)), action)
+        return CommandOutcome(HandoffAnswer(HandoffSummary(NoMission(hint), source)), action)
     agent = packet.recipient_agent_id or packet.identity.agent_id
     command = session.tool_command(
         "mission_next", mission_id=packet.identity.mission_id, **({"agent_id": agent} if agent else {})
     )
-    action = next_action(trigger, Route(DIRECT_PROOF), command, packet.next_required_move.move.why)
-    return Outcome(HandoffAnswer(Handoff(replace(packet, schema=_SCHEMA), source)), action)
+    action = next_action(trigger, ActionRoute(DIRECT_PROOF), command, packet.next_required_move.move.why)
+    return CommandOutcome(HandoffAnswer(HandoffSummary(replace(packet, schema=_SCHEMA), source)), action)

@@ -3,17 +3,17 @@
 from dataclasses import dataclass, replace
 
 from m1nd_cli.agent import wording
-from m1nd_cli.agent.actions import DIRECT_PROOF, Action, Route, Trigger, next_action
-from m1nd_cli.agent.anchors import Anchor, anchors_in, groups_of, without_anchor_details
+from m1nd_cli.agent.actions import DIRECT_PROOF, ActionEnvelope, ActionRoute, Trigger, next_action
+from m1nd_cli.agent.anchors import StartingFile, anchors_in, groups_of, without_anchor_details
 from m1nd_cli.agent.choices import Mode, ToolChoice
-from m1nd_cli.agent.envelope import Outcome, ProofBoundary
+from m1nd_cli.agent.envelope import CommandOutcome, ProofBoundary
 from m1nd_cli.agent.readiness import get_an_index
 from m1nd_cli.agent.routing import ECHO_CHARS
-from m1nd_cli.agent.session import Session
+from m1nd_cli.agent.session import AgentSession
 from m1nd_runtime.compose.overview import JsonAudit
 from m1nd_runtime.compose.trust import Trust
 from m1nd_runtime.limits import MAX_REPLY_CHARS
-from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.memory.surfaced import SurfacedMemory
 from m1nd_runtime.retrieval.seek import SeekResult
 from m1nd_runtime.retrieval.sufficiency import Sufficiency
 from m1nd_runtime.tools import Reply
@@ -23,7 +23,7 @@ _DIRECT_PROOF = ["that one of these files is the one to change", "how the code b
 
 
 @dataclass(frozen=True)
-class Request:
+class OrientationRequest:
     query: str
     mode: Mode
     tool: ToolChoice
@@ -42,9 +42,9 @@ class OperatingContract:
 
 
 @dataclass(frozen=True)
-class Orientation:
+class OrientationAnswer:
     summary: str
-    anchors: list[Anchor]
+    anchors: list[StartingFile]
     sufficiency: Sufficiency | None
     query: str
     mode: str
@@ -52,19 +52,19 @@ class Orientation:
     m1nd_usage_mode: str
     switch_to_direct_proof: bool
     proof_boundary: ProofBoundary
-    memory: list[Surfaced] | None = None
+    memory: list[SurfacedMemory] | None = None
     anchor_groups: dict[str, list[str]] | None = None
     recommended_next_command: str | None = None
     do_not: list[str] | None = None
     operating_contract: OperatingContract | None = None
 
 
-def orient(session: Session, request: Request) -> Outcome:
+def orient(session: AgentSession, request: OrientationRequest) -> CommandOutcome:
     found, results = session.trusting(
         lambda trust: _find(session, request, trust), may_build=request.may_build
     )
     if not found.anchors:
-        return Outcome(
+        return CommandOutcome(
             found, _without_anchors(session, found, "orientation_not_useful"), results, ok=bool(results)
         )
     is_short = request.mode is Mode.short
@@ -72,11 +72,11 @@ def orient(session: Session, request: Request) -> Outcome:
         ("orientation_short_handoff", DIRECT_PROOF) if is_short else ("orientation_useful", "context")
     )
     answer = replace(found, m1nd_usage_mode="short_audit_orientation", switch_to_direct_proof=is_short)
-    return Outcome(answer, _read_first(session, found.anchors[0], trigger, route), results)
+    return CommandOutcome(answer, _read_first(session, found.anchors[0], trigger, route), results)
 
 
-def first_minute(session: Session, request: Request) -> Outcome:
-    def brief(trust: Trust) -> tuple[Orientation, list[object]]:
+def first_minute(session: AgentSession, request: OrientationRequest) -> CommandOutcome:
+    def brief(trust: Trust) -> tuple[OrientationAnswer, list[object]]:
         found, results = _find(session, request, trust)
         paths = [anchor.path for anchor in found.anchors]
         return replace(found, memory=session.memories(request.query, paths) if results else []), results
@@ -102,10 +102,12 @@ def first_minute(session: Session, request: Request) -> Outcome:
         do_not=["Do not edit on a ranking alone.", "Do not keep querying in place of reading."],
         operating_contract=contract,
     )
-    return Outcome(answer, action, results, ok=bool(results))
+    return CommandOutcome(answer, action, results, ok=bool(results))
 
 
-def _find(session: Session, request: Request, trust: Trust) -> tuple[Orientation, list[object]]:
+def _find(
+    session: AgentSession, request: OrientationRequest, trust: Trust
+) -> tuple[OrientationAnswer, list[object]]:
     tool = wording.tool_for(request.query, request.mode) if request.tool is ToolChoice.auto else request.tool
     if (
         request.tool is ToolChoice.auto
@@ -114,7 +116,7 @@ def _find(session: Session, request: Request, trust: Trust) -> tuple[Orientation
     ):
         # One plain word may be a name or a topic. Ranking serves both; a text search only the first.
         tool = wording.ranking_tool(request.mode)
-    anchors: list[Anchor] = []
+    anchors: list[StartingFile] = []
     reply = None
     if trust.graph_state:
         is_auto = request.tool is ToolChoice.auto
@@ -130,7 +132,7 @@ def _find(session: Session, request: Request, trust: Trust) -> tuple[Orientation
             anchors = anchors_in(reply.result, session.root)
     result = reply.result if reply else None
     proved = "These files and symbols exist as the files stand now." if anchors else "Nothing."
-    found = Orientation(
+    found = OrientationAnswer(
         summary=trust.reason or _summary(result, anchors),
         anchors=anchors,
         sufficiency=getattr(result, "sufficiency", None),
@@ -144,7 +146,7 @@ def _find(session: Session, request: Request, trust: Trust) -> tuple[Orientation
     return found, [replace(reply, result=without_anchor_details(result))] if reply else []
 
 
-def _call(session: Session, tool: ToolChoice, request: Request) -> Reply:
+def _call(session: AgentSession, tool: ToolChoice, request: OrientationRequest) -> Reply:
     query, top_k = request.query, request.top_k
     if tool is ToolChoice.audit:
         return session.call("audit", depth="quick", report_format="json", top_k=top_k)
@@ -157,7 +159,7 @@ def _call(session: Session, tool: ToolChoice, request: Request) -> Reply:
     return session.call(tool, **whole, **({"min_score": 0} if tool is ToolChoice.seek else {}))
 
 
-def _summary(result: object, anchors: list[Anchor]) -> str:
+def _summary(result: object, anchors: list[StartingFile]) -> str:
     if isinstance(result, JsonAudit):
         return (
             result.report.summary
@@ -176,19 +178,19 @@ def _summary(result: object, anchors: list[Anchor]) -> str:
     return f"Start with {' in '.join([*named, first.path])}.{doubt}"
 
 
-def _read_first(session: Session, anchor: Anchor, trigger: str, route: str) -> Action:
+def _read_first(session: AgentSession, anchor: StartingFile, trigger: str, route: str) -> ActionEnvelope:
     best = anchor.symbols[0] if anchor.symbols else None
     name, place = (best.name, f"{anchor.path}:{best.line_start}") if best else (anchor.path, anchor.path)
     command = session.command("agent", "context", "--query", name, "--anchor", place)
     return next_action(
         Trigger(trigger, "orientation_result"),
-        Route(route),
+        ActionRoute(route),
         command,
         f"Read {name}, then prove it by running the code.",
     )
 
 
-def _without_anchors(session: Session, found: Orientation, trigger: str) -> Action:
+def _without_anchors(session: AgentSession, found: OrientationAnswer, trigger: str) -> ActionEnvelope:
     if not (session.trust and session.trust.graph_state):
         return get_an_index(session)
     if found.orientation_tool == ToolChoice.audit or not session.trust.graph_state.file_count:
@@ -199,4 +201,4 @@ def _without_anchors(session: Session, found: Orientation, trigger: str) -> Acti
     else:
         command = session.command("agent", "first-minute")
         summary = "Try other words, or grep. If this may be the wrong repository, this shows what it is."
-    return next_action(Trigger(trigger, "orientation_result"), Route(DIRECT_PROOF), command, summary)
+    return next_action(Trigger(trigger, "orientation_result"), ActionRoute(DIRECT_PROOF), command, summary)

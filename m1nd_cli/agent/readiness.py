@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from m1nd_cli.agent.actions import Action, Route, Trigger, next_action
+from m1nd_cli.agent.actions import ActionEnvelope, ActionRoute, Trigger, next_action
 from m1nd_cli.agent.choices import DEFAULT_QUERY
-from m1nd_cli.agent.envelope import WORKSPACE_VARIABLE, Outcome
-from m1nd_cli.agent.session import Session
+from m1nd_cli.agent.envelope import WORKSPACE_VARIABLE, CommandOutcome
+from m1nd_cli.agent.session import AgentSession
 from m1nd_cli.shell import command_line
 from m1nd_runtime import __version__
 from m1nd_runtime.compose.trust import Trust
@@ -15,14 +15,14 @@ from m1nd_runtime.wire import KEEP_NULL
 
 
 @dataclass(frozen=True)
-class Scope:
+class ScopeAnswer:
     package_version: str
     git_root: Path | None = field(metadata=KEEP_NULL)
     host_hints: dict[str, str | None]
     refusal: str | None
 
 
-def scope(session: Session) -> Outcome:
+def scope(session: AgentSession) -> CommandOutcome:
     workspace = session.runtime.workspace
     hints = {
         "env_workspace_root": os.environ.get(WORKSPACE_VARIABLE),
@@ -30,34 +30,36 @@ def scope(session: Session) -> Outcome:
         "default_runtime_path": None,
     }
     refusal = str(workspace.refusal) if workspace.refusal else None
-    answer = Scope(__version__, workspace.checkout.top if workspace.checkout else None, hints, refusal)
+    answer = ScopeAnswer(__version__, workspace.checkout.top if workspace.checkout else None, hints, refusal)
     if refusal:
-        return Outcome(answer, get_an_index(session), ok=False)
+        return CommandOutcome(answer, get_an_index(session), ok=False)
     command = session.command("agent", "trust", "--ensure-ingest")
-    return Outcome(
+    return CommandOutcome(
         answer,
         next_action(
-            Trigger("scope_ready", "agent_scope"), Route("trust"), command, "Index it and check trust."
+            Trigger("scope_ready", "agent_scope"), ActionRoute("trust"), command, "Index it and check trust."
         ),
     )
 
 
-def trust(session: Session, *, may_build: bool) -> Outcome:
-    def report(found: Trust) -> Outcome:
+def trust(session: AgentSession, *, may_build: bool) -> CommandOutcome:
+    def report(found: Trust) -> CommandOutcome:
         if found.graph_state is None:
-            return Outcome({}, get_an_index(session), [found], ok=not session.runtime.workspace.refusal)
+            return CommandOutcome(
+                {}, get_an_index(session), [found], ok=not session.runtime.workspace.refusal
+            )
         action = next_action(
             Trigger("trust_ready", "trust_sequence"),
-            Route("orient", "seek", "short"),
+            ActionRoute("orient", "seek", "short"),
             session.command("agent", "orient", "--query", DEFAULT_QUERY),
             "The index is current. Orient, with your task as the query.",
         )
-        return Outcome({}, action, [found])
+        return CommandOutcome({}, action, [found])
 
     return session.trusting(report, may_build=may_build)
 
 
-def doctor(session: Session, host: str, channel: str) -> Outcome:
+def doctor(session: AgentSession, host: str, channel: str) -> CommandOutcome:
     from m1nd_cli.install import agent_doctor
 
     report = agent_doctor(session.runtime, host, channel, session.binary)
@@ -67,21 +69,21 @@ def doctor(session: Session, host: str, channel: str) -> Outcome:
         "The install works. Check trust." if report.ok else "A check failed. This shows each with its fix."
     )
     action = next_action(
-        Trigger("doctor", "agent_scope"), Route("trust" if report.ok else "recover"), command, summary
+        Trigger("doctor", "agent_scope"), ActionRoute("trust" if report.ok else "recover"), command, summary
     )
-    return Outcome(answer, action, ok=report.ok, next_actions=report.next_actions)
+    return CommandOutcome(answer, action, ok=report.ok, next_actions=report.next_actions)
 
 
-def get_an_index(session: Session) -> Action:
+def get_an_index(session: AgentSession) -> ActionEnvelope:
     """The way on when there is no index to answer from."""
     trigger = Trigger("needs_ingest", "trust_sequence")
     if refusal := session.runtime.workspace.refusal:
         command = command_line("project", "list", "--json")
         return next_action(
             trigger,
-            Route("direct_proof", reason=refusal.cause),
+            ActionRoute("direct_proof", reason=refusal.cause),
             command,
             f"{refusal.way_out} This lists the known ones.",
         )
     command = session.command("agent", "trust", "--ensure-ingest")
-    return next_action(trigger, Route("trust"), command, "Build the index. That is needed only once.")
+    return next_action(trigger, ActionRoute("trust"), command, "Build the index. That is needed only once.")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from m1nd_cli.agent.actions import DIRECT_PROOF, Route, Trigger, next_action
-from m1nd_cli.agent.envelope import WORKSPACE_VARIABLE, Outcome
+from m1nd_cli.agent.actions import DIRECT_PROOF, ActionRoute, Trigger, next_action
+from m1nd_cli.agent.envelope import WORKSPACE_VARIABLE, CommandOutcome
 from m1nd_cli.agent.routing import ECHO_CHARS, Routed
-from m1nd_cli.agent.session import Session
+from m1nd_cli.agent.session import AgentSession
 from m1nd_cli.shell import command_line
 from m1nd_runtime.wire import clip
 
@@ -97,37 +97,45 @@ class PlanStep:
 
 
 @dataclass(frozen=True)
-class Recovery:
+class RecoveryAnswer:
     recovery_type: str
     recovery_plan: list[PlanStep]
     observed: object
 
 
-def recover(session: Session, seen: Observation) -> Outcome:
+def recover(session: AgentSession, seen: Observation) -> CommandOutcome:
     kind = seen.recovery_type
     steps = _steps(session)
     plan = [PlanStep(name, *steps[name]) for name in _PLANS[kind]]
     action = next_action(
-        Trigger(kind, seen.source), Route("recover", recovery_type=kind), plan[0].command, plan[0].summary
+        Trigger(kind, seen.source),
+        ActionRoute("recover", recovery_type=kind),
+        plan[0].command,
+        plan[0].summary,
     )
-    return Outcome(Recovery(kind, plan, seen.echo), action, next_actions=[step.command for step in plan])
+    return CommandOutcome(
+        RecoveryAnswer(kind, plan, seen.echo), action, next_actions=[step.command for step in plan]
+    )
 
 
-def route_observation(session: Session, seen: Observation) -> Outcome:
+def route_observation(session: AgentSession, seen: Observation) -> CommandOutcome:
     kind = seen.recovery_type
     if kind == _GENERIC and seen.payload and seen.payload.get("switch_to_direct_proof") is True:
         trigger = Trigger("prior_switch_to_direct_proof", "prior_agent_payload")
-        action = next_action(trigger, Route(DIRECT_PROOF), *_read_directly(session, seen.payload))
-        return Outcome(Routed(trigger.kind, observed=seen.echo, switch_to_direct_proof=True), action)
+        action = next_action(trigger, ActionRoute(DIRECT_PROOF), *_read_directly(session, seen.payload))
+        return CommandOutcome(Routed(trigger.kind, observed=seen.echo, switch_to_direct_proof=True), action)
     # The type stands in for the input, so that the command runs as printed, with nothing piped to it.
     command = session.command("agent", "recover", "--from", kind)
     action = next_action(
-        Trigger(kind, seen.source), Route("recover", recovery_type=kind), command, "Get the recovery plan."
+        Trigger(kind, seen.source),
+        ActionRoute("recover", recovery_type=kind),
+        command,
+        "Get the recovery plan.",
     )
-    return Outcome(Routed(kind, observed=seen.echo), action)
+    return CommandOutcome(Routed(kind, observed=seen.echo), action)
 
 
-def _steps(session: Session) -> dict[str, tuple[str, str]]:
+def _steps(session: AgentSession) -> dict[str, tuple[str, str]]:
     doctor, scope = session.command("doctor"), session.command("agent", "scope")
     project = session.command("project", "show")
     rebind = (
@@ -159,7 +167,7 @@ def _steps(session: Session) -> dict[str, tuple[str, str]]:
     }
 
 
-def _read_directly(session: Session, earlier: dict[str, Any]) -> tuple[str, str]:
+def _read_directly(session: AgentSession, earlier: dict[str, Any]) -> tuple[str, str]:
     anchors = earlier.get("anchors")
     first = anchors[0] if isinstance(anchors, list) and anchors else None
     path = first.get("path") if isinstance(first, dict) else earlier.get("selected_file")

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from m1nd_cli.agent.records import typed_reply
-from m1nd_cli.agent.session import Call, Session
-from m1nd_runtime.compose.ask import Activation, Sought
+from m1nd_cli.agent.session import AgentSession, CallRecord
+from m1nd_runtime.compose.ask import ActivateReply, SeekReply
 from m1nd_runtime.compose.overview import JsonAudit
 from m1nd_runtime.compose.trust import GraphState, Trust, TrustMode
 from m1nd_runtime.errors import StateError
-from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.memory.surfaced import SurfacedMemory
 from m1nd_runtime.retrieval.breadth import asks_for_a_map
 from m1nd_runtime.retrieval.context import Ambiguous, SurgicalContextV2
 from m1nd_runtime.retrieval.files import GlobResult
@@ -24,11 +24,11 @@ from m1nd_runtime.workspace.binding import Workspace
 T = TypeVar("T")
 
 _RESULTS: dict[str, object] = {
-    "activate": Activation,
+    "activate": ActivateReply,
     "audit": JsonAudit,
     "glob": GlobResult,
     "search": SearchResult,
-    "seek": Sought,
+    "seek": SeekReply,
     "surgical_context_v2": SurgicalContextV2 | Ambiguous,
 }
 
@@ -42,7 +42,7 @@ def remote_tools(
 
 
 @dataclass
-class RemoteSession(Session):
+class RemoteSession(AgentSession):
     def trusting(self, steps: Callable[[Trust], T], *, may_build: bool) -> T:
         if self.runtime.workspace.refusal:
             return super().trusting(steps, may_build=may_build)
@@ -53,8 +53,8 @@ class RemoteSession(Session):
     def wants_a_map(self, query: str) -> bool:
         return asks_for_a_map(query, (self.root.name,))
 
-    def memories(self, task: str, paths: list[str]) -> list[Surfaced]:
-        return list(typed_reply(list[Surfaced], self._ask("north", task=task).get("memory")))
+    def memories(self, task: str, paths: list[str]) -> list[SurfacedMemory]:
+        return list(typed_reply(list[SurfacedMemory], self._ask("north", task=task).get("memory")))
 
     def run(self, tool: str, arguments: dict[str, object]) -> Reply:
         body = self._ask(tool, **arguments)
@@ -81,7 +81,7 @@ class RemoteSession(Session):
 
     def _establish_trust(self, may_build: bool) -> Trust:
         def ask(tool: str, **arguments: object) -> dict[str, Any]:
-            self.calls.append(Call(tool, False, 1, None))
+            self.calls.append(CallRecord(tool, False, 1, None))
             return self._ask(tool, **arguments)
 
         health = ask("health", build_index=False)

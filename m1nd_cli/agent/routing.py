@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 
 from m1nd_cli.agent import wording
-from m1nd_cli.agent.actions import DIRECT_PROOF, Route, Trigger, next_action
+from m1nd_cli.agent.actions import DIRECT_PROOF, ActionRoute, Trigger, next_action
 from m1nd_cli.agent.choices import Mode, ToolChoice
-from m1nd_cli.agent.envelope import Outcome
+from m1nd_cli.agent.envelope import CommandOutcome
 from m1nd_cli.agent.readiness import get_an_index
-from m1nd_cli.agent.session import Session
+from m1nd_cli.agent.session import AgentSession
 from m1nd_runtime.retrieval.breadth import may_ask_for_a_map
 from m1nd_runtime.wire import clip
 
@@ -39,19 +39,21 @@ class Routed:
     )
 
 
-def route_query(session: Session, query: str, mode: Mode | None, tool: ToolChoice, tokens: int) -> Outcome:
+def route_query(
+    session: AgentSession, query: str, mode: Mode | None, tool: ToolChoice, tokens: int
+) -> CommandOutcome:
     is_deep = wording.is_broad_task(query) and not wording.is_report(query)
     mode = mode or (Mode.deep if is_deep else Mode.short)
     echo = clip(query, ECHO_CHARS)
     if session.runtime.workspace.refusal:
-        return Outcome(Routed("needs_ingest", echo, mode), get_an_index(session), ok=False)
+        return CommandOutcome(Routed("needs_ingest", echo, mode), get_an_index(session), ok=False)
     asked = ("--query", wording.as_argument(query))
     is_plain = not (wording.is_path_like(query) or wording.is_identifier(query))
     # A report may mention any number of files; which of them matters is for the ranking to say.
     anchor = None if "\n" in query else wording.named_file(session.runtime.workspace, query)
 
     if tool is ToolChoice.auto and _ASKS_FOR_A_REVIEW.fullmatch(query.strip()):
-        kind, route = "review_request", Route(DIRECT_PROOF, "review_changes")
+        kind, route = "review_request", ActionRoute(DIRECT_PROOF, "review_changes")
         command = session.tool_command("review_changes")
         summary = "Review the uncommitted changes. For a branch, pass its base as `since`."
     elif (
@@ -59,24 +61,24 @@ def route_query(session: Session, query: str, mode: Mode | None, tool: ToolChoic
         and (uses := _ASKS_FOR_USES.fullmatch(query.strip()))
         and _is_a_name(uses["name"])
     ):
-        kind, route = "uses_of_a_name", Route(DIRECT_PROOF, "impact")
+        kind, route = "uses_of_a_name", ActionRoute(DIRECT_PROOF, "impact")
         command = session.tool_command("impact", node_id=uses["name"])
         summary = f"List what uses {uses['name']}."
     elif tool is ToolChoice.auto and is_plain and not anchor and may_ask_for_a_map(query):
-        kind, route = "first_contact_broad_task", Route("first_minute", mode=mode)
+        kind, route = "first_contact_broad_task", ActionRoute("first_minute", mode=mode)
         command = session.command("agent", "first-minute", *asked, "--mode", mode)
         summary = "Get the lie of the land first."
     elif tool is ToolChoice.auto and anchor:
-        kind, route = "exact_path", Route("context")
+        kind, route = "exact_path", ActionRoute("context")
         command = session.command("agent", "context", *asked, "--anchor", anchor, "--tokens", str(tokens))
         summary = f"Read {anchor} with its surroundings."
     else:
         kind = _orientation_trigger(query, tool)
         chosen = wording.tool_for(query, mode) if tool is ToolChoice.auto else tool
-        route = Route("orient", chosen, mode)
+        route = ActionRoute("orient", chosen, mode)
         command = session.command("agent", "orient", *asked, "--mode", mode, "--tool", chosen)
         summary = f"Find the files with {chosen}."
-    return Outcome(
+    return CommandOutcome(
         Routed(kind, echo, mode), next_action(Trigger(kind, "query", echo), route, command, summary)
     )
 

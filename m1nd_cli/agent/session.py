@@ -16,13 +16,13 @@ from m1nd_runtime.wire import to_json
 from m1nd_runtime.workspace.binding import real_path
 
 if TYPE_CHECKING:
-    from m1nd_runtime.memory.surfaced import Surfaced
+    from m1nd_runtime.memory.surfaced import SurfacedMemory
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Call:
+class CallRecord:
     tool: str
     isError: bool  # noqa: N815 (the contract's spelling)
     candidate_count: int
@@ -30,7 +30,7 @@ class Call:
 
 
 @dataclass
-class Session:
+class AgentSession:
     runtime: Runtime
     runtime_dir: str | None
     binary: str | None = None
@@ -39,7 +39,7 @@ class Session:
     """Of the m1nd that runs the tools; unknown of another process until it has been asked."""
     runtime_root: Path | None = None
     trust: Trust | None = None
-    calls: list[Call] = field(default_factory=list)
+    calls: list[CallRecord] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -62,7 +62,7 @@ class Session:
 
         return self.runtime.read(lambda snapshot: wants_a_map(snapshot, query))
 
-    def memories(self, task: str, paths: list[str]) -> list["Surfaced"]:
+    def memories(self, task: str, paths: list[str]) -> list["SurfacedMemory"]:
         from m1nd_runtime.compose.memories import memories_for
 
         found = memories_for(self.runtime, task=task, paths=paths, limit=5, briefing=True)
@@ -76,7 +76,7 @@ class Session:
         reply = self.run(tool, arguments)
         rows = find_tool(tool).rows
         count = len(getattr(reply.result, rows, ())) if rows else 1
-        self.calls.append(Call(tool, False, count, reply.proof_state))
+        self.calls.append(CallRecord(tool, False, count, reply.proof_state))
         return reply
 
     def command(self, *words: str) -> str:
@@ -94,11 +94,11 @@ class Session:
 
 def open_session(
     runtime: Runtime, runtime_dir: str | None, binary: str | None, *, is_shared: bool
-) -> Session:
+) -> AgentSession:
     if binary and is_shared:
         raise InvalidInput("--binary and --shared-runtime each say who runs the tools.", "Give only one.")
     if not (binary or is_shared):
-        return Session(runtime, runtime_dir)
+        return AgentSession(runtime, runtime_dir)
     from m1nd_cli.agent.remote import RemoteSession
     from m1nd_runtime.serve.client import find_executable
 

@@ -8,18 +8,18 @@ from rich.padding import Padding
 from rich.syntax import Syntax
 from rich.table import Table
 
-from m1nd_cli.agent.anchors import Anchor
-from m1nd_cli.agent.capsule import Capsule, Selection
+from m1nd_cli.agent.anchors import StartingFile
+from m1nd_cli.agent.capsule import Capsule, CapsuleAnswer
 from m1nd_cli.agent.envelope import Envelope
 from m1nd_cli.agent.handoff import HandoffAnswer
-from m1nd_cli.agent.orientation import Orientation
-from m1nd_cli.agent.readiness import Scope
-from m1nd_cli.agent.recovery import Recovery
+from m1nd_cli.agent.orientation import OrientationAnswer
+from m1nd_cli.agent.readiness import ScopeAnswer
+from m1nd_cli.agent.recovery import RecoveryAnswer
 from m1nd_cli.output import console, harmless, styled
 from m1nd_runtime.compose.overview import JsonAudit
 from m1nd_runtime.missions.packets import HandoffPacket
 from m1nd_runtime.retrieval.context import Ambiguous, SurgicalContextV2
-from m1nd_runtime.survey.audit import Report
+from m1nd_runtime.survey.audit import AuditReport
 
 _PIPED_WIDTH = 1_000
 _AGENT_COMMAND = re.compile(r"(?:'[^']*'|\S+)(?: -m \S+)? agent ")
@@ -41,7 +41,9 @@ def _print(screen: Console, envelope: Envelope, flag: str) -> None:
     for part in (*_heading(envelope), *_body(envelope), *_memories(envelope), *_reservations(envelope)):
         screen.print(part)
     steps = (
-        envelope.answer.recovery_plan if isinstance(envelope.answer, Recovery) else [envelope.action.action]
+        envelope.answer.recovery_plan
+        if isinstance(envelope.answer, RecoveryAnswer)
+        else [envelope.action.action]
     )
     for step in steps:
         screen.print(styled("\n", (step.summary, "bold")))
@@ -69,15 +71,15 @@ def _body(envelope: Envelope) -> Iterator[RenderableType]:
     result = getattr(first.reply if isinstance(first, Capsule) else first, "result", None)
     if isinstance(result, JsonAudit) and result.report.inventory.files:
         yield from _project_map(result.report)
-    elif isinstance(answer, Orientation | Selection):
+    elif isinstance(answer, OrientationAnswer | CapsuleAnswer):
         yield styled("\n", answer.summary)
-    if isinstance(answer, Orientation) and answer.anchors:
+    if isinstance(answer, OrientationAnswer) and answer.anchors:
         yield Padding(_anchors(answer.anchors), (1, 0, 0, 0), expand=False)
     elif isinstance(result, SurgicalContextV2):
         yield from _capsule(result)
     elif isinstance(result, Ambiguous):
         yield from (styled(f"  {each.node_id}") for each in result.candidates)
-    elif isinstance(answer, Scope):
+    elif isinstance(answer, ScopeAnswer):
         alignment = envelope.scope_alignment
         ambient = f"{alignment.ambient_workspace_root} ({alignment.ambient_binding_kind.replace('_', ' ')})"
         yield _facts(
@@ -86,7 +88,7 @@ def _body(envelope: Envelope) -> Iterator[RenderableType]:
                 "Environment": ambient if alignment.ambient_workspace_root else "names no workspace",
             }
         )
-    elif isinstance(answer, Recovery):
+    elif isinstance(answer, RecoveryAnswer):
         yield styled(f"Diagnosis: {answer.recovery_type.replace('_', ' ')}")
     elif isinstance(answer, HandoffAnswer):
         yield from _handoff(answer)
@@ -95,7 +97,7 @@ def _body(envelope: Envelope) -> Iterator[RenderableType]:
 
 
 def _memories(envelope: Envelope) -> Iterator[RenderableType]:
-    if isinstance(envelope.answer, Orientation) and envelope.answer.memory:
+    if isinstance(envelope.answer, OrientationAnswer) and envelope.answer.memory:
         yield styled(("\nEarlier work noted", "bold"))
         for each in envelope.answer.memory:
             stale = ("STALE " * each.stale, "yellow")
@@ -125,7 +127,7 @@ def _facts(rows: dict[str, str]) -> Table:
     return table
 
 
-def _project_map(report: Report) -> Iterator[RenderableType]:
+def _project_map(report: AuditReport) -> Iterator[RenderableType]:
     layout = report.topology
     yield styled("\n", (report.identity.name or "", "bold"), f"  {report.identity.description or ''}\n")
     commands = "; ".join(each.command for each in layout.tests.commands) or "no test command found"
@@ -149,7 +151,7 @@ def _project_map(report: Report) -> Iterator[RenderableType]:
     )
 
 
-def _anchors(anchors: list[Anchor]) -> Table:
+def _anchors(anchors: list[StartingFile]) -> Table:
     table = Table.grid(padding=(0, 1))
     table.add_column(justify="right", style="dim")
     table.add_column(overflow="fold")
@@ -182,5 +184,9 @@ def _reservations(envelope: Envelope) -> Iterator[RenderableType]:
     gaps = envelope.trust.gaps if envelope.trust else None
     if gaps:
         yield styled(("\n" + "\n".join(gaps), "dim"))
-    if envelope.trust and envelope.trust.reason and not isinstance(envelope.answer, Orientation | Selection):
+    if (
+        envelope.trust
+        and envelope.trust.reason
+        and not isinstance(envelope.answer, OrientationAnswer | CapsuleAnswer)
+    ):
         yield styled(envelope.trust.reason)

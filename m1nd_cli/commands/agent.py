@@ -22,9 +22,9 @@ from m1nd_cli.update.choices import Channel
 from m1nd_runtime.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from m1nd_cli.agent.envelope import Outcome
+    from m1nd_cli.agent.envelope import CommandOutcome
     from m1nd_cli.agent.recovery import Observation
-    from m1nd_cli.agent.session import Session
+    from m1nd_cli.agent.session import AgentSession
 
 app = typer.Typer(help="What an agent runs: orientation, context, trust and recovery. JSON when piped.")
 DEFAULT_SUBCOMMAND = "scope"
@@ -63,7 +63,7 @@ def _answer(
     as_json: Json = False,
     as_text: Text = False,
     *,
-    work: Callable[["Session"], "Outcome"],
+    work: Callable[["AgentSession"], "CommandOutcome"],
 ) -> None:
     from m1nd_cli.agent.envelope import seal
     from m1nd_cli.agent.session import open_session
@@ -91,12 +91,12 @@ _subcommand = run_by(_answer)
 @app.command("first-minute")
 @_subcommand
 def first_minute(
-    session: "Session",
+    session: "AgentSession",
     query: Annotated[str, _QUERY] = DEFAULT_QUERY,
     top_k: TopK = 8,
     mode: ModeOption = Mode.short,
     tool: ToolOption = ToolChoice.auto,
-) -> "Outcome":
+) -> "CommandOutcome":
     """Index the project and name the files to start with. A broad query gets a map of the project.
 
     \b
@@ -106,7 +106,7 @@ def first_minute(
     """
     from m1nd_cli.agent import orientation
 
-    request = orientation.Request(query_text(query), mode, tool, top_k)
+    request = orientation.OrientationRequest(query_text(query), mode, tool, top_k)
     outcome = orientation.first_minute(session, request)
     # The default query is nobody's words, so it calls for no deeper tool.
     return outcome if query == DEFAULT_QUERY else outcome.with_hints(request.query)
@@ -116,13 +116,13 @@ def first_minute(
 @app.command()
 @_subcommand
 def orient(
-    session: "Session",
+    session: "AgentSession",
     query: Annotated[str, _QUERY],
     top_k: TopK = 5,
     mode: ModeOption = Mode.short,
     tool: ToolOption = ToolChoice.auto,
     skip_ingest: SkipIngest = False,
-) -> "Outcome":
+) -> "CommandOutcome":
     """Find the files for one question, with the tool that suits it.
 
     \b
@@ -131,7 +131,7 @@ def orient(
     """
     from m1nd_cli.agent import orientation
 
-    request = orientation.Request(query_text(query), mode, tool, top_k, may_build=not skip_ingest)
+    request = orientation.OrientationRequest(query_text(query), mode, tool, top_k, may_build=not skip_ingest)
     return orientation.orient(session, request).with_hints(request.query)
 
 
@@ -139,13 +139,13 @@ def orient(
 @app.command("next")
 @_subcommand
 def next_move(
-    session: "Session",
+    session: "AgentSession",
     query: Annotated[str | None, _QUERY] = None,
     observed: Annotated[str | None, _FROM] = None,
     mode: Annotated[Mode | None, typer.Option("--mode", help="By default, deep for a broad task.")] = None,
     tool: ToolOption = ToolChoice.auto,
     tokens: Tokens = DEFAULT_TOKENS,
-) -> "Outcome":
+) -> "CommandOutcome":
     """Say which command to run next, for a query or after a failure. Needs no index.
 
     \b
@@ -165,7 +165,7 @@ def next_move(
 @app.command()
 @_subcommand
 def context(
-    session: "Session",
+    session: "AgentSession",
     query: Annotated[str, _QUERY],
     anchor: Annotated[
         str | None, typer.Option(metavar="PATH", help="The file, or path:line, to centre on.")
@@ -175,7 +175,7 @@ def context(
     ] = False,
     tokens: Tokens = DEFAULT_TOKENS,
     skip_ingest: SkipIngest = False,
-) -> "Outcome":
+) -> "CommandOutcome":
     """Read one file or symbol, with excerpts of its callers, callees and tests, within a budget.
 
     \b
@@ -184,13 +184,15 @@ def context(
     """
     from m1nd_cli.agent import capsule
 
-    request = capsule.Request(query_text(query), anchor, allow_discovery, tokens, may_build=not skip_ingest)
+    request = capsule.CapsuleRequest(
+        query_text(query), anchor, allow_discovery, tokens, may_build=not skip_ingest
+    )
     return capsule.context(session, request).with_hints(request.query)
 
 
 @app.command()
 @_subcommand
-def scope(session: "Session") -> "Outcome":
+def scope(session: "AgentSession") -> "CommandOutcome":
     """Show what m1nd is bound to, and whether the environment points elsewhere.
 
     \b
@@ -205,11 +207,11 @@ def scope(session: "Session") -> "Outcome":
 @app.command()
 @_subcommand
 def trust(
-    session: "Session",
+    session: "AgentSession",
     ensure_ingest: Annotated[
         bool, typer.Option("--ensure-ingest", help="Build the index if there is none.")
     ] = False,
-) -> "Outcome":
+) -> "CommandOutcome":
     """Say whether answers about this project can be relied on.
 
     \b
@@ -223,7 +225,7 @@ def trust(
 
 @app.command()
 @_subcommand
-def recover(session: "Session", observed: Annotated[str, _FROM] = "") -> "Outcome":
+def recover(session: "AgentSession", observed: Annotated[str, _FROM] = "") -> "CommandOutcome":
     """Turn an error or a blocked reply into the commands that get past it.
 
     \b
@@ -238,14 +240,14 @@ def recover(session: "Session", observed: Annotated[str, _FROM] = "") -> "Outcom
 @app.command()
 @_subcommand
 def handoff(
-    session: "Session",
+    session: "AgentSession",
     source: Annotated[
         str,
         typer.Option(
             "--from", metavar="WHICH", help="last-run, mission (the latest open one), or a mission's id."
         ),
     ] = "last-run",
-) -> "Outcome":
+) -> "CommandOutcome":
     """Show where a mission stands: what is verified, what is open, and how to go on.
 
     \b
@@ -260,10 +262,10 @@ def handoff(
 @app.command()
 @_subcommand
 def doctor(
-    session: "Session",
+    session: "AgentSession",
     host: Annotated[str, typer.Option(metavar="NAME", help="The host to check, or all.")] = "all",
     channel: Annotated[Channel, typer.Option(help="The releases to compare with.")] = Channel.beta,
-) -> "Outcome":
+) -> "CommandOutcome":
     """Check the install, the hosts' wiring, the skills and updates, all in one reply.
 
     \b

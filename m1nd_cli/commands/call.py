@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from m1nd_cli.calling import Call, run_call
+from m1nd_cli.calling import CallRequest, run_call
 from m1nd_cli.options import Json, Repo, RuntimeDir, read_stdin
 from m1nd_cli.output import print_json
 
@@ -28,7 +28,7 @@ def call(
         _list_tools(as_json)
     else:
         given = read_stdin() if arguments == "-" else arguments
-        raise typer.Exit(run_call(Call(tool, given, repo, runtime_dir)))
+        raise typer.Exit(run_call(CallRequest(tool, given, repo, runtime_dir)))
 
 
 def _list_tools(as_json: bool) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from m1nd_cli.hosts.choices import Scope
+from m1nd_cli.hosts.choices import ConfigScope
 from m1nd_cli.hosts.options import (
     Binary,
     HostNames,
@@ -74,7 +74,7 @@ def status(
 @app.command()
 def plan(
     names: HostNames = None,
-    scope: ScopeOption = Scope.project,
+    scope: ScopeOption = ConfigScope.project,
     pin: Pin = False,
     tier: TierOption = None,
     host: HostOption = None,
@@ -90,12 +90,12 @@ def plan(
     """
     from m1nd_cli.hosts import view
     from m1nd_cli.hosts.catalog import select_hosts
-    from m1nd_cli.hosts.job import Request, look_with_ledger
+    from m1nd_cli.hosts.job import HostsRequest, look_with_ledger
     from m1nd_cli.hosts.machine import Machine
     from m1nd_cli.hosts.plan import plan
 
     machine, chosen = Machine.at(project), selection(names, host, "all")
-    job = look_with_ledger(machine, binary, Request(scope, pin, tier))
+    job = look_with_ledger(machine, binary, HostsRequest(scope, pin, tier))
     report = plan(job, select_hosts(chosen, machine), chosen)
     if as_json:
         print_json(report)
@@ -107,7 +107,7 @@ def plan(
 def apply(
     names: HostNames = None,
     yes: Yes = False,
-    scope: ScopeOption = Scope.project,
+    scope: ScopeOption = ConfigScope.project,
     pin: Pin = False,
     tier: TierOption = None,
     no_config: Annotated[bool, typer.Option("--no-config", help="Leave out the server's entry.")] = False,
@@ -138,12 +138,12 @@ def apply(
     """
     from m1nd_cli.hosts import changes, view
     from m1nd_cli.hosts.catalog import select_hosts
-    from m1nd_cli.hosts.job import Request
+    from m1nd_cli.hosts.job import HostsRequest
     from m1nd_cli.hosts.machine import Machine
     from m1nd_cli.runtimes import Runtimes
 
     machine, chosen = Machine.at(project), selection(names, host, "all")
-    request = Request(scope, pin, tier, not no_skills, not no_config, not no_hooks, prompt_hook)
+    request = HostsRequest(scope, pin, tier, not no_skills, not no_config, not no_hooks, prompt_hook)
     hosts = select_hosts(chosen, machine)
     report = changes.apply(
         machine, Runtimes.find(binary), request, hosts, chosen, write=yes, probe=not no_probe
@@ -159,7 +159,7 @@ def apply(
 def remove(
     names: HostNames = None,
     yes: Yes = False,
-    scope: ScopeOption = Scope.project,
+    scope: ScopeOption = ConfigScope.project,
     everywhere: Annotated[
         bool,
         typer.Option(
@@ -180,12 +180,12 @@ def remove(
     """
     from m1nd_cli.hosts import changes, view
     from m1nd_cli.hosts.catalog import select_hosts
-    from m1nd_cli.hosts.job import Request
+    from m1nd_cli.hosts.job import HostsRequest
     from m1nd_cli.hosts.machine import Machine
 
     machine, chosen = Machine.at(project), selection(names, host, "all")
     hosts = select_hosts(chosen, None)
-    report = changes.remove(machine, Request(scope), hosts, chosen, write=yes, everywhere=everywhere)
+    report = changes.remove(machine, HostsRequest(scope), hosts, chosen, write=yes, everywhere=everywhere)
     if as_json:
         print_json(report)
     else:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from m1nd_cli.hosts.choices import Scope
+from m1nd_cli.hosts.choices import ConfigScope
 from m1nd_cli.hosts.options import HostNames, HostOption, Project, ScopeOption, selection
 from m1nd_cli.options import Json, exit_if_failed
 from m1nd_cli.output import print_error, print_json, say
@@ -12,7 +12,7 @@ from m1nd_cli.output import print_error, print_json, say
 
 def install_skills(
     names: HostNames = None,
-    scope: ScopeOption = Scope.project,
+    scope: ScopeOption = ConfigScope.project,
     refresh: Annotated[
         bool, typer.Option("--refresh", help="Update every copy that m1nd has installed, and add none.")
     ] = False,

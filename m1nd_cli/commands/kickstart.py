@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.compose.ingest import IngestResult
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.index.snapshot import Snapshot
-    from m1nd_runtime.survey.audit import Report
+    from m1nd_runtime.survey.audit import AuditReport
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def _kickstart(runtime: "Runtime", audit_path: str, binary: str | None, runtime_
             error=str(refusal),
         )
 
-    def examine(snapshot: "Snapshot") -> tuple["IngestResult", "Report"]:
+    def examine(snapshot: "Snapshot") -> tuple["IngestResult", "AuditReport"]:
         lap("ingest")
         return ingest(snapshot, ".", Window(1)), audit(
             snapshot, audit_path, measure=False, include_git=False, top_k=1
@@ -152,14 +152,14 @@ def _kickstart(runtime: "Runtime", audit_path: str, binary: str | None, runtime_
 
 def _examine_through(
     binary: str, runtime: "Runtime", runtime_dir: str | None, audit_path: str, on_indexed: Callable[[], None]
-) -> tuple["IngestResult", "Report"]:
+) -> tuple["IngestResult", "AuditReport"]:
     from m1nd_cli.agent.records import typed_reply
     from m1nd_runtime.compose.ingest import IngestResult
     from m1nd_runtime.serve.client import executable_tools, find_executable
-    from m1nd_runtime.survey.audit import Report
+    from m1nd_runtime.survey.audit import AuditReport
 
     with executable_tools(find_executable(binary), runtime.workspace, runtime_dir) as call:
         ingested = typed_reply(IngestResult, call("ingest", {"top_k": 1}))
         on_indexed()
         question = {"path": audit_path, "depth": "quick", "report_format": "json", "top_k": 1}
-        return ingested, typed_reply(Report, call("audit", question))
+        return ingested, typed_reply(AuditReport, call("audit", question))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from m1nd_cli.memory import mine, stores, transfer, upkeep, view
-from m1nd_cli.memory.session import Author, Id, Namespace, Session, on_a_store
+from m1nd_cli.memory.session import Author, Id, MemorySession, Namespace, on_a_store
 from m1nd_cli.options import query_text, read_stdin
 from m1nd_runtime.errors import InvalidInput
 
@@ -43,7 +43,7 @@ def _split(values: list[str] | None) -> list[str]:
 @app.command()
 @on_a_store
 def remember(
-    memory: Session,
+    memory: MemorySession,
     text: Annotated[str, typer.Argument(help="What to remember, or - to read it from standard input.")],
     evidence: Evidence = None,
     category: Annotated[
@@ -102,7 +102,7 @@ def remember(
 @app.command()
 @on_a_store
 def recall(
-    memory: Session,
+    memory: MemorySession,
     query: Annotated[list[str], typer.Argument(help="A question, or plain words.")],
     limit: Annotated[int, typer.Option(help="Most results.")] = 10,
     intent: Annotated[
@@ -136,7 +136,7 @@ def recall(
 @app.command("list")
 @on_a_store
 def list_memories(
-    memory: Session,
+    memory: MemorySession,
     state: Annotated[str, typer.Option(help="active, forgotten, archived or all.")] = "active",
     limit: Annotated[int, typer.Option(min=1, max=10**6, help="Most results.")] = 50,
     kinds: Kinds = None,
@@ -167,7 +167,7 @@ def list_memories(
 
 @app.command()
 @on_a_store
-def show(memory: Session, memory_id: Id) -> None:
+def show(memory: MemorySession, memory_id: Id) -> None:
     """Show one memory in full, with what changed in its evidence.
 
     \b
@@ -181,7 +181,7 @@ def show(memory: Session, memory_id: Id) -> None:
 
 @app.command()
 @on_a_store
-def history(memory: Session, memory_id: Id, offset: Offset = 0) -> None:
+def history(memory: MemorySession, memory_id: Id, offset: Offset = 0) -> None:
     """Show every version of a memory.
 
     \b
@@ -194,7 +194,7 @@ def history(memory: Session, memory_id: Id, offset: Offset = 0) -> None:
 @app.command()
 @on_a_store
 def edit(
-    memory: Session,
+    memory: MemorySession,
     memory_id: Id,
     text: Annotated[str | None, typer.Option(help="The new text.")] = None,
     evidence: Evidence = None,
@@ -227,7 +227,7 @@ def edit(
 @app.command()
 @on_a_store
 def link(
-    memory: Session,
+    memory: MemorySession,
     source: Annotated[str, typer.Argument(help="A memory's id: the cause, or the one that supersedes.")],
     target: Annotated[str, typer.Argument(help="Another memory's id.")],
     link_type: Annotated[
@@ -250,7 +250,7 @@ def link(
 @app.command()
 @on_a_store
 def related(
-    memory: Session,
+    memory: MemorySession,
     memory_id: Id,
     depth: Annotated[int, typer.Option(help="How many links to follow.")] = 1,
     link_type: Annotated[

@@ -22,7 +22,7 @@ app = typer.Typer(
 DEFAULT_SUBCOMMAND = "summary"
 
 
-class Kind(StrEnum):
+class ReportKind(StrEnum):
     bug = "bug"
     honesty = "honesty"
     friction = "friction"
@@ -37,8 +37,8 @@ Tool = Annotated[str | None, typer.Option("--tool", metavar="NAME", help="The to
 def add(
     what: Annotated[str, typer.Argument(help="What happened; - reads standard input.")],
     kind: Annotated[
-        Kind, typer.Option("--class", help="honesty is a claim that was not true.")
-    ] = Kind.friction,
+        ReportKind, typer.Option("--class", help="honesty is a claim that was not true.")
+    ] = ReportKind.friction,
     tool: Tool = None,
     expected: Annotated[str | None, typer.Option(metavar="TEXT", help="What should have happened.")] = None,
     snippet: Annotated[
@@ -64,7 +64,7 @@ def add(
 
 @app.command()
 def summary(
-    kind: Annotated[Kind | None, typer.Option("--class", help="Only reports of this class.")] = None,
+    kind: Annotated[ReportKind | None, typer.Option("--class", help="Only reports of this class.")] = None,
     tool: Tool = None,
     limit: Annotated[int, typer.Option(min=0, help="How many of the latest to show.")] = 10,
     as_json: Json = False,

@@ -11,7 +11,7 @@ from m1nd_cli.output import print_json
 from m1nd_cli.update.choices import Channel, Transport
 
 if TYPE_CHECKING:
-    from m1nd_cli.update.records import Update
+    from m1nd_cli.update.records import UpdateReport
 
 app = typer.Typer(
     help="""Check for a newer m1nd, install it, or go back.
@@ -35,11 +35,11 @@ IndexUrl = Annotated[
 ]
 
 
-def _printer(as_json: bool) -> Callable[["Update"], None]:
+def _printer(as_json: bool) -> Callable[["UpdateReport"], None]:
     """Prints a report and exits by it. It is fetched before any file is replaced."""
     from m1nd_cli.update.view import show_update
 
-    def conclude(report: "Update") -> None:
+    def conclude(report: "UpdateReport") -> None:
         (print_json if as_json else show_update)(report)
         exit_if_failed(report)
 

@@ -8,7 +8,7 @@ from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
 from m1nd_cli.output import console, harmless, print_error, print_json, styled, wants_json
 
 if TYPE_CHECKING:
-    from m1nd_runtime.structure.layers import Draft
+    from m1nd_runtime.structure.layers import DraftReply
     from m1nd_runtime.structure.xray import Conformance
 
 app = typer.Typer(help="Draft and check the rules in xray.manifest.json.")
@@ -41,7 +41,7 @@ def draft(
     with bound_runtime(repo, runtime_dir) as runtime:
         if write:
             runtime.check_writable("--write")
-        drafted = cast("Draft", call_tool(runtime, "xray_draft", {"scope": scope}).result)
+        drafted = cast("DraftReply", call_tool(runtime, "xray_draft", {"scope": scope}).result)
     text = harmless(to_json(drafted.manifest, indent=2))
     against = f"The code as it is has {drafted.total_violations} violations of it."
     if write:

@@ -14,7 +14,7 @@ _PROJECT_VARIABLES = {"claude": "CLAUDE_PROJECT_DIR", "gemini": "GEMINI_PROJECT_
 
 
 @dataclass(frozen=True)
-class Request:
+class HookRequest:
     host: str
     if_wired: bool
     folder: str
@@ -23,7 +23,7 @@ class Request:
     prompt: str | None
 
 
-def serve(request: Request) -> None:
+def serve(request: HookRequest) -> None:
     folders = _folders(request)
     # A resumed session still holds what it was told when it began.
     if (
@@ -58,7 +58,7 @@ def serve(request: Request) -> None:
     memo.write(said.known)
 
 
-def _folders(request: Request) -> list[Workspace]:
+def _folders(request: HookRequest) -> list[Workspace]:
     """What the session's server may be bound to, likeliest first. The agent may have changed folder since."""
     here = Workspace.at(request.folder)
     named = os.environ.get(_PROJECT_VARIABLES.get(request.host, ""), "")
@@ -87,4 +87,4 @@ def _answer(text: str | None) -> None:
 if __name__ == "__main__":
     gc.set_threshold(100_000)
     with suppress(BrokenPipeError):
-        serve(Request(**json.loads(sys.stdin.buffer.read())))
+        serve(HookRequest(**json.loads(sys.stdin.buffer.read())))

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from m1nd_cli.hosts import wiring
 from m1nd_cli.hosts.catalog import is_installed, named_hosts, select_hosts
-from m1nd_cli.hosts.choices import Scope
+from m1nd_cli.hosts.choices import ConfigScope
 from m1nd_cli.hosts.connection import WORKING, Probes, start_problem
 from m1nd_cli.hosts.diffs import file_changes
 from m1nd_cli.hosts.host import Host
-from m1nd_cli.hosts.job import Job, Request, open_job
-from m1nd_cli.hosts.ledger import Claim
+from m1nd_cli.hosts.job import HostsRequest, HostsRun, open_job
+from m1nd_cli.hosts.ledger import LedgerEntry
 from m1nd_cli.hosts.machine import Machine
-from m1nd_cli.hosts.records import Action, FileChange, Heading, HostStatus, Summary
+from m1nd_cli.hosts.records import HostAction, HostFileChange, HostStatus, ReadinessSummary, ReportHeader
 from m1nd_cli.hosts.status import NON_CLAIMS, heading, status
-from m1nd_cli.hosts.trust import Trust
-from m1nd_cli.hosts.wiring import Outcome
+from m1nd_cli.hosts.trust import HostTrust
+from m1nd_cli.hosts.wiring import StepOutcome
 from m1nd_cli.runtimes import Runtimes
 from m1nd_cli.shell import command_line
 from m1nd_runtime.errors import InvalidInput
@@ -25,9 +25,9 @@ from m1nd_runtime.workspace.binding import real_path
 
 @dataclass(frozen=True)
 class Actions:
-    planned_actions: list[Action]
-    applied_actions: list[Action]
-    blocked_actions: list[Action]
+    planned_actions: list[HostAction]
+    applied_actions: list[HostAction]
+    blocked_actions: list[HostAction]
     changed_files: list[Path]
     warnings: list[str]
 
@@ -50,16 +50,16 @@ class Kept:
 
 
 @dataclass(frozen=True)
-class Changes:
-    heading: Heading = field(metadata=INLINE)
+class ChangeReport:
+    heading: ReportHeader = field(metadata=INLINE)
     ok: bool
     dry_run: bool
     binary: Path
-    status_before: Summary | None
-    status_after: Summary | None
+    status_before: ReadinessSummary | None
+    status_after: ReadinessSummary | None
     hosts: list[HostChanges]
     actions: Actions = field(metadata=INLINE)
-    files: list[FileChange]
+    files: list[HostFileChange]
     next_actions: list[str]
     non_claims: list[str]
     requires_host_rebind: bool = True
@@ -71,10 +71,10 @@ class Changes:
         return not self.ok
 
 
-def check_request(machine: Machine, request: Request) -> None:
-    if request.pin and request.scope is Scope.user:
+def check_request(machine: Machine, request: HostsRequest) -> None:
+    if request.pin and request.scope is ConfigScope.user:
         raise InvalidInput("A user-wide entry pins no project.", "Leave out --pin or --scope user.")
-    if request.scope is Scope.project and not machine.has_project:
+    if request.scope is ConfigScope.project and not machine.has_project:
         raise InvalidInput(
             f"{machine.project} is not a project's folder.",
             "Run this inside a project, name one with --project DIR, or pass --scope user.",
@@ -84,13 +84,13 @@ def check_request(machine: Machine, request: Request) -> None:
 def apply(
     machine: Machine,
     runtimes: Runtimes,
-    request: Request,
+    request: HostsRequest,
     hosts: list[Host],
     selection: str,
     *,
     write: bool,
     probe: bool,
-) -> Changes:
+) -> ChangeReport:
     check_request(machine, request)
     if request.config:
         runtimes.require_selected()
@@ -118,7 +118,7 @@ def apply(
     steps += [command_line("doctor")] if faulty else []
     configured = {host.id for host in _configured(outcomes)}
     is_sound = all(row.status.state in WORKING for row in rows if row.status and row.host in configured)
-    return Changes(
+    return ChangeReport(
         heading=heading("m1nd-host-apply-v0", job, selection),
         ok=is_sound and not any(each.has_failed for each in outcomes),
         dry_run=not write,
@@ -133,7 +133,7 @@ def apply(
     )
 
 
-def _wire_all(job: Job, hosts: list[Host], selection: str, faulty: dict[str, str]) -> list[Outcome]:
+def _wire_all(job: HostsRun, hosts: list[Host], selection: str, faulty: dict[str, str]) -> list[StepOutcome]:
     """`faulty` says, by host, why its server does not work."""
     made, named = {file for file, key in job.ledger.made if not key}, named_hosts(selection)
     # This is settled first, since wiring one host can make the folder that gives another away.
@@ -147,13 +147,19 @@ def _wire_all(job: Job, hosts: list[Host], selection: str, faulty: dict[str, str
     return outcomes
 
 
-def _configured(outcomes: list[Outcome]) -> list[Host]:
+def _configured(outcomes: list[StepOutcome]) -> list[Host]:
     return [each.host for each in outcomes if each.step is wiring.CONFIG and each.files]
 
 
 def remove(
-    machine: Machine, request: Request, hosts: list[Host], selection: str, *, write: bool, everywhere: bool
-) -> Changes:
+    machine: Machine,
+    request: HostsRequest,
+    hosts: list[Host],
+    selection: str,
+    *,
+    write: bool,
+    everywhere: bool,
+) -> ChangeReport:
     if not everywhere:
         check_request(machine, request)
     with open_job(machine, Runtimes.find(), request, dry_run=not write) as job:
@@ -173,7 +179,7 @@ def remove(
     actions = _actions(job, outcomes, removing=True)
     kept = _kept_files(tracked)
     actions.warnings.extend(each.note for each in kept)
-    return Changes(
+    return ChangeReport(
         heading=heading("m1nd-host-remove-v0", job, selection),
         ok=not any(each.has_failed for each in outcomes),
         dry_run=not write,
@@ -189,7 +195,7 @@ def remove(
     )
 
 
-def _kept_files(tracked: dict[Claim, Path]) -> list[Kept]:
+def _kept_files(tracked: dict[LedgerEntry, Path]) -> list[Kept]:
     kept = []
     for checkout in dict.fromkeys(tracked.values()):
         files = sorted({claim.item.file for claim, place in tracked.items() if place == checkout})
@@ -198,7 +204,7 @@ def _kept_files(tracked: dict[Claim, Path]) -> list[Kept]:
     return kept
 
 
-def _removal_commands(claims: list[Claim], selection: str) -> list[str]:
+def _removal_commands(claims: list[LedgerEntry], selection: str) -> list[str]:
     places = [("--project", str(each.project)) if each.project else ("--scope", "user") for each in claims]
     return [
         f"To remove what stays too: {command_line('hosts', 'remove', selection, *place, '--yes')}"
@@ -206,30 +212,34 @@ def _removal_commands(claims: list[Claim], selection: str) -> list[str]:
     ]
 
 
-def _actions(job: Job, outcomes: list[Outcome], *, removing: bool = False) -> Actions:
+def _actions(job: HostsRun, outcomes: list[StepOutcome], *, removing: bool = False) -> Actions:
     found = Actions([], [], [], [], list(dict.fromkeys(note for each in outcomes for note in each.notes)))
     for each in outcomes:
         step, host = each.step, each.host.id
         if each.blocked_id:
             name = each.blocked_id.replace(step.id, _removal_id(step)) if removing else each.blocked_id
-            found.blocked_actions.append(Action(name, step.kind, host, each.problem, snippet=each.snippet))
+            found.blocked_actions.append(
+                HostAction(name, step.kind, host, each.problem, snippet=each.snippet)
+            )
         elif each.files:
             name = _removal_id(step) if removing else step.id
             is_pack = step is wiring.PACK
             places = _skill_folders(each.files) if is_pack else each.files[:1]
             text = f"{step.what}: {', '.join(map(job.machine.show, places))}"
             file, installed = (None, None if removing else places) if is_pack else (places[0], None)
-            found.planned_actions.append(Action(name, step.kind, host, text, None, bool(each.changed), file))
+            found.planned_actions.append(
+                HostAction(name, step.kind, host, text, None, bool(each.changed), file)
+            )
             if not job.disk.dry_run:
                 found.applied_actions.append(
-                    Action(name, step.kind, host, text, True, bool(each.changed), file, installed)
+                    HostAction(name, step.kind, host, text, True, bool(each.changed), file, installed)
                 )
         if not job.disk.dry_run:
             found.changed_files.extend(file for file in each.changed if file not in found.changed_files)
     return found
 
 
-def _removal_id(step: wiring.Step) -> str:
+def _removal_id(step: wiring.WiringStep) -> str:
     return f"remove-{step.id.partition('-')[2]}"
 
 
@@ -237,11 +247,11 @@ def _skill_folders(files: list[Path]) -> list[Path]:
     return [file.parent for file in files if file.name == "SKILL.md"] or files
 
 
-def _steps_left(host: Host, row: HostChanges, outcomes: list[Outcome]) -> list[str]:
+def _steps_left(host: Host, row: HostChanges, outcomes: list[StepOutcome]) -> list[str]:
     if row.status is None or row.status.state not in WORKING:
         return []
     steps = []
-    if host.trust_step and row.status.trust in (Trust.AWAITED, Trust.UNKNOWN):
+    if host.trust_step and row.status.trust in (HostTrust.AWAITED, HostTrust.UNKNOWN):
         steps.append(f"{host.trust_step}.")
     elif row.actions.changed_files:
         steps.append(f"{host.reload_step} in {host.title}.")
@@ -251,7 +261,7 @@ def _steps_left(host: Host, row: HostChanges, outcomes: list[Outcome]) -> list[s
     return steps
 
 
-def _after_a_dry_run(job: Job) -> list[str]:
+def _after_a_dry_run(job: HostsRun) -> list[str]:
     return ["Nothing was written. Run this again with --yes."] if job.disk.changes else []
 
 
@@ -268,9 +278,9 @@ class Installed:
         return self.error is not None
 
 
-def install_skills(machine: Machine, scope: Scope, selection: str | None) -> list[Installed]:
+def install_skills(machine: Machine, scope: ConfigScope, selection: str | None) -> list[Installed]:
     """With no selection, refreshes those that were installed before."""
-    request = Request(scope, config=False, hooks=False)
+    request = HostsRequest(scope, config=False, hooks=False)
     hosts = [] if selection is None else select_hosts(selection, machine)
     if hosts:
         check_request(machine, request)

@@ -3,12 +3,12 @@
 from enum import StrEnum
 
 
-class Scope(StrEnum):
+class ConfigScope(StrEnum):
     project = "project"
     user = "user"
 
 
-class Tier(StrEnum):
+class TierChoice(StrEnum):
     core = "core"
     essential = "essential"
     full = "full"

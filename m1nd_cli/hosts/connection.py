@@ -8,7 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from m1nd_cli.handshake import Probe, probe
-from m1nd_cli.hosts.disk import Blocked
+from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import (
     FOLLOWED_ROOT_VARIABLE,
     NAME,
@@ -21,9 +21,9 @@ from m1nd_cli.hosts.entry import (
 )
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.hosts.host import Host, Reach
-from m1nd_cli.hosts.job import Job
+from m1nd_cli.hosts.job import HostsRun
 from m1nd_cli.hosts.servers import Slot, entry_in, every_slot, has_entry, slots
-from m1nd_cli.hosts.trust import Trust, trust_in
+from m1nd_cli.hosts.trust import HostTrust, trust_in
 from m1nd_cli.runtimes import SERVER
 from m1nd_runtime.workspace.binding import real_path
 
@@ -32,7 +32,7 @@ _HARMLESS_VARIABLES = (ROOT_VARIABLE, FOLLOWED_ROOT_VARIABLE, TIER_VARIABLE, "M1
 _HARMLESS_FLAGS = ("--stdio", "--no-gui", "--read-only")
 
 
-class State(StrEnum):
+class ConnectionState(StrEnum):
     CONNECTS = "connects"
     WRITTEN = "written"
     AWAITING_TRUST = "awaiting_trust"
@@ -44,55 +44,59 @@ class State(StrEnum):
     MANUAL = "manual"
 
 
-WORKING = (State.CONNECTS, State.WRITTEN, State.AWAITING_TRUST)
+WORKING = (ConnectionState.CONNECTS, ConnectionState.WRITTEN, ConnectionState.AWAITING_TRUST)
 Probes = dict[object, Probe]
 """Hosts that start the server in the same way share one probe."""
 
 
 @dataclass(frozen=True)
-class Connection:
-    state: State
+class HostConnection:
+    state: ConnectionState
     detail: str
     slot: Slot | None = None
     launch: Launch | None = None
-    trust: Trust | None = None
+    trust: HostTrust | None = None
     probe: Probe | None = None
     warnings: list[str] = field(default_factory=list)
     apply_mends: bool = False
 
 
-def examine(job: Job, host: Host, probes: Probes | None = None) -> Connection:
+def examine(job: HostsRun, host: Host, probes: Probes | None = None) -> HostConnection:
     if not host.server_files:
-        return Connection(State.MANUAL, "m1nd cannot know where this host keeps its servers.")
+        return HostConnection(ConnectionState.MANUAL, "m1nd cannot know where this host keeps its servers.")
     try:
         present = [slot for slot in slots(job, host) if entry_in(job, host, slot) is not None]
-    except Blocked as error:
-        return Connection(State.UNREADABLE, error.cause.removesuffix(" It was left alone."))
+    except StepBlocked as error:
+        return HostConnection(ConnectionState.UNREADABLE, error.cause.removesuffix(" It was left alone."))
     if not present:
         unread = _unread_entries(job, host)
-        return Connection(State.MISSING, "It has no m1nd entry.", warnings=unread, apply_mends=True)
+        return HostConnection(
+            ConnectionState.MISSING, "It has no m1nd entry.", warnings=unread, apply_mends=True
+        )
     slot = present[0]
     launch = read_launch(host, entry_in(job, host, slot))
     trust = trust_in(job, host, slot.row.reach)
     name = job.machine.show(slot.file)
-    found = Connection(
-        State.WRITTEN, name, slot, launch, trust, warnings=job.doubts(host, host.syntax, slot.file)
+    found = HostConnection(
+        ConnectionState.WRITTEN, name, slot, launch, trust, warnings=job.doubts(host, host.syntax, slot.file)
     )
     if is_switched_off(entry_in(job, host, slot)):
-        return replace(found, state=State.DISABLED, detail=f"The entry in {name} is switched off.")
-    if trust is Trust.REFUSED:
+        return replace(found, state=ConnectionState.DISABLED, detail=f"The entry in {name} is switched off.")
+    if trust is HostTrust.REFUSED:
         return replace(
-            found, state=State.DISABLED, detail=f"{host.title}'s settings refuse m1nd or this folder."
+            found,
+            state=ConnectionState.DISABLED,
+            detail=f"{host.title}'s settings refuse m1nd or this folder.",
         )
     if fault := _fault(job, host, present, launch):
         return replace(found, state=fault[0], detail=fault[1], apply_mends=True)
     if probes is not None and launch:
         found = _probed(job, found, slot, launch, probes)
-    is_waiting = trust is Trust.AWAITED and found.state in WORKING
-    return replace(found, state=State.AWAITING_TRUST) if is_waiting else found
+    is_waiting = trust is HostTrust.AWAITED and found.state in WORKING
+    return replace(found, state=ConnectionState.AWAITING_TRUST) if is_waiting else found
 
 
-def start_problem(job: Job, host: Host, probes: Probes) -> str | None:
+def start_problem(job: HostsRun, host: Host, probes: Probes) -> str | None:
     """Why the host's server does not work. If its entry is not one to run, the program is tried alone."""
     if not host.server_files:
         return None
@@ -103,14 +107,14 @@ def start_problem(job: Job, host: Host, probes: Probes) -> str | None:
     return result.problem
 
 
-def program_of(job: Job, launch: Launch) -> Path | None:
+def program_of(job: HostsRun, launch: Launch) -> Path | None:
     command = _expanded(job, launch.command)
     is_bare = os.path.basename(command) == command
     found = shutil.which(command if is_bare else job.machine.project / os.path.expanduser(command))
     return Path(os.path.abspath(found)) if found else None
 
 
-def pinned_root(job: Job, launch: Launch) -> Path | None:
+def pinned_root(job: HostsRun, launch: Launch) -> Path | None:
     return (
         real_path(job.machine.project / _expanded(job, launch.root).replace("\0", ""))
         if launch.root
@@ -118,36 +122,50 @@ def pinned_root(job: Job, launch: Launch) -> Path | None:
     )
 
 
-def _fault(job: Job, host: Host, present: list[Slot], launch: Launch | None) -> tuple[State, str] | None:
+def _fault(
+    job: HostsRun, host: Host, present: list[Slot], launch: Launch | None
+) -> tuple[ConnectionState, str] | None:
     slot, name = present[0], job.machine.show(present[0].file)
     if host.rejects_byte_order_mark and job.disk.saved(slot.file).mark:
-        return State.UNREADABLE, f"{name} begins with a byte order mark, which {host.title} rejects."
+        return (
+            ConnectionState.UNREADABLE,
+            f"{name} begins with a byte order mark, which {host.title} rejects.",
+        )
     if launch is None:
         is_remote = any(lookup(entry_in(job, host, slot), (key,)) for key in ("url", "httpUrl", "serverUrl"))
-        return None if is_remote else (State.BROKEN, f"The entry in {name} is not in {host.title}'s form.")
+        return (
+            None
+            if is_remote
+            else (ConnectionState.BROKEN, f"The entry in {name} is not in {host.title}'s form.")
+        )
     program, root = program_of(job, launch), pinned_root(job, launch)
     if not job.runtimes.is_own(program):
         if hidden := next((each for each in present[1:] if _starts_this_m1nd(job, host, each)), None):
             beaten = job.machine.show(hidden.file)
             return (
-                State.SHADOWED,
+                ConnectionState.SHADOWED,
                 f"The entry in {name} starts {launch.command}, and beats the one in {beaten}.",
             )
         if program and launch.command == SERVER:
-            return State.SHADOWED, f"{name} names {SERVER}, and the first on PATH is another one, {program}."
+            return (
+                ConnectionState.SHADOWED,
+                f"{name} names {SERVER}, and the first on PATH is another one, {program}.",
+            )
         what = "is not this m1nd, and was not run" if program else "cannot be found"
-        return State.BROKEN, f"{name} starts {launch.command}, which {what}."
+        return ConnectionState.BROKEN, f"{name} starts {launch.command}, which {what}."
     if root and job.machine.has_project and not job.machine.project.is_relative_to(root):
-        return State.BROKEN, f"{name} binds the server to another folder, {root}."
+        return ConnectionState.BROKEN, f"{name} binds the server to another folder, {root}."
     return None
 
 
-def _starts_this_m1nd(job: Job, host: Host, slot: Slot) -> bool:
+def _starts_this_m1nd(job: HostsRun, host: Host, slot: Slot) -> bool:
     launch = read_launch(host, entry_in(job, host, slot))
     return launch is not None and job.runtimes.is_own(program_of(job, launch))
 
 
-def _probed(job: Job, found: Connection, slot: Slot, launch: Launch, probes: Probes) -> Connection:
+def _probed(
+    job: HostsRun, found: HostConnection, slot: Slot, launch: Launch, probes: Probes
+) -> HostConnection:
     args, env = launch.args, {name: _expanded(job, value) for name, value in launch.env.items()}
     if slot.row.reach is Reach.SHARED:
         unsafe = [each for each in args if each not in (*_HARMLESS_FLAGS, *server_arguments())]
@@ -165,14 +183,16 @@ def _probed(job: Job, found: Connection, slot: Slot, launch: Launch, probes: Pro
         problem = f"The server is bound to {result.workspace_root or 'no folder'}, not to this project."
         result = replace(result, ok=False, problem=problem)
     if not result.ok:
-        return replace(found, state=State.BROKEN, detail=result.problem or "", probe=result)
+        return replace(found, state=ConnectionState.BROKEN, detail=result.problem or "", probe=result)
     return replace(
-        found, state=State.CONNECTS, probe=result if must_know else replace(result, workspace_root=None)
+        found,
+        state=ConnectionState.CONNECTS,
+        probe=result if must_know else replace(result, workspace_root=None),
     )
 
 
 def _probe_once(
-    job: Job, command: tuple[str, ...], folder: Path, env: dict[str, str], probes: Probes
+    job: HostsRun, command: tuple[str, ...], folder: Path, env: dict[str, str], probes: Probes
 ) -> Probe:
     key = (real_path(command[0]), command[1:], folder, tuple(env.items()))
     if key not in probes:
@@ -180,7 +200,7 @@ def _probe_once(
     return probes[key]
 
 
-def _expanded(job: Job, value: str) -> str:
+def _expanded(job: HostsRun, value: str) -> str:
     known = {
         **job.machine.variables,
         "workspaceFolder": str(job.machine.project),
@@ -191,7 +211,7 @@ def _expanded(job: Job, value: str) -> str:
     )
 
 
-def _unread_entries(job: Job, host: Host) -> list[str]:
+def _unread_entries(job: HostsRun, host: Host) -> list[str]:
     others = [
         Slot(host.server_files[0], job.machine.path(place), (host.servers_key, NAME)) for place in host.unread
     ]

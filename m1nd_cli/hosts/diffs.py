@@ -4,17 +4,17 @@ import re
 from difflib import unified_diff
 
 import agent_packs
-from m1nd_cli.hosts.disk import Change, Disk
-from m1nd_cli.hosts.records import FileChange
+from m1nd_cli.hosts.disk import Disk, FileWrite
+from m1nd_cli.hosts.records import HostFileChange
 from m1nd_cli.hosts.saved_text import SavedText
 from m1nd_runtime.redaction import redact
 
 _CONTEXT = 2
 
 
-def file_changes(disk: Disk) -> list[FileChange]:
+def file_changes(disk: Disk) -> list[HostFileChange]:
     return [
-        FileChange(
+        HostFileChange(
             change.file,
             "create" if change.before is None else "delete" if change.after is None else "edit",
             _diff(disk.machine.show(change.file), change),
@@ -25,7 +25,7 @@ def file_changes(disk: Disk) -> list[FileChange]:
     ]
 
 
-def _diff(name: str, change: Change) -> str | None:
+def _diff(name: str, change: FileWrite) -> str | None:
     before, after = (SavedText(data or b"").text for data in (change.before, change.after))
     # A whole skill that comes or goes would bury the rest.
     if not (before and after) and (before or after) in map(agent_packs.read, agent_packs.REQUIRED_FILES):

@@ -23,12 +23,12 @@ _MAX_BYTES = 64 * 2**20
 _PASTED = {"\u00a0": "a no-break space", "\u201c": "a curly quote", "```": "a Markdown fence"}
 
 
-class Blocked(M1ndError):
+class StepBlocked(M1ndError):
     """One step for one host cannot be taken. The others go on."""
 
 
 @dataclass
-class Change:
+class FileWrite:
     file: Path
     before: bytes | None
     after: bytes | None
@@ -39,7 +39,7 @@ class Change:
 class Disk:
     machine: Machine
     dry_run: bool = True
-    changes: dict[Path, Change] = field(default_factory=dict)
+    changes: dict[Path, FileWrite] = field(default_factory=dict)
     """By real path, since CLAUDE.md is often a link to AGENTS.md."""
     made: list[Path] = field(default_factory=list)
     """The files and folders that were not there before."""
@@ -135,7 +135,7 @@ class Disk:
         target, current = real_path(file), self._bytes(file)
         missing = [each for each in (target, *target.parents) if not os.path.lexists(each)]
         self._check_writable(file, target, missing)
-        change = self.changes.get(target) or Change(file, current, data)
+        change = self.changes.get(target) or FileWrite(file, current, data)
         if not self.dry_run:
             try:
                 # A running host may have saved the file since it was read.
@@ -175,7 +175,7 @@ class Disk:
         write_atomically(backup, data, new_mode=0o600)
         return backup
 
-    def _left_alone(self, file: Path, problem: str, mend: str) -> Blocked:
-        return Blocked(
+    def _left_alone(self, file: Path, problem: str, mend: str) -> StepBlocked:
+        return StepBlocked(
             f"{self.machine.show(file)} {problem}. It was left alone.", f"{mend} and run this again."
         )

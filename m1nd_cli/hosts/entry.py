@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
-from m1nd_cli.hosts.choices import Tier
+from m1nd_cli.hosts.choices import TierChoice
 from m1nd_cli.hosts.formats import jsonc, toml, yaml
 from m1nd_cli.hosts.formats.tree import KeyPath, Tree, nest
 from m1nd_cli.hosts.host import Host
@@ -63,7 +63,7 @@ def is_switched_off(entry: Any) -> bool:
 
 
 def merged_entry(
-    host: Host, launch: Launch, tier: Tier | None, existing: Any = None, **fields: object
+    host: Host, launch: Launch, tier: TierChoice | None, existing: Any = None, **fields: object
 ) -> Tree:
     """Timeouts, approvals, flags and variables that the user added to our entry are kept."""
     if isinstance(existing, dict) and _program_fields(existing) is not existing:
@@ -93,17 +93,17 @@ def merged_entry(
     return entry | extras
 
 
-def snippet(host: Host, launch: Launch, tier: Tier | None, key: KeyPath = (), **fields: object) -> str:
+def snippet(host: Host, launch: Launch, tier: TierChoice | None, key: KeyPath = (), **fields: object) -> str:
     tree = nest(key or (host.servers_key, NAME), merged_entry(host, launch, tier, None, **fields))
     if isinstance(host.syntax, toml.Toml):
         return toml.render(tree)
     return yaml.render(tree) if isinstance(host.syntax, yaml.Yaml) else jsonc.render(tree)
 
 
-def _merged_variables(existing: Any, launch: Launch, tier: Tier | None) -> Tree:
+def _merged_variables(existing: Any, launch: Launch, tier: TierChoice | None) -> Tree:
     ours = {ROOT_VARIABLE, FOLLOWED_ROOT_VARIABLE, *([TIER_VARIABLE] if tier else [])}
     theirs = existing if isinstance(existing, dict) else {}
-    chosen = {TIER_VARIABLE: tier.value} if tier and tier is not Tier.essential else {}
+    chosen = {TIER_VARIABLE: tier.value} if tier and tier is not TierChoice.essential else {}
     return {name: value for name, value in theirs.items() if name not in ours} | launch.env | chosen
 
 

@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from m1nd_cli.hook.events import SESSION_START
-from m1nd_cli.hosts.choices import Scope
-from m1nd_cli.hosts.disk import Blocked
+from m1nd_cli.hosts.choices import ConfigScope
+from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.formats.jsonc import Json
 from m1nd_cli.hosts.formats.tree import KeyPath, lookup
 from m1nd_cli.hosts.host import Hooks, Host
-from m1nd_cli.hosts.job import Job, Placed
-from m1nd_cli.hosts.ledger import Item, Kind
+from m1nd_cli.hosts.job import HostsRun, InstalledItems
+from m1nd_cli.hosts.ledger import Item, ItemKind
 from m1nd_cli.shell import own_program
 
 _JSON = Json()
@@ -23,15 +23,15 @@ _OURS = re.compile(
 )
 
 
-def hook_items(job: Job, hooks: Hooks, scope: Scope) -> list[Item]:
+def hook_items(job: HostsRun, hooks: Hooks, scope: ConfigScope) -> list[Item]:
     """The session's hook and the prompt's."""
     local = job.machine.path(hooks.local) if hooks.local and job.machine.has_project else None
-    is_local = local is not None and scope is Scope.project and not job.machine.is_tracked(local)
+    is_local = local is not None and scope is ConfigScope.project and not job.machine.is_tracked(local)
     file = local if local and is_local else job.machine.path(hooks.user)
-    return [Item(Kind.HOOK, file, ("hooks", event)) for event in (SESSION_START, hooks.prompt_event)]
+    return [Item(ItemKind.HOOK, file, ("hooks", event)) for event in (SESSION_START, hooks.prompt_event)]
 
 
-def find_handlers(job: Job, item: Item) -> list[KeyPath]:
+def find_handlers(job: HostsRun, item: Item) -> list[KeyPath]:
     tree = job.disk.tree(item.file, _JSON)
     groups = lookup(tree, item.key)
     found: list[KeyPath] = []
@@ -43,21 +43,21 @@ def find_handlers(job: Job, item: Item) -> list[KeyPath]:
     return found
 
 
-def has_hook(job: Job, item: Item) -> bool:
+def has_hook(job: HostsRun, item: Item) -> bool:
     """One that can run. It names an install, which may have been moved or deleted since."""
-    with suppress(Blocked, ValueError):
+    with suppress(StepBlocked, ValueError):
         tree = job.disk.tree(item.file, _JSON)
         commands = [lookup(tree, (*handler, "command")) for handler in find_handlers(job, item)]
         return any(shutil.which(os.path.expanduser(shlex.split(each)[0])) for each in commands)
     return False
 
 
-def place_hooks(job: Job, host: Host, hooks: Hooks) -> Placed:
+def place_hooks(job: HostsRun, host: Host, hooks: Hooks) -> InstalledItems:
     session, prompt = hook_items(job, hooks, job.request.scope)
     wanted = job.request.prompt_hook
     items = [session, *([prompt] if wanted or (wanted is None and find_handlers(job, prompt)) else [])]
     is_user_wide = session.file == job.machine.path(hooks.user)
-    placed = Placed(items)
+    placed = InstalledItems(items)
     for item in items:
         # A user-wide hook fires in every folder, also where m1nd was never asked for.
         command = _command("hook", host.id, str(item.key[-1]), *["--if-wired"] * is_user_wide)
@@ -77,14 +77,14 @@ def place_hooks(job: Job, host: Host, hooks: Hooks) -> Placed:
     return placed
 
 
-def take_out_hook(job: Job, host: Host, item: Item) -> list[str]:
+def take_out_hook(job: HostsRun, host: Host, item: Item) -> list[str]:
     for handler in reversed(find_handlers(job, item)):
         is_alone = len(lookup(job.disk.tree(item.file, _JSON), handler[:-1])) == 1
         job.delete_value(_JSON, item.file, handler[:-2] if is_alone else handler)
     return []
 
 
-def take_out_exclusion(job: Job, host: Host, item: Item) -> list[str]:
+def take_out_exclusion(job: HostsRun, host: Host, item: Item) -> list[str]:
     if job.disk.is_file(item.file):
         job.disk.edit(item.file, lambda text: re.sub(rf"(?m)^{re.escape(str(item.key[0]))}\n", "", text))
         if not job.disk.saved(item.file).text and job.was_made(item.file):
@@ -92,12 +92,12 @@ def take_out_exclusion(job: Job, host: Host, item: Item) -> list[str]:
     return []
 
 
-def _keep_out_of_git(job: Job, file: Path) -> Item | None:
+def _keep_out_of_git(job: HostsRun, file: Path) -> Item | None:
     checkout = job.machine.workspace.checkout
     if checkout is None:
         return None
     pattern = f"**/{job.machine.show(file)}"
-    item = Item(Kind.EXCLUDE, checkout.common_dir / "info" / "exclude", (pattern,))
+    item = Item(ItemKind.EXCLUDE, checkout.common_dir / "info" / "exclude", (pattern,))
     if job.machine.is_ignored(file):
         return None if job.ledger.written(item) is None else item
     job.disk.edit(item.file, lambda text: text if pattern in text.split("\n") else f"{text}{pattern}\n")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from m1nd_cli.hosts.choices import Scope, Tier
+from m1nd_cli.hosts.choices import ConfigScope, TierChoice
 from m1nd_cli.hosts.disk import Disk
 from m1nd_cli.hosts.formats.jsonc import has_comments
 from m1nd_cli.hosts.formats.tree import KeyPath, Syntax, assign, delete, lookup
@@ -19,10 +19,10 @@ from m1nd_runtime.workspace.binding import real_path
 
 
 @dataclass(frozen=True)
-class Request:
-    scope: Scope = Scope.project
+class HostsRequest:
+    scope: ConfigScope = ConfigScope.project
     pin: bool = False
-    tier: Tier | None = None
+    tier: TierChoice | None = None
     skills: bool = True
     config: bool = True
     hooks: bool = True
@@ -31,7 +31,7 @@ class Request:
 
 
 @dataclass
-class Placed:
+class InstalledItems:
     """What one step has put in place for a host, or found there already."""
 
     items: list[Item] = field(default_factory=list)
@@ -39,16 +39,16 @@ class Placed:
 
 
 @dataclass(frozen=True)
-class Job:
+class HostsRun:
     machine: Machine
     runtimes: Runtimes
-    request: Request
+    request: HostsRequest
     disk: Disk
     ledger: Ledger
 
     @property
     def claimant(self) -> Path | None:
-        return self.machine.project if self.request.scope is Scope.project else None
+        return self.machine.project if self.request.scope is ConfigScope.project else None
 
     def claim(self, host: Host, item: Item) -> Item:
         """As soon as it is written, since the rest of its step may yet be blocked."""
@@ -113,12 +113,14 @@ class Job:
         return (real_path(file), ()) in self.ledger.made
 
 
-def look_only(machine: Machine, binary: str | None = None, request: Request | None = None) -> Job:
+def look_only(machine: Machine, binary: str | None = None, request: HostsRequest | None = None) -> HostsRun:
     """For questions, which are answered from the hosts' files alone."""
-    return Job(machine, Runtimes.find(binary), request or Request(), Disk(machine), Ledger())
+    return HostsRun(machine, Runtimes.find(binary), request or HostsRequest(), Disk(machine), Ledger())
 
 
-def look_with_ledger(machine: Machine, binary: str | None = None, request: Request | None = None) -> Job:
+def look_with_ledger(
+    machine: Machine, binary: str | None = None, request: HostsRequest | None = None
+) -> HostsRun:
     """For questions about what ought to be there too. A damaged record does not stop them."""
     try:
         ledger = read_ledger()
@@ -128,11 +130,13 @@ def look_with_ledger(machine: Machine, binary: str | None = None, request: Reque
 
 
 @contextmanager
-def open_job(machine: Machine, runtimes: Runtimes, request: Request, *, dry_run: bool) -> Iterator[Job]:
+def open_job(
+    machine: Machine, runtimes: Runtimes, request: HostsRequest, *, dry_run: bool
+) -> Iterator[HostsRun]:
     with open_ledger(dry_run=dry_run) as ledger:
         disk = Disk(machine, dry_run)
         try:
-            yield Job(machine, runtimes, request, disk, ledger)
+            yield HostsRun(machine, runtimes, request, disk, ledger)
         finally:
             if not dry_run:
                 ledger.made.update((each, ()) for each in disk.made)

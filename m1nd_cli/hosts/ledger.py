@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 _LOCK_SECONDS = 60
 
 
-class Kind(StrEnum):
+class ItemKind(StrEnum):
     SERVER = "server"
     SKILL = "skill"
     RULE = "rule"
@@ -27,7 +27,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Item:
-    kind: Kind
+    kind: ItemKind
     file: Path = field(compare=False)
     key: KeyPath = ()
     written: str = field(default="", compare=False)
@@ -40,7 +40,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Claim:
+class LedgerEntry:
     """Several hosts and projects may claim one item. It goes when the last of them does."""
 
     host: str
@@ -50,10 +50,10 @@ class Claim:
 
 @dataclass
 class Ledger:
-    claims: list[Claim] = field(default_factory=list)
+    claims: list[LedgerEntry] = field(default_factory=list)
     made: set[tuple[Path, KeyPath]] = field(default_factory=set)
     """Folders, files and keys that m1nd made to hold its items, and removes once they are empty."""
-    blocked: set[tuple[str, Path | None, Kind]] = field(default_factory=set)
+    blocked: set[tuple[str, Path | None, ItemKind]] = field(default_factory=set)
     """What a host was to get in a project and did not, as opposed to what the user chose to leave out."""
     problem: str | None = None
     """Why the record could not be read, for a question that is answered without it."""
@@ -63,10 +63,10 @@ class Ledger:
 
     def claim(self, host: str, project: Path | None, item: Item) -> None:
         self.claims = [
-            Claim(each.host, each.project, item) if each.item == item else each for each in self.claims
+            LedgerEntry(each.host, each.project, item) if each.item == item else each for each in self.claims
         ]
-        if Claim(host, project, item) not in self.claims:
-            self.claims.append(Claim(host, project, item))
+        if LedgerEntry(host, project, item) not in self.claims:
+            self.claims.append(LedgerEntry(host, project, item))
 
 
 def ledger_file() -> Path:
@@ -81,16 +81,16 @@ def read_ledger() -> Ledger:
             raise StateError(f"{file} was written by a newer m1nd; it was left as it is.", "Upgrade m1nd.")
         return Ledger(
             [
-                Claim(
+                LedgerEntry(
                     row["host"],
                     row["project"] and Path(row["project"]),
-                    Item(Kind(row["kind"]), Path(row["file"]), tuple(row["key"]), row["written"]),
+                    Item(ItemKind(row["kind"]), Path(row["file"]), tuple(row["key"]), row["written"]),
                 )
                 for row in stored["claims"]
             ],
             {(Path(row["file"]), tuple(row["key"])) for row in stored["made"]},
             {
-                (row["host"], row["project"] and Path(row["project"]), Kind(row["kind"]))
+                (row["host"], row["project"] and Path(row["project"]), ItemKind(row["kind"]))
                 for row in stored.get("blocked", ())
             },
         )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from m1nd_cli.hosts.choices import Scope, Tier
+from m1nd_cli.hosts.choices import ConfigScope, TierChoice
 from m1nd_runtime.errors import InvalidInput
 
 HOST_NAMES = """
@@ -37,10 +37,10 @@ Binary = Annotated[
     typer.Option("--binary", metavar="PATH", help="The m1nd-mcp to use, instead of this install's."),
 ]
 ScopeOption = Annotated[
-    Scope, typer.Option("--scope", help="This project only, or every project of this user.")
+    ConfigScope, typer.Option("--scope", help="This project only, or every project of this user.")
 ]
 TierOption = Annotated[
-    Tier | None, typer.Option("--tier", help="How many tools the server lists; core is 8.")
+    TierChoice | None, typer.Option("--tier", help="How many tools the server lists; core is 8.")
 ]
 Pin = Annotated[bool, typer.Option("--pin", help="Write this machine's paths into the project's file.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do it. Without this, nothing is changed.")]

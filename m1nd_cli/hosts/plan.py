@@ -5,11 +5,11 @@ from pathlib import Path
 
 from m1nd_cli.hosts import wiring
 from m1nd_cli.hosts.changes import check_request
-from m1nd_cli.hosts.disk import Blocked
+from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import ROOT_VARIABLE, snippet
 from m1nd_cli.hosts.host import Host
-from m1nd_cli.hosts.job import Job
-from m1nd_cli.hosts.records import Heading, HostStatus, PathShadow, RuntimeFacts, Summary
+from m1nd_cli.hosts.job import HostsRun
+from m1nd_cli.hosts.records import HostRuntimeFacts, HostStatus, PathShadow, ReadinessSummary, ReportHeader
 from m1nd_cli.hosts.servers import choose
 from m1nd_cli.hosts.status import NON_CLAIMS, heading, hosts_command, status
 from m1nd_cli.shell import command_line
@@ -43,7 +43,7 @@ class BindingPlan:
 
 @dataclass(frozen=True)
 class RuntimePlan:
-    facts: RuntimeFacts = field(metadata=INLINE)
+    facts: HostRuntimeFacts = field(metadata=INLINE)
     path_shadow: PathShadow
 
 
@@ -62,31 +62,31 @@ class HostPlan:
 
 
 @dataclass(frozen=True)
-class Plan:
-    heading: Heading = field(metadata=INLINE)
-    status_summary: Summary
+class PlanReport:
+    heading: ReportHeader = field(metadata=INLINE)
+    status_summary: ReadinessSummary
     plans: list[HostPlan]
     next_actions: list[str]
     non_claims: list[str]
     read_only: bool = True
 
 
-def plan(job: Job, hosts: list[Host], selection: str) -> Plan:
+def plan(job: HostsRun, hosts: list[Host], selection: str) -> PlanReport:
     check_request(job.machine, job.request)
     now = status(job, hosts, selection)
     plans = [_host_plan(job, host, row, now.runtime) for host, row in zip(hosts, now.hosts, strict=True)]
     top = heading("m1nd-host-rebind-plan-v0", job, selection)
-    return Plan(top, now.summary, plans, [_apply_command(job, selection)], NON_CLAIMS)
+    return PlanReport(top, now.summary, plans, [_apply_command(job, selection)], NON_CLAIMS)
 
 
-def _host_plan(job: Job, host: Host, row: HostStatus, runtime: RuntimeFacts) -> HostPlan:
+def _host_plan(job: HostsRun, host: Host, row: HostStatus, runtime: HostRuntimeFacts) -> HostPlan:
     file, text, notes = None, wiring.pinned_snippet(job, host), []
     try:
         if host.server_files:
             choice = choose(job, host)
             file, notes = choice.slot.file, choice.notes
             text = snippet(host, choice.launch, job.request.tier, choice.slot.key, **choice.slot.row.fields)
-    except Blocked as error:
+    except StepBlocked as error:
         notes = [str(error)]
     pack, project = row.agent_pack, job.machine.project
     install = command_line("install-skills", host.id, "--project", str(project), "--scope", job.request.scope)
@@ -107,7 +107,7 @@ def _host_plan(job: Job, host: Host, row: HostStatus, runtime: RuntimeFacts) -> 
     )
 
 
-def _apply_command(job: Job, selection: str) -> str:
+def _apply_command(job: HostsRun, selection: str) -> str:
     request = job.request
     flags = ["--pin"] * request.pin + (["--tier", request.tier] if request.tier else [])
     return hosts_command(job, "apply", selection, *flags, "--yes", for_user=job.claimant is None)

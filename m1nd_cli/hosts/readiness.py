@@ -1,22 +1,22 @@
 """Which hosts are meant to work in this project, and which parts each of those lacks."""
 
 from m1nd_cli.hosts import rules
-from m1nd_cli.hosts.choices import Scope
-from m1nd_cli.hosts.connection import WORKING, Connection, State
+from m1nd_cli.hosts.choices import ConfigScope
+from m1nd_cli.hosts.connection import WORKING, ConnectionState, HostConnection
 from m1nd_cli.hosts.host import Host, Reach
-from m1nd_cli.hosts.job import Job
-from m1nd_cli.hosts.ledger import Claim, Kind
+from m1nd_cli.hosts.job import HostsRun
+from m1nd_cli.hosts.ledger import ItemKind, LedgerEntry
 from m1nd_cli.hosts.records import PackFacts
 
 
-def claims_here(job: Job, host: Host) -> list[Claim]:
+def claims_here(job: HostsRun, host: Host) -> list[LedgerEntry]:
     """What `apply` wrote for the host in this project, or for all of the user's."""
     places = (job.machine.project, None)
     return [each for each in job.ledger.claims if each.host == host.id and each.project in places]
 
 
 def missing_parts(
-    job: Job, host: Host, connection: Connection, pack: PackFacts, events: list[str]
+    job: HostsRun, host: Host, connection: HostConnection, pack: PackFacts, events: list[str]
 ) -> list[str]:
     """Of skills, rule and hook. What the user left out of `apply` is not missed."""
     claims = claims_here(job, host)
@@ -26,30 +26,30 @@ def missing_parts(
         for name, project, kind in job.ledger.blocked
         if name == host.id and project in (job.machine.project, None)
     }
-    if Kind.SERVER not in wanted:
+    if ItemKind.SERVER not in wanted:
         # The entry came with a clone or was pasted. Neither brings a hook, which belongs to one machine.
         is_user_wide = connection.slot is not None and connection.slot.row.reach is Reach.USER
-        wanted.add(Kind.SKILL)
-        if rules.takes_rule(job, host, Scope.user if is_user_wide else Scope.project):
-            wanted.add(Kind.RULE)
-    hooked = {claim.item.key[-1] for claim in claims if claim.item.kind is Kind.HOOK}
+        wanted.add(ItemKind.SKILL)
+        if rules.takes_rule(job, host, ConfigScope.user if is_user_wide else ConfigScope.project):
+            wanted.add(ItemKind.RULE)
+    hooked = {claim.item.key[-1] for claim in claims if claim.item.kind is ItemKind.HOOK}
     parts = {
-        "skills": (Kind.SKILL, pack.installed),
-        "rule": (Kind.RULE, pack.rule_file is not None),
-        "hook": (Kind.HOOK, bool(events) and hooked <= {*events}),
+        "skills": (ItemKind.SKILL, pack.installed),
+        "rule": (ItemKind.RULE, pack.rule_file is not None),
+        "hook": (ItemKind.HOOK, bool(events) and hooked <= {*events}),
     }
     return [name for name, (kind, is_there) in parts.items() if kind in wanted and not is_there]
 
 
 def is_in_use(
-    job: Job, host: Host, connection: Connection, pack: PackFacts, complete: list[Connection]
+    job: HostsRun, host: Host, connection: HostConnection, pack: PackFacts, complete: list[HostConnection]
 ) -> bool:
     """Whether somebody set the host up here. `complete` holds the connections of hosts that lack no part."""
     kinds = {claim.item.kind for claim in claims_here(job, host)}
-    if connection.state is State.MANUAL:
+    if connection.state is ConnectionState.MANUAL:
         return bool(kinds) or len(pack.missing) < len(pack.required)
-    if connection.state is State.MISSING:
-        return Kind.SERVER in kinds
+    if connection.state is ConnectionState.MISSING:
+        return ItemKind.SERVER in kinds
     if kinds or connection.state not in WORKING or connection.slot is None or connection in complete:
         return True
     # Two hosts read .mcp.json, and a user-wide entry that was written for one project shows in all.

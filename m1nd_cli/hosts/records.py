@@ -8,7 +8,7 @@ from m1nd_runtime.wire import KEEP_NULL
 
 
 @dataclass(frozen=True)
-class RuntimeFacts:
+class HostRuntimeFacts:
     package_version: str
     binary: Path
     version: str | None = field(metadata=KEEP_NULL)
@@ -40,7 +40,7 @@ class PackFacts:
 
 
 @dataclass(frozen=True)
-class Binding:
+class BinaryFacts:
     path: str
     exists: bool
     version: str | None
@@ -49,26 +49,26 @@ class Binding:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ConfigCandidate:
     file: Path
     scope: str
     exists: bool
     mentions_m1nd: bool
     mentions_workspace_root: bool
     mentions_project_dir: bool
-    runtime_bindings: list[Binding]
+    runtime_bindings: list[BinaryFacts]
 
 
 @dataclass(frozen=True)
 class ConfigFacts:
     status: str
     file: Path | None
-    candidates: list[Candidate]
+    candidates: list[ConfigCandidate]
     expected_command: Path
     snippet_command: str
     note: str
     workspace_configured: bool | None = None
-    runtime_bindings: list[Binding] | None = None
+    runtime_bindings: list[BinaryFacts] | None = None
     runtime_binding_status: str | None = None
     selected_runtime_configured: bool | None = None
     selected_runtime_configured_current: bool | None = None
@@ -107,7 +107,7 @@ class HostStatus:
 
 
 @dataclass(frozen=True)
-class Summary:
+class ReadinessSummary:
     host_count: int
     ready_count: int
     attention_count: int
@@ -116,7 +116,7 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Heading:
+class ReportHeader:
     schema: str
     package_name: str
     package_version: str
@@ -125,7 +125,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Action:
+class HostAction:
     id: str
     kind: str
     host: str | None = None
@@ -138,7 +138,7 @@ class Action:
 
 
 @dataclass(frozen=True)
-class FileChange:
+class HostFileChange:
     file: Path
     action: str
     diff: str | None

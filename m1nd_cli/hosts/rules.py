@@ -5,19 +5,19 @@ from contextlib import suppress
 from pathlib import Path
 
 import agent_packs
-from m1nd_cli.hosts.choices import Scope
-from m1nd_cli.hosts.disk import Blocked
+from m1nd_cli.hosts.choices import ConfigScope
+from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import NAME
 from m1nd_cli.hosts.formats.markdown import drop_block, put_block, read_block
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.hosts.host import Host, Rule
-from m1nd_cli.hosts.job import Job, Placed
-from m1nd_cli.hosts.ledger import Item, Kind
+from m1nd_cli.hosts.job import HostsRun, InstalledItems
+from m1nd_cli.hosts.ledger import Item, ItemKind
 from m1nd_cli.hosts.machine import is_in_project
 from m1nd_cli.hosts.servers import slots
 
 
-def rule_files(job: Job, host: Host, scope: Scope) -> list[Path]:
+def rule_files(job: HostsRun, host: Host, scope: ConfigScope) -> list[Path]:
     """Every file that the rule may be in. The first is the one that the host loads."""
     rule = _rule(job, host, scope)
     if rule is None:
@@ -28,33 +28,33 @@ def rule_files(job: Job, host: Host, scope: Scope) -> list[Path]:
     return list(dict.fromkeys([loaded, *files]))
 
 
-def has_rule(job: Job, file: Path) -> bool:
-    with suppress(Blocked):
+def has_rule(job: HostsRun, file: Path) -> bool:
+    with suppress(StepBlocked):
         return bool((job.disk.examine(file, read_block) or "").strip())
     return False
 
 
-def takes_rule(job: Job, host: Host, scope: Scope) -> bool:
+def takes_rule(job: HostsRun, host: Host, scope: ConfigScope) -> bool:
     return any(not _would_hide_claude_md(job, file) for file in rule_files(job, host, scope)[:1])
 
 
-def place_rule(job: Job, host: Host) -> Placed:
+def place_rule(job: HostsRun, host: Host) -> InstalledItems:
     rule, files = _rule(job, host, job.request.scope), rule_files(job, host, job.request.scope)
     if rule is None:
-        return Placed()
+        return InstalledItems()
     file = files[0]
     if _would_hide_claude_md(job, file):
-        return Placed(
+        return InstalledItems(
             notes=[
                 f"{host.title} gets no rule: a new AGENTS.md would hide your CLAUDE.md from several hosts. "
                 "Make AGENTS.md yourself, perhaps as a link to CLAUDE.md, and run this again."
             ]
         )
-    return Placed([job.claim(host, write_rule(job, file, rule.front_matter))])
+    return InstalledItems([job.claim(host, write_rule(job, file, rule.front_matter))])
 
 
-def write_rule(job: Job, file: Path, front_matter: str = "") -> Item:
-    item = Item(Kind.RULE, file, (), agent_packs.read(agent_packs.RULE))
+def write_rule(job: HostsRun, file: Path, front_matter: str = "") -> Item:
+    item = Item(ItemKind.RULE, file, (), agent_packs.read(agent_packs.RULE))
     opening = f"---\n{front_matter}\n---\n" if front_matter else ""
     recorded = job.ledger.written(item)
     # With no record, a block that differs is taken for another version's, and replaced whole.
@@ -62,7 +62,7 @@ def write_rule(job: Job, file: Path, front_matter: str = "") -> Item:
     return item
 
 
-def take_out_rule(job: Job, host: Host, item: Item) -> list[str]:
+def take_out_rule(job: HostsRun, host: Host, item: Item) -> list[str]:
     ours = item.written + agent_packs.read(agent_packs.RULE)
     if job.disk.is_file(item.file) and job.disk.edit(item.file, lambda text: drop_block(text, ours)):
         left = job.disk.saved(item.file).text.strip()
@@ -72,17 +72,17 @@ def take_out_rule(job: Job, host: Host, item: Item) -> list[str]:
     return []
 
 
-def _rule(job: Job, host: Host, scope: Scope) -> Rule | None:
-    rule = host.rules[0 if scope is Scope.project and job.machine.has_project else 1]
+def _rule(job: HostsRun, host: Host, scope: ConfigScope) -> Rule | None:
+    rule = host.rules[0 if scope is ConfigScope.project and job.machine.has_project else 1]
     if rule and host.id == "gemini" and (names := _gemini_context_files(job, host, scope)):
         folder = "" if is_in_project(rule.places[0]) else "@gemini/"
         return Rule(tuple(folder + name for name in names), made_as=folder + names[0])
     return rule
 
 
-def _gemini_context_files(job: Job, host: Host, scope: Scope) -> list[str]:
-    for slot in slots(job, host)[0 if scope is Scope.project else -1 :]:
-        with suppress(Blocked):
+def _gemini_context_files(job: HostsRun, host: Host, scope: ConfigScope) -> list[str]:
+    for slot in slots(job, host)[0 if scope is ConfigScope.project else -1 :]:
+        with suppress(StepBlocked):
             if named := lookup(job.disk.tree(slot.file, host.syntax), ("context", "fileName")):
                 names = named if isinstance(named, list) else [named]
                 # A repository's setting must not choose a file outside it, nor one that is not prose.
@@ -98,7 +98,7 @@ def _gemini_context_files(job: Job, host: Host, scope: Scope) -> list[str]:
     return []
 
 
-def _is_loaded(job: Job, file: Path) -> bool:
+def _is_loaded(job: HostsRun, file: Path) -> bool:
     if job.disk.is_file(file):
         return True
     with suppress(OSError):
@@ -106,6 +106,6 @@ def _is_loaded(job: Job, file: Path) -> bool:
     return False
 
 
-def _would_hide_claude_md(job: Job, file: Path) -> bool:
+def _would_hide_claude_md(job: HostsRun, file: Path) -> bool:
     claude = job.machine.path("CLAUDE.md")
     return file == job.machine.path("AGENTS.md") and not job.disk.is_file(file) and job.disk.is_file(claude)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from m1nd_cli.hosts.choices import Scope
-from m1nd_cli.hosts.disk import Blocked
+from m1nd_cli.hosts.choices import ConfigScope
+from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import (
     FOLLOWED_ROOT_VARIABLE,
     NAME,
@@ -18,8 +18,8 @@ from m1nd_cli.hosts.entry import (
 )
 from m1nd_cli.hosts.formats.tree import KeyPath, lookup
 from m1nd_cli.hosts.host import Host, Reach, ServerFile
-from m1nd_cli.hosts.job import Job, Placed
-from m1nd_cli.hosts.ledger import Item, Kind
+from m1nd_cli.hosts.job import HostsRun, InstalledItems
+from m1nd_cli.hosts.ledger import Item, ItemKind
 from m1nd_cli.runtimes import SERVER
 
 
@@ -34,17 +34,17 @@ class Slot:
 
     @property
     def item(self) -> Item:
-        return Item(Kind.SERVER, self.file, self.key)
+        return Item(ItemKind.SERVER, self.file, self.key)
 
 
 @dataclass(frozen=True)
-class Choice:
+class SlotChoice:
     slot: Slot
     launch: Launch
     notes: list[str]
 
 
-def slots(job: Job, host: Host) -> list[Slot]:
+def slots(job: HostsRun, host: Host) -> list[Slot]:
     """Those that the host on this machine reads, strongest first."""
     found = [_slot(job, host, row) for row in host.server_files]
     # A release that still reads the former user file is from before project files.
@@ -52,7 +52,7 @@ def slots(job: Job, host: Host) -> list[Slot]:
     return [slot for slot in found if reads_project or slot.row.reach is Reach.USER]
 
 
-def every_slot(job: Job, host: Host) -> list[Slot]:
+def every_slot(job: HostsRun, host: Host) -> list[Slot]:
     """Also those that it reads no longer."""
     return [
         Slot(row, job.machine.path(place), _key(job, host, row))
@@ -61,18 +61,18 @@ def every_slot(job: Job, host: Host) -> list[Slot]:
     ]
 
 
-def entry_in(job: Job, host: Host, slot: Slot) -> Any:
+def entry_in(job: HostsRun, host: Host, slot: Slot) -> Any:
     return lookup(job.disk.tree(slot.file, host.syntax), slot.key)
 
 
-def has_entry(job: Job, host: Host, slot: Slot) -> bool:
+def has_entry(job: HostsRun, host: Host, slot: Slot) -> bool:
     try:
         return entry_in(job, host, slot) is not None
-    except Blocked:
+    except StepBlocked:
         return False
 
 
-def choose(job: Job, host: Host) -> Choice:
+def choose(job: HostsRun, host: Host) -> SlotChoice:
     by_reach = {slot.row.reach: slot for slot in slots(job, host)}
     shared, local, user = by_reach.get(Reach.SHARED), by_reach.get(Reach.LOCAL), by_reach[Reach.USER]
     program, args = str(job.runtimes.selected), server_arguments()
@@ -81,42 +81,42 @@ def choose(job: Job, host: Host) -> Choice:
     user_wide = Launch(program, args, {FOLLOWED_ROOT_VARIABLE: variable} if variable else {})
     unbound = f"{host.title} starts servers outside the project, so the agent names the folder with ingest."
     user_notes = [unbound] if user.row.starts_elsewhere else []
-    if job.request.scope is Scope.user:
-        return Choice(user, user_wide, user_notes)
+    if job.request.scope is ConfigScope.user:
+        return SlotChoice(user, user_wide, user_notes)
     if shared is None:
         why = f"This {host.title} reads no project file, so the entry is user-wide and pins no project."
-        return Choice(user, user_wide, [why, *user_notes])
+        return SlotChoice(user, user_wide, [why, *user_notes])
     name = job.machine.show(shared.file)
     if job.request.pin:
-        return Choice(shared, pinned, [f"{name} holds paths of this machine. Do not commit it."])
+        return SlotChoice(shared, pinned, [f"{name} holds paths of this machine. Do not commit it."])
     if shared.row.starts_elsewhere:
         why = f"The entry is user-wide. --pin would tie {name} to this folder instead."
-        return Choice(user, user_wide, [unbound, why])
+        return SlotChoice(user, user_wide, [unbound, why])
     if job.runtimes.is_on_path:
         variable = shared.row.workspace_variable
-        return Choice(shared, Launch(SERVER, args, {ROOT_VARIABLE: variable} if variable else {}), [])
+        return SlotChoice(shared, Launch(SERVER, args, {ROOT_VARIABLE: variable} if variable else {}), [])
     why = (
         f"{_path_problem(job)}, so the entry has its full path and stays out of {name}, which gets committed."
     )
     if local:
-        return Choice(local, pinned, [why])
+        return SlotChoice(local, pinned, [why])
     # An entry in the project's file would beat the user's.
     if user.row.starts_elsewhere or entry_in(job, host, shared) is not None:
-        raise Blocked(
+        raise StepBlocked(
             f"{_path_problem(job)}, and for {host.title} no user-wide entry can stand in for {name}.",
             f"Put {job.runtimes.selected.parent} first on PATH, or pass --pin to write full paths there.",
         )
-    return Choice(user, user_wide, [why])
+    return SlotChoice(user, user_wide, [why])
 
 
-def entry_file(job: Job, host: Host) -> Path | None:
+def entry_file(job: HostsRun, host: Host) -> Path | None:
     """Where the entry would go, if anywhere."""
-    with suppress(Blocked):
+    with suppress(StepBlocked):
         return choose(job, host).slot.file if host.server_files else None
     return None
 
 
-def place_server(job: Job, host: Host) -> Placed:
+def place_server(job: HostsRun, host: Host) -> InstalledItems:
     choice = choose(job, host)
     slot, notes = choice.slot, list(choice.notes)
     tree = job.disk.tree(slot.file, host.syntax)
@@ -125,7 +125,7 @@ def place_server(job: Job, host: Host) -> Placed:
         lookup(each, ("command",)) or lookup(each, ("url",)) for each in tree.values()
     )
     if is_bare_list and slot.file.name in (".mcp.json", "mcp.json"):
-        raise Blocked(
+        raise StepBlocked(
             f"{job.machine.show(slot.file)} lists servers at its top level, which a new "
             f"{host.servers_key} would hide. It was left alone.",
             f"Move them under {host.servers_key} and run this again.",
@@ -137,10 +137,10 @@ def place_server(job: Job, host: Host) -> Placed:
             f"{SERVER} is on PATH only while its virtual environment is active. Start the host from "
             "such a shell, or install m1nd with pipx or uv."
         )
-    return Placed([job.claim(host, slot.item)], notes)
+    return InstalledItems([job.claim(host, slot.item)], notes)
 
 
-def _slot(job: Job, host: Host, row: ServerFile) -> Slot:
+def _slot(job: HostsRun, host: Host, row: ServerFile) -> Slot:
     key = _key(job, host, row)
     options = [Slot(row, job.machine.path(place), key) for place in row.places]
     if row.former and not os.path.isdir(options[0].file.parent):
@@ -153,23 +153,23 @@ def _slot(job: Job, host: Host, row: ServerFile) -> Slot:
     return existing[0]
 
 
-def _key(job: Job, host: Host, row: ServerFile) -> KeyPath:
+def _key(job: HostsRun, host: Host, row: ServerFile) -> KeyPath:
     if row.reach is not Reach.LOCAL:
         return (host.servers_key, NAME)
     return ("projects", job.machine.project.as_posix(), host.servers_key, NAME)
 
 
-def _path_problem(job: Job) -> str:
+def _path_problem(job: HostsRun) -> str:
     other = job.runtimes.on_path
     return f"The {SERVER} on PATH is another one ({other})" if other else f"{SERVER} is not on PATH"
 
 
-def _is_in_an_activated_environment(job: Job) -> bool:
+def _is_in_an_activated_environment(job: HostsRun) -> bool:
     active, found = job.machine.variables.get("VIRTUAL_ENV"), job.runtimes.on_path
     return bool(active and found and found.is_relative_to(active))
 
 
-def take_out_server(job: Job, host: Host, item: Item) -> list[str]:
+def take_out_server(job: HostsRun, host: Host, item: Item) -> list[str]:
     if item.file.stem == NAME and job.disk.is_file(item.file):
         job.ledger.made.update({(item.target, ()), (item.target, item.key[:1])})
     job.delete_value(host.syntax, item.file, item.key)

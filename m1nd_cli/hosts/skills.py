@@ -5,23 +5,23 @@ from pathlib import Path
 
 import agent_packs
 from m1nd_cli.hosts.catalog import PORTABLE_PACK
-from m1nd_cli.hosts.choices import Scope
+from m1nd_cli.hosts.choices import ConfigScope
 from m1nd_cli.hosts.host import Host
-from m1nd_cli.hosts.job import Job, Placed
-from m1nd_cli.hosts.ledger import Item, Kind
+from m1nd_cli.hosts.job import HostsRun, InstalledItems
+from m1nd_cli.hosts.ledger import Item, ItemKind
 
 _PORTABLE_RULE = f"{PORTABLE_PACK}/m1nd-agent-rules.md"
 # m1nd 1.2 could leave a project's graph among its skills.
 _STRAY_STATE = ("graph_snapshot.json", "plasticity_state.json", "query_memory.json")
 
 
-def skill_root(job: Job, host: Host, scope: Scope) -> Path | None:
+def skill_root(job: HostsRun, host: Host, scope: ConfigScope) -> Path | None:
     in_project, of_user = host.skills
-    place = (in_project if scope is Scope.project and job.machine.has_project else None) or of_user
+    place = (in_project if scope is ConfigScope.project and job.machine.has_project else None) or of_user
     return job.machine.path(place) if place else None
 
 
-def skill_files(job: Job, host: Host, scope: Scope) -> dict[Path, str]:
+def skill_files(job: HostsRun, host: Host, scope: ConfigScope) -> dict[Path, str]:
     """Each file's place, and its name in the pack."""
     root = skill_root(job, host, scope)
     if root is None:
@@ -32,14 +32,14 @@ def skill_files(job: Job, host: Host, scope: Scope) -> dict[Path, str]:
     return files
 
 
-def portable_rule(job: Job, host: Host, scope: Scope) -> Path | None:
-    is_portable = not host.server_files and scope is Scope.project and job.machine.has_project
+def portable_rule(job: HostsRun, host: Host, scope: ConfigScope) -> Path | None:
+    is_portable = not host.server_files and scope is ConfigScope.project and job.machine.has_project
     return job.machine.path(_PORTABLE_RULE) if is_portable else None
 
 
-def place_skills(job: Job, host: Host) -> Placed:
+def place_skills(job: HostsRun, host: Host) -> InstalledItems:
     files = skill_files(job, host, job.request.scope)
-    placed = Placed(notes=[] if files else [f"{host.title} has no skills folder for this scope."])
+    placed = InstalledItems(notes=[] if files else [f"{host.title} has no skills folder for this scope."])
     for file, name in files.items():
         placed.items.append(job.claim(host, write_skill(job, file, name, placed.notes)))
     for folder in {file.parent for file in files if file.name == "SKILL.md"}:
@@ -50,20 +50,20 @@ def place_skills(job: Job, host: Host) -> Placed:
     return placed
 
 
-def write_skill(job: Job, file: Path, name: str, notes: list[str]) -> Item:
+def write_skill(job: HostsRun, file: Path, name: str, notes: list[str]) -> Item:
     shipped, found = agent_packs.read(name), job.disk.saved(file).text
-    item = Item(Kind.SKILL, file, (name,), _digest(shipped))
+    item = Item(ItemKind.SKILL, file, (name,), _digest(shipped))
     recorded = job.ledger.written(item)
     if found and recorded and _digest(found) not in (recorded, item.written):
         notes.append(
             f"{job.machine.show(file)} was edited, so it is kept. Delete it to get m1nd's own again."
         )
-        return Item(Kind.SKILL, file, (name,), recorded)
+        return Item(ItemKind.SKILL, file, (name,), recorded)
     job.disk.edit(file, lambda _: shipped, keep_mark=False)
     return item
 
 
-def take_out_skill(job: Job, host: Host, item: Item) -> list[str]:
+def take_out_skill(job: HostsRun, host: Host, item: Item) -> list[str]:
     if not job.disk.is_file(item.file):
         return []
     name = str(item.key[0])

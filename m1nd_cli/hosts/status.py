@@ -10,28 +10,36 @@ import agent_packs
 from m1nd_cli.checkout import default_project
 from m1nd_cli.hosts import hooks, rules, skills
 from m1nd_cli.hosts.catalog import ALL, is_found, named_hosts, select_hosts
-from m1nd_cli.hosts.choices import Scope
-from m1nd_cli.hosts.connection import WORKING, Connection, Probes, State, examine, pinned_root, program_of
-from m1nd_cli.hosts.disk import Blocked
+from m1nd_cli.hosts.choices import ConfigScope
+from m1nd_cli.hosts.connection import (
+    WORKING,
+    ConnectionState,
+    HostConnection,
+    Probes,
+    examine,
+    pinned_root,
+    program_of,
+)
+from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import ROOT_VARIABLE, read_launch
 from m1nd_cli.hosts.host import Host, Reach
-from m1nd_cli.hosts.job import Job, look_with_ledger
+from m1nd_cli.hosts.job import HostsRun, look_with_ledger
 from m1nd_cli.hosts.machine import Machine
 from m1nd_cli.hosts.readiness import claims_here, is_in_use, missing_parts
 from m1nd_cli.hosts.records import (
-    Binding,
-    Candidate,
+    BinaryFacts,
+    ConfigCandidate,
     ConfigFacts,
-    Heading,
+    HostRuntimeFacts,
     HostStatus,
     PackFacts,
     PathShadow,
-    RuntimeFacts,
-    Summary,
+    ReadinessSummary,
+    ReportHeader,
     WorkspaceFacts,
 )
 from m1nd_cli.hosts.servers import Slot, entry_in, has_entry, slots
-from m1nd_cli.hosts.trust import Trust
+from m1nd_cli.hosts.trust import HostTrust
 from m1nd_cli.runtimes import SERVER, is_current, is_same_file, own_server, version_of
 from m1nd_cli.shell import command_line
 from m1nd_runtime import __version__
@@ -43,22 +51,22 @@ NON_CLAIMS = ["A host that is open now may not have reloaded its config. m1nd ca
 
 
 @dataclass(frozen=True)
-class Status:
-    heading: Heading = field(metadata=INLINE)
+class StatusReport:
+    heading: ReportHeader = field(metadata=INLINE)
     ok: bool
-    runtime: RuntimeFacts
+    runtime: HostRuntimeFacts
     workspace: WorkspaceFacts
     hosts: list[HostStatus]
-    summary: Summary
+    summary: ReadinessSummary
     next_actions: list[str]
     non_claims: list[str]
 
 
-def heading(schema: str, job: Job, selection: str) -> Heading:
-    return Heading(schema, "m1nd", __version__, job.machine.project, selection)
+def heading(schema: str, job: HostsRun, selection: str) -> ReportHeader:
+    return ReportHeader(schema, "m1nd", __version__, job.machine.project, selection)
 
 
-def hosts_command(job: Job, verb: str, host: str, *more: str, for_user: bool = False) -> str:
+def hosts_command(job: HostsRun, verb: str, host: str, *more: str, for_user: bool = False) -> str:
     where = [] if job.machine.project == default_project() else ["--project", str(job.machine.project)]
     scope = ["--scope", "user"] if verb != "status" and (for_user or not job.machine.has_project) else []
     return command_line("hosts", verb, host, *where, *scope, *more)
@@ -66,7 +74,7 @@ def hosts_command(job: Job, verb: str, host: str, *more: str, for_user: bool = F
 
 def survey(
     machine: Machine, selection: str = ALL, binary: str | None = None, *, probe: bool = False
-) -> Status:
+) -> StatusReport:
     job = look_with_ledger(machine, binary)
     hosts = select_hosts(selection, machine)
     # A host that was wired here is one of `all`, even if no other sign of it is left.
@@ -74,7 +82,7 @@ def survey(
     return status(job, hosts, selection, {} if probe else None)
 
 
-def status(job: Job, hosts: list[Host], selection: str, probes: Probes | None = None) -> Status:
+def status(job: HostsRun, hosts: list[Host], selection: str, probes: Probes | None = None) -> StatusReport:
     """With `probes`, each entry's server is started, unless its result is among them."""
     runtime, workspace, named = _runtime(job), _workspace(job), named_hosts(selection)
     connections = [examine(job, host, probes) for host in hosts]
@@ -89,26 +97,34 @@ def status(job: Job, hosts: list[Host], selection: str, probes: Probes | None = 
     ]
     counts = Counter(row.readiness for row in rows)
     judged = [row for row in rows if row.readiness != UNUSED]
-    is_any_wired = bool(named) or any(row.state != State.MANUAL for row in judged)
+    is_any_wired = bool(named) or any(row.state != ConnectionState.MANUAL for row in judged)
     ok = is_any_wired and not counts[ATTENTION] and not job.ledger.problem
-    summary = Summary(len(rows), counts[READY], counts[ATTENTION], READY if ok else ATTENTION)
+    summary = ReadinessSummary(len(rows), counts[READY], counts[ATTENTION], READY if ok else ATTENTION)
     advised = [row for row in rows if row in judged or row.found]
     actions = list(dict.fromkeys(action for row in advised for action in row.next_actions))
     if not is_any_wired and not any(row.found for row in rows):
         actions.append(hosts_command(job, "apply", "HOST"))
     actions += filter(None, [job.ledger.problem])
     top = heading("m1nd-host-readiness-v0", job, selection)
-    return Status(top, ok, runtime, workspace, rows, summary, actions, NON_CLAIMS)
+    return StatusReport(top, ok, runtime, workspace, rows, summary, actions, NON_CLAIMS)
 
 
 def _host_status(
-    job: Job, host: Host, connection: Connection, runtime: RuntimeFacts, workspace: WorkspaceFacts
+    job: HostsRun,
+    host: Host,
+    connection: HostConnection,
+    runtime: HostRuntimeFacts,
+    workspace: WorkspaceFacts,
 ) -> HostStatus:
     pack, config, events = _pack(job, host), _config(job, host, connection), _hook_events(job, host)
-    is_working, is_manual = connection.state in WORKING, connection.state is State.MANUAL
+    is_working, is_manual = connection.state in WORKING, connection.state is ConnectionState.MANUAL
     missing = missing_parts(job, host, connection, pack, events or [])
     warnings, actions = list(connection.warnings), []
-    if connection.state is State.SHADOWED and connection.launch and connection.launch.command == SERVER:
+    if (
+        connection.state is ConnectionState.SHADOWED
+        and connection.launch
+        and connection.launch.command == SERVER
+    ):
         actions.append(f"Put {job.runtimes.selected.parent} first on PATH.")
     elif connection.apply_mends or (missing and (is_working or is_manual)):
         actions.append(hosts_command(job, "apply", host.id, "--yes", for_user=_is_user_wide(job, host)))
@@ -116,7 +132,7 @@ def _host_status(
         actions.append(f"Mend this, then run: {hosts_command(job, 'status', host.id, '--probe')}")
     if is_manual:
         actions.append(config.snippet_command)
-    if is_working and connection.trust is Trust.AWAITED:
+    if is_working and connection.trust is HostTrust.AWAITED:
         warnings.append(f"{host.title} will not start m1nd until it is trusted.")
         actions.append(f"{host.trust_step}.")
     if is_working and pack.differing:
@@ -142,17 +158,17 @@ def _host_status(
     )
 
 
-def _is_user_wide(job: Job, host: Host) -> bool:
+def _is_user_wide(job: HostsRun, host: Host) -> bool:
     """Whether it was set up with `--scope user` alone."""
     return {claim.project for claim in claims_here(job, host)} == {None}
 
 
-def _runtime(job: Job) -> RuntimeFacts:
+def _runtime(job: HostsRun) -> HostRuntimeFacts:
     selected, on_path = job.runtimes.selected, job.runtimes.on_path
     version = version_of(selected)
     distrusted = job.machine.project if job.machine.has_project else None
     path_version = version if job.runtimes.is_on_path else version_of(on_path, distrust=distrusted)
-    return RuntimeFacts(
+    return HostRuntimeFacts(
         __version__,
         selected,
         version,
@@ -164,7 +180,7 @@ def _runtime(job: Job) -> RuntimeFacts:
     )
 
 
-def _workspace(job: Job) -> WorkspaceFacts:
+def _workspace(job: HostsRun) -> WorkspaceFacts:
     root = job.machine.variables.get(ROOT_VARIABLE) or None
     matches = root is not None and real_path(root) == job.machine.project
     if root and not matches:
@@ -175,10 +191,10 @@ def _workspace(job: Job) -> WorkspaceFacts:
     )
 
 
-def _pack(job: Job, host: Host) -> PackFacts:
+def _pack(job: HostsRun, host: Host) -> PackFacts:
     """The project's copy, unless only the user has one."""
-    meant = Scope.user if _is_user_wide(job, host) else Scope.project
-    scope = next((each for each in Scope if _has_skills(job, host, each)), meant)
+    meant = ConfigScope.user if _is_user_wide(job, host) else ConfigScope.project
+    scope = next((each for each in ConfigScope if _has_skills(job, host, each)), meant)
     files = skills.skill_files(job, host, scope)
     missing = [file for file in files if not job.disk.is_file(file) or _text(job, file) == ""]
     differing = [
@@ -190,36 +206,36 @@ def _pack(job: Job, host: Host) -> PackFacts:
     is_local = root is None or (job.machine.has_project and root.is_relative_to(job.machine.project))
     kind = "project-local-portable-pack" if is_local else f"{host.id}-skill-root"
     rule = skills.portable_rule(job, host, scope) or next(
-        filter(None, (_rule_file(job, host, each) for each in Scope)), None
+        filter(None, (_rule_file(job, host, each) for each in ConfigScope)), None
     )
     return PackFacts(kind, root, rule, list(files), missing, differing, not missing)
 
 
-def _has_skills(job: Job, host: Host, scope: Scope) -> bool:
+def _has_skills(job: HostsRun, host: Host, scope: ConfigScope) -> bool:
     return bool(host.server_files) and any(map(job.disk.is_file, skills.skill_files(job, host, scope)))
 
 
-def _rule_file(job: Job, host: Host, scope: Scope) -> Path | None:
+def _rule_file(job: HostsRun, host: Host, scope: ConfigScope) -> Path | None:
     return next((file for file in rules.rule_files(job, host, scope)[:1] if rules.has_rule(job, file)), None)
 
 
-def _text(job: Job, file: Path) -> str | None:
-    with suppress(Blocked):
+def _text(job: HostsRun, file: Path) -> str | None:
+    with suppress(StepBlocked):
         return job.disk.saved(file).text
     return None
 
 
-def _hook_events(job: Job, host: Host) -> list[str] | None:
+def _hook_events(job: HostsRun, host: Host) -> list[str] | None:
     if host.hooks is None:
         return None
-    items = (item for scope in Scope for item in hooks.hook_items(job, host.hooks, scope))
+    items = (item for scope in ConfigScope for item in hooks.hook_items(job, host.hooks, scope))
     return list(dict.fromkeys(str(item.key[-1]) for item in items if hooks.has_hook(job, item)))
 
 
-def _config(job: Job, host: Host, connection: Connection) -> ConfigFacts:
+def _config(job: HostsRun, host: Host, connection: HostConnection) -> ConfigFacts:
     selected, slot, launch = job.runtimes.selected, connection.slot, connection.launch
     snippet = command_line("mcp-config", host.id, "--project", str(job.machine.project))
-    if connection.state is State.MANUAL:
+    if connection.state is ConnectionState.MANUAL:
         return ConfigFacts("manual", None, [], selected, snippet, connection.detail)
     candidates = [_candidate(job, host, each) for each in slots(job, host)]
     bindings = _candidate(job, host, slot).runtime_bindings if slot else []
@@ -252,7 +268,7 @@ def _config(job: Job, host: Host, connection: Connection) -> ConfigFacts:
     )
 
 
-def _candidate(job: Job, host: Host, slot: Slot) -> Candidate:
+def _candidate(job: HostsRun, host: Host, slot: Slot) -> ConfigCandidate:
     is_there = has_entry(job, host, slot)
     launch = read_launch(host, entry_in(job, host, slot)) if is_there else None
     bindings = []
@@ -261,16 +277,16 @@ def _candidate(job: Job, host: Host, slot: Slot) -> Candidate:
         version = version_of(program) if job.runtimes.is_own(program) else None
         is_selected = is_same_file(program, job.runtimes.selected)
         bindings.append(
-            Binding(launch.command, program is not None, version, is_current(version), is_selected)
+            BinaryFacts(launch.command, program is not None, version, is_current(version), is_selected)
         )
     root = pinned_root(job, launch) if launch else None
     exists = os.path.lexists(slot.file)
-    return Candidate(
+    return ConfigCandidate(
         slot.file, slot.row.reach, exists, is_there, root is not None, root == job.machine.project, bindings
     )
 
 
-def _path_shadow(job: Job, runtime: RuntimeFacts, is_configured: bool) -> PathShadow:
+def _path_shadow(job: HostsRun, runtime: HostRuntimeFacts, is_configured: bool) -> PathShadow:
     if runtime.path_binary is None:
         word, message = "absent", f"{SERVER} is not on PATH."
     elif job.runtimes.is_own(runtime.path_binary):

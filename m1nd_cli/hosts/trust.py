@@ -6,15 +6,15 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from m1nd_cli.hosts.disk import Blocked
+from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import NAME
 from m1nd_cli.hosts.formats.tree import Key, lookup
 from m1nd_cli.hosts.host import Host, Reach
-from m1nd_cli.hosts.job import Job
+from m1nd_cli.hosts.job import HostsRun
 from m1nd_runtime.workspace.binding import real_path
 
 
-class Trust(StrEnum):
+class HostTrust(StrEnum):
     GIVEN = "given"
     AWAITED = "awaited"
     REFUSED = "refused"
@@ -26,56 +26,56 @@ class Trust(StrEnum):
 _Setting = Callable[..., Any]
 
 
-def trust_in(job: Job, host: Host, reach: Reach) -> Trust:
+def trust_in(job: HostsRun, host: Host, reach: Reach) -> HostTrust:
     def setting(place: str, *key: Key) -> Any:
-        with suppress(Blocked):
+        with suppress(StepBlocked):
             return lookup(job.disk.tree(job.machine.path(place), host.syntax), key)
 
     if host.id == "gemini":
         return _gemini(job, setting)
     if reach is not Reach.SHARED or host.trust_step is None:
-        return Trust.NOT_NEEDED
+        return HostTrust.NOT_NEEDED
     reader = {"codex": _codex, "claude": _claude}.get(host.id)
-    return reader(job, setting) if reader else Trust.UNKNOWN
+    return reader(job, setting) if reader else HostTrust.UNKNOWN
 
 
-def _codex(job: Job, setting: _Setting) -> Trust:
+def _codex(job: HostsRun, setting: _Setting) -> HostTrust:
     for root in job.machine.repository_roots:
         if level := setting("@codex/config.toml", "projects", str(root), "trust_level"):
-            return Trust.GIVEN if level == "trusted" else Trust.REFUSED
-    return Trust.AWAITED
+            return HostTrust.GIVEN if level == "trusted" else HostTrust.REFUSED
+    return HostTrust.AWAITED
 
 
-def _claude(job: Job, setting: _Setting) -> Trust:
+def _claude(job: HostsRun, setting: _Setting) -> HostTrust:
     places = (".claude/settings.local.json", ".claude/settings.json", "@claude/settings.json")
     layers = [setting(place) for place in places]
     layers += [setting("@claude_state", "projects", root.as_posix()) for root in job.machine.repository_roots]
     if any(_names_us(lookup(layer, ("disabledMcpjsonServers",))) for layer in layers):
-        return Trust.REFUSED
+        return HostTrust.REFUSED
     is_approved = any(
         _names_us(lookup(layer, ("enabledMcpjsonServers",))) or lookup(layer, ("enableAllProjectMcpServers",))
         for layer in layers
     )
-    return Trust.GIVEN if is_approved else Trust.AWAITED
+    return HostTrust.GIVEN if is_approved else HostTrust.AWAITED
 
 
-def _gemini(job: Job, setting: _Setting) -> Trust:
+def _gemini(job: HostsRun, setting: _Setting) -> HostTrust:
     for place in (".gemini/settings.json", "@gemini/settings.json"):
         allowed = setting(place, "mcp", "allowed")
         if _names_us(setting(place, "mcp", "excluded")) or (allowed and not _names_us(allowed)):
-            return Trust.REFUSED
+            return HostTrust.REFUSED
     if setting("@gemini/mcp-server-enablement.json", NAME, "enabled") is False:
-        return Trust.REFUSED
+        return HostTrust.REFUSED
     if job.machine.variables.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
-        return Trust.GIVEN
+        return HostTrust.GIVEN
     if setting("@gemini/settings.json", "security", "folderTrust", "enabled") is False:
-        return Trust.NOT_NEEDED
+        return HostTrust.NOT_NEEDED
     # The longest rule that covers the project decides.
     for folder, level in sorted((setting("@gemini_trust") or {}).items(), key=lambda rule: -len(rule[0])):
         covered = Path(folder).parent if level == "TRUST_PARENT" else Path(folder)
         if job.machine.project.is_relative_to(real_path(covered)):
-            return Trust.REFUSED if level == "DO_NOT_TRUST" else Trust.GIVEN
-    return Trust.AWAITED
+            return HostTrust.REFUSED if level == "DO_NOT_TRUST" else HostTrust.GIVEN
+    return HostTrust.AWAITED
 
 
 def _names_us(names: Any) -> bool:

@@ -1,26 +1,26 @@
 """`m1nd hosts` for a person."""
 
 from m1nd_cli.hosts.catalog import HOSTS
-from m1nd_cli.hosts.changes import Changes, HostChanges, Installed
-from m1nd_cli.hosts.connection import WORKING, State
+from m1nd_cli.hosts.changes import ChangeReport, HostChanges, Installed
+from m1nd_cli.hosts.connection import WORKING, ConnectionState
 from m1nd_cli.hosts.machine import Machine
-from m1nd_cli.hosts.plan import Plan
+from m1nd_cli.hosts.plan import PlanReport
 from m1nd_cli.hosts.records import HostStatus
-from m1nd_cli.hosts.status import ATTENTION, Status
+from m1nd_cli.hosts.status import ATTENTION, StatusReport
 from m1nd_cli.output import say, say_next
 from m1nd_runtime.workspace.binding import real_path
 
 _STATE_STYLES = {
-    State.CONNECTS: "bold green",
-    State.WRITTEN: "green",
-    State.AWAITING_TRUST: "yellow",
-    State.MISSING: "dim",
-    State.MANUAL: "dim",
+    ConnectionState.CONNECTS: "bold green",
+    ConnectionState.WRITTEN: "green",
+    ConnectionState.AWAITING_TRUST: "yellow",
+    ConnectionState.MISSING: "dim",
+    ConnectionState.MANUAL: "dim",
 }
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def show_status(report: Status, machine: Machine) -> None:
+def show_status(report: StatusReport, machine: Machine) -> None:
     _say_where(machine)
     width = max(len(row.host) for row in report.hosts) + 2
     for row in report.hosts:
@@ -35,7 +35,7 @@ def show_status(report: Status, machine: Machine) -> None:
     say_next(report.next_actions)
 
 
-def show_plan(report: Plan, machine: Machine) -> None:
+def show_plan(report: PlanReport, machine: Machine) -> None:
     _say_where(machine)
     for each in report.plans:
         config, root = each.configure_mcp, each.install_agent_pack.target_root
@@ -52,7 +52,7 @@ def show_plan(report: Plan, machine: Machine) -> None:
     say_next([f"m1nd can write these for you: {action}" for action in report.next_actions])
 
 
-def show_changes(report: Changes, machine: Machine, *, done: str, to_do: str) -> None:
+def show_changes(report: ChangeReport, machine: Machine, *, done: str, to_do: str) -> None:
     _say_where(machine)
     for change in report.files:
         # A new file's lines are news only while they can still be declined.
@@ -104,18 +104,20 @@ def _show_host(row: HostChanges, verb: str) -> None:
         say((f"  {'checked':{width}}", "green"), proof)
     elif (
         status
-        and status.state not in (*WORKING, State.MANUAL, State.MISSING)
+        and status.state not in (*WORKING, ConnectionState.MANUAL, ConnectionState.MISSING)
         and not row.actions.blocked_actions
     ):
         say("  ", _state(status, width), status.detail)
 
 
 def _state(row: HostStatus, width: int) -> tuple[str, str]:
-    return f"{row.state.replace('_', ' '):{width - 1}} ", _STATE_STYLES.get(State(row.state), "bold red")
+    return f"{row.state.replace('_', ' '):{width - 1}} ", _STATE_STYLES.get(
+        ConnectionState(row.state), "bold red"
+    )
 
 
 def _detail(row: HostStatus) -> str:
-    if row.state == State.MISSING:
+    if row.state == ConnectionState.MISSING:
         if row.readiness == ATTENTION and not row.found:
             return "no m1nd entry"
         return "found here, with no m1nd entry" if row.found else "not found here"
@@ -128,7 +130,9 @@ def _detail(row: HostStatus) -> str:
 
 
 def _lack(row: HostStatus) -> str:
-    is_lacking = row.missing_parts and row.readiness == ATTENTION and row.state in (*WORKING, State.MANUAL)
+    is_lacking = (
+        row.missing_parts and row.readiness == ATTENTION and row.state in (*WORKING, ConnectionState.MANUAL)
+    )
     return f" (missing: {', '.join(row.missing_parts)})" if is_lacking else ""
 
 

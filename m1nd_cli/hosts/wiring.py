@@ -9,41 +9,41 @@ from pathlib import Path
 import agent_packs
 from m1nd_cli.hosts import hooks, rules, servers, skills
 from m1nd_cli.hosts.catalog import HOSTS
-from m1nd_cli.hosts.choices import Scope
-from m1nd_cli.hosts.disk import Blocked
+from m1nd_cli.hosts.choices import ConfigScope
+from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import ROOT_VARIABLE, Launch, server_arguments, snippet
 from m1nd_cli.hosts.formats.markdown import read_block
 from m1nd_cli.hosts.host import Host, Reach
-from m1nd_cli.hosts.job import Job, Placed
-from m1nd_cli.hosts.ledger import Claim, Item, Kind
+from m1nd_cli.hosts.job import HostsRun, InstalledItems
+from m1nd_cli.hosts.ledger import Item, ItemKind, LedgerEntry
 from m1nd_cli.hosts.machine import tracking_checkout
 
 
 @dataclass(frozen=True)
-class Step:
+class WiringStep:
     id: str
     kind: str
-    item_kinds: tuple[Kind, ...]
+    item_kinds: tuple[ItemKind, ...]
     what: str
 
 
-CONFIG = Step("write-mcp-config", "config", (Kind.SERVER,), "the server")
-PACK = Step("install-agent-pack", "agent-pack", (Kind.SKILL,), "the skills")
-RULE = Step("write-doctrine", "doctrine", (Kind.RULE,), "the rule")
-HOOK = Step("write-hook-config", "hook", (Kind.HOOK, Kind.EXCLUDE), "the hook")
-_TAKERS: dict[Kind, Callable[[Job, Host, Item], list[str]]] = {
-    Kind.SERVER: servers.take_out_server,
-    Kind.SKILL: skills.take_out_skill,
-    Kind.RULE: rules.take_out_rule,
-    Kind.HOOK: hooks.take_out_hook,
-    Kind.EXCLUDE: hooks.take_out_exclusion,
+CONFIG = WiringStep("write-mcp-config", "config", (ItemKind.SERVER,), "the server")
+PACK = WiringStep("install-agent-pack", "agent-pack", (ItemKind.SKILL,), "the skills")
+RULE = WiringStep("write-doctrine", "doctrine", (ItemKind.RULE,), "the rule")
+HOOK = WiringStep("write-hook-config", "hook", (ItemKind.HOOK, ItemKind.EXCLUDE), "the hook")
+_TAKERS: dict[ItemKind, Callable[[HostsRun, Host, Item], list[str]]] = {
+    ItemKind.SERVER: servers.take_out_server,
+    ItemKind.SKILL: skills.take_out_skill,
+    ItemKind.RULE: rules.take_out_rule,
+    ItemKind.HOOK: hooks.take_out_hook,
+    ItemKind.EXCLUDE: hooks.take_out_exclusion,
 }
 
 
 @dataclass
-class Outcome:
+class StepOutcome:
     host: Host
-    step: Step
+    step: WiringStep
     files: list[Path] = field(default_factory=list)
     changed: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -56,7 +56,7 @@ class Outcome:
         return self.blocked_id == f"{self.step.id}-failed"
 
 
-def wire(job: Job, host: Host, *, is_absent: bool = False) -> list[Outcome]:
+def wire(job: HostsRun, host: Host, *, is_absent: bool = False) -> list[StepOutcome]:
     """A host that is absent from this machine gets only what goes in the project, for those who clone it."""
     request, scope = job.request, job.request.scope
 
@@ -65,7 +65,7 @@ def wire(job: Job, host: Host, *, is_absent: bool = False) -> list[Outcome]:
 
     entry = servers.entry_file(job, host) if is_absent and request.config else None
     places = [*filter(None, [entry]), *(skills.skill_files(job, host, scope) if request.skills else ())]
-    if (is_absent and scope is Scope.user) or is_barred(*places):
+    if (is_absent and scope is ConfigScope.user) or is_barred(*places):
         return [_left_out(host, CONFIG if request.config else PACK, "It")]
     outcomes = [_configure(job, host)]
     if request.skills:
@@ -73,13 +73,13 @@ def wire(job: Job, host: Host, *, is_absent: bool = False) -> list[Outcome]:
         outcomes.append(_take(job, host, RULE, lambda: rules.place_rule(job, host)))
     else:
         outcomes.append(
-            Outcome(host, PACK, blocked_id="agent-pack-disabled", problem="--no-skills was given.")
+            StepOutcome(host, PACK, blocked_id="agent-pack-disabled", problem="--no-skills was given.")
         )
-        _do_without(job, host, Kind.SKILL, lambda item: job.disk.is_file(item.file))
-        _do_without(job, host, Kind.RULE, lambda item: rules.has_rule(job, item.file))
+        _do_without(job, host, ItemKind.SKILL, lambda item: job.disk.is_file(item.file))
+        _do_without(job, host, ItemKind.RULE, lambda item: rules.has_rule(job, item.file))
     if (row := host.hooks) and outcomes[0].blocked_id is None:
         if not request.hooks:
-            _do_without(job, host, Kind.HOOK, lambda item: hooks.has_hook(job, item))
+            _do_without(job, host, ItemKind.HOOK, lambda item: hooks.has_hook(job, item))
         elif is_barred(hooks.hook_items(job, row, scope)[0].file):
             outcomes.append(_left_out(host, HOOK, "Its hook"))
         else:
@@ -87,8 +87,8 @@ def wire(job: Job, host: Host, *, is_absent: bool = False) -> list[Outcome]:
     return [each for each in outcomes if each.files or each.changed or each.notes or each.blocked_id]
 
 
-def not_wired(host: Host, problem: str) -> Outcome:
-    return Outcome(
+def not_wired(host: Host, problem: str) -> StepOutcome:
+    return StepOutcome(
         host,
         CONFIG,
         blocked_id=f"{CONFIG.id}-failed",
@@ -96,11 +96,13 @@ def not_wired(host: Host, problem: str) -> Outcome:
     )
 
 
-def unwire(job: Job, hosts: list[Host]) -> list[Outcome]:
+def unwire(job: HostsRun, hosts: list[Host]) -> list[StepOutcome]:
     """Takes out what the record lists, and what a clone brought with it."""
     leaving = {host.id for host in hosts}
     recorded = [each for each in job.ledger.claims if each.host in leaving and each.project == job.claimant]
-    found = [Claim(host.id, job.claimant, item) for host in hosts for item in _possible_items(job, host)]
+    found = [
+        LedgerEntry(host.id, job.claimant, item) for host in hosts for item in _possible_items(job, host)
+    ]
     going = list(dict.fromkeys([*recorded, *found]))
     entries = {claim.item for claim in going}
     # A host that is wired by committed files has no record here, yet shares folders with the others.
@@ -110,11 +112,11 @@ def unwire(job: Job, hosts: list[Host]) -> list[Outcome]:
         if host.id not in leaving and _stays_wired(job, host, entries)
         for item in _shared_items(job, host)
     }
-    job.ledger.blocked -= {(host, job.claimant, kind) for host in leaving for kind in Kind}
+    job.ledger.blocked -= {(host, job.claimant, kind) for host in leaving for kind in ItemKind}
     return _release(job, going, still_used)
 
 
-def unwire_everywhere(job: Job, hosts: list[Host]) -> tuple[list[Outcome], dict[Claim, Path]]:
+def unwire_everywhere(job: HostsRun, hosts: list[Host]) -> tuple[list[StepOutcome], dict[LedgerEntry, Path]]:
     """Also returns the claims that stay, each with the checkout that tracks its file: that is a team's."""
     leaving = {host.id for host in hosts}
     claims = [claim for claim in job.ledger.claims if claim.host in leaving]
@@ -122,7 +124,7 @@ def unwire_everywhere(job: Job, hosts: list[Host]) -> tuple[list[Outcome], dict[
     tracked = {
         claim: checkout
         for claim in claims
-        if claim.item.kind is not Kind.EXCLUDE
+        if claim.item.kind is not ItemKind.EXCLUDE
         and job.disk.is_file(claim.item.file)
         and (checkout := tracker_of(claim.item.target) or tracker_of(claim.item.file))
     }
@@ -130,14 +132,14 @@ def unwire_everywhere(job: Job, hosts: list[Host]) -> tuple[list[Outcome], dict[
     return _release(job, [claim for claim in claims if claim not in tracked], {}), tracked
 
 
-def refresh_recorded(job: Job) -> list[Outcome]:
+def refresh_recorded(job: HostsRun) -> list[StepOutcome]:
     """Brings every recorded skill and rule that still exists up to this version."""
-    outcomes: dict[tuple[str, Step], Outcome] = {}
-    for claim in [each for each in job.ledger.claims if each.item.kind in (Kind.SKILL, Kind.RULE)]:
-        item, step = claim.item, PACK if claim.item.kind is Kind.SKILL else RULE
+    outcomes: dict[tuple[str, WiringStep], StepOutcome] = {}
+    for claim in [each for each in job.ledger.claims if each.item.kind in (ItemKind.SKILL, ItemKind.RULE)]:
+        item, step = claim.item, PACK if claim.item.kind is ItemKind.SKILL else RULE
         if claim.host not in HOSTS or not job.disk.is_file(item.file):
             continue
-        outcome = outcomes.setdefault((claim.host, step), Outcome(HOSTS[claim.host], step))
+        outcome = outcomes.setdefault((claim.host, step), StepOutcome(HOSTS[claim.host], step))
         with _watching(job, outcome):
             if step is RULE and job.disk.examine(item.file, read_block) is None:
                 continue
@@ -150,24 +152,24 @@ def refresh_recorded(job: Job) -> list[Outcome]:
     return list(outcomes.values())
 
 
-def pinned_snippet(job: Job, host: Host) -> str:
+def pinned_snippet(job: HostsRun, host: Host) -> str:
     env = {ROOT_VARIABLE: str(job.machine.project)} if job.claimant and job.machine.has_project else {}
     return snippet(host, Launch(str(job.runtimes.selected), server_arguments(), env), job.request.tier)
 
 
-def _configure(job: Job, host: Host) -> Outcome:
+def _configure(job: HostsRun, host: Host) -> StepOutcome:
     if not job.request.config:
-        return Outcome(host, CONFIG, blocked_id="config-disabled", problem="--no-config was given.")
+        return StepOutcome(host, CONFIG, blocked_id="config-disabled", problem="--no-config was given.")
     if not host.server_files:
         problem = "Paste the output of `m1nd mcp-config` into the host's MCP settings."
-        return Outcome(
+        return StepOutcome(
             host, CONFIG, blocked_id="config-manual", problem=problem, snippet=pinned_snippet(job, host)
         )
     return _take(job, host, CONFIG, lambda: servers.place_server(job, host))
 
 
-def _take(job: Job, host: Host, step: Step, place: Callable[[], Placed]) -> Outcome:
-    outcome = Outcome(host, step)
+def _take(job: HostsRun, host: Host, step: WiringStep, place: Callable[[], InstalledItems]) -> StepOutcome:
+    outcome = StepOutcome(host, step)
     with _watching(job, outcome):
         placed = place()
         outcome.files = list(dict.fromkeys(item.file for item in placed.items))
@@ -182,7 +184,7 @@ def _take(job: Job, host: Host, step: Step, place: Callable[[], Placed]) -> Outc
     return outcome
 
 
-def _do_without(job: Job, host: Host, kind: Kind, is_there: Callable[[Item], bool]) -> None:
+def _do_without(job: HostsRun, host: Host, kind: ItemKind, is_there: Callable[[Item], bool]) -> None:
     """What the user deleted and now leaves out is struck from the record, so that it is no longer missed."""
     job.ledger.blocked.discard(place := (host.id, job.claimant, kind))
     job.ledger.claims = [
@@ -192,29 +194,29 @@ def _do_without(job: Job, host: Host, kind: Kind, is_there: Callable[[Item], boo
     ]
 
 
-def _left_out(host: Host, step: Step, subject: str) -> Outcome:
+def _left_out(host: Host, step: WiringStep, subject: str) -> StepOutcome:
     why = f"{host.title} is not installed" if host.server_files else f"{host.id} was not named"
     note = f"{subject} would need a user-wide file, and {why}. Name {host.id} to write that all the same."
-    return Outcome(host, step, notes=[note])
+    return StepOutcome(host, step, notes=[note])
 
 
 @contextmanager
-def _watching(job: Job, outcome: Outcome) -> Iterator[None]:
+def _watching(job: HostsRun, outcome: StepOutcome) -> Iterator[None]:
     before = {target: change.after for target, change in job.disk.changes.items()}
     try:
         yield
-    except Blocked as error:
+    except StepBlocked as error:
         outcome.blocked_id, outcome.problem = f"{outcome.step.id}-failed", str(error)
     outcome.changed += [
         change.file for target, change in job.disk.changes.items() if before.get(target, b"?") != change.after
     ]
 
 
-def _release(job: Job, going: list[Claim], still_used: dict[Item, Host]) -> list[Outcome]:
-    outcomes: dict[tuple[str, Step], Outcome] = {}
+def _release(job: HostsRun, going: list[LedgerEntry], still_used: dict[Item, Host]) -> list[StepOutcome]:
+    outcomes: dict[tuple[str, WiringStep], StepOutcome] = {}
     for claim in going:
         step = next(each for each in (CONFIG, PACK, RULE, HOOK) if claim.item.kind in each.item_kinds)
-        outcome = outcomes.setdefault((claim.host, step), Outcome(HOSTS[claim.host], step))
+        outcome = outcomes.setdefault((claim.host, step), StepOutcome(HOSTS[claim.host], step))
         with _watching(job, outcome):
             if user := still_used.get(claim.item):
                 job.ledger.claims = [each for each in job.ledger.claims if each != claim]
@@ -226,7 +228,7 @@ def _release(job: Job, going: list[Claim], still_used: dict[Item, Host]) -> list
     return [each for each in outcomes.values() if each.changed or each.notes or each.blocked_id]
 
 
-def _let_go(job: Job, claim: Claim, going: list[Claim]) -> list[str]:
+def _let_go(job: HostsRun, claim: LedgerEntry, going: list[LedgerEntry]) -> list[str]:
     """The record keeps a claim whose file cannot be edited, so that a later run can finish."""
     other = next((each for each in job.ledger.claims if each.item == claim.item and each not in going), None)
     if other is None:
@@ -239,36 +241,38 @@ def _let_go(job: Job, claim: Claim, going: list[Claim]) -> list[str]:
     return notes
 
 
-def _kept(job: Job, claim: Claim, user: str) -> list[str]:
+def _kept(job: HostsRun, claim: LedgerEntry, user: str) -> list[str]:
     item = claim.item
-    if item.kind is Kind.EXCLUDE or not job.disk.is_file(item.file):
+    if item.kind is ItemKind.EXCLUDE or not job.disk.is_file(item.file):
         return []
-    place = item.file.parents[str(item.key[0]).count("/")] if item.kind is Kind.SKILL else item.file
+    place = item.file.parents[str(item.key[0]).count("/")] if item.kind is ItemKind.SKILL else item.file
     return [f"m1nd stays in {job.machine.show(place)}, which {user} also uses."]
 
 
-def _possible_items(job: Job, host: Host) -> list[Item]:
+def _possible_items(job: HostsRun, host: Host) -> list[Item]:
     scope = job.request.scope
     items = [
         slot.item
         for slot in servers.every_slot(job, host)
-        if (slot.row.reach is Reach.USER) == (scope is Scope.user)
+        if (slot.row.reach is Reach.USER) == (scope is ConfigScope.user)
     ]
-    items += [Item(Kind.SKILL, file, (name,)) for file, name in skills.skill_files(job, host, scope).items()]
-    items += [Item(Kind.RULE, file) for file in rules.rule_files(job, host, scope)]
+    items += [
+        Item(ItemKind.SKILL, file, (name,)) for file, name in skills.skill_files(job, host, scope).items()
+    ]
+    items += [Item(ItemKind.RULE, file) for file in rules.rule_files(job, host, scope)]
     items += hooks.hook_items(job, host.hooks, scope) if host.hooks else []
-    own_folder = job.machine.project if scope is Scope.project else None
+    own_folder = job.machine.project if scope is ConfigScope.project else None
     return [
         item
         for item in items
         if job.disk.is_file(item.file)
-        and (own_folder is None or item.kind is Kind.SERVER or item.file.is_relative_to(own_folder))
+        and (own_folder is None or item.kind is ItemKind.SERVER or item.file.is_relative_to(own_folder))
     ]
 
 
-def _stays_wired(job: Job, host: Host, going: set[Item]) -> bool:
+def _stays_wired(job: HostsRun, host: Host, going: set[Item]) -> bool:
     return any(
-        (slot.row.reach is Reach.USER) == (job.request.scope is Scope.user)
+        (slot.row.reach is Reach.USER) == (job.request.scope is ConfigScope.user)
         and slot.item not in going
         and servers.has_entry(job, host, slot)
         and _is_own_entry(job, host, slot)
@@ -276,7 +280,7 @@ def _stays_wired(job: Job, host: Host, going: set[Item]) -> bool:
     )
 
 
-def _is_own_entry(job: Job, host: Host, slot: servers.Slot) -> bool:
+def _is_own_entry(job: HostsRun, host: Host, slot: servers.Slot) -> bool:
     """Copilot CLI reads Claude Code's file too, which does not show that anyone uses it."""
     claimants = {claim.host for claim in job.ledger.claims if claim.item == slot.item}
     first_reader = next(
@@ -287,11 +291,11 @@ def _is_own_entry(job: Job, host: Host, slot: servers.Slot) -> bool:
     return host.id in claimants or host is first_reader
 
 
-def _shared_items(job: Job, host: Host) -> list[Item]:
+def _shared_items(job: HostsRun, host: Host) -> list[Item]:
     scope = job.request.scope
     files = skills.skill_files(job, host, scope)
     loaded = rules.rule_files(job, host, scope)[:1]
     return [
-        *(Item(Kind.SKILL, file, (name,)) for file, name in files.items()),
-        *(Item(Kind.RULE, file) for file in loaded),
+        *(Item(ItemKind.SKILL, file, (name,)) for file, name in files.items()),
+        *(Item(ItemKind.RULE, file) for file in loaded),
     ]

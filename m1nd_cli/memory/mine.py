@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from m1nd_cli.memory import view
-from m1nd_cli.memory.session import Apply, Session, on_a_store, typed_path
+from m1nd_cli.memory.session import Apply, MemorySession, on_a_store, typed_path
 
 if TYPE_CHECKING:
     from m1nd_runtime.memory.bank import Bank
@@ -16,7 +16,7 @@ app = typer.Typer()
 @app.command()
 @on_a_store
 def mine(
-    memory: Session,
+    memory: MemorySession,
     paths: Annotated[list[str], typer.Argument(help="Transcripts, or folders of them.")],
     apply: Apply = False,
     only: Annotated[

@@ -35,7 +35,7 @@ def typed_path(given: str) -> Path:
     return Path(os.path.expanduser(given))
 
 
-class Session:
+class MemorySession:
     """What a command has to print is kept until its work is done, and any progress bar is gone."""
 
     def __init__(self, runtime: "Runtime") -> None:
@@ -75,14 +75,14 @@ def _run(
     runtime_dir: RuntimeDir = None,
     as_json: Json = False,
     *,
-    work: Callable[[Session], object],
+    work: Callable[[MemorySession], object],
 ) -> None:
     from m1nd_runtime.compose.banks import Banks
 
     with bound_runtime(repo, runtime_dir) as runtime:
         runtime.keep(Banks).chosen = store
         try:
-            work(session := Session(runtime))
+            work(session := MemorySession(runtime))
         finally:
             runtime.release()
     sys.stdout.writelines(f"{harmless(line)}\n" for line in session.lines)
@@ -97,7 +97,7 @@ def _run_on_no_store(
     runtime_dir: RuntimeDir = None,
     as_json: Json = False,
     *,
-    work: Callable[[Session], object],
+    work: Callable[[MemorySession], object],
 ) -> None:
     _run(None, repo, runtime_dir, as_json, work=work)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from m1nd_cli.memory import view
-from m1nd_cli.memory.session import Session, on_the_project
+from m1nd_cli.memory.session import MemorySession, on_the_project
 
 if TYPE_CHECKING:
     from m1nd_runtime.memory.stores import Stores
@@ -21,7 +21,7 @@ app = typer.Typer(
 Name = Annotated[str, typer.Argument(help="The store's name.")]
 
 
-def _stores(memory: Session, *, to_change: bool = True) -> "Stores":
+def _stores(memory: MemorySession, *, to_change: bool = True) -> "Stores":
     from m1nd_runtime.memory.stores import Stores
 
     if to_change:
@@ -29,14 +29,14 @@ def _stores(memory: Session, *, to_change: bool = True) -> "Stores":
     return Stores(memory.runtime.folders.data)
 
 
-def _show(memory: Session, **more: object) -> None:
+def _show(memory: MemorySession, **more: object) -> None:
     stores = _stores(memory, to_change=False)
     memory.show({"stores": stores.names(), "active": stores.active(), **more}, view.stores)
 
 
 @app.command("list")
 @on_the_project
-def list_stores(memory: Session) -> None:
+def list_stores(memory: MemorySession) -> None:
     """List the stores, and mark the one in use.
 
     \b
@@ -48,7 +48,7 @@ def list_stores(memory: Session) -> None:
 
 @app.command()
 @on_the_project
-def create(memory: Session, name: Name) -> None:
+def create(memory: MemorySession, name: Name) -> None:
     """Make an empty store.
 
     \b
@@ -62,7 +62,7 @@ def create(memory: Session, name: Name) -> None:
 @app.command()
 @app.command("set", hidden=True)
 @on_the_project
-def use(memory: Session, name: Name) -> None:
+def use(memory: MemorySession, name: Name) -> None:
     """Use this store from now on, for commands and agents alike.
 
     \b
@@ -75,7 +75,7 @@ def use(memory: Session, name: Name) -> None:
 
 @app.command()
 @on_the_project
-def remove(memory: Session, name: Name) -> None:
+def remove(memory: MemorySession, name: Name) -> None:
     """Take a store out of the list. Its files are moved aside, not deleted.
 
     \b

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from m1nd_cli.memory import view
-from m1nd_cli.memory.session import Author, Session, on_a_store, typed_path
+from m1nd_cli.memory.session import Author, MemorySession, on_a_store, typed_path
 from m1nd_runtime.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ app = typer.Typer()
 @app.command()
 @on_a_store
 def export(
-    memory: Session,
+    memory: MemorySession,
     path: Annotated[
         str | None, typer.Argument(help="A file; for notes, a folder. Default: standard output.")
     ] = None,
@@ -60,7 +60,7 @@ def export(
 @app.command("import")
 @on_a_store
 def import_memories(
-    memory: Session,
+    memory: MemorySession,
     path: Annotated[str, typer.Argument(help="A file or a folder, or - for standard input.")],
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check it and count, but store nothing.")
@@ -93,7 +93,7 @@ def import_memories(
 @app.command()
 @on_a_store
 def migrate(
-    memory: Session,
+    memory: MemorySession,
     to: Annotated[
         str | None, typer.Option("--to", metavar="STORE", help="postgres, or sqlite for this machine's own.")
     ] = None,

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from m1nd_cli.memory import view
-from m1nd_cli.memory.session import Apply, Author, Id, Namespace, Session, on_a_store
+from m1nd_cli.memory.session import Apply, Author, Id, MemorySession, Namespace, on_a_store
 from m1nd_runtime.errors import InvalidInput
 
 app = typer.Typer()
@@ -14,7 +14,7 @@ app = typer.Typer()
 @app.command()
 @on_a_store
 def forget(
-    memory: Session,
+    memory: MemorySession,
     memory_id: Id,
     reason: Annotated[str, typer.Option(help="Why it is wrong; kept in its history.")] = "",
     author: Author = "user",
@@ -31,7 +31,7 @@ def forget(
 @app.command()
 @on_a_store
 def restore(
-    memory: Session,
+    memory: MemorySession,
     memory_id: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="A memory's id, or its start.")
     ] = None,
@@ -67,7 +67,7 @@ def restore(
 @app.command()
 @on_a_store
 def purge(
-    memory: Session,
+    memory: MemorySession,
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="A memory's id, or its start.")],
     yes: Annotated[
         bool, typer.Option("--yes", help="Erase it. Without this, only say what would go.")
@@ -91,7 +91,7 @@ def purge(
 @app.command()
 @on_a_store
 def verify(
-    memory: Session,
+    memory: MemorySession,
     check: Annotated[
         bool, typer.Option("--check", help="Exit 1 if any is stale, 2 if that cannot be told.")
     ] = False,
@@ -112,7 +112,7 @@ def verify(
 @app.command()
 @on_a_store
 def gc(
-    memory: Session,
+    memory: MemorySession,
     apply: Apply = False,
     threshold: Annotated[
         float, typer.Option(help="The effective importance below which a memory goes.")
@@ -140,7 +140,7 @@ def gc(
 
 @app.command()
 @on_a_store
-def quality(memory: Session, namespace: Namespace = None) -> None:
+def quality(memory: MemorySession, namespace: Namespace = None) -> None:
     """Grade the memories, and say what would mend them.
 
     \b
@@ -153,7 +153,7 @@ def quality(memory: Session, namespace: Namespace = None) -> None:
 @app.command()
 @on_a_store
 def conflicts(
-    memory: Session,
+    memory: MemorySession,
     detect: Annotated[bool, typer.Option("--detect", help="Look again through the newest memories.")] = False,
     namespace: Namespace = None,
 ) -> None:
@@ -175,7 +175,7 @@ def conflicts(
 @app.command()
 @on_a_store
 def repair(
-    memory: Session,
+    memory: MemorySession,
     repairs: Annotated[
         list[str] | None,
         typer.Argument(
@@ -204,7 +204,7 @@ def repair(
 
 @app.command()
 @on_a_store
-def dream(memory: Session, apply: Apply = False, author: Author = "user") -> None:
+def dream(memory: MemorySession, apply: Apply = False, author: Author = "user") -> None:
     """Reweigh automatic links, link isolated memories and name clusters.
 
     \b
@@ -216,7 +216,7 @@ def dream(memory: Session, apply: Apply = False, author: Author = "user") -> Non
 
 @app.command()
 @on_a_store
-def embed(memory: Session) -> None:
+def embed(memory: MemorySession) -> None:
     """Give every memory a vector by the model in M1ND_EMBED_MODEL.
 
     \b
@@ -231,7 +231,7 @@ def embed(memory: Session) -> None:
 
 @app.command()
 @on_a_store
-def status(memory: Session) -> None:
+def status(memory: MemorySession) -> None:
     """Say where the store is and what it holds.
 
     \b
@@ -246,7 +246,7 @@ def status(memory: Session) -> None:
 @app.command()
 @on_a_store
 def log(
-    memory: Session, limit: Annotated[int, typer.Option(min=1, max=10**6, help="Most changes.")] = 20
+    memory: MemorySession, limit: Annotated[int, typer.Option(min=1, max=10**6, help="Most changes.")] = 20
 ) -> None:
     """List the latest changes to any memory.
 

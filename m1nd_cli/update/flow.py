@@ -20,13 +20,13 @@ from m1nd_cli.update.choices import Channel, Transport
 from m1nd_cli.update.installation import PACKAGE, Installation, Origin, UpdateFailed
 from m1nd_cli.update.processes import own_servers, stop_own_servers
 from m1nd_cli.update.records import (
-    Action,
+    InstallFacts,
     PackState,
     Registry,
-    RuntimeFacts,
     StatusSummary,
-    Update,
-    Verification,
+    UpdateAction,
+    UpdateReport,
+    UpdateVerification,
 )
 from m1nd_cli.update.releases import INDEX_VARIABLE, Release, fetch_wheel, newest, offered
 from m1nd_cli.update.swap import Refused, roll_back, swap
@@ -38,8 +38,8 @@ _INSTALL, _REFRESH, _STOP = "runtime-install", "skills-refresh", "stop-runtime-p
 
 
 @dataclass(frozen=True)
-class Look:
-    report: Update
+class UpdateSurvey:
+    report: UpdateReport
     installation: Installation
     runtimes: Runtimes
     release: Release | None
@@ -53,7 +53,7 @@ def look(
     binary: str | None = None,
     *,
     ask_origin: bool = True,
-) -> Look:
+) -> UpdateSurvey:
     installation, runtimes = Installation.current(), Runtimes.find(binary)
     if index := index_url or os.environ.get(INDEX_VARIABLE):
         installation = replace(installation, origin=Origin("index", index))
@@ -66,7 +66,7 @@ def look(
     state = (
         "mixed" if stale_parts > 1 else "stale" if stale_parts else "current" if registry.ok else "unknown"
     )
-    report = Update(
+    report = UpdateReport(
         schema="m1nd-self-update-v0",
         ok=registry.error is None,
         command=command,
@@ -83,19 +83,19 @@ def look(
         agent_pack=PackState(not missing, missing),
     )
     if registry.error:
-        report.blocked_actions.append(Action("registry-unknown", "runtime", registry.error))
+        report.blocked_actions.append(UpdateAction("registry-unknown", "runtime", registry.error))
     if runtimes.on_path and not runtimes.is_own(runtimes.on_path):
         other = (
             f"The {SERVER} on PATH is another one, {runtimes.on_path}. Updating this one leaves it as it is."
         )
-        report.blocked_actions.append(Action("path-runtime-stale", "runtime", other))
+        report.blocked_actions.append(UpdateAction("path-runtime-stale", "runtime", other))
     if release:
         what = (
             f"Install m1nd {release.version} from {installation.origin}, verify it, and go back if it fails."
         )
         report.planned_actions += [
-            Action(_INSTALL, "runtime", what),
-            Action(_REFRESH, "agent-pack", "Refresh the skills and rules that m1nd has installed."),
+            UpdateAction(_INSTALL, "runtime", what),
+            UpdateAction(_REFRESH, "agent-pack", "Refresh the skills and rules that m1nd has installed."),
         ]
         report.requires_host_rebind = True
         flags = [
@@ -103,10 +103,10 @@ def look(
             *(["--index-url", str(installation.origin)] if index_url else ()),
         ]
         report.next_actions.append(command_line("update", "apply", *flags, "--yes"))
-    return Look(report, installation, runtimes, release)
+    return UpdateSurvey(report, installation, runtimes, release)
 
 
-def with_status(seen: Look, doctor: object) -> Update:
+def with_status(seen: UpdateSurvey, doctor: object) -> UpdateReport:
     report, processes = seen.report, own_servers()
     is_up_to_date = report.install_state == "current"
     # An origin that is out of reach is one of the things that a status reports.
@@ -129,13 +129,13 @@ def with_status(seen: Look, doctor: object) -> Update:
     return report
 
 
-def apply(seen: Look, *, runtime: bool, skills: bool, kill: bool) -> Update:
+def apply(seen: UpdateSurvey, *, runtime: bool, skills: bool, kill: bool) -> UpdateReport:
     report = seen.report
     report.dry_run, report.next_actions = False, []
     if seen.release is None:
         return report
     if not runtime:
-        report.blocked_actions.append(Action("runtime-disabled", "runtime", "--no-runtime was given."))
+        report.blocked_actions.append(UpdateAction("runtime-disabled", "runtime", "--no-runtime was given."))
         return report
     try:
         with tempfile.TemporaryDirectory(prefix="m1nd-update-") as downloads:
@@ -147,12 +147,12 @@ def apply(seen: Look, *, runtime: bool, skills: bool, kill: bool) -> Update:
         return _failed(report, failure)
     report.runtime_version_after = f"{SERVER} {swapped.version}"
     done = f"m1nd {swapped.version} is installed and verified."
-    report.applied_actions.append(Action(_INSTALL, "runtime", done, True, own_server(), swapped.backup))
+    report.applied_actions.append(UpdateAction(_INSTALL, "runtime", done, True, own_server(), swapped.backup))
     _settle_in(report, skills=skills, kill=kill)
     return report
 
 
-def rollback(seen: Look) -> Update:
+def rollback(seen: UpdateSurvey) -> UpdateReport:
     report = seen.report
     report.dry_run = False
     try:
@@ -162,27 +162,29 @@ def rollback(seen: Look) -> Update:
     report.runtime_version_after, report.requires_host_rebind = f"{SERVER} {restored.version}", True
     done = f"m1nd {restored.version} is back."
     report.applied_actions.append(
-        Action("runtime-rollback", "rollback", done, True, own_server(), restored.backup, restored.version)
+        UpdateAction(
+            "runtime-rollback", "rollback", done, True, own_server(), restored.backup, restored.version
+        )
     )
     _settle_in(report, skills=True, kill=False)
     return report
 
 
-def verify(seen: Look, repo: Path | None, transport: Transport, doctor: object) -> Update:
+def verify(seen: UpdateSurvey, repo: Path | None, transport: Transport, doctor: object) -> UpdateReport:
     report, result = seen.report, smoke(seen.runtimes.selected, repo, transport)
-    report.verify, report.ok = Verification(repo, transport, doctor, result), result.ok
+    report.verify, report.ok = UpdateVerification(repo, transport, doctor, result), result.ok
     if result.ok:
         done = f"m1nd {result.version} answers north over {transport}, in {repo or 'a sample project'}."
-        report.applied_actions.append(Action("smoke", "verify", done, True))
+        report.applied_actions.append(UpdateAction("smoke", "verify", done, True))
     else:
         report.blocked_actions.append(
-            Action("smoke-failed", "verify", f"m1nd does not work: {result.stderr}")
+            UpdateAction("smoke-failed", "verify", f"m1nd does not work: {result.stderr}")
         )
         report.next_actions.append(command_line("doctor"))
     return report
 
 
-def refresh_skills() -> Action:
+def refresh_skills() -> UpdateAction:
     try:
         rows = json.loads(run_cli("install-skills", "--refresh", "--json", reports_failure=True))
         problems = [row["error"] for row in rows if row.get("error")]
@@ -190,9 +192,9 @@ def refresh_skills() -> Action:
     except (NoAnswer, ValueError) as failure:
         problems = [str(failure)]
     if problems:
-        return Action(f"{_REFRESH}-failed", "agent-pack", " ".join(problems))
+        return UpdateAction(f"{_REFRESH}-failed", "agent-pack", " ".join(problems))
     hosts = ", ".join(row["host"] for row in rows)
-    return Action(
+    return UpdateAction(
         _REFRESH,
         "agent-pack",
         f"The skills are current for {hosts}.{kept}" if rows else "No skills are installed.",
@@ -200,28 +202,32 @@ def refresh_skills() -> Action:
     )
 
 
-def _settle_in(report: Update, *, skills: bool, kill: bool) -> None:
+def _settle_in(report: UpdateReport, *, skills: bool, kill: bool) -> None:
     refreshed = (
-        refresh_skills() if skills else Action("skills-disabled", "agent-pack", "--no-skills was given.")
+        refresh_skills()
+        if skills
+        else UpdateAction("skills-disabled", "agent-pack", "--no-skills was given.")
     )
     (report.applied_actions if refreshed.ok else report.blocked_actions).append(refreshed)
     report.ok = bool(refreshed.ok) or not skills
     if kill:
         stopped, problem = stop_own_servers()
         done = f"Servers stopped: {', '.join(str(each.pid) for each in stopped) or 'none'}."
-        report.applied_actions.append(Action(_STOP, "process", done, True))
+        report.applied_actions.append(UpdateAction(_STOP, "process", done, True))
         if problem:
             report.ok = False
-            report.blocked_actions.append(Action(f"{_STOP}-failed", "process", problem))
+            report.blocked_actions.append(UpdateAction(f"{_STOP}-failed", "process", problem))
     report.next_actions.append(RESTART_HOSTS)
 
 
-def _failed(report: Update, failure: UpdateFailed) -> Update:
+def _failed(report: UpdateReport, failure: UpdateFailed) -> UpdateReport:
     name = failure.blocked_id if isinstance(failure, Refused) else f"{_INSTALL}-failed"
     report.ok = False
-    report.blocked_actions.append(Action(name, "rollback" if "rollback" in name else "runtime", str(failure)))
+    report.blocked_actions.append(
+        UpdateAction(name, "rollback" if "rollback" in name else "runtime", str(failure))
+    )
     if isinstance(failure, Refused) and failure.rolled_back:
-        undone = Action(
+        undone = UpdateAction(
             "runtime-rollback", "rollback", "The update was undone.", True, restored_version=__version__
         )
         report.applied_actions.append(undone)
@@ -255,11 +261,11 @@ def _registry(origin: Origin) -> Registry:
     return Registry(False, PACKAGE, origin.kind, str(origin) or None, {}, None, None, None)
 
 
-def _runtime_facts(installation: Installation, runtimes: Runtimes) -> RuntimeFacts:
+def _runtime_facts(installation: Installation, runtimes: Runtimes) -> InstallFacts:
     here = None
     with suppress(OSError):
         here = Path.cwd() if Path.cwd() not in (Path.home(), *Path.home().parents) else None
-    return RuntimeFacts(
+    return InstallFacts(
         platform=sys.platform,
         arch=platform.machine(),
         installer=installation.method,

@@ -7,7 +7,7 @@ from m1nd_runtime.wire import KEEP_NULL, no_value
 
 
 @dataclass(frozen=True)
-class Action:
+class UpdateAction:
     id: str
     kind: str
     description: str
@@ -32,7 +32,7 @@ class Registry:
 
 
 @dataclass(frozen=True)
-class RuntimeFacts:
+class InstallFacts:
     platform: str
     arch: str
     installer: str
@@ -77,7 +77,7 @@ class StatusSummary:
 
 
 @dataclass(frozen=True)
-class Verification:
+class UpdateVerification:
     repo: Path | None = field(metadata=KEEP_NULL)
     transport: str
     doctor: object
@@ -85,7 +85,7 @@ class Verification:
 
 
 @dataclass
-class Update:
+class UpdateReport:
     schema: str
     ok: bool
     command: str
@@ -98,11 +98,11 @@ class Update:
     channel: str
     install_state: str
     registry: Registry
-    runtime: RuntimeFacts
+    runtime: InstallFacts
     agent_pack: PackState
-    planned_actions: list[Action] = field(default_factory=list)
-    applied_actions: list[Action] = field(default_factory=list)
-    blocked_actions: list[Action] = field(default_factory=list)
+    planned_actions: list[UpdateAction] = field(default_factory=list)
+    applied_actions: list[UpdateAction] = field(default_factory=list)
+    blocked_actions: list[UpdateAction] = field(default_factory=list)
     requires_host_rebind: bool = False
     dry_run: bool = True
     next_actions: list[str] = field(default_factory=list)
@@ -111,7 +111,7 @@ class Update:
     doctor: object = None
     live_runtime_processes: list[Process] | None = None
     status_summary: StatusSummary | None = None
-    verify: Verification | None = None
+    verify: UpdateVerification | None = None
     crates: None = no_value()
     github_release: None = no_value()
 

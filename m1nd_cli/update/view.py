@@ -1,10 +1,10 @@
 """`m1nd update` and `m1nd restart` for a person."""
 
 from m1nd_cli.output import say, say_next
-from m1nd_cli.update.records import Process, Restart, Update
+from m1nd_cli.update.records import Process, Restart, UpdateReport
 
 
-def show_update(report: Update) -> None:
+def show_update(report: UpdateReport) -> None:
     registry = report.registry
     if report.command in ("check", "status", "plan") or (
         report.command == "apply" and not report.applied_actions
@@ -42,7 +42,7 @@ def show_restart(report: Restart) -> None:
     say_next(report.next_actions)
 
 
-def _headline(report: Update) -> str:
+def _headline(report: UpdateReport) -> str:
     if report.planned_actions:
         what = "changed code" if report.target_version == report.package_version else report.target_version
         return f"{what} is available from {report.registry.source}."

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from m1nd_runtime.compose.jspace_store import Call, JspaceStore
+from m1nd_runtime.compose.jspace_store import AgentCall, JspaceStore
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.memory.times import now_ms
@@ -40,7 +40,7 @@ def note_call(
             subject = next((str(arguments[name]) for name in _SUBJECTS if arguments.get(name)), "")
             tool = _brief(tool, 60)  # A refused call may name anything.
             store.record(
-                Call(now_ms(), _brief(agent, 80), tool, _brief(subject, 120) or None, error, elapsed_ms)
+                AgentCall(now_ms(), _brief(agent, 80), tool, _brief(subject, 120) or None, error, elapsed_ms)
             )
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from m1nd_runtime.compose.documents import COMMITS, GRAVE, find_drift, summary
 from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.documents.drift import Finding
+from m1nd_runtime.documents.drift import DriftFinding
 from m1nd_runtime.documents.library import Library, tells_of_the_past
 from m1nd_runtime.documents.providers import skipped_documents
-from m1nd_runtime.documents.summary import Summary
+from m1nd_runtime.documents.summary import DocumentSummary
 from m1nd_runtime.documents.watch import Watch, load, save
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.index.examine import content_digest
@@ -23,23 +23,23 @@ _ROWS = 25
 
 
 @dataclass(frozen=True)
-class Changed:
+class ChangedDocument:
     file_path: str
     change: str
 
 
 @dataclass(frozen=True)
-class Status:
+class AutoIngestStatus:
     running: bool
     roots: list[str] | None = None
     formats: list[str] | None = None
     ticks: int | None = None
-    changes: list[Changed] | None = None
+    changes: list[ChangedDocument] | None = None
     total_changes: int | None = None
-    drift: list[Finding] | None = None
+    drift: list[DriftFinding] | None = None
     total_drift: int | None = None
     notes_ingested: int | None = None
-    watched: Summary | None = None
+    watched: DocumentSummary | None = None
     note: str | None = None
 
 
@@ -63,14 +63,14 @@ def _digests(snapshot: Snapshot, watch: Watch) -> dict[str, str]:
     return found | {path: content_digest(text.encode()) for path, text in texts}
 
 
-def _changes(before: dict[str, str], now: dict[str, str]) -> list[Changed]:
+def _changes(before: dict[str, str], now: dict[str, str]) -> list[ChangedDocument]:
     def change(path: str) -> str:
         if path not in now:
             return "removed"
         return now[path] if now[path].startswith("skipped") else "modified" if path in before else "added"
 
     paths = sorted(before.keys() | now.keys())
-    return [Changed(path, change(path)) for path in paths if before.get(path) != now.get(path)]
+    return [ChangedDocument(path, change(path)) for path in paths if before.get(path) != now.get(path)]
 
 
 def _take_notes(runtime: Runtime, paths: list[str], digests: dict[str, str]) -> int | None:
@@ -82,11 +82,11 @@ def _take_notes(runtime: Runtime, paths: list[str], digests: dict[str, str]) -> 
     return len(notes) or None
 
 
-def _status(watch: Watch, changes: list[Changed]) -> Status:
-    return Status(True, watch.roots, watch.formats, watch.ticks, changes[:_ROWS], len(changes))
+def _status(watch: Watch, changes: list[ChangedDocument]) -> AutoIngestStatus:
+    return AutoIngestStatus(True, watch.roots, watch.formats, watch.ticks, changes[:_ROWS], len(changes))
 
 
-def start(runtime: Runtime, roots: Sequence[str], formats: Sequence[str]) -> Status:
+def start(runtime: Runtime, roots: Sequence[str], formats: Sequence[str]) -> AutoIngestStatus:
     places = [runtime.workspace.relative(root) or "." for root in roots]
     if not places:
         raise InvalidInput("No roots were given.", 'Pass folders or files, as in {"roots": ["docs"]}.')
@@ -102,18 +102,18 @@ def start(runtime: Runtime, roots: Sequence[str], formats: Sequence[str]) -> Sta
     return replace(_status(watch, []), notes_ingested=notes, watched=watched)
 
 
-def status(runtime: Runtime) -> Status:
+def status(runtime: Runtime) -> AutoIngestStatus:
     if (watch := load(_file(runtime))) is None:
-        return Status(False, note="Nothing is watched. Documents are kept current all the same.")
+        return AutoIngestStatus(False, note="Nothing is watched. Documents are kept current all the same.")
     digests, watched = runtime.read(lambda view: (_digests(view, watch), summary(view, _filter(watch))))
     return replace(_status(watch, _changes(watch.digests, digests)), watched=watched)
 
 
-def tick(runtime: Runtime) -> Status:
+def tick(runtime: Runtime) -> AutoIngestStatus:
     if (watch := load(_file(runtime))) is None:
         raise InvalidInput("Nothing is watched.", "Call `auto_ingest_start` first.")
 
-    def look(snapshot: Snapshot) -> tuple[dict[str, str], list[Finding]]:
+    def look(snapshot: Snapshot) -> tuple[dict[str, str], list[DriftFinding]]:
         is_watched = _filter(watch)
         documents = snapshot.keep(Library).documents(
             lambda path: is_watched(path) and not tells_of_the_past(path)
@@ -129,7 +129,7 @@ def tick(runtime: Runtime) -> Status:
     return replace(_status(later, changes), drift=drift[:_ROWS], total_drift=len(drift), notes_ingested=notes)
 
 
-def stop(runtime: Runtime) -> Status:
+def stop(runtime: Runtime) -> AutoIngestStatus:
     was_running = load(_file(runtime)) is not None
     save(_file(runtime), None)
-    return Status(False, note=None if was_running else "Nothing was watched.")
+    return AutoIngestStatus(False, note=None if was_running else "Nothing was watched.")

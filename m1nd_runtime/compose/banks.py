@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.compose.jspace_store import leased_ids
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.checkout import Checkout
+from m1nd_runtime.memory.checkout import WorkingTree
 from m1nd_runtime.memory.sqlite_store import SqliteStore
 from m1nd_runtime.memory.store import MemoryStore, Unreachable
 from m1nd_runtime.memory.stores import (
@@ -32,7 +32,7 @@ class Banks:
     """What stays warm between calls: connections, loaded vectors and the model."""
 
     def __init__(self, runtime: "Runtime") -> None:
-        self.checkout = Checkout(runtime.workspace, runtime.read)
+        self.checkout = WorkingTree(runtime.workspace, runtime.read)
         self.stores = Stores(runtime.folders.data)
         self.chosen: str | None = None
         """A store that was named on the command line."""

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.compose.north import NorthPacket, north
-from m1nd_runtime.compose.orient import Anchor, FocusNode
+from m1nd_runtime.compose.orient import CentralNode, FocusNode
 from m1nd_runtime.compose.playbook import Playbook
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.limits import CHARS_PER_TOKEN
-from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.memory.surfaced import SurfacedMemory
 from m1nd_runtime.wire import clip, to_json
 from m1nd_runtime.workspace.text import split_lines
 
@@ -32,8 +32,8 @@ class Brief:
 class _Contents:
     task: str
     focus: list[FocusNode]
-    anchors: list[Anchor]
-    memory: list[Surfaced]
+    anchors: list[CentralNode]
+    memory: list[SurfacedMemory]
     gaps: list[str]
     excerpts: list[str]
     is_cut: bool = False

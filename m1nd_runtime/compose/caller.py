@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from m1nd_runtime.index.report import Changes, Progress
+from m1nd_runtime.index.report import IndexChanges, Progress
 
 
 @dataclass(frozen=True)
@@ -29,5 +29,5 @@ class Caller:
     is_cancelled: Callable[[], bool] = lambda: False
     shown: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each agent of this connection, the digest of each file as the agent last saw it."""
-    built: Changes | None = None
+    built: IndexChanges | None = None
     """What a long update that this call waited for did to the index."""

@@ -95,7 +95,7 @@ class TaskProfile:
 
 
 @dataclass(frozen=True)
-class Suggestion:
+class AnalysisSuggestion:
     priority: str
     tools: list[str]
     supporting_tools: list[str]
@@ -107,7 +107,7 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
-class Playbook:
+class AnalysisPlaybook:
     steps: list[str]
     id: str = "retrobuilder-deep-structure-v0"
     schema: str = "m1nd-agent-playbook-suggestion-v0"
@@ -116,8 +116,8 @@ class Playbook:
 @dataclass(frozen=True)
 class Capabilities:
     task_profile: TaskProfile
-    capability_suggestions: list[Suggestion]
-    playbook: Playbook
+    capability_suggestions: list[AnalysisSuggestion]
+    playbook: AnalysisPlaybook
 
 
 def suggest_capabilities(query: str) -> Capabilities | None:
@@ -132,6 +132,6 @@ def suggest_capabilities(query: str) -> Capabilities | None:
     use_when = f"Use when {', or '.join(each.use_when for each in matching)}."
     return Capabilities(
         TaskProfile(first.intent, first.risk, [each.name for each in matching]),
-        [Suggestion(first.risk, main, list(supporting), use_when)],
-        Playbook([_STEPS[name] for name in main]),
+        [AnalysisSuggestion(first.risk, main, list(supporting), use_when)],
+        AnalysisPlaybook([_STEPS[name] for name in main]),
     )

@@ -7,16 +7,16 @@ from dataclasses import replace
 
 from m1nd_runtime.compose.banks import open_bank
 from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.compose.tracking import Tracker, store_of
-from m1nd_runtime.impact.breakage import Dangling, dangling_uses
-from m1nd_runtime.impact.variant import Variant
+from m1nd_runtime.compose.tracking import SymbolTracker, store_of
+from m1nd_runtime.impact.breakage import DanglingUse, dangling_uses
+from m1nd_runtime.impact.variant import Overlay
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
 from m1nd_runtime.investigations.locks import changes_in
 from m1nd_runtime.investigations.marks import MISSING, UNCHECKED
 from m1nd_runtime.investigations.records import Lock
 from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.monitoring.alerts import ERROR, WARNING, Cause, Report
+from m1nd_runtime.monitoring.alerts import ERROR, WARNING, AlertDetails, Cause
 from m1nd_runtime.monitoring.baseline import Former
 from m1nd_runtime.structure.dependencies import dependencies
 from m1nd_runtime.structure.manifest import load_manifest
@@ -29,16 +29,16 @@ _MOST_EVIDENCE = 5
 
 def dangling(snapshot: Snapshot, edits: Sequence[Former]) -> tuple[list[Cause], list[Former]]:
     """One cause for each lost definition, and those of the edits that must be judged again next time."""
-    now = Variant(snapshot, {})
-    found: dict[str, dict[tuple[str, int], Dangling]] = defaultdict(dict)
+    now = Overlay(snapshot, {})
+    found: dict[str, dict[tuple[str, int], DanglingUse]] = defaultdict(dict)
     kept, half_typed = [], set()
     for former in edits:
-        rows = dangling_uses(Variant(snapshot, former), now)
+        rows = dangling_uses(Overlay(snapshot, former), now)
         if any((row.file_path, row.line) not in found[row.was] for row in rows):
             # Of a switch of branches, only the files that lost something are worth parsing on every tick.
             homes = {_path_of(row.was) for row in rows}
             fewer = {path: text for path, text in former.items() if path in homes}
-            is_enough = fewer != former and dangling_uses(Variant(snapshot, fewer), now) == rows
+            is_enough = fewer != former and dangling_uses(Overlay(snapshot, fewer), now) == rows
             kept.append(fewer if is_enough else former)
         is_unparsed = any(map(now.problem, former))
         for row in rows:
@@ -56,12 +56,12 @@ def dangling(snapshot: Snapshot, edits: Sequence[Former]) -> tuple[list[Cause], 
     ], kept
 
 
-def _lost(was: str, rows: list[Dangling], half_typed: set[Dangling]) -> Cause:
+def _lost(was: str, rows: list[DanglingUse], half_typed: set[DanglingUse]) -> Cause:
     """A file that does not parse while it is being typed is neither news nor a cure."""
     rows = sorted(rows, key=lambda row: (row.doubt is not None, row.file_path, row.line))
     uses = "1 use" if len(rows) == 1 else f"{len(rows)} uses"
     doubt = f" This is not certain: {rows[0].doubt}" if rows[0].doubt else ""
-    report = Report(
+    report = AlertDetails(
         ERROR if any(row.resolution == "exact" for row in rows) else WARNING,
         f"{uses} of {was} can no longer reach it.{doubt}",
         rows[0].file_path,
@@ -89,7 +89,7 @@ def violations(snapshot: Snapshot) -> list[Cause]:
     return [
         Cause(
             key,
-            Report(
+            AlertDetails(
                 ERROR if first.blocks else WARNING,
                 f"{first.from_module} must not use {first.to_module} (rule `{first.rule}`).",
                 first.file_path,
@@ -119,7 +119,7 @@ def stale_memories(runtime: Runtime) -> Iterator[Cause]:
     for memory in memories:
         standing = standings[memory.id]
         if stale := [each for each in standing.findings if each.is_stale]:
-            report = Report(
+            report = AlertDetails(
                 WARNING,
                 f"Memory {memory.id} is stale: {clip(memory.text, 200)}",
                 stale[0].path,
@@ -135,14 +135,14 @@ def stale_memories(runtime: Runtime) -> Iterator[Cause]:
 
 def lock_changes(runtime: Runtime, snapshot: Snapshot, strategy: str) -> Iterator[Cause]:
     """Of this worktree's watched locks. Only those with this strategy raise anything new."""
-    tracker = Tracker(runtime, snapshot)
+    tracker = SymbolTracker(runtime, snapshot)
     for lock in store_of(runtime).all(Lock):
         if lock.strategy == "manual" or lock.worktree != worktree_key(runtime.workspace):
             continue
         changes = changes_in(tracker, lock)
         hint = f"See `lock_diff`; `lock_rebase` accepts the change. Its agent_id is {lock.agent_id}."
         reports = {
-            each.was or each.node_id: Report(
+            each.was or each.node_id: AlertDetails(
                 ERROR if each.status == MISSING else WARNING,
                 f"In {lock.id}, {each.node_id} is {each.status}.",
                 _path_of(each.node_id),
@@ -164,7 +164,7 @@ def lock_changes(runtime: Runtime, snapshot: Snapshot, strategy: str) -> Iterato
         ]
         if others:
             message = f"In {lock.id}, unchanged code now leads elsewhere."
-            reports["edges"] = Report(WARNING, message, None, None, others[:_MOST_EVIDENCE], hint)
+            reports["edges"] = AlertDetails(WARNING, message, None, None, others[:_MOST_EVIDENCE], hint)
         for subject, report in reports.items():
             yield Cause(
                 f"{lock.id} {lock.baseline_at_ms} {subject}", report, may_raise=lock.strategy == strategy

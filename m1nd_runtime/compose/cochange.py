@@ -10,9 +10,9 @@ from m1nd_runtime.compose.track_record import trust_of_files, velocity_of
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.graph.references import Ambiguous, members_of
-from m1nd_runtime.history.calibration import DEFAULT_ALPHA, Verdict
+from m1nd_runtime.history.calibration import DEFAULT_ALPHA, PredictionVerdict
 from m1nd_runtime.history.links import linked_files
-from m1nd_runtime.history.predict import Calibration, Candidate, CurvePoint, Predictor
+from m1nd_runtime.history.predict import CochangeCandidate, CurvePoint, PredictionCalibration, Predictor
 from m1nd_runtime.history.replay import PARTNERS_TRIED, cached_replay
 from m1nd_runtime.history.subject import find_subject, is_on_disk
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
@@ -26,7 +26,7 @@ _MOST_LEFT_OUT = 10
 
 
 @dataclass(frozen=True)
-class LeftOut:
+class MissedCochange:
     file_path: str
     changes_with: str
     confidence: float
@@ -68,7 +68,7 @@ class Predictions:
     co_change_count: int
     structural_fallback_count: int
     velocity: Velocity | None
-    calibration: Calibration
+    calibration: PredictionCalibration
     commits_parsed: int
     commits_newly_read: int
     cut: Cut = field(metadata=INLINE)
@@ -77,7 +77,7 @@ class Predictions:
 @dataclass(frozen=True)
 class CalibrationReport:
     summary: str
-    calibration: Calibration = field(metadata=INLINE)
+    calibration: PredictionCalibration = field(metadata=INLINE)
     act_predictions: int
     test_commits: int
     commits_parsed: int
@@ -91,7 +91,7 @@ def predictor_of(runtime: "Runtime", alpha: float = DEFAULT_ALPHA, top_k: int = 
     return Predictor(history, cached_replay(history, history_cache(runtime), top_k), alpha)
 
 
-def left_out(runtime: "Runtime", snapshot: Snapshot, paths: Collection[str]) -> list[LeftOut]:
+def left_out(runtime: "Runtime", snapshot: Snapshot, paths: Collection[str]) -> list[MissedCochange]:
     """The files that usually change with these and are not among them, likeliest first."""
     try:
         predictor = predictor_of(runtime)
@@ -101,12 +101,12 @@ def left_out(runtime: "Runtime", snapshot: Snapshot, paths: Collection[str]) -> 
     history = predictor.history
     changed = {path if path in history.places else history.renames.get(path, path) for path in paths}
     found = [
-        LeftOut(each.path, path, each.confidence, each.verdict, each.reason)
+        MissedCochange(each.path, path, each.confidence, each.verdict, each.reason)
         for path in sorted(changed)
         for each in predictor.candidates(path, {}, partial(is_on_disk, snapshot))
         if each.confidence >= _USUALLY and each.path not in changed
     ]
-    best: dict[str, LeftOut] = {}
+    best: dict[str, MissedCochange] = {}
     for each in sorted(found, key=lambda each: (-each.confidence, each.file_path)):
         best.setdefault(each.file_path, each)
     return list(best.values())[:_MOST_LEFT_OUT]
@@ -161,7 +161,8 @@ def predict(
     return Predictions(
         changed_node=symbol.node_id if symbol else node_id_of(path),
         verdict=next(
-            (each for each in Verdict if any(row.verdict == each for row in found)), Verdict.ABSTAIN
+            (each for each in PredictionVerdict if any(row.verdict == each for row in found)),
+            PredictionVerdict.ABSTAIN,
         ),
         predictions=rows,
         note=" ".join(filter(None, notes)) or None,
@@ -190,7 +191,7 @@ def calibrate_predict(runtime: "Runtime", alpha: float, top_k: int) -> Calibrati
     )
 
 
-def _why_unsure(predictor: Predictor, path: str, found: list[Candidate]) -> str | None:
+def _why_unsure(predictor: Predictor, path: str, found: list[CochangeCandidate]) -> str | None:
     changes = len(predictor.model.changes_of(path))
     if predictor.history.problem:
         return "The rows rest on the graph alone." if found else None
@@ -201,6 +202,6 @@ def _why_unsure(predictor: Predictor, path: str, found: list[Candidate]) -> str 
         return (
             f"No file changed with it often enough in its {changes} commits, and the graph ties none to it."
         )
-    if found[0].verdict == Verdict.ABSTAIN:
+    if found[0].verdict == PredictionVerdict.ABSTAIN:
         return f"No file changes with it reliably, going by its {changes} commits."
     return None

@@ -13,7 +13,7 @@ _TESTS_SHARE = 0.15
 
 
 def surgical_context(
-    snapshot: Snapshot, target: context.Target, chars: int
+    snapshot: Snapshot, target: context.ContextRequest, chars: int
 ) -> context.SurgicalContext | Ambiguous:
     node = context.locate(snapshot, target, chars)
     if isinstance(node, Ambiguous):

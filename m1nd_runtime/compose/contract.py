@@ -9,7 +9,7 @@ from m1nd_runtime.errors import BindingError
 
 
 @dataclass(frozen=True)
-class Observed:
+class ObservedCall:
     tool: str
     candidates: int
     error_text: str | None
@@ -25,7 +25,7 @@ class WorkspaceBinding:
 
 
 @dataclass(frozen=True)
-class Recovery:
+class RecoveryHint:
     reason: str
     arguments: dict[str, str]
     suggested_tool: str = "recovery_playbook"
@@ -38,7 +38,7 @@ class LongContract:
     status: str
     proof_state: str
     workspace_root: Path
-    observed: Observed
+    observed: ObservedCall
     workspace_binding: WorkspaceBinding
     graph_identity: GraphState
     next_suggested_tool: str | None = None
@@ -48,9 +48,9 @@ class LongContract:
 
 
 @dataclass(frozen=True)
-class Blocked:
+class BlockedDetails:
     graph_state: GraphState
-    recovery: Recovery
+    recovery: RecoveryHint
 
     @property
     def failed(self) -> bool:
@@ -60,13 +60,13 @@ class Blocked:
 def long_contract(runtime: Runtime, tool: str, candidates: int, scope: str | None) -> LongContract:
     state = long_graph_state(runtime, check_trust(runtime, may_build=False).graph_state)
     binding = WorkspaceBinding(scope, runtime.workspace.root, runtime.caller.root_source, True, None)
-    observed = Observed(tool, candidates, None)
+    observed = ObservedCall(tool, candidates, None)
     return LongContract("full_trust", "ok", "triaging", runtime.workspace.root, observed, binding, state)
 
 
 def blocked_contract(
     runtime: Runtime, tool: str, scope: str | None, error: BindingError
-) -> tuple[LongContract, Blocked]:
+) -> tuple[LongContract, BlockedDetails]:
     healthy = long_contract(runtime, tool, 0, scope)
     mismatch = find_mismatch(runtime, scope)
     contract = replace(
@@ -74,11 +74,11 @@ def blocked_contract(
         trust_mode=error.trust_mode,
         status="blocked",
         proof_state="blocked",
-        observed=Observed(tool, 0, error.cause),
+        observed=ObservedCall(tool, 0, error.cause),
         workspace_binding=replace(healthy.workspace_binding, workspace_match=False, mismatch=mismatch),
         next_suggested_tool="recovery_playbook",
         next_step_hint=mismatch.suggested_fix if mismatch else error.way_out,
         non_claims=("The empty result says nothing about the code.",),
     )
     arguments = {"trust_mode": error.trust_mode} | ({"scope": scope} if scope else {})
-    return contract, Blocked(healthy.graph_identity, Recovery(error.cause, arguments))
+    return contract, BlockedDetails(healthy.graph_identity, RecoveryHint(error.cause, arguments))

@@ -18,7 +18,7 @@ CHECKS = ("existence", "loc", "hash", "evidence_freshness")
 
 
 @dataclass(frozen=True)
-class LeftOut:
+class UnindexedFile:
     external_id: str
     reason: str
 
@@ -27,7 +27,7 @@ class LeftOut:
 class GraphVsDisk:
     """The index catches up before every answer, so all that can differ is what it leaves out by rule."""
 
-    missing_from_graph: list[LeftOut]
+    missing_from_graph: list[UnindexedFile]
     missing_from_graph_total: int
     missing_from_disk: tuple[()] = ()
     loc_drift: tuple[()] = ()
@@ -50,7 +50,7 @@ class CrossCheck:
 def cross_verify(runtime: "Runtime", scope: str | None, checks: Sequence[str], offset: int) -> CrossCheck:
     checks = checks or CHECKS
 
-    def compare(snapshot: Snapshot) -> tuple[Callable[[str], bool], list[LeftOut], int]:
+    def compare(snapshot: Snapshot) -> tuple[Callable[[str], bool], list[UnindexedFile], int]:
         try:
             in_scope = scope_filter(snapshot, scope)
         except NotFound:
@@ -60,7 +60,7 @@ def cross_verify(runtime: "Runtime", scope: str | None, checks: Sequence[str], o
                 raise
             return lambda path: path.startswith(start), [], 0
         left_out = [
-            LeftOut(node_id_of(path), why) for path, why in snapshot.skipped.items() if in_scope(path)
+            UnindexedFile(node_id_of(path), why) for path, why in snapshot.skipped.items() if in_scope(path)
         ]
         return in_scope, left_out if "existence" in checks else [], sum(map(in_scope, snapshot.files_by_path))
 

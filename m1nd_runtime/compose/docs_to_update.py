@@ -28,8 +28,8 @@ def _naming(snapshot: Snapshot, node: Node) -> list[DocToUpdate]:
 
 def after_changes(snapshot: Snapshot, diff: "Diff", changes: "list[SymbolChange]") -> list[DocToUpdate]:
     """Those that name what went, and those that name what changed and were not edited with it."""
-    from m1nd_runtime.documents.drift import Drift, Kind
-    from m1nd_runtime.documents.past import Past
+    from m1nd_runtime.documents.drift import Drift, DriftKind
+    from m1nd_runtime.documents.past import FileVersions
 
     binder = snapshot.keep(Binder)
     names = {each.old.name for each in changes if each.old and each.old.name}
@@ -37,12 +37,12 @@ def after_changes(snapshot: Snapshot, diff: "Diff", changes: "list[SymbolChange]
     names |= {path.rpartition("/")[2].partition(".")[0] for path in paths} - {""}
     spelling = set(binder.library.spelling(names))
     documents = binder.library.documents(lambda path: path in spelling and not tells_of_the_past(path))
-    past = Past(snapshot.workspace.root, dict.fromkeys(diff.not_analysed) | diff.former, 0)
+    past = FileVersions(snapshot.workspace.root, dict.fromkeys(diff.not_analysed) | diff.former, 0)
     # A class changes with each of its methods, which says nothing of the sections that name the class.
     changed = {each.new.node_id for each in changes if each.old and each.new and each.new.name}
     return [
         DocToUpdate(each.file_path, each.line, each.section, each.reference, each.kind)
         for each in Drift(binder, past, lambda done, total: None).find(documents)
-        if each.kind in (Kind.GONE, Kind.SIGNATURE_CHANGED)
-        or (each.kind == Kind.CODE_CHANGED and each.target in changed)
+        if each.kind in (DriftKind.GONE, DriftKind.SIGNATURE_CHANGED)
+        or (each.kind == DriftKind.CODE_CHANGED and each.target in changed)
     ]

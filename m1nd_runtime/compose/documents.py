@@ -7,14 +7,14 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.documents.binding import Binder, Bound
+from m1nd_runtime.documents.binding import Binder, BoundReference
 from m1nd_runtime.documents.described import read_described
-from m1nd_runtime.documents.drift import Drift, Finding, Kind
+from m1nd_runtime.documents.drift import Drift, DriftFinding, DriftKind
 from m1nd_runtime.documents.library import Document, Library, tells_of_the_past
-from m1nd_runtime.documents.past import Past
+from m1nd_runtime.documents.past import FileVersions
 from m1nd_runtime.documents.providers import Provider, providers, skipped_documents
-from m1nd_runtime.documents.summary import Skipped, Summary
-from m1nd_runtime.documents.views import Binding, DocToUpdate, bindings_of, doc_to_update, sections_naming
+from m1nd_runtime.documents.summary import DocumentSummary, SkippedDocument
+from m1nd_runtime.documents.views import BindingRow, DocToUpdate, bindings_of, doc_to_update, sections_naming
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound, close_names, did_you_mean
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.graph.references import Ambiguous, find_file, find_one, members_of
@@ -25,7 +25,7 @@ from m1nd_runtime.wire import INLINE, clip
 from m1nd_runtime.workspace.git import GitFailed
 
 COMMITS = 200
-GRAVE = (Kind.GONE, Kind.MISSING, Kind.SIGNATURE_CHANGED)
+GRAVE = (DriftKind.GONE, DriftKind.MISSING, DriftKind.SIGNATURE_CHANGED)
 _SECTION = re.compile(r"(?:file::)?(?P<path>.+?)(?:::section::|#)(?P<anchor>.+)", re.DOTALL)
 _SKIPPED_SHOWN = 10
 
@@ -41,7 +41,7 @@ class SectionRow:
 
 
 @dataclass(frozen=True)
-class Resolved:
+class ResolvedDocument:
     file_path: str
     node_id: str
     format: str
@@ -54,7 +54,7 @@ class Resolved:
 @dataclass(frozen=True)
 class Bindings:
     source: str
-    bindings: list[Binding] | None
+    bindings: list[BindingRow] | None
     documented_in: list[DocToUpdate] | None
     total: int
     filtering_reason: str | None
@@ -63,7 +63,7 @@ class Bindings:
 
 @dataclass(frozen=True)
 class DriftReply:
-    findings: list[Finding]
+    findings: list[DriftFinding]
     total_findings: int
     counts: dict[str, int]
     documents_checked: int
@@ -74,9 +74,9 @@ class DriftReply:
 
 
 @dataclass(frozen=True)
-class Health:
+class ProviderHealth:
     providers: list[Provider]
-    skipped: list[Skipped]
+    skipped: list[SkippedDocument]
     total_skipped: int
     cut: Cut = field(metadata=INLINE)
 
@@ -113,11 +113,11 @@ def _find(snapshot: Snapshot, given: str) -> tuple[Document, str | None]:
     return document, parts["anchor"] if parts else None
 
 
-def _bound(snapshot: Snapshot, document: Document, anchor: str | None) -> list[Bound]:
+def _bound(snapshot: Snapshot, document: Document, anchor: str | None) -> list[BoundReference]:
     return [each for each in snapshot.keep(Binder).bind(document) if anchor in (None, each.section.anchor)]
 
 
-def resolve(snapshot: Snapshot, path: str | None, node_id: str | None, window: Window) -> Resolved:
+def resolve(snapshot: Snapshot, path: str | None, node_id: str | None, window: Window) -> ResolvedDocument:
     document, anchor = _find(snapshot, _subject(path, node_id))
     pairs = {(each.section.anchor, each.node) for each in _bound(snapshot, document, anchor) if each.node}
     counts = Counter(name for name, _ in pairs)
@@ -128,7 +128,9 @@ def resolve(snapshot: Snapshot, path: str | None, node_id: str | None, window: W
     ]
     shown, cut = fit(rows[window.offset :], len(rows), window)
     targets = len({node for _, node in pairs})
-    return Resolved(document.path, node_id_of(document.path), document.format, shown, len(rows), targets, cut)
+    return ResolvedDocument(
+        document.path, node_id_of(document.path), document.format, shown, len(rows), targets, cut
+    )
 
 
 def bindings(
@@ -162,10 +164,10 @@ def _documented_in(snapshot: Snapshot, given: str, window: Window) -> Bindings |
 
 def find_drift(
     runtime: Runtime, snapshot: Snapshot, documents: list[Document], commits: int
-) -> tuple[list[Finding], int, list[str]]:
+) -> tuple[list[DriftFinding], int, list[str]]:
     """With the number of commits that were read, and what could not be checked."""
 
-    def against(past: Past) -> list[Finding]:
+    def against(past: FileVersions) -> list[DriftFinding]:
         drift = Drift(
             snapshot.keep(Binder), past, lambda *how_far: runtime.report("Checking documents", *how_far)
         )
@@ -175,13 +177,13 @@ def find_drift(
     try:
         diff = diff_against(snapshot, None)
         uncommitted = dict.fromkeys(diff.not_analysed) | diff.former
-        past = Past(root, uncommitted, commits if diff.base.commit else 0)
+        past = FileVersions(root, uncommitted, commits if diff.base.commit else 0)
         gaps = [f"Changes before the last {commits} commits; raise max_commits."]
         return against(past), len(past.commits), gaps if len(past.commits) == commits else []
     except (GitFailed, InvalidInput, NotFound) as error:
         cause = error.cause if isinstance(error, M1ndError) else f"git failed ({error})."
         gap = f"History: {cause} Only full names and links were checked, and nothing for changes."
-        return against(Past(root, {}, 0)), 0, [gap]
+        return against(FileVersions(root, {}, 0)), 0, [gap]
 
 
 def drift(
@@ -208,13 +210,13 @@ def drift(
             gaps.append(f"{len(skipped)} skipped documents, which `document_provider_health` names.")
     found, commits_read, unseen = find_drift(runtime, snapshot, documents, commits)
     found = [each for each in found if anchor in (None, each.section)]
-    listed = [each for each in found if each.kind in (kinds or (tuple(Kind) if any(named) else GRAVE))]
+    listed = [each for each in found if each.kind in (kinds or (tuple(DriftKind) if any(named) else GRAVE))]
     shown, cut = fit(listed[window.offset :], len(listed), window)
     reason = None
     if not listed:
         reason = "No drift was found." if documents else "There is no document in this scope."
         reason = "Only other kinds were found; pass them as `kinds`." if found else reason
-    counts = {kind.value: sum(each.kind == kind for each in found) for kind in Kind}
+    counts = {kind.value: sum(each.kind == kind for each in found) for kind in DriftKind}
     return DriftReply(
         shown, len(listed), counts, len(documents), commits_read, unseen + gaps or None, reason, cut
     )
@@ -224,23 +226,23 @@ def _is_folder(snapshot: Snapshot, given: str) -> bool:
     return os.path.isdir(snapshot.workspace.root / snapshot.workspace.relative(given))
 
 
-def health(snapshot: Snapshot, window: Window) -> Health:
+def health(snapshot: Snapshot, window: Window) -> ProviderHealth:
     library = snapshot.keep(Library)
     skipped = skipped_documents(library)
     shown, cut = fit(skipped[window.offset :], len(skipped), window)
-    return Health(providers(library), shown, len(skipped), cut)
+    return ProviderHealth(providers(library), shown, len(skipped), cut)
 
 
-def summary(snapshot: Snapshot, is_wanted: Callable[[str], bool]) -> Summary:
+def summary(snapshot: Snapshot, is_wanted: Callable[[str], bool]) -> DocumentSummary:
     binder = snapshot.keep(Binder)
     documents, skipped = binder.library.documents(is_wanted), skipped_documents(binder.library, is_wanted)
     bound = sum(len({(b.section.anchor, b.node) for b in binder.bind(each) if b.node}) for each in documents)
     formats = dict(Counter(each.format for each in documents))
     sections = sum(len(each.sections) for each in documents)
-    return Summary(len(documents), formats, sections, bound, skipped[:_SKIPPED_SHOWN], len(skipped))
+    return DocumentSummary(len(documents), formats, sections, bound, skipped[:_SKIPPED_SHOWN], len(skipped))
 
 
-def described_graphs(snapshot: Snapshot, given: str) -> Summary:
+def described_graphs(snapshot: Snapshot, given: str) -> DocumentSummary:
     """A file that is named must be a graph. In a folder, other JSON is passed over."""
     in_scope, library = scope_filter(snapshot, given), snapshot.keep(Library)
     path = snapshot.workspace.relative(given)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from m1nd_runtime.federation.crossing import Crossing
-from m1nd_runtime.federation.view import View
-from m1nd_runtime.graph.references import Ambiguous, Candidate, members_of, only_one
+from m1nd_runtime.federation.crossing import CrossRepoEdge
+from m1nd_runtime.federation.view import FederatedView
+from m1nd_runtime.graph.references import Ambiguous, NodeCandidate, members_of, only_one
 from m1nd_runtime.graph.users import (
     EXACT,
     INFERRED,
@@ -23,7 +23,7 @@ from m1nd_runtime.impact.paging import Pages
 from m1nd_runtime.impact.reach import Reached, is_own_class, reach
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.languages.facts import Kind, Relation
+from m1nd_runtime.languages.facts import Relation, SymbolKind
 
 _MOST_CANDIDATES = 50
 
@@ -44,7 +44,7 @@ class _StandIn(NamedTuple):
     must_be_called: bool
 
 
-def find(view: View, reference: str) -> tuple[str, Node] | Ambiguous:
+def find(view: FederatedView, reference: str) -> tuple[str, Node] | Ambiguous:
     found = view.find(reference)
     if len(found) == 1:
         return found[0]
@@ -53,24 +53,24 @@ def find(view: View, reference: str) -> tuple[str, Node] | Ambiguous:
         assert isinstance(ambiguous, Ambiguous)
         return ambiguous
     candidates = [
-        Candidate(view.node_id(repo, node), node.line_start) for repo, node in found[:_MOST_CANDIDATES]
+        NodeCandidate(view.node_id(repo, node), node.line_start) for repo, node in found[:_MOST_CANDIDATES]
     ]
     return Ambiguous(candidates, len(found), f"{len(found)} symbols have this name. Pass one as `node_id`.")
 
 
 def impact(
-    view: View, repo: str, node: Node, question: report.Question, pages: Pages
+    view: FederatedView, repo: str, node: Node, question: report.ImpactRequest, pages: Pages
 ) -> tuple[report.Impact, list[str]]:
     snapshot = view.snapshots[repo]
     nodes = members_of(snapshot, node)
-    beyond = report.Beyond(_shown(view, repo), gaps=view.gaps)
+    beyond = report.FederatedRows(_shown(view, repo), gaps=view.gaps)
     if question.direction != "forward":
         beyond.rows += [
-            report.Row(each, False, _shown(view, holder))
+            report.ImpactRow(each, False, _shown(view, holder))
             for holder, each in _dependents(view, repo, nodes, question.max_hops)
         ]
         beyond.possible += [
-            report.Place(path, line, repo=_shown(view, holder))
+            report.UseSite(path, line, repo=_shown(view, holder))
             for holder, path, line in view.possible_users(repo, spelling_of(snapshot, node))
         ]
     if question.direction != "reverse":
@@ -80,16 +80,18 @@ def impact(
             reached = Reached(
                 each.target, 1, each.relation, each.resolution, [each.line], each.source, None, False
             )
-            beyond.rows.append(report.Row(reached, True, _shown(view, each.target_repo)))
+            beyond.rows.append(report.ImpactRow(reached, True, _shown(view, each.target_repo)))
     found, nearest = report.impact(snapshot, node, question, pages, beyond)
     return found, nearest if repo == view.home else []
 
 
-def _shown(view: View, repo: str) -> str | None:
+def _shown(view: FederatedView, repo: str) -> str | None:
     return None if repo == view.home else repo
 
 
-def _dependents(view: View, repo: str, start: list[Node], max_hops: int) -> Iterator[tuple[str, Reached]]:
+def _dependents(
+    view: FederatedView, repo: str, start: list[Node], max_hops: int
+) -> Iterator[tuple[str, Reached]]:
     """Those whose way here crosses between members, ring by ring. The member's own report has the rest."""
     seen = {(repo, node.id) for node in start}
     ring = {repo: dict.fromkeys(start, _Way(EXACT, False))}
@@ -112,9 +114,9 @@ def _dependents(view: View, repo: str, start: list[Node], max_hops: int) -> Iter
         ring = following
 
 
-def _users_abroad(view: View, repo: str, nodes: list[Node]) -> Iterator[tuple[str, Reached]]:
+def _users_abroad(view: FederatedView, repo: str, nodes: list[Node]) -> Iterator[tuple[str, Reached]]:
     stand_ins = {each.named.id: each for each in _stand_ins(view.snapshots[repo], nodes)}
-    by_user: dict[tuple[str, Node], list[Crossing]] = defaultdict(list)
+    by_user: dict[tuple[str, Node], list[CrossRepoEdge]] = defaultdict(list)
     for member, use in view.users(repo, [each.named for each in stand_ins.values()]):
         if use.relation == Relation.CALLS or not stand_ins[use.target.id].must_be_called:
             by_user[member, use.source].append(use)
@@ -141,7 +143,7 @@ def _stand_ins(snapshot: Snapshot, nodes: list[Node]) -> Iterator[_StandIn]:
     offered = {node.id: node for node in nodes if snapshot.files[node.file_id].role != Role.TEST}
     constructors = [node for node in offered.values() if constructs(snapshot, node)]
     methods = [
-        each.id for each in offered.values() if each.kind == Kind.FUNCTION and each not in constructors
+        each.id for each in offered.values() if each.kind == SymbolKind.FUNCTION and each not in constructors
     ]
     below = overridden_by(snapshot, methods)
     for base in snapshot.nodes(below).values():

@@ -2,30 +2,30 @@
 
 from collections.abc import Iterator
 
-from m1nd_runtime.federation.view import View
+from m1nd_runtime.federation.view import FederatedView
 from m1nd_runtime.graph.users import AMBIGUOUS, constructed_by, constructs
-from m1nd_runtime.impact.misfits import Fault
-from m1nd_runtime.impact.variant import Variant
-from m1nd_runtime.impact.verification import Elsewhere
+from m1nd_runtime.impact.misfits import Diagnostic
+from m1nd_runtime.impact.variant import Overlay
+from m1nd_runtime.impact.verification import FederatedChecks
 from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.languages.facts import Relation
 
 
-def effects_abroad(view: View, after: Variant, reshaped: list[Node]) -> Elsewhere:
-    broken: list[Fault] = []
+def effects_abroad(view: FederatedView, after: Overlay, reshaped: list[Node]) -> FederatedChecks:
+    broken: list[Diagnostic] = []
     risks = list(_users(view, reshaped))
     for repo, name, use in view.stranded({path: after.bindings(path) for path in after.contents}):
         message = f"`{name}` meant {use.target.node_id}, which is gone"
-        fault = Fault("dangling_use", use.source.path, use.line, message, repo)
+        fault = Diagnostic("dangling_use", use.source.path, use.line, message, repo)
         (risks if use.resolution == AMBIGUOUS else broken).append(fault)
-    return Elsewhere(broken, risks, view.gaps)
+    return FederatedChecks(broken, risks, view.gaps)
 
 
-def _users(view: View, reshaped: list[Node]) -> Iterator[Fault]:
+def _users(view: FederatedView, reshaped: list[Node]) -> Iterator[Diagnostic]:
     snapshot = view.snapshots[view.home]
     for node in reshaped:
         classes = constructed_by(snapshot, node) if constructs(snapshot, node) else []
         for repo, use in view.users(view.home, [node, *classes]):
             if use.relation == Relation.CALLS or (use.target == node and use.relation != Relation.IMPORTS):
                 message = f"this relies on the former signature of {node.label}"
-                yield Fault("possible_caller", use.source.path, use.line, message, repo)
+                yield Diagnostic("possible_caller", use.source.path, use.line, message, repo)

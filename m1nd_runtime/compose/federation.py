@@ -9,11 +9,11 @@ from typing import TypeVar
 from m1nd_runtime.compose.members import member_list, members
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import InvalidInput, M1ndError
-from m1nd_runtime.federation.discovery import Candidate, discover
+from m1nd_runtime.federation.discovery import RepositoryCandidate, discover
 from m1nd_runtime.federation.members import Member, usable_name
-from m1nd_runtime.federation.outside import Reference, outside_references
-from m1nd_runtime.federation.summary import Summary, summarise
-from m1nd_runtime.federation.view import Absent, View
+from m1nd_runtime.federation.outside import ExternalPath, outside_references
+from m1nd_runtime.federation.summary import FederationSummary, summarise
+from m1nd_runtime.federation.view import AbsentMember, FederatedView
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Snapshot
@@ -26,28 +26,28 @@ _EDGES_SHOWN = 5
 
 @dataclass(frozen=True)
 class Discovery:
-    candidates: list[Candidate]
+    candidates: list[RepositoryCandidate]
     total_candidates: int
     filtering_reason: str | None
-    federation: Summary | None
+    federation: FederationSummary | None
     next_step_hint: str | None
 
 
 @dataclass(frozen=True)
 class References:
-    references: list[Reference]
+    references: list[ExternalPath]
     total_references: int
     filtering_reason: str | None
     cut: Cut = field(metadata=INLINE)
 
 
-def read_all(runtime: Runtime, answer: Callable[[View], T]) -> T:
+def read_all(runtime: Runtime, answer: Callable[[FederatedView], T]) -> T:
     """A member that cannot be read is named in the view, and the others answer."""
     listed = members(runtime)
     home = next((each.name for each in listed if each.root is None), usable_name(runtime.workspace.root.name))
     others = [(each.name, each.root) for each in listed if each.root]
 
-    def take_in(view: View, remaining: list[tuple[str, Path]]) -> T:
+    def take_in(view: FederatedView, remaining: list[tuple[str, Path]]) -> T:
         if not remaining:
             return answer(view)
         (name, root), was_read = remaining[0], False
@@ -55,7 +55,9 @@ def read_all(runtime: Runtime, answer: Callable[[View], T]) -> T:
         def with_member(snapshot: Snapshot) -> T:
             nonlocal was_read
             was_read = True
-            return take_in(View(home, {**view.snapshots, name: snapshot}, view.absent), remaining[1:])
+            return take_in(
+                FederatedView(home, {**view.snapshots, name: snapshot}, view.absent), remaining[1:]
+            )
 
         try:
             return runtime.beside(Workspace.at(root)).read(with_member)
@@ -63,10 +65,11 @@ def read_all(runtime: Runtime, answer: Callable[[View], T]) -> T:
             if was_read:
                 raise
             return take_in(
-                View(home, view.snapshots, [*view.absent, Absent(name, root, error.cause)]), remaining[1:]
+                FederatedView(home, view.snapshots, [*view.absent, AbsentMember(name, root, error.cause)]),
+                remaining[1:],
             )
 
-    return runtime.read(lambda snapshot: take_in(View(home, {home: snapshot}), others))
+    return runtime.read(lambda snapshot: take_in(FederatedView(home, {home: snapshot}), others))
 
 
 def federate(runtime: Runtime, repos: Sequence[tuple[str, str]], *, keep_others: bool) -> None:
@@ -79,7 +82,7 @@ def federate(runtime: Runtime, repos: Sequence[tuple[str, str]], *, keep_others:
     runtime.keep(member_list).write(chosen, keep_others=keep_others)
 
 
-def summary(runtime: Runtime, window: Window, relation: str, *, with_edges: bool) -> Summary:
+def summary(runtime: Runtime, window: Window, relation: str, *, with_edges: bool) -> FederationSummary:
     return read_all(runtime, lambda view: summarise(view, window, relation, with_edges=with_edges))
 
 
@@ -113,7 +116,7 @@ def external_references(runtime: Runtime, scope: str | None, window: Window) -> 
     )
 
 
-def _references(snapshot: Snapshot, scope: str | None) -> list[Reference]:
+def _references(snapshot: Snapshot, scope: str | None) -> list[ExternalPath]:
     return list(outside_references(snapshot, scope_filter(snapshot, scope)))
 
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import InvalidInput, NotFound, StateError
 from m1nd_runtime.graph.references import find_nodes
-from m1nd_runtime.history.calibration import DEFAULT_ALPHA, Gate, Trial, calibrate
+from m1nd_runtime.history.calibration import DEFAULT_ALPHA, ConfidenceGate, Trial, calibrate
 from m1nd_runtime.index.snapshot import Node, Snapshot, node_id_of
 from m1nd_runtime.learning import hebbian
-from m1nd_runtime.learning.store import Feedback, FeedbackStore, Target, Terms
-from m1nd_runtime.retrieval.lessons import Lessons, TrustEnvelope, topic_of
-from m1nd_runtime.retrieval.seek import ECHO_CHARS, Answer, Question, answer
+from m1nd_runtime.learning.store import Feedback, FeedbackStore, FeedbackTarget, Terms
+from m1nd_runtime.retrieval.lessons import FeedbackSignals, TrustEnvelope, topic_of
+from m1nd_runtime.retrieval.seek import ECHO_CHARS, RankedMatches, SeekRequest, answer
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def feedback_store(runtime: "Runtime") -> FeedbackStore:
     return runtime.keep(_open_store)
 
 
-def lessons(runtime: "Runtime") -> Lessons | None:
+def lessons(runtime: "Runtime") -> FeedbackSignals | None:
     """None for a project without feedback, whose ranking is then untouched."""
     try:
         store = feedback_store(runtime)
@@ -75,7 +75,7 @@ def learn(
     agent: str | None,
 ) -> Learned:
     (nodes, missing), found = runtime.read(
-        lambda snapshot: (_find(snapshot, references), answer(snapshot, Question(query)))
+        lambda snapshot: (_find(snapshot, references), answer(snapshot, SeekRequest(query)))
     )
     terms = _terms(found)
     if not terms:
@@ -112,7 +112,7 @@ def forget(runtime: "Runtime", query: str | None, references: Sequence[str], eve
         )
     store, questions, targets = feedback_store(runtime), None, None
     if query:
-        terms = _terms(runtime.read(lambda snapshot: answer(snapshot, Question(query))))
+        terms = _terms(runtime.read(lambda snapshot: answer(snapshot, SeekRequest(query))))
         questions = [same.id] if (same := hebbian.same_question(store, terms)) else []
     if references:
         stored = {each.target for each in store.feedback()}
@@ -179,17 +179,17 @@ def _open_store(runtime: "Runtime") -> FeedbackStore:
     return FeedbackStore(runtime.folders.data)
 
 
-def _gate(store: FeedbackStore) -> Gate:
+def _gate(store: FeedbackStore) -> ConfidenceGate:
     trials = list(map(Trial._make, store.outcomes(_QUESTIONS_JUDGED)))
     return calibrate(trials, DEFAULT_ALPHA, _LEADS, _CONFIDENCE_LEVEL)
 
 
-def _terms(found: Answer) -> Terms:
+def _terms(found: RankedMatches) -> Terms:
     return hebbian.fingerprint(topic_of(found.ranking))
 
 
-def _target(node: Node) -> Target:
-    return Target(node.path, node.kind, node.qualified)
+def _target(node: Node) -> FeedbackTarget:
+    return FeedbackTarget(node.path, node.kind, node.qualified)
 
 
 def _find(snapshot: Snapshot, references: Sequence[str]) -> tuple[list[Node], list[str]]:

@@ -25,7 +25,7 @@ class Handshake:
 
 
 @dataclass(frozen=True)
-class Checks:
+class SelftestChecks:
     binding_fingerprint_present: bool
     graph_populated: bool
     host_surface_complete: bool
@@ -43,7 +43,7 @@ class Selftest:
     status: str
     next_action: str
     recovery_playbook: Playbook | None
-    checks: Checks
+    checks: SelftestChecks
     session_handshake: Handshake
     graph_state: GraphState
     binding_fingerprint: Fingerprint
@@ -78,7 +78,7 @@ def handshake(found: Assessment) -> Handshake:
 def selftest(found: Assessment) -> Selftest:
     is_ok = found.mode is TrustMode.FULL
     was_blocked = (found.incident.proof_state or "").lower() == "blocked"
-    checks = Checks(
+    checks = SelftestChecks(
         binding_fingerprint_present=True,
         graph_populated=found.is_populated,
         host_surface_complete=not found.surface.degraded_host_tool_surface,

@@ -13,8 +13,8 @@ from m1nd_runtime.compose.selftest import (
     Assessment,
     ContextGuard,
     Fingerprint,
-    Incident,
-    Surface,
+    HostTools,
+    ReportedFailure,
     ToolSurface,
     assess,
 )
@@ -37,7 +37,7 @@ _CAUSES = {
 
 
 @dataclass(frozen=True)
-class Freshness:
+class IndexFreshness:
     method: str
     """`inotify`, or `sweep` where every call looks at every file."""
     reason: str | None = None
@@ -66,7 +66,7 @@ class Health:
     indexing: dict[str, object] | None
     node_count: int
     edge_count: int
-    freshness: Freshness | None
+    freshness: IndexFreshness | None
     read_only: bool
     queries_processed: int
     uptime_seconds: float
@@ -92,14 +92,14 @@ class Diagnostics:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class ReplyDiagnosis:
     status: str
     trust_mode: TrustMode
     probable_causes: list[str]
     next_actions: list[str]
     warnings: list[str]
     diagnostics: Diagnostics
-    observed: Incident
+    observed: ReportedFailure
     tool_surface: ToolSurface
     context_guard: ContextGuard
     graph_state: GraphState
@@ -111,8 +111,8 @@ class Diagnosis:
     schema: str = "m1nd-doctor-v0"
 
 
-def health(runtime: Runtime, surface: Surface, tier: str, tool_count: int, *, may_build: bool) -> Health:
-    found = assess(runtime, surface, Incident(), None, may_build=may_build)
+def health(runtime: Runtime, surface: HostTools, tier: str, tool_count: int, *, may_build: bool) -> Health:
+    found = assess(runtime, surface, ReportedFailure(), None, may_build=may_build)
     server, workspace, required = runtime.caller.server, runtime.workspace, found.surface.required_tools
     return Health(
         status="ok",
@@ -137,11 +137,11 @@ def health(runtime: Runtime, surface: Surface, tier: str, tool_count: int, *, ma
     )
 
 
-def diagnose(runtime: Runtime, found: Assessment, agent_id: str | None) -> Diagnosis:
+def diagnose(runtime: Runtime, found: Assessment, agent_id: str | None) -> ReplyDiagnosis:
     server, state, seen = runtime.caller.server, found.graph_state, found.incident
     warnings = _warnings(runtime, found)
     sessions = server.active_sessions if server else []
-    return Diagnosis(
+    return ReplyDiagnosis(
         status="warn" if warnings and found.mode is TrustMode.FULL else found.mode.status,
         trust_mode=found.mode,
         probable_causes=_causes(found),
@@ -157,7 +157,7 @@ def diagnose(runtime: Runtime, found: Assessment, agent_id: str | None) -> Diagn
             found.surface.degraded_host_tool_surface,
             found.guard.wrong_workspace_binding,
         ),
-        observed=Incident(
+        observed=ReportedFailure(
             seen.tool, seen.proof_state, seen.candidates, seen.error_text and clip(seen.error_text, 300)
         ),
         tool_surface=found.surface,
@@ -205,13 +205,13 @@ def _warnings(runtime: Runtime, found: Assessment) -> list[str]:
     return warnings
 
 
-def _freshness(runtime: Runtime) -> Freshness | None:
+def _freshness(runtime: Runtime) -> IndexFreshness | None:
     if runtime.workspace.refusal:
         return None
     if not (warmth := runtime.index.warmth):
-        return Freshness("sweep")
+        return IndexFreshness("sweep")
     watcher = warmth.watcher
-    return Freshness("sweep" if watcher.problem else "inotify", watcher.problem, watcher.sweeps)
+    return IndexFreshness("sweep" if watcher.problem else "inotify", watcher.problem, watcher.sweeps)
 
 
 def _resident_bytes() -> int | None:

@@ -13,11 +13,11 @@ from m1nd_runtime.graph.references import Ambiguous, find_one
 from m1nd_runtime.impact import report
 from m1nd_runtime.impact.paging import Pages
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.memory.surfaced import SurfacedMemory
 from m1nd_runtime.wire import INLINE
 
 if TYPE_CHECKING:
-    from m1nd_runtime.federation.view import View
+    from m1nd_runtime.federation.view import FederatedView
 
 _DOCS = "docs_to_update"
 _DOC_ROWS = 6
@@ -28,11 +28,11 @@ class ImpactReply:
     impact: report.Impact = field(metadata=INLINE)
     docs_to_update: list[DocToUpdate] | None
     total_docs_to_update: int | None
-    memory_nearby: list[Surfaced] | None
+    memory_nearby: list[SurfacedMemory] | None
 
 
 def impact(
-    runtime: Runtime, reference: str, question: report.Question, pages: Pages
+    runtime: Runtime, reference: str, question: report.ImpactRequest, pages: Pages
 ) -> ImpactReply | Ambiguous:
     def answer(snapshot: Snapshot) -> ImpactReply | Ambiguous:
         node = find_one(snapshot, reference, "node_id")
@@ -40,10 +40,10 @@ def impact(
             return node
         return joined(
             sections(snapshot, node),
-            lambda own: report.impact(snapshot, node, question, own, report.Beyond()),
+            lambda own: report.impact(snapshot, node, question, own, report.FederatedRows()),
         )
 
-    def answer_for_all(view: "View") -> ImpactReply | Ambiguous:
+    def answer_for_all(view: "FederatedView") -> ImpactReply | Ambiguous:
         found = federated_impact.find(view, reference)
         if isinstance(found, Ambiguous):
             return found

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
-from m1nd_runtime.documents.summary import Summary
+from m1nd_runtime.documents.summary import DocumentSummary
 from m1nd_runtime.graph.budget import Cut, Window, page_of
 from m1nd_runtime.graph.scopes import scope_filter
-from m1nd_runtime.index.report import Changes
+from m1nd_runtime.index.report import IndexChanges
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.survey.coverage import Omission, omissions, skipped_counts
 from m1nd_runtime.wire import INLINE, no_value
@@ -28,11 +28,11 @@ class IngestResult:
     cut: Cut = field(metadata=INLINE)
     git_problem: str | None
     adapter: str = "code"
-    documents: Summary | None = None
+    documents: DocumentSummary | None = None
     mode: None = no_value()
 
 
-def ingest(snapshot: Snapshot, scope: str, window: Window, built: Changes | None = None) -> IngestResult:
+def ingest(snapshot: Snapshot, scope: str, window: Window, built: IndexChanges | None = None) -> IngestResult:
     changes = built or snapshot.changes
     in_scope = scope_filter(snapshot, scope)
     found = [each for each in omissions(snapshot) if in_scope(each.file_path)]

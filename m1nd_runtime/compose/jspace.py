@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from m1nd_runtime.compose.banks import open_bank
-from m1nd_runtime.compose.jspace_store import KEPT_DAYS, Agent, Call, Event, JspaceStore
+from m1nd_runtime.compose.jspace_store import KEPT_DAYS, AgentActivity, AgentCall, JspaceStore, LeaseEvent
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.freshness import judge
-from m1nd_runtime.memory.record import ACTIVE, ARCHIVED, FORGOTTEN, Memory, Usage
+from m1nd_runtime.memory.record import ACTIVE, ARCHIVED, FORGOTTEN, AccessStats, Memory
 from m1nd_runtime.memory.store import LIVING
 from m1nd_runtime.memory.times import DAY_MS, now_ms
 from m1nd_runtime.wire import KEEP_NULL, clip
@@ -30,7 +30,7 @@ _TEXT_CHARS = 120
 
 
 @dataclass(frozen=True)
-class Seat:
+class JspaceEntry:
     id: str
     text: str
     kind: str
@@ -42,7 +42,7 @@ class Seat:
 
 
 @dataclass(frozen=True)
-class Feedback:
+class FeedbackStatus:
     enabled: bool
     interval_seconds: float
     leased: int
@@ -50,24 +50,24 @@ class Feedback:
 
 
 @dataclass(frozen=True)
-class Overview:
-    workspace: list[Seat]
+class JspaceOverview:
+    workspace: list[JspaceEntry]
     """Highest score first. Those without a lease are the ones that would get one."""
     capacity: int
     examined: int
-    feedback: Feedback
+    feedback: FeedbackStatus
     funnel: dict[str, int]
 
 
 @dataclass(frozen=True)
-class Live:
-    events: list[Event]
+class LiveFeed:
+    events: list[LeaseEvent]
 
 
 @dataclass(frozen=True)
-class Raw:
-    calls: list[Call]
-    agents: list[Agent]
+class RawFeed:
+    calls: list[AgentCall]
+    agents: list[AgentActivity]
     calls_by_tool: dict[str, int]
 
 
@@ -83,12 +83,12 @@ def interval_seconds() -> float:
     )
 
 
-def score_of(memory: Memory, usage: Usage, now: int) -> float:
+def score_of(memory: Memory, usage: AccessStats, now: int) -> float:
     weeks = max(0, now - (memory.updated_at if memory.version > 1 else memory.created_at)) / DAY_MS / 7
     return memory.importance * (1 + usage.accesses) * (1 + len(memory.confirmed_by)) / (1 + weeks)
 
 
-def _seats(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) -> list[Seat]:
+def _seats(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) -> list[JspaceEntry]:
     """The best that are fit to be favoured, and whichever still hold a lease."""
     fit = {
         each.id: each
@@ -104,7 +104,7 @@ def _seats(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) -> lis
     worthy = [fit[each] for each in best if each not in superseded and not standings[each].is_stale]
     seated = [*held, *(each for each in worthy if each.id not in leases)][:CAPACITY]
     return [
-        Seat(
+        JspaceEntry(
             each.id,
             clip(each.label or each.text, _TEXT_CHARS),
             each.kind,
@@ -129,7 +129,7 @@ def renew_leases(runtime: Runtime) -> None:
             store.lease(ids, now := now_ms(), now + lease_ms, "it is no longer among the best")
 
 
-def feedback(runtime: Runtime, enabled: bool | None = None) -> Feedback:
+def feedback(runtime: Runtime, enabled: bool | None = None) -> FeedbackStatus:
     store = runtime.keep(JspaceStore)
     if enabled is not None:
         store.switch(enabled, now_ms())
@@ -137,10 +137,10 @@ def feedback(runtime: Runtime, enabled: bool | None = None) -> Feedback:
         renew_leases(runtime)
     loop = store.loop()
     renewed = loop.renewed_at if loop.is_on else 0
-    return Feedback(loop.is_on, interval_seconds(), len(store.leases(now_ms())), renewed or None)
+    return FeedbackStatus(loop.is_on, interval_seconds(), len(store.leases(now_ms())), renewed or None)
 
 
-def overview(runtime: Runtime) -> Overview:
+def overview(runtime: Runtime) -> JspaceOverview:
     store = runtime.keep(JspaceStore)
     with open_bank(runtime) as bank:
         leases = store.leases(bank.now)
@@ -154,20 +154,20 @@ def overview(runtime: Runtime) -> Overview:
             "memories": bank.store.count(LIVING),
             "leased": sum(seat.lease_until_ms is not None for seat in seats),
         }
-    return Overview(seats, CAPACITY, len(pool), feedback(runtime), funnel)
+    return JspaceOverview(seats, CAPACITY, len(pool), feedback(runtime), funnel)
 
 
-def live(runtime: Runtime, limit: int) -> Live:
+def live(runtime: Runtime, limit: int) -> LiveFeed:
     """A memory's own events are read from its versions, whichever process or machine made them."""
     store = runtime.keep(JspaceStore)
     with open_bank(runtime) as bank:
         changes = bank.store.changes(limit)
         events = [
-            Event(each.updated_at, _kind_of(each), each.id, f"by {each.changed_by}") for each in changes
+            LeaseEvent(each.updated_at, _kind_of(each), each.id, f"by {each.changed_by}") for each in changes
         ]
         events += store.events(bank.now, limit)
         events += [
-            Event(usage.accessed_at, "consumed", memory_id, f"recall number {usage.accesses}")
+            LeaseEvent(usage.accessed_at, "consumed", memory_id, f"recall number {usage.accesses}")
             for memory_id, usage in bank.store.usage(store.leases(bank.now)).items()
             if usage.accesses
         ]
@@ -175,7 +175,7 @@ def live(runtime: Runtime, limit: int) -> Live:
         newest = sorted(recent, key=lambda each: -each.at_ms)[:limit]
         memories = bank.store.get({each.memory_id for each in newest if each.memory_id})
     texts = {name: clip(each.label or each.text, _TEXT_CHARS) for name, each in memories.items()}
-    return Live(some([replace(each, text=texts.get(each.memory_id or "")) for each in newest], 18_000))
+    return LiveFeed(some([replace(each, text=texts.get(each.memory_id or "")) for each in newest], 18_000))
 
 
 def _kind_of(version: Memory) -> str:
@@ -190,10 +190,10 @@ def _kind_of(version: Memory) -> str:
     return "reinforced" if version.change == "confirmed" else "updated"
 
 
-def raw(runtime: Runtime, limit: int) -> Raw:
+def raw(runtime: Runtime, limit: int) -> RawFeed:
     store, now = runtime.keep(JspaceStore), now_ms()
     since = now - KEPT_DAYS * DAY_MS
-    return Raw(
+    return RawFeed(
         some(store.calls(since, limit), 13_000),
         store.agents(now - _AT_WORK_MS, 20),
         store.calls_by_tool(since),

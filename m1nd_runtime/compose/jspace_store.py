@@ -35,7 +35,7 @@ CREATE TABLE calls (
 
 
 @dataclass(frozen=True)
-class Call:
+class AgentCall:
     at_ms: int
     agent: str
     tool: str
@@ -45,7 +45,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Event:
+class LeaseEvent:
     at_ms: int
     kind: str
     memory_id: str | None
@@ -54,7 +54,7 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Agent:
+class AgentActivity:
     name: str
     calls: int
     last_tool: str
@@ -62,7 +62,7 @@ class Agent:
 
 
 @dataclass(frozen=True)
-class Loop:
+class FeedbackLoop:
     is_on: bool
     renewed_at: int
 
@@ -74,9 +74,9 @@ class JspaceStore:
     def close(self) -> None:
         self.file.close()
 
-    def loop(self) -> Loop:
+    def loop(self) -> FeedbackLoop:
         rows = self._rows("SELECT is_on, renewed_at FROM loop")
-        return Loop(bool(rows[0][0]), rows[0][1]) if rows else Loop(False, 0)
+        return FeedbackLoop(bool(rows[0][0]), rows[0][1]) if rows else FeedbackLoop(False, 0)
 
     def leases(self, now: int) -> dict[str, int]:
         """A lease ends by the clock, whether or not anything is running to end it."""
@@ -86,7 +86,7 @@ class JspaceStore:
         with self.file.write() as db:
             if self.loop().is_on != is_on:
                 db.execute("UPDATE loop SET is_on = ?, renewed_at = 0", (is_on,))
-                self.note(Event(now, "feedback", None, "switched on" if is_on else "switched off"))
+                self.note(LeaseEvent(now, "feedback", None, "switched on" if is_on else "switched off"))
             if not is_on:
                 self.lease((), now, now, "the loop was switched off")
 
@@ -95,8 +95,8 @@ class JspaceStore:
             held = self.leases(now)
             events = [
                 *self._lapsed(now),
-                *(Event(now, "left", each, why_others_left) for each in held if each not in ids),
-                *(Event(now, "entered", each, None) for each in ids if each not in held),
+                *(LeaseEvent(now, "left", each, why_others_left) for each in held if each not in ids),
+                *(LeaseEvent(now, "entered", each, None) for each in ids if each not in held),
             ]
             for event in events:
                 self.note(event)
@@ -104,43 +104,43 @@ class JspaceStore:
             db.executemany("INSERT INTO leases VALUES (?, ?)", ((each, until) for each in ids))
             db.execute("UPDATE loop SET renewed_at = ?", (now,))
 
-    def note(self, event: Event) -> None:
+    def note(self, event: LeaseEvent) -> None:
         with self.file.write() as db:
             db.execute("INSERT INTO events VALUES (?, ?, ?, ?)", astuple(event)[:4])
             db.execute("DELETE FROM events WHERE at < ?", (event.at_ms - KEPT_DAYS * DAY_MS,))
 
-    def events(self, now: int, limit: int) -> list[Event]:
+    def events(self, now: int, limit: int) -> list[LeaseEvent]:
         rows = self._rows("SELECT * FROM events ORDER BY at DESC, rowid DESC LIMIT ?", limit)
-        return [*self._lapsed(now), *(Event(*row) for row in rows)]
+        return [*self._lapsed(now), *(LeaseEvent(*row) for row in rows)]
 
-    def record(self, call: Call) -> None:
+    def record(self, call: AgentCall) -> None:
         with self.file.write(essential=False) as db:
             number = db.execute("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?)", astuple(call)).lastrowid
             if number and number % _CALLS_BETWEEN_PRUNING == 0:
                 oldest = (number - _MOST_CALLS, call.at_ms - KEPT_DAYS * DAY_MS)
                 db.execute("DELETE FROM calls WHERE number <= ? OR at < ?", oldest)
 
-    def calls(self, since: int, limit: int) -> list[Call]:
+    def calls(self, since: int, limit: int) -> list[AgentCall]:
         rows = self._rows("SELECT * FROM calls WHERE at >= ? ORDER BY number DESC LIMIT ?", since, limit)
-        return [Call(*row[1:]) for row in rows]
+        return [AgentCall(*row[1:]) for row in rows]
 
     def calls_by_tool(self, since: int) -> dict[str, int]:
         """Those that succeeded."""
         query = "SELECT tool, count(*) FROM calls WHERE at >= ? AND error IS NULL GROUP BY 1 ORDER BY 2 DESC"
         return {row[0]: row[1] for row in self._rows(query, since)}
 
-    def agents(self, since: int, limit: int) -> list[Agent]:
+    def agents(self, since: int, limit: int) -> list[AgentActivity]:
         # Beside a lone max(), SQLite takes the other columns from the row that has it.
         query = "SELECT agent, count(*), tool, max(at) FROM calls WHERE at >= ? GROUP BY 1 ORDER BY 4 DESC"
-        return [Agent(*row) for row in self._rows(f"{query} LIMIT ?", since, limit)]
+        return [AgentActivity(*row) for row in self._rows(f"{query} LIMIT ?", since, limit)]
 
     def pulse(self) -> object:
         """It differs whenever a call or an event has been added."""
         return self._rows("SELECT (SELECT max(number) FROM calls), (SELECT max(rowid) FROM events)")
 
-    def _lapsed(self, now: int) -> list[Event]:
+    def _lapsed(self, now: int) -> list[LeaseEvent]:
         rows = self._rows("SELECT * FROM leases WHERE until <= ?", now)
-        return [Event(row[1], "left", row[0], "its lease lapsed") for row in rows]
+        return [LeaseEvent(row[1], "left", row[0], "its lease lapsed") for row in rows]
 
     def _rows(self, query: str, *values: int) -> list[sqlite3.Row]:
         if not self.file.exists():

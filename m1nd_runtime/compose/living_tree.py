@@ -21,7 +21,7 @@ _SOURCE_LINE_CHARS = 1_000
 
 
 @dataclass(frozen=True)
-class Files:
+class FileTree:
     files: list[str]
     plain: list[str]
     """Those that are only text, and so have no symbols to unfold."""
@@ -54,7 +54,7 @@ class Pins:
 
 
 @dataclass(frozen=True)
-class Symbol:
+class TreeSymbol:
     id: str
     name: str
     type: str
@@ -65,12 +65,12 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Found:
-    symbols: list[Symbol]
+    symbols: list[TreeSymbol]
     total: int
 
 
 @dataclass(frozen=True)
-class Neighbour:
+class TreeNeighbour:
     id: str
     name: str
     path: str
@@ -82,24 +82,24 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    node: Symbol
+    node: TreeSymbol
     signature: str
     summary: str
     source: list[str] | None
     """A symbol's first lines."""
-    used_by: list[Neighbour]
+    used_by: list[TreeNeighbour]
     used_by_total: int
-    uses: list[Neighbour]
+    uses: list[TreeNeighbour]
     uses_total: int
-    possible: list[Neighbour]
+    possible: list[TreeNeighbour]
     possible_total: int
 
 
-def files(snapshot: Snapshot) -> Files:
+def files(snapshot: Snapshot) -> FileTree:
     unparsed = {each.id: each.path for each in snapshot.files.values() if each.language is None}
     outlined = {node.file_id for node in snapshot.nodes_in(*unparsed) if not node.is_file}
     plain = [path for file_id, path in unparsed.items() if file_id not in outlined]
-    return Files(list(snapshot.files_by_path), plain, snapshot.node_count, snapshot.edge_count)
+    return FileTree(list(snapshot.files_by_path), plain, snapshot.node_count, snapshot.edge_count)
 
 
 def pins(runtime: Runtime) -> Pins:
@@ -131,7 +131,7 @@ def pins(runtime: Runtime) -> Pins:
     return Pins(found, len(memories), total)
 
 
-def symbols(snapshot: Snapshot, reference: str) -> list[Symbol]:
+def symbols(snapshot: Snapshot, reference: str) -> list[TreeSymbol]:
     members = members_of(snapshot, find_nodes(snapshot, reference)[0])
     return [_symbol(node) for node in members if not node.is_file]
 
@@ -157,7 +157,7 @@ def neighbourhood(snapshot: Snapshot, reference: str) -> Neighbourhood:
     used_by = _across(snapshot, node, inside, [(each.source, each) for each in snapshot.edges_to(inside)])
     uses = _across(snapshot, node, inside, [(each.target, each) for each in snapshot.edges_from(inside)])
     possible = [
-        Neighbour(
+        TreeNeighbour(
             node_id_of(path),
             f"{path.rpartition('/')[2]}:{lines[0]}",
             path,
@@ -188,7 +188,7 @@ def _source(snapshot: Snapshot, node: Node) -> list[str]:
 
 def _across(
     snapshot: Snapshot, centre: Node, inside: set[int], ends: list[tuple[int, Edge]]
-) -> list[Neighbour]:
+) -> list[TreeNeighbour]:
     crossing = [(end, edge) for end, edge in ends if end not in inside and edge.relation != "contains"]
     nodes = snapshot.nodes({end for end, _ in crossing})
     groups: dict[tuple[str, str, str], list[Edge]] = {}
@@ -198,7 +198,7 @@ def _across(
         key = (node_id_of(other.path) if centre.is_file else other.node_id, name, other.path)
         groups.setdefault(key, []).append(edge)
     found = [
-        Neighbour(
+        TreeNeighbour(
             *key,
             Counter(sorted(edge.relation for edge in edges)).most_common(1)[0][0],
             min((edge.resolution for edge in edges), key=RESOLUTIONS.index),
@@ -217,5 +217,5 @@ def _across(
     )
 
 
-def _symbol(node: Node) -> Symbol:
-    return Symbol(node.node_id, node.label, node.type, node.path, node.line_start, node.line_end)
+def _symbol(node: Node) -> TreeSymbol:
+    return TreeSymbol(node.node_id, node.label, node.type, node.path, node.line_start, node.line_end)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.compose.tracking import Tracker, store_of, tracked
+from m1nd_runtime.compose.tracking import SymbolTracker, store_of, tracked
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import Window, fit
 from m1nd_runtime.investigations import locks
 from m1nd_runtime.investigations.locks import EdgeChange
 from m1nd_runtime.investigations.marks import Sighting
 from m1nd_runtime.investigations.records import Lock
-from m1nd_runtime.investigations.store import Store, new_id
+from m1nd_runtime.investigations.store import InvestigationStore, new_id
 from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.wire import wire_size
 from m1nd_runtime.workspace.worktrees import worktree_key
@@ -66,7 +66,7 @@ def create(
         raise InvalidInput("lock_create: the scope node has no radius.", "Use the scope subgraph.")
     reach = int(scope == "subgraph") if radius is None else radius
 
-    def work(store: Store, tracker: Tracker) -> Lock:
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> Lock:
         lock = Lock(new_id(Lock), agent, worktree_key(runtime.workspace), scope, reach, query)
         return store.put(locks.with_baseline(tracker, lock, locks.roots_for(tracker, lock, [*roots, *path])))
 
@@ -88,7 +88,7 @@ def diff(runtime: Runtime, lock_id: str, chars: int | None) -> LockDiff:
 
 
 def rebase(runtime: Runtime, lock_id: str) -> Locked:
-    def work(store: Store, tracker: Tracker) -> Lock:
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> Lock:
         def renewed(lock: Lock) -> Lock:
             roots = locks.surviving_roots(tracker, lock)
             if not roots:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import BindingError, M1ndError
 from m1nd_runtime.memory.stores import NOTES_FOLDER, STORE_FILE, TEAM_MARK, Stores, database_url
-from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.memory.surfaced import SurfacedMemory
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
@@ -20,7 +20,7 @@ def memories_for(
     node_ids: Iterable[str] = (),
     limit: int = 3,
     briefing: bool = False,
-) -> list[Surfaced]:
+) -> list[SurfacedMemory]:
     """Those anchored to the nodes or files, which come best first, and those that the task's words find.
 
     A `briefing` starts a piece of work: it adds boot memory, and leaves out what belongs to another branch.

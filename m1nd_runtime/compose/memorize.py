@@ -11,10 +11,10 @@ from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory import note_files, notes
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.lifecycle import enforce_cap
-from m1nd_runtime.memory.light import Claim, Note, one_line, render
+from m1nd_runtime.memory.light import Note, NoteClaim, one_line, render
 from m1nd_runtime.memory.record import ANONYMOUS
-from m1nd_runtime.memory.views import Mention
-from m1nd_runtime.memory.writing import Unresolved, unresolved
+from m1nd_runtime.memory.views import MemoryMention
+from m1nd_runtime.memory.writing import UnresolvedEvidence, unresolved
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.atomic import write_atomically
 
@@ -39,14 +39,14 @@ class Memorized:
     ingested: bool = False
     light_evidence_resolved: int = 0
     light_evidence_unresolved: int = 0
-    unresolved_evidence: list[Unresolved] | None = None
+    unresolved_evidence: list[UnresolvedEvidence] | None = None
     retired: list[str] | None = None
     """The author's earlier claims that `replace` archived."""
     kept: list[str] | None = None
     """The note's other claims, which this write did not speak of."""
     refused: list[str] | None = None
     """The stored claims that stand against weaker ones."""
-    archived: list[Mention] | None = None
+    archived: list[MemoryMention] | None = None
     redacted: bool | None = None
     reason: str | None = None
     next_action: str | None = None
@@ -60,7 +60,7 @@ class Memorized:
 def memorize(
     runtime: "Runtime",
     label: str,
-    claims: Sequence[Claim],
+    claims: Sequence[NoteClaim],
     *,
     author: str | None = None,
     state: str = "authored",

@@ -9,12 +9,12 @@ from m1nd_runtime.graph.budget import Window
 from m1nd_runtime.memory import reading, reanchoring
 from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.memory.views import Page, Row, page, rows_of
+from m1nd_runtime.memory.views import MemoryRow, Page, page, rows_of
 
 _PAGE = 30
 
 
-def record(runtime: Runtime, memory_id: str) -> reading.Detail:
+def record(runtime: Runtime, memory_id: str) -> reading.MemoryDetail:
     """With all of its text, evidence and diffs."""
     with open_bank(runtime) as bank:
         detail = reading.detail(bank, memory_id, None)
@@ -24,7 +24,7 @@ def record(runtime: Runtime, memory_id: str) -> reading.Detail:
     return replace(detail, row=replace(detail.row, evidence=standing.findings or None))
 
 
-def search_inactive(runtime: Runtime, state: str, query: str, offset: int) -> Page[Row]:
+def search_inactive(runtime: Runtime, state: str, query: str, offset: int) -> Page[MemoryRow]:
     """The retired or archived memories that hold the most of the query's words. No index has those."""
     words = set(query.casefold().split())
     with open_bank(runtime) as bank:

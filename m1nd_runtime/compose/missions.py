@@ -25,7 +25,7 @@ _LEADS = 3
 
 
 @dataclass(frozen=True)
-class Plan:
+class MissionRequest:
     repo: str
     task: str
     mode: str
@@ -42,8 +42,8 @@ class StarterMove:
 
 
 @dataclass(frozen=True)
-class Started:
-    identity: packets.Identity = field(metadata=INLINE)
+class StartedMission:
+    identity: packets.MissionHeader = field(metadata=INLINE)
     starter_moves: list[StarterMove]
     trust: dict[str, object]
     context_guard: ContextGuard
@@ -79,7 +79,7 @@ def _home_of(runtime: Runtime, mission: Mission) -> Runtime:
     return runtime.beside(Workspace(Path(repo))) if os.path.isdir(repo) else runtime
 
 
-def start(runtime: Runtime, plan: Plan, submission: Submission) -> Receipt:
+def start(runtime: Runtime, plan: MissionRequest, submission: Submission) -> Receipt:
     store = store_of(runtime)
     home = runtime.beside(worktree_for(runtime.workspace, plan.repo, "repo"))
 
@@ -91,7 +91,7 @@ def start(runtime: Runtime, plan: Plan, submission: Submission) -> Receipt:
     guard = ContextGuard(False, own_binding_kind(home.workspace), None)
     slug = "-".join(re.findall("[a-z0-9]+", plan.task[:200].lower()))[:32].rstrip("-") or "mission"
 
-    def make(now_ms: int) -> tuple[Charter, Started]:
+    def make(now_ms: int) -> tuple[Charter, StartedMission]:
         charter = Charter(
             f"msn_{now_ms}_{slug}",
             submission.agent_id,
@@ -105,7 +105,7 @@ def start(runtime: Runtime, plan: Plan, submission: Submission) -> Receipt:
             to_wire(trust.graph_state),
             to_wire(guard),
         )
-        return charter, Started(
+        return charter, StartedMission(
             packets.identity_of(Mission(charter)),
             leads or [StarterMove("audit", ".", "Nothing matches the task's words, so begin with the map.")],
             {"scope_ok": True, "graph_freshness": "current", "binding": trust.trust_mode},
@@ -131,9 +131,11 @@ def close(
 def _remember(
     runtime: Runtime, mission: Mission, claims: list[VerifiedClaim], closing: packets.Closing
 ) -> str:
-    from m1nd_runtime.compose.memorize import Claim, memorize
+    from m1nd_runtime.compose.memorize import NoteClaim, memorize
 
-    notes = [Claim(label=each.claim_id, text=each.claim, evidence=tuple(each.artifacts)) for each in claims]
+    notes = [
+        NoteClaim(label=each.claim_id, text=each.claim, evidence=tuple(each.artifacts)) for each in claims
+    ]
     # The label is the mission's own id, by which a purge finds the mission again.
     return str(memorize(runtime, mission.charter.id, notes, author=closing.agent_id, state="verified").path)
 

@@ -12,7 +12,7 @@ from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.investigations.records import Lock
 from m1nd_runtime.monitoring import alerts, baseline
-from m1nd_runtime.monitoring.alerts import Alert, Cause, News, now_ms
+from m1nd_runtime.monitoring.alerts import Alert, AlertChanges, Cause, now_ms
 from m1nd_runtime.monitoring.store import Daemon, monitor_file, read_daemon, write_daemon
 from m1nd_runtime.monitoring.switch import Switch
 from m1nd_runtime.wire import INLINE
@@ -27,7 +27,7 @@ _NO_SERVER = (
 
 
 @dataclass(frozen=True)
-class Status:
+class DaemonStatus:
     active: bool
     ticks_by_itself: bool
     note: str | None
@@ -77,7 +77,7 @@ def is_started(runtime: Runtime) -> bool:
     return read_daemon(runtime.keep(_file)).active
 
 
-def start(runtime: Runtime, watch_paths: Sequence[str], interval_ms: int) -> Status:
+def start(runtime: Runtime, watch_paths: Sequence[str], interval_ms: int) -> DaemonStatus:
     """Starting a daemon that runs changes its settings, and keeps its baseline."""
 
     def begin(snapshot: Snapshot) -> None:
@@ -97,7 +97,7 @@ def start(runtime: Runtime, watch_paths: Sequence[str], interval_ms: int) -> Sta
     return status(runtime)
 
 
-def stop(runtime: Runtime) -> Status:
+def stop(runtime: Runtime) -> DaemonStatus:
     file = runtime.keep(_file)
     if file.exists():
         with file.write() as db:
@@ -107,13 +107,13 @@ def stop(runtime: Runtime) -> Status:
     return status(runtime)
 
 
-def status(runtime: Runtime) -> Status:
+def status(runtime: Runtime) -> DaemonStatus:
     daemon, stored = read_daemon(runtime.keep(_file)), _stored(runtime, include_acked=True)
     switch = _switch(runtime)
     # A server that answers this call takes the daemon up right after it.
     is_served = bool(runtime.caller.server and not runtime.read_only and switch.interval_ms())
     ticks = daemon.active and (is_served or switch.is_claimed())
-    return Status(
+    return DaemonStatus(
         daemon.active,
         ticks,
         _NO_SERVER if daemon.active and not ticks else None,
@@ -183,7 +183,7 @@ def after_learning(runtime: Runtime) -> None:
             return
         from m1nd_runtime.compose.causes import lock_changes
 
-        news = News()
+        news = AlertChanges()
         with runtime.keep(_file).write() as db:
             found = runtime.read(lambda snapshot: list(lock_changes(runtime, snapshot, "on_learn")))
             alerts.settle(db, alerts.LOCK_CHANGED, found, news)
@@ -196,11 +196,11 @@ def after_learning(runtime: Runtime) -> None:
 def _tick(runtime: Runtime, snapshot: Snapshot, db: sqlite3.Connection, daemon: Daemon) -> Tick:
     from m1nd_runtime.compose import causes
     from m1nd_runtime.impact.changes import moved_files
-    from m1nd_runtime.impact.variant import Variant
+    from m1nd_runtime.impact.variant import Overlay
 
     step = baseline.advance(db, snapshot, runtime.index.digests(snapshot.files_by_path))
     is_first, old = not daemon.tick_count, daemon.old_violations
-    news, not_checked = News(), {}
+    news, not_checked = AlertChanges(), {}
     is_watched = _watched(snapshot, daemon.watch_paths)
 
     def check(kind: str, find: Callable[[], Iterable[Cause]]) -> None:
@@ -226,7 +226,7 @@ def _tick(runtime: Runtime, snapshot: Snapshot, db: sqlite3.Connection, daemon: 
         nonlocal old
         if old:
             old = causes.violations_moved(
-                old, moved_files(Variant(snapshot, step.former), Variant(snapshot, {}))
+                old, moved_files(Overlay(snapshot, step.former), Overlay(snapshot, {}))
             )
         found = causes.violations(snapshot)
         present = {each.key for each in found}

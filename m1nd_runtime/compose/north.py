@@ -4,10 +4,17 @@ from dataclasses import dataclass, replace
 
 from m1nd_runtime.compose.feedback import lessons
 from m1nd_runtime.compose.memories import memories_for
-from m1nd_runtime.compose.orient import Anchor, FocusNode, Orientation, SuggestedCall, orient
+from m1nd_runtime.compose.orient import CentralNode, FocusNode, Orientation, SuggestedCall, orient
 from m1nd_runtime.compose.playbook import Playbook, playbook
 from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.compose.selftest import Assessment, Fingerprint, Incident, Surface, assess, fingerprint
+from m1nd_runtime.compose.selftest import (
+    Assessment,
+    Fingerprint,
+    HostTools,
+    ReportedFailure,
+    assess,
+    fingerprint,
+)
 from m1nd_runtime.compose.trust import (
     GraphState,
     Trust,
@@ -19,7 +26,7 @@ from m1nd_runtime.compose.trust import (
 )
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.limits import CHARS_PER_TOKEN, REPLY_CHARS
-from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.memory.surfaced import SurfacedMemory
 from m1nd_runtime.retrieval.seek import ECHO_CHARS
 from m1nd_runtime.retrieval.sufficiency import Sufficiency
 from m1nd_runtime.wire import clip, wire_size
@@ -45,7 +52,7 @@ class BindingSummary:
 
 
 @dataclass(frozen=True)
-class Nearby:
+class NearbyMemory:
     """Points at one of the packet's memories that is anchored to code."""
 
     id: str
@@ -55,10 +62,10 @@ class Nearby:
 
 
 @dataclass(frozen=True)
-class Context:
+class NorthContext:
     focus_nodes: list[FocusNode]
-    anchors: list[Anchor]
-    memory_nearby: list[Nearby]
+    anchors: list[CentralNode]
+    memory_nearby: list[NearbyMemory]
     total_matches: int
 
 
@@ -66,8 +73,8 @@ class Context:
 class NorthPacket:
     next_move: str
     next_call: SuggestedCall | None
-    context: Context | None
-    memory: list[Surfaced]
+    context: NorthContext | None
+    memory: list[SurfacedMemory]
     sufficiency: Sufficiency | None
     honest_gaps: list[str]
     binding: BindingSummary
@@ -96,7 +103,7 @@ def north(
         return _within(packet, _DEFAULT_CHARS if top_k <= DEFAULT_TOP_K and not verbose else REPLY_CHARS)
 
     found = None if find_mismatch(runtime, scope) else with_trust(runtime, gather, may_build=True)
-    return found or _blocked(assess(runtime, Surface(), Incident(), scope), task)
+    return found or _blocked(assess(runtime, HostTools(), ReportedFailure(), scope), task)
 
 
 def _packet(
@@ -118,11 +125,11 @@ def _packet(
     return NorthPacket(
         next_move=_next_move(found),
         next_call=found.suggested_first_calls[0],
-        context=Context(
+        context=NorthContext(
             found.focus_nodes,
             found.anchors[:_ANCHORS],
             [
-                Nearby(each.id, clip(each.claim, 80), each.anchored_to, each.evidence_fresh)
+                NearbyMemory(each.id, clip(each.claim, 80), each.anchored_to, each.evidence_fresh)
                 for each in memory
                 if each.anchored_to
             ][:3],

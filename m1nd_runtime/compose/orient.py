@@ -10,10 +10,10 @@ from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph.pagerank import pagerank
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.memory.surfaced import SurfacedMemory
 from m1nd_runtime.retrieval.densest import densest_lines
-from m1nd_runtime.retrieval.lessons import Lessons
-from m1nd_runtime.retrieval.seek import ECHO_CHARS, Question, answer
+from m1nd_runtime.retrieval.lessons import FeedbackSignals
+from m1nd_runtime.retrieval.seek import ECHO_CHARS, SeekRequest, answer
 from m1nd_runtime.retrieval.sufficiency import Sufficiency, judge_sufficiency
 from m1nd_runtime.survey.centrality import central_symbols
 from m1nd_runtime.wire import clip
@@ -40,7 +40,7 @@ class FocusNode:
 
 
 @dataclass(frozen=True)
-class Anchor:
+class CentralNode:
     node_id: str
     label: str
     pagerank: float
@@ -55,7 +55,7 @@ class SuggestedCall:
 @dataclass(frozen=True)
 class Orientation:
     focus_nodes: list[FocusNode]
-    anchors: list[Anchor]
+    anchors: list[CentralNode]
     """The top-level definitions with the highest PageRank in the focus nodes' files."""
     suggested_first_calls: list[SuggestedCall]
     sufficiency: Sufficiency
@@ -65,7 +65,7 @@ class Orientation:
     matched_only: str | None
     total_matches: int
     task: str
-    memory_nearby: list[Surfaced] | None = None
+    memory_nearby: list[SurfacedMemory] | None = None
 
 
 def orientation(runtime: Runtime, task: str, scope: str | None, top_k: int) -> Orientation:
@@ -84,7 +84,7 @@ def orient(
     task: str,
     scope: str | None,
     top_k: int,
-    learned: Lessons | None = None,
+    learned: FeedbackSignals | None = None,
     *,
     is_brief: bool = False,
 ) -> Orientation:
@@ -111,7 +111,7 @@ def orient(
         ]
         why_empty = None if ranked else "No definitions were parsed here. `audit` gives the layout."
     else:
-        found = answer(snapshot, Question(task, scope), learned)
+        found = answer(snapshot, SeekRequest(task, scope), learned)
         ranked = [
             focus_node(each.node, (each.line_start, each.line_end), each.score, each.why)
             for each in found.findings
@@ -137,7 +137,7 @@ def orient(
     calls = [SuggestedCall("surgical_context_v2", {"symbol": node.node_id}) for node in shown[:2]]
     return Orientation(
         focus_nodes=shown,
-        anchors=[Anchor(node.node_id, node.label, ranks[node.id]) for node in anchors],
+        anchors=[CentralNode(node.node_id, node.label, ranks[node.id]) for node in anchors],
         suggested_first_calls=[SuggestedCall("audit", {}), *calls[:1]] if is_broad or not shown else calls,
         sufficiency=judge_sufficiency(
             [node.activation for node in ranked], len(shown), is_partial=bool(subject)

@@ -6,7 +6,7 @@ from m1nd_runtime.graph.budget import fit_lines
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.retrieval.breadth import asks_for_a_map, topic_words
-from m1nd_runtime.survey.audit import Report
+from m1nd_runtime.survey.audit import AuditReport
 from m1nd_runtime.survey.identity import describe
 from m1nd_runtime.survey.markdown import render_markdown
 from m1nd_runtime.wire import INLINE, wire_size
@@ -14,7 +14,7 @@ from m1nd_runtime.wire import INLINE, wire_size
 
 @dataclass(frozen=True)
 class JsonAudit:
-    report: Report = field(metadata=INLINE)
+    report: AuditReport = field(metadata=INLINE)
     report_format: str = "json"
 
 
@@ -22,12 +22,12 @@ class JsonAudit:
 class MarkdownAudit:
     report_markdown: str
     truncated: bool
-    report: Report | None
+    report: AuditReport | None
     """Left out where it does not fit beside the text."""
     report_format: str = "markdown"
 
 
-def present_audit(report: Report, *, as_json: bool, chars: int | None) -> JsonAudit | MarkdownAudit:
+def present_audit(report: AuditReport, *, as_json: bool, chars: int | None) -> JsonAudit | MarkdownAudit:
     """JSON cannot be cut and stay valid, so a report that is over the caller's limit comes as text."""
     if as_json and (chars is None or wire_size(report) <= chars):
         return JsonAudit(report)

@@ -6,16 +6,16 @@ from typing import TypeVar
 
 from m1nd_runtime.compose.memories import memories_for
 from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.compose.tracking import Tracker, store_of, tracked
+from m1nd_runtime.compose.tracking import SymbolTracker, store_of, tracked
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.index.snapshot import node_id_of
 from m1nd_runtime.investigations import targets, walks
 from m1nd_runtime.investigations.marks import id_now
-from m1nd_runtime.investigations.records import Walk
-from m1nd_runtime.investigations.store import Store
+from m1nd_runtime.investigations.records import Perspective
+from m1nd_runtime.investigations.store import InvestigationStore
 from m1nd_runtime.investigations.targets import Affinity, Details
-from m1nd_runtime.investigations.walks import Choice, Listed, Position
-from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.investigations.walks import PerspectiveRow, Position, RouteChoice
+from m1nd_runtime.memory.surfaced import SurfacedMemory
 from m1nd_runtime.wire import INLINE
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Inspected:
     details: Details = field(metadata=INLINE)
-    memory_nearby: list[Surfaced] | None
+    memory_nearby: list[SurfacedMemory] | None
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Affinities:
 
 @dataclass(frozen=True)
 class Open:
-    perspectives: list[Listed]
+    perspectives: list[PerspectiveRow]
     total: int
     cut: Cut = field(metadata=INLINE)
 
@@ -49,11 +49,11 @@ class Closed:
 
 
 def at(runtime: Runtime, walk_id: str, look: Callable[[Position], T]) -> T:
-    walk = store_of(runtime).get(Walk, walk_id)
+    walk = store_of(runtime).get(Perspective, walk_id)
     return tracked(runtime, lambda _, tracker: look(Position(tracker, walk)))
 
 
-def inspect(runtime: Runtime, walk_id: str, choice: Choice) -> Inspected:
+def inspect(runtime: Runtime, walk_id: str, choice: RouteChoice) -> Inspected:
     def look(position: Position) -> Inspected:
         step = position.choose(choice)
         nearby = memories_for(runtime, node_ids=[step.node.node_id])
@@ -62,7 +62,7 @@ def inspect(runtime: Runtime, walk_id: str, choice: Choice) -> Inspected:
     return at(runtime, walk_id, look)
 
 
-def affinity(runtime: Runtime, walk_id: str, choice: Choice) -> Affinities:
+def affinity(runtime: Runtime, walk_id: str, choice: RouteChoice) -> Affinities:
     from m1nd_runtime.compose.cochange import left_out
 
     def look(position: Position) -> Affinities:
@@ -83,8 +83,8 @@ def affinity(runtime: Runtime, walk_id: str, choice: Choice) -> Affinities:
 
 
 def open_walks(runtime: Runtime, agent: str, window: Window) -> Open:
-    def look(store: Store, tracker: Tracker) -> Open:
-        own = [walk for walk in store.all(Walk) if walk.agent_id == agent]
+    def look(store: InvestigationStore, tracker: SymbolTracker) -> Open:
+        own = [walk for walk in store.all(Perspective) if walk.agent_id == agent]
         shown = own[window.offset : window.end]
         places = tracker.locate(walk.path[-1] for walk in shown if walk.path)
         rows = (
@@ -98,4 +98,4 @@ def open_walks(runtime: Runtime, agent: str, window: Window) -> Open:
 
 
 def close(runtime: Runtime, walk_id: str) -> Closed:
-    return Closed(store_of(runtime).remove(Walk, walk_id).id)
+    return Closed(store_of(runtime).remove(Perspective, walk_id).id)

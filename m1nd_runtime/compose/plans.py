@@ -4,23 +4,23 @@ from m1nd_runtime.compose.cochange import left_out
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.impact.paging import Pages
-from m1nd_runtime.impact.plan import INFO, WARNING, Action, Gap, Plan, Verdict
+from m1nd_runtime.impact.plan import INFO, WARNING, PlanChecker, PlanGap, PlannedEdit, PlanVerdict
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
 
 
 def validate_plan(
     runtime: Runtime,
-    actions: list[Action],
+    actions: list[PlannedEdit],
     scope: str | None,
     offset: int,
     *,
     with_tests: bool,
     with_risk: bool,
-) -> Verdict:
-    def answer(snapshot: Snapshot) -> Verdict:
-        plan = Plan(snapshot, actions)
+) -> PlanVerdict:
+    def answer(snapshot: Snapshot) -> PlanVerdict:
+        plan = PlanChecker(snapshot, actions)
         habits = [
-            Gap(
+            PlanGap(
                 each.file_path,
                 node_id_of(each.file_path),
                 None,

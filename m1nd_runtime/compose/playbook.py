@@ -18,7 +18,7 @@ PROJECT_PLACEHOLDER = "<the project's absolute path>"
 
 
 @dataclass(frozen=True)
-class Step:
+class PlaybookStep:
     id: str
     action: str
     reason: str
@@ -34,7 +34,7 @@ class Playbook:
     status: str
     next_action: str
     recovery_goal: str
-    steps: list[Step]
+    steps: list[PlaybookStep]
     input_trust_mode: str | None = None
     context_guard: ContextGuard | None = None
     tool_surface: ToolSurface | None = None
@@ -50,7 +50,7 @@ def playbook(found: Assessment, mode: TrustMode | None = None) -> Playbook:
     return Playbook(mode, mode.status, NEXT_ACTIONS[mode], goal, steps)
 
 
-def _plan(found: Assessment, mode: TrustMode) -> tuple[str, list[Step]]:
+def _plan(found: Assessment, mode: TrustMode) -> tuple[str, list[PlaybookStep]]:
     if mode is TrustMode.FULL:
         return "Nothing needs repair.", [_partial_binding(found) or _START]
     if mode is TrustMode.DEGRADED_HOST:
@@ -64,39 +64,46 @@ def _plan(found: Assessment, mode: TrustMode) -> tuple[str, list[Step]]:
     if mode is TrustMode.ORIENTATION_ONLY:
         return "Bind a project; this host shows no tool that could.", [bind, _confirm()]
     if found.is_unbound:
-        name = Step("ingest", "Name your project.", reason, "ingest", {"path": PROJECT_PLACEHOLDER})
+        name = PlaybookStep("ingest", "Name your project.", reason, "ingest", {"path": PROJECT_PLACEHOLDER})
         return "Bind a project.", [name, _confirm()]
-    return "Get a whole index.", [Step("ingest", "Wait for the index.", reason, "ingest", {}), _confirm()]
+    return "Get a whole index.", [
+        PlaybookStep("ingest", "Wait for the index.", reason, "ingest", {}),
+        _confirm(),
+    ]
 
 
-_START = Step("proceed", "Call north with your task.", "The index is current and covers your workspace.")
+_START = PlaybookStep(
+    "proceed", "Call north with your task.", "The index is current and covers your workspace."
+)
 
 
-def _confirm(**arguments: object) -> Step:
-    return Step("confirm", "Check trust again.", "It should say full_trust.", "trust_selftest", arguments)
+def _confirm(**arguments: object) -> PlaybookStep:
+    return PlaybookStep(
+        "confirm", "Check trust again.", "It should say full_trust.", "trust_selftest", arguments
+    )
 
 
-def _set_root(root: str, reason: str) -> Step:
+def _set_root(root: str, reason: str) -> PlaybookStep:
     action = f"Set M1ND_WORKSPACE_ROOT to {root} in the host's entry for m1nd, and restart that server."
-    return Step("rebind_host", action, reason, env={"M1ND_WORKSPACE_ROOT": root})
+    return PlaybookStep("rebind_host", action, reason, env={"M1ND_WORKSPACE_ROOT": root})
 
 
-def _partial_binding(found: Assessment) -> Step | None:
+def _partial_binding(found: Assessment) -> PlaybookStep | None:
     if found.guard.binding_kind == "full_repo_binding":
         return None
     reason = f"Only {found.fingerprint.ingest_roots[0]} is indexed." if found.fingerprint.ingest_roots else ""
-    return Step("widen", "To ask about the whole repository, pass its folder as `root`.", reason)
+    return PlaybookStep("widen", "To ask about the whole repository, pass its folder as `root`.", reason)
 
 
-def _refresh_host(found: Assessment) -> list[Step]:
+def _refresh_host(found: Assessment) -> list[PlaybookStep]:
     hidden = ", ".join(found.surface.missing_required_tools) or "some tools"
     steps = [
-        Step(
+        PlaybookStep(
             "refresh_host",
             "Reconnect m1nd in the host, and check its tool filter and its limit on the number of tools.",
             f"The server lists {hidden}, but the host hides that. Meanwhile run_tool reaches every tool.",
         ),
-        Step(
+        PlaybookStep(
             "shorten_list",
             "If the host has too many tools, set M1ND_TOOL_TIER to core and restart the server.",
             "That lists eight.",
@@ -106,30 +113,30 @@ def _refresh_host(found: Assessment) -> list[Step]:
     return [*steps, _confirm()]
 
 
-def _rebind(mismatch: Mismatch | None) -> list[Step]:
+def _rebind(mismatch: Mismatch | None) -> list[PlaybookStep]:
     if mismatch is None:
         ask = "Call this again with your project's absolute path as `scope`."
-        return [Step("name_workspace", ask, "No mismatch shows without it."), _confirm()]
+        return [PlaybookStep("name_workspace", ask, "No mismatch shows without it."), _confirm()]
     root, scope = str(mismatch.requested_workspace_hint), str(mismatch.requested_scope)
     if mismatch.is_same_repository:
-        use = Step("use_root", mismatch.suggested_fix, mismatch.message, "ingest", {"root": root})
+        use = PlaybookStep("use_root", mismatch.suggested_fix, mismatch.message, "ingest", {"root": root})
         return [use, _confirm(root=root, scope=scope)]
     command = shlex.join(["m1nd", "agent", "first-minute", "--repo", root])
-    bypass = Step("use_cli", f"Meanwhile, run: {command}", "The command line needs no server.")
+    bypass = PlaybookStep("use_cli", f"Meanwhile, run: {command}", "The command line needs no server.")
     return [_set_root(root, mismatch.message), bypass, _confirm(scope=scope)]
 
 
-def _diagnose(found: Assessment) -> list[Step]:
+def _diagnose(found: Assessment) -> list[PlaybookStep]:
     seen = {"observed_tool": found.incident.tool, "observed_proof_state": found.incident.proof_state}
     return [
-        Step(
+        PlaybookStep(
             "doctor",
             "Get the probable causes.",
             "The graph is filled, yet a call was blocked.",
             "doctor",
             {name: value for name, value in seen.items() if value},
         ),
-        Step(
+        PlaybookStep(
             "reload",
             "Check every file again.",
             "This drops what the server holds in memory.",

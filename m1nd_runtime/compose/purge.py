@@ -15,7 +15,7 @@ from m1nd_runtime.memory.bank import SHORTEST_PREFIX, Bank
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.store import PURGED
 from m1nd_runtime.memory.stores import DATABASE_VARIABLE, STORE_FILE, TEAM_MARK
-from m1nd_runtime.memory.views import Mention, mention
+from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.missions.store import MissionStore
 from m1nd_runtime.workspace.compaction import compact
@@ -24,13 +24,13 @@ from m1nd_runtime.workspace.compaction import compact
 @dataclass(frozen=True)
 class Purged:
     dry_run: bool
-    memories: list[Mention]
+    memories: list[MemoryMention]
     versions: int
     links: int
     vectors: int
     stores: list[str]
     files: list[str]
-    also_in: list[Mention]
+    also_in: list[MemoryMention]
     """Other memories that hold its text. They are somebody's own, so they stay."""
     still_in: list[str]
     """The files in which its text was found afterwards."""

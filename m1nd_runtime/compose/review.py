@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from m1nd_runtime.compose.architecture import Violation, check_architecture
-from m1nd_runtime.compose.cochange import LeftOut, left_out
+from m1nd_runtime.compose.cochange import MissedCochange, left_out
 from m1nd_runtime.compose.docs_to_update import after_changes
 from m1nd_runtime.compose.memories import memories_for
 from m1nd_runtime.compose.runtime import Runtime
@@ -12,7 +12,7 @@ from m1nd_runtime.impact.diff import diff_against
 from m1nd_runtime.impact.paging import Pages
 from m1nd_runtime.impact.review import Review, Reviewer
 from m1nd_runtime.index.snapshot import Snapshot
-from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.memory.surfaced import SurfacedMemory
 from m1nd_runtime.wire import INLINE
 
 _MEMORIES = 10
@@ -27,8 +27,8 @@ class ReviewReply:
     architecture_violations: list[Violation] | None
     manifest_change: str | None
     docs_to_update: list[DocToUpdate] | None
-    usually_changed_too: list[LeftOut] | None
-    memories: list[Surfaced] | None
+    usually_changed_too: list[MissedCochange] | None
+    memories: list[SurfacedMemory] | None
 
 
 def review_changes(runtime: Runtime, since: str | None, pages: Pages) -> ReviewReply:

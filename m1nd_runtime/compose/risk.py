@@ -7,23 +7,23 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.compose.commits import history_of
-from m1nd_runtime.compose.track_record import Record, whole_file
+from m1nd_runtime.compose.track_record import TrackRecord, whole_file
 from m1nd_runtime.graph.budget import Cut, Window, page_of
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.history.period import Period, widen
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
-from m1nd_runtime.languages.facts import Kind
+from m1nd_runtime.languages.facts import SymbolKind
 from m1nd_runtime.learning.panoramic import RiskyModule, rank_modules
-from m1nd_runtime.learning.store import Target
+from m1nd_runtime.learning.store import FeedbackTarget
 from m1nd_runtime.learning.tremor import Tremor, tremor_of
-from m1nd_runtime.learning.trust import NO_EVIDENCE, Event, TrustRow, trust_row
+from m1nd_runtime.learning.trust import NO_EVIDENCE, TrustEvent, TrustRow, trust_row
 from m1nd_runtime.wire import INLINE
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
 
-_KINDS = {"file": Kind.FILE, "function": Kind.FUNCTION, "class": Kind.CLASS}
+_KINDS = {"file": SymbolKind.FILE, "function": SymbolKind.FUNCTION, "class": SymbolKind.CLASS}
 _ORDERS: dict[str, Callable[[TrustRow], float]] = {
     "trust_asc": lambda row: row.trust_score or 0.0,
     "trust_desc": lambda row: -(row.trust_score or 0.0),
@@ -88,10 +88,10 @@ def trust(
     risk_cap: float,
 ) -> TrustReport:
     history = history_of(runtime)
-    record, now = Record(runtime, history), time.time()
+    record, now = TrackRecord(runtime, history), time.time()
     targets = _targets(snapshot, scope, node_filter)
 
-    def row(target: Target, events: list[Event]) -> TrustRow:
+    def row(target: FeedbackTarget, events: list[TrustEvent]) -> TrustRow:
         return trust_row(
             *_named(target), events, record.present, now, half_life_days=half_life_days, risk_cap=risk_cap
         )
@@ -136,7 +136,7 @@ def tremor(
 
     def report(period: Period) -> TremorReport:
         history = history_of(runtime, period)
-        record, now = Record(runtime, history), time.time()
+        record, now = TrackRecord(runtime, history), time.time()
         times = [event.time for events in record.events.values() for event in events]
         # A half of the window that lies before the project began, or after it ended, would be no lull.
         start = max(period.start, min(times, default=0.0))
@@ -187,8 +187,8 @@ def tremor(
 
 def panoramic(runtime: "Runtime", snapshot: Snapshot, scope: str | None, window: Window) -> Panorama:
     history = history_of(runtime)
-    record = Record(runtime, history)
-    events = {target.path: each for target, each in record.events.items() if target.kind == Kind.FILE}
+    record = TrackRecord(runtime, history)
+    events = {target.path: each for target, each in record.events.items() if target.kind == SymbolKind.FILE}
     ranked = rank_modules(snapshot, events, record.present, scope_filter(snapshot, scope))
     shown, cut = page_of(ranked, window)
     why_empty = None if ranked else f"There are no source files in {scope or 'the workspace'}."
@@ -200,17 +200,17 @@ def panoramic(runtime: "Runtime", snapshot: Snapshot, scope: str | None, window:
     return Panorama(shown, why_empty, len(ranked), note, cut)
 
 
-def _named(target: Target) -> tuple[str, str]:
+def _named(target: FeedbackTarget) -> tuple[str, str]:
     return node_id_of(*target), target.qualified or target.path
 
 
-def _targets(snapshot: Snapshot, scope: str, node_filter: str | None) -> list[Target]:
+def _targets(snapshot: Snapshot, scope: str, node_filter: str | None) -> list[FeedbackTarget]:
     """Code, and any other file that the filter picks. A changelog is in every fix, and is not at fault."""
     code = {file.path for file in snapshot.files.values() if file.role == Role.SOURCE}
-    targets: Iterable[Target] = map(whole_file, snapshot.files_by_path)
+    targets: Iterable[FeedbackTarget] = map(whole_file, snapshot.files_by_path)
     if scope != "file":
         nodes = (node for node in snapshot.all_nodes() if scope == "all" or node.kind == _KINDS[scope])
-        targets = (Target(node.path, node.kind, node.qualified) for node in nodes)
+        targets = (FeedbackTarget(node.path, node.kind, node.qualified) for node in nodes)
     if node_filter:
         return [target for target in targets if node_filter in node_id_of(*target)]
     return [target for target in targets if target.path in code]

@@ -125,10 +125,12 @@ class Runtime:
             read_only_cache=folders.read_only_cache,
         )
         if self._stays_warm:
-            from m1nd_runtime.index.warm import Warmth
+            from m1nd_runtime.index.warm import SnapshotCache
             from m1nd_runtime.workspace.watcher import Watcher
 
-            index.warmth = Warmth(Watcher(self.workspace, excluded), lambda: self.caller.is_cancelled())
+            index.warmth = SnapshotCache(
+                Watcher(self.workspace, excluded), lambda: self.caller.is_cancelled()
+            )
         return index
 
     def read(self, answer: Callable[[Snapshot], T]) -> T:

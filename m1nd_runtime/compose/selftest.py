@@ -25,7 +25,7 @@ TRUST_TOOLS = ("health", "trust_selftest", "recovery_playbook", "doctor", "inges
 
 
 @dataclass(frozen=True)
-class Surface:
+class HostTools:
     """The tools that this server lists, and those that the caller says its host shows."""
 
     listed: Collection[str] = ()
@@ -35,7 +35,7 @@ class Surface:
 
 
 @dataclass(frozen=True)
-class Incident:
+class ReportedFailure:
     """A reply that made the caller doubt."""
 
     tool: str | None = None
@@ -91,7 +91,7 @@ class Assessment:
     fingerprint: Fingerprint
     guard: ContextGuard
     surface: ToolSurface
-    incident: Incident
+    incident: ReportedFailure
     can_ingest: bool
     is_unbound: bool
 
@@ -101,7 +101,12 @@ class Assessment:
 
 
 def assess(
-    runtime: Runtime, surface: Surface, incident: Incident, scope: str | None, *, may_build: bool = True
+    runtime: Runtime,
+    surface: HostTools,
+    incident: ReportedFailure,
+    scope: str | None,
+    *,
+    may_build: bool = True,
 ) -> Assessment:
     mismatch = find_mismatch(runtime, scope)
     trust = check_trust(runtime, may_build=may_build and mismatch is None)
@@ -148,7 +153,7 @@ def fingerprint(runtime: Runtime, state: GraphState) -> Fingerprint:
     )
 
 
-def _shown(surface: Surface) -> set[str]:
+def _shown(surface: HostTools) -> set[str]:
     def ours(names: tuple[str, ...]) -> set[str]:
         """Hosts put the server's name in front, as in `mcp__m1nd__seek`."""
         return {name.rpartition("m1nd")[2].lstrip("_-./:") for name in names}
@@ -156,7 +161,7 @@ def _shown(surface: Surface) -> set[str]:
     return (ours(surface.available) or set(surface.listed)) - ours(surface.missing)
 
 
-def _tool_surface(surface: Surface, shown: set[str]) -> ToolSurface:
+def _tool_surface(surface: HostTools, shown: set[str]) -> ToolSurface:
     # A tool that this server left out of its list is no fault of the host's.
     required = [name for name in TRUST_TOOLS if name in surface.listed]
     missing = [name for name in required if name not in shown]

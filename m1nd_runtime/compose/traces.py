@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from m1nd_runtime.compose.cochange import LeftOut, left_out
+from m1nd_runtime.compose.cochange import MissedCochange, left_out
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph.budget import Window
-from m1nd_runtime.impact.trace import Diagnosis, diagnose
+from m1nd_runtime.impact.trace import TraceDiagnosis, diagnose
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.wire import INLINE
 
@@ -14,8 +14,8 @@ _CO_CHANGES = 3
 
 @dataclass(frozen=True)
 class TraceReply:
-    diagnosis: Diagnosis = field(metadata=INLINE)
-    co_change_suspects: list[LeftOut]
+    diagnosis: TraceDiagnosis = field(metadata=INLINE)
+    co_change_suspects: list[MissedCochange]
 
 
 def trace(

@@ -9,29 +9,33 @@ from m1nd_runtime.compose.feedback import feedback_store
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.history.commits import History
 from m1nd_runtime.history.period import Period
-from m1nd_runtime.languages.facts import Kind
-from m1nd_runtime.learning.store import Target, Verdict
+from m1nd_runtime.languages.facts import SymbolKind
+from m1nd_runtime.learning.store import FeedbackTarget, FeedbackVerdict
 from m1nd_runtime.learning.tremor import tremor_of
-from m1nd_runtime.learning.trust import NO_EVIDENCE, Event, Sign, Trust, judge
+from m1nd_runtime.learning.trust import NO_EVIDENCE, Sign, TrustEvent, TrustScore, judge
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
 
-_SIGNS = {Verdict.CORRECT: Sign.DEFECT, Verdict.WRONG: Sign.FALSE_ALARM, Verdict.PARTIAL: Sign.PARTIAL}
+_SIGNS = {
+    FeedbackVerdict.CORRECT: Sign.DEFECT,
+    FeedbackVerdict.WRONG: Sign.FALSE_ALARM,
+    FeedbackVerdict.PARTIAL: Sign.PARTIAL,
+}
 _VELOCITY_WEEKS = 90 / 7
 
 
-class Record:
+class TrackRecord:
     """What has happened to each node. Commits speak of files; feedback of a node and of its file."""
 
     def __init__(
         self, runtime: "Runtime | None", history: History, paths: Collection[str] | None = None
     ) -> None:
-        self.events: dict[Target, list[Event]] = defaultdict(list)
+        self.events: dict[FeedbackTarget, list[TrustEvent]] = defaultdict(list)
         for path in history.places if paths is None else paths:
             commits = (history.commits[place] for place in history.places.get(path, ()))
             self.events[whole_file(path)] = [
-                Event(commit.entry.time, Sign.FIX if commit.is_fix else Sign.CHANGE)
+                TrustEvent(commit.entry.time, Sign.FIX if commit.is_fix else Sign.CHANGE)
                 for commit in commits
                 if path not in commit.added
             ]
@@ -39,7 +43,7 @@ class Record:
         if runtime:
             self._add_feedback(runtime, history)
 
-    def of_file(self, path: str) -> list[Event]:
+    def of_file(self, path: str) -> list[TrustEvent]:
         return self.events.get(whole_file(path), [])
 
     def _add_feedback(self, runtime: "Runtime", history: History) -> None:
@@ -49,20 +53,20 @@ class Record:
             runtime.notify(f"Feedback was not consulted: {error}")
             return
         # A verdict that is repeated on one question is one piece of evidence, and the latest holds.
-        latest: dict[tuple[int, Target], Event] = {}
+        latest: dict[tuple[int, FeedbackTarget], TrustEvent] = {}
         for each in feedback:
             path = each.target.path
             path = path if path in history.places else history.renames.get(path, path)
             for target in (each.target._replace(path=path), whole_file(path)) if each.about_a_defect else ():
-                latest[each.question, target] = Event(each.time, _SIGNS[Verdict(each.verdict)])
+                latest[each.question, target] = TrustEvent(each.time, _SIGNS[FeedbackVerdict(each.verdict)])
         for (_, target), event in latest.items():
             self.events[target].append(event)
         # One report on a dormant project must not make all of its commits look old.
         self.present = self.present or max((event.time for event in latest.values()), default=0.0)
 
 
-def trust_of_files(runtime: "Runtime", history: History, paths: Collection[str]) -> dict[str, Trust]:
-    record = Record(runtime, history, paths)
+def trust_of_files(runtime: "Runtime", history: History, paths: Collection[str]) -> dict[str, TrustScore]:
+    record = TrackRecord(runtime, history, paths)
     return {path: judge(record.of_file(path), record.present) for path in paths}
 
 
@@ -71,10 +75,10 @@ def velocity_of(history: History, path: str) -> tuple[float, str] | None:
     if not history.commits:
         return None
     start = Period.named("90d").start
-    events = [event for event in Record(None, history, [path]).of_file(path) if event.time >= start]
+    events = [event for event in TrackRecord(None, history, [path]).of_file(path) if event.time >= start]
     trend = tremor_of("", "", events, start, time.time()).direction if len(events) > 2 else NO_EVIDENCE
     return len(events) / _VELOCITY_WEEKS, trend.lower()
 
 
-def whole_file(path: str) -> Target:
-    return Target(path, Kind.FILE.value, "")
+def whole_file(path: str) -> FeedbackTarget:
+    return FeedbackTarget(path, SymbolKind.FILE.value, "")

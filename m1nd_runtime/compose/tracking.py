@@ -9,12 +9,12 @@ from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.investigations import marks
 from m1nd_runtime.investigations.marks import Mark, Whereabouts
-from m1nd_runtime.investigations.store import Store
+from m1nd_runtime.investigations.store import InvestigationStore
 from m1nd_runtime.memory import freshness
 from m1nd_runtime.memory.anchoring import anchor_all
-from m1nd_runtime.memory.checkout import Checkout
+from m1nd_runtime.memory.checkout import WorkingTree
 from m1nd_runtime.memory.record import Anchor, Memory, from_plain, to_plain
-from m1nd_runtime.retrieval.seek import Question, answer
+from m1nd_runtime.retrieval.seek import SeekRequest, answer
 
 T = TypeVar("T")
 
@@ -28,23 +28,23 @@ _STATUSES = {
 }
 
 
-def store_of(runtime: Runtime) -> Store:
+def store_of(runtime: Runtime) -> InvestigationStore:
     return runtime.keep(_open)
 
 
-def _open(runtime: Runtime) -> Store:
-    return Store(runtime.folders.data)
+def _open(runtime: Runtime) -> InvestigationStore:
+    return InvestigationStore(runtime.folders.data)
 
 
-def tracked(runtime: Runtime, work: Callable[[Store, "Tracker"], T]) -> T:
-    return runtime.read(lambda snapshot: work(store_of(runtime), Tracker(runtime, snapshot)))
+def tracked(runtime: Runtime, work: Callable[[InvestigationStore, "SymbolTracker"], T]) -> T:
+    return runtime.read(lambda snapshot: work(store_of(runtime), SymbolTracker(runtime, snapshot)))
 
 
-class Tracker:
+class SymbolTracker:
     def __init__(self, runtime: Runtime, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._runtime = runtime
-        self._checkout = Checkout(runtime.workspace, lambda answer: answer(snapshot))
+        self._checkout = WorkingTree(runtime.workspace, lambda answer: answer(snapshot))
         self._found: dict[tuple[str, str | None], dict[Node, float]] = {}
         self._nodes: dict[str, dict[str, list[Node]]] = {}
 
@@ -74,7 +74,7 @@ class Tracker:
 
     def relevance(self, query: str, scope: str | None = None) -> dict[Node, float]:
         if (query, scope) not in self._found:
-            findings = answer(self.snapshot, Question(query, scope), lessons(self._runtime)).findings
+            findings = answer(self.snapshot, SeekRequest(query, scope), lessons(self._runtime)).findings
             found = self._found[query, scope] = {}
             for each in findings:
                 found.setdefault(each.node, each.score)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.compose.tracking import Tracker, tracked
+from m1nd_runtime.compose.tracking import SymbolTracker, tracked
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.investigations import merging, trails
 from m1nd_runtime.investigations.marks import UNCHECKED, Sighting, sighting
-from m1nd_runtime.investigations.records import Claim, Trail, Visit, Walk
-from m1nd_runtime.investigations.store import Store, new_id, now_ms
-from m1nd_runtime.investigations.trails import Heading, Resumed
+from m1nd_runtime.investigations.records import Perspective, Trail, TrailClaim, Visit
+from m1nd_runtime.investigations.store import InvestigationStore, new_id, now_ms
+from m1nd_runtime.investigations.trails import ResumedTrail, TrailHeader
 from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.memory.likeness import Alike, disagreement
 from m1nd_runtime.memory.record import Memory
@@ -24,7 +24,7 @@ _MOST_UNRESOLVED = 20
 
 
 @dataclass(frozen=True)
-class Draft:
+class TrailDraft:
     label: str
     summary: str | None
     hypotheses: Sequence[Given]
@@ -36,33 +36,33 @@ class Draft:
 
 
 @dataclass(frozen=True)
-class Saved:
-    heading: Heading = field(metadata=INLINE)
+class SavedTrail:
+    heading: TrailHeader = field(metadata=INLINE)
     unresolved: list[Sighting] | None
     """Kept as text, but never checked."""
     archived: list[str] | None
 
 
 @dataclass(frozen=True)
-class Trails:
-    trails: list[Heading]
+class TrailList:
+    trails: list[TrailHeader]
     total: int
     cut: Cut = field(metadata=INLINE)
 
 
-def save(runtime: Runtime, agent: str, draft: Draft) -> Saved:
+def save(runtime: Runtime, agent: str, draft: TrailDraft) -> SavedTrail:
     boosts = {name: _weight(name, weight) for name, weight in draft.boosts.items() if name.strip()}
 
-    def work(store: Store, tracker: Tracker) -> Saved:
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> SavedTrail:
         claims = (*draft.hypotheses, *draft.conclusions)
         cited = [name for each in claims for side in _SIDES for name in each.get(side, ())]
         marks = tracker.mark([*(each["node_external_id"] for each in draft.visited), *boosts, *cited])
 
-        def claim(given: Given) -> Claim:
+        def claim(given: Given) -> TrailClaim:
             sides = (tuple(marks[name] for name in given.get(side, ()) if name in marks) for side in _SIDES)
             supporting, contradicting = sides
             sources = tuple(given.get("from_hypotheses", ()))
-            return Claim(
+            return TrailClaim(
                 given["statement"],
                 given.get("confidence", 0.5),
                 agent,
@@ -79,7 +79,10 @@ def save(runtime: Runtime, agent: str, draft: Draft) -> Saved:
             )
             for each in draft.visited
         ] or [
-            Visit(mark) for walk in store.all(Walk)[::-1] if walk.agent_id == agent for mark in walk.visited
+            Visit(mark)
+            for walk in store.all(Perspective)[::-1]
+            if walk.agent_id == agent
+            for mark in walk.visited
         ]
         visits = {visit.mark.node_id: visit for visit in seen}
         for name, weight in boosts.items():
@@ -100,7 +103,7 @@ def save(runtime: Runtime, agent: str, draft: Draft) -> Saved:
         places = tracker.locate(trail.marks)
         loose = [sighting(mark, place) for mark, place in places.items() if place.status == UNCHECKED]
         archived = trails.save(store, trail)
-        return Saved(trails.heading(trail, places), loose[:_MOST_UNRESOLVED] or None, archived or None)
+        return SavedTrail(trails.heading(trail, places), loose[:_MOST_UNRESOLVED] or None, archived or None)
 
     return tracked(runtime, work)
 
@@ -114,11 +117,11 @@ def _weight(name: str, weight: object) -> float:
     return float(weight)
 
 
-def resume(runtime: Runtime, trail_id: str, chars: int | None, *, force: bool) -> Resumed:
+def resume(runtime: Runtime, trail_id: str, chars: int | None, *, force: bool) -> ResumedTrail:
     def activated(trail: Trail) -> Trail:
         return replace(trail, state=trails.ACTIVE) if trail.state == trails.SAVED else trail
 
-    def work(store: Store, tracker: Tracker) -> Resumed:
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> ResumedTrail:
         trail = store.get(Trail, trail_id)
         places = tracker.locate(trail.marks)
         if not force:
@@ -130,12 +133,12 @@ def resume(runtime: Runtime, trail_id: str, chars: int | None, *, force: bool) -
     return tracked(runtime, work)
 
 
-def merge(runtime: Runtime, agent: str, trail_ids: Sequence[str], label: str | None) -> Resumed:
+def merge(runtime: Runtime, agent: str, trail_ids: Sequence[str], label: str | None) -> ResumedTrail:
     ids = list(dict.fromkeys(each.strip() for each in trail_ids))
     if len(ids) < 2:
         raise InvalidInput("A merge needs two different trails.", "`trail_list` shows the ids.")
 
-    def work(store: Store, tracker: Tracker) -> Resumed:
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> ResumedTrail:
         sources = [store.get(Trail, each) for each in ids]
         places = tracker.locate(mark for trail in sources for mark in trail.marks)
         trail = merging.merged(sources, places, _disagreement, agent, label and label.strip())
@@ -154,8 +157,8 @@ def _disagreement(one: str, other: str) -> str | None:
 
 def listed(
     runtime: Runtime, agent: str | None, status: str | None, tags: Sequence[str], window: Window
-) -> Trails:
-    def work(store: Store, tracker: Tracker) -> Trails:
+) -> TrailList:
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> TrailList:
         wanted = [
             trail
             for trail in store.all(Trail)
@@ -171,6 +174,6 @@ def listed(
             if status in (None, each.status)
         ]
         kept, cut = fit(rows[window.offset :], len(rows), window)
-        return Trails(kept, len(rows), cut)
+        return TrailList(kept, len(rows), cut)
 
     return tracked(runtime, work)

@@ -6,7 +6,7 @@ from typing import get_args
 
 from m1nd_runtime.compose.banks import open_bank
 from m1nd_runtime.compose.jspace import renew_leases
-from m1nd_runtime.compose.jspace_store import Event, JspaceStore
+from m1nd_runtime.compose.jspace_store import JspaceStore, LeaseEvent
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import InvalidInput, M1ndError
 from m1nd_runtime.memory import conflicts, dream, lifecycle
@@ -46,7 +46,7 @@ def run_what_is_due(runtime: Runtime, interval_seconds: float) -> list[str]:
         if not _claim(bank, interval_ms):
             return []
     done = [f"{name}: {_do(runtime, chore)}" for name, chore in _CHORES.items()]
-    store.note(Event(now_ms(), "upkeep", None, "; ".join(done)))
+    store.note(LeaseEvent(now_ms(), "upkeep", None, "; ".join(done)))
     return done
 
 

@@ -9,7 +9,7 @@ from m1nd_runtime.compose.members import members
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.edits.batch import stale_edit, write_all
 from m1nd_runtime.edits.draft import Draft, draft_file, writable_path
-from m1nd_runtime.edits.previews import Desk
+from m1nd_runtime.edits.previews import PreviewStore
 from m1nd_runtime.edits.splicing import with_symbols_replaced
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import Window, fit, fit_lines
@@ -47,7 +47,7 @@ class Preview:
 
 
 @dataclass(frozen=True)
-class Written:
+class WriteReply:
     files_written: int
     verification: Verification | None
     files: list[FileChange]
@@ -69,7 +69,7 @@ def preview(runtime: Runtime, edit: Edit) -> Preview:
     return Preview(_desk(runtime).keep(draft), verification, _change(draft), "\n".join(shown), shown != diff)
 
 
-def commit(runtime: Runtime, agent: str, preview_id: str) -> Written:
+def commit(runtime: Runtime, agent: str, preview_id: str) -> WriteReply:
     runtime.check_binding()
     draft, is_current = _desk(runtime).take_up(preview_id)
     if not is_current:
@@ -79,7 +79,7 @@ def commit(runtime: Runtime, agent: str, preview_id: str) -> Written:
     return written
 
 
-def apply(runtime: Runtime, agent: str, edits: Sequence[Edit], *, with_verification: bool) -> Written:
+def apply(runtime: Runtime, agent: str, edits: Sequence[Edit], *, with_verification: bool) -> WriteReply:
     runtime.check_binding()
     by_path: dict[str, list[Edit]] = {}
     for each in edits:
@@ -102,7 +102,7 @@ def note_shown(runtime: Runtime, agent: str, path: str) -> None:
     _desk(runtime).note_shown(agent, path)
 
 
-def _write(runtime: Runtime, agent: str, drafts: list[Draft], *, with_verification: bool) -> Written:
+def _write(runtime: Runtime, agent: str, drafts: list[Draft], *, with_verification: bool) -> WriteReply:
     if is_on(PROOF_GATE_VARIABLE):
         _desk(runtime).require_shown(agent, drafts)
     contents = {each.path: each.text for each in drafts}
@@ -110,7 +110,7 @@ def _write(runtime: Runtime, agent: str, drafts: list[Draft], *, with_verificati
     for notice in write_all(runtime.workspace, runtime.journal, drafts):
         runtime.notify(notice)
     rows, _ = fit(map(_change, drafts), len(drafts), _FILE_ROWS)
-    return Written(sum(each.new != each.old for each in drafts), verification, rows, len(drafts))
+    return WriteReply(sum(each.new != each.old for each in drafts), verification, rows, len(drafts))
 
 
 def _verify(runtime: Runtime, contents: dict[str, str]) -> Verification:
@@ -156,5 +156,7 @@ def _change(draft: Draft) -> FileChange:
     return FileChange(draft.path, change, marks.count("+"), marks.count("-"))
 
 
-def _desk(runtime: Runtime) -> Desk:
-    return Desk(runtime.workspace, runtime.folders.cache / "previews" / path_key(runtime.workspace.root))
+def _desk(runtime: Runtime) -> PreviewStore:
+    return PreviewStore(
+        runtime.workspace, runtime.folders.cache / "previews" / path_key(runtime.workspace.root)
+    )

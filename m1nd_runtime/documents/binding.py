@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from m1nd_runtime.documents.library import Document, Library
-from m1nd_runtime.documents.matching import Match, Setting, match, settled, spellings
-from m1nd_runtime.documents.names import Names
+from m1nd_runtime.documents.matching import ReferenceContext, ReferenceMatch, match, settled, spellings
+from m1nd_runtime.documents.names import DottedNames
 from m1nd_runtime.documents.outline import Reference, Section, Way
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.roles import Role
@@ -16,7 +16,7 @@ from m1nd_runtime.index.snapshot import Node, Snapshot
 TO_FILES = (Way.LINK, Way.PATH)
 
 
-class Bound(NamedTuple):
+class BoundReference(NamedTuple):
     document: Document
     section: Section
     reference: Reference
@@ -52,32 +52,32 @@ class Binder:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.library = snapshot.keep(Library)
-        self.names = Names(snapshot)
-        self._settings: dict[tuple[str, object], Setting] = {}
+        self.names = DottedNames(snapshot)
+        self._settings: dict[tuple[str, object], ReferenceContext] = {}
 
-    def bind(self, document: Document, only: frozenset[str] | None = None) -> Iterator[Bound]:
+    def bind(self, document: Document, only: frozenset[str] | None = None) -> Iterator[BoundReference]:
         """Every reference, bound or not; or `only` those that end in one of these names."""
         for section in document.sections:
             for reference in section.references:
                 if only is None or last_name(reference) in only:
-                    yield Bound(document, section, reference, *self._match(reference, document))
+                    yield BoundReference(document, section, reference, *self._match(reference, document))
 
-    def owner_of(self, bound: Bound) -> Bound | None:
+    def owner_of(self, bound: BoundReference) -> BoundReference | None:
         """The type in `Cart.FULL`, where the whole name binds nothing."""
         reference, owner = bound.reference, bound.reference.name.rpartition(".")[0]
         if bound.nodes or reference.way in TO_FILES or not owner.rpartition(".")[2][:1].isupper():
             return None
         shorter = reference._replace(name=owner, is_callable=False)
-        return Bound(bound.document, bound.section, shorter, *self._match(shorter, bound.document))
+        return BoundReference(bound.document, bound.section, shorter, *self._match(shorter, bound.document))
 
-    def setting(self, document: Document) -> Setting:
+    def setting(self, document: Document) -> ReferenceContext:
         if (key := (document.path, document.sought)) not in self._settings:
             names = {each.name for section in document.sections for each in section.references}
             parts = {part for name in names for part in name.split(".")}
-            self._settings[key] = Setting(parts, self.names.is_own_package, self.names.is_published)
+            self._settings[key] = ReferenceContext(parts, self.names.is_own_package, self.names.is_published)
         return self._settings[key]
 
-    def _match(self, reference: Reference, document: Document) -> Match:
+    def _match(self, reference: Reference, document: Document) -> ReferenceMatch:
         if reference.way in TO_FILES:
             paths = self.snapshot.keep_across_edits(_paths_of).meant(reference, document.path)
             is_exact = bool(paths) and paths[0] in places_of(reference.name, document.path)
@@ -88,7 +88,7 @@ class Binder:
         is_module = reference.way in (Way.IMPORT, Way.AUTODOC, Way.DESCRIPTION, Way.ROLE)
         for name in spellings(reference) + ([reference.name] if is_module else []):
             if nodes := self.names.walk(name).nodes:
-                return Match(nodes, Resolution.EXACT)
+                return ReferenceMatch(nodes, Resolution.EXACT)
         return match(reference, self.names.called(last_name(reference)), self.setting(document))
 
     def _role(self, path: str) -> str:

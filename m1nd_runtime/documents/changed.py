@@ -4,15 +4,15 @@ import re
 from typing import NamedTuple
 
 from m1nd_runtime.documents.former import WORD, symbols_in
-from m1nd_runtime.documents.past import Past, Version
+from m1nd_runtime.documents.past import FileVersion, FileVersions
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.conventions import is_constructor
-from m1nd_runtime.languages.facts import TYPE_KINDS, Kind
+from m1nd_runtime.languages.facts import TYPE_KINDS, SymbolKind
 
 _NOT_SYNTAX = re.compile(r""""[^"\n]*"|'[^'\n]*'(?!\w)|(?<!\S)(?:#|//)[^\n]*|=>|->""")
 
 
-class Change(NamedTuple):
+class DefinitionChange(NamedTuple):
     lost: tuple[str, ...] = ()
     required: tuple[str, ...] = ()
     """Parameters that are new, and have no default."""
@@ -33,22 +33,24 @@ class Change(NamedTuple):
         return any(each not in call for call in calls if call.strip(". ") for each in self.required)
 
 
-def change_since(snapshot: Snapshot, past: Past, node: Node, version: Version) -> Change | None:
+def change_since(
+    snapshot: Snapshot, past: FileVersions, node: Node, version: FileVersion
+) -> DefinitionChange | None:
     """None if the symbol is the same but for layout, or was not there."""
     language = snapshot.files[node.file_id].language
     texts = [past.text(version), snapshot.text(node.path)]
     if texts[0] is None or texts[1] is None:
         return None
     if node.is_file or language is None:
-        return Change() if texts[0].split() != texts[1].split() else None
+        return DefinitionChange() if texts[0].split() != texts[1].split() else None
     before, after = (_definition(language, text or "", node) for text in texts)
     if before is None or after is None or before[0].split() == after[0].split():
         return None
     if before[1] is None or after[1] is None:
-        return Change()
+        return DefinitionChange()
     lost = [name for name in before[1] if name not in after[1]]
     required = [name for name, is_optional in after[1].items() if not (is_optional or name in before[1])]
-    return Change(tuple(lost), tuple(required))
+    return DefinitionChange(tuple(lost), tuple(required))
 
 
 def _definition(language: str, text: str, node: Node) -> tuple[str, dict[str, bool] | None] | None:
@@ -56,7 +58,7 @@ def _definition(language: str, text: str, node: Node) -> tuple[str, dict[str, bo
     rows, lines = symbols_in(language, text), text.split("\n")
     if (row := rows.get(node.qualified)) is None:
         return None
-    called = row if row.kind == Kind.FUNCTION else None
+    called = row if row.kind == SymbolKind.FUNCTION else None
     if row.kind in TYPE_KINDS:
         own = (each for name, each in rows.items() if name.rpartition(".")[0] == row.qualified)
         called = next((each for each in own if is_constructor(language, each.qualified)), None)

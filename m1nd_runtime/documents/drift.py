@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 
-from m1nd_runtime.documents.binding import TO_FILES, Binder, Bound, Paths, last_name, places_of
-from m1nd_runtime.documents.changed import Change, change_since
-from m1nd_runtime.documents.former import WORD, Gone, Sought, gone_symbols
+from m1nd_runtime.documents.binding import TO_FILES, Binder, BoundReference, Paths, last_name, places_of
+from m1nd_runtime.documents.changed import DefinitionChange, change_since
+from m1nd_runtime.documents.former import WORD, RemovedSymbol, WantedNames, gone_symbols
 from m1nd_runtime.documents.library import Document
 from m1nd_runtime.documents.matching import match, spellings
 from m1nd_runtime.documents.outline import Reference, Way
-from m1nd_runtime.documents.past import Past, Version
+from m1nd_runtime.documents.past import FileVersion, FileVersions
 from m1nd_runtime.index.conversion import CONVERTED
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.snapshot import Node, node_id_of
 from m1nd_runtime.languages.catalog import code_title, extension_of, language_of, languages
 
 
-class Kind(StrEnum):
+class DriftKind(StrEnum):
     """The gravest first."""
 
     GONE = "gone"
@@ -30,8 +30,8 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
-    kind: Kind
+class DriftFinding:
+    kind: DriftKind
     file_path: str
     line: int
     section: str
@@ -41,7 +41,7 @@ class Finding:
 
 
 class Drift:
-    def __init__(self, binder: Binder, past: Past, report: Callable[[int, int], None]) -> None:
+    def __init__(self, binder: Binder, past: FileVersions, report: Callable[[int, int], None]) -> None:
         self._binder = binder
         self._snapshot = binder.snapshot
         self._past = past
@@ -49,10 +49,10 @@ class Drift:
         self._change = cache(self._change_since)
         self._lines = cache(lambda path: binder.library.text(path).split("\n"))
         self._ages: dict[tuple[str, int, int], int] = {}
-        self._squeezed: dict[Version, str] = {}
+        self._squeezed: dict[FileVersion, str] = {}
         self._deleted = Paths(path for path in past.versions if not self._exists(path))
 
-    def find(self, documents: list[Document]) -> list[Finding]:
+    def find(self, documents: list[Document]) -> list[DriftFinding]:
         """One finding for each section, kind and target."""
         bound = {each.path: list(self._binder.bind(each)) for each in documents}
         unsure = [each for rows in bound.values() for each in rows if not _is_certain(each)]
@@ -64,9 +64,9 @@ class Drift:
         }
         # The owner may be what went: `Cart.total` after `Cart` was renamed.
         owners = {name.rpartition(".")[0] for name in names} - {""}
-        sought = Sought(names | owners, self._binder.names.is_own_package)
+        sought = WantedNames(names | owners, self._binder.names.is_own_package)
         gone = gone_symbols(self._snapshot, self._past, sought)
-        found: dict[tuple[str, str, Kind, str], Finding] = {}
+        found: dict[tuple[str, str, DriftKind, str], DriftFinding] = {}
         for done, (path, rows) in enumerate(bound.items()):
             self._report(done, len(bound))
             self._squeezed.clear()
@@ -74,33 +74,35 @@ class Drift:
             for each in rows:
                 for kind, reason, target in self._judge(each, gone):
                     name, line = each.reference.name, each.reference.line
-                    finding = Finding(kind, path, line, each.section.anchor, name, reason, target)
+                    finding = DriftFinding(kind, path, line, each.section.anchor, name, reason, target)
                     found.setdefault((path, each.section.anchor, kind, target or name), finding)
-        order = list(Kind)
+        order = list(DriftKind)
         return sorted(found.values(), key=lambda each: (order.index(each.kind), each.file_path, each.line))
 
-    def _judge(self, bound: Bound, gone: dict[str, list[Gone]]) -> Iterator[tuple[Kind, str, str | None]]:
+    def _judge(
+        self, bound: BoundReference, gone: dict[str, list[RemovedSymbol]]
+    ) -> Iterator[tuple[DriftKind, str, str | None]]:
         owner = self._binder.owner_of(bound)
         if went := self._went(bound, gone) or (owner and self._went(owner, gone)):
             target, age = went
             commit = self._past.commit_after(age)
             doubt = "; its module's __getattr__ may still serve it" if self._may_be_served(target) else ""
-            yield Kind.GONE, f"removed or renamed in {commit or 'the working tree'}{doubt}", target
+            yield DriftKind.GONE, f"removed or renamed in {commit or 'the working tree'}{doubt}", target
         elif not bound.nodes:
             if reason := self._why_missing(bound):
-                yield Kind.MISSING, reason, None
+                yield DriftKind.MISSING, reason, None
         elif bound.node is None:
             if bound.reference.way != Way.EXAMPLE:
                 some = ", ".join(node.node_id for node in bound.nodes[:2])
-                yield Kind.AMBIGUOUS, f"{len(bound.nodes)} fit, such as {some}", None
+                yield DriftKind.AMBIGUOUS, f"{len(bound.nodes)} fit, such as {some}", None
         elif change := self._changed(bound, bound.node):
             # A passing mention says nothing of parameters.
             if self._shows_parameters(bound, change):
-                yield Kind.SIGNATURE_CHANGED, change.summary, bound.node.node_id
+                yield DriftKind.SIGNATURE_CHANGED, change.summary, bound.node.node_id
             else:
-                yield Kind.CODE_CHANGED, "changed after the section was last edited", bound.node.node_id
+                yield DriftKind.CODE_CHANGED, "changed after the section was last edited", bound.node.node_id
 
-    def _went(self, bound: Bound, gone: dict[str, list[Gone]]) -> tuple[str, int] | None:
+    def _went(self, bound: BoundReference, gone: dict[str, list[RemovedSymbol]]) -> tuple[str, int] | None:
         """What the reference meant when its line was written, if that is gone."""
         reference, document = bound.reference, bound.document
         if _is_certain(bound):
@@ -131,7 +133,7 @@ class Drift:
         latest = min(lost, key=lambda each: each.age)
         return None if self._is_still_offered(bound, latest.node) else (latest.node.node_id, latest.age)
 
-    def _was_passed_on(self, reference: Reference, gone: Gone) -> bool:
+    def _was_passed_on(self, reference: Reference, gone: RemovedSymbol) -> bool:
         """`web.Route`, where the module `web` took `Route` from another, and no longer spells it."""
         name = gone.node.qualified
         owners = [each.rpartition(".")[0] for each in spellings(reference) if each.endswith(f".{name}")]
@@ -149,7 +151,7 @@ class Drift:
         text = self._snapshot.text(path) or ""
         return "def __getattr__(name" in text and any(f"{mark}{name}{mark}" in text for mark in "'\"")
 
-    def _is_still_offered(self, bound: Bound, former: Node) -> bool:
+    def _is_still_offered(self, bound: BoundReference, former: Node) -> bool:
         """The name may live on: passed on from a library, as an export's alias, as the language's own, or
         as a member of what was only renamed."""
         names, reference = self._binder.names, bound.reference
@@ -163,7 +165,7 @@ class Drift:
             return True
         return (not before or names.is_published(before)) and names.is_exported(former.name)
 
-    def _why_missing(self, bound: Bound) -> str | None:
+    def _why_missing(self, bound: BoundReference) -> str | None:
         reference = bound.reference
         if reference.way == Way.LINK and code_title(extension_of(reference.name)):
             places = places_of(reference.name, bound.document.path)
@@ -191,7 +193,7 @@ class Drift:
             for each in section.references
         )
 
-    def _changed(self, bound: Bound, node: Node) -> Change | None:
+    def _changed(self, bound: BoundReference, node: Node) -> DefinitionChange | None:
         is_prose = self._binder.library.format_of(node.path) is not None
         if bound.reference.way == Way.AUTODOC or is_prose or node.path not in self._past.versions:
             return None
@@ -203,15 +205,15 @@ class Drift:
         version = self._past.version_at(node.path, self._age(bound.document, first, last))
         return self._change(node, version) if version else None
 
-    def _change_since(self, node: Node, version: Version) -> Change | None:
+    def _change_since(self, node: Node, version: FileVersion) -> DefinitionChange | None:
         return change_since(self._snapshot, self._past, node, version)
 
-    def _shows_parameters(self, bound: Bound, change: Change) -> bool:
+    def _shows_parameters(self, bound: BoundReference, change: DefinitionChange) -> bool:
         lines = self._lines(bound.document.path)
         text = "\n".join(lines[bound.section.line_start - 1 : bound.section.line_end])
         return change.concerns(text, last_name(bound.reference))
 
-    def _line_age(self, bound: Bound) -> int:
+    def _line_age(self, bound: BoundReference) -> int:
         return max(1, self._age(bound.document, bound.reference.line, bound.reference.line))
 
     def _age(self, document: Document, first: int, last: int) -> int:
@@ -227,7 +229,7 @@ class Drift:
             self._ages[key] = next((each.age - 1 for each in differing), self._past.oldest)
         return self._ages[key]
 
-    def _words_of(self, version: Version) -> str:
+    def _words_of(self, version: FileVersion) -> str:
         if version not in self._squeezed:
             self._squeezed[version] = _squeeze(self._past.text(version) or "")
         return self._squeezed[version]
@@ -241,11 +243,11 @@ def _squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
-def _is_certain(bound: Bound) -> bool:
+def _is_certain(bound: BoundReference) -> bool:
     return bool(bound.nodes) and bound.resolution == Resolution.EXACT
 
 
-def _names(bound: Bound) -> list[str]:
+def _names(bound: BoundReference) -> list[str]:
     return [] if bound.reference.way in TO_FILES else [bound.reference.name, *spellings(bound.reference)]
 
 

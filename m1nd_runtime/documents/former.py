@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from m1nd_runtime.documents.names import is_local
-from m1nd_runtime.documents.past import Past
+from m1nd_runtime.documents.past import FileVersions
 from m1nd_runtime.index.passages import SymbolRow, merge_definitions
 from m1nd_runtime.index.roles import Role, Roles
 from m1nd_runtime.index.snapshot import Node, Snapshot
@@ -22,7 +22,7 @@ _DECLARING = re.compile(
 _TEXTS_KEPT = 256
 
 
-class Gone(NamedTuple):
+class RemovedSymbol(NamedTuple):
     node: Node
     age: int
     """Of the last tree that had it."""
@@ -40,7 +40,7 @@ def symbols_in(language: str, text: str) -> dict[str, SymbolRow]:
     return {row.qualified: row for row in merge_definitions(definitions)}
 
 
-class Sought:
+class WantedNames:
     """The names whose definitions are looked for. A plain word counts only in a file with its owner."""
 
     def __init__(self, dotted: Iterable[str], is_own_package: Callable[[str], bool]) -> None:
@@ -60,10 +60,12 @@ class Sought:
         )
 
 
-def gone_symbols(snapshot: Snapshot, past: Past, names: Sought) -> dict[str, list[Gone]]:
+def gone_symbols(
+    snapshot: Snapshot, past: FileVersions, names: WantedNames
+) -> dict[str, list[RemovedSymbol]]:
     """Those of these names that a source file defined, and no longer does."""
     roles, endings = Roles(snapshot.files_by_path), snapshot.mapped_endings()
-    found: dict[str, list[Gone]] = defaultdict(list)
+    found: dict[str, list[RemovedSymbol]] = defaultdict(list)
     problems = snapshot.problems()
     for path in sorted(past.versions):
         file = snapshot.files_by_path.get(path)
@@ -78,13 +80,13 @@ def gone_symbols(snapshot: Snapshot, past: Past, names: Sought) -> dict[str, lis
             present = {node.qualified for node in snapshot.nodes_in(file.id)} if file else set()
             for row, age in _lost(past, path, language, snapshot.text(path) or "", present, names):
                 name = row.qualified.rpartition(".")[2]
-                found[name].append(Gone(Node(0, 0, path, row.kind, name, *row[1:]), age))
+                found[name].append(RemovedSymbol(Node(0, 0, path, row.kind, name, *row[1:]), age))
             past.forget()
     return found
 
 
 def _lost(
-    past: Past, path: str, language: str, newer: str, seen: set[str], names: Sought
+    past: FileVersions, path: str, language: str, newer: str, seen: set[str], names: WantedNames
 ) -> Iterator[tuple[SymbolRow, int]]:
     past.load(past.versions[path])
     newer_lines = Counter(newer.split("\n"))

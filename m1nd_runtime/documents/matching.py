@@ -11,19 +11,19 @@ from m1nd_runtime.documents.names import full_name
 from m1nd_runtime.documents.outline import Reference, Way
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.snapshot import Node
-from m1nd_runtime.languages.facts import TYPE_KINDS, Kind
+from m1nd_runtime.languages.facts import TYPE_KINDS, SymbolKind
 
 MARKED = (Way.DESCRIPTION, Way.AUTODOC, Way.ROLE)
 """The author said that this is a name of code."""
 _COMPOUND = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]")
 
 
-class Match(NamedTuple):
+class ReferenceMatch(NamedTuple):
     nodes: list[Node]
     resolution: Resolution = Resolution.INFERRED
 
 
-class Setting(NamedTuple):
+class ReferenceContext(NamedTuple):
     named: Collection[str]
     """Every part of the names in the reference's document."""
     is_own_package: Callable[[str], bool]
@@ -43,7 +43,7 @@ def by_full_name(name: str, candidates: list[Node]) -> list[Node]:
     return [node for node in candidates if full_name(node).endswith(f".{name}")]
 
 
-def by_package(name: str, candidates: list[Node], setting: Setting) -> list[Node]:
+def by_package(name: str, candidates: list[Node], setting: ReferenceContext) -> list[Node]:
     """`shop.Cart` for a `Cart` that lies somewhere in `shop`."""
     found = [(node, name.removesuffix(f".{node.qualified}")) for node in candidates]
     found = [(node, package) for node, package in found if package != name]
@@ -56,7 +56,7 @@ def by_package(name: str, candidates: list[Node], setting: Setting) -> list[Node
     ]
 
 
-def by_context(reference: Reference, candidates: list[Node], setting: Setting) -> list[Node]:
+def by_context(reference: Reference, candidates: list[Node], setting: ReferenceContext) -> list[Node]:
     """For a name that does not say where it lives."""
     *before, name = reference.name.split(".")
     if reference.way == Way.IMPORT or name.startswith("__"):
@@ -78,7 +78,7 @@ def by_context(reference: Reference, candidates: list[Node], setting: Setting) -
     if not is_compound:
         types = [node for node in outermost if node.kind in TYPE_KINDS and name[0].isupper()]
         return types or (of_named if reference.is_callable else [])
-    return outermost or of_named or [node for node in members if node.kind == Kind.FUNCTION]
+    return outermost or of_named or [node for node in members if node.kind == SymbolKind.FUNCTION]
 
 
 def _owner(node: Node) -> str:
@@ -93,11 +93,11 @@ def _on_receiver(reference: Reference, members: list[Node], of_named: list[Node]
         return []
     if alike := [node for node in members if _owner(node).lower() == receiver.replace("_", "")]:
         return alike if len(before) == 1 or _COMPOUND.search(name) else []
-    methods = [node for node in of_named or members if node.kind == Kind.FUNCTION]
+    methods = [node for node in of_named or members if node.kind == SymbolKind.FUNCTION]
     return methods if len(before) == 1 and _COMPOUND.search(name) else []
 
 
-def match(reference: Reference, candidates: list[Node], setting: Setting) -> Match:
+def match(reference: Reference, candidates: list[Node], setting: ReferenceContext) -> ReferenceMatch:
     for name in spellings(reference):
         if found := by_full_name(name, candidates):
             return settled(found, Resolution.EXACT)
@@ -106,7 +106,7 @@ def match(reference: Reference, candidates: list[Node], setting: Setting) -> Mat
     return settled(by_context(reference, candidates, setting))
 
 
-def settled(nodes: list[Node], resolution: Resolution = Resolution.INFERRED) -> Match:
+def settled(nodes: list[Node], resolution: Resolution = Resolution.INFERRED) -> ReferenceMatch:
     """A stub beside its module, or a type and a value of one name, are one thing."""
     distinct = list({full_name(node): node for node in reversed(nodes)}.values())[::-1]
-    return Match(distinct, resolution if len(distinct) < 2 else Resolution.AMBIGUOUS)
+    return ReferenceMatch(distinct, resolution if len(distinct) < 2 else Resolution.AMBIGUOUS)

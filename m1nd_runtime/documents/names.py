@@ -16,13 +16,13 @@ from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import languages, module_path
-from m1nd_runtime.languages.facts import TYPE_KINDS, Bound, Kind, kind_of, symbol_of
+from m1nd_runtime.languages.facts import TYPE_KINDS, BindingForm, SymbolKind, kind_of, symbol_of
 
 _MANGLED = (IndexError, ValueError, RecursionError)
 """Broken source can give the evaluator any expression."""
 
 
-class Walk(NamedTuple):
+class NameLookup(NamedTuple):
     nodes: list[Node]
     is_lacking: bool = False
     """The name leads into the project, to something that surely has no such member."""
@@ -37,17 +37,17 @@ def full_name(node: Node) -> str:
 def is_local(qualified: str, in_file: Mapping[str, Node | SymbolRow]) -> bool:
     """Whether a function holds it, at any depth."""
     while qualified := qualified.rpartition(".")[0]:
-        if qualified in in_file and in_file[qualified].kind == Kind.FUNCTION:
+        if qualified in in_file and in_file[qualified].kind == SymbolKind.FUNCTION:
             return True
     return False
 
 
-class Names:
+class DottedNames:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._named: dict[str, list[Node]] = {}
         self._in_file: dict[str, dict[str, Node]] = {}
-        self._walks: dict[str, Walk] = {}
+        self._walks: dict[str, NameLookup] = {}
 
     def called(self, name: str) -> list[Node]:
         """The project's own symbols of this name, other than those of tests and those local to a function."""
@@ -91,9 +91,9 @@ class Names:
             if file.role == Role.SOURCE and file.language in languages()
             for binding in snapshot.bindings(file.id).get(("", f".{name}"), ())
         )
-        return any(each.how == Bound.ALIAS and each.expression[-1] != name for each in exports)
+        return any(each.how == BindingForm.ALIAS and each.expression[-1] != name for each in exports)
 
-    def walk(self, name: str) -> Walk:
+    def walk(self, name: str) -> NameLookup:
         if name not in self._walks:
             self._walks[name] = self._walk(name.split("."))
         return self._walks[name]
@@ -129,14 +129,14 @@ class Names:
             node.is_file or ("." in node.qualified and is_local(node.qualified, self.in_file(node.path)))
         )
 
-    def _walk(self, parts: list[str]) -> Walk:
+    def _walk(self, parts: list[str]) -> NameLookup:
         for count in range(len(parts), 0, -1):
             if len(paths := self._modules.get(".".join(parts[:count]), [])) == 1:
                 return self._follow(Value(Form.MODULE, paths[0]), parts[count:])
         value = self._instance(parts[0]) if len(parts) > 1 else None
-        return self._follow(value, parts[1:]) if value else Walk([])
+        return self._follow(value, parts[1:]) if value else NameLookup([])
 
-    def _follow(self, value: Value, steps: list[str]) -> Walk:
+    def _follow(self, value: Value, steps: list[str]) -> NameLookup:
         evaluator = self._evaluator(value.path)
         with suppress(*_MANGLED):
             for count, step in enumerate(steps, 1):
@@ -144,17 +144,17 @@ class Names:
                     value = value.as_form(Form.INSTANCE)
                 is_last = count == len(steps)
                 if is_last and (own := self._declared(value, step)):
-                    return Walk([own], is_there=True)
+                    return NameLookup([own], is_there=True)
                 values = evaluator.members.find(value, step)
                 if values is None:
-                    return Walk([], not evaluator.language.family and self._is_closed(evaluator, value))
+                    return NameLookup([], not evaluator.language.family and self._is_closed(evaluator, value))
                 if not values:
-                    return Walk([], is_there=is_last and value.form == Form.INSTANCE)
+                    return NameLookup([], is_there=is_last and value.form == Form.INSTANCE)
                 value = values[0]
             is_node = value.form <= Form.PROPERTY or value.form == Form.MODULE
             node = self.in_file(value.path).get(symbol_of(value.scope).qualified) if is_node else None
-            return Walk([node] if node else [], is_there=True)
-        return Walk([])
+            return NameLookup([node] if node else [], is_there=True)
+        return NameLookup([])
 
     def _is_closed(self, evaluator: Evaluator, value: Value) -> bool:
         if value.path in self._problems or evaluator.members.find(value, "__getattr__") is not None:

@@ -16,7 +16,7 @@ from m1nd_runtime.workspace.text import decode_masked
 _BLOBS_AT_ONCE = 200
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     """What a file was until it was changed."""
 
     age: int
@@ -25,18 +25,18 @@ class Version(NamedTuple):
     """None if there was no such file."""
 
 
-class Past:
+class FileVersions:
     def __init__(self, root: Path, uncommitted: Mapping[str, str | None], commits: int) -> None:
         """`uncommitted` has HEAD's text of the files that differ from it. Raises GitFailed."""
         self._root = root
         self._texts: dict[str, str | None] = {}
         self._paths: dict[str | None, str] = {}
         self.commits: list[str] = []
-        self.versions: dict[str, list[Version]] = defaultdict(list)
+        self.versions: dict[str, list[FileVersion]] = defaultdict(list)
         """Of the files that changed, newest first."""
         for path, text in uncommitted.items():
             self._texts[f":{path}"] = text
-            self.versions[path].append(Version(1, None if text is None else f":{path}"))
+            self.versions[path].append(FileVersion(1, None if text is None else f":{path}"))
         if commits:
             self._read_log(commits)
         self.oldest = len(self.commits) + 1
@@ -45,15 +45,15 @@ class Past:
         """The one that replaced the tree of this age. None for the working tree's changes."""
         return self.commits[age - 2][:10] if age > 1 else None
 
-    def version_at(self, path: str, age: int) -> Version | None:
+    def version_at(self, path: str, age: int) -> FileVersion | None:
         """None if the file has not changed since."""
         return next((each for each in self.versions.get(path, [])[::-1] if each.age <= age), None)
 
-    def text(self, version: Version) -> str | None:
+    def text(self, version: FileVersion) -> str | None:
         self.load([version])
         return self._texts.get(version.key) if version.key else None
 
-    def load(self, versions: Iterable[Version]) -> None:
+    def load(self, versions: Iterable[FileVersion]) -> None:
         wanted = list({each.key for each in versions if each.key and each.key not in self._texts})
         for start in range(0, len(wanted), _BLOBS_AT_ONCE):
             self._texts.update(self._blobs(wanted[start : start + _BLOBS_AT_ONCE]))
@@ -71,7 +71,7 @@ class Past:
             if words and words[0].startswith(":"):
                 key = words[2] if words[0].startswith(":100") else None
                 path = self._paths[key] = os.fsdecode(next(fields))
-                self.versions[path].append(Version(len(self.commits) + 1, key))
+                self.versions[path].append(FileVersion(len(self.commits) + 1, key))
             elif words and words[0] not in self.commits[-1:]:
                 self.commits.append(words[0])
 

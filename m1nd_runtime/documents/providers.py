@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib import metadata
 
 from m1nd_runtime.documents.library import FORMATS, Library, format_of
-from m1nd_runtime.documents.summary import Skipped
+from m1nd_runtime.documents.summary import SkippedDocument
 from m1nd_runtime.errors import with_extra
 from m1nd_runtime.index.conversion import MAX_PAGES, is_figure
 from m1nd_runtime.limits import MAX_FILE_BYTES
@@ -50,9 +50,9 @@ def _provider(form: str, count: int) -> Provider:
         return Provider(form, False, name, count, _INSTALL)
 
 
-def skipped_documents(library: Library, is_wanted: Callable[[str], bool] = bool) -> list[Skipped]:
+def skipped_documents(library: Library, is_wanted: Callable[[str], bool] = bool) -> list[SkippedDocument]:
     return [
-        Skipped(path, why, _WAYS_OUT[why])
+        SkippedDocument(path, why, _WAYS_OUT[why])
         for path, why in library.snapshot.skipped.items()
         if why in _WAYS_OUT
         and format_of(path) not in (None, "json")

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Skipped:
+class SkippedDocument:
     file_path: str
     reason: str
     way_out: str
 
 
 @dataclass(frozen=True)
-class Summary:
+class DocumentSummary:
     documents: int
     formats: dict[str, int]
     sections: int
     bindings: int
-    skipped: list[Skipped]
+    skipped: list[SkippedDocument]
     total_skipped: int

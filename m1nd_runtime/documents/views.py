@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from m1nd_runtime.documents.binding import Binder, Bound
+from m1nd_runtime.documents.binding import Binder, BoundReference
 from m1nd_runtime.documents.library import tells_of_the_past
 from m1nd_runtime.documents.outline import Way
 from m1nd_runtime.index.resolver import Resolution
@@ -15,7 +15,7 @@ _WAYS = list(Way)
 
 
 @dataclass(frozen=True)
-class Binding:
+class BindingRow:
     target: str
     resolution: str
     way: str
@@ -35,7 +35,7 @@ class DocToUpdate:
     why: str | None = None
 
 
-def weight(bound: Bound) -> tuple[bool, bool, int]:
+def weight(bound: BoundReference) -> tuple[bool, bool, int]:
     """The sections that are about a symbol come before those that mention it."""
     is_subject = bound.reference.way in (Way.DESCRIPTION, Way.AUTODOC) or (
         bound.reference.name.rpartition(".")[2]
@@ -44,21 +44,21 @@ def weight(bound: Bound) -> tuple[bool, bool, int]:
     return not is_subject, bound.resolution != Resolution.EXACT, _WAYS.index(bound.reference.way)
 
 
-def bindings_of(bound: Iterable[Bound]) -> list[Binding]:
+def bindings_of(bound: Iterable[BoundReference]) -> list[BindingRow]:
     """One for each target, at its weightiest mention."""
-    groups: dict[str, list[Bound]] = {}
+    groups: dict[str, list[BoundReference]] = {}
     for each in sorted(bound, key=weight):
         if each.node:
             groups.setdefault(each.node.node_id, []).append(each)
     ordered = sorted(groups.items(), key=lambda pair: (weight(pair[1][0])[0], -len(pair[1])))
     return [
-        Binding(target, best.resolution, way, name, best.section.anchor, line, len(rest) + 1)
+        BindingRow(target, best.resolution, way, name, best.section.anchor, line, len(rest) + 1)
         for target, (best, *rest) in ordered
         for name, line, way, *_ in [best.reference]
     ]
 
 
-def sections_naming(snapshot: Snapshot, nodes: Iterable[Node]) -> list[Bound]:
+def sections_naming(snapshot: Snapshot, nodes: Iterable[Node]) -> list[BoundReference]:
     """One for each section and node, in the documents that tell of the present."""
     binder = snapshot.keep(Binder)
     wanted = {node.node_id: node for node in nodes}
@@ -69,7 +69,7 @@ def sections_naming(snapshot: Snapshot, nodes: Iterable[Node]) -> list[Bound]:
     members = [each for name in names if not name.startswith("__") for each in binder.names.called(name)]
     owners = {each.qualified.split(".")[-2] for each in members if "." in each.qualified}
     spelt, sought = _any_word(names), _any_word(names | owners)
-    found: dict[tuple[str, str, str], Bound] = {}
+    found: dict[tuple[str, str, str], BoundReference] = {}
     for path in binder.library.spelling(words):
         text = "" if tells_of_the_past(path) else snapshot.text(path) or ""
         if spelt.search(text) and (document := binder.library.get_for(path, sought)):
@@ -84,6 +84,6 @@ def _any_word(words: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(rf"{word}(?<!\w{word})(?!\w)" for word in map(re.escape, sorted(words))))
 
 
-def doc_to_update(bound: Bound, why: str | None = None) -> DocToUpdate:
+def doc_to_update(bound: BoundReference, why: str | None = None) -> DocToUpdate:
     reference = bound.reference
     return DocToUpdate(bound.document.path, reference.line, bound.section.anchor, reference.name, why)

@@ -28,7 +28,7 @@ _NONCE = bytes(12)
 """Each key encrypts one message, so this need not vary."""
 
 
-class Desk:
+class PreviewStore:
     """Those of one worktree."""
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages
-from m1nd_runtime.languages.facts import Definition, Kind, symbol_of
+from m1nd_runtime.languages.facts import Definition, SymbolKind, symbol_of
 from m1nd_runtime.languages.parsing import parse
 from m1nd_runtime.languages.syntax import parse_tree
 from m1nd_runtime.workspace.text import split_lines
@@ -48,7 +48,7 @@ def _check_namesakes(nodes: list[Node], language: str, former: str, whole: str) 
     definitions_in = cache(lambda text: parse(languages()[language], text).definitions)
     lines = former.split("\n")
     for node in nodes:
-        spans = _spans(definitions_in(former), node) if node.kind == Kind.FUNCTION else []
+        spans = _spans(definitions_in(former), node) if node.kind == SymbolKind.FUNCTION else []
         inside = [span for span in spans if node.line_start <= span[0] <= node.line_end]
         # A prototype stays as it is, wherever it stands.
         apart = [

@@ -15,7 +15,7 @@ from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import languages
-from m1nd_runtime.languages.facts import FILE_SYMBOL, Bindings, Bound, Relation, Symbol, symbol_of
+from m1nd_runtime.languages.facts import FILE_SYMBOL, BindingForm, Bindings, Relation, Symbol, symbol_of
 from m1nd_runtime.languages.language import SIBLINGS
 
 _OFFERED = frozenset({Role.SOURCE, Role.OTHER})
@@ -23,7 +23,7 @@ _MOST_NAMES = 40
 
 
 @dataclass(frozen=True)
-class Crossing:
+class CrossRepoEdge:
     source: Node
     target_repo: str
     target: Node
@@ -33,13 +33,13 @@ class Crossing:
 
 
 @dataclass
-class Found:
-    crossings: list[Crossing] = field(default_factory=list)
+class CrossRepoUses:
+    crossings: list[CrossRepoEdge] = field(default_factory=list)
     possible_uses: list[tuple[str, str, int]] = field(default_factory=list)
     """Name, path and line of what stays unresolved with the siblings in view."""
 
 
-class Outlook:
+class CrossRepoResolver:
     """The other members, as seen from one."""
 
     def __init__(
@@ -76,25 +76,25 @@ class Outlook:
         renamed = {alias for file in files for alias in aliases_in(self._own.bindings(file.id), names)}
         return self.naming({*names, *renamed}) if renamed - set(names) else files
 
-    def resolve(self, files: list[File], *, only_imports: bool = False) -> Found:
+    def resolve(self, files: list[File], *, only_imports: bool = False) -> CrossRepoUses:
         found = [self._in_file(file, only_imports) for file in files]
-        return Found(
+        return CrossRepoUses(
             sorted({crossing for each in found for crossing in each.crossings}, key=_order),
             [use for each in found for use in each.possible_uses],
         )
 
-    def _resolve_file(self, file: File, only_imports: bool) -> Found:
+    def _resolve_file(self, file: File, only_imports: bool) -> CrossRepoUses:
         uses = [
             use for use in self._own.uses(file.id) if not only_imports or use.relation == Relation.IMPORTS
         ]
-        resolved, found = self._resolver.resolve(file.path, uses), Found()
+        resolved, found = self._resolver.resolve(file.path, uses), CrossRepoUses()
         for user, path, scope, relation, line, resolution in dict.fromkeys(resolved.links):
             if path.startswith(SIBLINGS) and (not only_imports or relation == Relation.IMPORTS):
                 repo, theirs = self._mounted[path]
                 sources = self._nodes(self._own, file.id)
                 if target := self._nodes(self._others[repo], theirs.id).get(symbol_of(scope)):
                     source = sources.get(symbol_of(user), sources[FILE_SYMBOL])
-                    found.crossings.append(Crossing(source, repo, target, relation, resolution, line))
+                    found.crossings.append(CrossRepoEdge(source, repo, target, relation, resolution, line))
         found.possible_uses = [
             (name, file.path, line)
             for name, lines in resolved.possible_uses.items()
@@ -146,7 +146,7 @@ def aliases_in(bindings: Bindings, names: Collection[str]) -> Iterator[str]:
     """The names that a file's imports and exports give to any of these."""
     for (scope, alias), listed in bindings.items():
         is_alias = any(
-            each.how == Bound.ALIAS and each.expression[-1:] and each.expression[-1] in names
+            each.how == BindingForm.ALIAS and each.expression[-1:] and each.expression[-1] in names
             for each in listed
         )
         if is_alias and not scope and not alias.startswith("<"):
@@ -157,5 +157,5 @@ def _nodes_by_symbol(snapshot: Snapshot, file_id: int) -> dict[Symbol, Node]:
     return {Symbol(node.kind, node.qualified): node for node in snapshot.nodes_in(file_id)}
 
 
-def _order(each: Crossing) -> tuple[str, int, str, str, str, str]:
+def _order(each: CrossRepoEdge) -> tuple[str, int, str, str, str, str]:
     return each.source.path, each.line, each.target_repo, each.target.node_id, each.relation, each.resolution

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from m1nd_runtime.federation.members import usable_name
-from m1nd_runtime.federation.outside import Reference
+from m1nd_runtime.federation.outside import ExternalPath
 from m1nd_runtime.languages.packages import MANIFEST_NAMES, Package, read_package
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace.binding import Workspace, real_path
@@ -18,14 +18,14 @@ _MENTIONS_SHOWN = 2
 
 
 @dataclass(frozen=True)
-class Candidate:
+class RepositoryCandidate:
     name: str
     path: Path
     evidence: list[str]
     other_checkouts: list[Path]
 
 
-def discover(workspace: Workspace, mentions: Iterable[Reference]) -> list[Candidate]:
+def discover(workspace: Workspace, mentions: Iterable[ExternalPath]) -> list[RepositoryCandidate]:
     """Among the folders beside this one, and the projects that its files point into. Manifests come first."""
     root = workspace.root
     pointed: dict[Path, list[str]] = {}
@@ -33,7 +33,7 @@ def discover(workspace: Workspace, mentions: Iterable[Reference]) -> list[Candid
         if each.resolved and each.exists and (project := _project_around(each.resolved, root)):
             pointed.setdefault(project, []).append(f"{each.file_path}:{each.line} mentions {each.path}")
     own, found = _package_at(root), []
-    taken: dict[str, Candidate] = {}
+    taken: dict[str, RepositoryCandidate] = {}
     for folder in dict.fromkeys([*pointed, *_beside(root)]):
         theirs = _package_at(folder)
         evidence = [
@@ -49,7 +49,7 @@ def discover(workspace: Workspace, mentions: Iterable[Reference]) -> list[Candid
                 rival.other_checkouts.append(folder)
                 continue
             mentioned = pointed.get(folder, [])[:_MENTIONS_SHOWN]
-            candidate = Candidate(usable_name(folder.name), folder, evidence + mentioned, [])
+            candidate = RepositoryCandidate(usable_name(folder.name), folder, evidence + mentioned, [])
             found.append((not evidence, candidate))
             taken |= dict.fromkeys(theirs.names, candidate)
     return [candidate for _, candidate in sorted(found, key=lambda pair: pair[0])]

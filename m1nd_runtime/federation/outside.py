@@ -20,7 +20,7 @@ _SIGNS = ("../", "..\\", "~/", ":\\", *(f"/{place}/" for place in _PLACES.split(
 
 
 @dataclass(frozen=True)
-class Reference:
+class ExternalPath:
     file_path: str
     line: int
     path: str
@@ -30,7 +30,7 @@ class Reference:
     exists: bool
 
 
-def outside_references(snapshot: Snapshot, in_scope: Callable[[str], bool]) -> Iterator[Reference]:
+def outside_references(snapshot: Snapshot, in_scope: Callable[[str], bool]) -> Iterator[ExternalPath]:
     """What is mentioned is never read: it is only asked whether it is there."""
     root = snapshot.workspace.root
     for path in filter(in_scope, snapshot.files_by_path):
@@ -44,7 +44,7 @@ def outside_references(snapshot: Snapshot, in_scope: Callable[[str], bool]) -> I
                 place = _place(root, path, written)
                 if place is None or not place.is_relative_to(root):
                     is_there = place is not None and os.path.exists(place)
-                    yield Reference(path, number, clip(written, 300), place, is_there)
+                    yield ExternalPath(path, number, clip(written, 300), place, is_there)
 
 
 def _place(root: Path, mentioned_in: str, written: str) -> Path | None:

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from m1nd_runtime.federation.crossing import Crossing
-from m1nd_runtime.federation.view import Absent, View
+from m1nd_runtime.federation.crossing import CrossRepoEdge
+from m1nd_runtime.federation.view import AbsentMember, FederatedView
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.languages.facts import Relation
@@ -41,9 +41,9 @@ class CrossEdge:
 
 
 @dataclass(frozen=True)
-class Summary:
+class FederationSummary:
     repos: list[Repo]
-    absent: list[Absent] | None
+    absent: list[AbsentMember] | None
     incomplete_because: list[str] | None
     links: list[Pair] | None
     cross_repo_edge_count: int | None
@@ -52,7 +52,7 @@ class Summary:
     cut: Cut | None = field(metadata=INLINE)
 
 
-def summarise(view: View, window: Window, relation: str, *, with_edges: bool) -> Summary:
+def summarise(view: FederatedView, window: Window, relation: str, *, with_edges: bool) -> FederationSummary:
     repos = [
         Repo(
             name,
@@ -64,7 +64,7 @@ def summarise(view: View, window: Window, relation: str, *, with_edges: bool) ->
         for name, each in view.snapshots.items()
     ]
     if not with_edges:
-        return Summary(repos, view.absent or None, view.gaps or None, None, None, None, None, None)
+        return FederationSummary(repos, view.absent or None, view.gaps or None, None, None, None, None, None)
     # Imports are what joins the members, and take a tenth of the time that all uses do. But a language with
     # namespaces can use a sibling without one.
     crossings = _crossings(view, only_imports=True) if relation == Relation.IMPORTS else []
@@ -88,10 +88,12 @@ def summarise(view: View, window: Window, relation: str, *, with_edges: bool) ->
             "No member imports a package that another member's manifest or source declares."
             " Each `path` must be the folder that holds the manifest, or one above it."
         )
-    return Summary(repos, view.absent or None, view.gaps or None, links, len(edges), shown, reason, cut)
+    return FederationSummary(
+        repos, view.absent or None, view.gaps or None, links, len(edges), shown, reason, cut
+    )
 
 
-def _crossings(view: View, *, only_imports: bool) -> list[tuple[str, Crossing]]:
+def _crossings(view: FederatedView, *, only_imports: bool) -> list[tuple[str, CrossRepoEdge]]:
     """Those of production code first."""
     found = [
         (repo, each)

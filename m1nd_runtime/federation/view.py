@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from m1nd_runtime.errors import M1ndError, NotFound
-from m1nd_runtime.federation.crossing import Crossing, Outlook, aliases_in
+from m1nd_runtime.federation.crossing import CrossRepoEdge, CrossRepoResolver, aliases_in
 from m1nd_runtime.graph.references import find_nodes
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import module_path
@@ -16,7 +16,7 @@ from m1nd_runtime.languages.packages import read_package
 
 
 @dataclass(frozen=True)
-class Absent:
+class AbsentMember:
     name: str
     path: Path
     reason: str
@@ -27,15 +27,15 @@ class Absent:
 
 
 @dataclass
-class View:
+class FederatedView:
     home: str
     snapshots: dict[str, Snapshot]
-    absent: list[Absent] = field(default_factory=list)
-    _outlooks: dict[str, Outlook] = field(default_factory=dict)
+    absent: list[AbsentMember] = field(default_factory=list)
+    _outlooks: dict[str, CrossRepoResolver] = field(default_factory=dict)
 
-    def outlook(self, repo: str) -> Outlook:
+    def outlook(self, repo: str) -> CrossRepoResolver:
         if repo not in self._outlooks:
-            self._outlooks[repo] = Outlook(self.snapshots[repo], self._others(repo), {})
+            self._outlooks[repo] = CrossRepoResolver(self.snapshots[repo], self._others(repo), {})
         return self._outlooks[repo]
 
     @cached_property
@@ -71,7 +71,7 @@ class View:
                 raise NotFound(f"{error.cause} {unread}", f"{way_out} {error.way_out}") from None
             raise
 
-    def users(self, repo: str, nodes: list[Node]) -> Iterator[tuple[str, Crossing]]:
+    def users(self, repo: str, nodes: list[Node]) -> Iterator[tuple[str, CrossRepoEdge]]:
         """The uses of a member's nodes in the others."""
         names, wanted = self._spellings(repo, nodes), {node.id for node in nodes}
         for other in self._others(repo) if nodes else ():
@@ -91,7 +91,7 @@ class View:
             for path, lines in snapshot.possible_uses(name) if touched else ():
                 yield from ((other, path, line) for line in lines if path not in touched)
 
-    def stranded(self, edited: Mapping[str, Bindings]) -> Iterator[tuple[str, str, Crossing]]:
+    def stranded(self, edited: Mapping[str, Bindings]) -> Iterator[tuple[str, str, CrossRepoEdge]]:
         """The others' uses that resolve no more if these files at home get these bindings, each after its
         member and the name that it spells."""
         home = self.snapshots[self.home]
@@ -109,7 +109,7 @@ class View:
         for other, snapshot in self._others(self.home).items() if lost else ():
             spelling_one = self.outlook(other).naming(names)
             before = self.outlook(other).resolve(spelling_one)
-            after = Outlook(snapshot, self._others(other), keyed).resolve(spelling_one)
+            after = CrossRepoResolver(snapshot, self._others(other), keyed).resolve(spelling_one)
             unresolved = {
                 (path, line): name
                 for name, path, line in sorted(set(after.possible_uses) - set(before.possible_uses))

@@ -16,14 +16,14 @@ _WEIGHTS = {Resolution.EXACT: 1.0, Resolution.INFERRED: 0.8, Resolution.AMBIGUOU
 _NOT_FOLLOWED = frozenset({Relation.CONTAINS, Relation.IMPORTS})
 
 
-class Reached(NamedTuple):
+class NodeActivation(NamedTuple):
     energy: float
     """From 0 to 1."""
     edge: Edge
     """What joins it to its strongest neighbour."""
 
 
-def spread(snapshot: Snapshot, seeds: Mapping[int, float]) -> dict[int, Reached]:
+def spread(snapshot: Snapshot, seeds: Mapping[int, float]) -> dict[int, NodeActivation]:
     edges = _neighbourhood(snapshot, set(seeds))
     if not edges:
         return {}
@@ -49,7 +49,9 @@ def spread(snapshot: Snapshot, seeds: Mapping[int, float]) -> dict[int, Reached]
             pull = seeds.get(other, 0.0) + energy[other]
             if node not in strongest or pull > strongest[node][0]:
                 strongest[node] = (pull, edge)
-    return {node: Reached(round(energy[node] / highest, 6), edge) for node, (_, edge) in strongest.items()}
+    return {
+        node: NodeActivation(round(energy[node] / highest, 6), edge) for node, (_, edge) in strongest.items()
+    }
 
 
 def _neighbourhood(snapshot: Snapshot, seeds: set[int]) -> dict[tuple[int, int], Edge]:

@@ -16,7 +16,7 @@ _GRAPHML_KEYS = {
 }
 
 
-class Link(NamedTuple):
+class ExportedEdge(NamedTuple):
     source: str
     target: str
     relation: str
@@ -24,7 +24,7 @@ class Link(NamedTuple):
     line: int
 
 
-class Vertex(NamedTuple):
+class ExportedNode(NamedTuple):
     node_id: str
     kind: str
     name: str
@@ -35,17 +35,20 @@ class Vertex(NamedTuple):
 
 
 def export_graph(
-    snapshot: Snapshot, form: Format, more_nodes: Iterable[Vertex] = (), more_links: Iterable[Link] = ()
+    snapshot: Snapshot,
+    form: Format,
+    more_nodes: Iterable[ExportedNode] = (),
+    more_links: Iterable[ExportedEdge] = (),
 ) -> list[str]:
     """The index's nodes and edges, with those that a feature derives."""
     nodes = {
-        node.id: Vertex(
+        node.id: ExportedNode(
             node.node_id, node.kind, node.name, node.path, node.line_start, node.line_end, node.label
         )
         for node in snapshot.all_nodes()
     }
     links = [
-        Link(
+        ExportedEdge(
             nodes[edge.source].node_id, nodes[edge.target].node_id, edge.relation, edge.resolution, edge.line
         )
         for edge in snapshot.all_edges()
@@ -53,11 +56,11 @@ def export_graph(
     return list(_WRITERS[form](sorted([*nodes.values(), *more_nodes]), sorted([*links, *more_links])))
 
 
-def _attributes(node: Vertex) -> dict[str, str | int]:
+def _attributes(node: ExportedNode) -> dict[str, str | int]:
     return {name: getattr(node, name) for name in _GRAPHML_KEYS["node"]}
 
 
-def _jsonl(nodes: list[Vertex], links: list[Link]) -> Iterator[str]:
+def _jsonl(nodes: list[ExportedNode], links: list[ExportedEdge]) -> Iterator[str]:
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     lines = [encode({"type": "node", "id": node.node_id, **_attributes(node)}) for node in nodes]
     lines += [encode({"type": "edge", **link._asdict()}) for link in links]
@@ -65,7 +68,7 @@ def _jsonl(nodes: list[Vertex], links: list[Link]) -> Iterator[str]:
     return (line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") for line in sorted(lines))
 
 
-def _graphml(nodes: list[Vertex], links: list[Link]) -> Iterator[str]:
+def _graphml(nodes: list[ExportedNode], links: list[ExportedEdge]) -> Iterator[str]:
     from xml.sax.saxutils import escape, quoteattr
 
     def legal(value: str | int) -> str:
@@ -91,7 +94,7 @@ def _graphml(nodes: list[Vertex], links: list[Link]) -> Iterator[str]:
     yield "</graphml>"
 
 
-def _dot(nodes: list[Vertex], links: list[Link]) -> Iterator[str]:
+def _dot(nodes: list[ExportedNode], links: list[ExportedEdge]) -> Iterator[str]:
     def quoted(text: str) -> str:
         return json.dumps(text, ensure_ascii=False)
 
@@ -104,7 +107,7 @@ def _dot(nodes: list[Vertex], links: list[Link]) -> Iterator[str]:
     yield "}"
 
 
-_WRITERS: dict[Format, Callable[[list[Vertex], list[Link]], Iterator[str]]] = {
+_WRITERS: dict[Format, Callable[[list[ExportedNode], list[ExportedEdge]], Iterator[str]]] = {
     "jsonl": _jsonl,
     "graphml": _graphml,
     "dot": _dot,

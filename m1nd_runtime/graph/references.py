@@ -21,7 +21,7 @@ _MAX_CANDIDATES = 50
 
 
 @dataclass(frozen=True)
-class Candidate:
+class NodeCandidate:
     node_id: str
     line_start: int
 
@@ -30,7 +30,7 @@ class Candidate:
 class Ambiguous:
     """The reply to a name that several symbols have."""
 
-    candidates: list[Candidate]
+    candidates: list[NodeCandidate]
     total_candidates: int
     filtering_reason: str
 
@@ -53,7 +53,7 @@ def only_one(
     ranked = sorted(
         nodes, key=lambda node: (snapshot.files[node.file_id].role != Role.SOURCE, -users[node.id])
     )
-    rows = (Candidate(node.node_id, node.line_start) for node in ranked)
+    rows = (NodeCandidate(node.node_id, node.line_start) for node in ranked)
     candidates, _ = fit(rows, len(nodes), Window(_MAX_CANDIDATES, max_chars=chars))
     return Ambiguous(
         candidates, len(nodes), f"{len(nodes)} symbols have this name. Pass one node_id as `{parameter}`."

@@ -8,7 +8,7 @@ from m1nd_runtime.graph.references import members_of
 from m1nd_runtime.index.snapshot import Edge, Node, Snapshot
 from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.languages.conventions import CONSTRUCT_BY_DECLARING, is_constructor
-from m1nd_runtime.languages.facts import TYPE_KINDS, Kind, Relation
+from m1nd_runtime.languages.facts import TYPE_KINDS, Relation, SymbolKind
 
 EXACT, INFERRED, AMBIGUOUS = RESOLUTIONS = ("exact", "inferred", "ambiguous")
 
@@ -33,7 +33,9 @@ def usages_of(snapshot: Snapshot, nodes: list[Node]) -> list[Usage]:
         Usage(edge, edge.target, edge.resolution) for edge in edges if edge.relation != Relation.CONTAINS
     ]
     constructors = [node for node in nodes if constructs(snapshot, node)]
-    methods = {node.id for node in nodes if node.kind == Kind.FUNCTION} - {node.id for node in constructors}
+    methods = {node.id for node in nodes if node.kind == SymbolKind.FUNCTION} - {
+        node.id for node in constructors
+    }
     for constructor in constructors:
         classes = [each.id for each in constructed_by(snapshot, constructor)]
         found += [
@@ -76,7 +78,7 @@ def parts_of(snapshot: Snapshot, node: Node) -> list[Node]:
 
 
 def constructs(snapshot: Snapshot, node: Node) -> bool:
-    return node.kind == Kind.FUNCTION and is_constructor(
+    return node.kind == SymbolKind.FUNCTION and is_constructor(
         snapshot.files[node.file_id].language, node.qualified
     )
 

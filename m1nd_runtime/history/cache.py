@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from m1nd_runtime.history.log import Entry
+from m1nd_runtime.history.log import LogEntry
 from m1nd_runtime.index.database import is_damage
 from m1nd_runtime.workspace.state import ensure_folder, unusable_state
 
@@ -27,17 +27,17 @@ CREATE TABLE IF NOT EXISTS results (key TEXT UNIQUE, value BLOB, checksum INTEGE
 """
 
 
-class Shelf:
+class CommitTable:
     """An open cache."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def entry(self, sha: str) -> Entry | None:
+    def entry(self, sha: str) -> LogEntry | None:
         row = self._db.execute("SELECT * FROM commits WHERE sha = ?", (sha,)).fetchone()
         if row is None:
             return None
-        entry = Entry._make(row[:-1])
+        entry = LogEntry._make(row[:-1])
         if not isinstance(entry.changes, bytes) or _checksum(entry) != row[-1]:
             raise sqlite3.DatabaseError("a commit does not match its checksum")
         return entry
@@ -45,7 +45,7 @@ class Shelf:
     def is_empty(self) -> bool:
         return self._db.execute("SELECT 1 FROM commits LIMIT 1").fetchone() is None
 
-    def add(self, entries: Iterable[Entry]) -> None:
+    def add(self, entries: Iterable[LogEntry]) -> None:
         rows = [(*entry, _checksum(entry)) for entry in entries]
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
@@ -68,7 +68,7 @@ class HistoryCache:
         self._folder = project_cache / "history"
         self._file = self._folder / f"{_version()}.db"
 
-    def use(self, work: Callable[[Shelf], T]) -> T:
+    def use(self, work: Callable[[CommitTable], T]) -> T:
         """`work` runs once more, on an empty cache, if this one proves damaged."""
         try:
             try:
@@ -81,7 +81,7 @@ class HistoryCache:
         except (sqlite3.Error, OSError) as error:
             raise unusable_state(self._folder, error) from error
 
-    def _attempt(self, work: Callable[[Shelf], T]) -> T:
+    def _attempt(self, work: Callable[[CommitTable], T]) -> T:
         if not self._file.exists():
             for outdated in ensure_folder(self._folder).glob("*.db"):
                 if outdated != self._file:
@@ -89,10 +89,10 @@ class HistoryCache:
                         outdated.unlink()
         with closing(sqlite3.connect(self._file, timeout=_BUSY_SECONDS)) as db:
             db.executescript(_SCHEMA)
-            return work(Shelf(db))
+            return work(CommitTable(db))
 
 
-def _checksum(entry: Entry) -> int:
+def _checksum(entry: LogEntry) -> int:
     header = f"{entry.parent}{bool(entry.is_merge)}{entry.time}{entry.author}{entry.subject}"
     return zlib.crc32(entry.changes, zlib.crc32(header.encode()))
 

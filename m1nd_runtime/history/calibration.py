@@ -18,7 +18,7 @@ LEAST_OCCASIONS = 15
 _NORMAL_QUANTILES = {0.8: 0.8416, 0.9: 1.2816}
 
 
-class Verdict(StrEnum):
+class PredictionVerdict(StrEnum):
     ACT = "act"
     REVERIFY = "reverify"
     ABSTAIN = "abstain"
@@ -42,7 +42,7 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Gate:
+class ConfidenceGate:
     alpha: float
     accepted: Measured | None
     closest: Measured | None
@@ -64,7 +64,9 @@ class Gate:
         )
 
 
-def calibrate(trials: Sequence[Trial], alpha: float, thresholds: Sequence[float], level: float) -> Gate:
+def calibrate(
+    trials: Sequence[Trial], alpha: float, thresholds: Sequence[float], level: float
+) -> ConfidenceGate:
     """The first of the rising `thresholds` whose one-sided bound, at this level, keeps the promise.
 
     Each threshold gives luck another chance, so they should be few, and fixed beforehand.
@@ -72,8 +74,10 @@ def calibrate(trials: Sequence[Trial], alpha: float, thresholds: Sequence[float]
     tried = [measured for threshold in thresholds if (measured := measure(trials, threshold, level))]
     enough = [each for each in tried if each.occasions >= LEAST_OCCASIONS]
     if accepted := next((each for each in enough if each.lower_bound >= 1 - alpha), None):
-        return Gate(alpha, accepted, None)
-    return Gate(alpha, None, max(enough or tried[:1], key=lambda each: each.lower_bound, default=None))
+        return ConfidenceGate(alpha, accepted, None)
+    return ConfidenceGate(
+        alpha, None, max(enough or tried[:1], key=lambda each: each.lower_bound, default=None)
+    )
 
 
 def measure(trials: Sequence[Trial], threshold: float, level: float) -> Measured | None:

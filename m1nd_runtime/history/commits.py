@@ -11,8 +11,8 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from m1nd_runtime.history.cache import HistoryCache, Shelf
-from m1nd_runtime.history.log import Entry, Log
+from m1nd_runtime.history.cache import CommitTable, HistoryCache
+from m1nd_runtime.history.log import CommitLog, LogEntry
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.git import Checkout, GitFailed, head_commit
 
@@ -44,7 +44,7 @@ _NO_DEFECT = re.compile(
 
 
 class Commit(NamedTuple):
-    entry: Entry
+    entry: LogEntry
     files: tuple[str, ...]
     """What it changed in the workspace. A file that was only moved is not among them."""
     added: frozenset[str]
@@ -134,11 +134,11 @@ def read_history(
     return history
 
 
-def _walk(shelf: Shelf, checkout: Checkout, sha: str, prefix: str, most: int) -> History:
-    log, boundary = Log(checkout), _shallow_boundary(checkout)
+def _walk(shelf: CommitTable, checkout: Checkout, sha: str, prefix: str, most: int) -> History:
+    log, boundary = CommitLog(checkout), _shallow_boundary(checkout)
     marker = b"\0" + prefix.encode(errors="surrogateescape")
-    entries: list[Entry] = []
-    fresh: dict[str, Entry] = {}
+    entries: list[LogEntry] = []
+    fresh: dict[str, LogEntry] = {}
     allowance = most * (_FOR_A_SUBFOLDER if prefix else 1)
     # At a shallow clone's edge git shows the whole tree as added, which is no change that anyone made.
     while sha and sha not in boundary and len(entries) < most and allowance:
@@ -157,7 +157,7 @@ def _walk(shelf: Shelf, checkout: Checkout, sha: str, prefix: str, most: int) ->
     return history
 
 
-def _count_unread(shelf: Shelf, log: Log, start: str, most: int) -> int:
+def _count_unread(shelf: CommitTable, log: CommitLog, start: str, most: int) -> int:
     """How many commits from `start` back are not in the cache. Listing ids costs far less than diffs."""
     for count in () if shelf.is_empty() else (min(_FIRST_LOOK, most), most):
         line = log.first_parents(start, count)
@@ -174,7 +174,7 @@ def _shallow_boundary(checkout: Checkout) -> frozenset[str]:
         return frozenset()
 
 
-def _follow_renames(newest_first: Sequence[Entry], prefix: str) -> History:
+def _follow_renames(newest_first: Sequence[LogEntry], prefix: str) -> History:
     history = History(prefix=prefix)
     latest_name: dict[str, str | None] = {}
     seen: set[str] = set()

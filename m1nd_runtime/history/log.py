@@ -29,7 +29,7 @@ _IDS_PER_CALL = 400
 """Keeps a command line within what Windows allows."""
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """One commit, as a change to its first parent."""
 
     sha: str
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
             yield status, next(fields) if status[0] == "R" else before, before
 
 
-class Log:
+class CommitLog:
     """Raises GitFailed where git will not answer."""
 
     def __init__(self, checkout: Checkout) -> None:
@@ -58,7 +58,7 @@ class Log:
     def first_parents(self, start: str, count: int) -> list[str]:
         return self._run("rev-list", "--first-parent", f"-n{count}", start, "--").decode().split()
 
-    def entries(self, start: str, count: int) -> list[Entry]:
+    def entries(self, start: str, count: int) -> list[LogEntry]:
         """`count` commits of the first-parent line from `start` back."""
         arguments = ("--name-status", f"-n{count}", start, "--")
         try:
@@ -145,10 +145,10 @@ def _records(output: bytes) -> Iterator[tuple[list[bytes], list[bytes]]]:
         start = end + 1
 
 
-def _entry(header: list[bytes], fields: list[bytes]) -> Entry:
+def _entry(header: list[bytes], fields: list[bytes]) -> LogEntry:
     sha, parents, time, author, subject = (field.decode(errors="replace") for field in header)
     parent, _, others = parents.partition(" ")
     seconds = int(time) if time.isdigit() and len(time) < 12 else 0
-    return Entry(
+    return LogEntry(
         sha, parent, bool(others), seconds, author[:_TEXT_CHARS], subject[:_TEXT_CHARS], b"\0".join(fields)
     )

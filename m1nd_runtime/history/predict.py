@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from m1nd_runtime.history.calibration import Gate, Verdict, calibrate, measure
+from m1nd_runtime.history.calibration import ConfidenceGate, PredictionVerdict, calibrate, measure
 from m1nd_runtime.history.commits import History
 from m1nd_runtime.history.model import Model, name_parts, probability
 from m1nd_runtime.history.replay import PARTNERS_TRIED, Replay
@@ -25,10 +25,10 @@ _CURVE = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CochangeCandidate:
     path: str
     confidence: float
-    verdict: Verdict
+    verdict: PredictionVerdict
     together: int
     coupling: float
     """The smoothed Jaccard index of the two files' commits."""
@@ -37,7 +37,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Calibration:
+class PredictionCalibration:
     calibrated: bool
     target_alpha: float
     tau: float | None
@@ -65,7 +65,7 @@ class Predictor:
         self.replay = replay
         self.model = Model(history)
         thresholds = [round(1 - alpha * part, 3) for part in _THRESHOLD_PARTS]
-        self.gate: Gate = calibrate(replay.trials, alpha, thresholds, CONFIDENCE_LEVEL)
+        self.gate: ConfidenceGate = calibrate(replay.trials, alpha, thresholds, CONFIDENCE_LEVEL)
 
     def candidates(
         self,
@@ -74,7 +74,7 @@ class Predictor:
         exists: Callable[[str], bool],
         *,
         least_together: int = 2,
-    ) -> list[Candidate]:
+    ) -> list[CochangeCandidate]:
         """Likeliest first. `links` says how the graph ties other files to this one."""
         changes, together = len(self.model.changes_of(path)), self.model.together(path)
         partners = self.model.partners(path, _MOST_PARTNERS)
@@ -91,24 +91,28 @@ class Predictor:
             # The graph speaks only as far as history is silent, and the replay has not tested it.
             prior = ignorance * link_chance(path, other, len(links)) if other in links else 0.0
             confidence = max(from_history, prior)
-            verdict = Verdict.REVERIFY if confidence >= REVERIFY_FLOOR else Verdict.ABSTAIN
+            verdict = (
+                PredictionVerdict.REVERIFY if confidence >= REVERIFY_FLOOR else PredictionVerdict.ABSTAIN
+            )
             if self.history.problem:
-                verdict = Verdict.ABSTAIN
+                verdict = PredictionVerdict.ABSTAIN
             elif other in proven and self.gate.allows(from_history):
-                verdict = Verdict.ACT
+                verdict = PredictionVerdict.ACT
             both = together[other]
             either = changes + len(self.model.changes_of(other)) - both
             reasons = [self._evidence(path, other, both), links.get(other)]
             reason = "; ".join(filter(None, reasons))
             found.append(
-                Candidate(other, confidence, verdict, both, both / (either + 2), links.get(other), reason)
+                CochangeCandidate(
+                    other, confidence, verdict, both, both / (either + 2), links.get(other), reason
+                )
             )
         return sorted(found, key=lambda each: (-each.confidence, each.path))
 
-    def calibration(self) -> Calibration:
+    def calibration(self) -> PredictionCalibration:
         accepted = self.gate.accepted
         shown = accepted or self.gate.closest
-        return Calibration(
+        return PredictionCalibration(
             calibrated=accepted is not None,
             target_alpha=self.gate.alpha,
             tau=accepted.threshold if accepted else None,

@@ -11,25 +11,27 @@ from m1nd_runtime.index.snapshot import Node, Snapshot
 _ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 
-class Subject(NamedTuple):
+class HistoryTarget(NamedTuple):
     path: str
     symbol: Node | None = None
 
 
-def find_subject(snapshot: Snapshot, history: History, reference: str, parameter: str) -> Subject | Ambiguous:
+def find_subject(
+    snapshot: Snapshot, history: History, reference: str, parameter: str
+) -> HistoryTarget | Ambiguous:
     spelt = reference.removeprefix("file::")
     # A name that is not UTF-8 is spelt with backslashes, which must not be taken for separators.
     path = spelt if spelt in history.places else snapshot.workspace.relative(reference)
     place = snapshot.workspace.root / path
     if os.path.lexists(place) and not os.path.isdir(place):
-        return Subject(path)
+        return HistoryTarget(path)
     path = history.renames.get(path, path)
     if path in history.places or path in history.deleted or path in history.renames.values():
-        return Subject(path)
+        return HistoryTarget(path)
     if "/" in path and ":" not in path and not os.path.isdir(place):
         raise no_such_file(path, {*snapshot.files_by_path, *history.places} - history.deleted.keys())
     node = find_one(snapshot, reference, parameter)
-    return node if isinstance(node, Ambiguous) else Subject(node.path, None if node.is_file else node)
+    return node if isinstance(node, Ambiguous) else HistoryTarget(node.path, None if node.is_file else node)
 
 
 def is_on_disk(snapshot: Snapshot, path: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.history.commits import Commit, History
-from m1nd_runtime.history.log import Log
+from m1nd_runtime.history.log import CommitLog
 from m1nd_runtime.history.period import Period, day_of
 from m1nd_runtime.index.snapshot import Node, Snapshot, node_id_of
 from m1nd_runtime.wire import INLINE
@@ -17,7 +17,7 @@ _PARTNERS = 10
 
 
 @dataclass(frozen=True)
-class Change:
+class TimelineEntry:
     commit: str
     date: str
     author: str
@@ -38,7 +38,7 @@ class Companion:
 @dataclass(frozen=True)
 class Timeline:
     node_id: str
-    changes: list[Change]
+    changes: list[TimelineEntry]
     """Newest first."""
     filtering_reason: str | None
     commit_count: int
@@ -66,7 +66,7 @@ def commits_of_symbol(snapshot: Snapshot, symbol: Node) -> set[str] | None:
     first = min(starts, key=lambda start: abs(start - symbol.line_start)) + 1
     path = (workspace.root / symbol.path).relative_to(workspace.checkout.top).as_posix()
     try:
-        return Log(workspace.checkout).touching_lines(path, first, first + len(lines) - 1)
+        return CommitLog(workspace.checkout).touching_lines(path, first, first + len(lines) - 1)
     except GitFailed:
         return None
 
@@ -96,7 +96,7 @@ def timeline(
         # A partial clone lacks the contents to count.
         with suppress(GitFailed):
             names = [history.prefix + each for each in (path, *former)]
-            churn = Log(checkout).line_counts([commit.entry.sha for commit in page], names)
+            churn = CommitLog(checkout).line_counts([commit.entry.sha for commit in page], names)
     changes, cut = fit(
         (_change(each, path, churn.get(each.entry.sha)) for each in page), len(commits), window
     )
@@ -122,7 +122,7 @@ def timeline(
     )
 
 
-def _change(commit: Commit, path: str, churn: tuple[int, int] | None) -> Change:
+def _change(commit: Commit, path: str, churn: tuple[int, int] | None) -> TimelineEntry:
     entry = commit.entry
     marks = {
         "fix": commit.is_fix,
@@ -132,7 +132,7 @@ def _change(commit: Commit, path: str, churn: tuple[int, int] | None) -> Change:
     }
     tags = [tag for tag, applies in marks.items() if applies]
     name = entry.author.rpartition(" <")[0] or entry.author
-    return Change(
+    return TimelineEntry(
         entry.sha[:12], day_of(entry.time), name, entry.subject, tags or None, *churn or (None, None)
     )
 

@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 
 from m1nd_runtime.graph.users import usages_of
-from m1nd_runtime.impact.changes import Change, SymbolChange
-from m1nd_runtime.impact.misfits import Inspection, beyond
+from m1nd_runtime.impact.changes import ChangeKind, SymbolChange
+from m1nd_runtime.impact.misfits import FileInspection, beyond
 from m1nd_runtime.impact.reach import Reached
-from m1nd_runtime.impact.variant import Variant
+from m1nd_runtime.impact.variant import Overlay
 from m1nd_runtime.index.snapshot import Node
-from m1nd_runtime.languages.facts import Kind, Relation
+from m1nd_runtime.languages.facts import Relation, SymbolKind
 
 MAX_FILES = 150
 
 
-class Arguments:
-    def __init__(self, before: Variant, after: Variant, changed: Mapping[SymbolChange, Node]) -> None:
+class SignatureCheck:
+    def __init__(self, before: Overlay, after: Overlay, changed: Mapping[SymbolChange, Node]) -> None:
         snapshot = after.snapshot
-        self._was, self._now = Inspection(before), Inspection(after)
+        self._was, self._now = FileInspection(before), FileInspection(after)
         reshaped = [node for each, node in changed.items() if self._takes_otherwise(each, node)]
         paths = {snapshot.files[each.edge.source_file].path for each in usages_of(snapshot, reshaped)}
         # A call that was forgotten is likeliest in a file that the change left alone.
@@ -45,7 +45,7 @@ class Arguments:
     def _takes_otherwise(self, each: SymbolChange, node: Node) -> bool:
         if each.alters_signature:
             return True
-        if each.change is not Change.MODIFIED or node.is_file or node.kind == Kind.VARIABLE:
+        if each.change is not ChangeKind.MODIFIED or node.is_file or node.kind == SymbolKind.VARIABLE:
             return False
         # The text of a long signature is clipped, and a class's fields may make its constructor.
         old, new = (side.signatures(node.path).get(node.qualified) for side in (self._was, self._now))

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from m1nd_runtime.graph.users import EXACT, INFERRED, RESOLUTIONS, weakest
 from m1nd_runtime.impact.changes import moved_files
-from m1nd_runtime.impact.doubts import Doubts, Losses, names_in
+from m1nd_runtime.impact.doubts import DynamicFallbacks, RemovedNames, names_in
 from m1nd_runtime.impact.losses import lost_bindings, spellings_of
-from m1nd_runtime.impact.variant import Target, Variant
+from m1nd_runtime.impact.variant import Overlay, UseTarget
 from m1nd_runtime.languages.facts import (
     OPEN,
     STAR_IMPORTS,
@@ -28,7 +28,7 @@ from m1nd_runtime.languages.facts import (
 
 
 @dataclass(frozen=True)
-class Dangling:
+class DanglingUse:
     file_path: str
     line: int
     name: str
@@ -44,11 +44,11 @@ class Dangling:
 
 class _Break(NamedTuple):
     use: Use
-    target: Target
+    target: UseTarget
     is_unknown: bool
 
 
-def dangling_uses(before: Variant, after: Variant) -> list[Dangling]:
+def dangling_uses(before: Overlay, after: Overlay) -> list[DanglingUse]:
     """Exact ones first."""
     changed = sorted({*before.contents, *after.contents})
     gone = {
@@ -62,7 +62,9 @@ def dangling_uses(before: Variant, after: Variant) -> list[Dangling]:
     restored = after.with_bindings(
         {path: {**after.bindings(path), **lost.get(path, {})} for path in changed}, gone
     )
-    doubts = Doubts(after, Losses(lost, gone.keys(), {path for path in changed if before.problem(path)}))
+    doubts = DynamicFallbacks(
+        after, RemovedNames(lost, gone.keys(), {path for path in changed if before.problem(path)})
+    )
     snapshot = after.snapshot
     askers = {
         snapshot.files[file_id].path
@@ -70,7 +72,7 @@ def dangling_uses(before: Variant, after: Variant) -> list[Dangling]:
     }
     moved = moved_files(before, after)
     lost_names = spellings_of(lost, after)
-    found: dict[tuple[str, int, str], Dangling] = {}
+    found: dict[tuple[str, int, str], DanglingUse] = {}
     for path in sorted(askers.union(changed)):
         stranded = _left_behind(path, moved[path], before, after) if path in moved else ()
         for use, target, is_unknown in (*_broken(path, after, restored, lost_names), *stranded):
@@ -82,7 +84,7 @@ def dangling_uses(before: Variant, after: Variant) -> list[Dangling]:
     )
 
 
-def _broken(path: str, after: Variant, restored: Variant, lost_names: set[str]) -> Iterator[_Break]:
+def _broken(path: str, after: Overlay, restored: Overlay, lost_names: set[str]) -> Iterator[_Break]:
     """Each use at its first broken link: in `Gone.make()` that is `Gone`."""
     links = [
         (number, use, link)
@@ -118,7 +120,7 @@ def _links(use: Use, lost_names: set[str]) -> Iterator[Use]:
         yield call if use.relation == Relation.REFERENCES else use
 
 
-def _left_behind(path: str, former_path: str, before: Variant, after: Variant) -> Iterator[_Break]:
+def _left_behind(path: str, former_path: str, before: Overlay, after: Overlay) -> Iterator[_Break]:
     """A file that moved can take its relative imports out of their reach."""
     old, new = (
         [use for use in side.uses(place) if use.relation == Relation.IMPORTS]
@@ -132,10 +134,10 @@ def _left_behind(path: str, former_path: str, before: Variant, after: Variant) -
             yield _Break(use, once[use.expression][0], now.is_unknown)
 
 
-def _row(path: str, use: Use, target: Target, doubt: str | None) -> Dangling:
+def _row(path: str, use: Use, target: UseTarget, doubt: str | None) -> DanglingUse:
     resolution = weakest(target.resolution, INFERRED if doubt else EXACT)
     name = [target.symbol.name, *names_in(use.expression)][-1]
-    return Dangling(
+    return DanglingUse(
         path,
         use.line,
         name,

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import StrEnum
 
-from m1nd_runtime.impact.variant import Variant
+from m1nd_runtime.impact.variant import Overlay
 from m1nd_runtime.index.passages import SymbolRow
 from m1nd_runtime.index.snapshot import node_id_of
-from m1nd_runtime.languages.facts import FILE_SYMBOL, Kind, Relation
+from m1nd_runtime.languages.facts import FILE_SYMBOL, Relation, SymbolKind
 
 _ALIKE = 0.75
 _MAX_COMPARISONS = 2_000
@@ -18,7 +18,7 @@ _TOKEN = re.compile(r"\w+|[^\w\s]")
 _NOT_CODE = re.compile(r"\s*+(?:#(?![a-z\[])|//|/\*|\*|[\])};,]*\s*$)")
 
 
-class Change(StrEnum):
+class ChangeKind(StrEnum):
     """Those that can break others come first."""
 
     REMOVED = "removed"
@@ -29,7 +29,7 @@ class Change(StrEnum):
 
 
 @dataclass(frozen=True)
-class Version:
+class SymbolVersion:
     """A symbol in one variant."""
 
     path: str
@@ -57,30 +57,30 @@ class Version:
 
 @dataclass(frozen=True)
 class SymbolChange:
-    change: Change
-    old: Version | None
-    new: Version | None
+    change: ChangeKind
+    old: SymbolVersion | None
+    new: SymbolVersion | None
 
     @property
-    def latest(self) -> Version:
+    def latest(self) -> SymbolVersion:
         version = self.new or self.old
         assert version is not None
         return version
 
     @property
     def alters_signature(self) -> bool:
-        if self.old is None or self.new is None or self.new.row.kind == Kind.VARIABLE:
+        if self.old is None or self.new is None or self.new.row.kind == SymbolKind.VARIABLE:
             return False
         return self.old.row.signature.replace(self.old.name, self.new.name, 1) != self.new.row.signature
 
 
-def moved_files(before: Variant, after: Variant) -> dict[str, str]:
+def moved_files(before: Overlay, after: Overlay) -> dict[str, str]:
     """The former path of each file that has a new one: by equal text, or else by a name that is unique."""
     changed = {*before.contents, *after.contents}
     gone = sorted(path for path in changed if path in before.languages and path not in after.languages)
     new = sorted(path for path in changed if path in after.languages and path not in before.languages)
     found: dict[str, str] = {}
-    keys: list[Callable[[Variant, str], str | None]] = [Variant.text, lambda _, path: path.rpartition("/")[2]]
+    keys: list[Callable[[Overlay, str], str | None]] = [Overlay.text, lambda _, path: path.rpartition("/")[2]]
     for key in keys:
         olds, news = defaultdict(list), defaultdict(list)
         for path in set(gone) - set(found.values()):
@@ -95,22 +95,22 @@ def moved_files(before: Variant, after: Variant) -> dict[str, str]:
     return found
 
 
-def changed_symbols(before: Variant, after: Variant) -> list[SymbolChange]:
+def changed_symbols(before: Overlay, after: Overlay) -> list[SymbolChange]:
     """A definition that comes, goes or moves as a whole stands for all that is inside it."""
     changes: list[SymbolChange] = []
-    removed: list[Version] = []
-    added: list[Version] = []
+    removed: list[SymbolVersion] = []
+    added: list[SymbolVersion] = []
     for path in sorted({*before.contents, *after.contents}):
         old, new = _versions(before, path), _versions(after, path)
         removed += _outermost(old[key] for key in old if key not in new and key != FILE_SYMBOL)
         added += _outermost(new[key] for key in new if key not in old and key != FILE_SYMBOL)
         changes += [
-            SymbolChange(Change.MODIFIED, old[key], new[key])
+            SymbolChange(ChangeKind.MODIFIED, old[key], new[key])
             for key in new
             if key in old and old[key].own_text != new[key].own_text
         ]
     changes += _paired(removed, added)
-    order = list(Change)
+    order = list(ChangeKind)
     return sorted(
         changes,
         key=lambda each: (
@@ -122,7 +122,7 @@ def changed_symbols(before: Variant, after: Variant) -> list[SymbolChange]:
     )
 
 
-def _versions(variant: Variant, path: str) -> dict[tuple[str, str], Version]:
+def _versions(variant: Overlay, path: str) -> dict[tuple[str, str], SymbolVersion]:
     rows, uses = variant.symbols(path), variant.uses(path)
     if not rows and not uses:
         return {}
@@ -139,25 +139,25 @@ def _versions(variant: Variant, path: str) -> dict[tuple[str, str], Version]:
             own[row].append(line.rstrip())
     texts = {row: "\n".join(lines[row.line_start - 1 : row.line_end]) for row in rows}
     return {
-        (row.kind, row.qualified): Version(path, row, "\n".join(own[row]), texts.get(row, ""))
+        (row.kind, row.qualified): SymbolVersion(path, row, "\n".join(own[row]), texts.get(row, ""))
         for row in [whole, *rows]
     }
 
 
-def _outermost(versions: Iterable[Version]) -> list[Version]:
+def _outermost(versions: Iterable[SymbolVersion]) -> list[SymbolVersion]:
     listed = list(versions)
     names = {each.row.qualified for each in listed}
     return [each for each in listed if each.owner not in names]
 
 
-def _paired(removed: list[Version], added: list[Version]) -> list[SymbolChange]:
+def _paired(removed: list[SymbolVersion], added: list[SymbolVersion]) -> list[SymbolChange]:
     """A move keeps the name. A rename keeps the place and nearly all of the text."""
-    pairs: dict[Version, Version] = {}
+    pairs: dict[SymbolVersion, SymbolVersion] = {}
     by_name, by_place = defaultdict(list), defaultdict(list)
     for new in added:
         by_name[new.row.kind, new.name].append(new)
         by_place[new.row.kind, new.path, new.owner].append(new)
-    taken: set[Version] = set()
+    taken: set[SymbolVersion] = set()
     comparisons = 0
     for is_move in (True, False):
         for old in [each for each in removed if each not in pairs]:
@@ -173,15 +173,15 @@ def _paired(removed: list[Version], added: list[Version]) -> list[SymbolChange]:
                     taken.add(best)
     return [
         *(
-            SymbolChange(Change.MOVED if old.name == new.name else Change.RENAMED, old, new)
+            SymbolChange(ChangeKind.MOVED if old.name == new.name else ChangeKind.RENAMED, old, new)
             for old, new in pairs.items()
         ),
-        *(SymbolChange(Change.REMOVED, old, None) for old in removed if old not in pairs),
-        *(SymbolChange(Change.ADDED, None, new) for new in added if new not in taken),
+        *(SymbolChange(ChangeKind.REMOVED, old, None) for old in removed if old not in pairs),
+        *(SymbolChange(ChangeKind.ADDED, None, new) for new in added if new not in taken),
     ]
 
 
-def _likeness(old: Version, new: Version) -> float:
+def _likeness(old: SymbolVersion, new: SymbolVersion) -> float:
     ours, theirs = old.tokens(), new.tokens()
     if ours == theirs or old.name == new.name:
         return SequenceMatcher(None, ours, theirs).quick_ratio()

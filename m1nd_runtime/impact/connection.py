@@ -14,7 +14,7 @@ _MAX_GUESSED_NAMES = 200
 
 
 @dataclass(frozen=True)
-class Step:
+class PathStep:
     source: str
     target: str
     """What `source` uses or holds, whichever way the path runs."""
@@ -27,17 +27,17 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Path:
+class GraphPath:
     nodes: list[str]
     relations: list[str]
     hops: int
     direction: str
     """`forward` if the source leads to the target, `reverse` if the other way, and else `mixed`."""
-    steps: list[Step]
+    steps: list[PathStep]
 
 
 @dataclass(frozen=True)
-class Dangling:
+class DanglingEdge:
     source: str
     target: str
     relation: str
@@ -45,17 +45,17 @@ class Dangling:
 
 
 @dataclass(frozen=True)
-class Closure:
+class PathClosure:
     state: str
-    dangling_edges: list[Dangling]
+    dangling_edges: list[DanglingEdge]
     why: str
 
 
 @dataclass(frozen=True)
 class Connection:
     found: bool
-    paths: list[Path]
-    closure: Closure
+    paths: list[GraphPath]
+    closure: PathClosure
     reason: str | None
     source: str
     target: str
@@ -115,7 +115,7 @@ def _connect(snapshot: Snapshot, source: Node, target: Node, max_hops: int) -> C
     return Connection(
         False,
         [],
-        Closure("no_path", [], "There is no path to vouch for."),
+        PathClosure("no_path", [], "There is no path to vouch for."),
         reason,
         source.node_id,
         target.node_id,
@@ -184,7 +184,7 @@ def _described(
 ) -> Connection:
     nodes = snapshot.nodes([*ids, *(link.named for link in links if link.named)])
     steps = [
-        Step(
+        PathStep(
             nodes[link.user].label,
             nodes[link.used].label,
             link.relation,
@@ -196,19 +196,21 @@ def _described(
         for link in links
     ]
     doubtful = [
-        Dangling(step.source, step.target, step.relation, step.resolution)
+        DanglingEdge(step.source, step.target, step.relation, step.resolution)
         for step in steps
         if step.resolution in (AMBIGUOUS, UNRESOLVED)
     ]
     if any(each.reason == UNRESOLVED for each in doubtful):
-        closure = Closure(
+        closure = PathClosure(
             "blocked", doubtful, "The path ends in a use that shares the name but could not be resolved."
         )
     elif doubtful:
-        closure = Closure("blocked", doubtful, "The path rests on a use that could mean several definitions.")
+        closure = PathClosure(
+            "blocked", doubtful, "The path rests on a use that could mean several definitions."
+        )
     else:
-        closure = Closure("closed", [], "Every step is a resolved edge.")
-    path = Path(
+        closure = PathClosure("closed", [], "Every step is a resolved edge.")
+    path = GraphPath(
         [nodes[each].label for each in ids],
         [step.relation for step in steps],
         len(steps),

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from m1nd_runtime.impact.variant import Target, Variant
+from m1nd_runtime.impact.variant import Overlay, UseTarget
 from m1nd_runtime.languages.catalog import languages, module_path
 from m1nd_runtime.languages.conventions import MEMBER_HOOKS, MEMBERLESS_BASES
 from m1nd_runtime.languages.facts import (
@@ -14,8 +14,8 @@ from m1nd_runtime.languages.facts import (
     STAR_IMPORTS,
     Bindings,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     Use,
     parent_of,
     spelling,
@@ -25,7 +25,7 @@ from m1nd_runtime.languages.facts import (
 _MAX_RELATIVES = 200
 
 
-class Losses(NamedTuple):
+class RemovedNames(NamedTuple):
     bindings: Mapping[str, Bindings]
     files: Collection[str]
     already_faulty: Collection[str]
@@ -40,8 +40,8 @@ def names_in(expression: Expression) -> list[str]:
     return [spelling(step) for step in expression if not step.startswith(("<", "("))]
 
 
-class Doubts:
-    def __init__(self, after: Variant, losses: Losses) -> None:
+class DynamicFallbacks:
+    def __init__(self, after: Overlay, losses: RemovedNames) -> None:
         self._after = after
         self._losses = losses
         self._lost_names = {
@@ -49,7 +49,7 @@ class Doubts:
         }
         self._stems = {module_path(path): path for path in after.snapshot.skipped}
 
-    def is_supplied(self, path: str, use: Use, target: Target, is_unknown: bool) -> bool:
+    def is_supplied(self, path: str, use: Use, target: UseTarget, is_unknown: bool) -> bool:
         """Whether the name is known to mean something else now."""
         language = languages().get(self._after.languages[path] or "")
         if (
@@ -64,7 +64,7 @@ class Doubts:
             each and self._binds(each, target.symbol.name) for each in self._ancestors(owner)
         )
 
-    def about(self, path: str, use: Use, target: Target) -> str | None:
+    def about(self, path: str, use: Use, target: UseTarget) -> str | None:
         names = {*names_in(use.expression), target.symbol.name}
         losers = [
             each for each, lost in self._lost_names.items() if lost & {*names, STAR_IMPORTS} and each != path
@@ -81,7 +81,7 @@ class Doubts:
             or self._about_use(path, use, target)
         )
 
-    def _about_file(self, path: str, target: Target) -> Iterator[str]:
+    def _about_file(self, path: str, target: UseTarget) -> Iterator[str]:
         after = self._after
         if path in self._losses.files:
             if stand_in := self._stand_in(path):
@@ -125,14 +125,14 @@ class Doubts:
                 return other
         return None
 
-    def _about_member(self, path: str, target: Target) -> Iterator[str]:
+    def _about_member(self, path: str, target: UseTarget) -> Iterator[str]:
         owner = self._owner(target)
         if owner is None:
             return
         language = languages().get(self._after.languages[path] or "")
         # A compiler goes by the declared type alone.
         heirs = [] if language and language.is_static else self._heirs(owner)
-        if target.symbol.kind == Kind.VARIABLE and not (language and language.is_static):
+        if target.symbol.kind == SymbolKind.VARIABLE and not (language and language.is_static):
             yield "A field can be set from anywhere."
         for each in dict.fromkeys(
             relative for start in (owner, *heirs) for relative in self._ancestors(start)
@@ -144,7 +144,7 @@ class Doubts:
             elif any(self._binds(each, hook) for hook in MEMBER_HOOKS):
                 yield f"{symbol_of(each.scope).qualified} can answer to any name."
 
-    def _about_use(self, path: str, use: Use, target: Target) -> str | None:
+    def _about_use(self, path: str, use: Use, target: UseTarget) -> str | None:
         after = self._after
         text, language = after.text(path) or "", after.languages[path]
         if target.symbol.name and re.search(rf"""hasattr\(.*["']{re.escape(target.symbol.name)}["']""", text):
@@ -162,7 +162,7 @@ class Doubts:
                 return "The import stands in a `try`."
         return None
 
-    def _owner(self, target: Target) -> _Type | None:
+    def _owner(self, target: UseTarget) -> _Type | None:
         """The type that lost this member and is itself still there."""
         owner = _Type(target.path, parent_of(target.scope))
         is_lost = (owner.scope, f".{target.symbol.name}") in self._losses.bindings.get(target.path, {})

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from m1nd_runtime.languages.places import Place, is_never_a_member, place_of
+from m1nd_runtime.languages.places import SyntaxContext, is_never_a_member, place_of
 from m1nd_runtime.languages.syntax import parse_tree
 
 Spot = tuple[int, int]
@@ -16,7 +16,7 @@ _LEAST_SAVED = 0.25
 
 
 class Reading(NamedTuple):
-    place: Place = Place.CODE
+    place: SyntaxContext = SyntaxContext.CODE
     is_never_a_member: bool = False
 
 

@@ -13,7 +13,7 @@ from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.languages.conventions import is_called_implicitly
-from m1nd_runtime.languages.facts import Kind, Relation
+from m1nd_runtime.languages.facts import Relation, SymbolKind
 
 # The chance that one step is taken. Chosen with tests/benchmarks/suggested_tests.py.
 _CALL = 0.75
@@ -113,7 +113,7 @@ class Execution:
         users = snapshot.nodes({usage.edge.source for usage in usages})
         bases = {usage.edge.target for usage in usages if usage.is_dispatched}
         rivals = Counter(edge.target for edge in snapshot.edges_to(bases, Relation.OVERRIDES))
-        tables = [user.id for user in users.values() if user.kind == Kind.VARIABLE]
+        tables = [user.id for user in users.values() if user.kind == SymbolKind.VARIABLE]
         entries = Counter(edge.source for edge in snapshot.edges_from(tables, Relation.REFERENCES))
         for edge, used, resolution, is_dispatched in usages:
             user = users[edge.source]
@@ -163,11 +163,11 @@ class Execution:
         holders = snapshot.nodes(edge.source for edge in edges)
         for edge in edges:
             node, holder = self.nodes[edge.target], holders[edge.source]
-            if holder.kind == Kind.FUNCTION:
+            if holder.kind == SymbolKind.FUNCTION:
                 yield _Step(node.id, holder, None, _THROUGH_FUNCTION, False)
             elif not holder.is_file and not self._is_test(node):
                 is_implicit = is_called_implicitly(snapshot.files[node.file_id].language, node.qualified)
-                chance = _BY_OPERATOR if is_implicit or node.kind == Kind.VARIABLE else _THROUGH_CLASS
+                chance = _BY_OPERATOR if is_implicit or node.kind == SymbolKind.VARIABLE else _THROUGH_CLASS
                 yield _Step(node.id, holder, None, chance, False)
 
     def _of_running(self, user: Node, line: int) -> float:

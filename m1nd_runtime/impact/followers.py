@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from m1nd_runtime.graph.users import usages_of
-from m1nd_runtime.impact.changes import Change, SymbolChange
+from m1nd_runtime.impact.changes import ChangeKind, SymbolChange
 from m1nd_runtime.index.snapshot import Node, Snapshot
 
 _WORD = re.compile(r"(\w+)")
@@ -16,7 +16,7 @@ def following_renames(snapshot: Snapshot, nodes: Mapping[SymbolChange, Node]) ->
     renames = {
         node: (each.old.name, node.name)
         for each, node in nodes.items()
-        if each.old and each.change is Change.RENAMED
+        if each.old and each.change is ChangeKind.RENAMED
     }
     by_id = {node.id: names for node, names in renames.items()}
     lines_using: dict[tuple[int, tuple[str, str]], set[int]] = defaultdict(set)
@@ -32,7 +32,7 @@ def following_renames(snapshot: Snapshot, nodes: Mapping[SymbolChange, Node]) ->
     return {
         each
         for each, node in nodes.items()
-        if renames and each.change is Change.MODIFIED and follows(each, node)
+        if renames and each.change is ChangeKind.MODIFIED and follows(each, node)
     }
 
 

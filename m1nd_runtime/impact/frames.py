@@ -9,7 +9,7 @@ from m1nd_runtime.graph.references import innermost
 from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.languages.catalog import languages
-from m1nd_runtime.languages.facts import Kind
+from m1nd_runtime.languages.facts import SymbolKind
 from m1nd_runtime.languages.traces import Frame
 
 _INSTALLED = re.compile(
@@ -23,7 +23,7 @@ _BUILT = re.compile(
 )
 
 
-class Placed(NamedTuple):
+class MappedFrame(NamedTuple):
     node: Node
     line: int | None
     """None where the frame's line does not fit the code as it is now."""
@@ -43,7 +43,7 @@ class FrameMapper:
             if "/" in path and frame.path.endswith(path)
         )
 
-    def place(self, frame: Frame) -> Placed | str:
+    def place(self, frame: Frame) -> MappedFrame | str:
         """The node, or why there is none."""
         paths = self._candidates(frame.path)
         is_rebuilt = False
@@ -76,7 +76,7 @@ class FrameMapper:
             return places[0]
         return f"{len(paths)} files could be meant" if len(paths) > 1 else "no such file in the workspace"
 
-    def _has_function(self, place: Placed, function: str | None) -> bool:
+    def _has_function(self, place: MappedFrame, function: str | None) -> bool:
         path = place.node.path
         if function and self._sources.language(path) is None:
             return function in (self._sources.text(path) or "")
@@ -122,7 +122,7 @@ class FrameMapper:
                     return True
         return False
 
-    def _in_file(self, path: str, frame: Frame, line: int | None) -> Placed:
+    def _in_file(self, path: str, frame: Frame, line: int | None) -> MappedFrame:
         nodes = self._sources.nodes(path)
         if line is not None and line > self._sources.snapshot.files_by_path[path].lines:
             line = None
@@ -130,9 +130,9 @@ class FrameMapper:
         named = [node for node in nodes if node.name == frame.function and not node.is_file]
         if named and not any(node in around for node in named):
             # The name outlasts an edit that moves the lines.
-            return Placed(min(named, key=lambda node: abs(node.line_start - (frame.line or 0))), None)
-        holders = [node for node in nodes if node.kind != Kind.VARIABLE or "." not in node.qualified]
-        return Placed(innermost(holders, line or 0), line)
+            return MappedFrame(min(named, key=lambda node: abs(node.line_start - (frame.line or 0))), None)
+        holders = [node for node in nodes if node.kind != SymbolKind.VARIABLE or "." not in node.qualified]
+        return MappedFrame(innermost(holders, line or 0), line)
 
 
 def _shared(printed: str, path: str) -> int:

@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
-from m1nd_runtime.impact.leftovers import Leftovers, Meaning
+from m1nd_runtime.impact.leftovers import HitMeaning, UnresolvedHits
 from m1nd_runtime.impact.memo import TextMemo
 from m1nd_runtime.impact.sources import Sources
-from m1nd_runtime.impact.variant import Variant
+from m1nd_runtime.impact.variant import Overlay
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import CATALOG, code_title, extension_of
-from m1nd_runtime.languages.facts import Kind, Relation
+from m1nd_runtime.languages.facts import Relation, SymbolKind
 from m1nd_runtime.workspace.set_aside import SEARCHABLE, Skip
-from m1nd_runtime.workspace.sieve import Sieve
+from m1nd_runtime.workspace.sieve import TextPrefilter
 
 if TYPE_CHECKING:
     from m1nd_runtime.impact.excerpt import Reading, Spot
@@ -34,7 +34,7 @@ _ROLE_ORDER = (Role.SOURCE, Role.TEST, Role.EXAMPLE, Role.OTHER, Role.DOCS, Role
 _ROLE_RANKS = {role.value: rank for rank, role in enumerate(_ROLE_ORDER)}
 
 
-class Mention(StrEnum):
+class MentionKind(StrEnum):
     """Those that can break a program come first."""
 
     STRING = "string"
@@ -44,18 +44,18 @@ class Mention(StrEnum):
     DOCS = "docs"
 
 
-class Site(NamedTuple):
+class HitSite(NamedTuple):
     path: str
     line: int
 
 
 @dataclass(frozen=True)
-class Subject:
+class HitQuery:
     name: str
     own: Collection[int]
     """The nodes that count as this symbol. None are left of one that was removed."""
     is_member: bool
-    known_uses: Collection[Site] = ()
+    known_uses: Collection[HitSite] = ()
     """Uses that have no edge, such as dangling ones."""
     importers: Collection[str] = ()
     """Files in which the name, that of a module, means this one."""
@@ -75,26 +75,26 @@ class HitCounts:
 
 
 @dataclass
-class Account:
+class HitReport:
     name: str
     is_member: bool = False
-    counts: Counter[Meaning] = field(default_factory=Counter)
-    possible: set[Site] = field(default_factory=set)
-    resolved: set[Site] = field(default_factory=set)
-    mentions: dict[Site, Mention] = field(default_factory=dict)
+    counts: Counter[HitMeaning] = field(default_factory=Counter)
+    possible: set[HitSite] = field(default_factory=set)
+    resolved: set[HitSite] = field(default_factory=set)
+    mentions: dict[HitSite, MentionKind] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)
 
     @property
     def totals(self) -> HitCounts:
-        return HitCounts(self.name, self.counts.total(), *(self.counts[each] for each in Meaning))
+        return HitCounts(self.name, self.counts.total(), *(self.counts[each] for each in HitMeaning))
 
-    def add(self, site: Site, meaning: Meaning | Mention) -> None:
-        self.counts[Meaning.MENTION if isinstance(meaning, Mention) else meaning] += 1
-        if isinstance(meaning, Mention):
+    def add(self, site: HitSite, meaning: HitMeaning | MentionKind) -> None:
+        self.counts[HitMeaning.MENTION if isinstance(meaning, MentionKind) else meaning] += 1
+        if isinstance(meaning, MentionKind):
             self.mentions.setdefault(site, meaning)
-        elif meaning is Meaning.POSSIBLE:
+        elif meaning is HitMeaning.POSSIBLE:
             self.possible.add(site)
-        elif meaning is Meaning.RESOLVED:
+        elif meaning is HitMeaning.RESOLVED:
             self.resolved.add(site)
 
 
@@ -105,38 +105,38 @@ class _Hit(NamedTuple):
     """The end of the text that precedes it."""
 
 
-def account_for(sources: Sources, subject: Subject) -> Account:
+def account_for(sources: Sources, subject: HitQuery) -> HitReport:
     return _Accountant(sources, subject).run()
 
 
-def one_per_file_first(sources: Sources, sites: Iterable[Site]) -> list[Site]:
+def one_per_file_first(sources: Sources, sites: Iterable[HitSite]) -> list[HitSite]:
     """So that a cut list still names as many files as it can."""
     turns: Counter[str] = Counter()
 
-    def place(site: Site) -> tuple[int, int]:
+    def place(site: HitSite) -> tuple[int, int]:
         turns[site.path] += 1
         return turns[site.path], _role_rank(sources, site.path)
 
     return sorted(sorted(sites), key=place)
 
 
-def mentions_in_order(sources: Sources, mentions: dict[Site, Mention]) -> list[Site]:
-    kinds = list(Mention)
+def mentions_in_order(sources: Sources, mentions: dict[HitSite, MentionKind]) -> list[HitSite]:
+    kinds = list(MentionKind)
     ranked = sorted(
         mentions, key=lambda site: (kinds.index(mentions[site]), _role_rank(sources, site.path), site)
     )
     turns: Counter[str] = Counter()
 
-    def turn(site: Site) -> float:
+    def turn(site: HitSite) -> float:
         turns[site.path] += 1
         # A string in the source may be a call by reflection, so all come before any other file's second turn.
-        is_risky = mentions[site] is Mention.STRING and _role_rank(sources, site.path) == 0
+        is_risky = mentions[site] is MentionKind.STRING and _role_rank(sources, site.path) == 0
         return 2 - 1 / turns[site.path] if is_risky else turns[site.path]
 
     return sorted(ranked, key=turn)
 
 
-def without_prose(sources: Sources, member: str, sites: list[Site]) -> list[Site]:
+def without_prose(sources: Sources, member: str, sites: list[HitSite]) -> list[HitSite]:
     """A member called `path` or `on` is also a word of any prose. There it must be spelt as code."""
     if not (member.isalpha() and member.islower()):
         return sites
@@ -149,11 +149,11 @@ def _role_rank(sources: Sources, path: str) -> int:
     return _ROLE_RANKS[file.role] if file else len(_ROLE_ORDER)
 
 
-def _outside_word_index(snapshot: Snapshot) -> tuple[Sieve, list[str]]:
+def _outside_word_index(snapshot: Snapshot) -> tuple[TextPrefilter, list[str]]:
     """The text files whose words are not indexed: catalogs, and what is set aside."""
     catalogs = [file.path for file in snapshot.files.values() if file.language == CATALOG]
     set_aside = [path for path, why in snapshot.skipped.items() if why in SEARCHABLE]
-    return Sieve(snapshot.workspace.root), catalogs + set_aside
+    return TextPrefilter(snapshot.workspace.root), catalogs + set_aside
 
 
 def _unreadable(snapshot: Snapshot) -> list[str]:
@@ -165,12 +165,12 @@ def _spots_read(snapshot: Snapshot) -> "TextMemo[dict[Spot, Reading]]":
 
 
 class _Accountant:
-    def __init__(self, sources: Sources, subject: Subject) -> None:
+    def __init__(self, sources: Sources, subject: HitQuery) -> None:
         self._sources = sources
         self._snapshot = snapshot = sources.snapshot
         self._subject = subject
         self._word = re.compile(rf"{re.escape(subject.name)}(?!\w)")
-        self._tree = Variant(snapshot, {})
+        self._tree = Overlay(snapshot, {})
         self._own_ids = {node.node_id for node in snapshot.nodes(subject.own).values()}
         self._parsed_bytes = 0
         self._namesakes: dict[str, list[Node]] = defaultdict(list)
@@ -178,29 +178,29 @@ class _Accountant:
         for node in namesakes:
             self._namesakes[node.path].append(node)
         # What the index says of each line, the most cautious first.
-        self._claims: dict[tuple[str, int], list[Meaning]] = defaultdict(list)
+        self._claims: dict[tuple[str, int], list[HitMeaning]] = defaultdict(list)
         for use in snapshot.possible_uses(subject.name):
             for line in use.lines:
-                if Site(use.path, line) not in subject.known_uses:
-                    self._claims[Site(use.path, line)].append(Meaning.POSSIBLE)
+                if HitSite(use.path, line) not in subject.known_uses:
+                    self._claims[HitSite(use.path, line)].append(HitMeaning.POSSIBLE)
         edges = snapshot.edges_to({*subject.own, *(node.id for node in namesakes)})
         claims = {
-            (Site(snapshot.files[edge.source_file].path, edge.line), edge.target not in subject.own)
+            (HitSite(snapshot.files[edge.source_file].path, edge.line), edge.target not in subject.own)
             for edge in edges
             if edge.relation not in (Relation.CONTAINS, Relation.OVERRIDES)
         }
         for site, is_other in sorted(claims | {(site, False) for site in subject.known_uses}):
-            self._claims[site].append(Meaning.OTHER_SYMBOL if is_other else Meaning.RESOLVED)
+            self._claims[site].append(HitMeaning.OTHER_SYMBOL if is_other else HitMeaning.RESOLVED)
 
-    def run(self) -> Account:
-        account = Account(self._subject.name, self._subject.is_member)
+    def run(self) -> HitReport:
+        account = HitReport(self._subject.name, self._subject.is_member)
         for path in self._paths():
             text = self._sources.text(path)
             if text is None:
                 account.unread.append(path)
             elif hits := list(self._hits_in(text)):
                 for hit, meaning in zip(hits, self._meanings(path, text, hits), strict=True):
-                    account.add(Site(path, hit.line), meaning)
+                    account.add(HitSite(path, hit.line), meaning)
         account.unread += self._snapshot.keep_across_edits(_unreadable)
         return account
 
@@ -226,10 +226,10 @@ class _Accountant:
                 position = start
                 yield _Hit(line, start - line_start, before)
 
-    def _meanings(self, path: str, text: str, hits: list[_Hit]) -> list[Meaning | Mention]:
+    def _meanings(self, path: str, text: str, hits: list[_Hit]) -> list[HitMeaning | MentionKind]:
         if (language := self._sources.language(path)) is None:
             meaning = self._of_unparsed(path)
-            return [self._of_text(hit, meaning) if meaning is Mention.TEXT else meaning for hit in hits]
+            return [self._of_text(hit, meaning) if meaning is MentionKind.TEXT else meaning for hit in hits]
         on_line = Counter(hit.line for hit in hits)
         claims = {line: self._claims.get((path, line), [])[:] for line in on_line}
         in_doubt = tuple(
@@ -237,20 +237,20 @@ class _Accountant:
             for hit in hits
             if on_line[hit.line] > 1 or not self._is_claimed(path, hit, claims[hit.line])
         )
-        is_plain = not in_doubt and all(left[0] is not Meaning.POSSIBLE for left in claims.values())
+        is_plain = not in_doubt and all(left[0] is not HitMeaning.POSSIBLE for left in claims.values())
         if is_plain or (in_doubt and self._parsed_bytes >= _MAX_PARSED_BYTES):
-            return [(claims[hit.line] or [Meaning.POSSIBLE]).pop(0) for hit in hits]
+            return [(claims[hit.line] or [HitMeaning.POSSIBLE]).pop(0) for hit in hits]
         readings = self._read(path, language, text, in_doubt) if in_doubt else {}
         return list(self._of_parsed(path, hits, readings, claims))
 
-    def _is_claimed(self, path: str, hit: _Hit, claims: list[Meaning]) -> bool:
+    def _is_claimed(self, path: str, hit: _Hit, claims: list[HitMeaning]) -> bool:
         """Whether a line's only hit can be taken, unparsed, for the use that the index has there."""
         if not claims or any(
             node.line_start <= hit.line <= node.line_end for node in self._namesakes.get(path, ())
         ):
             return False
         may_be_a_variable = self._subject.is_member and not hit.before.endswith(".")
-        return claims[0] is not Meaning.POSSIBLE or not may_be_a_variable
+        return claims[0] is not HitMeaning.POSSIBLE or not may_be_a_variable
 
     def _read(self, path: str, language: str, text: str, spots: "tuple[Spot, ...]") -> "dict[Spot, Reading]":
         from m1nd_runtime.impact.excerpt import read_spots
@@ -261,61 +261,69 @@ class _Accountant:
         if known := memo.get(key, text):
             return known
         spans = [] if path in self._sources.problems else snapshot.spans_in(snapshot.files_by_path[path].id)
-        definitions = [(first, last) for first, last, kind, _ in spans if kind != Kind.FILE]
+        definitions = [(first, last) for first, last, kind, _ in spans if kind != SymbolKind.FILE]
         readings = read_spots(language, text, name, spots, definitions)
         return memo.put(key, text, dict(zip(spots, readings, strict=True)))
 
-    def _of_text(self, hit: _Hit, mention: Mention) -> Meaning | Mention:
+    def _of_text(self, hit: _Hit, mention: MentionKind) -> HitMeaning | MentionKind:
         """A template reaches members by their names."""
-        return Meaning.POSSIBLE if self._subject.is_member and _IN_TEMPLATE.search(hit.before) else mention
+        return HitMeaning.POSSIBLE if self._subject.is_member and _IN_TEMPLATE.search(hit.before) else mention
 
-    def _of_unparsed(self, path: str) -> Meaning | Mention:
+    def _of_unparsed(self, path: str) -> HitMeaning | MentionKind:
         file, skip = self._snapshot.files_by_path.get(path), self._snapshot.skipped.get(path)
         is_code = code_title(extension_of(path)) or (
             path in self._sources.problems and "plain text" in self._sources.problems[path]
         )
         # A vendored library or a bundle does not call into the project that holds it.
         if is_code and skip not in (Skip.VENDORED, Skip.MINIFIED):
-            return Meaning.POSSIBLE
-        return Mention.TEXT if file and file.role not in (Role.DOCS, Role.TRANSLATION) else Mention.DOCS
+            return HitMeaning.POSSIBLE
+        return (
+            MentionKind.TEXT if file and file.role not in (Role.DOCS, Role.TRANSLATION) else MentionKind.DOCS
+        )
 
     def _of_parsed(
-        self, path: str, hits: list[_Hit], readings: "dict[Spot, Reading]", claims: dict[int, list[Meaning]]
-    ) -> Iterator[Meaning | Mention]:
-        from m1nd_runtime.languages.places import Place
+        self,
+        path: str,
+        hits: list[_Hit],
+        readings: "dict[Spot, Reading]",
+        claims: dict[int, list[HitMeaning]],
+    ) -> Iterator[HitMeaning | MentionKind]:
+        from m1nd_runtime.languages.places import SyntaxContext
 
         subject = self._subject
-        leftovers = Leftovers(self._tree, self._sources, path, subject.name, self._own_ids, subject.is_member)
-        read = [readings.get(hit[:2], (Place.CODE, False)) for hit in hits]
+        leftovers = UnresolvedHits(
+            self._tree, self._sources, path, subject.name, self._own_ids, subject.is_member
+        )
+        read = [readings.get(hit[:2], (SyntaxContext.CODE, False)) for hit in hits]
         lines_with_code = {
-            hit.line for hit, (place, _) in zip(hits, read, strict=True) if place is Place.CODE
+            hit.line for hit, (place, _) in zip(hits, read, strict=True) if place is SyntaxContext.CODE
         }
         undefined = self._namesakes.get(path, [])[:]
         for hit, (place, is_never_a_member) in zip(hits, read, strict=True):
             left = claims[hit.line]
             is_another = is_never_a_member and subject.is_member
-            if place is Place.COMMENT:
-                yield Mention.COMMENT
-            elif place is Place.STRING:
+            if place is SyntaxContext.COMMENT:
+                yield MentionKind.COMMENT
+            elif place is SyntaxContext.STRING:
                 # A quoted annotation and an import's path are strings that the resolver reads.
-                is_read = hit.line not in lines_with_code and Meaning.RESOLVED in left
-                yield Meaning.RESOLVED if is_read else self._of_text(hit, Mention.STRING)
-            elif defined := self._defined_at(path, hit, place is Place.DEFINITION, undefined):
-                yield Meaning.DEFINITION if defined.id in subject.own else Meaning.OTHER_SYMBOL
+                is_read = hit.line not in lines_with_code and HitMeaning.RESOLVED in left
+                yield HitMeaning.RESOLVED if is_read else self._of_text(hit, MentionKind.STRING)
+            elif defined := self._defined_at(path, hit, place is SyntaxContext.DEFINITION, undefined):
+                yield HitMeaning.DEFINITION if defined.id in subject.own else HitMeaning.OTHER_SYMBOL
             elif not self._sources.finds_uses(path):
-                yield Meaning.POSSIBLE
-            elif place is not Place.CODE and (hit.line in lines_with_code or not left):
-                yield Meaning.OTHER_SYMBOL if is_another else leftovers.of_label(hit.line, hit.before)
-            elif path in subject.importers or Site(path, hit.line) in subject.known_uses:
-                yield Meaning.RESOLVED
+                yield HitMeaning.POSSIBLE
+            elif place is not SyntaxContext.CODE and (hit.line in lines_with_code or not left):
+                yield HitMeaning.OTHER_SYMBOL if is_another else leftovers.of_label(hit.line, hit.before)
+            elif path in subject.importers or HitSite(path, hit.line) in subject.known_uses:
+                yield HitMeaning.RESOLVED
             elif _IN_MODULE_PATH.search(hit.before):
-                yield Meaning.OTHER_SYMBOL
-            elif left and (claim := left.pop(0)) is not Meaning.POSSIBLE:
+                yield HitMeaning.OTHER_SYMBOL
+            elif left and (claim := left.pop(0)) is not HitMeaning.POSSIBLE:
                 yield claim
             elif is_another:
-                yield Meaning.OTHER_SYMBOL
+                yield HitMeaning.OTHER_SYMBOL
             else:
-                is_claimed = Meaning.POSSIBLE in self._claims.get(Site(path, hit.line), ())
+                is_claimed = HitMeaning.POSSIBLE in self._claims.get(HitSite(path, hit.line), ())
                 yield leftovers.of_use(hit.line, hit.before, is_unresolved=is_claimed)
 
     def _defined_at(self, path: str, hit: _Hit, is_marked: bool, undefined: list[Node]) -> Node | None:

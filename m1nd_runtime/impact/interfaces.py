@@ -15,18 +15,20 @@ from m1nd_runtime.graph.users import (
     spelling_of,
     usages_of,
 )
-from m1nd_runtime.impact.changes import Change, SymbolChange
-from m1nd_runtime.impact.misfits import Fault, Inspection, Overrides, beyond
+from m1nd_runtime.impact.changes import ChangeKind, SymbolChange
+from m1nd_runtime.impact.misfits import Diagnostic, FileInspection, Overrides, beyond
 from m1nd_runtime.index.snapshot import Edge, Node
 from m1nd_runtime.languages.conventions import is_called_implicitly
-from m1nd_runtime.languages.facts import TYPE_KINDS, Kind, Relation, spelling, symbol_of
+from m1nd_runtime.languages.facts import TYPE_KINDS, Relation, SymbolKind, spelling, symbol_of
 
 _TOKEN = re.compile(r"\w+|[^\w\s,'\"]")
-_GONE = (Change.REMOVED, Change.RENAMED)
+_GONE = (ChangeKind.REMOVED, ChangeKind.RENAMED)
 
 
 class Interfaces:
-    def __init__(self, was: Inspection, now: Inspection, changed: Mapping[SymbolChange, Node]) -> None:
+    def __init__(
+        self, was: FileInspection, now: FileInspection, changed: Mapping[SymbolChange, Node]
+    ) -> None:
         """`changed` has the index's node for each change to something that was there."""
         self._was, self._now, self._changed = was, now, changed
         self._after = now.variant
@@ -41,28 +43,30 @@ class Interfaces:
         return [
             node
             for node in nodes
-            if (node.kind == Kind.FUNCTION and node in reworded)
+            if (node.kind == SymbolKind.FUNCTION and node in reworded)
             or (self._takes_otherwise(node) and self._line_now(node))
         ]
 
-    def broken(self) -> Iterator[Fault]:
+    def broken(self) -> Iterator[Diagnostic]:
         yield from self._misfits()
         for change, node, bases in self._lost_overrides:
             yield from self._redirected(node)
-            if change.change is Change.RENAMED or all(map(self._now.is_stub, bases)):
+            if change.change is ChangeKind.RENAMED or all(map(self._now.is_stub, bases)):
                 for each in usages_of(self._snapshot, [node]):
                     if each.is_dispatched and each.edge.resolution != AMBIGUOUS:
                         message = f"this reached {node.node_id} through its base, and that override is gone"
                         yield from self._at(each.edge, "dangling_use", message)
 
-    def risks(self) -> Iterator[Fault]:
+    def risks(self) -> Iterator[Diagnostic]:
         for _, node, _ in self._lost_overrides:
             message = f"callers of its base reached {node.label}"
-            yield Fault("possible_caller", node.path, node.line_start, message)
+            yield Diagnostic("possible_caller", node.path, node.line_start, message)
         gone = {node: f"is {each.change}" for each, node in self._changed.items() if not _stays(each)}
         for node, what in (gone | dict.fromkeys(self.reshaped, "has another signature")).items():
             for path, lines in self._unresolved(spelling_of(self._snapshot, node)):
-                yield Fault("possible_caller", path, lines[0], f"this may use {node.label}, which {what}")
+                yield Diagnostic(
+                    "possible_caller", path, lines[0], f"this may use {node.label}, which {what}"
+                )
         for node in self.reshaped:
             yield from self._indirect_users(node)
             yield from self._unproven_callers(node)
@@ -71,13 +75,14 @@ class Interfaces:
         old, new = (side.signatures(node.path).get(node.qualified) for side in (self._was, self._now))
         return old != new
 
-    def _misfits(self) -> Iterator[Fault]:
+    def _misfits(self) -> Iterator[Diagnostic]:
         snapshot = self._snapshot
         # A signature's text is clipped. Where only that text is known, any change has the callers looked at.
         suspects = self.reshaped + [
             node
             for node in self._changed.values()
-            if not node.is_file and (node.kind != Kind.FUNCTION or not self._now.knows_signatures(node.path))
+            if not node.is_file
+            and (node.kind != SymbolKind.FUNCTION or not self._now.knows_signatures(node.path))
         ]
         overrides: Overrides = defaultdict(list)
         methods = {node.id: node for node in self.reshaped if not constructs(snapshot, node)}
@@ -103,7 +108,7 @@ class Interfaces:
                 found.append((change, node, kept))
         return found
 
-    def _redirected(self, node: Node) -> Iterator[Fault]:
+    def _redirected(self, node: Node) -> Iterator[Diagnostic]:
         """Calls that meant an override which is gone. They still resolve, but to the base's method."""
         edges = self._snapshot.edges_to([node.id], Relation.CALLS)
         users = self._snapshot.nodes(each.source for each in edges if each.resolution != AMBIGUOUS)
@@ -113,10 +118,10 @@ class Interfaces:
                     spelling, use.expression
                 ):
                     message = f"`{node.name}` meant {node.node_id}, which is gone; now it means the base's"
-                    yield Fault("dangling_use", user.path, use.line, message)
+                    yield Diagnostic("dangling_use", user.path, use.line, message)
                     break
 
-    def _indirect_users(self, node: Node) -> Iterator[Fault]:
+    def _indirect_users(self, node: Node) -> Iterator[Diagnostic]:
         """Those that reach a function without a call that can be held against its signature."""
         snapshot, message = self._snapshot, f"this relies on the former signature of {node.label}"
         owner = owner_of(snapshot, node) if constructs(snapshot, node) else None
@@ -126,20 +131,20 @@ class Interfaces:
         edges = [each for each in passed if each.resolution != EXACT or (owner and self._passes(each, owner))]
         edges += [
             each.edge
-            for each in usages_of(snapshot, [node] if node.kind == Kind.FUNCTION else [])
+            for each in usages_of(snapshot, [node] if node.kind == SymbolKind.FUNCTION else [])
             if each.is_dispatched or each.edge.relation in (Relation.REFERENCES, Relation.OVERRIDES)
         ]
         faults = {fault for edge in edges for fault in self._at(edge, "possible_caller", message)}
         is_implicit = is_called_implicitly(snapshot.files[node.file_id].language, node.qualified)
         if is_implicit or snapshot.edges_from([node.id], Relation.OVERRIDES):
             line = self._line_now(node) or node.line_start
-            faults.add(Fault("possible_caller", node.path, line, message))
+            faults.add(Diagnostic("possible_caller", node.path, line, message))
         yield from sorted(faults, key=lambda each: (each.file_path, each.line))
 
     def _passes(self, edge: Edge, named: Node) -> bool:
         return (edge.line, named.name) in self._was.passed_on(self._snapshot.files[edge.source_file].path)
 
-    def _unproven_callers(self, node: Node) -> Iterator[Fault]:
+    def _unproven_callers(self, node: Node) -> Iterator[Diagnostic]:
         """Calls that the edit leaves as they are, where counting their arguments does not settle it."""
         change = next((each for each, changed in self._changed.items() if changed == node), None)
         is_extended = not (change and change.old and change.new) or _only_grows(
@@ -166,13 +171,13 @@ class Interfaces:
             if lines := [use.line for use, outcome in outcomes if outcome.is_unknown]:
                 yield path, lines
 
-    def _at(self, edge: Edge, kind: str, message: str) -> Iterator[Fault]:
+    def _at(self, edge: Edge, kind: str, message: str) -> Iterator[Diagnostic]:
         """At the use's new line. One that the edit rewrote or took away is taken to be dealt with."""
         path, line = self._snapshot.files[edge.source_file].path, edge.line
         if path in self._after.contents:
             line = self._kept_lines[path].get(line, 0)
         if line:
-            yield Fault(kind, path, line, message)
+            yield Diagnostic(kind, path, line, message)
 
     def _line_now(self, node: Node) -> int | None:
         """None if the definition is no more."""
@@ -196,7 +201,7 @@ def _kept_lines(old: str, new: str) -> dict[int, int]:
 
 
 def _stays(change: SymbolChange) -> bool:
-    return change.change is Change.MODIFIED
+    return change.change is ChangeKind.MODIFIED
 
 
 def _is_reworded(change: SymbolChange) -> bool:

@@ -8,15 +8,24 @@ from functools import cached_property
 
 from m1nd_runtime.graph.references import innermost
 from m1nd_runtime.impact.sources import Sources
-from m1nd_runtime.impact.variant import Outcome, Variant
+from m1nd_runtime.impact.variant import Overlay, UseOutcome
 from m1nd_runtime.index.snapshot import Node
-from m1nd_runtime.languages.facts import Binding, Bound, Kind, Relation, Use, parent_of, spelling, symbol_of
+from m1nd_runtime.languages.facts import (
+    Binding,
+    BindingForm,
+    Relation,
+    SymbolKind,
+    Use,
+    parent_of,
+    spelling,
+    symbol_of,
+)
 
 _AFTER_A_RECEIVER = re.compile(r"(?:(?<!\.\.)\.|->|::)\s*#?$")
 _SIMPLE_RECEIVER = re.compile(r"(?<![\w.)\]>:])((?:\w+(?:\??\.|->|::))+)$")
 
 
-class Meaning(Enum):
+class HitMeaning(Enum):
     DEFINITION = auto()
     RESOLVED = auto()
     OTHER_SYMBOL = auto()
@@ -24,11 +33,11 @@ class Meaning(Enum):
     MENTION = auto()
 
 
-class Leftovers:
+class UnresolvedHits:
     """Serves one name in one file."""
 
     def __init__(
-        self, tree: Variant, sources: Sources, path: str, name: str, own: Collection[str], is_member: bool
+        self, tree: Overlay, sources: Sources, path: str, name: str, own: Collection[str], is_member: bool
     ) -> None:
         self._tree = tree
         self._sources = sources
@@ -37,28 +46,28 @@ class Leftovers:
         self._own = own
         self._is_member = is_member
 
-    def of_label(self, line: int, before: str) -> Meaning:
+    def of_label(self, line: int, before: str) -> HitMeaning:
         """A key or a keyword argument can stand for a member, and never for anything else."""
         is_possible = (
             self._is_member and not self._is_local(line) and not re.search(r"\b(?:let|const|var)\s+$", before)
         )
-        return Meaning.POSSIBLE if is_possible else Meaning.OTHER_SYMBOL
+        return HitMeaning.POSSIBLE if is_possible else HitMeaning.OTHER_SYMBOL
 
-    def of_use(self, line: int, before: str, *, is_unresolved: bool) -> Meaning:
+    def of_use(self, line: int, before: str, *, is_unresolved: bool) -> HitMeaning:
         is_bare = not (before[-1:] == "." != before[-2:-1] or _AFTER_A_RECEIVER.search(before))
         if is_bare and self._is_local(line):
-            return Meaning.OTHER_SYMBOL
+            return HitMeaning.OTHER_SYMBOL
         if is_unresolved:
-            return Meaning.POSSIBLE
+            return HitMeaning.POSSIBLE
         uses = self._uses_on(line) or self._spelt(line, before, is_bare)
         meanings = set(map(self._meaning, self._tree.resolve(self._path, uses)))
-        return meanings.pop() if len(meanings) == 1 else Meaning.POSSIBLE
+        return meanings.pop() if len(meanings) == 1 else HitMeaning.POSSIBLE
 
-    def _meaning(self, outcome: Outcome) -> Meaning:
+    def _meaning(self, outcome: UseOutcome) -> HitMeaning:
         if outcome.is_unknown:
-            return Meaning.POSSIBLE
+            return HitMeaning.POSSIBLE
         is_own = any(target.node_id in self._own for target in outcome.targets)
-        return Meaning.RESOLVED if is_own else Meaning.OTHER_SYMBOL
+        return HitMeaning.RESOLVED if is_own else HitMeaning.OTHER_SYMBOL
 
     def _uses_on(self, line: int) -> list[Use]:
         """The line's uses that pass through the name, each cut off after it."""
@@ -96,7 +105,7 @@ class Leftovers:
         """Whether a function around the line has a variable or parameter of this name, with another value."""
         return any(
             all(
-                each.how in (Bound.ASSIGNED, Bound.DECLARED) and self._name not in each.expression
+                each.how in (BindingForm.ASSIGNED, BindingForm.DECLARED) and self._name not in each.expression
                 for each in bindings
             )
             for _, bindings in self._locals(line, self._name)
@@ -109,7 +118,7 @@ class Leftovers:
         return [
             (scope, bindings)
             for scope, bindings in self._by_name[name]
-            if symbol_of(scope).kind == Kind.FUNCTION
+            if symbol_of(scope).kind == SymbolKind.FUNCTION
             and f"{holder.qualified}.".startswith(f"{symbol_of(scope).qualified}.")
         ]
 

@@ -4,21 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from m1nd_runtime.impact.doubts import names_in
-from m1nd_runtime.impact.variant import Variant
+from m1nd_runtime.impact.variant import Overlay
 from m1nd_runtime.languages.facts import (
     EXTENDED,
     STAR_IMPORTS,
     Binding,
+    BindingForm,
     Bindings,
-    Bound,
-    Kind,
+    SymbolKind,
     parent_of,
     spelling,
     symbol_of,
 )
 
 
-def lost_bindings(before: Variant, after: Variant, path: str) -> Bindings:
+def lost_bindings(before: Overlay, after: Overlay, path: str) -> Bindings:
     """A local variable that went is taken to have taken its uses along."""
     old, new = before.bindings(path), after.bindings(path)
     if path not in after.languages:
@@ -28,7 +28,7 @@ def lost_bindings(before: Variant, after: Variant, path: str) -> Bindings:
         for (scope, name), bindings in old.items()
         if (scope, name) not in new
         and (name == EXTENDED or not name.startswith("<"))
-        and symbol_of(scope).kind != Kind.FUNCTION
+        and symbol_of(scope).kind != SymbolKind.FUNCTION
         and not scope.rpartition("/")[2].lstrip("{").isdigit()
     }
     stars = new.get(("", STAR_IMPORTS), [])
@@ -44,7 +44,7 @@ def lost_bindings(before: Variant, after: Variant, path: str) -> Bindings:
 
 
 def _is_definition_of_none(binding: Binding, symbols: set[tuple[str, str]]) -> bool:
-    return binding.how == Bound.DEFINITION and symbol_of(binding.scope) not in symbols
+    return binding.how == BindingForm.DEFINITION and symbol_of(binding.scope) not in symbols
 
 
 def _inner_definitions(undefined: Bindings, new: Bindings) -> Bindings:
@@ -55,7 +55,7 @@ def _inner_definitions(undefined: Bindings, new: Bindings) -> Bindings:
     lost: Bindings = {}
     for (scope, name), bindings in undefined.items():
         owner, plain = symbol_of(scope), spelling(name)
-        is_inner = owner.kind == Kind.FUNCTION and not name.startswith(("<", "."))
+        is_inner = owner.kind == SymbolKind.FUNCTION and not name.startswith(("<", "."))
         if is_inner and not any(_are_nested(owner.qualified, each) for each in holders.get(plain, ())):
             while ":" not in scope.rpartition("/")[2]:
                 scope = parent_of(scope)
@@ -81,7 +81,7 @@ def _are_nested(one: str, other: str) -> bool:
     return not other or f"{one}.".startswith(f"{other}.") or other.startswith(f"{one}.")
 
 
-def spellings_of(lost: Mapping[str, Bindings], after: Variant) -> set[str]:
+def spellings_of(lost: Mapping[str, Bindings], after: Overlay) -> set[str]:
     """With their exported names: `export { gone as other }` is no use, so those of `other` dangle."""
     names = {spelling(name.lstrip(".")) for bindings in lost.values() for _, name in bindings}
     return names | {

@@ -11,14 +11,14 @@ from m1nd_runtime.graph.references import members_of
 from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.languages.facts import Kind, Relation
+from m1nd_runtime.languages.facts import Relation, SymbolKind
 from m1nd_runtime.wire import INLINE
 
 _CODE_ROLES = (Role.SOURCE, Role.TEST, Role.EXAMPLE)
 
 
 @dataclass(frozen=True)
-class Entry:
+class MetricsRow:
     node_id: str
     type: str
     loc: int
@@ -32,7 +32,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Summary:
+class MetricsSummary:
     total_files: int
     total_loc: int
     total_functions: int
@@ -41,8 +41,8 @@ class Summary:
 
 @dataclass(frozen=True)
 class Metrics:
-    entries: list[Entry]
-    summary: Summary
+    entries: list[MetricsRow]
+    summary: MetricsSummary
     filtering_reason: str | None
     cut: Cut = field(metadata=INLINE)
 
@@ -64,8 +64,8 @@ def metrics(
     }
     nodes.sort(key=keys[sort])
     entries, cut = fit(map(meter.entry, nodes[window.offset :]), len(nodes), window)
-    functions = sum(node.kind == Kind.FUNCTION for node in everything)
-    summary = Summary(len(files), sum(file.lines for file in files), functions, len(nodes))
+    functions = sum(node.kind == SymbolKind.FUNCTION for node in everything)
+    summary = MetricsSummary(len(files), sum(file.lines for file in files), functions, len(nodes))
     reason = f"The {len(files)} files in scope have {len(nodes)} nodes of these types."
     return Metrics(entries, summary, None if entries else reason, cut)
 
@@ -80,7 +80,7 @@ class _Meter:
         self._file_ranks: dict[str, float] = defaultdict(float)
         for node in nodes:
             self._file_ranks[node.path] = max(self._file_ranks[node.path], self._ranks.get(node.id, 0.0))
-            if node.kind == Kind.FUNCTION:
+            if node.kind == SymbolKind.FUNCTION:
                 self._functions[node.path].append(node.line_start)
 
     def rank(self, node: Node) -> float:
@@ -100,7 +100,7 @@ class _Meter:
             else _within(decisions, node) + max(1, _within(self._functions[node.path], node))
         )
 
-    def entry(self, node: Node) -> Entry:
+    def entry(self, node: Node) -> MetricsRow:
         snapshot = self._snapshot
         inside = {each.id for each in members_of(snapshot, node)}
         into = [
@@ -113,12 +113,12 @@ class _Meter:
             for edge in snapshot.edges_from(inside)
             if edge.target not in inside and edge.relation != Relation.CONTAINS
         ]
-        return Entry(
+        return MetricsRow(
             node.node_id,
             node.type,
             snapshot.files[node.file_id].lines if node.is_file else node.line_end - node.line_start + 1,
             self.complexity(node),
-            None if node.kind == Kind.FUNCTION else _within(self._functions[node.path], node),
+            None if node.kind == SymbolKind.FUNCTION else _within(self._functions[node.path], node),
             len({edge.source_file if node.is_file else edge.source for edge in into}),
             len({edge.target_file if node.is_file else edge.target for edge in out}),
             self.rank(node),

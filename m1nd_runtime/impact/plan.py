@@ -30,7 +30,7 @@ _FILES_WITH_TESTS = 8
 _ROWS = 20
 
 
-class Action(NamedTuple):
+class PlannedEdit(NamedTuple):
     action_type: str
     file_path: str
     symbol: str | None = None
@@ -38,7 +38,7 @@ class Action(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Gap:
+class PlanGap:
     file_path: str
     node_id: str
     line: int | None
@@ -48,21 +48,21 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Addition:
+class SuggestedAddition:
     action_type: str
     file_path: str
     reason: str
 
 
 @dataclass(frozen=True)
-class Fault:
+class InvalidAction:
     action: int
     """Counted from 1."""
     reason: str
 
 
 @dataclass(frozen=True)
-class Coverage:
+class PlanCoverage:
     """A file counts as tested if a test leads to it by resolved uses."""
 
     modified_files: int
@@ -72,62 +72,66 @@ class Coverage:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PlanVerdict:
     proof_state: str
     """`blocked` by a critical gap or a fault, or else `ready_to_edit`."""
-    gaps: list[Gap] | None
+    gaps: list[PlanGap] | None
     total_gaps: int
     risk_score: float | None
     risk_level: str | None
     actions_analyzed: int
     actions_resolved: int
     actions_unresolved: int
-    plan_faults: list[Fault] | None
-    suggested_additions: list[Addition] | None
-    test_coverage: Coverage | None
+    plan_faults: list[InvalidAction] | None
+    suggested_additions: list[SuggestedAddition] | None
+    test_coverage: PlanCoverage | None
     tests: list[SuggestedTest] | None
     blast_radius_total: int
     problems: list[str] | None
     cut: Cut = field(metadata=INLINE)
 
 
-class Plan:
-    def __init__(self, snapshot: Snapshot, actions: list[Action]) -> None:
+class PlanChecker:
+    def __init__(self, snapshot: Snapshot, actions: list[PlannedEdit]) -> None:
         self._snapshot = snapshot
         self._sources = snapshot.keep(Sources)
         self._actions = [
             each._replace(file_path=snapshot.workspace.relative(each.file_path)) for each in actions
         ]
         self.paths = {each.file_path for each in self._actions}
-        self._faults: list[Fault] = []
+        self._faults: list[InvalidAction] = []
         self._unresolved = 0
-        self._reached: list[tuple[Action, Node, list[Reached]]] = []
+        self._reached: list[tuple[PlannedEdit, Node, list[Reached]]] = []
         for number, action in enumerate(self._actions, 1):
             try:
                 nodes = self._nodes_of(number, action)
             except NotFound as error:
-                self._faults.append(Fault(number, clip(str(error), 400)))
+                self._faults.append(InvalidAction(number, clip(str(error), 400)))
                 self._unresolved += 1
                 continue
             self._reached += [
                 (action, node, reach(snapshot, parts_of(snapshot, node), _HOPS)) for node in nodes
             ]
 
-    def _nodes_of(self, number: int, action: Action) -> list[Node]:
+    def _nodes_of(self, number: int, action: PlannedEdit) -> list[Node]:
         snapshot, path = self._snapshot, action.file_path
         earlier = {
             each.file_path: each.action_type for each in self._actions[: number - 1] if not each.symbol
         }
         for needed in map(snapshot.workspace.relative, action.depends_on):
             if needed not in earlier and any(each[:2] == ("create", needed) for each in self._actions):
-                self._faults.append(Fault(number, f"It depends on {needed}, which is created only later."))
+                self._faults.append(
+                    InvalidAction(number, f"It depends on {needed}, which is created only later.")
+                )
             elif earlier.get(needed) == "delete":
-                self._faults.append(Fault(number, f"It depends on {needed}, which is deleted before."))
+                self._faults.append(
+                    InvalidAction(number, f"It depends on {needed}, which is deleted before.")
+                )
         if earlier.get(path) == "delete" and action.action_type != "create":
-            self._faults.append(Fault(number, f"{path} is deleted before."))
+            self._faults.append(InvalidAction(number, f"{path} is deleted before."))
         if action.action_type == "create":
             if self._sources.exists(path) and not action.symbol and earlier.get(path) != "delete":
-                self._faults.append(Fault(number, f"{path} exists already."))
+                self._faults.append(InvalidAction(number, f"{path} exists already."))
             return []
         if not self._sources.exists(path) and (action.action_type == "test" or earlier.get(path) == "create"):
             return []
@@ -140,15 +144,15 @@ class Plan:
 
     def judge(
         self,
-        further: Iterable[Gap],
+        further: Iterable[PlanGap],
         is_in_scope: Callable[[str], bool],
         pages: Pages,
         *,
         with_tests: bool,
         with_risk: bool,
-    ) -> Verdict:
+    ) -> PlanVerdict:
         """`further` are gaps that something other than the graph has found."""
-        worst: dict[str, Gap] = {}
+        worst: dict[str, PlanGap] = {}
         for gap in sorted(
             [*self._gaps(with_tests), *further],
             key=lambda gap: (_SEVERITIES.index(gap.severity), -gap.signal_strength),
@@ -166,9 +170,11 @@ class Plan:
             }
         )
         risk = _risk(gaps, spread, coverage) if self._unresolved < len(self._actions) else None
-        additions = [Addition("modify", gap.file_path, gap.reason) for gap in gaps if gap.severity != INFO]
+        additions = [
+            SuggestedAddition("modify", gap.file_path, gap.reason) for gap in gaps if gap.severity != INFO
+        ]
         additions += [
-            Addition("test", path, "No test is known to lead to it.")
+            SuggestedAddition("test", path, "No test is known to lead to it.")
             for path in coverage.untested_files
             if with_tests
         ]
@@ -179,7 +185,7 @@ class Plan:
         )
         suggested = pages.take("suggested_additions", additions, lambda row: row, most=_ROWS // 2, share=0.15)
         is_blocked = self._faults or any(gap.severity == CRITICAL for gap in gaps)
-        return Verdict(
+        return PlanVerdict(
             proof_state="blocked" if is_blocked else "ready_to_edit",
             gaps=pages.take(
                 "gaps", gaps, lambda row: row, most=_ROWS + sum(gap.severity == CRITICAL for gap in gaps)
@@ -199,7 +205,7 @@ class Plan:
             cut=pages.cut,
         )
 
-    def _gaps(self, with_tests: bool) -> Iterable[Gap]:
+    def _gaps(self, with_tests: bool) -> Iterable[PlanGap]:
         for action, node, reached in self._reached:
             is_breaking = action.action_type in _BREAKING
             by_file: dict[str, list[Reached]] = defaultdict(list)
@@ -218,13 +224,17 @@ class Plan:
                     severity = INFO if first.is_test or first.is_import else WARNING
                 reason = f"{first.node.label} {first.relation} {(first.named or first.previous).label}"
                 reason += f", and the plan would {action.action_type} {node.label}."
-                yield Gap(path, first.node.node_id, first.lines[0], reason, severity, 1 - DECAY ** len(users))
+                yield PlanGap(
+                    path, first.node.node_id, first.lines[0], reason, severity, 1 - DECAY ** len(users)
+                )
             for path, lines in (
                 self._snapshot.possible_uses(spelling_of(self._snapshot, node)) if not node.is_file else ()
             ):
                 if path not in self.paths:
                     reason = f"It has an unresolved use of {node.name}."
-                    yield Gap(path, node_id_of(path), lines[0], reason, WARNING if is_breaking else INFO, 0.1)
+                    yield PlanGap(
+                        path, node_id_of(path), lines[0], reason, WARNING if is_breaking else INFO, 0.1
+                    )
 
     def _edited(self) -> list[tuple[Node, list[Reached]]]:
         return [
@@ -234,7 +244,7 @@ class Plan:
             and self._snapshot.files[node.file_id].role == Role.SOURCE
         ]
 
-    def _coverage(self) -> Coverage:
+    def _coverage(self) -> PlanCoverage:
         suite, edited = self._snapshot.keep(Suite), self._edited()
         paths = {node.path for node, _ in edited}
         tested = {
@@ -242,7 +252,7 @@ class Plan:
             for node, reached in edited
             if any(each.is_test for each in reached) or suite.tests_in(node.path)
         }
-        return Coverage(
+        return PlanCoverage(
             len(paths),
             len(tested),
             sorted(paths - tested)[:_ROWS],
@@ -264,7 +274,7 @@ class Plan:
         return [suite.suggest(*pair) for pair in picks.items()]
 
 
-def _risk(gaps: list[Gap], spread: int, coverage: Coverage) -> float:
+def _risk(gaps: list[PlanGap], spread: int, coverage: PlanCoverage) -> float:
     """A file that is sure to break makes the risk high by itself."""
     critical = sum(gap.severity == CRITICAL for gap in gaps)
     if critical:

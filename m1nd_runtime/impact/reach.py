@@ -9,7 +9,7 @@ from m1nd_runtime.graph.users import RESOLUTIONS, Usage, usages_of, users_by_pro
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.conventions import is_constructor
-from m1nd_runtime.languages.facts import TYPE_KINDS, Kind, Relation
+from m1nd_runtime.languages.facts import TYPE_KINDS, Relation, SymbolKind
 
 _USES = (Relation.OVERRIDES, Relation.INHERITS, Relation.IMPLEMENTS, Relation.CALLS, Relation.REFERENCES)
 _TELLING_FIRST = (*_USES, Relation.IMPORTS)
@@ -45,10 +45,10 @@ class _Ring(NamedTuple):
 
 
 def reach(snapshot: Snapshot, start: list[Node], max_hops: int, *, forward: bool = False) -> list[Reached]:
-    return Walk(snapshot, start, max_hops, forward=forward).rows()
+    return Traversal(snapshot, start, max_hops, forward=forward).rows()
 
 
-class Walk:
+class Traversal:
     """Nearest first; in a ring, production code before tests before bare imports, and one to a file first.
 
     Containment is never followed: a method's siblings do not depend on it, nor do its file's importers.
@@ -85,7 +85,7 @@ class Walk:
             size = len(arrived if hops == 1 else arrived & (by_use | by_proxy))
             outlines = self._snapshot.outlines(arrived) if hops < max_hops else []
             ends = self._own_classes(outlines, ring) - by_proxy
-            ring = [each for each in outlines if each[2] != Kind.FILE and each[0] not in ends]
+            ring = [each for each in outlines if each[2] != SymbolKind.FILE and each[0] not in ends]
             yield _Ring(arrived, size, {each[0] for each in ring})
             if not ring:
                 return
@@ -97,7 +97,7 @@ class Walk:
             edges = snapshot.edges_from(ids)
             imported = {edge.target for edge in edges if edge.relation == Relation.IMPORTS}
             return {edge.target for edge in edges if edge.relation in _USES}, imported, set()
-        files, function = snapshot.files, Kind.FUNCTION.value
+        files, function = snapshot.files, SymbolKind.FUNCTION.value
         functions = {each[0] for each in ring if each[2] == function}
         constructors = {
             number

@@ -12,25 +12,25 @@ from m1nd_runtime.graph.references import members_of
 from m1nd_runtime.graph.users import constructed_by, constructs, family_of, owner_of, parts_of
 from m1nd_runtime.impact.caveats import broken_manifests, problems_in
 from m1nd_runtime.impact.hits import (
-    Account,
     HitCounts,
-    Mention,
-    Site,
-    Subject,
+    HitQuery,
+    HitReport,
+    HitSite,
+    MentionKind,
     account_for,
     mentions_in_order,
     one_per_file_first,
     without_prose,
 )
 from m1nd_runtime.impact.paging import Pages
-from m1nd_runtime.impact.reach import Reached, Walk
+from m1nd_runtime.impact.reach import Reached, Traversal
 from m1nd_runtime.impact.selection import suggest_tests
 from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.impact.suite import SuggestedTest
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages, module_path
 from m1nd_runtime.languages.conventions import is_called_implicitly
-from m1nd_runtime.languages.facts import Kind, Relation
+from m1nd_runtime.languages.facts import Relation, SymbolKind
 from m1nd_runtime.wire import INLINE
 
 DECAY = 0.55
@@ -47,7 +47,7 @@ _NODES_KEPT = 8
 
 
 @dataclass(frozen=True)
-class Question:
+class ImpactRequest:
     direction: str = "reverse"
     max_hops: int = 5
     with_chains: bool = True
@@ -75,7 +75,7 @@ class Dependent:
 
 
 @dataclass(frozen=True)
-class Place:
+class UseSite:
     file_path: str
     line: int
     kind: str | None = None
@@ -84,19 +84,19 @@ class Place:
     """The line, so that the file need not be opened to judge it."""
 
 
-class Row(NamedTuple):
+class ImpactRow(NamedTuple):
     reached: Reached
     is_forward: bool
     repo: str | None
 
 
 @dataclass
-class Beyond:
+class FederatedRows:
     """What federated repositories add to an answer. `repo` is that of the node, if not the bound one."""
 
     repo: str | None = None
-    rows: list[Row] = field(default_factory=list)
-    possible: list[Place] = field(default_factory=list)
+    rows: list[ImpactRow] = field(default_factory=list)
+    possible: list[UseSite] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
 
 
@@ -112,8 +112,8 @@ class Impact:
     blast_radius: list[Dependent] | None
     completeness: str | None
     incomplete_because: list[str] | None
-    possible_callers: list[Place] | None
-    mentions: list[Place] | None
+    possible_callers: list[UseSite] | None
+    mentions: list[UseSite] | None
     tests: list[SuggestedTest] | None
     causal_chains: list[Chain] | None
     total_blast_nodes: int
@@ -140,7 +140,7 @@ class _Findings:
 
 
 def impact(
-    snapshot: Snapshot, node: Node, question: Question, pages: Pages, beyond: Beyond
+    snapshot: Snapshot, node: Node, question: ImpactRequest, pages: Pages, beyond: FederatedRows
 ) -> tuple[Impact, list[str]]:
     """With the ids of the node and of its nearest dependents."""
     sources = snapshot.keep(Sources)
@@ -211,7 +211,7 @@ def impact(
     return answer, [node.node_id, *(row.reached.node.node_id for row in own[:20] if row.reached.hops == 1)]
 
 
-def _joined(own: list[Row], beyond: Beyond) -> list[Row]:
+def _joined(own: list[ImpactRow], beyond: FederatedRows) -> list[ImpactRow]:
     """In each ring, production code of every repository comes before the tests of any, and the bound
     repository's before the others'."""
     rows = [*(row._replace(repo=beyond.repo) for row in own), *beyond.rows]
@@ -225,11 +225,11 @@ def _id_in(repo: str | None, node: Node) -> str:
     return f"{repo}::{node.node_id}" if repo else node.node_id
 
 
-def _walks(snapshot: Snapshot, node: Node, direction: str, max_hops: int) -> dict[bool, Walk]:
+def _walks(snapshot: Snapshot, node: Node, direction: str, max_hops: int) -> dict[bool, Traversal]:
     """By whether they go forward."""
     ways = {"reverse": [False], "forward": [True], "both": [False, True]}[direction]
     members = parts_of(snapshot, node)
-    return {way: Walk(snapshot, members, max_hops, forward=way) for way in ways}
+    return {way: Traversal(snapshot, members, max_hops, forward=way) for way in ways}
 
 
 def _hops_to_trace(sizes: list[int], rows_shown: int, with_chains: bool) -> int:
@@ -238,13 +238,13 @@ def _hops_to_trace(sizes: list[int], rows_shown: int, with_chains: bool) -> int:
     return max(1 + bisect_left(ends, rows_shown), for_chains)
 
 
-def _nearest(walks: dict[bool, Walk], hops: int) -> list[Row]:
-    rows = [Row(each, way, None) for way, walk in walks.items() for each in walk.rows(hops)]
+def _nearest(walks: dict[bool, Traversal], hops: int) -> list[ImpactRow]:
+    rows = [ImpactRow(each, way, None) for way, walk in walks.items() for each in walk.rows(hops)]
     return sorted(rows, key=lambda row: row.reached.hops)
 
 
 def dependent(
-    each: Reached, question: Question, *, is_forward: bool = False, repo: str | None = None
+    each: Reached, question: ImpactRequest, *, is_forward: bool = False, repo: str | None = None
 ) -> Dependent:
     node, verbose = each.node, question.verbose
     via = each.previous if each.hops > 1 else each.named
@@ -265,7 +265,7 @@ def dependent(
     )
 
 
-def account_of(sources: Sources, node: Node) -> Account:
+def account_of(sources: Sources, node: Node) -> HitReport:
     """Of the name by which the node is used: a constructor's is its class's, and a file's is its module's."""
     snapshot = sources.snapshot
     classes = constructed_by(snapshot, node) if constructs(snapshot, node) else []
@@ -273,39 +273,39 @@ def account_of(sources: Sources, node: Node) -> Account:
         members = sources.nodes(node.path)
         own = {each.id for each in members}
         importers = {snapshot.files[edge.source_file].path for edge in snapshot.edges_to(own)}
-        subject = Subject(
+        subject = HitQuery(
             module_path(node.path).rpartition("/")[2] or node.name, own, False, importers=importers
         )
         also = [each for each in members if each.qualified and "." not in each.qualified]
     else:
         named = classes[0] if classes else node
         owner = owner_of(snapshot, named)
-        is_member = owner.kind != Kind.FUNCTION if owner else "." in named.qualified
+        is_member = owner.kind != SymbolKind.FUNCTION if owner else "." in named.qualified
         namesakes = {each.id for each in members_of(snapshot, named) if constructs(snapshot, each)}
-        subject = Subject(named.name, family_of(snapshot, named) | namesakes, is_member)
+        subject = HitQuery(named.name, family_of(snapshot, named) | namesakes, is_member)
         also = classes[1:]
     account = account_for(sources, subject)
     for name in {each.name for each in also} - {subject.name}:
         account.possible.update(
-            Site(path, line) for path, lines in snapshot.possible_uses(name) for line in lines
+            HitSite(path, line) for path, lines in snapshot.possible_uses(name) for line in lines
         )
     return account
 
 
 def site_lists(
-    sources: Sources, account: Account, pages: Pages, beyond: Beyond
-) -> tuple[list[Place] | None, list[Place] | None]:
+    sources: Sources, account: HitReport, pages: Pages, beyond: FederatedRows
+) -> tuple[list[UseSite] | None, list[UseSite] | None]:
     """Possible uses and mentions, with room for at least one in each file."""
     possible = one_per_file_first(sources, account.possible)
     mentions = mentions_in_order(sources, account.mentions)
     total_mentions = len(mentions)
     if account.is_member and total_mentions > _SITE_ROWS and not pages.only:
         mentions = without_prose(sources, account.name, mentions)
-    places = [*(Place(*site, repo=beyond.repo) for site in possible), *beyond.possible]
+    places = [*(UseSite(*site, repo=beyond.repo) for site in possible), *beyond.possible]
     files = len({(place.repo, place.file_path) for place in places})
 
-    def with_text(place: Place) -> Place:
-        if place.repo != beyond.repo or place.kind not in (None, Mention.STRING):
+    def with_text(place: UseSite) -> UseSite:
+        if place.repo != beyond.repo or place.kind not in (None, MentionKind.STRING):
             return place
         return replace(place, text=sources.excerpt(place.file_path, place.line, account.name))
 
@@ -321,7 +321,7 @@ def site_lists(
         pages.take(
             "mentions",
             mentions,
-            lambda site: with_text(Place(*site, account.mentions[site], beyond.repo)),
+            lambda site: with_text(UseSite(*site, account.mentions[site], beyond.repo)),
             most=min(_SITE_ROWS, len(mentions)),
             share=0.16,
             total=total_mentions,
@@ -329,7 +329,7 @@ def site_lists(
     )
 
 
-def _gaps(sources: Sources, node: Node, account: Account) -> list[str]:
+def _gaps(sources: Sources, node: Node, account: HitReport) -> list[str]:
     language = sources.snapshot.files[node.file_id].language
     reasons = []
     if count := len(account.possible):

@@ -10,31 +10,31 @@ from typing import TypeVar
 from m1nd_runtime.graph.budget import Cut
 from m1nd_runtime.graph.references import innermost
 from m1nd_runtime.graph.users import EXACT, spelling_of, usages_of
-from m1nd_runtime.impact.arguments import Arguments
-from m1nd_runtime.impact.breakage import Dangling, dangling_uses
+from m1nd_runtime.impact.arguments import SignatureCheck
+from m1nd_runtime.impact.breakage import DanglingUse, dangling_uses
 from m1nd_runtime.impact.caveats import problems_in
-from m1nd_runtime.impact.changes import Change, SymbolChange, changed_symbols, moved_files
+from m1nd_runtime.impact.changes import ChangeKind, SymbolChange, changed_symbols, moved_files
 from m1nd_runtime.impact.diff import Base, Diff
 from m1nd_runtime.impact.followers import following_renames
 from m1nd_runtime.impact.hits import (
-    Account,
     HitCounts,
-    Mention,
-    Site,
-    Subject,
+    HitQuery,
+    HitReport,
+    HitSite,
+    MentionKind,
     account_for,
     mentions_in_order,
     one_per_file_first,
     without_prose,
 )
-from m1nd_runtime.impact.misfits import Fault
+from m1nd_runtime.impact.misfits import Diagnostic
 from m1nd_runtime.impact.paging import Pages
 from m1nd_runtime.impact.reach import reach
-from m1nd_runtime.impact.report import Dependent, Question, dependent
+from m1nd_runtime.impact.report import Dependent, ImpactRequest, dependent
 from m1nd_runtime.impact.selection import likeliest_tests
 from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.impact.suite import SuggestedTest, Suite
-from m1nd_runtime.impact.variant import Variant
+from m1nd_runtime.impact.variant import Overlay
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.testing import SingleTest
@@ -49,7 +49,7 @@ _CHARS_PER_TEST = 3_000
 _RARE_POSSIBLE_USES = 5
 """A name with more unresolved uses than this is mostly another symbol's."""
 _UNPROVEN = ("possible", "words")
-_WENT = (Change.REMOVED, Change.RENAMED, Change.MOVED)
+_WENT = (ChangeKind.REMOVED, ChangeKind.RENAMED, ChangeKind.MOVED)
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ class NameHit:
 
 @dataclass(frozen=True)
 class Review:
-    dangling: list[Dangling] | None
-    misfit_calls: list[Fault] | None
+    dangling: list[DanglingUse] | None
+    misfit_calls: list[Diagnostic] | None
     changed_symbols: list[ChangedSymbol] | None
     dependents: list[Dependent] | None
     possible_callers: list[NameHit] | None
@@ -109,13 +109,13 @@ class Reviewer:
         self._sources = snapshot.keep(Sources)
         self._suite = snapshot.keep(Suite)
         self._new_lines = cache(self._find_new_lines)
-        before, after = Variant(snapshot, diff.former), Variant(snapshot, {})
+        before, after = Overlay(snapshot, diff.former), Overlay(snapshot, {})
         self.moved = moved_files(before, after)
         self.changes = changed_symbols(before, after)
         self._followers = following_renames(snapshot, self._nodes)
         self.changes.sort(key=lambda each: (each in self._followers, self._is_test(each.latest.path)))
         self.dangling = dangling_uses(before, after)
-        self._arguments = Arguments(before, after, self._nodes)
+        self._arguments = SignatureCheck(before, after, self._nodes)
         if unread := self._arguments.files_not_read:
             self._limits.append(f"The calls in {unread} more files were not held against the new signatures.")
 
@@ -203,7 +203,7 @@ class Reviewer:
         return [
             (each, node)
             for each, node in self._nodes.items()
-            if each.change is not Change.ADDED and each not in self._followers
+            if each.change is not ChangeKind.ADDED and each not in self._followers
         ]
 
     @cached_property
@@ -222,7 +222,7 @@ class Reviewer:
         )
 
     def _symbol_row(self, each: SymbolChange) -> ChangedSymbol:
-        was = each.old.node_id if each.old and each.change in (Change.RENAMED, Change.MOVED) else None
+        was = each.old.node_id if each.old and each.change in (ChangeKind.RENAMED, ChangeKind.MOVED) else None
         users = self._user_counts[self._nodes[each].id] if each.new else None
         return ChangedSymbol(
             each.latest.node_id,
@@ -238,11 +238,11 @@ class Reviewer:
         rows = []
         for path, former in self._diff.former.items():
             if path in self.moved:
-                rows.append(ChangedFile(path, Change.MOVED, self.moved[path]))
+                rows.append(ChangedFile(path, ChangeKind.MOVED, self.moved[path]))
             elif path in self._snapshot.files_by_path:
-                rows.append(ChangedFile(path, Change.ADDED if former is None else Change.MODIFIED))
+                rows.append(ChangedFile(path, ChangeKind.ADDED if former is None else ChangeKind.MODIFIED))
             elif path not in self.moved.values():
-                rows.append(ChangedFile(path, Change.REMOVED))
+                rows.append(ChangedFile(path, ChangeKind.REMOVED))
         return rows + [ChangedFile(path, "not_analysed") for path in self._diff.not_analysed]
 
     def _dependents(self) -> tuple[list[Dependent], int]:
@@ -264,7 +264,7 @@ class Reviewer:
                 if is_rewritten and (not change.alters_signature or self._arguments.fit(each, node)):
                     updated += 1
                 else:
-                    rows.append(replace(dependent(each, Question()), via=node.label, hop_distance=None))
+                    rows.append(replace(dependent(each, ImpactRequest()), via=node.label, hop_distance=None))
         return rows, updated
 
     def _find_new_lines(self, path: str) -> set[int]:
@@ -276,7 +276,7 @@ class Reviewer:
             number for number, line in enumerate(self._sources.lines(path), 1) if line.strip() not in known
         }
 
-    def _mentions(self, name: str, account: Account) -> list[NameHit]:
+    def _mentions(self, name: str, account: HitReport) -> list[NameHit]:
         sites = mentions_in_order(self._sources, account.mentions)
         owners = [each.latest.owner for each in self.changes if each.old and each.old.name == name]
         if all(owners):
@@ -286,7 +286,7 @@ class Reviewer:
             sites = [
                 site
                 for site in sites
-                if account.mentions[site] not in (Mention.COMMENT, Mention.DOCS)
+                if account.mentions[site] not in (MentionKind.COMMENT, MentionKind.DOCS)
                 or self._names_an_owner(site.path, name)
             ]
         return [NameHit(*site, name, account.mentions[site]) for site in sites]
@@ -305,15 +305,15 @@ class Reviewer:
         return found
 
     def _with_text(self, hit: NameHit) -> NameHit:
-        if hit.kind not in (None, Mention.STRING):
+        if hit.kind not in (None, MentionKind.STRING):
             return hit
         return replace(hit, text=self._sources.excerpt(hit.file_path, hit.line, hit.name))
 
-    def _names_that_went(self) -> list[tuple[str, Account]]:
+    def _names_that_went(self) -> list[tuple[str, HitReport]]:
         """A moved name counts too, since a string may spell its old module."""
         gone: dict[str, SymbolChange] = {}
         for each in self.changes:
-            if each.old and each.change is not Change.MODIFIED:
+            if each.old and each.change is not ChangeKind.MODIFIED:
                 gone.setdefault(each.old.name, each)
         if len(gone) > _MAX_NAMES:
             self._limits.append(
@@ -321,21 +321,21 @@ class Reviewer:
             )
         found = []
         for name, each in list(gone.items())[:_MAX_NAMES]:
-            known = {Site(row.file_path, row.line) for row in self.dangling if row.name == name}
-            own = [self._nodes[each].id] if each.change is Change.MOVED else []
+            known = {HitSite(row.file_path, row.line) for row in self.dangling if row.name == name}
+            own = [self._nodes[each].id] if each.change is ChangeKind.MOVED else []
             found.append(
-                (name, account_for(self._sources, Subject(name, own, bool(each.latest.owner), known)))
+                (name, account_for(self._sources, HitQuery(name, own, bool(each.latest.owner), known)))
             )
         return found
 
-    def _possible_uses(self, accounts: list[tuple[str, Account]]) -> list[NameHit]:
+    def _possible_uses(self, accounts: list[tuple[str, HitReport]]) -> list[NameHit]:
         """Of the names that went, of those with a new signature, and of rare ones whose body changed."""
         snapshot, gone = self._snapshot, {name: account.possible for name, account in accounts}
         altered = {
-            name: {Site(path, line) for path, lines in snapshot.possible_uses(name) for line in lines}
+            name: {HitSite(path, line) for path, lines in snapshot.possible_uses(name) for line in lines}
             for each, node in self._altered
             # Nobody can have meant a renamed symbol by its new name before the change.
-            if (each.change is not Change.RENAMED or each.alters_signature)
+            if (each.change is not ChangeKind.RENAMED or each.alters_signature)
             and not node.is_file
             and (name := spelling_of(snapshot, node)) not in gone
         }
@@ -351,7 +351,7 @@ class Reviewer:
             for hit in _in_turns(self._likeliest_first(name, sites) for name, sites in group.items())
         ]
 
-    def _likeliest_first(self, name: str, sites: set[Site]) -> list[NameHit]:
+    def _likeliest_first(self, name: str, sites: set[HitSite]) -> list[NameHit]:
         ordered = one_per_file_first(self._sources, sites)
         likely = {path for path in {site.path for site in sites} if self._names_an_owner(path, name)}
         return [NameHit(*site, name) for site in sorted(ordered, key=lambda site: site.path not in likely)]

@@ -15,7 +15,7 @@ from m1nd_runtime.index.passages import is_field
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import module_path
-from m1nd_runtime.languages.facts import Kind, Symbol
+from m1nd_runtime.languages.facts import Symbol, SymbolKind
 from m1nd_runtime.languages.testing import SingleTest
 
 _NO_LEAD = Lead(0.0, 0, False)
@@ -35,7 +35,7 @@ _SAME_WORDS = 3.0
 """What it costs to be like an earlier pick: if one test misses, its like will too."""
 
 
-class Signals(NamedTuple):
+class TestSignals(NamedTuple):
     chance: float
     log_chance: float
     more_leads: float
@@ -52,13 +52,13 @@ class Signals(NamedTuple):
     may_be_skipped: float
 
 
-WEIGHTS = Signals(2.2, 1.9, 1.6, 2.3, 1.5, -0.2, 2.1, 2.7, 2.2, 2.6, 3.0, 0.2, 1.6, -0.8)
+WEIGHTS = TestSignals(2.2, 1.9, 1.6, 2.3, 1.5, -0.2, 2.1, 2.7, 2.2, 2.6, 3.0, 0.2, 1.6, -0.8)
 """Fitted by `tests/benchmarks/suggested_tests.py --fit`."""
 
 
-class Candidate(NamedTuple):
+class TestCandidate(NamedTuple):
     test: SingleTest
-    signals: Signals
+    signals: TestSignals
     evidence: str
     terms: frozenset[str]
 
@@ -67,9 +67,9 @@ class Candidate(NamedTuple):
         return sum(weight * signal for weight, signal in zip(WEIGHTS, self.signals, strict=True))
 
 
-def likeliest_tests(snapshot: Snapshot, node: Node, most: int) -> list[Candidate]:
+def likeliest_tests(snapshot: Snapshot, node: Node, most: int) -> list[TestCandidate]:
     """Of a class or a file, the tests that run anything inside it."""
-    return best_tests(Selection(snapshot.keep(Suite), node, parts_of(snapshot, node)).candidates(), most)
+    return best_tests(TestSelection(snapshot.keep(Suite), node, parts_of(snapshot, node)).candidates(), most)
 
 
 def suggest_tests(snapshot: Snapshot, node: Node, most: int) -> list[SuggestedTest]:
@@ -79,11 +79,11 @@ def suggest_tests(snapshot: Snapshot, node: Node, most: int) -> list[SuggestedTe
     ]
 
 
-def best_tests(candidates: list[Candidate], most: int) -> list[Candidate]:
+def best_tests(candidates: list[TestCandidate], most: int) -> list[TestCandidate]:
     pool = sorted(candidates, key=lambda each: -each.score)[: max(_POOL, most)]
     scores = [each.score for each in pool]
     costs = [0.0] * len(pool)
-    picked: list[Candidate] = []
+    picked: list[TestCandidate] = []
     while pool and len(picked) < most:
         place = max(range(len(pool)), key=lambda each: scores[each] - costs[each])
         best = pool.pop(place)
@@ -93,12 +93,12 @@ def best_tests(candidates: list[Candidate], most: int) -> list[Candidate]:
     return picked
 
 
-def _likeness(one: Candidate, other: Candidate) -> float:
+def _likeness(one: TestCandidate, other: TestCandidate) -> float:
     shared = len(one.terms & other.terms) / (len(one.terms | other.terms) or 1)
     return _SAME_WORDS * shared + _SAME_FILE * (one.test.path == other.test.path)
 
 
-class Selection:
+class TestSelection:
     def __init__(self, suite: Suite, subject: Node, targets: list[Node]) -> None:
         """`subject` gives the words, and `targets` are the nodes that count as running it."""
         self._suite = suite
@@ -110,7 +110,7 @@ class Selection:
         self._spelling = re.compile(rf"(?<!\w){re.escape(name or module)}(?!\w)")
         self._name, self._owner, self._module = map(self._weighted, (name or module, owner, module))
 
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[TestCandidate]:
         """Tests that share no more than the module's name or stray words are left out."""
         found = [each for path in self._files for each in self._leads_in(path)]
         if len(found) > _MAX_SCORED:
@@ -119,7 +119,7 @@ class Selection:
         for test, wording, leads in found[:_MAX_SCORED]:
             signals = self._signals(test, wording, leads)
             if evidence := _evidence(max(leads, default=_NO_LEAD), signals):
-                candidates.append(Candidate(test, signals, evidence, wording.body))
+                candidates.append(TestCandidate(test, signals, evidence, wording.body))
         return candidates
 
     def _first_look(self, test: SingleTest, wording: Wording, leads: list[Lead]) -> float:
@@ -236,14 +236,14 @@ class Selection:
         """Lines outside the tests that run without being called from one."""
         inside = {line for test in tests for line in test.lines}
         for node in self._sources.nodes(path):
-            if node.kind == Kind.FUNCTION and not _SET_UP.match(node.name):
+            if node.kind == SymbolKind.FUNCTION and not _SET_UP.match(node.name):
                 inside.update(range(node.line_start, node.line_end + 1))
         return {line: lead for line, lead in self._execution.of_line[path].items() if line not in inside}
 
-    def _signals(self, test: SingleTest, wording: Wording, leads: list[Lead]) -> Signals:
+    def _signals(self, test: SingleTest, wording: Wording, leads: list[Lead]) -> TestSignals:
         chance = max(leads, default=_NO_LEAD).chance
         title = wording.title
-        return Signals(
+        return TestSignals(
             chance,
             math.log10(0.01 + chance) + 2,
             math.log1p(sum(lead.chance for lead in leads) - chance),
@@ -265,7 +265,7 @@ def _overlap(weights: dict[str, float], terms: Collection[str]) -> float:
     return sum([weight for term, weight in weights.items() if term in terms])
 
 
-def _evidence(lead: Lead, signals: Signals) -> str:
+def _evidence(lead: Lead, signals: TestSignals) -> str:
     if lead.is_resolved and lead.chance > 0.1:
         return "direct" if lead.hops == 1 else "indirect"
     if lead.chance:

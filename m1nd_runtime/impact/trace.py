@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import Window, fit
-from m1nd_runtime.impact.frames import FrameMapper, Placed
+from m1nd_runtime.impact.frames import FrameMapper, MappedFrame
 from m1nd_runtime.impact.reach import reach
 from m1nd_runtime.impact.risk import risk_level, risk_of_spread
 from m1nd_runtime.impact.sources import Sources
@@ -27,7 +27,7 @@ _MAX_DISTINCT_FRAMES = 300
 
 
 @dataclass(frozen=True)
-class Signals:
+class SuspectSignals:
     trace_depth_score: float
     recency_score: float
     centrality_score: float
@@ -44,12 +44,12 @@ class Suspect:
     line_start: int
     source_line: str | None
     suspiciousness: float
-    signals: Signals
+    signals: SuspectSignals
     related_callers: list[str]
 
 
 @dataclass(frozen=True)
-class Unmapped:
+class UnmappedFrame:
     file: str
     line: int | None
     function: str | None
@@ -64,7 +64,7 @@ class FixScope:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class TraceDiagnosis:
     suspects: list[Suspect]
     total_suspects: int
     language_detected: str
@@ -75,7 +75,7 @@ class Diagnosis:
     causal_chain: list[str]
     """The project's frames, from the outermost in."""
     fix_scope: FixScope | None
-    unmapped_frames: list[Unmapped]
+    unmapped_frames: list[UnmappedFrame]
     total_unmapped: int
     filtering_reason: str | None
     truncated: bool
@@ -84,7 +84,7 @@ class Diagnosis:
 
 def diagnose(
     snapshot: Snapshot, text: str, language: str | None, window_hours: float, window: Window
-) -> Diagnosis:
+) -> TraceDiagnosis:
     trace = read_trace(text, language)
     if trace is None:
         raise InvalidInput(
@@ -95,9 +95,9 @@ def diagnose(
     frames = list(dict.fromkeys(trace.frames))[:_MAX_DISTINCT_FRAMES]
     mapper = FrameMapper(sources, frames)
     places = {frame: mapper.place(frame) for frame in frames}
-    mapped: dict[Node, Placed] = {}
+    mapped: dict[Node, MappedFrame] = {}
     for place in places.values():
-        if isinstance(place, Placed):
+        if isinstance(place, MappedFrame):
             mapped.setdefault(place.node, place)
     suspects = sorted(
         (_suspect(sources, place, depth, window_hours) for depth, place in enumerate(mapped.values())),
@@ -107,18 +107,18 @@ def diagnose(
         suspects[window.offset :], len(suspects), Window(window.top_k, window.offset, max_chars=10_000)
     )
     unmapped = [
-        Unmapped(clip(frame.path, 200), frame.line, frame.function and clip(frame.function, 100), why)
+        UnmappedFrame(clip(frame.path, 200), frame.line, frame.function and clip(frame.function, 100), why)
         for frame, why in places.items()
         if isinstance(why, str)
     ]
-    return Diagnosis(
+    return TraceDiagnosis(
         suspects=rows,
         total_suspects=len(suspects),
         language_detected=trace.language,
         error_type=trace.error_type and clip(trace.error_type, 200),
         error_message=trace.error_message and clip(trace.error_message, LINE_CHARS),
         frames_parsed=len(trace.frames),
-        frames_mapped=sum(isinstance(places.get(frame), Placed) for frame in trace.frames),
+        frames_mapped=sum(isinstance(places.get(frame), MappedFrame) for frame in trace.frames),
         causal_chain=[clip(node.label, 100) for node in list(mapped)[:_CHAIN][::-1]],
         fix_scope=_fix_scope(snapshot, suspects, list(mapped)) if suspects else None,
         unmapped_frames=unmapped[:_UNMAPPED],
@@ -129,10 +129,10 @@ def diagnose(
     )
 
 
-def _suspect(sources: Sources, place: Placed, depth: int, window_hours: float) -> Suspect:
+def _suspect(sources: Sources, place: MappedFrame, depth: int, window_hours: float) -> Suspect:
     node, snapshot = place.node, sources.snapshot
     callers = [each for each in reach(snapshot, [node], 1) if not each.is_import and not each.is_test]
-    signals = Signals(
+    signals = SuspectSignals(
         _DEPTH_DECAY**depth, _recency(snapshot, node.path, window_hours), len(callers) / (len(callers) + 5)
     )
     score = (

@@ -10,10 +10,10 @@ from m1nd_runtime.graph.users import constructs, parts_of
 from m1nd_runtime.impact.caveats import problems_in
 from m1nd_runtime.impact.hits import one_per_file_first
 from m1nd_runtime.impact.reach import Reached, reach
-from m1nd_runtime.impact.report import Place, account_of
+from m1nd_runtime.impact.report import UseSite, account_of
 from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.languages.facts import TYPE_KINDS, Kind, Relation
+from m1nd_runtime.languages.facts import TYPE_KINDS, Relation, SymbolKind
 from m1nd_runtime.wire import INLINE
 
 _DERIVES = (Relation.INHERITS, Relation.IMPLEMENTS)
@@ -46,7 +46,7 @@ class TypeTrace:
     total_files: int
     by_usage: dict[str, int]
     completeness: str | None
-    possible_uses: list[Place] | None
+    possible_uses: list[UseSite] | None
     total_possible_uses: int | None
     filtering_reason: str | None
     problems: list[str] | None
@@ -59,7 +59,7 @@ def type_trace(
     snapshot: Snapshot, reference: str, direction: str, max_hops: int, window: Window, *, by_file: bool
 ) -> TypeTrace | Ambiguous:
     nodes = find_nodes(snapshot, reference)
-    types = [node for node in nodes if node.kind in TYPE_KINDS or node.kind == Kind.MODULE]
+    types = [node for node in nodes if node.kind in TYPE_KINDS or node.kind == SymbolKind.MODULE]
     if not types:
         raise InvalidInput(
             f"{nodes[0].node_id} is a {nodes[0].type}, not a type.", "`impact` gives the uses of any symbol."
@@ -80,7 +80,7 @@ def type_trace(
         total_files=len({each.node.path for each, _, _ in found}),
         by_usage=dict(Counter(usage for _, usage, _ in found).most_common()),
         completeness=("lower_bound" if possible else "exact") if account else None,
-        possible_uses=[Place(*site) for site in possible[:_POSSIBLE_ROWS]] if account else None,
+        possible_uses=[UseSite(*site) for site in possible[:_POSSIBLE_ROWS]] if account else None,
         total_possible_uses=len(possible) if account else None,
         filtering_reason=None if found else f"No resolved use connects {node.label} with other code.",
         problems=problems_in(sources, [node.path]),
@@ -101,7 +101,7 @@ def _uses(snapshot: Snapshot, start: Node, max_hops: int) -> list[tuple[Reached,
         ring = [
             each.node
             for each in users
-            if each.node.id not in seen and (each.relation in _DERIVES or each.node.kind == Kind.TYPE)
+            if each.node.id not in seen and (each.relation in _DERIVES or each.node.kind == SymbolKind.TYPE)
         ]
         seen.update(node.id for node in ring)
     return found

@@ -8,22 +8,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from m1nd_runtime.impact.misfits import Fault, Inspection, beyond
-from m1nd_runtime.impact.variant import Target
+from m1nd_runtime.impact.misfits import Diagnostic, FileInspection, beyond
+from m1nd_runtime.impact.variant import UseTarget
 from m1nd_runtime.languages.conventions import MEMBER_HOOKS
-from m1nd_runtime.languages.facts import MODULE, STAR_IMPORTS, Bound, Relation, parent_of, spelling
+from m1nd_runtime.languages.facts import MODULE, STAR_IMPORTS, BindingForm, Relation, parent_of, spelling
 from m1nd_runtime.languages.places import is_tried
 
 
 class UndefinedNames:
     """Only those that are new in the files which `now` replaces."""
 
-    def __init__(self, was: Inspection, now: Inspection) -> None:
+    def __init__(self, was: FileInspection, now: FileInspection) -> None:
         self._was, self._now = _Names(was), _Names(now)
         self._checks = now.checks
         self._altered = sorted(now.variant.contents)
 
-    def broken(self) -> Iterator[Fault]:
+    def broken(self) -> Iterator[Diagnostic]:
         for path in self._altered:
             yield from beyond(self._now.undefined(path), self._was.undefined(path))
             yield from self._new_missing_modules(path, is_tried=False)
@@ -31,7 +31,7 @@ class UndefinedNames:
                 gone = self._was.bound_at_top(path) - self._now.bound_at_top(path)
                 yield from self._now.roots_left_unbound(path, gone)
 
-    def risks(self) -> Iterator[Fault]:
+    def risks(self) -> Iterator[Diagnostic]:
         yield from self._thinned()
         for path in self._altered:
             yield from self._new_missing_modules(path, is_tried=True)
@@ -40,7 +40,7 @@ class UndefinedNames:
                 for each in {each.message: each for each in reversed(found)}.values():
                     yield replace(each, message=f"{each.message}, unless it is a global")
 
-    def _new_missing_modules(self, path: str, *, is_tried: bool) -> list[Fault]:
+    def _new_missing_modules(self, path: str, *, is_tried: bool) -> list[Diagnostic]:
         found = beyond(self._now.missing_modules(path), self._was.missing_modules(path))
         return [each for each in found if self._now.is_tried(path, each.line) == is_tried]
 
@@ -48,7 +48,7 @@ class UndefinedNames:
         checks = self._checks(path)
         return checks is not None and checks.unbound_names() is not None
 
-    def _thinned(self) -> Iterator[Fault]:
+    def _thinned(self) -> Iterator[Diagnostic]:
         """A name that is imported in one branch or another, and has lost one of its imports."""
         for path in self._altered:
             was, now = self._was.imports_at_top(path), self._now.imports_at_top(path)
@@ -56,21 +56,21 @@ class UndefinedNames:
             for use in self._now.variant.uses(path) if fewer else ():
                 if (name := use.expression[0]) in fewer:
                     fewer.remove(name)
-                    yield Fault("undefined_name", path, use.line, f"`{name}` lost one of its imports")
+                    yield Diagnostic("undefined_name", path, use.line, f"`{name}` lost one of its imports")
 
 
 class _Names:
     """Of one variant of the tree."""
 
-    def __init__(self, inspection: Inspection) -> None:
+    def __init__(self, inspection: FileInspection) -> None:
         self._inspection = inspection
         self.variant = inspection.variant
 
-    def undefined(self, path: str) -> Iterator[Fault]:
+    def undefined(self, path: str) -> Iterator[Diagnostic]:
         """Names that nothing in reach defines, and imports of what a module of the project lacks."""
         checks = self._inspection.checks(path)
         for name, line in ((checks and checks.unbound_names()) or {}).items():
-            yield Fault("undefined_name", path, line, f"nothing defines `{name}`")
+            yield Diagnostic("undefined_name", path, line, f"nothing defines `{name}`")
         imports = [
             use for use in self.variant.uses(path) if use.expression[0] == MODULE and len(use.expression) == 3
         ]
@@ -79,10 +79,12 @@ class _Names:
         for use, module, named in zip(imports, modules, self.variant.resolve(path, imports), strict=True):
             name = spelling(use.expression[2])
             if module.targets and named.is_unknown and self._surely_lacks(module.targets[0].path, name):
-                yield Fault("undefined_name", path, use.line, f"{module.targets[0].path} has no `{name}`")
+                yield Diagnostic(
+                    "undefined_name", path, use.line, f"{module.targets[0].path} has no `{name}`"
+                )
         yield from self._missing_members(path)
 
-    def missing_modules(self, path: str) -> Iterator[Fault]:
+    def missing_modules(self, path: str) -> Iterator[Diagnostic]:
         """Relative imports that lead to no file, not even an ignored one."""
         checks, variant = self._inspection.checks(path), self.variant
         lines = {
@@ -94,9 +96,11 @@ class _Names:
         for use, outcome in zip(uses, variant.resolve(path, uses), strict=True):
             relative = checks.relative_path(use.expression[1]) if checks and not outcome.targets else None
             if relative and not self._may_be_there(posixpath.join(posixpath.dirname(path), relative)):
-                yield Fault("undefined_name", path, use.line, f"there is no module `{use.expression[1]}`")
+                yield Diagnostic(
+                    "undefined_name", path, use.line, f"there is no module `{use.expression[1]}`"
+                )
 
-    def strange_names(self, path: str) -> Iterator[Fault]:
+    def strange_names(self, path: str) -> Iterator[Diagnostic]:
         """Where globals cannot be listed: names that no scope binds, and that the project has not used so."""
         roots = {use.expression[0] for use in self.variant.uses(path) if use.relation != Relation.OVERRIDES}
         snapshot, checks = self.variant.snapshot, self._inspection.checks(path)
@@ -110,7 +114,7 @@ class _Names:
             name
             for (scope, name), listed in bindings
             for each in listed
-            if not scope and each.how == Bound.ALIAS and not name.startswith(("<", "."))
+            if not scope and each.how == BindingForm.ALIAS and not name.startswith(("<", "."))
         )
 
     def is_tried(self, path: str, line: int) -> bool:
@@ -120,7 +124,7 @@ class _Names:
     def bound_at_top(self, path: str) -> set[str]:
         return {name for scope, name in self.variant.bindings(path) if not scope}
 
-    def roots_left_unbound(self, path: str, names: set[str]) -> Iterator[Fault]:
+    def roots_left_unbound(self, path: str, names: set[str]) -> Iterator[Diagnostic]:
         """The uses of these names that no scope of the file binds, such as those of a deleted import."""
         bindings = self.variant.bindings(path)
         uses = [use for use in self.variant.uses(path) if use.expression[0] in names]
@@ -130,9 +134,9 @@ class _Names:
             while scope and (scope, name) not in bindings:
                 scope = parent_of(scope)
             if not scope and root.is_unknown:
-                yield Fault("undefined_name", path, use.line, f"nothing defines `{name}`")
+                yield Diagnostic("undefined_name", path, use.line, f"nothing defines `{name}`")
 
-    def _missing_members(self, path: str) -> Iterator[Fault]:
+    def _missing_members(self, path: str) -> Iterator[Diagnostic]:
         """Calls of a name that nothing in the project has, on one of its own modules or objects."""
         variant = self.variant
         uses = variant.uses(path) if self._inspection.knows_signatures(path) else []
@@ -143,7 +147,7 @@ class _Names:
                 holder = variant.closed_holder(path, use)
                 if holder and self._cannot_have(holder, name):
                     label = holder.symbol.qualified or holder.path
-                    yield Fault("undefined_name", path, use.line, f"{label} has no `{name}`")
+                    yield Diagnostic("undefined_name", path, use.line, f"{label} has no `{name}`")
 
     def _may_be_there(self, place: str) -> bool:
         folder, _, name = posixpath.normpath(place).rpartition("/")
@@ -168,7 +172,7 @@ class _Names:
             or any(written.search(text or "") for text in variant.contents.values())
         )
 
-    def _cannot_have(self, holder: Target, name: str) -> bool:
+    def _cannot_have(self, holder: UseTarget, name: str) -> bool:
         if not holder.scope:
             return self._surely_lacks(holder.path, name)
         checks = self._inspection.checks(holder.path)

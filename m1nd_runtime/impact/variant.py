@@ -23,11 +23,11 @@ from m1nd_runtime.index.resolver import Resolver
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
 from m1nd_runtime.languages.catalog import language_of, mapped_language
 from m1nd_runtime.languages.conventions import MEMBER_HOOKS
-from m1nd_runtime.languages.facts import Bindings, Kind, Symbol, Use, kind_of, symbol_of
+from m1nd_runtime.languages.facts import Bindings, Symbol, SymbolKind, Use, kind_of, symbol_of
 
 
 @dataclass(frozen=True)
-class Target:
+class UseTarget:
     path: str
     scope: str
     resolution: str
@@ -42,14 +42,14 @@ class Target:
 
 
 @dataclass
-class Outcome:
+class UseOutcome:
     """With no targets and not unknown, the use means something outside the workspace."""
 
-    targets: list[Target] = field(default_factory=list)
+    targets: list[UseTarget] = field(default_factory=list)
     is_unknown: bool = False
 
 
-class Variant:
+class Overlay:
     def __init__(self, snapshot: Snapshot, contents: Mapping[str, str | None]) -> None:
         """None stands for a file that is not there. With no contents, this is the tree as it is."""
         self.snapshot = snapshot
@@ -104,22 +104,22 @@ class Variant:
         file = self.snapshot.files_by_path.get(path)
         return self.snapshot.uses(file.id) if file else []
 
-    def resolve(self, path: str, uses: list[Use]) -> list[Outcome]:
+    def resolve(self, path: str, uses: list[Use]) -> list[UseOutcome]:
         """One for each use."""
         # The resolver reports by line, and several uses can share one.
         resolved = self._resolver.resolve(
             path, [use._replace(line=number) for number, use in enumerate(uses)]
         )
-        outcomes = [Outcome() for _ in uses]
+        outcomes = [UseOutcome() for _ in uses]
         for _, target_path, target_scope, relation, number, resolution in resolved.links:
             if relation == uses[number].relation:
-                outcomes[number].targets.append(Target(target_path, target_scope, resolution))
+                outcomes[number].targets.append(UseTarget(target_path, target_scope, resolution))
         for numbers in resolved.possible_uses.values():
             for number in numbers:
                 outcomes[number].is_unknown = True
         return outcomes
 
-    def closed_holder(self, path: str, use: Use) -> Target | None:
+    def closed_holder(self, path: str, use: Use) -> UseTarget | None:
         """The module or class before the use's last name, if all of its members can be seen."""
         modules = Modules(self._lookups)
         language = modules.language_of(path)
@@ -128,29 +128,29 @@ class Variant:
             if language:
                 evaluator = Evaluator(self._lookups, modules, path, language)
                 (value,) = evaluator.evaluate(use.expression[:-1], path, use.scope, [])
-                is_class = kind_of(value.scope) == Kind.CLASS and evaluator.members.are_all_known(value)
+                is_class = kind_of(value.scope) == SymbolKind.CLASS and evaluator.members.are_all_known(value)
                 is_hooked = any(evaluator.members.find(value, hook) is not None for hook in MEMBER_HOOKS)
                 if (is_class or value.form == Form.MODULE) and value.path in self.languages and not is_hooked:
-                    return Target(value.path, value.scope, "inferred" if value.inferred else "exact")
+                    return UseTarget(value.path, value.scope, "inferred" if value.inferred else "exact")
         return None
 
-    def only(self, paths: Iterable[str]) -> "Variant":
+    def only(self, paths: Iterable[str]) -> "Overlay":
         """With fewer files replaced, which are not parsed again."""
-        fewer = Variant(self.snapshot, {path: self.contents[path] for path in paths})
+        fewer = Overlay(self.snapshot, {path: self.contents[path] for path in paths})
         fewer._extractions = self._extractions
         return fewer
 
     def with_bindings(
         self, replaced: Mapping[str, Bindings], languages: Mapping[str, str | None]
-    ) -> "Variant":
+    ) -> "Overlay":
         """This variant with further files and other bindings. It is only good for resolving."""
-        mixed = Variant(self.snapshot, {})
+        mixed = Overlay(self.snapshot, {})
         mixed.languages = {**languages, **self.languages}
         mixed._replaced = {**self._replaced, **replaced}
         mixed._lookups = Lookups(mixed.languages, mixed.bindings, mixed._declarations)
         return mixed
 
-    def keys_that_differ(self, other: "Variant") -> Iterator[Key]:
+    def keys_that_differ(self, other: "Overlay") -> Iterator[Key]:
         yield from keys_of_tree_change(self.languages, other.languages)
         yield from keys_of_namespace_change(self._declarations.namespaces, other._declarations.namespaces)
         for path in {*self.contents, *other.contents}:

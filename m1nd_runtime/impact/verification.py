@@ -8,19 +8,19 @@ from itertools import zip_longest
 from m1nd_runtime.graph.references import members_of
 from m1nd_runtime.graph.users import AMBIGUOUS, owner_of
 from m1nd_runtime.impact.breakage import dangling_uses
-from m1nd_runtime.impact.changes import Change, SymbolChange, changed_symbols
+from m1nd_runtime.impact.changes import ChangeKind, SymbolChange, changed_symbols
 from m1nd_runtime.impact.interfaces import Interfaces
-from m1nd_runtime.impact.misfits import Fault, Inspection
+from m1nd_runtime.impact.misfits import Diagnostic, FileInspection
 from m1nd_runtime.impact.reach import reach
 from m1nd_runtime.impact.selection import suggest_tests
 from m1nd_runtime.impact.suite import SuggestedTest
 from m1nd_runtime.impact.undefined import UndefinedNames
-from m1nd_runtime.impact.variant import Variant
+from m1nd_runtime.impact.variant import Overlay
 from m1nd_runtime.index.roles import Role, Roles
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.languages.conventions import is_called_implicitly
-from m1nd_runtime.languages.facts import Kind
+from m1nd_runtime.languages.facts import SymbolKind
 
 _ROWS = 12
 _TEST_HOPS = 4
@@ -31,8 +31,8 @@ _ALWAYS_UNCHECKED = "Behaviour and types: no test, compiler or type checker was 
 @dataclass(frozen=True)
 class Verification:
     verdict: str
-    broken: list[Fault] | None
-    risks: list[Fault] | None
+    broken: list[Diagnostic] | None
+    risks: list[Diagnostic] | None
     total_broken: int
     total_risks: int
     tests: list[SuggestedTest] | None
@@ -40,15 +40,15 @@ class Verification:
 
 
 @dataclass(frozen=True)
-class Elsewhere:
+class FederatedChecks:
     """What an edit does to other repositories."""
 
-    broken: list[Fault] = field(default_factory=list)
-    risks: list[Fault] = field(default_factory=list)
+    broken: list[Diagnostic] = field(default_factory=list)
+    risks: list[Diagnostic] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
 
 
-Abroad = Callable[[Variant, list[Node]], Elsewhere]
+Abroad = Callable[[Overlay, list[Node]], FederatedChecks]
 """Is given the edited tree, and the definitions that have another signature in it."""
 
 
@@ -60,9 +60,9 @@ class _Verifier:
     def __init__(self, snapshot: Snapshot, contents: Mapping[str, str]) -> None:
         self._snapshot = snapshot
         self._paths = sorted(contents)
-        self._before = Variant(snapshot, {})
-        self._was = Inspection(self._before)
-        whole = Inspection(Variant(snapshot, contents))
+        self._before = Overlay(snapshot, {})
+        self._was = FileInspection(self._before)
+        whole = FileInspection(Overlay(snapshot, contents))
         self._syntax = [fault for path in self._paths for fault in self._new_syntax_errors(whole, path)]
         # What follows from a file that does not parse would only bury the cause.
         unparsed = {fault.file_path for fault in self._syntax}
@@ -70,7 +70,7 @@ class _Verifier:
             path for path in self._paths if path not in unparsed and not self._is_same(whole, path)
         ]
         is_whole = len(self._altered) == len(contents)
-        self._now = whole if is_whole else Inspection(whole.variant.only(self._altered))
+        self._now = whole if is_whole else FileInspection(whole.variant.only(self._altered))
         self._after = self._now.variant
         self._roles = Roles({*snapshot.files_by_path, *contents})
         self._changes = changed_symbols(self._before, self._after)
@@ -79,10 +79,10 @@ class _Verifier:
     def verification(self, abroad: Abroad | None) -> Verification:
         interfaces = Interfaces(self._was, self._now, self._nodes)
         undefined = UndefinedNames(self._was, self._now)
-        elsewhere = abroad(self._after, interfaces.reshaped) if abroad else Elsewhere()
+        elsewhere = abroad(self._after, interfaces.reshaped) if abroad else FederatedChecks()
         dangling = dangling_uses(self._before, self._after)
         lost = {
-            Fault(
+            Diagnostic(
                 "dangling_use", each.file_path, each.line, f"`{each.name}` meant {each.was}, which is gone"
             ): each
             for each in dangling
@@ -117,7 +117,7 @@ class _Verifier:
             self._not_checked(is_federated=abroad is not None) + elsewhere.not_checked,
         )
 
-    def _new_syntax_errors(self, now: Inspection, path: str) -> list[Fault]:
+    def _new_syntax_errors(self, now: FileInspection, path: str) -> list[Diagnostic]:
         errors = now.syntax_errors(path)
         if len(errors) <= len(self._was.syntax_errors(path)):
             return []
@@ -127,7 +127,7 @@ class _Verifier:
         first = min(first, len(new))
         return [next((each for each in errors if each.line >= first), replace(errors[-1], line=first))]
 
-    def _is_same(self, now: Inspection, path: str) -> bool:
+    def _is_same(self, now: FileInspection, path: str) -> bool:
         old, new = self._was.checks(path), now.checks(path)
         return old is not None and new is not None and old.essence() == new.essence()
 
@@ -139,17 +139,19 @@ class _Verifier:
             each: by_id[each.old.node_id] for each in self._changes if each.old and each.old.node_id in by_id
         }
 
-    def _untested(self) -> Iterator[Fault]:
+    def _untested(self) -> Iterator[Diagnostic]:
         """New code counts as tested if a changed test, or changed code that is tested, names it."""
-        changes = [each for each in self._changes if each.new and each.change is not Change.MOVED]
+        changes = [each for each in self._changes if each.new and each.change is not ChangeKind.MOVED]
         tested = [each for each in changes if self._is_test(each.latest.path) or self._is_reached(each)]
         for each in changes:
             new = each.latest
-            is_named = each.old is None or each.change is Change.RENAMED
+            is_named = each.old is None or each.change is ChangeKind.RENAMED
             is_named = is_named and any(new.name in other.latest.own_text for other in tested)
             if each not in tested and not is_named and self._roles.of(new.path) is Role.SOURCE:
                 label = new.row.qualified or "the file's top level"
-                yield Fault("untested", new.path, new.row.line_start, f"no test is known to reach {label}")
+                yield Diagnostic(
+                    "untested", new.path, new.row.line_start, f"no test is known to reach {label}"
+                )
 
     def _is_reached(self, change: SymbolChange) -> bool:
         node = self._nodes.get(change)
@@ -157,7 +159,7 @@ class _Verifier:
         # No call names a callback or a special method. They run with what holds them.
         while node and (owner := owner_of(self._snapshot, node)):
             is_implicit = is_called_implicitly(self._snapshot.files[node.file_id].language, node.qualified)
-            node = owner if owner.kind == Kind.FUNCTION or is_implicit else None
+            node = owner if owner.kind == SymbolKind.FUNCTION or is_implicit else None
             start += [node] if node else []
         return any(each.is_test for each in reach(self._snapshot, start, _TEST_HOPS))
 
@@ -177,7 +179,7 @@ class _Verifier:
             found.append(
                 f"What {', '.join(unread[:5])} means to the code: m1nd reads no uses in such a file."
             )
-        if any(each.change is not Change.MODIFIED and each.old for each in self._changes):
+        if any(each.change is not ChangeKind.MODIFIED and each.old for each in self._changes):
             others = "repositories outside the federation" if is_federated else "other repositories"
             found.append(f"Uses of the former names in strings, configuration and {others}.")
         return found
@@ -187,7 +189,7 @@ class _Verifier:
         return language is not None and language.finds_uses
 
 
-def _shown(faults: list[Fault]) -> list[Fault] | None:
+def _shown(faults: list[Diagnostic]) -> list[Diagnostic] | None:
     """Where not all fit, each file gets a row before any gets a second."""
     turns: Counter[tuple[str | None, str]] = Counter()
 
@@ -198,5 +200,5 @@ def _shown(faults: list[Fault]) -> list[Fault] | None:
     return [faults[at] for at in sorted(sorted(range(len(faults)), key=turn)[:_ROWS])] or None
 
 
-def _elsewhere_than(taken: set[tuple[str, int]], faults: Iterable[Fault]) -> list[Fault]:
+def _elsewhere_than(taken: set[tuple[str, int]], faults: Iterable[Diagnostic]) -> list[Diagnostic]:
     return [each for each in dict.fromkeys(faults) if (each.file_path, each.line) not in taken]

@@ -17,7 +17,7 @@ _PLACES = frozenset({DECLARED_IN, ADDED_TO})
 _ROWS = "SELECT d.name, d.place, f.path FROM declarations d JOIN files f ON f.id = d.file_id"
 
 
-class Declarations(Protocol):
+class DeclarationIndex(Protocol):
     def named(self, name: str) -> Places: ...
 
     def has_namespace(self, place: str) -> bool: ...

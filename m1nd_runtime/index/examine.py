@@ -11,10 +11,10 @@ from m1nd_runtime.index.notebooks import NOTEBOOK, sources_only
 from m1nd_runtime.languages.catalog import extension_of, language_of
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace.set_aside import Skip, skip_for_content
-from m1nd_runtime.workspace.text import TooLarge, decode, mask_credentials, read_bytes
+from m1nd_runtime.workspace.text import FileTooLarge, decode, mask_credentials, read_bytes
 
 
-class Request(NamedTuple):
+class ExamineRequest(NamedTuple):
     path: str
     forced: bool
     indexed_digest: str | None
@@ -40,12 +40,12 @@ def content_digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def examine(root: Path, cache: ExtractionCache, request: Request) -> Examined:
+def examine(root: Path, cache: ExtractionCache, request: ExamineRequest) -> Examined:
     path = request.path
     try:
         data = read_bytes(f"{root}/{path}", MAX_FILE_BYTES)
     except OSError as error:
-        return Examined(path, skipped=Skip.TOO_LARGE if isinstance(error, TooLarge) else Skip.UNREADABLE)
+        return Examined(path, skipped=Skip.TOO_LARGE if isinstance(error, FileTooLarge) else Skip.UNREADABLE)
     digest = content_digest(data)
     if digest == request.indexed_digest:
         return Examined(path, digest)
@@ -85,7 +85,7 @@ def _document(cache: ExtractionCache, path: str, digest: str, form: str, data: b
     return Examined(path, digest, None, form, None, extraction, cached is not None)
 
 
-def parser_crashed(root: Path, request: Request) -> Examined:
+def parser_crashed(root: Path, request: ExamineRequest) -> Examined:
     """The digest is kept, so that the same content is not tried again in a process that matters more."""
     try:
         return Examined(

@@ -11,7 +11,7 @@ from m1nd_runtime.index.passages import cut_passages, is_field, merge_definition
 from m1nd_runtime.index.postings import content_tokens
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import CATALOG, CONFIG, languages, manifests
-from m1nd_runtime.languages.facts import MANIFEST_TEXT, Binding, Bound, Facts
+from m1nd_runtime.languages.facts import MANIFEST_TEXT, Binding, BindingForm, Facts
 from m1nd_runtime.workspace.text import split_lines
 
 
@@ -64,7 +64,7 @@ def _nothing() -> Extraction:
 def _facts(content: str, language: str | None) -> Facts:
     if language is None or language == NOTEBOOK:
         return Facts()
-    text = {("", MANIFEST_TEXT): [Binding(Bound.ALIAS, (content,), "")]}
+    text = {("", MANIFEST_TEXT): [Binding(BindingForm.ALIAS, (content,), "")]}
     if language in CONVERTED.values():
         return Facts(bindings=text)
     if language == CONFIG:

@@ -9,7 +9,7 @@ from m1nd_runtime.index.lookups import Key, keys_of_binding_change, keys_of_file
 from m1nd_runtime.languages.facts import Bindings
 
 
-class Fallout:
+class Invalidation:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._keys: set[Key] = set()

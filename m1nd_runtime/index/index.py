@@ -17,7 +17,7 @@ from m1nd_runtime.index.database import IndexFile, check_integrity, create_schem
 from m1nd_runtime.index.files import FileTable
 from m1nd_runtime.index.fingerprint import code_fingerprint
 from m1nd_runtime.index.packing import DamagedBlob
-from m1nd_runtime.index.report import Changes, OnProgress, Progress
+from m1nd_runtime.index.report import IndexChanges, OnProgress, Progress
 from m1nd_runtime.index.siblings import EXTRACTIONS, ROOT_NOTE, copy_nearest, prune_deleted
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.index.staleness import suspects_in
@@ -27,7 +27,7 @@ from m1nd_runtime.workspace.mounts import journal_mode_in
 from m1nd_runtime.workspace.state import StateFolders, ensure_folder, path_key, unusable_state
 
 if TYPE_CHECKING:
-    from m1nd_runtime.index.warm import Warmth
+    from m1nd_runtime.index.warm import SnapshotCache
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_PRUNINGS = 10.0
@@ -45,7 +45,7 @@ class Index:
     on_notice: Callable[[str], None] = lambda notice: None
     before_long_update: Callable[[], None] | None = None
     """A server raises here, has the work done on another thread, and asks again."""
-    warmth: "Warmth | None" = None
+    warmth: "SnapshotCache | None" = None
     read_only_cache: Path | None = None
     """The project's usual cache, if `project_cache` stands in for it. Its index is the start of this one."""
 
@@ -121,7 +121,7 @@ class Index:
                 if meta.get("fingerprint") == code_fingerprint():
                     swept = self._compare(db, meta)
                     if not swept.suspects:
-                        snapshot = self._snapshot(db, swept.listing, Changes())
+                        snapshot = self._snapshot(db, swept.listing, IndexChanges())
                         if self.warmth:
                             self.warmth.remember(meta, snapshot)
                         return answer(snapshot)
@@ -161,7 +161,7 @@ class Index:
             db.execute("BEGIN")
             yield db
 
-    def _snapshot(self, db: sqlite3.Connection, listing: Listing, changes: Changes) -> Snapshot:
+    def _snapshot(self, db: sqlite3.Connection, listing: Listing, changes: IndexChanges) -> Snapshot:
         table = self.warmth.files if self.warmth else FileTable()
         return Snapshot(db, self.workspace, listing, changes, self._write_aside, table)
 
@@ -193,7 +193,7 @@ class Index:
 
     def _update(
         self, db: sqlite3.Connection, swept: "_Swept | None", *, may_copy: bool
-    ) -> tuple[Listing, Changes]:
+    ) -> tuple[Listing, IndexChanges]:
         from m1nd_runtime.index.cache import ExtractionCache
         from m1nd_runtime.index.update import Update
 

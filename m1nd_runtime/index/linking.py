@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from m1nd_runtime.index.declarations import Declarations
+from m1nd_runtime.index.declarations import DeclarationIndex
 from m1nd_runtime.index.layout import Layout
 from m1nd_runtime.index.lookups import Key, Lookups, key_token
 from m1nd_runtime.index.packing import unpack, unpack_bindings
@@ -17,7 +17,7 @@ _BYTES_PER_RESOLVER = 5_000_000
 order of their paths, so little of it would be asked for again."""
 
 
-class Linked(NamedTuple):
+class LinkedFile(NamedTuple):
     path: str
     links: list[Link]
     possible_uses: list[tuple[str, str]]
@@ -29,16 +29,16 @@ class Linked(NamedTuple):
 class LinkJob:
     layout: Layout
     packed_bindings: Callable[[str], bytes]
-    declarations: Declarations
+    declarations: DeclarationIndex
     _bytes_read: int = 0
 
-    def __call__(self, file: tuple[str, bytes]) -> Linked:
+    def __call__(self, file: tuple[str, bytes]) -> LinkedFile:
         path, packed_uses = file
         if self._bytes_read > _BYTES_PER_RESOLVER:
             self._start_afresh()
         self._bytes_read += len(packed_uses)
         resolved = self._resolver.resolve(path, unpack(packed_uses))
-        return Linked(
+        return LinkedFile(
             path,
             resolved.links,
             [(name, ",".join(map(str, sorted(lines)))) for name, lines in resolved.possible_uses.items()],

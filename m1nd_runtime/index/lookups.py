@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from m1nd_runtime.index.declarations import Declarations, ListedDeclarations, Places, published
+from m1nd_runtime.index.declarations import DeclarationIndex, ListedDeclarations, Places, published
 from m1nd_runtime.index.layout import Layout, ListedLayout, endings_of, folders_of
 from m1nd_runtime.languages.facts import MANIFEST_TEXT, Binding, Bindings
 from m1nd_runtime.languages.library import is_library, language_name, library_bindings
@@ -36,7 +36,7 @@ class Lookups:
         self,
         layout: Layout | Mapping[str, str | None],
         load: Callable[[str], Bindings],
-        declarations: Declarations | None = None,
+        declarations: DeclarationIndex | None = None,
     ) -> None:
         """A mapping has the language of every indexed path."""
         self.asked: set[Key] = set()

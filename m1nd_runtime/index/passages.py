@@ -6,9 +6,9 @@ from itertools import filterfalse, groupby
 from typing import Any, NamedTuple
 
 from m1nd_runtime.index.words import terms_of
-from m1nd_runtime.languages.facts import FILE_SYMBOL, Definition, Kind, Symbol, symbol_of
+from m1nd_runtime.languages.facts import FILE_SYMBOL, Definition, Symbol, SymbolKind, symbol_of
 
-_VARIABLE = Kind.VARIABLE.value
+_VARIABLE = SymbolKind.VARIABLE.value
 _CHUNK_LINES = 40
 _COMMENT_STARTS = ("#", "//", "/*", "*")
 

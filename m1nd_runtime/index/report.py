@@ -16,7 +16,7 @@ OnProgress = Callable[[Progress], None]
 
 
 @dataclass
-class Changes:
+class IndexChanges:
     """Counts of files, and the net growth of the graph."""
 
     added: int = 0

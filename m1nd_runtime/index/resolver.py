@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from m1nd_runtime.index.lookups import Key, Lookups
-from m1nd_runtime.index.meaning.commons import Commons
+from m1nd_runtime.index.meaning.commons import SharedEvaluator
 from m1nd_runtime.index.meaning.evaluator import Evaluator
 from m1nd_runtime.index.meaning.structural import satisfied
 from m1nd_runtime.index.meaning.values import Form, Value, Values
@@ -18,8 +18,8 @@ from m1nd_runtime.languages.facts import (
     OPEN,
     SATISFIED,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     kind_of,
     parent_of,
     spelling,
@@ -42,7 +42,7 @@ A plain tuple, because these cross a pipe by the hundred thousand."""
 
 
 @dataclass
-class Resolved:
+class ResolvedFile:
     links: list[Link] = field(default_factory=list)
     possible_uses: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     looked_up: set[Key] = field(default_factory=set)
@@ -55,8 +55,8 @@ _Target = tuple[str, str, str, str]
 _Outcome = tuple[list[_Target], str | None]
 """With the name that may be used, if the targets are not all there could be."""
 
-_ONLY_TYPES = frozenset({Kind.INTERFACE.value, Kind.TYPE.value})
-_INTERFACE, _FUNCTION = Kind.INTERFACE.value, Kind.FUNCTION.value
+_ONLY_TYPES = frozenset({SymbolKind.INTERFACE.value, SymbolKind.TYPE.value})
+_INTERFACE, _FUNCTION = SymbolKind.INTERFACE.value, SymbolKind.FUNCTION.value
 _CALLS, _IMPORTS = Relation.CALLS.value, Relation.IMPORTS.value
 _INHERITS, _IMPLEMENTS = Relation.INHERITS.value, Relation.IMPLEMENTS.value
 _REFERENCES, _OVERRIDES = Relation.REFERENCES.value, Relation.OVERRIDES.value
@@ -67,16 +67,18 @@ class Resolver:
     def __init__(self, lookups: Lookups) -> None:
         self._lookups = lookups
         self._modules = Modules(lookups)
-        self._commons: dict[Language, Commons] = {}
+        self._commons: dict[Language, SharedEvaluator] = {}
 
-    def resolve(self, path: str, uses: Iterable[PlainUse]) -> Resolved:
-        resolved = Resolved()
+    def resolve(self, path: str, uses: Iterable[PlainUse]) -> ResolvedFile:
+        resolved = ResolvedFile()
         if language := self._modules.language_of(path):
             self._follow(path, language, uses, resolved)
         resolved.looked_up = self._lookups.take_keys()
         return resolved
 
-    def _follow(self, path: str, language: Language, uses: Iterable[PlainUse], resolved: Resolved) -> None:
+    def _follow(
+        self, path: str, language: Language, uses: Iterable[PlainUse], resolved: ResolvedFile
+    ) -> None:
         evaluator = self._evaluator(path, language)
         # Uses that are spelled alike, and whose roots mean the same, are evaluated once.
         roots: dict[tuple[str, str], Values] = {}
@@ -107,8 +109,8 @@ class Resolver:
         evaluator.forget()
 
     def _evaluator(self, path: str, language: Language) -> Evaluator:
-        if Commons.suits(language) and language not in self._commons:
-            self._commons[language] = Commons(self._lookups, self._modules, language)
+        if SharedEvaluator.suits(language) and language not in self._commons:
+            self._commons[language] = SharedEvaluator(self._lookups, self._modules, language)
         return Evaluator(self._lookups, self._modules, path, language, self._commons.get(language))
 
 

@@ -20,8 +20,8 @@ from m1nd_runtime.index.notebooks import NOTEBOOK, unescaped
 from m1nd_runtime.index.packing import unpack, unpack_bindings, unpack_uses
 from m1nd_runtime.index.passages import Passage
 from m1nd_runtime.index.postings import Postings, read_postings
-from m1nd_runtime.index.report import Changes
-from m1nd_runtime.languages.facts import MANIFEST_TEXT, Bindings, Kind, Use
+from m1nd_runtime.index.report import IndexChanges
+from m1nd_runtime.languages.facts import MANIFEST_TEXT, Bindings, SymbolKind, Use
 from m1nd_runtime.limits import MAX_READ_BYTES
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import Listing
@@ -39,7 +39,7 @@ _EDGES = (
     "SELECT e.source, e.target, s.file_id, t.file_id, e.relation, e.resolution, e.line"
     " FROM edges e JOIN nodes s ON s.id = e.source JOIN nodes t ON t.id = e.target"
 )
-TYPE_NAMES: dict[str, str] = {kind.value: kind.name.lower() for kind in Kind}
+TYPE_NAMES: dict[str, str] = {kind.value: kind.name.lower() for kind in SymbolKind}
 """How replies spell each kind of node."""
 
 _LISTED = "(SELECT value FROM json_each(?))"
@@ -85,7 +85,7 @@ class Node(NamedTuple):
 
     @property
     def is_file(self) -> bool:
-        return self.kind == Kind.FILE
+        return self.kind == SymbolKind.FILE
 
 
 class Edge(NamedTuple):
@@ -109,7 +109,7 @@ _edge: Callable[[Any], Edge] = partial(tuple.__new__, Edge)
 _passage: Callable[[Any], Passage] = partial(tuple.__new__, Passage)
 
 
-def node_id_of(path: str, kind: str = Kind.FILE, qualified: str = "") -> str:
+def node_id_of(path: str, kind: str = SymbolKind.FILE, qualified: str = "") -> str:
     return f"file::{path}::{kind}::{qualified}" if qualified else f"file::{path}"
 
 
@@ -119,7 +119,7 @@ class Snapshot:
         db: sqlite3.Connection,
         workspace: Workspace,
         listing: Listing,
-        changes: Changes,
+        changes: IndexChanges,
         write_aside: Callable[[Callable[[sqlite3.Connection], None]], None],
         table: FileTable,
     ) -> None:

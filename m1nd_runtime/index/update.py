@@ -13,13 +13,13 @@ from m1nd_runtime.index.cache import ExtractionCache
 from m1nd_runtime.index.config import current_endings, indexed_endings, record_endings
 from m1nd_runtime.index.database import create_readers_indexes, read_meta, renew, write_meta
 from m1nd_runtime.index.declarations import ListedDeclarations, StoredDeclarations
-from m1nd_runtime.index.examine import Examined, Request, examine, parser_crashed
-from m1nd_runtime.index.fallout import Fallout
+from m1nd_runtime.index.examine import Examined, ExamineRequest, examine, parser_crashed
+from m1nd_runtime.index.fallout import Invalidation
 from m1nd_runtime.index.layout import ListedLayout, StoredLayout
 from m1nd_runtime.index.linking import LinkJob
 from m1nd_runtime.index.packing import unpack_bindings
 from m1nd_runtime.index.pool import Pool
-from m1nd_runtime.index.report import Changes, OnProgress, Progress
+from m1nd_runtime.index.report import IndexChanges, OnProgress, Progress
 from m1nd_runtime.index.roles import Roles
 from m1nd_runtime.index.staleness import StoredFile, stored_files
 from m1nd_runtime.index.unmasked import erase_unmasked
@@ -50,13 +50,13 @@ class Update:
         self._pool = Pool()
         self._roles = Roles(listing.files)
         # In a first index nobody has looked anything up yet.
-        self._fallout = Fallout(db) if self._meta["generation"] else None
+        self._fallout = Invalidation(db) if self._meta["generation"] else None
         self._stored: dict[str, StoredFile] = {}
-        self._changes = Changes()
+        self._changes = IndexChanges()
         self._rewritten: set[int] = set()
         self._is_rearranged = False
 
-    def run(self, suspects: set[str]) -> Changes:
+    def run(self, suspects: set[str]) -> IndexChanges:
         """`suspects` are the paths of all files that may have come, gone or changed."""
         if not self._fallout:
             erase_unmasked(self._cache.file.parent)
@@ -105,7 +105,9 @@ class Update:
         for path in paths:
             stored, forced = self._stored.get(path), self._listing.files[path].forced
             known = stored.digest if stored and stored.forced == forced and path not in remapped else None
-            requests.append(Request(path, forced, known, mapped_language(path, endings) if endings else None))
+            requests.append(
+                ExamineRequest(path, forced, known, mapped_language(path, endings) if endings else None)
+            )
         done = 0
         job = partial(examine, self._root, self._cache)
         workers = min(len(requests) // _FILES_PER_READING_WORKER, _MOST_READING_WORKERS)

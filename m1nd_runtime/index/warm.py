@@ -16,7 +16,7 @@ _READS_PER_SNAPSHOT = 200
 _STEPS_BETWEEN_CHECKS = 50_000
 
 
-class Warmth:
+class SnapshotCache:
     def __init__(self, watcher: Watcher, is_cancelled: Callable[[], bool]) -> None:
         self.watcher = watcher
         self.files = FileTable()

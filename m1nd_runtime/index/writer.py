@@ -9,7 +9,7 @@ from typing import Any
 from m1nd_runtime.index.database import SOURCE_LINKS, read_blob
 from m1nd_runtime.index.examine import Examined
 from m1nd_runtime.index.extraction import Extraction
-from m1nd_runtime.index.linking import Linked
+from m1nd_runtime.index.linking import LinkedFile
 from m1nd_runtime.index.lookups import Key, key_token
 from m1nd_runtime.index.packing import unpack
 from m1nd_runtime.index.postings import path_tokens
@@ -118,7 +118,7 @@ class Writer:
         self._db.execute("DELETE FROM possible_uses WHERE file_id = ?", (file_id,))
         self._db.execute("DELETE FROM lookups WHERE rowid = ?", (file_id,))
 
-    def put_resolution(self, file_id: int, linked: Linked) -> None:
+    def put_resolution(self, file_id: int, linked: LinkedFile) -> None:
         query = "SELECT kind, qualified, id, line_start FROM nodes WHERE file_id = ? ORDER BY kind DESC"
         nodes = self._db.execute(query, (file_id,)).fetchall()
         own = {row[:2]: row[2] for row in nodes}

@@ -11,12 +11,12 @@ from m1nd_runtime.investigations.marks import (
     MISSING,
     MOVED,
     UNCHANGED,
+    NodeTracker,
     Sighting,
-    Tracker,
     id_now,
     sighting,
 )
-from m1nd_runtime.investigations.records import Held, Lock
+from m1nd_runtime.investigations.records import Lock, LockedNode
 from m1nd_runtime.investigations.regions import edges_of, own_digests, region_of
 from m1nd_runtime.investigations.store import now_ms
 from m1nd_runtime.wire import clip
@@ -35,12 +35,12 @@ class EdgeChange:
 
 
 @dataclass(frozen=True)
-class Changes:
+class RegionChanges:
     nodes: list[Sighting]
     edges: list[EdgeChange]
 
 
-def roots_for(tracker: Tracker, lock: Lock, references: Sequence[str]) -> list[Node]:
+def roots_for(tracker: NodeTracker, lock: Lock, references: Sequence[str]) -> list[Node]:
     roots = []
     for reference in references:
         nodes = find_nodes(tracker.snapshot, reference)
@@ -58,7 +58,7 @@ def roots_for(tracker: Tracker, lock: Lock, references: Sequence[str]) -> list[N
     return roots
 
 
-def with_baseline(tracker: Tracker, lock: Lock, roots: Sequence[Node]) -> Lock:
+def with_baseline(tracker: NodeTracker, lock: Lock, roots: Sequence[Node]) -> Lock:
     nodes = region_of(tracker.snapshot, roots, lock.radius, MOST_NODES)
     if len(nodes) > MOST_NODES:
         raise InvalidInput(
@@ -69,18 +69,18 @@ def with_baseline(tracker: Tracker, lock: Lock, roots: Sequence[Node]) -> Lock:
     digest = own_digests(tracker.snapshot, nodes)
     return replace(
         lock,
-        nodes=tuple(Held(marks[node.node_id], digest(node), node in roots) for node in nodes),
+        nodes=tuple(LockedNode(marks[node.node_id], digest(node), node in roots) for node in nodes),
         edges=tuple(sorted(edges_of(tracker.snapshot, nodes))),
         baseline_at_ms=now_ms(),
     )
 
 
-def surviving_roots(tracker: Tracker, lock: Lock) -> list[Node]:
+def surviving_roots(tracker: NodeTracker, lock: Lock) -> list[Node]:
     places = tracker.locate(held.mark for held in lock.nodes if held.is_root)
     return [place.node for place in places.values() if place.node]
 
 
-def changes_in(tracker: Tracker, lock: Lock) -> Changes:
+def changes_in(tracker: NodeTracker, lock: Lock) -> RegionChanges:
     snapshot = tracker.snapshot
     places = tracker.locate(held.mark for held in lock.nodes)
     kept = [place.node for place in places.values() if place.node]
@@ -109,4 +109,4 @@ def changes_in(tracker: Tracker, lock: Lock) -> Changes:
     then = {tuple(renamed.get(part, part) for part in edge) for edge in lock.edges}
     now = edges_of(snapshot, kept + added)
     edges = [EdgeChange(REMOVED, *edge) for edge in sorted(then - now)]
-    return Changes(nodes, edges + [EdgeChange(ADDED, *edge) for edge in sorted(now - then)])
+    return RegionChanges(nodes, edges + [EdgeChange(ADDED, *edge) for edge in sorted(now - then)])

@@ -14,7 +14,7 @@ UNCHECKED = "unchecked"
 class Mark(NamedTuple):
     node_id: str
     anchor: str
-    """What a `Tracker` knows it by, in that tracker's own words."""
+    """What a `NodeTracker` knows it by, in that tracker's own words."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Whereabouts:
         return self.status in (CHANGED, MISSING)
 
 
-class Tracker(Protocol):
+class NodeTracker(Protocol):
     """One view of the graph, with memory's way of following code, which this package may not import."""
 
     snapshot: Snapshot

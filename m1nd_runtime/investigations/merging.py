@@ -6,7 +6,7 @@ from itertools import combinations, product
 from typing import TypeVar
 
 from m1nd_runtime.investigations.marks import Mark, id_now
-from m1nd_runtime.investigations.records import Claim, Conflict, Side, Trail, Visit
+from m1nd_runtime.investigations.records import ConflictSide, Trail, TrailClaim, TrailConflict, Visit
 from m1nd_runtime.investigations.store import new_id, now_ms
 from m1nd_runtime.investigations.trails import Places
 from m1nd_runtime.wire import clip
@@ -49,7 +49,9 @@ def merged(
     )
 
 
-def _conflicts(one: Trail, other: Trail, places: Places, disagreement: Disagreement) -> Iterator[Conflict]:
+def _conflicts(
+    one: Trail, other: Trail, places: Places, disagreement: Disagreement
+) -> Iterator[TrailConflict]:
     def ids(marks: Iterable[Mark]) -> set[str]:
         return {id_now(mark, places[mark]) for mark in marks}
 
@@ -67,17 +69,18 @@ def _conflicts(one: Trail, other: Trail, places: Places, disagreement: Disagreem
             reason = "their confidences are far apart" if is_far else None
         if reason:
             sides = ((one, ours), (other, theirs))
-            yield Conflict(
+            yield TrailConflict(
                 reason,
                 tuple(
-                    Side(trail.id, each.agent_id, each.statement, each.confidence) for trail, each in sides
+                    ConflictSide(trail.id, each.agent_id, each.statement, each.confidence)
+                    for trail, each in sides
                 ),
             )
 
 
-def _joined(claims: Sequence[Claim], disputed: set[str]) -> tuple[Claim, ...]:
+def _joined(claims: Sequence[TrailClaim], disputed: set[str]) -> tuple[TrailClaim, ...]:
     """Claims that agree become one, with all of their evidence and the lower confidence."""
-    joined: dict[object, Claim] = {}
+    joined: dict[object, TrailClaim] = {}
     for claim in claims:
         key = claim if _gist(claim.statement) in disputed else _gist(claim.statement)
         first = joined.setdefault(key, claim)

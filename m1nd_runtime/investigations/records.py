@@ -16,7 +16,7 @@ class Lens:
 
 
 @dataclass(frozen=True)
-class Walk:
+class Perspective:
     id: str
     agent_id: str
     query: str
@@ -30,7 +30,7 @@ class Walk:
 
 
 @dataclass(frozen=True)
-class Claim:
+class TrailClaim:
     statement: str
     confidence: float
     agent_id: str
@@ -47,7 +47,7 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class Side:
+class ConflictSide:
     trail_id: str
     agent_id: str
     statement: str
@@ -55,9 +55,9 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Conflict:
+class TrailConflict:
     reason: str
-    sides: tuple[Side, ...]
+    sides: tuple[ConflictSide, ...]
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,12 @@ class Trail:
     label: str
     saved_at_ms: int
     summary: str | None = None
-    hypotheses: tuple[Claim, ...] = ()
-    conclusions: tuple[Claim, ...] = ()
+    hypotheses: tuple[TrailClaim, ...] = ()
+    conclusions: tuple[TrailClaim, ...] = ()
     open_questions: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     visits: tuple[Visit, ...] = ()
-    conflicts: tuple[Conflict, ...] = ()
+    conflicts: tuple[TrailConflict, ...] = ()
     merged_from: tuple[str, ...] = ()
     state: str = "saved"
 
@@ -84,7 +84,7 @@ class Trail:
 
 
 @dataclass(frozen=True)
-class Held:
+class LockedNode:
     """A node of a lock's baseline."""
 
     mark: Mark
@@ -101,7 +101,7 @@ class Lock:
     scope: str
     radius: int
     query: str | None = None
-    nodes: tuple[Held, ...] = ()
+    nodes: tuple[LockedNode, ...] = ()
     edges: tuple[tuple[str, ...], ...] = ()
     """Source, relation and target."""
     baseline_at_ms: int = 0

@@ -10,8 +10,8 @@ from m1nd_runtime.graph.users import AMBIGUOUS, EXACT, INFERRED, usages_of
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.index.words import terms_of
-from m1nd_runtime.investigations.marks import Tracker
-from m1nd_runtime.investigations.records import Lens, Walk
+from m1nd_runtime.investigations.marks import NodeTracker
+from m1nd_runtime.investigations.records import Lens, Perspective
 from m1nd_runtime.languages.facts import Relation
 
 MATCHES = "matches"
@@ -38,7 +38,7 @@ class Route:
     visited: bool | None = None
 
 
-class Step(NamedTuple):
+class RouteStep(NamedTuple):
     route: Route
     node: Node
 
@@ -51,7 +51,9 @@ class _Way(NamedTuple):
     at: str | None = None
 
 
-def steps_from(tracker: Tracker, walk: Walk, focus: Node | None, visited: set[str]) -> list[Step]:
+def steps_from(
+    tracker: NodeTracker, walk: Perspective, focus: Node | None, visited: set[str]
+) -> list[RouteStep]:
     """Best first, one for each target. Without a focus they are what the query finds."""
     snapshot, lens = tracker.snapshot, walk.lens
     relevance = tracker.relevance(walk.query, lens.scope)
@@ -84,7 +86,7 @@ def steps_from(tracker: Tracker, walk: Walk, focus: Node | None, visited: set[st
         best.setdefault(way.node, way)
     origin = focus.node_id if focus else ""
     return [
-        Step(
+        RouteStep(
             Route(
                 number,
                 f"route_{digest_of(origin, node.node_id)[:6]}",
@@ -103,7 +105,7 @@ def steps_from(tracker: Tracker, walk: Walk, focus: Node | None, visited: set[st
     ]
 
 
-def version_of(steps: list[Step]) -> int:
+def version_of(steps: list[RouteStep]) -> int:
     """Equal for equal lists, so it needs no counter, and an edit that reorders the routes changes it."""
     return int(digest_of(*(step.route.route_id for step in steps))[:6], 16) + 1
 

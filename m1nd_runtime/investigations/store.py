@@ -12,18 +12,18 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from m1nd_runtime.errors import NotFound, close_names, did_you_mean
 from m1nd_runtime.investigations.marks import Mark
-from m1nd_runtime.investigations.records import Lock, Trail, Walk
+from m1nd_runtime.investigations.records import Lock, Perspective, Trail
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.durable import DurableFile
 
-Record = TypeVar("Record", Walk, Trail, Lock)
+Record = TypeVar("Record", Perspective, Trail, Lock)
 
 _MIGRATIONS = [
     """CREATE TABLE records (
         number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, body TEXT NOT NULL
     )"""
 ]
-_KINDS: dict[type, str] = {Walk: "perspective", Trail: "trail", Lock: "lock"}
+_KINDS: dict[type, str] = {Perspective: "perspective", Trail: "trail", Lock: "lock"}
 
 
 def new_id(kind: type) -> str:
@@ -34,7 +34,7 @@ def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
-class Store:
+class InvestigationStore:
     def __init__(self, folder: Path) -> None:
         self._file = DurableFile(folder / "investigations.db", "The store of investigations", _MIGRATIONS)
 

@@ -8,7 +8,7 @@ from m1nd_runtime.graph.budget import fit_lines
 from m1nd_runtime.graph.references import innermost
 from m1nd_runtime.graph.users import spelling_of, usages_of
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.investigations.routes import Route, Step
+from m1nd_runtime.investigations.routes import Route, RouteStep
 from m1nd_runtime.languages.facts import Relation
 from m1nd_runtime.limits import LINE_CHARS
 from m1nd_runtime.wire import clip
@@ -54,7 +54,7 @@ def lines_of(snapshot: Snapshot, path: str) -> list[str]:
     return split_lines(snapshot.text(path) or "")
 
 
-def inspect(snapshot: Snapshot, step: Step) -> Details:
+def inspect(snapshot: Snapshot, step: RouteStep) -> Details:
     node, use = step.node, None
     if step.route.at:
         path, _, line = step.route.at.rpartition(":")

@@ -8,8 +8,8 @@ from typing import TypeVar
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.graph.budget import Window, fit
 from m1nd_runtime.investigations.marks import MISSING, Mark, Sighting, Whereabouts, id_now, sighting
-from m1nd_runtime.investigations.records import Claim, Conflict, Trail
-from m1nd_runtime.investigations.store import Store
+from m1nd_runtime.investigations.records import Trail, TrailClaim, TrailConflict
+from m1nd_runtime.investigations.store import InvestigationStore
 from m1nd_runtime.wire import INLINE, clip, wire_size
 
 T = TypeVar("T")
@@ -18,7 +18,7 @@ SAVED, ACTIVE, ARCHIVED, MERGED, STALE = "saved", "active", "archived", "merged"
 
 
 @dataclass(frozen=True)
-class Heading:
+class TrailHeader:
     trail_id: str
     label: str
     agent_id: str
@@ -32,7 +32,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class ClaimNow:
+class ClaimStatus:
     statement: str
     confidence: float
     agent_id: str
@@ -45,25 +45,25 @@ class ClaimNow:
 
 
 @dataclass(frozen=True)
-class NodeNow:
+class NodeStatus:
     sighting: Sighting = field(metadata=INLINE)
     annotation: str | None
 
 
 @dataclass(frozen=True)
-class Resumed:
-    heading: Heading = field(metadata=INLINE)
-    conflicts: list[Conflict]
-    conclusions: list[ClaimNow]
-    hypotheses: list[ClaimNow]
+class ResumedTrail:
+    heading: TrailHeader = field(metadata=INLINE)
+    conflicts: list[TrailConflict]
+    conclusions: list[ClaimStatus]
+    hypotheses: list[ClaimStatus]
     open_questions: list[str]
-    nodes: list[NodeNow]
+    nodes: list[NodeStatus]
     next_focus_node_id: str | None
     truncated: bool
     next_step_hint: str | None
 
 
-def save(store: Store, trail: Trail) -> list[str]:
+def save(store: InvestigationStore, trail: Trail) -> list[str]:
     """Returns the ids of the agent's earlier trails of this label, which it archives."""
     with store.writing():
         earlier = [
@@ -77,7 +77,7 @@ def save(store: Store, trail: Trail) -> list[str]:
     return [each.id for each in earlier]
 
 
-def heading(trail: Trail, places: Places) -> Heading:
+def heading(trail: Trail, places: Places) -> TrailHeader:
     statuses = Counter(places[mark].status for mark in _one_for_each_node(trail, places))
     is_lost = 2 * statuses[MISSING] > statuses.total()
     totals = {
@@ -87,7 +87,7 @@ def heading(trail: Trail, places: Places) -> Heading:
         "open_questions": len(trail.open_questions),
         "nodes": statuses.total(),
     }
-    return Heading(
+    return TrailHeader(
         trail.id,
         trail.label,
         trail.agent_id,
@@ -111,7 +111,7 @@ def refuse_if_lost(trail: Trail, places: Places) -> None:
         )
 
 
-def resumed(trail: Trail, places: Places, chars: int) -> Resumed:
+def resumed(trail: Trail, places: Places, chars: int) -> ResumedTrail:
     head = heading(trail, places)
     notes = {id_now(visit.mark, places[visit.mark]): visit for visit in trail.visits}
 
@@ -121,7 +121,7 @@ def resumed(trail: Trail, places: Places, chars: int) -> Resumed:
 
     marks = sorted(_one_for_each_node(trail, places), key=urgency)
     nodes = [
-        NodeNow(seen, notes[seen.node_id].annotation if seen.node_id in notes else None)
+        NodeStatus(seen, notes[seen.node_id].annotation if seen.node_id in notes else None)
         for seen in (sighting(mark, places[mark]) for mark in marks)
     ]
     conclusions, hypotheses = (
@@ -136,7 +136,7 @@ def resumed(trail: Trail, places: Places, chars: int) -> Resumed:
         was_cut.append(cut.truncated)
         return kept
 
-    return Resumed(
+    return ResumedTrail(
         head,
         some(trail.conflicts),
         some(conclusions),
@@ -164,14 +164,14 @@ def _one_for_each_node(trail: Trail, places: Places) -> list[Mark]:
     return list({id_now(mark, places[mark]): mark for mark in marks}.values())
 
 
-def _claim_now(claim: Claim, places: Places) -> ClaimNow:
+def _claim_now(claim: TrailClaim, places: Places) -> ClaimStatus:
     def ids(marks: Sequence[Mark]) -> list[str] | None:
         return list(dict.fromkeys(id_now(mark, places[mark]) for mark in marks)) or None
 
     cited = (*claim.supporting, *claim.contradicting)
     stale = ids([mark for mark in cited if places[mark].is_stale])
     is_checked = bool(cited) and all(places[mark].node for mark in cited)
-    return ClaimNow(
+    return ClaimStatus(
         claim.statement,
         claim.confidence,
         claim.agent_id,

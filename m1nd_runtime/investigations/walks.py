@@ -8,10 +8,10 @@ from itertools import takewhile
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.graph.references import Ambiguous, find_one
 from m1nd_runtime.index.snapshot import Node
-from m1nd_runtime.investigations.marks import Sighting, Tracker, id_now, sighting
-from m1nd_runtime.investigations.records import Lens, Walk
-from m1nd_runtime.investigations.routes import Route, Step, steps_from, version_of
-from m1nd_runtime.investigations.store import Store, new_id
+from m1nd_runtime.investigations.marks import NodeTracker, Sighting, id_now, sighting
+from m1nd_runtime.investigations.records import Lens, Perspective
+from m1nd_runtime.investigations.routes import Route, RouteStep, steps_from, version_of
+from m1nd_runtime.investigations.store import InvestigationStore, new_id
 from m1nd_runtime.wire import clip
 
 PAGE_SIZE = 6
@@ -20,7 +20,7 @@ _MOST_COMPARED = 40
 
 
 @dataclass(frozen=True)
-class Choice:
+class RouteChoice:
     """A route as the caller names it."""
 
     version: int
@@ -29,7 +29,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class View:
+class PerspectiveView:
     perspective_id: str
     focus: Sighting | None
     routes: list[Route]
@@ -46,7 +46,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Suggestion:
+class RouteSuggestion:
     perspective_id: str
     next_suggested_tool: str
     why: str
@@ -57,7 +57,7 @@ class Suggestion:
 class Position:
     """A walk, laid over the code as it is now."""
 
-    def __init__(self, tracker: Tracker, walk: Walk) -> None:
+    def __init__(self, tracker: NodeTracker, walk: Perspective) -> None:
         self.tracker, self.walk = tracker, walk
         self._places = tracker.locate(walk.visited + walk.path)
         self.path = [id_now(mark, self._places[mark]) for mark in walk.path]
@@ -65,15 +65,15 @@ class Position:
         self.focus = self._places[walk.path[-1]].node if walk.path else None
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[RouteStep]:
         if self.walk.path and self.focus is None:
             return []
         return steps_from(self.tracker, self.walk, self.focus, set(self.visited))
 
-    def view(self, page: int = 1, page_size: int = PAGE_SIZE) -> View:
+    def view(self, page: int = 1, page_size: int = PAGE_SIZE) -> PerspectiveView:
         walk, pages = self.walk, -(-len(self.steps) // page_size)
         routes = [step.route for step in self.steps[(page - 1) * page_size :][:page_size]]
-        return View(
+        return PerspectiveView(
             walk.id,
             sighting(walk.path[-1], self._places[walk.path[-1]]) if walk.path else None,
             routes,
@@ -88,7 +88,7 @@ class Position:
             walk.branched_from,
         )
 
-    def choose(self, choice: Choice) -> Step:
+    def choose(self, choice: RouteChoice) -> RouteStep:
         """An id always means one target. An index does only in the list that the caller saw."""
         if (choice.route_id is None) == (choice.index is None):
             raise InvalidInput("A route is named by `route_id` or by `route_index`.", "Give exactly one.")
@@ -107,7 +107,7 @@ class Position:
             f"perspective_routes lists the {len(self.steps)} that there are.",
         )
 
-    def suggest(self) -> Suggestion:
+    def suggest(self) -> RouteSuggestion:
         route = next((step.route for step in self.steps if not step.route.visited), None)
         if route:
             tool, why = "perspective_follow", "It is the best-ranked route that this walk has not visited."
@@ -116,7 +116,7 @@ class Position:
         else:
             tool, why = "perspective_close", "All that the query finds has been visited."
         why = why if self.steps else self._why_no_routes()
-        return Suggestion(self.walk.id, tool, why, route, version_of(self.steps))
+        return RouteSuggestion(self.walk.id, tool, why, route, version_of(self.steps))
 
     def _why_no_routes(self) -> str:
         narrowed = "" if self.walk.lens == Lens() else " through this lens"
@@ -128,9 +128,9 @@ class Position:
 
 
 def start(
-    store: Store, tracker: Tracker, agent: str, query: str, anchor: str | None, lens: Lens
-) -> View | Ambiguous:
-    walk = Walk(new_id(Walk), agent, query, lens)
+    store: InvestigationStore, tracker: NodeTracker, agent: str, query: str, anchor: str | None, lens: Lens
+) -> PerspectiveView | Ambiguous:
+    walk = Perspective(new_id(Perspective), agent, query, lens)
     if anchor:
         node = find_one(tracker.snapshot, anchor, "anchor_node")
         if isinstance(node, Ambiguous):
@@ -142,15 +142,17 @@ def start(
     return view
 
 
-def follow(store: Store, tracker: Tracker, walk_id: str, choice: Choice) -> View:
-    def forward(walk: Walk) -> Walk:
+def follow(
+    store: InvestigationStore, tracker: NodeTracker, walk_id: str, choice: RouteChoice
+) -> PerspectiveView:
+    def forward(walk: Perspective) -> Perspective:
         return _stepped(tracker, walk, Position(tracker, walk).choose(choice).node)
 
     return _moved(store, tracker, walk_id, forward)
 
 
-def back(store: Store, tracker: Tracker, walk_id: str) -> View:
-    def backward(walk: Walk) -> Walk:
+def back(store: InvestigationStore, tracker: NodeTracker, walk_id: str) -> PerspectiveView:
+    def backward(walk: Perspective) -> Perspective:
         if not walk.path:
             raise InvalidInput(f"{walk.id} is at its query, so there is no step to undo.", "Follow a route.")
         return replace(walk, path=walk.path[:-1])
@@ -158,20 +160,26 @@ def back(store: Store, tracker: Tracker, walk_id: str) -> View:
     return _moved(store, tracker, walk_id, backward)
 
 
-def branch(store: Store, tracker: Tracker, agent: str | None, walk_id: str, name: str | None) -> View:
-    walk = store.get(Walk, walk_id)
-    fork = replace(walk, id=new_id(Walk), agent_id=agent or walk.agent_id, name=name, branched_from=walk.id)
+def branch(
+    store: InvestigationStore, tracker: NodeTracker, agent: str | None, walk_id: str, name: str | None
+) -> PerspectiveView:
+    walk = store.get(Perspective, walk_id)
+    fork = replace(
+        walk, id=new_id(Perspective), agent_id=agent or walk.agent_id, name=name, branched_from=walk.id
+    )
     view = Position(tracker, fork).view()
     store.put(fork)
     return view
 
 
-def _moved(store: Store, tracker: Tracker, walk_id: str, move: Callable[[Walk], Walk]) -> View:
+def _moved(
+    store: InvestigationStore, tracker: NodeTracker, walk_id: str, move: Callable[[Perspective], Perspective]
+) -> PerspectiveView:
     with store.writing():
-        return Position(tracker, store.change(Walk, walk_id, move)).view()
+        return Position(tracker, store.change(Perspective, walk_id, move)).view()
 
 
-def _stepped(tracker: Tracker, walk: Walk, node: Node) -> Walk:
+def _stepped(tracker: NodeTracker, walk: Perspective, node: Node) -> Perspective:
     mark = tracker.mark([node.node_id])[node.node_id]
     others = tuple(each for each in walk.visited if each.node_id != mark.node_id)
     return replace(walk, path=(*walk.path, mark), visited=(*others, mark))
@@ -208,7 +216,7 @@ def compare(one: Position, other: Position) -> Comparison:
 
 
 @dataclass(frozen=True)
-class Listed:
+class PerspectiveRow:
     perspective_id: str
     query: str
     focus_node_id: str | None
@@ -218,6 +226,6 @@ class Listed:
     branched_from: str | None
 
 
-def listed(walk: Walk, focus: str | None) -> Listed:
+def listed(walk: Perspective, focus: str | None) -> PerspectiveRow:
     counts = len(walk.path), len(walk.visited)
-    return Listed(walk.id, clip(walk.query, 200), focus, *counts, walk.name, walk.branched_from)
+    return PerspectiveRow(walk.id, clip(walk.query, 200), focus, *counts, walk.name, walk.branched_from)

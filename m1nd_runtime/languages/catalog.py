@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from m1nd_runtime.languages.language import Language, Manifest
+from m1nd_runtime.languages.language import Language, ManifestKind
 
 CATALOG = "catalog"
 """Stands in for a language: a translation catalog. `search` reads it, but its words are not ranked,
@@ -46,7 +46,7 @@ def _titles() -> dict[str, str]:
 
 
 @cache
-def manifests() -> dict[str, Manifest]:
+def manifests() -> dict[str, ManifestKind]:
     """By the name that stands in for a language: the file's text is kept for the import rules."""
     return {f"manifest:{each.name}": each for language in languages().values() for each in language.manifests}
 

@@ -23,10 +23,10 @@ from m1nd_runtime.languages.facts import (
     NEW,
     UNKNOWN,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     Use,
     as_is,
     either,
@@ -46,7 +46,7 @@ _MAX_DEPTH = 60
 _MAX_STEPS = 200
 _MOST_RIVALS = 5
 _MOST_LOOKED_AT = 200
-_OPAQUE_KINDS = HOLDER_KINDS | {Kind.FUNCTION.value}
+_OPAQUE_KINDS = HOLDER_KINDS | {SymbolKind.FUNCTION.value}
 
 
 class _Local(NamedTuple):
@@ -139,10 +139,10 @@ class ChainReader(DeclaringReader):
         self.facts.uses.append(Use(relation.value, expression, self.scope, user, node.end_point[0] + 1))
 
     def holding(self, value: Expression) -> Binding:
-        return Binding(Bound.ASSIGNED, value, self.scope)
+        return Binding(BindingForm.ASSIGNED, value, self.scope)
 
     def of_type(self, declared: Expression) -> Binding:
-        return Binding(Bound.DECLARED, declared, self.scope)
+        return Binding(BindingForm.DECLARED, declared, self.scope)
 
     def with_arguments(self, callee: Expression, count: int, given: Iterable[Expression]) -> Expression:
         """Each of `given` is a parameter's name and what it gets; see `facts.passing`."""
@@ -155,7 +155,7 @@ class ChainReader(DeclaringReader):
             return value
         self._local_count += 1
         name = tagged("value", f"v{self._local_count}")
-        self.facts.bindings[self.scope, name] = [Binding(Bound.ALIAS, value, self.scope)]
+        self.facts.bindings[self.scope, name] = [Binding(BindingForm.ALIAS, value, self.scope)]
         return (name,)
 
     # Local variables

@@ -18,7 +18,7 @@ _DIRECTIVE = re.compile(rb"//go:|// ?\+build|/// ?<reference|#!|@ts-|@jsx")
 
 
 @dataclass(frozen=True)
-class Call:
+class WrittenCall:
     line: int
     """That of the called name."""
     name: str
@@ -46,13 +46,13 @@ class Signature:
     takes_any_keyword: bool = False
     has_receiver: bool = False
 
-    def misfit(self, call: Call) -> str | None:
+    def misfit(self, call: WrittenCall) -> str | None:
         found = self._misfit(call, call.positional)
         if found and self.has_receiver and call.may_be_unbound:
             return self._misfit(call, max(0, call.positional - 1)) and found
         return found
 
-    def _misfit(self, call: Call, positional: int) -> str | None:
+    def _misfit(self, call: WrittenCall, positional: int) -> str | None:
         if positional > len(self.names) and not self.takes_more:
             return f"it passes {positional} arguments by position, and at most {len(self.names)} are taken"
         known = {*self.names, *(name for name, _ in self.keyword_only)}
@@ -70,7 +70,7 @@ class Signature:
         return None
 
 
-class Checks:
+class SyntaxChecks:
     """Only for text that `parsing.parse` has accepted."""
 
     LANGUAGES: ClassVar[tuple[str, ...]] = ()
@@ -114,7 +114,7 @@ class Checks:
         """By qualified name. A function is left out if calls to it cannot be judged."""
         return {}
 
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[WrittenCall]:
         return []
 
     def passed_on(self) -> set[tuple[int, str]]:
@@ -152,11 +152,11 @@ class Checks:
 
 
 @cache
-def _refined() -> Mapping[str, type[Checks]]:
+def _refined() -> Mapping[str, type[SyntaxChecks]]:
     folders = sorted(file.parent.name for file in Path(__file__).parent.glob("*/checks.py"))
     found = [import_module(f"{__package__}.{folder}.checks").CHECKS for folder in folders]
     return {language: checks for checks in found for language in checks.LANGUAGES}
 
 
-def checks_for(language: str, text: str) -> Checks:
-    return _refined().get(language, Checks)(language, text)
+def checks_for(language: str, text: str) -> SyntaxChecks:
+    return _refined().get(language, SyntaxChecks)(language, text)

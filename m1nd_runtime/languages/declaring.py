@@ -14,7 +14,7 @@ from m1nd_runtime.languages.facts import (
     NAMESPACE,
     OPENED,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
     kind_of,
     parent_of,
@@ -49,7 +49,7 @@ class DeclaringReader(Reader):
 
     def open(self, holder: Expression) -> None:
         """Let this scope use the members of a namespace, module or type without a prefix."""
-        self.bind(self.scope, OPENED, Binding(Bound.ALIAS, holder, self.scope))
+        self.bind(self.scope, OPENED, Binding(BindingForm.ALIAS, holder, self.scope))
 
     def open_namespace(self, dotted: str) -> None:
         self.open((NAMESPACE, dotted))
@@ -88,9 +88,9 @@ class DeclaringReader(Reader):
     def extend(self, holder: str, extended: Expression) -> None:
         """What is declared in `holder` from now on belongs to that type. A partial or reopened class
         extends its own published name."""
-        self.bind(holder, EXTENDED, Binding(Bound.ALIAS, extended, self.head_of(holder)))
+        self.bind(holder, EXTENDED, Binding(BindingForm.ALIAS, extended, self.head_of(holder)))
 
     def _announce(self, holder: str, name: str) -> None:
         if (holder, EXTENDED) in self.facts.bindings:
             place = f"{ADDED_TO}{self.FAMILY}:{symbol_of(holder).name}"
-            self.bind(place, name, Binding(Bound.DEFINITION, (), holder))
+            self.bind(place, name, Binding(BindingForm.DEFINITION, (), holder))

@@ -106,7 +106,7 @@ TAG: Final = "\x1e"
 """Sets off what tells apart two things of one spelling: a type from a field, a local from an earlier one."""
 
 
-class Kind(StrEnum):
+class SymbolKind(StrEnum):
     FILE = "file"
     FUNCTION = "fn"
     CLASS = "class"
@@ -120,9 +120,17 @@ class Kind(StrEnum):
 
 
 TYPE_KINDS: Final = frozenset(
-    kind.value for kind in (Kind.CLASS, Kind.STRUCT, Kind.INTERFACE, Kind.TRAIT, Kind.ENUM, Kind.TYPE)
+    kind.value
+    for kind in (
+        SymbolKind.CLASS,
+        SymbolKind.STRUCT,
+        SymbolKind.INTERFACE,
+        SymbolKind.TRAIT,
+        SymbolKind.ENUM,
+        SymbolKind.TYPE,
+    )
 )
-HOLDER_KINDS: Final = TYPE_KINDS | {Kind.MODULE.value, EXTENSION}
+HOLDER_KINDS: Final = TYPE_KINDS | {SymbolKind.MODULE.value, EXTENSION}
 
 
 class Relation(StrEnum):
@@ -135,7 +143,7 @@ class Relation(StrEnum):
     OVERRIDES = "overrides"
 
 
-class Bound:
+class BindingForm:
     """How a name got its meaning. Plain integers, because bindings are stored by the hundred thousand."""
 
     DEFINITION: Final = 0
@@ -163,7 +171,7 @@ class Binding(NamedTuple):
 
 new_binding: Callable[[tuple[int, Expression, str]], Binding] = partial(tuple.__new__, Binding)
 """Several times quicker than `Binding`, whose constructor is Python code."""
-UNKNOWN_BINDING: Final = Binding(Bound.ASSIGNED, (UNKNOWN,), "")
+UNKNOWN_BINDING: Final = Binding(BindingForm.ASSIGNED, (UNKNOWN,), "")
 
 
 class Definition(NamedTuple):
@@ -208,7 +216,7 @@ class Symbol(NamedTuple):
         return self.qualified.rpartition(".")[2]
 
 
-FILE_SYMBOL: Final = Symbol(Kind.FILE.value, "")
+FILE_SYMBOL: Final = Symbol(SymbolKind.FILE.value, "")
 
 
 # Building expressions

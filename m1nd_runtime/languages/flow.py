@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.facts import Binding, Bound, Expression, as_is, first_known, tagged
+from m1nd_runtime.languages.facts import Binding, BindingForm, Expression, as_is, first_known, tagged
 from m1nd_runtime.languages.reader import Reader
 
 _MOST_VERSIONS = 200
@@ -37,19 +37,21 @@ class FlowReader(Reader):
         if not earlier or block is None or len(self._versions.get((scope, name), ())) > _MOST_VERSIONS:
             self.bind(scope, name, binding)
             return
-        if earlier[0].how == Bound.DECLARED:
-            binding = Binding(Bound.ASSIGNED, first_known([as_is(binding.expression), as_is((name,))]), scope)
+        if earlier[0].how == BindingForm.DECLARED:
+            binding = Binding(
+                BindingForm.ASSIGNED, first_known([as_is(binding.expression), as_is((name,))]), scope
+            )
         before = self._version_at(scope, name, block.end_byte)
         version = self._add_version(scope, name, [binding], start, block.end_byte)
         is_body = block.parent is None or block.parent.type in self.FUNCTIONS
         if not is_body and not self.exits(block):
-            both = [Binding(Bound.ASSIGNED, (each,), scope) for each in (before, version)]
+            both = [Binding(BindingForm.ASSIGNED, (each,), scope) for each in (before, version)]
             self._add_version(scope, name, both, block.end_byte, len(self.source))
 
     def narrow(self, name: str, declared: Expression, start: int, end: int) -> None:
         """A test has shown the name to be of this type between these bytes."""
         if scope := self.declaring_scope(name):
-            self._add_version(scope, name, [Binding(Bound.DECLARED, declared, self.scope)], start, end)
+            self._add_version(scope, name, [Binding(BindingForm.DECLARED, declared, self.scope)], start, end)
 
     def block_of(self, statement: Node) -> Node | None:
         block = statement.parent

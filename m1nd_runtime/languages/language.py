@@ -87,7 +87,7 @@ class ImportRules:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class ManifestKind:
     """A kind of file that import rules read."""
 
     name: str
@@ -159,7 +159,7 @@ class Language:
     """Names in a `#!` line that mark a file without an extension as this language."""
     prepare: Callable[[bytes], bytes] | None = None
     """A rewrite of the same length, seen by the parser alone, of what its grammar cannot take."""
-    manifests: tuple[Manifest, ...] = ()
+    manifests: tuple[ManifestKind, ...] = ()
     finds_uses: bool = True
     """If not, its files give definitions only: that a symbol has no edges says nothing of its callers."""
 

@@ -18,7 +18,7 @@ from m1nd_runtime.languages.facts import (
     LITERAL,
     UNKNOWN,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
     Relation,
     either,
@@ -124,7 +124,7 @@ class LexicalReader(DeclaringReader):
         here = self.scope
         while self._postponed:
             self.scope, name, node = self._postponed.pop()
-            self.bind(self.scope, name, Binding(Bound.ASSIGNED, self.expression(node), self.scope))
+            self.bind(self.scope, name, Binding(BindingForm.ASSIGNED, self.expression(node), self.scope))
         self.scope = here
         self._locals.clear()
 
@@ -155,7 +155,7 @@ class LexicalReader(DeclaringReader):
         if value[0] in (UNKNOWN, LITERAL):
             return (value[0], steps[-1]) if value[0] == UNKNOWN else value
         if len(value) > _LONG_EXPRESSION and value[-1][0] in "(<":
-            value = (self._keep("<value>", Bound.ALIAS, value),)
+            value = (self._keep("<value>", BindingForm.ALIAS, value),)
         return (*value, *steps)
 
     def value_identifier(self, node: Node) -> Expression:

@@ -25,7 +25,7 @@ _DECLARES_A_LOCAL = {
 _TRY = re.compile(r"try_(?:statement|expression)|begin")
 
 
-class Place(Enum):
+class SyntaxContext(Enum):
     CODE = auto()
     DEFINITION = auto()
     """The name of a function or type, where it is defined."""
@@ -35,19 +35,19 @@ class Place(Enum):
     COMMENT = auto()
 
 
-def place_of(root: Node, start: int, end: int) -> Place:
+def place_of(root: Node, start: int, end: int) -> SyntaxContext:
     """What the word between two byte offsets is a part of. An interpolation in a string is code."""
     node = root.named_descendant_for_byte_range(start, end) or root
     parent = node.parent or root
     if "comment" in node.type or "comment" in parent.type:
-        return Place.COMMENT
+        return SyntaxContext.COMMENT
     is_name = "identifier" in node.type or node.type in ("name", "constant")
     if not is_name and (_STRING.search(node.type) or _STRING.search(parent.type)):
-        return Place.STRING
+        return SyntaxContext.STRING
     is_named = any(parent.child_by_field_name(field) == node for field in ("name", "key", "declarator"))
     if not is_named or _USES_ITS_NAME.search(parent.type):
-        return Place.CODE
-    return Place.DEFINITION if _DEFINES.search(parent.type) else Place.LABEL
+        return SyntaxContext.CODE
+    return SyntaxContext.DEFINITION if _DEFINES.search(parent.type) else SyntaxContext.LABEL
 
 
 def is_never_a_member(grammar: str, root: Node, start: int, end: int) -> bool:

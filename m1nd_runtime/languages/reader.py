@@ -21,12 +21,12 @@ from m1nd_runtime.languages.facts import (
     UNKNOWN,
     UNKNOWN_BINDING,
     Binding,
-    Bound,
+    BindingForm,
     Definition,
     Expression,
     Facts,
-    Kind,
     Relation,
+    SymbolKind,
     Use,
     called,
     kind_of,
@@ -51,7 +51,7 @@ _ROLE_MARKUP = re.compile(r":\w+:`[~!]?([^`]*)`")
 _use = partial(tuple.__new__, Use)
 """Several times quicker than `Use`, whose constructor is Python code."""
 _definition = partial(tuple.__new__, Definition)
-_FUNCTION = Kind.FUNCTION.value
+_FUNCTION = SymbolKind.FUNCTION.value
 _IMPORTS, _OVERRIDES = Relation.IMPORTS.value, Relation.OVERRIDES.value
 _CALLS, _REFERENCES = Relation.CALLS.value, Relation.REFERENCES.value
 
@@ -197,7 +197,7 @@ class Reader(Scopes):
 
     def define(
         self,
-        kind: Kind,
+        kind: SymbolKind,
         name: str,
         whole: Node,
         *,
@@ -225,14 +225,14 @@ class Reader(Scopes):
         self, scope: str, name: str, *, value: Node | None = None, declared: Node | None = None
     ) -> None:
         if declared is not None:
-            self.bind(scope, name, Binding(Bound.DECLARED, self.annotation(declared), self.scope))
+            self.bind(scope, name, Binding(BindingForm.DECLARED, self.annotation(declared), self.scope))
         elif value is None:
             self.bind(scope, name, UNKNOWN_BINDING)
         elif value.type in self.NULLS:
             # A null says nothing of the type, but the name is local from here on.
             self.facts.bindings.setdefault((scope, name), [])
         else:
-            self.bind(scope, name, new_binding((Bound.ASSIGNED, self.expression(value), self.scope)))
+            self.bind(scope, name, new_binding((BindingForm.ASSIGNED, self.expression(value), self.scope)))
 
     def use(self, relation: str, expression: Expression, node: Node) -> None:
         if expression[0] != LITERAL and expression != UNKNOWN_VALUE:

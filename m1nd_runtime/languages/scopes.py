@@ -17,10 +17,10 @@ from m1nd_runtime.languages.facts import (
     TYPE_PARAMETERS,
     VARIANT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
     Facts,
-    Kind,
+    SymbolKind,
     kind_of,
     parent_of,
     plain_name,
@@ -29,7 +29,7 @@ from m1nd_runtime.languages.facts import (
 BLOCK = "{"
 _NAME_CHARS = 200
 _EXPRESSION_OF = attrgetter("expression")
-_OVERLOADABLE = (Kind.FUNCTION.value, EXTENSION)
+_OVERLOADABLE = (SymbolKind.FUNCTION.value, EXTENSION)
 
 
 class Scopes:
@@ -70,19 +70,19 @@ class Scopes:
         """Each by its name, with its bounds."""
         head = scope + HEAD
         for name, bounds in declared:
-            binding = Binding(Bound.TYPE_PARAMETER, (), f"{head}/{name}")
+            binding = Binding(BindingForm.TYPE_PARAMETER, (), f"{head}/{name}")
             self.bind(scope, TYPE_PARAMETERS, binding)
             self.bind(scope, name, binding)
             self.bind(head, name, binding)
             for bound in bounds:
-                self.bind(binding.scope, BASES, Binding(Bound.ALIAS, bound, head))
+                self.bind(binding.scope, BASES, Binding(BindingForm.ALIAS, bound, head))
 
     def head_of(self, scope: str) -> str:
         """Where a definition's bases, and the types in its signature, are to be evaluated."""
         return scope + HEAD if (scope, TYPE_PARAMETERS) in self.facts.bindings else parent_of(scope)
 
     def add_base(self, holder: str, base: Expression) -> None:
-        self.bind(holder, BASES, Binding(Bound.ALIAS, base, self.head_of(holder)))
+        self.bind(holder, BASES, Binding(BindingForm.ALIAS, base, self.head_of(holder)))
 
     def declaring_scope(self, name: str) -> str | None:
         scope = self.scope
@@ -113,7 +113,7 @@ class Scopes:
         if not scope:
             return TAG not in name
         found = bindings[scope, name]
-        return bool(found) and found[-1][0] in (Bound.DEFINITION, Bound.ALIAS)
+        return bool(found) and found[-1][0] in (BindingForm.DEFINITION, BindingForm.ALIAS)
 
     def _drop_unread_locals(self) -> None:
         bindings = self.facts.bindings

@@ -11,7 +11,7 @@ from m1nd_runtime.languages.facts import (
     SHAPES,
     TYPE_PARAMETERS,
     Binding,
-    Bound,
+    BindingForm,
     symbol_of,
     without_arguments,
 )
@@ -23,11 +23,11 @@ def add_shape(reader: DeclaringReader, name: str, counts: str, types: str) -> No
     """The type or interface at hand has this method. Where it is generic, only the counts are compared."""
     holder, bindings = reader.scope, reader.facts.bindings
     shape = (name, counts, _ANY_TYPES if (holder, TYPE_PARAMETERS) in bindings else types)
-    reader.bind(holder, SHAPES, Binding(Bound.ALIAS, shape, ""))
+    reader.bind(holder, SHAPES, Binding(BindingForm.ALIAS, shape, ""))
     if (holder, EXTENDED) in bindings:
         type_name = symbol_of(holder).name
         place = f"{ADDED_TO}{reader.FAMILY}:{type_name}"
-        reader.bind(place, SHAPES + type_name, Binding(Bound.DEFINITION, (), holder))
+        reader.bind(place, SHAPES + type_name, Binding(BindingForm.DEFINITION, (), holder))
 
 
 def publish_interface(reader: DeclaringReader) -> None:
@@ -39,5 +39,7 @@ def publish_interface(reader: DeclaringReader) -> None:
         without_arguments(each.expression)[-1] for each in bindings.get((scope, BASES), ())
     ]:
         reader.bind(
-            f"{ADDED_TO}{reader.FAMILY}:{INTERFACES}", INTERFACES + name, Binding(Bound.DEFINITION, (), scope)
+            f"{ADDED_TO}{reader.FAMILY}:{INTERFACES}",
+            INTERFACES + name,
+            Binding(BindingForm.DEFINITION, (), scope),
         )

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _REGEX_SYNTAX = re.compile(r"[\\^$.*+?()\[\]{}|/]")
 
 
-class Files(Protocol):
+class RunnerFiles(Protocol):
     def exists(self, path: str) -> bool: ...
 
     def text(self, path: str) -> str | None: ...
@@ -45,7 +45,7 @@ class Runner:
     INLINE_MARK: ClassVar[str | None] = None
     """Text that shows a source file to hold tests of its own."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: RunnerFiles) -> None:
         self.files = files
 
     def tests_in(self, path: str, root: "Node") -> Iterator[SingleTest]:

@@ -10,7 +10,14 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from heapq import nlargest
 
-from m1nd_runtime.learning.store import Feedback, FeedbackStore, Question, Target, Terms, Verdict
+from m1nd_runtime.learning.store import (
+    Feedback,
+    FeedbackQuery,
+    FeedbackStore,
+    FeedbackTarget,
+    FeedbackVerdict,
+    Terms,
+)
 
 HALF_LIFE_SECONDS = 90 * 86_400
 SAME_QUESTION = 0.95
@@ -35,7 +42,7 @@ def similarity(first: Terms, second: Terms) -> float:
     return sum(weight * second.get(term, 0.0) for term, weight in first.items())
 
 
-def same_question(store: FeedbackStore, terms: Terms) -> Question | None:
+def same_question(store: FeedbackStore, terms: Terms) -> FeedbackQuery | None:
     """Weights drift as the code changes, so the same terms are the same question whatever they weigh."""
     for question in store.questions_sharing(terms):
         if question.terms.keys() == terms.keys() or similarity(terms, question.terms) >= SAME_QUESTION:
@@ -43,7 +50,7 @@ def same_question(store: FeedbackStore, terms: Terms) -> Question | None:
     return None
 
 
-def pulls(store: FeedbackStore, terms: Terms, now: float) -> dict[Target, float]:
+def pulls(store: FeedbackStore, terms: Terms, now: float) -> dict[FeedbackTarget, float]:
     """How strongly, from -1 to 1, feedback on similar questions draws this one to each node."""
     closeness = {}
     for question in store.questions_sharing(terms):
@@ -62,8 +69,8 @@ def _pull(feedback: Sequence[Feedback], closeness: Mapping[int, float], now: flo
     for each in feedback:
         step = 1 - (1 - each.strength) ** _SHARPNESS
         # A loosely similar question can only ever pull as far as it is similar.
-        end = closeness[each.question] * {Verdict.WRONG: -1, Verdict.PARTIAL: _PARTLY}.get(
-            Verdict(each.verdict), 1
+        end = closeness[each.question] * {FeedbackVerdict.WRONG: -1, FeedbackVerdict.PARTIAL: _PARTLY}.get(
+            FeedbackVerdict(each.verdict), 1
         )
         weight *= _fading(each.time - then)
         if weight * end <= 0 or abs(weight) < abs(end):
@@ -76,10 +83,12 @@ def _fading(seconds: float) -> float:
     return float(0.5 ** (max(0.0, seconds) / HALF_LIFE_SECONDS))
 
 
-def judge_first_hit(store: FeedbackStore, question: Question, verdict: str, paths: Collection[str]) -> None:
+def judge_first_hit(
+    store: FeedbackStore, question: FeedbackQuery, verdict: str, paths: Collection[str]
+) -> None:
     """Note what the verdict on these files says of the file that `seek` had put first."""
     if question.first_path in paths:
-        store.judge_first_hit(question.id, verdict == Verdict.CORRECT, overrule=True)
-    elif question.first_path and verdict == Verdict.CORRECT:
+        store.judge_first_hit(question.id, verdict == FeedbackVerdict.CORRECT, overrule=True)
+    elif question.first_path and verdict == FeedbackVerdict.CORRECT:
         # The answer lay elsewhere. That another file was wrong would say nothing.
         store.judge_first_hit(question.id, False, overrule=False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from m1nd_runtime.graph.cycles import import_cycles
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
-from m1nd_runtime.learning.trust import DAY, Event, Sign, judge
+from m1nd_runtime.learning.trust import DAY, Sign, TrustEvent, judge
 
 _LATELY_DAYS = 365
 _LARGE_LINES = 1_000
@@ -30,7 +30,10 @@ class RiskyModule:
 
 
 def rank_modules(
-    snapshot: Snapshot, events: Mapping[str, Sequence[Event]], present: float, in_scope: Callable[[str], bool]
+    snapshot: Snapshot,
+    events: Mapping[str, Sequence[TrustEvent]],
+    present: float,
+    in_scope: Callable[[str], bool],
 ) -> list[RiskyModule]:
     files = snapshot.files
     users = snapshot.users()
@@ -71,7 +74,7 @@ def rank_modules(
     return sorted(ranked, key=lambda module: (-module.risk, module.file_path))
 
 
-def _recent_record(events: Sequence[Event], present: float) -> str:
+def _recent_record(events: Sequence[TrustEvent], present: float) -> str:
     ever = Counter(sign for _, sign in events)
     lately = Counter(sign for time, sign in events if time > present - _LATELY_DAYS * DAY)
     phrases = [

@@ -47,13 +47,13 @@ Terms = Mapping[str, float]
 """By hash, with weights whose squares add up to 1."""
 
 
-class Verdict(StrEnum):
+class FeedbackVerdict(StrEnum):
     CORRECT = "correct"
     WRONG = "wrong"
     PARTIAL = "partial"
 
 
-class Target(NamedTuple):
+class FeedbackTarget(NamedTuple):
     """A node, named in a way that outlives an index."""
 
     path: str
@@ -67,10 +67,10 @@ class Feedback(NamedTuple):
     verdict: str
     strength: float
     about_a_defect: bool
-    target: Target
+    target: FeedbackTarget
 
 
-class Question(NamedTuple):
+class FeedbackQuery(NamedTuple):
     id: int
     terms: Terms
     first_path: str | None
@@ -85,13 +85,13 @@ class FeedbackStore:
     def close(self) -> None:
         self.file.close()
 
-    def questions_sharing(self, terms: Collection[str]) -> list[Question]:
+    def questions_sharing(self, terms: Collection[str]) -> list[FeedbackQuery]:
         rows = self._rows(
             "SELECT id, terms, first_path FROM questions"
             f" WHERE id IN (SELECT question FROM question_terms WHERE term IN {_LISTED}) ORDER BY id",
             json.dumps(list(terms)),
         )
-        return [Question(number, json.loads(stored), first) for number, stored, first in rows]
+        return [FeedbackQuery(number, json.loads(stored), first) for number, stored, first in rows]
 
     def feedback(self, questions: Iterable[int] | None = None) -> list[Feedback]:
         """Oldest first."""
@@ -100,7 +100,7 @@ class FeedbackStore:
         else:
             listed = json.dumps(list(questions))
             rows = self._rows(f"{_FEEDBACK} WHERE question IN {_LISTED} ORDER BY id", listed)
-        return [Feedback._make((*row[:5], Target._make(row[5:]))) for row in rows]
+        return [Feedback._make((*row[:5], FeedbackTarget._make(row[5:]))) for row in rows]
 
     def outcomes(self, most: int) -> list[tuple[float, bool, int]]:
         """For the latest questions whose first hit was judged: its score, whether it was right, and an id."""
@@ -110,7 +110,7 @@ class FeedbackStore:
             most,
         )
 
-    def add_question(self, terms: Terms, first: tuple[str, float] | None) -> Question:
+    def add_question(self, terms: Terms, first: tuple[str, float] | None) -> FeedbackQuery:
         path, score = first or (None, None)
         with self.file.write() as db:
             number = db.execute(
@@ -119,7 +119,7 @@ class FeedbackStore:
             ).lastrowid
             db.executemany("INSERT INTO question_terms VALUES (?, ?)", [(term, number) for term in terms])
         assert number is not None
-        return Question(number, terms, path)
+        return FeedbackQuery(number, terms, path)
 
     def add_feedback(self, rows: Iterable[Feedback], agent: str | None) -> None:
         with self.file.write() as db:
@@ -136,7 +136,7 @@ class FeedbackStore:
                 (was_right, question, overrule),
             )
 
-    def forget(self, questions: Collection[int] | None, targets: Collection[Target] | None) -> int:
+    def forget(self, questions: Collection[int] | None, targets: Collection[FeedbackTarget] | None) -> int:
         """Delete the feedback that matches both, where None matches all. Returns how much that was."""
         if not self.file.exists():
             return 0

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from m1nd_runtime.learning.trust import Event, Sign
+from m1nd_runtime.learning.trust import Sign, TrustEvent
 
 _QUARTERS = 4
 _STEADY = 1.0
@@ -31,7 +31,7 @@ class Tremor:
 def tremor_of(
     node_id: str,
     label: str,
-    events: Sequence[Event],
+    events: Sequence[TrustEvent],
     start: float,
     end: float,
     *,

@@ -30,13 +30,13 @@ class Sign(StrEnum):
 _PRESSURE = {Sign.FIX: 1.0, Sign.DEFECT: 1.0, Sign.PARTIAL: 0.4, Sign.CHANGE: 0.25, Sign.FALSE_ALARM: -0.25}
 
 
-class Event(NamedTuple):
+class TrustEvent(NamedTuple):
     time: float
     sign: Sign
 
 
 @dataclass(frozen=True)
-class Trust:
+class TrustScore:
     score: float | None
     band: str
     """It names the risk, not the trust."""
@@ -63,19 +63,19 @@ class TrustRow:
     last_defect_age_hours: int | None
 
 
-def judge(events: Sequence[Event], present: float, half_life_days: float = HALF_LIFE_DAYS) -> Trust:
+def judge(events: Sequence[TrustEvent], present: float, half_life_days: float = HALF_LIFE_DAYS) -> TrustScore:
     """`present` is the project's latest activity. Code does not get safer while nobody works on it."""
     if not events:
-        return Trust(None, NO_EVIDENCE, "Unknown")
+        return TrustScore(None, NO_EVIDENCE, "Unknown")
     pressure = sum(_PRESSURE[sign] * _weight(present - time, half_life_days) for time, sign in events)
     score = _HALF_TRUST / (_HALF_TRUST + max(0.0, pressure))
-    return next(Trust(score, band, tier) for below, band, tier in _BANDS if score < below)
+    return next(TrustScore(score, band, tier) for below, band, tier in _BANDS if score < below)
 
 
 def trust_row(
     node_id: str,
     label: str,
-    events: Sequence[Event],
+    events: Sequence[TrustEvent],
     present: float,
     now: float,
     *,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from m1nd_runtime.graph.budget import Window
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.graph import Graph
+from m1nd_runtime.memory.graph import MemoryGraph
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.views import Page, page
 from m1nd_runtime.wire import clip
@@ -14,7 +14,7 @@ _HUBS = 10
 
 
 @dataclass(frozen=True)
-class Edge:
+class MemoryEdge:
     source_id: str
     target_id: str
     edge_type: str
@@ -44,16 +44,16 @@ class Analytics:
 
 def edges(
     bank: Bank, wanted: Filter, memory_id: str | None, link_type: str | None, window: Window
-) -> Page[Edge]:
+) -> Page[MemoryEdge]:
     found = bank.store.links_of([bank.find(memory_id).id]) if memory_id else bank.store.all_links()
     links = sorted(link for link in found if link_type in (None, link.type))
     within = {entry.id for entry in bank.store.entries({end for link in links for end in link[:2]}, wanted)}
-    rows = [Edge(*link[:5]) for link in links if link.source in within and link.target in within]
+    rows = [MemoryEdge(*link[:5]) for link in links if link.source in within and link.target in within]
     return page(rows[window.offset :], len(rows), window)
 
 
 def analytics(bank: Bank, wanted: Filter) -> Analytics:
-    graph = Graph(bank, wanted)
+    graph = MemoryGraph(bank, wanted)
     count, sizes = len(graph.memories), [len(group) for group in graph.components()]
     degrees = Counter(end for link in graph.links for end in link[:2])
     pairs = {frozenset(link[:2]) for link in graph.links}

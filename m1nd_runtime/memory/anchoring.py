@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import M1ndError, NotFound
 from m1nd_runtime.graph.references import find_nodes, no_such_file, nodes_called
-from m1nd_runtime.memory.checkout import Checkout, Content
-from m1nd_runtime.memory.places import Places, holds_credentials, passage, places_of, sketch_of
+from m1nd_runtime.memory.checkout import Content, WorkingTree
+from m1nd_runtime.memory.places import CodeLocator, holds_credentials, passage, places_of, sketch_of
 from m1nd_runtime.memory.record import Anchor, digest_of
-from m1nd_runtime.memory.signatures import Signature, only_place_of, signature_of
+from m1nd_runtime.memory.signatures import TokenHash, only_place_of, signature_of
 from m1nd_runtime.redaction import redact
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ _DISTINCTIVE_CHARS = 6
 _MOST_CONTEXT = 8
 
 
-def anchor_all(checkout: Checkout, cited: Iterable[str]) -> dict[str, Anchor]:
+def anchor_all(checkout: WorkingTree, cited: Iterable[str]) -> dict[str, Anchor]:
     """Evidence that is missing or outside the root is never read: its anchor holds the `problem`."""
     asked = list(dict.fromkeys(each for each in cited if each.strip()))
 
     def resolve(snapshot: "Snapshot") -> dict[str, Anchor]:
-        places = Places(checkout, snapshot)
+        places = CodeLocator(checkout, snapshot)
         anchors = {}
         for each in asked:
             try:
@@ -45,7 +45,7 @@ def anchor_all(checkout: Checkout, cited: Iterable[str]) -> dict[str, Anchor]:
     return checkout.read_index(resolve) if asked else {}
 
 
-def _anchor(places: Places, cited: str) -> Anchor:
+def _anchor(places: CodeLocator, cited: str) -> Anchor:
     snapshot, workspace = places.snapshot, places.checkout.workspace
     if "://" in cited:
         raise NotFound("It is an address, and m1nd reads nothing but the workspace.", "It is kept as text.")
@@ -72,7 +72,7 @@ def _is_symbol(snapshot: "Snapshot", name: str) -> bool:
     return any(not node.is_file for node in nodes_called(snapshot, name))
 
 
-def _on_one_of(places: Places, cited: str, nodes: list["Node"]) -> Anchor:
+def _on_one_of(places: CodeLocator, cited: str, nodes: list["Node"]) -> Anchor:
     if len(nodes) > 1:
         raise NotFound(
             f"It can mean {len(nodes)} things.",
@@ -81,7 +81,7 @@ def _on_one_of(places: Places, cited: str, nodes: list["Node"]) -> Anchor:
     return on_file(places, cited, nodes[0].path) if nodes[0].is_file else on_symbol(places, cited, nodes[0])
 
 
-def on_symbol(places: Places, cited: str, node: "Node") -> Anchor:
+def on_symbol(places: CodeLocator, cited: str, node: "Node") -> Anchor:
     content, length = _content(places, node.path), node.line_end - node.line_start + 1
     rivals = [each for each in places.namesakes(node.qualified, length) if each != node]
     return Anchor(
@@ -98,16 +98,16 @@ def on_symbol(places: Places, cited: str, node: "Node") -> Anchor:
     )
 
 
-def on_file(places: Places, cited: str, path: str) -> Anchor:
+def on_file(places: CodeLocator, cited: str, path: str) -> Anchor:
     anchor = _on_text(places, cited, path)
     return replace(anchor, sketch=anchor.sketch + _sketched(signature_of(path, _content(places, path).lines)))
 
 
-def _sketched(signature: Signature | None) -> tuple[str, ...]:
+def _sketched(signature: TokenHash | None) -> tuple[str, ...]:
     return (str(signature),) if signature else ()
 
 
-def _on_text(places: Places, cited: str, path: str) -> Anchor:
+def _on_text(places: CodeLocator, cited: str, path: str) -> Anchor:
     content = _content(places, path)
     sketch = sketch_of(content) if path in places.snapshot.files_by_path else ()
     return Anchor(
@@ -122,7 +122,7 @@ def _on_text(places: Places, cited: str, path: str) -> Anchor:
     )
 
 
-def _on_lines(places: Places, cited: str, path: str, first: int, last: int) -> Anchor:
+def _on_lines(places: CodeLocator, cited: str, path: str, first: int, last: int) -> Anchor:
     content = _content(places, path)
     if not 1 <= first <= len(content.lines):
         raise NotFound(f"{path} has no line {first}.", f"It has {len(content.lines)} lines.")
@@ -139,7 +139,7 @@ def _on_lines(places: Places, cited: str, path: str, first: int, last: int) -> A
     return on_passage(places, cited, path, first, last) or on_file(places, cited, path)
 
 
-def on_passage(places: Places, cited: str, path: str, first: int, last: int) -> Anchor | None:
+def on_passage(places: CodeLocator, cited: str, path: str, first: int, last: int) -> Anchor | None:
     """The lines themselves are the evidence, with as many around them as make them unique."""
     content = _content(places, path)
     for context in range(_MOST_CONTEXT):
@@ -161,7 +161,7 @@ def on_passage(places: Places, cited: str, path: str, first: int, last: int) -> 
     return None
 
 
-def _content(places: Places, path: str) -> Content:
+def _content(places: CodeLocator, path: str) -> Content:
     if content := places.content(path):
         return content
     place = places.checkout.workspace.root / path
@@ -172,7 +172,7 @@ def _content(places: Places, path: str) -> Content:
     raise no_such_file(path, places.snapshot.files_by_path)
 
 
-def _excerpt(places: Places, path: str, text: str) -> str | None:
+def _excerpt(places: CodeLocator, path: str, text: str) -> str | None:
     # What git ignores is often a secret of no known shape, so only its hash is kept.
     if len(text) > _EXCERPT_CHARS or path not in places.snapshot.files_by_path:
         return None

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import Busy, InvalidInput, NotFound, StateError, did_you_mean
-from m1nd_runtime.memory.checkout import Checkout
-from m1nd_runtime.memory.record import ACTIVE, SUPERSEDES, Anchor, Memory, Usage, from_plain, to_plain
+from m1nd_runtime.memory.checkout import WorkingTree
+from m1nd_runtime.memory.record import ACTIVE, SUPERSEDES, AccessStats, Anchor, Memory, from_plain, to_plain
 from m1nd_runtime.memory.store import MemoryStore
 from m1nd_runtime.memory.times import now_ms
 from m1nd_runtime.redaction import MASKED_NOTICE, redact_json
@@ -41,7 +41,7 @@ class Bank:
     """It lives for one call."""
 
     store: MemoryStore
-    checkout: Checkout
+    checkout: WorkingTree
     folder: Path
     notify: Callable[[str], None]
     semantics: "Semantics | None" = None
@@ -144,7 +144,7 @@ class Bank:
         try:
             with self.store.writing(essential=False):
                 for memory_id, usage in self.store.usage(asked).items():
-                    self.store.set_usage(memory_id, Usage(usage.accesses + 1, self.now))
+                    self.store.set_usage(memory_id, AccessStats(usage.accesses + 1, self.now))
         except Busy:
             pass
         except StateError as error:

@@ -11,7 +11,7 @@ from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.reanchoring import keeping_anchors
 from m1nd_runtime.memory.record import ACTIVE, BOOT, Memory, digest_of
 from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.memory.writing import Unresolved, forget, unresolved
+from m1nd_runtime.memory.writing import UnresolvedEvidence, forget, unresolved
 from m1nd_runtime.redaction import redact, redact_json
 from m1nd_runtime.wire import Verbatim
 
@@ -40,7 +40,7 @@ class BootReply:
     entry: BootEntry | None = None
     entries: list[BootEntry] | None = None
     count: int | None = None
-    unresolved_evidence: list[Unresolved] | None = None
+    unresolved_evidence: list[UnresolvedEvidence] | None = None
     undo: str | None = None
 
     @property

@@ -44,7 +44,7 @@ def content_of(data: bytes) -> Content:
     return Content(lines, digest_of("\n".join(lines).strip("\n")))
 
 
-class Checkout:
+class WorkingTree:
     def __init__(self, workspace: Workspace, read_index: ReadsIndex) -> None:
         self.workspace = workspace
         self.read_index = read_index

@@ -7,7 +7,7 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.likeness import Alike, alike, disagreement
 from m1nd_runtime.memory.record import Link
 from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.memory.views import Mention, mention
+from m1nd_runtime.memory.views import MemoryMention, mention
 
 CONTRADICTS = "contradicts"
 MOST_EXAMINED = 2_000
@@ -15,8 +15,8 @@ MOST_EXAMINED = 2_000
 
 @dataclass(frozen=True)
 class Conflict:
-    newer: Mention
-    older: Mention
+    newer: MemoryMention
+    older: MemoryMention
     reason: str
 
 

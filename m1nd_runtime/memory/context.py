@@ -10,18 +10,20 @@ _CONTEXT = "context:"
 
 
 @dataclass(frozen=True)
-class Context:
+class MemoryContext:
     workspace: str | None = field(metadata=KEEP_NULL)
     namespace: str | None = field(metadata=KEEP_NULL)
 
 
-def context_of(bank: Bank, agent: str, workspace: str | None = None, namespace: str | None = None) -> Context:
+def context_of(
+    bank: Bank, agent: str, workspace: str | None = None, namespace: str | None = None
+) -> MemoryContext:
     """What the call gives, or else what this agent has pinned."""
     pinned = json.loads(bank.store.settings(_CONTEXT + bank.clean(agent)).get("", "[null, null]"))
-    return Context(bank.clean(workspace or "") or pinned[0], bank.clean(namespace or "") or pinned[1])
+    return MemoryContext(bank.clean(workspace or "") or pinned[0], bank.clean(namespace or "") or pinned[1])
 
 
-def pin_context(bank: Bank, agent: str, workspace: str | None, namespace: str | None) -> Context:
+def pin_context(bank: Bank, agent: str, workspace: str | None, namespace: str | None) -> MemoryContext:
     pinned = [bank.clean(each or "") or None for each in (workspace, namespace)]
     bank.store.set_setting(_CONTEXT + bank.clean(agent), json.dumps(pinned) if any(pinned) else None)
-    return Context(*pinned)
+    return MemoryContext(*pinned)

@@ -21,20 +21,20 @@ _SIGNS_OF_SPEECH = (_I, _YOU, _LIVELY)
 _LEAST_SPOKEN = 0.75
 
 
-class Turn(NamedTuple):
+class SpeakerTurn(NamedTuple):
     speaker: str
     text: str
 
 
-def turn_of(memory: Memory) -> Turn | None:
+def turn_of(memory: Memory) -> SpeakerTurn | None:
     """None for what cites code, belongs to a note, or has no label that may be a name."""
     label = label_of(memory.text)
     if not label or label in HEADINGS or memory.evidence or memory.note:
         return None
-    return Turn(label, memory.text)
+    return SpeakerTurn(label, memory.text)
 
 
-def is_conversation(turns: Sequence[Turn]) -> bool:
+def is_conversation(turns: Sequence[SpeakerTurn]) -> bool:
     """Whether one asks another something, or the same few people take turns and speak as people do."""
     replied_to = [one for one, following in pairwise(turns) if one.speaker != following.speaker]
     speakers = {each.speaker for each in turns}

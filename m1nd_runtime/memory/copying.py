@@ -10,7 +10,7 @@ from m1nd_runtime.memory.bank import mark_note_changed
 from m1nd_runtime.memory.linking import closes_circle
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.store import EVERYTHING, PURGED, MemoryStore
-from m1nd_runtime.memory.views import Mention, mention
+from m1nd_runtime.memory.views import MemoryMention, mention
 
 T = TypeVar("T")
 _BATCH = 500
@@ -31,7 +31,7 @@ class Copied:
     links: int
     vectors: int
     verified: bool
-    conflicts: list[Mention]
+    conflicts: list[MemoryMention]
     """Changed in both stores. Each keeps its own."""
 
 
@@ -71,7 +71,7 @@ class _Copy:
     def __init__(self, source: MemoryStore, target: MemoryStore, dry_run: bool) -> None:
         self._source, self._target, self._dry_run = source, target, dry_run
         self.tally: Counter[str] = Counter()
-        self.conflicts: dict[str, Mention] = {}
+        self.conflicts: dict[str, MemoryMention] = {}
         self.left_out: set[str] = set()
         self._with_vector: set[str] = set()
         self._links: list[Link] = []

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import end_of_ttl
-from m1nd_runtime.memory.graph import Graph
+from m1nd_runtime.memory.graph import MemoryGraph
 from m1nd_runtime.memory.likeness import alike
-from m1nd_runtime.memory.plans import Change, Plan, Report, report
+from m1nd_runtime.memory.plans import PlannedChange, UpkeepPlan, UpkeepReport, report
 from m1nd_runtime.memory.record import DERIVED, SYSTEM, Link, Memory, digest_of
 from m1nd_runtime.memory.repairs import is_related
 from m1nd_runtime.memory.store import LIVING, Filter
@@ -24,8 +24,8 @@ _SMALLEST_CLUSTER = 4
 _LONELY = 50
 
 
-def dream(bank: Bank, author: str, *, dry_run: bool = True) -> Report:
-    graph, plan = Graph(bank, LIVING), Plan()
+def dream(bank: Bank, author: str, *, dry_run: bool = True) -> UpkeepReport:
+    graph, plan = MemoryGraph(bank, LIVING), UpkeepPlan()
     _reweigh(graph, plan)
     _befriend(bank, graph, plan)
     _name_clusters(bank, graph, plan)
@@ -37,7 +37,7 @@ def dream(bank: Bank, author: str, *, dry_run: bool = True) -> Report:
     return report(plan.changes[::-1], dry_run)
 
 
-def _reweigh(graph: Graph, plan: Plan) -> None:
+def _reweigh(graph: MemoryGraph, plan: UpkeepPlan) -> None:
     """A link whose ends share a neighbour is inside a cluster."""
     around = defaultdict(set)
     for link in graph.links:
@@ -58,7 +58,7 @@ def _reweigh(graph: Graph, plan: Plan) -> None:
             plan.link(link._replace(weight=weight), "strengthen" if is_inside else "weaken")
 
 
-def _befriend(bank: Bank, graph: Graph, plan: Plan) -> None:
+def _befriend(bank: Bank, graph: MemoryGraph, plan: UpkeepPlan) -> None:
     joined = {frozenset(link[:2]) for link in graph.every_link if link.type != "temporal"}
     for (memory,) in [group for group in graph.components() if len(group) == 1][:_LONELY]:
         for other in filter(is_related, alike(bank, memory, 3)):
@@ -75,7 +75,7 @@ def _befriend(bank: Bank, graph: Graph, plan: Plan) -> None:
                 )
 
 
-def _name_clusters(bank: Bank, graph: Graph, plan: Plan) -> None:
+def _name_clusters(bank: Bank, graph: MemoryGraph, plan: UpkeepPlan) -> None:
     # Also by a concept that was forgotten, which must not be dreamt again.
     concepts = {each.id for each in bank.store.select(Filter(namespace=DERIVED, state=None))}
     covered = {
@@ -109,7 +109,7 @@ def _name_clusters(bank: Bank, graph: Graph, plan: Plan) -> None:
             )
         )
         plan.links += [Link(concept_id, each.id, "contains", 0.8, "dream") for each in group]
-        plan.changes.append(Change("concept", concept_id, None, text))
+        plan.changes.append(PlannedChange("concept", concept_id, None, text))
 
 
 @dataclass(frozen=True)

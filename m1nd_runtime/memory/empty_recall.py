@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.question import Question
+from m1nd_runtime.memory.question import RecallQuery
 from m1nd_runtime.memory.ranking import answers_among
 from m1nd_runtime.memory.record import ARCHIVED
 from m1nd_runtime.memory.store import LIVING, Filter
-from m1nd_runtime.memory.views import Mention, mention
+from m1nd_runtime.memory.views import MemoryMention, mention
 
 _MOST_SHOWN = 3
 
@@ -15,14 +15,14 @@ _MOST_SHOWN = 3
 @dataclass(frozen=True)
 class Explanation:
     reason: str
-    archived: list[Mention]
+    archived: list[MemoryMention]
 
 
 def is_empty(bank: Bank) -> bool:
     return not bank.store.exists() or not bank.store.size()
 
 
-def explain_empty(bank: Bank, question: Question, wanted: Filter) -> Explanation:
+def explain_empty(bank: Bank, question: RecallQuery, wanted: Filter) -> Explanation:
     archived = _in_archive(bank, question, wanted)
     # Each hint is one whole sentence with its way out, or None when it does not apply.
     hints = [_archive_hint(archived)]
@@ -31,7 +31,7 @@ def explain_empty(bank: Bank, question: Question, wanted: Filter) -> Explanation
     )
 
 
-def _cause(bank: Bank, question: Question, wanted: Filter) -> str:
+def _cause(bank: Bank, question: RecallQuery, wanted: Filter) -> str:
     if is_empty(bank):
         return "Nothing has been remembered in this project yet."
     if not question.words:
@@ -39,7 +39,7 @@ def _cause(bank: Bank, question: Question, wanted: Filter) -> str:
     return "No memory answers this." if wanted == LIVING else "No memory within these filters answers this."
 
 
-def _in_archive(bank: Bank, question: Question, wanted: Filter) -> list[Mention]:
+def _in_archive(bank: Bank, question: RecallQuery, wanted: Filter) -> list[MemoryMention]:
     """Best first. What somebody forgot on purpose is not offered again."""
     if is_empty(bank) or not question.words:
         return []
@@ -50,7 +50,7 @@ def _in_archive(bank: Bank, question: Question, wanted: Filter) -> list[Mention]
     return [mention(memories[each], memories[each].change) for each in found]
 
 
-def _archive_hint(archived: list[Mention]) -> str | None:
+def _archive_hint(archived: list[MemoryMention]) -> str | None:
     if not archived:
         return None
     count, which = ("a match", "it") if len(archived) == 1 else (f"{len(archived)} matches", "the best")

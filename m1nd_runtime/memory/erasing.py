@@ -15,7 +15,7 @@ from m1nd_runtime.memory.repairs import MERGED_INTO
 from m1nd_runtime.memory.repeats import normal_form
 from m1nd_runtime.memory.store import EVERYTHING, PURGED, MemoryStore
 from m1nd_runtime.memory.stores import NOTES_FOLDER
-from m1nd_runtime.memory.views import Mention, mention
+from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.words import words_of
 from m1nd_runtime.workspace.state import unusable_state
 
@@ -28,7 +28,7 @@ SHORTEST_SOUGHT = 12
 class Erasure:
     """What goes from one store."""
 
-    memories: list[Mention]
+    memories: list[MemoryMention]
     versions: list[Memory]
     """Of those that were named and of their copies. A concept only lists words."""
     concepts: list[Memory]

@@ -12,7 +12,7 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.light import Note, one_line, render
 from m1nd_runtime.memory.note_files import ENDING, slug_of
 from m1nd_runtime.memory.notes import claim_of, note_of
-from m1nd_runtime.memory.record import Usage, digest_of, to_plain
+from m1nd_runtime.memory.record import AccessStats, digest_of, to_plain
 from m1nd_runtime.memory.store import EVERYTHING, LIVING
 from m1nd_runtime.workspace.atomic import write_atomically
 
@@ -32,7 +32,7 @@ def json_lines(bank: Bank) -> list[str]:
             row = {"type": "memory", "id": memory.id, **to_plain(memory)}
             if memory.version > 1:
                 row["history"] = [to_plain(each) for each in store.versions(memory.id)[:-1]]
-            rows.append(row | (usage[memory.id]._asdict() if usage[memory.id] != Usage() else {}))
+            rows.append(row | (usage[memory.id]._asdict() if usage[memory.id] != AccessStats() else {}))
         rows += [
             {
                 "type": "link",

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from m1nd_runtime.memory.checkout import Checkout
+from m1nd_runtime.memory.checkout import WorkingTree
 from m1nd_runtime.memory.places import (
-    Places,
+    CodeLocator,
     edited_span,
     holds_credentials,
     indent_of,
@@ -34,7 +34,7 @@ _MOST_TRACED = 20_000
 
 
 @dataclass(frozen=True)
-class Finding:
+class AnchorCheck:
     cited: str
     status: str
     path: str | None = None
@@ -58,8 +58,8 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Standing:
-    findings: list[Finding] = field(default_factory=list)
+class EvidenceStatus:
+    findings: list[AnchorCheck] = field(default_factory=list)
     branch: str | None = None
     """Where the memory was made, if this checkout does not contain that commit."""
 
@@ -80,11 +80,11 @@ class Standing:
 
 
 def judge(
-    checkout: Checkout, memories: Iterable[Memory], *, whole_diffs: bool = False
-) -> dict[str, Standing]:
+    checkout: WorkingTree, memories: Iterable[Memory], *, whole_diffs: bool = False
+) -> dict[str, EvidenceStatus]:
     asked = list(memories)
     content = cache(checkout.content)
-    findings: dict[Anchor, Finding] = {}
+    findings: dict[Anchor, AnchorCheck] = {}
     doubtful: dict[Anchor, tuple[str, str]] = {}
     for memory in asked:
         for anchor in memory.evidence:
@@ -93,18 +93,19 @@ def judge(
                 reason = (
                     anchor.problem or f"{anchor.path} is outside the bound folder, so it was not checked."
                 )
-                findings[anchor] = Finding(anchor.cited, UNRESOLVED, reason=reason)
+                findings[anchor] = AnchorCheck(anchor.cited, UNRESOLVED, reason=reason)
             elif (now := content(path)) and now.digest == anchor.file_digest:
-                findings[anchor] = Finding(
+                findings[anchor] = AnchorCheck(
                     anchor.cited, UNCHANGED, path, anchor.symbol or None, anchor.line or None
                 )
             else:
                 doubtful[anchor] = (path, memory.commit)
 
-    def trace(snapshot: "Snapshot") -> dict[Anchor, Finding]:
-        places = Places(checkout, snapshot)
+    def trace(snapshot: "Snapshot") -> dict[Anchor, AnchorCheck]:
+        places = CodeLocator(checkout, snapshot)
         return {
-            anchor: Trace(places, anchor, *where, whole_diffs).find() for anchor, where in doubtful.items()
+            anchor: AnchorSearch(places, anchor, *where, whole_diffs).find()
+            for anchor, where in doubtful.items()
         }
 
     # Only a file that changed is worth a sweep of the index.
@@ -112,7 +113,7 @@ def judge(
         findings |= checkout.read_index(trace)
     lacking = checkout.lacking(memory.commit for memory in asked)
     return {
-        memory.id: Standing(
+        memory.id: EvidenceStatus(
             [findings[anchor] for anchor in memory.evidence],
             (memory.branch or memory.commit[:12]) if memory.commit in lacking else None,
         )
@@ -121,10 +122,10 @@ def judge(
 
 
 @dataclass
-class Trace:
+class AnchorSearch:
     """Following one anchor into a file that has changed."""
 
-    places: Places
+    places: CodeLocator
     anchor: Anchor
     path: str
     commit: str
@@ -134,7 +135,7 @@ class Trace:
     span: tuple[int, int] | None = None
     """Likewise the first and last of the cited lines."""
 
-    def find(self) -> Finding:
+    def find(self) -> AnchorCheck:
         return self._symbol() if self.anchor.symbol else self._text()
 
     @cached_property
@@ -160,7 +161,7 @@ class Trace:
             self._by_tokens(node.path, node.line_start, lambda now: self._original.is_symbol(node, now))
         )
 
-    def _symbol(self) -> Finding:
+    def _symbol(self) -> AnchorCheck:
         anchor, places = self.anchor, self.places
         nodes = places.namesakes(anchor.symbol, anchor.length)
         at_home = [node for node in nodes if (node.path, node.qualified) == (self.path, anchor.symbol)]
@@ -171,7 +172,7 @@ class Trace:
         nodes = [node for node in nodes if node.qualified == anchor.symbol]
         if node := next(iter(same_text or filter(self._is_reformatted, nodes)), None):
             self.node = node
-            return Finding(
+            return AnchorCheck(
                 anchor.cited, UNCHANGED if at_home else MOVED, node.path, node.qualified, node.line_start
             )
         if at_home or len(nodes) == 1:
@@ -184,15 +185,15 @@ class Trace:
                 "." if at_home else f", where it moved from {self.path}."
             )
             diff = self._diff(node.path, passage(places.lines_of(node)))
-            return Finding(anchor.cited, CHANGED, node.path, anchor.symbol, node.line_start, reason, diff)
+            return AnchorCheck(anchor.cited, CHANGED, node.path, anchor.symbol, node.line_start, reason, diff)
         if places.content(self.path) is None:
             return self._missing()
         reason = f"{anchor.symbol} is no longer in {self.path}: it was removed or renamed."
-        return Finding(
+        return AnchorCheck(
             anchor.cited, REMOVED, self.path, anchor.symbol, None, reason, self._diff(self.path, "")
         )
 
-    def _text(self) -> Finding:
+    def _text(self) -> AnchorCheck:
         anchor, places, path = self.anchor, self.places, self.path
         if places.content(path) is None:
             alike = places.lookalikes(path, anchor.file_digest, anchor.file_lines, anchor.sketch)
@@ -206,9 +207,9 @@ class Trace:
             if content.digest == anchor.digest or self._by_tokens(
                 path, 0, lambda now: self._original.is_file(path, now)
             ):
-                return Finding(anchor.cited, same, path)
+                return AnchorCheck(anchor.cited, same, path)
             reason = f"{self.path} has changed{renamed}"
-            return Finding(
+            return AnchorCheck(
                 anchor.cited, CHANGED, path, None, None, reason, self._diff(path, passage(content.lines))
             )
         found = places_of(content, anchor.digest, anchor.length)
@@ -216,15 +217,15 @@ class Trace:
         if self.span and not self._is_indented_otherwise(
             path, content.lines[self.span[0] - 1 : self.span[1]]
         ):
-            return Finding(anchor.cited, same, path, None, self.span[0])
+            return AnchorCheck(anchor.cited, same, path, None, self.span[0])
         if span := self._by_tokens(path, 0, lambda now: self._original.place_in(path, now)):
             self.span = span
-            return Finding(anchor.cited, same, path, None, span[0])
+            return AnchorCheck(anchor.cited, same, path, None, span[0])
         self.span = self.span or edited_span(anchor, self._then, content.lines)
         now = passage(content.lines[self.span[0] - 1 : self.span[1]]) if self.span else ""
         line = self.span[0] if self.span else None
         reason = f"The text at {self.path}:{anchor.line} has changed or gone{renamed}"
-        return Finding(
+        return AnchorCheck(
             anchor.cited, CHANGED, path, None, line, reason, self._diff(path, now), None if line else True
         )
 
@@ -236,9 +237,11 @@ class Trace:
         was, now = (list(map(indent_of, each.splitlines())) for each in (then, passage(lines)))
         return len(was) == len(now) and was != now
 
-    def _missing(self) -> Finding:
+    def _missing(self) -> AnchorCheck:
         reason = f"{self.path} is gone, or cannot be read."
-        return Finding(self.anchor.cited, FILE_MISSING, self.path, self.anchor.symbol or None, None, reason)
+        return AnchorCheck(
+            self.anchor.cited, FILE_MISSING, self.path, self.anchor.symbol or None, None, reason
+        )
 
     def _diff(self, path: str, now: str) -> str | None:
         from difflib import unified_diff

@@ -11,7 +11,7 @@ from m1nd_runtime.memory.store import Filter
 _WEAKEST = 0.1
 
 
-class Graph:
+class MemoryGraph:
     """The active memories and the links that mean something: being made one after another does not."""
 
     def __init__(self, bank: Bank, wanted: Filter) -> None:

@@ -17,11 +17,11 @@ from m1nd_runtime.memory.lifecycle import enforce_cap
 from m1nd_runtime.memory.linking import closes_circle
 from m1nd_runtime.memory.note_files import ENDING, read_note_text
 from m1nd_runtime.memory.notes import address_of, write_note
-from m1nd_runtime.memory.record import ANONYMOUS, SUPERSEDES, Anchor, Memory, Usage
+from m1nd_runtime.memory.record import ANONYMOUS, SUPERSEDES, AccessStats, Anchor, Memory
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.stores import NOTES_FOLDER
-from m1nd_runtime.memory.views import Mention
-from m1nd_runtime.memory.writing import Unresolved, add, unresolved
+from m1nd_runtime.memory.views import MemoryMention
+from m1nd_runtime.memory.writing import UnresolvedEvidence, add, unresolved
 from m1nd_runtime.redaction import redact_json
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.set_aside import TOOL_FOLDERS
@@ -44,8 +44,8 @@ class Imported:
     files_parsed: int
     light_evidence_resolved: int
     light_evidence_unresolved: int
-    unresolved_evidence: list[Unresolved] | None
-    archived: list[Mention] | None
+    unresolved_evidence: list[UnresolvedEvidence] | None
+    archived: list[MemoryMention] | None
 
 
 class _DryRun(Exception):
@@ -221,7 +221,7 @@ def _refuse_rival_notes(notes: list[light.Note]) -> None:
 def _store_record(
     bank: Bank,
     versions: list[Memory],
-    usage: Usage,
+    usage: AccessStats,
     anchors: dict[str, Anchor],
     author: str,
     tally: Counter[str],

@@ -19,10 +19,10 @@ from m1nd_runtime.memory.record import (
     IMPORTANCE_OF_LEVEL,
     KINDS,
     SUPERSEDES,
+    AccessStats,
     Anchor,
     Link,
     Memory,
-    Usage,
     confidence_of,
 )
 from m1nd_runtime.memory.times import moment, parse_time
@@ -59,7 +59,7 @@ class IncomingLink(NamedTuple):
 
 @dataclass
 class Incoming:
-    records: list[tuple[list[Memory], Usage]] = field(default_factory=list)
+    records: list[tuple[list[Memory], AccessStats]] = field(default_factory=list)
     """Each memory's versions, oldest first. Evidence with no path and no problem is yet to be anchored."""
     links: list[IncomingLink] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
@@ -185,9 +185,9 @@ def link_from(
     )
 
 
-def record_from(row: dict[str, Any]) -> tuple[list[Memory], Usage]:
+def record_from(row: dict[str, Any]) -> tuple[list[Memory], AccessStats]:
     row = dict(row)
-    usage = Usage(
+    usage = AccessStats(
         _whole("accesses", row.pop("accesses", None) or 0),
         _time("accessed_at", row.pop("accessed_at", None) or 0),
     )

@@ -11,10 +11,10 @@ from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import deadlines, is_marked_to_expire
 from m1nd_runtime.memory.freshness import judge
-from m1nd_runtime.memory.record import ARCHIVED, BOOT, IMPORTANCE_OF_LEVEL, SYSTEM, Memory, Usage
+from m1nd_runtime.memory.record import ARCHIVED, BOOT, IMPORTANCE_OF_LEVEL, SYSTEM, AccessStats, Memory
 from m1nd_runtime.memory.store import LIVING
 from m1nd_runtime.memory.times import DAY_MS
-from m1nd_runtime.memory.views import Mention, mention
+from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.vocabulary import GcRule
 
 CAP_VARIABLE = "M1ND_MEMORY_MAX"
@@ -28,19 +28,19 @@ _IMMUNE_ACCESSES = 3
 class Collected:
     dry_run: bool
     total: int
-    archived: list[Mention]
+    archived: list[MemoryMention]
     """On a dry run, those that would be."""
     spared: dict[str, int]
     next_step: str | None
 
 
-def effective_importance(memory: Memory, usage: Usage, links: int, now: int) -> float:
+def effective_importance(memory: Memory, usage: AccessStats, links: int, now: int) -> float:
     since = max(usage.accessed_at, memory.updated_at if memory.version > 1 else memory.created_at)
     fading = 0.5 ** (max(0, now - since) / DAY_MS / _HALF_LIFE_DAYS)
     return float(memory.importance * max(1, math.log1p(usage.accesses)) * fading * (1 + 0.1 * min(links, 5)))
 
 
-def immunity(memory: Memory, usage: Usage, now: int) -> str | None:
+def immunity(memory: Memory, usage: AccessStats, now: int) -> str | None:
     if memory.pinned or memory.kind == BOOT:
         return "pinned"
     if _has_ended(memory, now):
@@ -81,7 +81,7 @@ def collect(
     )
 
 
-def enforce_cap(bank: Bank, new_ids: Collection[str]) -> list[Mention]:
+def enforce_cap(bank: Bank, new_ids: Collection[str]) -> list[MemoryMention]:
     given = os.environ.get(CAP_VARIABLE, "").strip() or "0"
     if not given.isdecimal():
         raise InvalidInput(
@@ -104,7 +104,7 @@ def enforce_cap(bank: Bank, new_ids: Collection[str]) -> list[Mention]:
     return archived
 
 
-def _by_worth(bank: Bank) -> list[tuple[Memory, Usage, float]]:
+def _by_worth(bank: Bank) -> list[tuple[Memory, AccessStats, float]]:
     memories = bank.store.select(LIVING)[::-1]
     usage = bank.store.usage(memory.id for memory in memories)
     links = Counter(end for link in bank.store.all_links() for end in link[:2])
@@ -117,7 +117,7 @@ def _by_worth(bank: Bank) -> list[tuple[Memory, Usage, float]]:
 
 
 def _unprotected(
-    bank: Bank, due: Sequence[tuple[Memory, Usage, str]]
+    bank: Bank, due: Sequence[tuple[Memory, AccessStats, str]]
 ) -> tuple[list[tuple[Memory, str]], Counter[str]]:
     spareable = [(each, usage) for each, usage, _ in due if each.pinned or not _has_ended(each, bank.now)]
     shields = {
@@ -134,7 +134,7 @@ def _unprotected(
     )
 
 
-def _archive(bank: Bank, chosen: Sequence[tuple[Memory, str]], author: str) -> list[Mention]:
+def _archive(bank: Bank, chosen: Sequence[tuple[Memory, str]], author: str) -> list[MemoryMention]:
     with bank.store.writing():
         current = bank.store.get(memory.id for memory, _ in chosen)
         return [

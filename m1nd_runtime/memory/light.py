@@ -26,7 +26,7 @@ _MOST_OF_A_MARKER = 1_000
 
 
 @dataclass(frozen=True)
-class Claim:
+class NoteClaim:
     label: str
     text: str = ""
     kind: str = "entity"
@@ -42,7 +42,7 @@ class Claim:
 @dataclass(frozen=True)
 class Note:
     label: str
-    claims: list[Claim]
+    claims: list[NoteClaim]
     state: str = "authored"
     author: str = ""
     created_at: int = 0
@@ -159,7 +159,7 @@ def _header_of(text: str) -> dict[str, str]:
 class _Body:
     def __init__(self, label: str) -> None:
         self.label = label
-        self.claims: list[Claim] = []
+        self.claims: list[NoteClaim] = []
         self._section = ""
         self._prose: list[str] = []
         self._first_of_section = 0
@@ -221,7 +221,9 @@ class _Body:
 
     def _open(self, label: str, kind: str) -> None:
         label = one_line(label) or self._section or self.label or "note"
-        self.claims.append(Claim(label, "".join(self._prose).strip() or label, kind, section=self._section))
+        self.claims.append(
+            NoteClaim(label, "".join(self._prose).strip() or label, kind, section=self._section)
+        )
         self._prose = []
 
     def close_section(self) -> None:

@@ -23,7 +23,7 @@ _RELATED_COSINE = 0.5
 
 
 @dataclass(frozen=True)
-class Candidate:
+class SimilarMemory:
     """Advice only: nothing is replaced unless someone says so."""
 
     id: str
@@ -34,7 +34,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Linked:
+class LinkResult:
     action: str
     source_id: str
     target_id: str
@@ -42,7 +42,7 @@ class Linked:
     weight: float
 
 
-def link_new(bank: Bank, memory: Memory) -> list[Candidate]:
+def link_new(bank: Bank, memory: Memory) -> list[SimilarMemory]:
     """Make the temporal, entity, causal and semantic links of a new memory."""
     store, wanted = bank.store, Filter(namespace=memory.namespace, workspace=memory.workspace)
     before = store.around(memory.id, wanted, _RECENT)[0]
@@ -83,7 +83,7 @@ def link_new(bank: Bank, memory: Memory) -> list[Candidate]:
             is_repeated = each.likeness > 0.9 and not only_look_alike(memory.wording, each.memory.wording)
             relation = "conflict" if reason else "duplicate" if is_repeated else "similar"
             candidates.append(
-                Candidate(each.memory.id, clip(each.memory.text, 200), relation, each.likeness, reason)
+                SimilarMemory(each.memory.id, clip(each.memory.text, 200), relation, each.likeness, reason)
             )
     for link in links:
         store.put_link(link)
@@ -113,7 +113,7 @@ def link(
     note: str = "",
     *,
     remove: bool = False,
-) -> Linked:
+) -> LinkResult:
     if link_type == "superseded_by":
         source, target, link_type = target, source, SUPERSEDES
     with bank.store.writing():
@@ -137,7 +137,7 @@ def link(
                     f"Forget {made.target}, or remove that link first.",
                 )
             bank.store.put_link(made)
-    return Linked("removed" if remove else "updated" if known else "linked", *made[:4])
+    return LinkResult("removed" if remove else "updated" if known else "linked", *made[:4])
 
 
 def closes_circle(store: MemoryStore, new: Link) -> bool:

@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.freshness import Finding, Standing, judge
+from m1nd_runtime.memory.freshness import AnchorCheck, EvidenceStatus, judge
 from m1nd_runtime.memory.question import parse
 from m1nd_runtime.memory.ranking import rank
 from m1nd_runtime.memory.record import BOOT, Memory
 from m1nd_runtime.memory.store import LIVING, Filter
-from m1nd_runtime.memory.surfaced import Surfaced
+from m1nd_runtime.memory.surfaced import SurfacedMemory
 from m1nd_runtime.wire import clip
 
 _MOST_CHECKED = 200
@@ -19,7 +19,7 @@ _CLAIM_CHARS = 320
 
 def nearby(
     bank: Bank, task: str | None, paths: Sequence[str], node_ids: Sequence[str], limit: int, briefing: bool
-) -> list[Surfaced]:
+) -> list[SurfacedMemory]:
     # A node id is `file::<path>` or `file::<path>::<kind>::<name>`.
     targets = [
         (parts[1], parts[3] if len(parts) > 3 else "")
@@ -84,10 +84,10 @@ def nearby(
 
 
 def _closest(
-    memory: Memory, standing: Standing, targets: list[tuple[str, str]], bank: Bank
-) -> tuple[float, Finding | None]:
+    memory: Memory, standing: EvidenceStatus, targets: list[tuple[str, str]], bank: Bank
+) -> tuple[float, AnchorCheck | None]:
     """How near its evidence is to the code in question, from 0 to 1, and which piece of it."""
-    best: tuple[float, Finding | None] = (0.0, None)
+    best: tuple[float, AnchorCheck | None] = (0.0, None)
     for anchor, finding in zip(memory.evidence, standing.findings, strict=True):
         for place, (path, name) in enumerate(targets):
             if path == finding.path or bank.checkout.stored(path) == anchor.path:
@@ -102,10 +102,12 @@ def _closest(
     return best
 
 
-def _surfaced(bank: Bank, memory: Memory, standing: Standing, finding: Finding | None) -> Surfaced:
+def _surfaced(
+    bank: Bank, memory: Memory, standing: EvidenceStatus, finding: AnchorCheck | None
+) -> SurfacedMemory:
     finding = finding or next((each for each in standing.findings if each.path), None)
     is_titled = memory.label and not memory.note and memory.label != memory.text
-    return Surfaced(
+    return SurfacedMemory(
         id=memory.id,
         kind=memory.kind,
         claim=clip(f"{memory.label}: {memory.text}" if is_titled else memory.text, _CLAIM_CHARS),

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import is_marked_to_expire, revived, with_expiry
 from m1nd_runtime.memory.freshness import judge
-from m1nd_runtime.memory.light import Claim, Note, one_line
+from m1nd_runtime.memory.light import Note, NoteClaim, one_line
 from m1nd_runtime.memory.likeness import entities_in, overlap
 from m1nd_runtime.memory.linking import link_new
 from m1nd_runtime.memory.reanchoring import keeping_anchors
@@ -83,11 +83,11 @@ def _strength(state: str) -> int:
     return _STATES.index(state if state in _STATES else "authored")
 
 
-def claim_of(memory: Memory) -> Claim:
+def claim_of(memory: Memory) -> NoteClaim:
     kept: dict[str, Any] = {name: value for name, value in memory.details.items() if name in _KEPT_IN_DETAILS}
     kept |= {name: tuple(value) for name, value in kept.items() if isinstance(value, list)}
     cited = tuple(anchor.cited for anchor in memory.evidence)
-    return Claim(
+    return NoteClaim(
         memory.label,
         memory.text,
         memory.details.get("marker", "entity"),
@@ -260,7 +260,7 @@ def _would_downgrade(bank: Bank, old: Memory, draft: Memory) -> str | None:
     return None if judge(bank.checkout, [old])[old.id].is_stale else reason
 
 
-def _draft(note: Note, claim: Claim, place: int, anchors: dict[str, Anchor]) -> Memory:
+def _draft(note: Note, claim: NoteClaim, place: int, anchors: dict[str, Anchor]) -> Memory:
     details = {name: getattr(claim, name) for name in _KEPT_IN_DETAILS}
     details = {
         name: list(map(one_line, value)) if isinstance(value, tuple) else one_line(value)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from m1nd_runtime.memory.checkout import Checkout, Content
+from m1nd_runtime.memory.checkout import Content, WorkingTree
 from m1nd_runtime.memory.record import Anchor, digest_of
 from m1nd_runtime.workspace.text import mask_credentials
 
@@ -112,10 +112,10 @@ def sketch_of(content: Content) -> tuple[str, ...]:
     return tuple(sorted(_line_hashes(content))[:_SKETCH_LINES])
 
 
-class Places:
+class CodeLocator:
     """One view of the files, each read once."""
 
-    def __init__(self, checkout: Checkout, snapshot: "Snapshot") -> None:
+    def __init__(self, checkout: WorkingTree, snapshot: "Snapshot") -> None:
         self.checkout = checkout
         self.snapshot = snapshot
         self._contents: dict[str, Content | None] = {}

@@ -9,7 +9,7 @@ from m1nd_runtime.memory.record import Link, Memory
 
 
 @dataclass(frozen=True)
-class Change:
+class PlannedChange:
     action: str
     id: str
     other_id: str | None = None
@@ -17,8 +17,8 @@ class Change:
 
 
 @dataclass
-class Plan:
-    changes: list[Change] = field(default_factory=list)
+class UpkeepPlan:
+    changes: list[PlannedChange] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     removed: list[Link] = field(default_factory=list)
     revised: list[tuple[Memory, str]] = field(default_factory=list)
@@ -26,11 +26,13 @@ class Plan:
 
     def link(self, link: Link, action: str = "link") -> None:
         self.links.append(link)
-        self.changes.append(Change(action, link.source, link.target, f"{link.type} {link.weight:.2g}"))
+        self.changes.append(PlannedChange(action, link.source, link.target, f"{link.type} {link.weight:.2g}"))
 
     def unlink(self, link: Link) -> None:
         self.removed.append(link)
-        self.changes.append(Change("unlink", link.source, link.target, f"{link.type} {link.weight:.2g}"))
+        self.changes.append(
+            PlannedChange("unlink", link.source, link.target, f"{link.type} {link.weight:.2g}")
+        )
 
     def apply(self, bank: Bank, author: str) -> None:
         with bank.store.writing():
@@ -53,15 +55,15 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Report:
+class UpkeepReport:
     dry_run: bool
     total: int
-    changes: list[Change]
+    changes: list[PlannedChange]
     next_step: str | None
 
 
-def report(changes: list[Change], dry_run: bool) -> Report:
+def report(changes: list[PlannedChange], dry_run: bool) -> UpkeepReport:
     step = "Run it with --apply, or dry_run false, to make these changes." if dry_run else None
     if not dry_run and any(change.action == "merge" for change in changes):
         step = "`m1nd memory restore ID` brings back a memory that was merged away."
-    return Report(dry_run, len(changes), some(changes, 14_000), step if changes else None)
+    return UpkeepReport(dry_run, len(changes), some(changes, 14_000), step if changes else None)

@@ -6,7 +6,7 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.conflicts import open_conflicts
 from m1nd_runtime.memory.expiry import deadlines
 from m1nd_runtime.memory.freshness import UNRESOLVED, judge
-from m1nd_runtime.memory.graph import Graph
+from m1nd_runtime.memory.graph import MemoryGraph
 from m1nd_runtime.memory.store import Filter
 
 
@@ -29,7 +29,7 @@ class Quality:
 
 
 def quality(bank: Bank, wanted: Filter) -> Quality:
-    graph = Graph(bank, wanted)
+    graph = MemoryGraph(bank, wanted)
     memories, components = graph.memories.values(), graph.components()
     standings = judge(bank.checkout, (each for each in memories if each.evidence)).values()
     anchored = sum(bool(each.anchors) for each in memories)

@@ -36,7 +36,7 @@ _MOST_WORDS = 300
 
 
 @dataclass(frozen=True)
-class Period:
+class DateRange:
     year: int | None
     month: int
     day: int | None
@@ -55,18 +55,18 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Question:
+class RecallQuery:
     words: dict[str, tuple[str, ...]]
     """Each word as typed, with its terms."""
     intent: str
-    period: Period | None
+    period: DateRange | None
 
     @cached_property
     def terms(self) -> list[str]:
         return list(dict.fromkeys(term for terms in self.words.values() for term in terms))
 
 
-def parse(query: str, intent: str | None = None) -> Question:
+def parse(query: str, intent: str | None = None) -> RecallQuery:
     words: dict[str, tuple[str, ...]] = {}
     for typed in dict.fromkeys(_FRAMING.sub(" ", query).split()):
         terms = tuple(dict.fromkeys(term for word in words_of(typed) for term in terms_of_word(word)))
@@ -77,17 +77,19 @@ def parse(query: str, intent: str | None = None) -> Question:
     if intent is None:
         counts = {name: len(cue.findall(query.lower())) for name, cue in _CUES.items()}
         intent = max(counts, key=counts.__getitem__) if any(counts.values()) else "general"
-    return Question(words, "entity" if intent == "who" else intent, _period(query))
+    return RecallQuery(words, "entity" if intent == "who" else intent, _period(query))
 
 
-def _period(query: str) -> Period | None:
+def _period(query: str) -> DateRange | None:
     if (iso := _ISO_DATE.search(query)) and 1 <= int(iso[2]) <= len(_MONTHS):
-        return Period(int(iso[1]), int(iso[2]), int(iso[3]) if iso[3] else None, frozenset(terms_of(iso[0])))
+        return DateRange(
+            int(iso[1]), int(iso[2]), int(iso[3]) if iso[3] else None, frozenset(terms_of(iso[0]))
+        )
     for date in _WRITTEN_DATE.finditer(query):
         day, month, year = date[1] or date[3], date[2], date[4]
         # "May" and "march" are verbs too.
         if day or year or query[: date.start()].lower().endswith(("in ", "of ", "during ")):
-            return Period(
+            return DateRange(
                 int(year) if year else None,
                 _MONTHS.index(month.lower()) + 1,
                 int(day) if day else None,

@@ -11,9 +11,9 @@ from itertools import chain, takewhile
 from typing import NamedTuple
 
 from m1nd_runtime.memory.conversation import is_conversation, turn_of
-from m1nd_runtime.memory.question import Question, is_slip
+from m1nd_runtime.memory.question import RecallQuery, is_slip
 from m1nd_runtime.memory.record import Memory
-from m1nd_runtime.memory.store import LIVING, Entry, Filter, MemoryStore
+from m1nd_runtime.memory.store import LIVING, Filter, MemoryStore, RankingEntry
 from m1nd_runtime.memory.words import ASKS, DATED, EXPLAINS, GENERIC_TERMS, SPEAKER, label_of, terms_of
 
 POOL = 30
@@ -59,8 +59,8 @@ _MARK_FOR = {"when": DATED, "why": EXPLAINS}
 class Surroundings(NamedTuple):
     """Nearest first."""
 
-    before: list[Entry]
-    after: list[Entry]
+    before: list[RankingEntry]
+    after: list[RankingEntry]
 
 
 @dataclass
@@ -78,7 +78,7 @@ class Ranked:
     """The query's words that no memory holds."""
 
 
-def rank(store: MemoryStore, question: Question, wanted: Filter, limit: int) -> Ranked:
+def rank(store: MemoryStore, question: RecallQuery, wanted: Filter, limit: int) -> Ranked:
     counts = store.frequencies(question.terms)
     absent = [term for term, count in counts.items() if not count and term.isalpha() and len(term) > 3]
     absent = absent if len(absent) <= _MOST_SLIPS else []
@@ -92,7 +92,7 @@ def rank(store: MemoryStore, question: Question, wanted: Filter, limit: int) -> 
     return ranked
 
 
-def answers_among(entries: list[Entry], store: MemoryStore, question: Question) -> list[str]:
+def answers_among(entries: list[RankingEntry], store: MemoryStore, question: RecallQuery) -> list[str]:
     """Of these memories, which the store's search leaves out, those that would answer. Best first."""
     counts = store.frequencies(question.terms)
     pool = []
@@ -103,7 +103,7 @@ def answers_among(entries: list[Entry], store: MemoryStore, question: Question) 
     return _Ranking(store, question, LIVING, counts, []).answers_among(pool)
 
 
-def prior(entry: Entry, question: Question, people: Collection[str]) -> float:
+def prior(entry: RankingEntry, question: RecallQuery, people: Collection[str]) -> float:
     """How well a memory suits the question, apart from the words that they share."""
     terms = entry.terms
     factor = float(terms.count(" ") ** LENGTH_PRIOR)
@@ -120,7 +120,7 @@ class _Ranking:
     def __init__(
         self,
         store: MemoryStore,
-        question: Question,
+        question: RecallQuery,
         wanted: Filter,
         counts: dict[str, int],
         doubted: list[str],
@@ -211,14 +211,16 @@ class _Ranking:
         ranked.scores = {entry.id: scores[entry.id] for entry in self._on_topic(order, scores, speakers)}
         return ranked
 
-    def answers_among(self, pool: list[Entry]) -> list[str]:
+    def answers_among(self, pool: list[RankingEntry]) -> list[str]:
         self._usual_length = _usual_length(pool)
         scores = {entry.id: sum(self._weights(entry).values()) for entry in pool}
         order = sorted(pool, key=lambda entry: -scores[entry.id])
         on_topic = self._on_topic(order, scores, set()) if order else ()
         return [entry.id for entry in on_topic if self._answers(entry, set(self._weights(entry)))]
 
-    def _on_topic(self, order: list[Entry], scores: dict[str, float], speakers: set[str]) -> Iterator[Entry]:
+    def _on_topic(
+        self, order: list[RankingEntry], scores: dict[str, float], speakers: set[str]
+    ) -> Iterator[RankingEntry]:
         """A note says what it is about, so one that only shares a stray word is about something else."""
         covered: set[str] = set()
         best = self._weights(order[0]).keys() - self._generic
@@ -229,12 +231,12 @@ class _Ranking:
                 covered |= held
                 yield entry
 
-    def _share(self, entry: Entry, terms: Iterable[str]) -> float:
+    def _share(self, entry: RankingEntry, terms: Iterable[str]) -> float:
         period = self._question.period
         dated = period.words if period and period.holds(entry.created_at) else ()
         return sum(self._part.get(term, 0) for term in {*terms, *dated}) / self._whole
 
-    def _answers(self, entry: Entry, terms: set[str]) -> bool:
+    def _answers(self, entry: RankingEntry, terms: set[str]) -> bool:
         if terms <= self._generic:
             return False
         if self._share(entry, terms) >= (LEAST_SHARE_OF_SEVERAL if len(terms) > 1 else LEAST_SHARE):
@@ -242,7 +244,7 @@ class _Ranking:
         held = len(self._weights(entry).keys() - self._generic)
         return held > 1 and held >= LEAST_OWN_SHARE * _word_count(entry)
 
-    def _weights(self, entry: Entry) -> dict[str, float]:
+    def _weights(self, entry: RankingEntry) -> dict[str, float]:
         """BM25, for each of the query's terms that it holds."""
         if entry.id not in self._held:
             terms = entry.terms.split()
@@ -254,7 +256,7 @@ class _Ranking:
             }
         return self._held[entry.id]
 
-    def _conversations(self, best: list[Entry], known: dict[str, Memory]) -> dict[str, Surroundings]:
+    def _conversations(self, best: list[RankingEntry], known: dict[str, Memory]) -> dict[str, Surroundings]:
         """For each of these that is a turn of a conversation, the turns before and after it."""
         labelled = [entry for entry in best if entry.id in known and turn_of(known[entry.id])]
         around = {
@@ -273,7 +275,7 @@ class _Ranking:
                 found[entry.id] = Surroundings(before, after)
         return found
 
-    def _lend(self, entry: Entry, around: Surroundings, lent: dict[str, dict[str, float]]) -> None:
+    def _lend(self, entry: RankingEntry, around: Surroundings, lent: dict[str, dict[str, float]]) -> None:
         """What was said around a turn is often about the same thing, without naming it again."""
         forward = (FROM_QUESTION if f" {ASKS} " in entry.terms else FROM_BEFORE[0], *FROM_BEFORE[1:])
         parts = (*zip(around.after, forward, strict=False), *zip(around.before, FROM_AFTER, strict=False))
@@ -283,17 +285,17 @@ class _Ranking:
                 borrowed[term] = max(borrowed.get(term, 0), part * weight)
 
 
-def _usual_length(pool: list[Entry]) -> float:
+def _usual_length(pool: list[RankingEntry]) -> float:
     return sum(entry.terms.count(" ") for entry in pool) / max(len(pool), 1)
 
 
-def _same_sitting(entry: Entry, others: Iterable[Entry]) -> list[Entry]:
+def _same_sitting(entry: RankingEntry, others: Iterable[RankingEntry]) -> list[RankingEntry]:
     return [each for each in others if abs(each.created_at - entry.created_at) <= SAME_SITTING_MS]
 
 
-def _speaker(entry: Entry) -> str:
+def _speaker(entry: RankingEntry) -> str:
     return entry.terms.partition(f" {SPEAKER}")[2].partition(" ")[0]
 
 
-def _word_count(entry: Entry) -> int:
+def _word_count(entry: RankingEntry) -> int:
     return len(set(entry.terms.partition(" :")[0].split()))

@@ -11,7 +11,7 @@ from m1nd_runtime.memory.record import Memory, to_plain
 from m1nd_runtime.memory.repeats import normal_form
 from m1nd_runtime.memory.store import LIVING, Filter
 from m1nd_runtime.memory.times import DAY_MS, iso_time
-from m1nd_runtime.memory.views import Page, Row, page, rows_of
+from m1nd_runtime.memory.views import MemoryRow, Page, page, rows_of
 from m1nd_runtime.wire import INLINE, clip
 
 _TEXT_BYTES = 9_000
@@ -24,8 +24,8 @@ _BOOKKEEPING = frozenset("version change changed_by updated_at commit branch ent
 
 
 @dataclass(frozen=True)
-class Detail:
-    row: Row = field(metadata=INLINE)
+class MemoryDetail:
+    row: MemoryRow = field(metadata=INLINE)
     next_offset: int | None
     summary: str | None
     source: str
@@ -44,7 +44,7 @@ class Detail:
     immune: str | None
 
 
-def detail(bank: Bank, memory_id: str, offset: int | None = 0) -> Detail:
+def detail(bank: Bank, memory_id: str, offset: int | None = 0) -> MemoryDetail:
     """The text from `offset`, as much as a reply holds; all of it if that is None."""
     memory = bank.find(memory_id, active=False)
     usage, links = bank.store.usage([memory.id])[memory.id], len(bank.store.links_of([memory.id]))
@@ -54,7 +54,7 @@ def detail(bank: Bank, memory_id: str, offset: int | None = 0) -> Detail:
         text = memory.text[offset:].encode()[:_TEXT_BYTES].decode(errors="ignore")
         end = offset + len(text)
         row = replace(row, text=text, evidence=some(row.evidence or [], 4_000) or None)
-    return Detail(
+    return MemoryDetail(
         row,
         end if end < len(memory.text) else None,
         memory.summary or None,
@@ -76,7 +76,7 @@ def detail(bank: Bank, memory_id: str, offset: int | None = 0) -> Detail:
 
 
 @dataclass(frozen=True)
-class Version:
+class MemoryVersion:
     id: str
     version: int
     change: str
@@ -87,12 +87,12 @@ class Version:
     """The fields that differ from the version before."""
 
 
-def _version(memory: Memory, before: Memory | None, chars: int) -> Version:
+def _version(memory: Memory, before: Memory | None, chars: int) -> MemoryVersion:
     now, then = to_plain(memory), to_plain(before or memory)
     changed = sorted(
         name for name in (now.keys() | then.keys()) - _BOOKKEEPING if now.get(name) != then.get(name)
     )
-    return Version(
+    return MemoryVersion(
         memory.id,
         memory.version,
         memory.change,
@@ -104,34 +104,36 @@ def _version(memory: Memory, before: Memory | None, chars: int) -> Version:
 
 
 @dataclass(frozen=True)
-class History:
+class VersionHistory:
     id: str
-    versions: list[Version]
+    versions: list[MemoryVersion]
     """Newest first."""
     total: int
     next_offset: int | None
 
 
-def history(bank: Bank, memory_id: str, offset: int = 0) -> History:
+def history(bank: Bank, memory_id: str, offset: int = 0) -> VersionHistory:
     versions = bank.store.versions(bank.find(memory_id, active=False).id)
     rows = [_version(each, before, 3_000) for each, before in zip(versions, [None, *versions], strict=False)][
         ::-1
     ]
     kept, cut = page_of(rows, Window(len(rows), offset))
-    return History(versions[0].id, kept, len(rows), cut.next_offset)
+    return VersionHistory(versions[0].id, kept, len(rows), cut.next_offset)
 
 
-def log(bank: Bank, limit: int) -> list[Version]:
+def log(bank: Bank, limit: int) -> list[MemoryVersion]:
     return [_version(each, None, 120) for each in bank.store.changes(limit)]
 
 
-def listing(bank: Bank, wanted: Filter, limit: int, offset: int = 0, *, whole: bool = False) -> Page[Row]:
+def listing(
+    bank: Bank, wanted: Filter, limit: int, offset: int = 0, *, whole: bool = False
+) -> Page[MemoryRow]:
     """Newest first. Unless it is to be `whole`, it is cut to the size of a reply."""
     rows, total = rows_of(bank, bank.store.select(wanted, limit, offset)), bank.store.count(wanted)
     return page(rows, total, Window(limit, offset, max_chars=10**9 if whole else None))
 
 
-def snapshot(bank: Bank, wanted: Filter, token_budget: int) -> Page[Row]:
+def snapshot(bank: Bank, wanted: Filter, token_budget: int) -> Page[MemoryRow]:
     """What matters most. How often a memory was recalled plays no part."""
     memories = [
         each
@@ -196,7 +198,7 @@ def namespaces(bank: Bank, offset: int) -> Page[dict[str, object]]:
 
 
 @dataclass(frozen=True)
-class Status:
+class StoreStatus:
     store: str
     folder: str
     memories: int
@@ -208,10 +210,10 @@ class Status:
     without_vector: int | None
 
 
-def status(bank: Bank) -> Status:
+def status(bank: Bank) -> StoreStatus:
     states = [bank.store.count(Filter(state=state)) for state in ("forgotten", "archived")]
     model = bank.semantics.model() if bank.semantics else None
-    return Status(
+    return StoreStatus(
         bank.store.place,
         str(bank.folder),
         bank.store.count(LIVING),

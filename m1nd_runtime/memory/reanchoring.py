@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.freshness import FILE_MISSING, Trace
-from m1nd_runtime.memory.places import Places
+from m1nd_runtime.memory.freshness import FILE_MISSING, AnchorSearch
+from m1nd_runtime.memory.places import CodeLocator
 from m1nd_runtime.memory.record import Anchor, Memory
 from m1nd_runtime.wire import clip
 
@@ -51,7 +51,7 @@ def still_holds(bank: Bank, memory_id: str, author: str, moved: Mapping[str, str
         raise _not_found(wrong)
 
     def follow(snapshot: "Snapshot") -> tuple[Anchor, ...]:
-        places = Places(bank.checkout, snapshot)
+        places = CodeLocator(bank.checkout, snapshot)
         return tuple(
             given[moved[each.cited]] if each.cited in moved else _followed(places, each, old.commit)
             for each in old.evidence
@@ -70,13 +70,13 @@ def still_holds(bank: Bank, memory_id: str, author: str, moved: Mapping[str, str
         )
 
 
-def _followed(places: Places, anchor: Anchor, commit: str) -> Anchor:
+def _followed(places: CodeLocator, anchor: Anchor, commit: str) -> Anchor:
     from m1nd_runtime.memory.anchoring import on_file, on_passage, on_symbol
 
     path = None if anchor.problem else places.checkout.local(anchor.path)
     if path is None:
         return anchor
-    trace = Trace(places, anchor, path, commit)
+    trace = AnchorSearch(places, anchor, path, commit)
     finding = trace.find()
     now = None
     if trace.node:

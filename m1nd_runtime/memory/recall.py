@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.empty_recall import explain_empty, is_empty
-from m1nd_runtime.memory.question import Question, parse
+from m1nd_runtime.memory.question import RecallQuery, parse
 from m1nd_runtime.memory.ranking import Ranked, prior, rank
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.memory.views import Mention, Row, rows_of
+from m1nd_runtime.memory.views import MemoryMention, MemoryRow, rows_of
 from m1nd_runtime.memory.words import share_a_topic, terms_of_word, words_of
 from m1nd_runtime.wire import INLINE, clip
 
@@ -43,8 +43,8 @@ _DELIBERATE = 0.35
 
 
 @dataclass(frozen=True)
-class Recalled:
-    results: list[Row]
+class RecallResult:
+    results: list[MemoryRow]
     intent: str
     cut: Cut = field(metadata=INLINE, default=Cut(False))
     namespace: str | None = None
@@ -52,7 +52,7 @@ class Recalled:
     unknown_words: list[str] | None = None
     mind: "Familiarity | None" = None
     filtering_reason: str | None = None
-    archived: list[Mention] | None = None
+    archived: list[MemoryMention] | None = None
     """When nothing else answers, the best matches in the archive."""
 
 
@@ -64,10 +64,12 @@ def recall(
     intent: str | None = None,
     *,
     precursors: bool = False,
-) -> Recalled:
+) -> RecallResult:
     question = parse(query, intent)
     if is_empty(bank):
-        return Recalled([], question.intent, filtering_reason=explain_empty(bank, question, wanted).reason)
+        return RecallResult(
+            [], question.intent, filtering_reason=explain_empty(bank, question, wanted).reason
+        )
     meaning = _embed(bank, query)
     with bank.store.reading():
         ranked = rank(bank.store, question, wanted, window.end)
@@ -86,7 +88,7 @@ def recall(
     rows, cut = fit(rows, total, window)
     bank.touch(row.id for row in rows)
     empty = None if total else explain_empty(bank, question, wanted)
-    return Recalled(
+    return RecallResult(
         rows,
         question.intent,
         cut,
@@ -125,7 +127,7 @@ def _embed(bank: Bank, query: str) -> "Embedding | None":
 
 
 def _fuse(
-    bank: Bank, question: Question, ranked: Ranked, meaning: "Embedding | None", wanted: Filter, limit: int
+    bank: Bank, question: RecallQuery, ranked: Ranked, meaning: "Embedding | None", wanted: Filter, limit: int
 ) -> dict[str, float]:
     """Scores from 0 to 1, or none at all if nothing answers."""
     cosines = bank.store.nearest(*meaning, wanted, max(40, 2 * limit)) if meaning else {}

@@ -117,7 +117,7 @@ class Link(NamedTuple):
         return self.target if self.source == memory_id else self.source
 
 
-class Usage(NamedTuple):
+class AccessStats(NamedTuple):
     """Kept apart from the record, because being read is no change."""
 
     accesses: int = 0

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from m1nd_runtime.memory.checkout import Checkout, Content
+from m1nd_runtime.memory.checkout import Content, WorkingTree
 from m1nd_runtime.memory.places import indent_of, last_line
 from m1nd_runtime.memory.record import Anchor
-from m1nd_runtime.memory.signatures import Signature, only_place_of, signature_of
+from m1nd_runtime.memory.signatures import TokenHash, only_place_of, signature_of
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.snapshot import Node
@@ -25,7 +25,7 @@ class Original:
     back into the file as it is now, because a method or a few lines cannot be parsed alone.
     """
 
-    checkout: Checkout
+    checkout: WorkingTree
     anchor: Anchor
     commit: str
 
@@ -34,9 +34,9 @@ class Original:
         return self.checkout.earlier(self.anchor.path, self.anchor.file_digest, self.commit)
 
     @cached_property
-    def _signature(self) -> Signature | None:
+    def _signature(self) -> TokenHash | None:
         anchor = self.anchor
-        if stored := Signature.stored_in(anchor.sketch):
+        if stored := TokenHash.stored_in(anchor.sketch):
             return stored
         if self.content is None:
             return None

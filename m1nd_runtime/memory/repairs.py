@@ -7,9 +7,9 @@ from typing import get_args
 
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import deadlines
-from m1nd_runtime.memory.graph import Graph
+from m1nd_runtime.memory.graph import MemoryGraph
 from m1nd_runtime.memory.likeness import Alike, alike
-from m1nd_runtime.memory.plans import Change, Plan, Report, report
+from m1nd_runtime.memory.plans import PlannedChange, UpkeepPlan, UpkeepReport, report
 from m1nd_runtime.memory.record import ARCHIVED, SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.vocabulary import Repair
@@ -20,10 +20,12 @@ _MOST_EXAMINED = 1_000
 _NOISE = 0.3
 
 
-def repair(bank: Bank, names: Sequence[str], wanted: Filter, author: str, *, dry_run: bool = True) -> Report:
-    changes: list[Change] = []
+def repair(
+    bank: Bank, names: Sequence[str], wanted: Filter, author: str, *, dry_run: bool = True
+) -> UpkeepReport:
+    changes: list[PlannedChange] = []
     for name in [name for name in get_args(Repair) if name in names or not names]:
-        plan = _REPAIRS[name](bank, Graph(bank, wanted))
+        plan = _REPAIRS[name](bank, MemoryGraph(bank, wanted))
         changes += plan.changes
         if plan.changes and not dry_run:
             plan.apply(bank, author)
@@ -34,8 +36,8 @@ def is_related(other: Alike) -> bool:
     return other.overlap >= 0.15 or other.cosine >= 0.45
 
 
-def _merge_duplicates(bank: Bank, graph: Graph) -> Plan:
-    plan = Plan()
+def _merge_duplicates(bank: Bank, graph: MemoryGraph) -> UpkeepPlan:
+    plan = UpkeepPlan()
     groups = graph.duplicates()
     superseded = bank.successors(each.id for group in groups for each in group)
     ends = deadlines(bank.store, [each for group in groups for each in group])
@@ -53,7 +55,7 @@ def _merge_duplicates(bank: Bank, graph: Graph) -> Plan:
             )
             plan.revised.append((replace(each, state=ARCHIVED), f"archived: merged into {kept.id}"))
             plan.links.append(Link(each.id, kept.id, MERGED_INTO, 1.0, "repair"))
-            plan.changes.append(Change("merge", each.id, kept.id, clip(each.text, 120)))
+            plan.changes.append(PlannedChange("merge", each.id, kept.id, clip(each.text, 120)))
             heirs[each.id] = kept.id
         if kept != graph.memories[kept.id]:
             plan.revised.append((kept, "took in its duplicates"))
@@ -61,7 +63,7 @@ def _merge_duplicates(bank: Bank, graph: Graph) -> Plan:
     return plan
 
 
-def _inherited(graph: Graph, heirs: dict[str, str]) -> list[Link]:
+def _inherited(graph: MemoryGraph, heirs: dict[str, str]) -> list[Link]:
     """Copies, so that a memory that is restored still has its own."""
     known = {link[:3] for link in graph.every_link}
     moved = (
@@ -78,9 +80,9 @@ def _inherited(graph: Graph, heirs: dict[str, str]) -> list[Link]:
     ]
 
 
-def _repair_orphan_edges(bank: Bank, graph: Graph) -> Plan:
+def _repair_orphan_edges(bank: Bank, graph: MemoryGraph) -> UpkeepPlan:
     """Links to a memory that was merged away or superseded are given to what took its place."""
-    plan = Plan()
+    plan = UpkeepPlan()
     heirs = {
         link.source: link.target
         for link in graph.every_link
@@ -101,8 +103,8 @@ def _repair_orphan_edges(bank: Bank, graph: Graph) -> Plan:
     return plan
 
 
-def _join(bank: Bank, graph: Graph, is_meant: Callable[[list[Memory]], bool]) -> Plan:
-    plan = Plan()
+def _join(bank: Bank, graph: MemoryGraph, is_meant: Callable[[list[Memory]], bool]) -> UpkeepPlan:
+    plan = UpkeepPlan()
     components = graph.components()
     home = {each.id: place for place, group in enumerate(components) for each in group}
     joined: set[frozenset[int]] = set()
@@ -122,7 +124,7 @@ def _join(bank: Bank, graph: Graph, is_meant: Callable[[list[Memory]], bool]) ->
     return plan
 
 
-_REPAIRS: dict[str, Callable[[Bank, Graph], Plan]] = {
+_REPAIRS: dict[str, Callable[[Bank, MemoryGraph], UpkeepPlan]] = {
     "merge-duplicates": _merge_duplicates,
     "repair-orphan-edges": _repair_orphan_edges,
     "link-orphans": lambda bank, graph: _join(bank, graph, lambda group: len(group) == 1),
@@ -130,8 +132,8 @@ _REPAIRS: dict[str, Callable[[Bank, Graph], Plan]] = {
 }
 
 
-def refine(bank: Bank, memory_id: str, feedback: str, author: str) -> Report:
-    memory, plan = bank.find(memory_id), Plan()
+def refine(bank: Bank, memory_id: str, feedback: str, author: str) -> UpkeepReport:
+    memory, plan = bank.find(memory_id), UpkeepPlan()
     links = bank.store.links_of([memory.id])
     if feedback == "missing_context":
         linked = {link.other(memory.id) for link in links if link.type != "temporal"}
@@ -144,6 +146,6 @@ def refine(bank: Bank, memory_id: str, feedback: str, author: str) -> Report:
             plan.unlink(link)
     elif not 50 <= (size := len(memory.text.encode())) <= 2_000:
         advice = "too short to stand alone: add to it" if size < 50 else "too long for one memory: split it"
-        plan.changes.append(Change("flag", memory.id, None, f"{size} bytes is {advice}"))
+        plan.changes.append(PlannedChange("flag", memory.id, None, f"{size} bytes is {advice}"))
     plan.apply(bank, author)
     return report(plan.changes, False)

@@ -8,13 +8,13 @@ from m1nd_runtime.memory.likeness import overlap
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.store import Filter
 from m1nd_runtime.memory.vectors import dot
-from m1nd_runtime.memory.views import Mention, mention
+from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.words import terms_of
 
 
 @dataclass(frozen=True)
 class SessionClusters:
-    clusters: list[list[Mention]]
+    clusters: list[list[MemoryMention]]
     total: int
     sessions: int
     compared_by: str

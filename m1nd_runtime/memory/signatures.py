@@ -34,7 +34,7 @@ class Run(NamedTuple):
                 yield start
 
 
-class Signature(NamedTuple):
+class TokenHash(NamedTuple):
     code: Run
     comments: Run
 
@@ -42,23 +42,23 @@ class Signature(NamedTuple):
         return TAG + ":".join(map(str, (*self.code, *self.comments)))
 
     @staticmethod
-    def stored_in(sketch: Sequence[str]) -> "Signature | None":
+    def stored_in(sketch: Sequence[str]) -> "TokenHash | None":
         for each in sketch:
             parts = each.removeprefix(TAG).split(":")
             sizes = parts[:2] + parts[3:5]
             if each.startswith(TAG) and len(parts) == 6 and all(n.isdecimal() and len(n) < 10 for n in sizes):
-                return Signature(*(Run(int(a), int(b), c) for a, b, c in (parts[:3], parts[3:])))
+                return TokenHash(*(Run(int(a), int(b), c) for a, b, c in (parts[:3], parts[3:])))
         return None
 
 
 def signature_of(
     path: str, lines: Sequence[str], first: int = 1, last: int | None = None
-) -> Signature | None:
+) -> TokenHash | None:
     tokens = _tokens(path, "\n".join(lines), first, last or len(lines))
-    return Signature(Run.of(tokens.code), Run.of(tokens.comments)) if tokens and any(tokens) else None
+    return TokenHash(Run.of(tokens.code), Run.of(tokens.comments)) if tokens and any(tokens) else None
 
 
-def only_place_of(signature: Signature, path: str, lines: Sequence[str]) -> tuple[int, int] | None:
+def only_place_of(signature: TokenHash, path: str, lines: Sequence[str]) -> tuple[int, int] | None:
     """The first and last line that hold these tokens, unless they stand in several places or none."""
     tokens = _tokens(path, "\n".join(lines), 1, len(lines))
     if tokens is None:

@@ -8,9 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from m1nd_runtime.memory.record import ACTIVE, Link, Memory, Usage, fingerprint_of, from_plain, to_plain
+from m1nd_runtime.memory.record import ACTIVE, AccessStats, Link, Memory, fingerprint_of, from_plain, to_plain
 from m1nd_runtime.memory.sqlite_schema import MIGRATIONS, condition
-from m1nd_runtime.memory.store import LIVING, Entry, Filter, MemoryStore
+from m1nd_runtime.memory.store import LIVING, Filter, MemoryStore, RankingEntry
 from m1nd_runtime.memory.vectors import VectorTable, pack, unpack
 from m1nd_runtime.memory.words import index_terms
 from m1nd_runtime.workspace.compaction import compact
@@ -133,13 +133,13 @@ class SqliteStore(MemoryStore):
     def namespaces(self) -> dict[str, int]:
         return dict(self._rows("SELECT namespace, count(*) FROM memories WHERE state = 'active' GROUP BY 1"))
 
-    def usage(self, ids: Iterable[str]) -> dict[str, Usage]:
+    def usage(self, ids: Iterable[str]) -> dict[str, AccessStats]:
         rows = self._rows(
             f"SELECT id, accesses, accessed_at FROM memories WHERE id IN {_LISTED}", _listed(ids)
         )
-        return {row[0]: Usage(*row[1:]) for row in rows}
+        return {row[0]: AccessStats(*row[1:]) for row in rows}
 
-    def set_usage(self, memory_id: str, usage: Usage) -> None:
+    def set_usage(self, memory_id: str, usage: AccessStats) -> None:
         self._change("UPDATE memories SET accesses = ?, accessed_at = ? WHERE id = ?", *usage, memory_id)
 
     def size(self) -> int:
@@ -157,7 +157,7 @@ class SqliteStore(MemoryStore):
         query = "SELECT term FROM vocabulary WHERE term >= ? AND term < ?"
         return [found for start in starts for found in self._column(query, start, start + _AFTER_ALL)]
 
-    def search(self, terms: Collection[str], wanted: Filter, limit: int) -> list[Entry]:
+    def search(self, terms: Collection[str], wanted: Filter, limit: int) -> list[RankingEntry]:
         if not terms:
             return []
         if replace(wanted, namespace=None, workspace=None) == LIVING:
@@ -168,25 +168,27 @@ class SqliteStore(MemoryStore):
             query = f"SELECT m.id, m.terms, m.created_at, {test} FROM {best} ORDER BY score, m.row DESC"
             rows = self._rows(query, *values, _any_of(terms), limit)
             if len(rows) < limit or all(row[3] for row in rows):
-                return [Entry(*row[:3]) for row in rows if row[3]]
+                return [RankingEntry(*row[:3]) for row in rows if row[3]]
         return self._matching(terms, wanted, "bm25(words), m.row DESC", limit)
 
     def latest_with(self, term: str, wanted: Filter, limit: int) -> list[str]:
         return [entry.id for entry in self._matching([term], wanted, "words.rowid DESC", limit)]
 
-    def _matching(self, terms: Collection[str], wanted: Filter, order: str, limit: int) -> list[Entry]:
+    def _matching(self, terms: Collection[str], wanted: Filter, order: str, limit: int) -> list[RankingEntry]:
         test, values = condition(wanted)
         query = (
             f"{_ENTRIES} words CROSS JOIN memories m ON m.row = words.rowid WHERE words MATCH ? AND {test}"
         )
         return self._entries(f"{query} ORDER BY {order} LIMIT ?", _any_of(terms), *values, limit)
 
-    def entries(self, ids: Iterable[str], wanted: Filter) -> list[Entry]:
+    def entries(self, ids: Iterable[str], wanted: Filter) -> list[RankingEntry]:
         test, values = condition(wanted)
         query = f"{_ENTRIES} json_each(?) j CROSS JOIN memories m ON m.id = j.value WHERE {test}"
         return self._entries(query, _listed(ids), *values)
 
-    def around(self, memory_id: str, wanted: Filter, reach: int) -> tuple[list[Entry], list[Entry]]:
+    def around(
+        self, memory_id: str, wanted: Filter, reach: int
+    ) -> tuple[list[RankingEntry], list[RankingEntry]]:
         test, values = condition(wanted)
         start = f"{_ENTRIES} memories m INDEXED BY memories_in_order WHERE {test} AND m.namespace = ?"
         with self.file.read() as db:
@@ -194,7 +196,7 @@ class SqliteStore(MemoryStore):
             # It may have been purged since it was found.
             namespace, created_at, row = place.fetchone() or (None, 0, 0)
 
-            def side(beyond: str, order: str) -> list[Entry]:
+            def side(beyond: str, order: str) -> list[RankingEntry]:
                 # Two queries, since one would scan all that share a time, as a whole import may.
                 tied = (
                     f"{start} AND m.created_at = ? AND m.row {beyond} ? ORDER BY m.row {order} LIMIT {reach}"
@@ -203,7 +205,7 @@ class SqliteStore(MemoryStore):
                 if len(found) < reach:
                     rest = f"{start} AND m.created_at {beyond} ? ORDER BY m.created_at {order}, m.row {order}"
                     found += db.execute(f"{rest} LIMIT {reach}", (*values, namespace, created_at))
-                return list(map(Entry._make, found[:reach]))
+                return list(map(RankingEntry._make, found[:reach]))
 
             return side("<", "DESC"), side(">", "ASC")
 
@@ -297,8 +299,8 @@ class SqliteStore(MemoryStore):
     def _memories(self, query: str, *values: object) -> list[Memory]:
         return [from_plain(json.loads(body)) for (body,) in self._rows(query, *values)]
 
-    def _entries(self, query: str, *values: object) -> list[Entry]:
-        return list(map(Entry._make, self._rows(query, *values)))
+    def _entries(self, query: str, *values: object) -> list[RankingEntry]:
+        return list(map(RankingEntry._make, self._rows(query, *values)))
 
 
 def _listed(values: Iterable[str]) -> str:

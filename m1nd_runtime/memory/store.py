@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from m1nd_runtime.errors import StateError
-from m1nd_runtime.memory.record import ACTIVE, Link, Memory, Usage, fingerprint_of
+from m1nd_runtime.memory.record import ACTIVE, AccessStats, Link, Memory, fingerprint_of
 from m1nd_runtime.memory.repeats import is_repeat
 
 
@@ -40,7 +40,7 @@ MACHINE_SETTINGS = ("note-", "context:")
 """In a shared store, each machine has its own settings of these names."""
 
 
-class Entry(NamedTuple):
+class RankingEntry(NamedTuple):
     """As much of an active memory as ranking needs, since whole records cost too much by the hundred."""
 
     id: str
@@ -138,10 +138,10 @@ class MemoryStore(ABC):
     def namespaces(self) -> dict[str, int]: ...
 
     @abstractmethod
-    def usage(self, ids: Iterable[str]) -> dict[str, Usage]: ...
+    def usage(self, ids: Iterable[str]) -> dict[str, AccessStats]: ...
 
     @abstractmethod
-    def set_usage(self, memory_id: str, usage: Usage) -> None: ...
+    def set_usage(self, memory_id: str, usage: AccessStats) -> None: ...
 
     # Finding active memories
 
@@ -158,17 +158,19 @@ class MemoryStore(ABC):
         """Known terms that `term` could be a slip for. It may give too many."""
 
     @abstractmethod
-    def search(self, terms: Collection[str], wanted: Filter, limit: int) -> list[Entry]:
+    def search(self, terms: Collection[str], wanted: Filter, limit: int) -> list[RankingEntry]:
         """Those that hold any of the terms, best first."""
 
     @abstractmethod
     def latest_with(self, term: str, wanted: Filter, limit: int) -> list[str]: ...
 
     @abstractmethod
-    def entries(self, ids: Iterable[str], wanted: Filter) -> list[Entry]: ...
+    def entries(self, ids: Iterable[str], wanted: Filter) -> list[RankingEntry]: ...
 
     @abstractmethod
-    def around(self, memory_id: str, wanted: Filter, reach: int) -> tuple[list[Entry], list[Entry]]:
+    def around(
+        self, memory_id: str, wanted: Filter, reach: int
+    ) -> tuple[list[RankingEntry], list[RankingEntry]]:
         """Those of its namespace made just before it and just after it, nearest first."""
 
     @abstractmethod

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Surfaced:
+class SurfacedMemory:
     id: str
     """What `forget` takes."""
     kind: str

@@ -9,7 +9,7 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.recall import CONSEQUENCES, PRECURSORS, recall
 from m1nd_runtime.memory.record import Link
 from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.memory.views import Mention, Page, Row, page, rows_of
+from m1nd_runtime.memory.views import MemoryMention, MemoryRow, Page, page, rows_of
 from m1nd_runtime.wire import INLINE
 
 _MOST_VISITED = 500
@@ -17,8 +17,8 @@ _PAGE = 50
 
 
 @dataclass(frozen=True)
-class Step:
-    row: Row = field(metadata=INLINE)
+class LinkStep:
+    row: MemoryRow = field(metadata=INLINE)
     edge_type: str
     direction: str
     """`out` if the link points at this one from `from_id`."""
@@ -43,11 +43,13 @@ def _walk(
     return reached
 
 
-def _steps(bank: Bank, reached: dict[str, tuple[Link, int]], offset: int = 0) -> list[Step]:
+def _steps(bank: Bank, reached: dict[str, tuple[Link, int]], offset: int = 0) -> list[LinkStep]:
     ids = list(reached)[offset : offset + _PAGE]
     memories = bank.store.get(ids)
     return [
-        Step(row, link.type, "out" if link.target == row.id else "in", link.other(row.id), link.weight, level)
+        LinkStep(
+            row, link.type, "out" if link.target == row.id else "in", link.other(row.id), link.weight, level
+        )
         for row in rows_of(bank, [memories[each] for each in ids], chars=300)
         for link, level in [reached[row.id]]
     ]
@@ -55,7 +57,7 @@ def _steps(bank: Bank, reached: dict[str, tuple[Link, int]], offset: int = 0) ->
 
 def neighbors(
     bank: Bank, memory_id: str, depth: int = 1, link_type: str | None = None, offset: int = 0
-) -> Page[Step]:
+) -> Page[LinkStep]:
     reached = _walk(bank, bank.find(memory_id).id, depth, lambda link, _: link_type in (None, link.type))
     return page(_steps(bank, reached, offset), len(reached), Window(_PAGE, offset))
 
@@ -63,14 +65,14 @@ def neighbors(
 @dataclass(frozen=True)
 class Dependence:
     id: str | None
-    precursors: list[Step]
+    precursors: list[LinkStep]
     total: int = 0
     influence_modes: dict[str, int] | None = None
     critical_depth: int | None = None
     """The depth within which nine tenths of the influence lies."""
     coverage: float | None = None
     """The share of it and its precursors that rest on a link or on evidence, and are not in doubt."""
-    blind_spots: list[Mention] | None = None
+    blind_spots: list[MemoryMention] | None = None
     filtering_reason: str | None = None
 
 
@@ -101,7 +103,9 @@ def dependence(bank: Bank, memory_id: str | None, query: str, wanted: Filter, de
         influence[level] += round(1000 * link.weight / level)
     rows = [*rows_of(bank, [start], chars=300), *(step.row for step in steps)]
     spots = [
-        Mention(row.id, row.text[:120], doubt) for row in rows if (doubt := _doubt(row, row.id in resting))
+        MemoryMention(row.id, row.text[:120], doubt)
+        for row in rows
+        if (doubt := _doubt(row, row.id in resting))
     ]
     enough = 0.9 * influence.total()
     return Dependence(
@@ -117,7 +121,7 @@ def dependence(bank: Bank, memory_id: str | None, query: str, wanted: Filter, de
     )
 
 
-def _doubt(row: Row, rests: bool) -> str | None:
+def _doubt(row: MemoryRow, rests: bool) -> str | None:
     if row.stale or row.superseded_by or row.status == "refuted":
         return "stale" if row.stale else "superseded" if row.superseded_by else "refuted"
     is_grounded = rests or row.epistemic_label == "observed" or any(each.path for each in row.evidence or ())

@@ -7,7 +7,7 @@ from m1nd_runtime.memory.expiry import has_given_expiry
 from m1nd_runtime.memory.record import ACTIVE, ARCHIVED, FORGOTTEN, UPKEEP, Memory
 from m1nd_runtime.memory.repeats import normal_form
 from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.memory.views import Mention, mention
+from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.writing import restore
 
 _BY_AGE_OR_DISUSE = ("archived: expired", "archived: effective importance")
@@ -17,9 +17,9 @@ _BY_AGE_OR_DISUSE = ("archived: expired", "archived: effective importance")
 class Unarchived:
     dry_run: bool
     total: int
-    restored: list[Mention]
+    restored: list[MemoryMention]
     """On a dry run, those that would be."""
-    left: list[Mention]
+    left: list[MemoryMention]
     """Upkeep archived these too, but each has a reason to stay there."""
 
 

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from m1nd_runtime.graph.budget import Cut, Window, fit, some
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.freshness import Finding, Standing, judge
+from m1nd_runtime.memory.freshness import AnchorCheck, EvidenceStatus, judge
 from m1nd_runtime.memory.record import ACTIVE, GLOBAL, Memory
 from m1nd_runtime.memory.times import DAY_MS, iso_time
 from m1nd_runtime.memory.vocabulary import MAX_LABEL_CHARS
@@ -18,7 +18,7 @@ _ROW_EVIDENCE = 5
 
 
 @dataclass(frozen=True)
-class Row:
+class MemoryRow:
     id: str
     text: str
     score: float | None
@@ -36,7 +36,7 @@ class Row:
     status: str | None
     namespace: str | None
     tags: list[str] | None
-    evidence: list[Finding] | None
+    evidence: list[AnchorCheck] | None
     branch: str | None
     superseded_by: str | None
     state: str | None
@@ -61,7 +61,7 @@ def page(rows: Iterable[T], total: int, window: Window) -> Page[T]:
 
 def rows_of(
     bank: Bank, memories: Sequence[Memory], scores: Mapping[str, float] | None = None, chars: int = ROW_CHARS
-) -> list[Row]:
+) -> list[MemoryRow]:
     standings = judge(bank.checkout, memories)
     successors = bank.successors(memory.id for memory in memories)
     return [
@@ -78,8 +78,13 @@ def rows_of(
 
 
 def _row(
-    bank: Bank, memory: Memory, standing: Standing, score: float | None, successor: str | None, chars: int
-) -> Row:
+    bank: Bank,
+    memory: Memory,
+    standing: EvidenceStatus,
+    score: float | None,
+    successor: str | None,
+    chars: int,
+) -> MemoryRow:
     findings = standing.findings
     if chars <= ROW_CHARS:
         worst_first = sorted(findings, key=lambda each: not each.is_stale)[:_ROW_EVIDENCE]
@@ -87,7 +92,7 @@ def _row(
             replace(each, cited=clip(each.cited, 200), diff=None if place else each.diff)
             for place, each in enumerate(worst_first)
         ]
-    return Row(
+    return MemoryRow(
         id=memory.id,
         text=clip(memory.text, chars),
         score=score,
@@ -114,7 +119,7 @@ def _row(
 
 
 @dataclass(frozen=True)
-class Mention:
+class MemoryMention:
     """A memory that an action was about, or may be about next."""
 
     id: str
@@ -122,5 +127,5 @@ class Mention:
     reason: str | None = None
 
 
-def mention(memory: Memory, reason: str | None = None) -> Mention:
-    return Mention(memory.id, clip(memory.text, 120), reason)
+def mention(memory: Memory, reason: str | None = None) -> MemoryMention:
+    return MemoryMention(memory.id, clip(memory.text, 120), reason)

@@ -18,7 +18,7 @@ from m1nd_runtime.memory.expiry import (
 )
 from m1nd_runtime.memory.lifecycle import enforce_cap
 from m1nd_runtime.memory.likeness import entities_in
-from m1nd_runtime.memory.linking import Candidate, link, link_new
+from m1nd_runtime.memory.linking import SimilarMemory, link, link_new
 from m1nd_runtime.memory.reanchoring import refuse_mistaken
 from m1nd_runtime.memory.record import (
     ACTIVE,
@@ -30,7 +30,7 @@ from m1nd_runtime.memory.record import (
     Memory,
 )
 from m1nd_runtime.memory.repeats import is_repeat
-from m1nd_runtime.memory.views import Mention
+from m1nd_runtime.memory.views import MemoryMention
 from m1nd_runtime.wire import clip
 
 _CONFIRMATION_BONUS = 0.03
@@ -38,35 +38,38 @@ _CONFIRMATIONS_TO_OBSERVE = 3
 
 
 @dataclass(frozen=True)
-class Unresolved:
+class UnresolvedEvidence:
     cited: str
     reason: str
 
 
 @dataclass(frozen=True)
-class Written:
+class MemoryWrite:
     id: str
     action: str
     version: int
-    candidates: list[Candidate] | None = None
-    unresolved_evidence: list[Unresolved] | None = None
+    candidates: list[SimilarMemory] | None = None
+    unresolved_evidence: list[UnresolvedEvidence] | None = None
     superseded: list[str] | None = None
     redacted: bool | None = None
-    archived: list[Mention] | None = None
+    archived: list[MemoryMention] | None = None
     """To stay under the user's cap."""
     undo: str | None = None
 
 
-def unresolved(anchors: Iterable[Anchor]) -> list[Unresolved] | None:
+def unresolved(anchors: Iterable[Anchor]) -> list[UnresolvedEvidence] | None:
     return (
-        some([Unresolved(clip(each.cited, 200), each.problem) for each in anchors if each.problem], 3_000)
+        some(
+            [UnresolvedEvidence(clip(each.cited, 200), each.problem) for each in anchors if each.problem],
+            3_000,
+        )
         or None
     )
 
 
 def remember(
     bank: Bank, drafts: Sequence[Memory], supersedes: Sequence[str] = (), *, anywhere: bool = False
-) -> list[Written]:
+) -> list[MemoryWrite]:
     """All or none. With `anywhere`, the same text in any namespace or kind is the same memory."""
     clean = [bank.masked(draft) for draft in drafts]
     embeddings = bank.semantics.embed(*(draft.wording for draft in clean)) if bank.semantics else []
@@ -86,13 +89,15 @@ def remember(
             candidates = [each for each in candidates if each.id not in replaced]
             problems, was_masked = unresolved(draft.evidence), draft is not drafts[place] or None
             results.append(
-                Written(memory.id, action, memory.version, candidates, problems, replaced or None, was_masked)
+                MemoryWrite(
+                    memory.id, action, memory.version, candidates, problems, replaced or None, was_masked
+                )
             )
         archived = enforce_cap(bank, {each.id for each in results})
     return [*results[:-1], replace(results[-1], archived=archived or None)]
 
 
-def brief(results: list[Written]) -> list[Written]:
+def brief(results: list[MemoryWrite]) -> list[MemoryWrite]:
     """For a batch, whose reply must stay small."""
     room = 10_000 // len(results)
     return [
@@ -103,7 +108,7 @@ def brief(results: list[Written]) -> list[Written]:
             unresolved_evidence=each.unresolved_evidence
             and (
                 some(each.unresolved_evidence, room)
-                or [Unresolved(clip(each.unresolved_evidence[0].cited, 40), "See `get_node`.")]
+                or [UnresolvedEvidence(clip(each.unresolved_evidence[0].cited, 40), "See `get_node`.")]
             ),
         )
         for each in results
@@ -225,7 +230,7 @@ def update(
     changes: dict[str, Any],
     evidence: Sequence[str] | None = None,
     expires: str | None = None,
-) -> Written:
+) -> MemoryWrite:
     """`changes` are fields of the record. New `evidence` replaces the old, and is anchored as it is now."""
     anchors = tuple(bank.anchor(evidence or ()).values())
     with bank.store.writing():
@@ -251,7 +256,7 @@ def update(
             new = replace(new, evidence=anchors, commit=commit, branch=branch)
         new = bank.masked(new)
         if new == old:
-            return Written(old.id, "unchanged", old.version)
+            return MemoryWrite(old.id, "unchanged", old.version)
         if new.text != old.text:
             # Those who confirmed the old words have not seen these.
             kept = set(old.entities) - set(entities_in(old.wording))
@@ -260,28 +265,28 @@ def update(
             new = replace(new, confirmed_by=(), entities=entities, author=author, details=details)
             new = renewed(new, bank.now)
         memory = bank.revise(new, "updated", author)
-    return Written(
+    return MemoryWrite(
         memory.id, "updated", memory.version, None, unresolved(anchors), None, bank.has_masked or None
     )
 
 
-def forget(bank: Bank, memory_id: str, author: str, reason: str = "") -> Written:
+def forget(bank: Bank, memory_id: str, author: str, reason: str = "") -> MemoryWrite:
     with bank.store.writing():
         memory = bank.find(memory_id, active=False)
         if memory.state == FORGOTTEN:
-            return Written(memory.id, "unchanged", memory.version)
+            return MemoryWrite(memory.id, "unchanged", memory.version)
         memory = bank.revise(
             replace(memory, state=FORGOTTEN), f"forgotten: {reason}" if reason else "forgotten", author
         )
-    return Written(memory.id, "forgotten", memory.version, undo=f"m1nd memory restore {memory.id}")
+    return MemoryWrite(memory.id, "forgotten", memory.version, undo=f"m1nd memory restore {memory.id}")
 
 
-def restore(bank: Bank, memory_id: str, author: str, version: int | None = None) -> Written:
+def restore(bank: Bank, memory_id: str, author: str, version: int | None = None) -> MemoryWrite:
     """Bring back a forgotten or archived memory, or an earlier version, as the newest version."""
     with bank.store.writing():
         current = bank.find(memory_id, active=False)
         if version is None and current.state == ACTIVE:
-            return Written(current.id, "unchanged", current.version)
+            return MemoryWrite(current.id, "unchanged", current.version)
         wanted = next(
             (
                 each
@@ -296,4 +301,4 @@ def restore(bank: Bank, memory_id: str, author: str, version: int | None = None)
             )
         back = replace(revived(wanted, bank.now), state=ACTIVE, version=current.version)
         memory = bank.revise(back, f"restored version {version}" if version else "restored", author)
-    return Written(memory.id, "restored", memory.version)
+    return MemoryWrite(memory.id, "restored", memory.version)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.limits import MAX_READ_BYTES
-from m1nd_runtime.missions.model import Artifact, Event, Evidence, EvidenceClass
+from m1nd_runtime.missions.model import Artifact, Evidence, EvidenceClass, MissionEvent
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.text import decode_masked, read_bytes, split_lines
@@ -67,7 +67,7 @@ class Examiner:
         is_told = places or (kind in _RUNS and any(body[key] for key in body.keys() - _NOT_WHAT))
         return _UNTOLD if kind in READS | _RUNS and not is_told else self._judge(kind, places)
 
-    def reference(self, reference: str, events: Iterable[Event]) -> Evidence:
+    def reference(self, reference: str, events: Iterable[MissionEvent]) -> Evidence:
         reference = reference.strip()
         if (name := reference.removeprefix("event:")).startswith("evt_"):
             event = next((each for each in events if each.id == name), None)

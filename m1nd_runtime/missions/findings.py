@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from m1nd_runtime.graph.budget import some
 from m1nd_runtime.missions.evidence import READS, Examiner, kind_of
-from m1nd_runtime.missions.model import Claim, Event, EvidenceClass, Mission
+from m1nd_runtime.missions.model import EvidenceClass, Mission, MissionClaim, MissionEvent
 from m1nd_runtime.wire import clip
 
 T = TypeVar("T")
@@ -17,7 +17,7 @@ _TELLING_KEYS = ("hypothesis", "summary", "note", "text", "query", "target", "pa
 
 
 @dataclass(frozen=True)
-class ChangedFile:
+class ChangedEvidence:
     path: str
     reason: str
 
@@ -31,7 +31,7 @@ class VerifiedClaim:
     artifacts: list[str]
     """The files that were hashed. Without any, the evidence is a run that m1nd was only told of."""
     stale: bool
-    evidence_changed: list[ChangedFile] | None
+    evidence_changed: list[ChangedEvidence] | None
 
 
 @dataclass(frozen=True)
@@ -102,24 +102,24 @@ class Shortener:
         return kept
 
 
-def _checked(claim: Claim, examiner: Examiner) -> VerifiedClaim:
-    changed = [ChangedFile(*each) for each in examiner.changes(claim.artifacts).items()]
+def _checked(claim: MissionClaim, examiner: Examiner) -> VerifiedClaim:
+    changed = [ChangedEvidence(*each) for each in examiner.changes(claim.artifacts).items()]
     places = [f"{each.path}:{each.line}" if each.line else each.path for each in claim.artifacts]
     return VerifiedClaim(
         claim.id, claim.text, claim.refs, claim.grade, places, bool(changed), changed or None
     )
 
 
-def _flat(event: Event) -> Mapping[str, object]:
+def _flat(event: MissionEvent) -> Mapping[str, object]:
     payload = event.body.get("payload")
     return {**(payload if isinstance(payload, dict) else {}), **event.body}
 
 
-def _is_dead(event: Event) -> bool:
+def _is_dead(event: MissionEvent) -> bool:
     return event.kind in _DEAD or kind_of({"event": _flat(event).get("outcome")})[0] in _DEAD
 
 
-def _gist(event: Event) -> str:
+def _gist(event: MissionEvent) -> str:
     body = _flat(event)
     told = (body.get(key) for key in (*_TELLING_KEYS, "payload"))
     return clip(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from m1nd_runtime.missions.model import Charter, Event, EvidenceClass, Mission
+from m1nd_runtime.missions.model import Charter, EvidenceClass, Mission, MissionEvent
 
 _LATE_SHARE = 0.6
 _STOP_SEARCHING = ("activate", "seek")
@@ -90,7 +90,8 @@ def _next_move(mission: Mission, changed_files: list[str]) -> Move:
 def _ends_in_graph_queries(mission: Mission) -> bool:
     last = mission.entries[-2:]
     return len(last) == 2 and all(
-        isinstance(each, Event) and each.evidence.evidence_class is EvidenceClass.GRAPH for each in last
+        isinstance(each, MissionEvent) and each.evidence.evidence_class is EvidenceClass.GRAPH
+        for each in last
     )
 
 

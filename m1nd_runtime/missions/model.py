@@ -38,7 +38,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Event:
+class MissionEvent:
     id: str
     kind: str
     body: dict[str, Any]
@@ -47,7 +47,7 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Claim:
+class MissionClaim:
     id: str
     text: str
     refs: tuple[str, ...]
@@ -70,13 +70,13 @@ class Handoff:
 
 
 @dataclass(frozen=True)
-class Closure:
+class MissionClosure:
     outcome: str
     summary: str | None
     agent_id: str | None
 
 
-Entry = Event | Claim | Handoff | Closure
+Entry = MissionEvent | MissionClaim | Handoff | MissionClosure
 
 
 @dataclass(frozen=True)
@@ -107,23 +107,23 @@ class Mission:
         return len(self.entries) + 1
 
     @property
-    def events(self) -> list[Event]:
-        return [each for each in self.entries if isinstance(each, Event)]
+    def events(self) -> list[MissionEvent]:
+        return [each for each in self.entries if isinstance(each, MissionEvent)]
 
     @property
     def handoffs(self) -> list[Handoff]:
         return [each for each in self.entries if isinstance(each, Handoff)]
 
     @property
-    def closure(self) -> Closure | None:
-        return next((each for each in self.entries if isinstance(each, Closure)), None)
+    def closure(self) -> MissionClosure | None:
+        return next((each for each in self.entries if isinstance(each, MissionClosure)), None)
 
     @property
-    def claims(self) -> list[Claim]:
+    def claims(self) -> list[MissionClaim]:
         """Each claim once: its latest verification, or its latest attempt if it has had none."""
-        standing: dict[str, Claim] = {}
+        standing: dict[str, MissionClaim] = {}
         for claim in self.entries:
-            if isinstance(claim, Claim):
+            if isinstance(claim, MissionClaim):
                 earlier = standing.get(claim.text)
                 standing[claim.text] = (
                     earlier if earlier and earlier.is_verified > claim.is_verified else claim

@@ -11,7 +11,7 @@ from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.missions.evidence import Examiner, kind_of
 from m1nd_runtime.missions.findings import MISSING_PROOF, findings_of
 from m1nd_runtime.missions.guidance import Move, advise, budget_consumed, route_of
-from m1nd_runtime.missions.model import Claim, Event, EvidenceClass, Mission
+from m1nd_runtime.missions.model import EvidenceClass, Mission, MissionClaim, MissionEvent
 from m1nd_runtime.wire import clip, storable, wire_size
 
 MAX_EVENT_BYTES = 8_000
@@ -58,7 +58,7 @@ class RefusedRef:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ClaimVerdict:
     verdict: str
     evidence_grade: str
     missing: list[str]
@@ -100,7 +100,9 @@ def _unquoted(value: object) -> object:
 
 
 def record(mission: Mission, examiner: Examiner, body: dict[str, Any], agent_id: str | None) -> Recorded:
-    event = Event(f"evt_{len(mission.events) + 1}", kind_of(body)[0], body, examiner.event(body), agent_id)
+    event = MissionEvent(
+        f"evt_{len(mission.events) + 1}", kind_of(body)[0], body, examiner.event(body), agent_id
+    )
     mission.entries.append(event)
     return Recorded(
         event.id,
@@ -142,17 +144,17 @@ def verify(
     refs: tuple[str, ...],
     confidence: float | None,
     agent_id: str | None,
-) -> Verdict:
+) -> ClaimVerdict:
     judged = {ref: examiner.reference(ref, mission.events) for ref in refs}
     direct = {ref: found for ref, found in judged.items() if found.evidence_class.is_direct}
     has_graph = any(found.evidence_class is EvidenceClass.GRAPH for found in judged.values())
     grade = "direct" if direct else "graph_only" if has_graph else "inferred"
     artifacts = tuple(dict.fromkeys(artifact for found in direct.values() for artifact in found.artifacts))
-    number = sum(isinstance(each, Claim) for each in mission.entries) + 1
+    number = sum(isinstance(each, MissionClaim) for each in mission.entries) + 1
     name = f"clm_{number}_{time.time_ns() // 1_000_000}"
     # A citation that proved false is not carried into the proof packet beside the true ones.
     kept = tuple(ref for ref, found in judged.items() if not (direct and found.problem))
-    mission.entries.append(Claim(name, text.strip(), kept, grade, artifacts, confidence, agent_id))
+    mission.entries.append(MissionClaim(name, text.strip(), kept, grade, artifacts, confidence, agent_id))
     refused = [
         RefusedRef(clip(ref, 200), found.problem or "it is not a read of the source or a run")
         for ref, found in judged.items()
@@ -164,7 +166,7 @@ def verify(
         move = Move("mission_next", "A bug hunt still needs its sweep.")
     else:
         move = Move("claim_or_close", "Verify further claims, or close the mission.")
-    return Verdict(
+    return ClaimVerdict(
         "verified_for_mission" if direct else "insufficient_evidence",
         grade,
         [] if direct else [MISSING_PROOF],

@@ -8,14 +8,14 @@ from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.missions.evidence import Examiner
 from m1nd_runtime.missions.findings import Findings, RejectedClaim, Shortener, VerifiedClaim, findings_of
 from m1nd_runtime.missions.guidance import Advice, advise, budget_consumed, route_of
-from m1nd_runtime.missions.model import Closure, Handoff, Mission
+from m1nd_runtime.missions.model import Handoff, Mission, MissionClosure
 from m1nd_runtime.wire import INLINE, KEEP_NULL, clip
 
 _NOT_PROVEN = "A verified claim has direct evidence; m1nd did not judge that it follows from it."
 
 
 @dataclass(frozen=True)
-class Identity:
+class MissionHeader:
     mission_id: str
     agent_id: str | None = field(metadata=KEEP_NULL)
     repo: str
@@ -43,7 +43,7 @@ class HandoffPacket:
     phase: str
     handoff_id: str | None
     recipient_agent_id: str | None
-    identity: Identity = field(metadata=INLINE)
+    identity: MissionHeader = field(metadata=INLINE)
     event_digest: str
     non_claims: tuple[str, ...] = (_NOT_PROVEN,)
     schema: str = "m1nd-mission-handoff-v1"
@@ -62,7 +62,7 @@ class ProofPacket:
     tools_observed: list[str]
     non_claims: list[str]
     omitted: dict[str, int] | None
-    identity: Identity = field(metadata=INLINE)
+    identity: MissionHeader = field(metadata=INLINE)
     event_count: int
     handoff_count: int
     budget_consumed: float
@@ -73,9 +73,9 @@ class ProofPacket:
     schema: str = "m1nd-mission-proof-packet-v1"
 
 
-def identity_of(mission: Mission) -> Identity:
+def identity_of(mission: Mission) -> MissionHeader:
     charter = mission.charter
-    return Identity(
+    return MissionHeader(
         charter.id,
         charter.agent_id,
         charter.repo,
@@ -156,7 +156,7 @@ def close(mission: Mission, found: Findings, closing: Closing, chars: int) -> Pr
             "Verify a claim with file_read:PATH:LINE, or close it with the outcome unresolved or declined.",
         )
     outcome = closing.outcome or ("unresolved" if lack else "completed")
-    mission.entries.append(Closure(outcome, closing.summary, closing.agent_id))
+    mission.entries.append(MissionClosure(outcome, closing.summary, closing.agent_id))
     stale = [each.claim_id for each in found.verified if each.stale]
     gaps = [f"Not completed. {lack}"] if lack and not closing.outcome else []
     if stale:

@@ -13,14 +13,14 @@ from m1nd_runtime.errors import InvalidInput, NotFound, close_names, did_you_mea
 from m1nd_runtime.missions.model import (
     Artifact,
     Charter,
-    Claim,
-    Closure,
     Entry,
-    Event,
     Evidence,
     EvidenceClass,
     Handoff,
     Mission,
+    MissionClaim,
+    MissionClosure,
+    MissionEvent,
 )
 from m1nd_runtime.redaction import redact_name
 from m1nd_runtime.wire import INLINE, clip, to_wire
@@ -124,7 +124,7 @@ class MissionStore:
                 for number, entry in enumerate(mission.entries[known:], known + 1):
                     if (
                         number > MAX_ENTRIES
-                        and isinstance(entry, Event | Claim)
+                        and isinstance(entry, MissionEvent | MissionClaim)
                         and not _is_first_sweep(mission, entry)
                     ):
                         raise InvalidInput(
@@ -245,11 +245,11 @@ def _entry(kind: str, stored: dict[str, Any]) -> Entry:
         found = stored["evidence"]
         evidence = Evidence(EvidenceClass(found["evidence_class"]), _artifacts(found), found["problem"])
         stored["evidence"] = evidence
-        return Event(**stored)
+        return MissionEvent(**stored)
     if kind == "claim":
         stored.update(refs=tuple(stored["refs"]), artifacts=_artifacts(stored))
-        return Claim(**stored)
-    return Handoff(**stored) if kind == "handoff" else Closure(**stored)
+        return MissionClaim(**stored)
+    return Handoff(**stored) if kind == "handoff" else MissionClosure(**stored)
 
 
 def _artifacts(stored: dict[str, Any]) -> tuple[Artifact, ...]:

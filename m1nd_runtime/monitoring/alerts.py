@@ -26,7 +26,7 @@ _OPEN_FIRST = f"resolved_at NOT NULL, json_extract(body, '$.severity') != '{ERRO
 
 
 @dataclass(frozen=True)
-class Report:
+class AlertDetails:
     """The fields are the file's format, so a new one needs a default and none may go."""
 
     severity: str
@@ -40,7 +40,7 @@ class Report:
 @dataclass(frozen=True)
 class Cause:
     key: str
-    report: Report
+    report: AlertDetails
     paths: tuple[str, ...] = ()
     """The files that it concerns."""
     may_raise: bool = True
@@ -52,7 +52,7 @@ class Alert:
     alert_id: str
     kind: str
     status: str
-    report: Report = field(metadata=INLINE)
+    report: AlertDetails = field(metadata=INLINE)
     raised_at_ms: int
     resolved_at_ms: int | None
     resolution: str | None
@@ -61,7 +61,7 @@ class Alert:
 
 
 @dataclass
-class News:
+class AlertChanges:
     raised: list[Alert] = field(default_factory=list)
     resolved: list[Alert] = field(default_factory=list)
 
@@ -74,7 +74,7 @@ def open_keys(db: sqlite3.Connection, kind: str) -> dict[str, int]:
     return dict(db.execute("SELECT key, number FROM alerts WHERE kind = ? AND resolved_at IS NULL", (kind,)))
 
 
-def settle(db: sqlite3.Connection, kind: str, causes: Iterable[Cause], news: News) -> None:
+def settle(db: sqlite3.Connection, kind: str, causes: Iterable[Cause], news: AlertChanges) -> None:
     """`causes` are all of this kind that there are now."""
     standing, now = open_keys(db, kind), now_ms()
     raised = []
@@ -127,7 +127,7 @@ def _select(db: sqlite3.Connection, condition: str, value: object) -> list[Alert
             f"alert_{number}",
             kind,
             "resolved" if resolved_at else "open",
-            Report(**json.loads(body) | (_SPENT if resolved_at else {})),
+            AlertDetails(**json.loads(body) | (_SPENT if resolved_at else {})),
             raised_at,
             resolved_at,
             _GONE.get(kind) if resolved_at else None,

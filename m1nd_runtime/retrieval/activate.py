@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 
-from m1nd_runtime.graph.activation import Reached, spread
+from m1nd_runtime.graph.activation import NodeActivation, spread
 from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.graph.pagerank import pagerank
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
-from m1nd_runtime.retrieval.findings import Finding, group_by_file
-from m1nd_runtime.retrieval.lessons import Lessons
+from m1nd_runtime.retrieval.findings import RankedSpan, group_by_file
+from m1nd_runtime.retrieval.lessons import FeedbackSignals
 from m1nd_runtime.retrieval.ranking import STANDING
-from m1nd_runtime.retrieval.seek import ECHO_CHARS, Question, answer, spans_of, why_no_rows
+from m1nd_runtime.retrieval.seek import ECHO_CHARS, SeekRequest, answer, spans_of, why_no_rows
 from m1nd_runtime.retrieval.sufficiency import Sufficiency, judge_sufficiency
 from m1nd_runtime.wire import INLINE, clip, no_value
 
@@ -65,7 +65,7 @@ class ActivateResult:
 
 
 def activate(
-    snapshot: Snapshot, question: Question, window: Window, lessons: Lessons | None = None
+    snapshot: Snapshot, question: SeekRequest, window: Window, lessons: FeedbackSignals | None = None
 ) -> ActivateResult:
     found = answer(snapshot, replace(question, by_file=False, min_score=0.0), lessons)
     matches = {finding.node.id: finding for finding in reversed(found.findings)}
@@ -86,7 +86,7 @@ def activate(
         dimensions[node.id] = {"semantic": match.score if match else 0.0, "structural": structural}
         score = (1 - _STRUCTURAL_SHARE) * dimensions[node.id]["semantic"] + _STRUCTURAL_SHARE * structural
         if in_scope(node.path) and (match or score >= _FAINT):
-            match = match or Finding(
+            match = match or RankedSpan(
                 node, node.line_start, node.line_end, 0.0, _tie(node, reached[node.id], nodes), {}
             )
             findings.append(replace(match, score=score))
@@ -131,7 +131,7 @@ def activate(
     )
 
 
-def _tie(node: Node, reached: Reached, nodes: dict[int, Node]) -> str:
+def _tie(node: Node, reached: NodeActivation, nodes: dict[int, Node]) -> str:
     edge = reached.edge
     if edge.source == node.id:
         return f"{edge.relation} {nodes[edge.target].label}"

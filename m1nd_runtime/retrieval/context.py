@@ -10,7 +10,7 @@ from m1nd_runtime.graph.references import Ambiguous as Ambiguous
 from m1nd_runtime.graph.references import find_file, find_nodes, line_in, members_of, only_one
 from m1nd_runtime.graph.users import constructs, spelling_of
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
-from m1nd_runtime.languages.facts import Kind, Relation
+from m1nd_runtime.languages.facts import Relation, SymbolKind
 from m1nd_runtime.limits import LINE_CHARS
 from m1nd_runtime.retrieval.surroundings import Neighbour, neighbours
 from m1nd_runtime.wire import INLINE, clip, wire_size
@@ -31,7 +31,7 @@ _BRIEF_LINES_BEFORE_A_USE = 1
 
 
 @dataclass(frozen=True)
-class Target:
+class ContextRequest:
     file_path: str | None
     symbol: str | None
     radius: int = 1
@@ -39,7 +39,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceExcerpt:
     file_path: str
     node_id: str
     file_contents: str
@@ -78,7 +78,7 @@ class PossibleCaller:
 
 @dataclass(frozen=True)
 class SurgicalContext:
-    source: Source = field(metadata=INLINE)
+    source: SourceExcerpt = field(metadata=INLINE)
     callers: list[Related]
     callees: list[Related]
     tests: list[Related]
@@ -104,7 +104,7 @@ class ConnectedFile:
 
 @dataclass(frozen=True)
 class SurgicalContextV2:
-    source: Source = field(metadata=INLINE)
+    source: SourceExcerpt = field(metadata=INLINE)
     same_file: list[ConnectedFile] | None
     """The functions beside a symbol that it calls, and then those that call it."""
     total_same_file: int | None
@@ -115,7 +115,7 @@ class SurgicalContextV2:
     proof_state: str = "ready_to_edit"
 
 
-def surgical_context(snapshot: Snapshot, node: Node, target: Target, chars: int) -> SurgicalContext:
+def surgical_context(snapshot: Snapshot, node: Node, target: ContextRequest, chars: int) -> SurgicalContext:
     groups = _surroundings(snapshot, node, target)
     possible = _possible_callers(snapshot, node)
     lists = sum(map(bool, (*groups.values(), possible))) or 1
@@ -131,7 +131,7 @@ def surgical_context(snapshot: Snapshot, node: Node, target: Target, chars: int)
 
 
 def surgical_context_v2(
-    snapshot: Snapshot, target: Target, chars: int, *, most_files: int, lines_per_file: int | None
+    snapshot: Snapshot, target: ContextRequest, chars: int, *, most_files: int, lines_per_file: int | None
 ) -> SurgicalContextV2 | Ambiguous:
     """Without `lines_per_file` the excerpts are brief."""
     node = locate(snapshot, target, chars)
@@ -143,7 +143,7 @@ def surgical_context_v2(
         key=lambda each: (
             each.hops,
             each.edge.relation == Relation.IMPORTS,
-            each.node.line_start - each.node.line_end if each.node.kind == Kind.FUNCTION else 0,
+            each.node.line_start - each.node.line_end if each.node.kind == SymbolKind.FUNCTION else 0,
         )
     )
     beside, elsewhere = _in_the_same_file(node, groups), _one_in_each_other_file(node, groups)
@@ -174,7 +174,7 @@ def _in_the_same_file(node: Node, groups: dict[str, list[Neighbour]]) -> list[tu
         (name.removesuffix("s"), each)
         for name in ("callees", "callers")
         for each in groups[name]
-        if each.node.file_id == node.file_id and each.node.kind == Kind.FUNCTION
+        if each.node.file_id == node.file_id and each.node.kind == SymbolKind.FUNCTION
     ]
 
 
@@ -182,7 +182,7 @@ def _one_in_each_other_file(node: Node, groups: dict[str, list[Neighbour]]) -> l
     """In turns, so that a few files show a caller, a callee and a test. What runs comes before a constant."""
     ordered = {
         name: sorted(
-            group, key=lambda each: (each.hops, name == "callees" and each.node.kind != Kind.FUNCTION)
+            group, key=lambda each: (each.hops, name == "callees" and each.node.kind != SymbolKind.FUNCTION)
         )
         for name, group in groups.items()
     }
@@ -194,7 +194,7 @@ def _one_in_each_other_file(node: Node, groups: dict[str, list[Neighbour]]) -> l
     return list(by_file.values())
 
 
-def locate(snapshot: Snapshot, target: Target, chars: int) -> Node | Ambiguous:
+def locate(snapshot: Snapshot, target: ContextRequest, chars: int) -> Node | Ambiguous:
     if target.symbol:
         nodes = find_nodes(
             snapshot, target.symbol, find_file(snapshot, target.file_path) if target.file_path else None
@@ -209,7 +209,7 @@ def locate(snapshot: Snapshot, target: Target, chars: int) -> Node | Ambiguous:
     return only_one(snapshot, nodes, "symbol", chars)
 
 
-def _surroundings(snapshot: Snapshot, node: Node, target: Target) -> dict[str, list[Neighbour]]:
+def _surroundings(snapshot: Snapshot, node: Node, target: ContextRequest) -> dict[str, list[Neighbour]]:
     members = members_of(snapshot, node)
     users = neighbours(snapshot, members, incoming=True, radius=target.radius)
     return {
@@ -245,7 +245,7 @@ def _connected(
     if relation in ("caller", "test"):
         before = _LINES_BEFORE_A_USE if most_lines else _BRIEF_LINES_BEFORE_A_USE
         start, count = max(node.line_start, each.edge.line - before), 2 * before + 1
-    elif node.kind != Kind.FUNCTION:
+    elif node.kind != SymbolKind.FUNCTION:
         start, count = node.line_start, min(_LINES_OF_A_TYPE, _lines_before_methods(snapshot, node))
     elif most_lines or node.line_end - node.line_start < _LINES_OF_A_SHORT_CALLEE:
         start, count = node.line_start, len(lines)
@@ -275,12 +275,12 @@ def _lines_before_methods(snapshot: Snapshot, node: Node) -> int:
     starts = [
         each.line_start
         for each in members_of(snapshot, node)
-        if each.kind == Kind.FUNCTION and not constructs(snapshot, each)
+        if each.kind == SymbolKind.FUNCTION and not constructs(snapshot, each)
     ]
     return max(1, min(starts, default=node.line_end + 1) - node.line_start)
 
 
-def _source(snapshot: Snapshot, node: Node, target: Target, chars: int) -> Source:
+def _source(snapshot: Snapshot, node: Node, target: ContextRequest, chars: int) -> SourceExcerpt:
     inside = [each for each in members_of(snapshot, node) if each != node]
     # Where not all fit, the outer definitions are the ones to keep.
     outer_first = sorted(inside, key=lambda each: each.qualified.count("."))
@@ -298,7 +298,7 @@ def _source(snapshot: Snapshot, node: Node, target: Target, chars: int) -> Sourc
     lines = all_lines[start - 1 : node.line_end]
     shown = fit_lines(lines, room)
     end = start + len(shown) - 1
-    return Source(
+    return SourceExcerpt(
         file_path=node.path,
         node_id=node.node_id,
         file_contents="\n".join(shown),

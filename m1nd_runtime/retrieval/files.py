@@ -46,7 +46,7 @@ class GlobResult:
 
 
 @dataclass(frozen=True)
-class View:
+class FileView:
     file_path: str
     content: str
     total_lines: int
@@ -61,7 +61,7 @@ class View:
 @dataclass(frozen=True)
 class BatchEntry:
     requested: str
-    view: View | None = field(default=None, metadata=INLINE)
+    view: FileView | None = field(default=None, metadata=INLINE)
     summary: str | None = None
     error: str | None = None
 
@@ -116,7 +116,7 @@ def glob(
 
 def view(
     workspace: Workspace, given: str, *, offset: int = 0, limit: int | None = None, chars: int = REPLY_CHARS
-) -> View:
+) -> FileView:
     """Reads the disk and not the index, so it never waits for one."""
     path = workspace.relative(given)
     try:
@@ -149,7 +149,7 @@ def view(
     elif is_clipped:
         note = "One line is longer than the reply. Raise max_output_chars, or `search` within it."
     has_more = end < len(lines)
-    return View(
+    return FileView(
         path,
         "\n".join(numbered),
         len(lines),

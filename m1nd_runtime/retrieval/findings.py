@@ -19,7 +19,7 @@ _NOTABLE = 0.5
 
 
 @dataclass(frozen=True)
-class Finding:
+class RankedSpan:
     node: Node
     line_start: int
     line_end: int
@@ -27,17 +27,17 @@ class Finding:
     why: str
     signals: dict[Signal, float]
     """Its file's."""
-    companions: tuple["Finding", ...] = ()
+    companions: tuple["RankedSpan", ...] = ()
     """When grouped by file: the next best in the same one."""
 
 
-def list_findings(ranking: Ranking, confidence: float, types: Collection[str] = ()) -> list[Finding]:
+def list_findings(ranking: Ranking, confidence: float, types: Collection[str] = ()) -> list[RankedSpan]:
     """Best first. The best of each file keeps the file's place among the files."""
     nodes = {
         (node.file_id, node.kind, node.qualified): node
         for node in ranking.snapshot.nodes_in(*(each.file.id for each in ranking.files))
     }
-    findings: list[Finding] = []
+    findings: list[RankedSpan] = []
     for ranked in ranking.files:
         found = [
             each for each in _in_file(ranking, ranked, nodes, types) if not types or each.node.type in types
@@ -50,8 +50,8 @@ def list_findings(ranking: Ranking, confidence: float, types: Collection[str] = 
     return sorted(findings, key=lambda each: -each.score)
 
 
-def group_by_file(findings: list[Finding], symbols: int = 3) -> list[Finding]:
-    groups: dict[int, list[Finding]] = {}
+def group_by_file(findings: list[RankedSpan], symbols: int = 3) -> list[RankedSpan]:
+    groups: dict[int, list[RankedSpan]] = {}
     for finding in findings:
         groups.setdefault(finding.node.file_id, []).append(finding)
     grouped = []
@@ -64,20 +64,20 @@ def group_by_file(findings: list[Finding], symbols: int = 3) -> list[Finding]:
 
 def _in_file(
     ranking: Ranking, ranked: RankedFile, nodes: dict[tuple[int, str, str], Node], types: Collection[str]
-) -> list[Finding]:
+) -> list[RankedSpan]:
     """Unsorted, with scores that compare only within the file, and with the matching words as `why`."""
     file_id = ranked.file.id
     whole = nodes[file_id, "file", ""]
     has_symbols = any(match.passage.qualified for match in ranked.matches)
     named = {node: vote for node, vote in ranking.named.symbols.items() if node.file_id == file_id}
     most_named = max([ranking.lexicon.headline_weight, *named.values()])
-    found: dict[tuple[Node, int], Finding] = {}
+    found: dict[tuple[Node, int], RankedSpan] = {}
     for match in ranked.matches if types else ranked.matches[: 4 * _SYMBOLS_PER_FILE]:
         passage = match.passage
         node = nodes[file_id, passage.kind, passage.qualified]
         score = match.score / ranked.matches[0].score * (_LOOSE_LINES if node.is_file and has_symbols else 1)
         words = _words(ranking, match.terms)
-        found[node, passage.line_start] = Finding(
+        found[node, passage.line_start] = RankedSpan(
             node, passage.line_start, passage.line_end, score, words, ranked.signals
         )
     boosts = {node: vote / (most_named or 1.0) for node, vote in named.items()}
@@ -85,12 +85,12 @@ def _in_file(
         if node.file_id == file_id:
             boosts[node] = boosts.get(node, 0.0) + weight
     for node, boost in boosts.items():
-        plain = found.get((node, node.line_start)) or Finding(
+        plain = found.get((node, node.line_start)) or RankedSpan(
             node, node.line_start, node.line_end, 0.01, "", ranked.signals
         )
         found[node, node.line_start] = replace(plain, score=plain.score + boost)
     if not found or ("file" in types and not any(node.is_file for node, _ in found)):
-        found[whole, 1] = Finding(whole, 1, whole.line_end, 1.0, "", ranked.signals)
+        found[whole, 1] = RankedSpan(whole, 1, whole.line_end, 1.0, "", ranked.signals)
     return list(found.values())
 
 
@@ -102,7 +102,7 @@ def _words(ranking: Ranking, terms: Collection[str]) -> str:
     return ", ".join(clip(word, 40) for word in wholes[:_WORDS_SHOWN])
 
 
-def _why(ranking: Ranking, ranked: RankedFile, finding: Finding, *, is_best: bool) -> str:
+def _why(ranking: Ranking, ranked: RankedFile, finding: RankedSpan, *, is_best: bool) -> str:
     node, signals, file_id = finding.node, ranked.signals, ranked.file.id
     reasons = []
     if node in ranking.frames.symbols or (is_best and Signal.TRACEBACK in signals):

@@ -17,18 +17,18 @@ _FRAMES = (
 )
 
 
-class Frame(NamedTuple):
+class QueryFrame(NamedTuple):
     path: str
     function: str | None
     depth: int
     """0 for the innermost."""
 
 
-def find_frames(text: str) -> list[Frame]:
-    frames: list[Frame] = []
+def find_frames(text: str) -> list[QueryFrame]:
+    frames: list[QueryFrame] = []
     for pattern, innermost_last in _FRAMES:
         matches = list(pattern.finditer(text))
         for depth, match in enumerate((matches[::-1] if innermost_last else matches)[:_MAX_FRAMES]):
             function = match["name"].rpartition(".")[2] if match["name"] else None
-            frames.append(Frame(match["path"].replace("\\", "/"), function, depth))
+            frames.append(QueryFrame(match["path"].replace("\\", "/"), function, depth))
     return frames

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.retrieval.findings import Finding
+from m1nd_runtime.retrieval.findings import RankedSpan
 from m1nd_runtime.retrieval.ranking import Ranking
 
 _RIVALRY = 0.4
@@ -22,7 +22,7 @@ class TrustEnvelope:
     reasons: list[str] | None = None
 
 
-class Lessons(Protocol):
+class FeedbackSignals(Protocol):
     def pulls(self, snapshot: Snapshot, topic: Mapping[str, float]) -> Mapping[Node, float]:
         """From -1, for a node that was wrong for such a question, to 1."""
 
@@ -34,14 +34,14 @@ def topic_of(ranking: Ranking) -> dict[str, float]:
     return {term: weight * ranking.lexicon.rarity[term] for term, weight in ranking.query.terms.items()}
 
 
-def lead_of(findings: Sequence[Finding]) -> float:
+def lead_of(findings: Sequence[RankedSpan]) -> float:
     """How far the first file is ahead of the next, from 0 to 1."""
     first = findings[0]
     rival = next((each.score for each in findings if each.node.path != first.node.path), 0.0)
     return round(first.score - rival, 4)
 
 
-def apply_pulls(findings: Sequence[Finding], pulls: Mapping[Node, float]) -> list[Finding]:
+def apply_pulls(findings: Sequence[RankedSpan], pulls: Mapping[Node, float]) -> list[RankedSpan]:
     """Best first. A pull on a file is one on its best finding, or, if it repels, on all of them."""
     found = list(findings)
     of_files = {node.file_id: pull for node, pull in pulls.items() if node.is_file}
@@ -50,7 +50,7 @@ def apply_pulls(findings: Sequence[Finding], pulls: Mapping[Node, float]) -> lis
             each.node.file_id == node.file_id if node.is_file else each.node == node for each in found
         )
         if pull > 0 and not is_there:
-            found.append(Finding(node, node.line_start, node.line_end, 0.0, "", {}))
+            found.append(RankedSpan(node, node.line_start, node.line_end, 0.0, "", {}))
     giving_way = 1 - _RIVALRY * max([0.0, *pulls.values()])
     seen: set[int] = set()
     moved = []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.words import parts_of, terms_of
-from m1nd_runtime.retrieval.frames import Frame, find_frames
+from m1nd_runtime.retrieval.frames import QueryFrame, find_frames
 from m1nd_runtime.retrieval.intent import asked_roles
 from m1nd_runtime.retrieval.vocabulary import COMPLAINT_WORDS, QUESTION_WORDS
 
@@ -60,7 +60,7 @@ class Query:
     """The terms of each line in order, for finding quoted text."""
     names: list[Name]
     paths: list[str]
-    frames: list[Frame]
+    frames: list[QueryFrame]
     roles: dict[Role, float]
     """The kinds of file that the query asks for, with how plainly it does (0 to 1)."""
 

@@ -15,10 +15,10 @@ from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
 from m1nd_runtime.limits import LINE_CHARS
 from m1nd_runtime.retrieval.patterns import LinePattern
 from m1nd_runtime.retrieval.ranking import STANDING
-from m1nd_runtime.retrieval.seek import ECHO_CHARS, Question, seek, why_no_rows
+from m1nd_runtime.retrieval.seek import ECHO_CHARS, SeekRequest, seek, why_no_rows
 from m1nd_runtime.wire import INLINE, clip
 from m1nd_runtime.workspace.set_aside import SEARCHABLE, Skip
-from m1nd_runtime.workspace.sieve import Sieve
+from m1nd_runtime.workspace.sieve import TextPrefilter
 from m1nd_runtime.workspace.text import split_lines
 
 _LINES_PLACED = 20
@@ -42,7 +42,7 @@ class TextQuery:
 
 
 @dataclass(frozen=True)
-class Match:
+class LineMatch:
     file_path: str
     line_number: int
     matched_line: str
@@ -58,7 +58,7 @@ class Match:
 
 @dataclass(frozen=True)
 class SearchResult:
-    results: list[Match]
+    results: list[LineMatch]
     total_matches: int
     match_count: int | None
     files_matched: int | None
@@ -81,7 +81,7 @@ class _Found:
 
 
 def search(
-    snapshot: Snapshot, query: TextQuery, window: Window, sieve: Sieve, *, verbose: bool = False
+    snapshot: Snapshot, query: TextQuery, window: Window, sieve: TextPrefilter, *, verbose: bool = False
 ) -> SearchResult:
     if query.mode == "semantic":
         return _by_meaning(snapshot, query, window)
@@ -140,7 +140,7 @@ def _rewritten(snapshot: Snapshot) -> set[str]:
 
 
 def _scan(
-    snapshot: Snapshot, query: TextQuery, paths: list[str], sieve: Sieve
+    snapshot: Snapshot, query: TextQuery, paths: list[str], sieve: TextPrefilter
 ) -> tuple[list[_Found], list[str]]:
     """The files that match, and those that could not be read."""
     pattern = LinePattern(
@@ -182,7 +182,7 @@ def _matching_lines(pattern: LinePattern, content: str, path: str, *, invert: bo
 
 def _line_rows(
     snapshot: Snapshot, found: list[_Found], skip: int, context: int, verbose: bool
-) -> Generator[Match, None, None]:
+) -> Generator[LineMatch, None, None]:
     for each in found:
         shown, skip = each.lines[skip:], max(0, skip - len(each.lines))
         lines = split_lines(snapshot.text(each.path) or "") if shown else []
@@ -190,7 +190,7 @@ def _line_rows(
         for index, column in shown:
             node = innermost(nodes, index + 1) if nodes else None
             before, after = lines[max(0, index - context) : index], lines[index + 1 : index + 1 + context]
-            yield Match(
+            yield LineMatch(
                 each.path,
                 index + 1,
                 _around("".join(lines[index : index + 1]), column),
@@ -202,14 +202,14 @@ def _line_rows(
             )
 
 
-def _file_row(snapshot: Snapshot, found: _Found) -> Match:
+def _file_row(snapshot: Snapshot, found: _Found) -> LineMatch:
     path, defined = found.path, found.defined
     nodes = _nodes_of(snapshot, path)
     holders = [innermost(nodes, index + 1) for index, _ in found.lines[:_LINES_PLACED]] if nodes else []
     index, column = (defined[0].line_start - 1, 0) if defined else found.lines[0]
     spans = [node.span for node in dict.fromkeys([*defined, *holders]) if not node.is_file][:3]
     count = f"{len(found.lines)} matching line{'' if len(found.lines) == 1 else 's'}"
-    return Match(
+    return LineMatch(
         path,
         index + 1,
         _around("".join(split_lines(snapshot.text(path) or "")[index : index + 1]), column),
@@ -231,11 +231,11 @@ def _around(line: str, column: int) -> str:
 def _by_meaning(snapshot: Snapshot, query: TextQuery, window: Window) -> SearchResult:
     found = seek(
         snapshot,
-        Question(query.text, query.scope, by_file=query.by_file, file_pattern=query.filename_pattern),
+        SeekRequest(query.text, query.scope, by_file=query.by_file, file_pattern=query.filename_pattern),
         window,
     )
     rows = [
-        Match(
+        LineMatch(
             hit.file_path,
             hit.line_start,
             hit.excerpt or "",

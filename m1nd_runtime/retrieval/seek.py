@@ -10,8 +10,8 @@ from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.facts import Relation
 from m1nd_runtime.limits import LINE_CHARS
-from m1nd_runtime.retrieval.findings import Finding, group_by_file, list_findings
-from m1nd_runtime.retrieval.lessons import Lessons, TrustEnvelope, apply_pulls, lead_of, topic_of
+from m1nd_runtime.retrieval.findings import RankedSpan, group_by_file, list_findings
+from m1nd_runtime.retrieval.lessons import FeedbackSignals, TrustEnvelope, apply_pulls, lead_of, topic_of
 from m1nd_runtime.retrieval.presence import Presence, judge_presence, judge_subject
 from m1nd_runtime.retrieval.query import parse_query
 from m1nd_runtime.retrieval.ranking import WEIGHTS, Ranking
@@ -29,7 +29,7 @@ _CONNECTIONS = 5
 
 
 @dataclass(frozen=True)
-class Question:
+class SeekRequest:
     text: str
     scope: str | None = None
     node_types: tuple[str, ...] = ()
@@ -39,10 +39,10 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Answer:
+class RankedMatches:
     ranking: Ranking
     presence: Presence
-    findings: list[Finding]
+    findings: list[RankedSpan]
     why_empty: str | None
     lead: float | None = None
     """Of the first file over the next, if the ranking is the kind that feedback calibrates."""
@@ -50,7 +50,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Connection:
+class RelatedNode:
     node_id: str
     label: str
     relation: str
@@ -69,7 +69,7 @@ class Hit:
     excerpt: str | None = None
     intent_summary: str | None = None
     symbols: list[SymbolSpan] | None = None
-    connections: list[Connection] | None = None
+    connections: list[RelatedNode] | None = None
     score_breakdown: dict[str, float] | None = None
 
 
@@ -109,7 +109,9 @@ class FocusResult:
     embeddings_used: bool = False
 
 
-def answer(snapshot: Snapshot, question: Question, lessons: Lessons | None = None) -> Answer:
+def answer(
+    snapshot: Snapshot, question: SeekRequest, lessons: FeedbackSignals | None = None
+) -> RankedMatches:
     in_scope = scope_filter(snapshot, question.scope, question.file_pattern)
     ranking = Ranking(snapshot, parse_query(question.text), in_scope=in_scope)
     subject = subject_of(question.text)
@@ -132,7 +134,7 @@ def answer(snapshot: Snapshot, question: Question, lessons: Lessons | None = Non
         if plain and (plain[0].node.path in doubted or found[0].node.path != plain[0].node.path):
             lead = None
     if not is_present and not found:
-        return Answer(ranking, presence, [], _why_absent(ranking, presence, question))
+        return RankedMatches(ranking, presence, [], _why_absent(ranking, presence, question))
     if question.by_file:
         found = group_by_file(found)
     findings = [finding for finding in found if finding.score >= question.min_score]
@@ -141,16 +143,16 @@ def answer(snapshot: Snapshot, question: Question, lessons: Lessons | None = Non
         why_empty = f"The topic is here, but in no node of type {' or '.join(question.node_types)}."
     elif not findings:
         why_empty = f"The best match scores {found[0].score:.2f}, below min_score."
-    return Answer(ranking, presence, findings, why_empty, lead, pulls)
+    return RankedMatches(ranking, presence, findings, why_empty, lead, pulls)
 
 
 def seek(
     snapshot: Snapshot,
-    question: Question,
+    question: SeekRequest,
     window: Window,
     *,
     verbose: bool = False,
-    lessons: Lessons | None = None,
+    lessons: FeedbackSignals | None = None,
 ) -> SeekResult:
     found = answer(snapshot, question, lessons)
     total = len(found.findings)
@@ -178,11 +180,11 @@ def seek(
 
 def focus(
     snapshot: Snapshot,
-    question: Question,
+    question: SeekRequest,
     window: Window,
     *,
     verbose: bool = False,
-    lessons: Lessons | None = None,
+    lessons: FeedbackSignals | None = None,
 ) -> FocusResult:
     found = seek(snapshot, question, window, verbose=verbose, lessons=lessons)
     left_out = max(0, found.relevance_clearing_total - window.offset - len(found.results))
@@ -208,14 +210,14 @@ def why_no_rows(total: int, window: Window) -> str:
     return f"Not one of {total} results fits the budget. Raise it."
 
 
-def spans_of(finding: Finding) -> list[SymbolSpan]:
+def spans_of(finding: RankedSpan) -> list[SymbolSpan]:
     return [
         SymbolSpan(each.node.label, each.node.type, each.line_start, each.line_end)
         for each in (finding, *finding.companions)
     ]
 
 
-def _envelope(found: Answer, lessons: Lessons | None) -> TrustEnvelope:
+def _envelope(found: RankedMatches, lessons: FeedbackSignals | None) -> TrustEnvelope:
     if not found.findings:
         return TrustEnvelope("abstain")
     if lessons is None:
@@ -226,7 +228,9 @@ def _envelope(found: Answer, lessons: Lessons | None) -> TrustEnvelope:
     return lessons.envelope(found.lead)
 
 
-def _hits(found: Answer, findings: list[Finding], question: Question, verbose: bool) -> Iterator[Hit]:
+def _hits(
+    found: RankedMatches, findings: list[RankedSpan], question: SeekRequest, verbose: bool
+) -> Iterator[Hit]:
     snapshot = found.ranking.snapshot
     for finding in findings:
         node = finding.node
@@ -248,7 +252,7 @@ def _hits(found: Answer, findings: list[Finding], question: Question, verbose: b
         )
 
 
-def _best_line(ranking: Ranking, finding: Finding) -> str | None:
+def _best_line(ranking: Ranking, finding: RankedSpan) -> str | None:
     weights = ranking.lexicon.weights
     lines = split_lines(ranking.snapshot.text(finding.node.path) or "")[
         finding.line_start - 1 : finding.line_end
@@ -261,17 +265,17 @@ def _best_line(ranking: Ranking, finding: Finding) -> str | None:
     return clip(best, LINE_CHARS // 2) or None
 
 
-def _connections(snapshot: Snapshot, finding: Finding) -> list[Connection]:
+def _connections(snapshot: Snapshot, finding: RankedSpan) -> list[RelatedNode]:
     relations = {
         edge.target: edge.relation
         for edge in snapshot.edges_from([finding.node.id])
         if edge.relation != Relation.CONTAINS
     }
     targets = list(snapshot.nodes(relations).values())[:_CONNECTIONS]
-    return [Connection(node.node_id, node.label, relations[node.id]) for node in targets]
+    return [RelatedNode(node.node_id, node.label, relations[node.id]) for node in targets]
 
 
-def _why_absent(ranking: Ranking, presence: Presence, question: Question) -> str:
+def _why_absent(ranking: Ranking, presence: Presence, question: SeekRequest) -> str:
     snapshot = ranking.snapshot
     root = snapshot.workspace.root
     place = f"{question.scope} of {root}" if question.scope else str(root)

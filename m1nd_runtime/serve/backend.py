@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound, RefusedRoot, WrongWorkspace
 from m1nd_runtime.index.report import Progress
 from m1nd_runtime.wire import to_json
-from m1nd_runtime.workspace.discovery import Binding
+from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
 OnProgress = Callable[[Progress], Awaitable[None]]
 
@@ -30,7 +30,7 @@ class Peer:
 
     id: str
     transport: str
-    binding: Binding | None = None
+    binding: WorkspaceChoice | None = None
     """Where it works, if it has said so."""
     is_bridge: bool = False
     name: str | None = None

@@ -33,7 +33,7 @@ from m1nd_runtime.serve.settings import Settings
 from m1nd_runtime.serve.socket_users import is_loopback, is_own_listener
 from m1nd_runtime.tools.calling import unwrap
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.discovery import Binding
+from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
 _RESTART_SECONDS = 10.0
 _NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, M1ndError)
@@ -97,7 +97,7 @@ class Bridge:
         self,
         method: str,
         params: Mapping[str, object],
-        binding: Binding,
+        binding: WorkspaceChoice,
         on_progress: OnProgress | None,
         *,
         may_repeat: bool,
@@ -130,7 +130,11 @@ class Bridge:
             await asyncio.sleep(0.25)
 
     async def _exchange(
-        self, method: str, params: Mapping[str, object], binding: Binding, on_progress: OnProgress | None
+        self,
+        method: str,
+        params: Mapping[str, object],
+        binding: WorkspaceChoice,
+        on_progress: OnProgress | None,
     ) -> dict[str, Any]:
         meta: dict[str, object] = {
             types.PROTOCOL_VERSION_META_KEY: LATEST_MODERN_VERSION,

@@ -19,7 +19,7 @@ from m1nd_runtime.serve.instances import find_owner
 from m1nd_runtime.serve.settings import Settings
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.discovery import Binding
+from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
 Call = Callable[[str, Mapping[str, object]], dict[str, Any]]
 
@@ -76,7 +76,7 @@ def owner_tools(workspace: Workspace, runtime_dir: str | None) -> Iterator[Call]
     from m1nd_runtime.serve.bridge import Bridge
 
     settings = Settings(
-        Binding(workspace, "argument"), api_key=os.environ.get("M1ND_API_KEY", "").strip() or None
+        WorkspaceChoice(workspace, "argument"), api_key=os.environ.get("M1ND_API_KEY", "").strip() or None
     )
     bridge = Bridge(settings, lambda: os.environ.get("M1ND_ATTACH_URL") or find_owner(workspace, runtime_dir))
     with start_blocking_portal() as portal:

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import NotFound
-from m1nd_runtime.index.report import Changes, Progress
+from m1nd_runtime.index.report import IndexChanges, Progress
 from m1nd_runtime.serve.settings import Settings
 from m1nd_runtime.workspace.binding import Workspace
 
@@ -37,7 +37,7 @@ def defer() -> None:
 
 
 @dataclass
-class Job:
+class LaneJob:
     progress: Progress | None = None
     is_cancelled: bool = False
     must_finish: bool = False
@@ -54,8 +54,8 @@ class Job:
 
 @dataclass
 class Build:
-    job: Job = field(default_factory=lambda: Job(Progress("Listing files", 0, 0)))
-    done: "Future[tuple[Changes, list[str]]]" = field(default_factory=Future)
+    job: LaneJob = field(default_factory=lambda: LaneJob(Progress("Listing files", 0, 0)))
+    done: "Future[tuple[IndexChanges, list[str]]]" = field(default_factory=Future)
     """Its result is what it changed, and the notices that it gave."""
     wanted_by: int = 0
 
@@ -68,12 +68,12 @@ class Lane:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="m1nd-lane")
         self._runtime: Runtime | None = None
         self._identity: object = None
-        self._job = Job()
+        self._job = LaneJob()
         self._idle_timer: asyncio.TimerHandle | None = None
         self._calls = 0
         self._finished = 0
 
-    def run(self, job: Job, work: Callable[[Runtime], T]) -> "asyncio.Future[T]":
+    def run(self, job: LaneJob, work: Callable[[Runtime], T]) -> "asyncio.Future[T]":
         """Calls take turns. Cancelling the future drops one that has not had its turn."""
 
         def take_turn() -> T:

@@ -95,7 +95,7 @@ async def _readable(descriptor: int) -> None:
 
 async def _tick(service: "Service", workspace: Workspace) -> None:
     from m1nd_runtime.compose.caller import Caller
-    from m1nd_runtime.serve.lane import Job, LongUpdateAhead, defer
+    from m1nd_runtime.serve.lane import LaneJob, LongUpdateAhead, defer
 
     may_defer = True
 
@@ -109,12 +109,12 @@ async def _tick(service: "Service", workspace: Workspace) -> None:
     lane = service.lane(workspace)
     try:
         try:
-            done = await lane.run(Job(), work)
+            done = await lane.run(LaneJob(), work)
         except LongUpdateAhead:
             # Meanwhile calls get their progress, or "indexing", as they would without a daemon.
             await asyncio.wait([asyncio.wrap_future(lane.start_build().done)])
             may_defer = False
-            done = await lane.run(Job(), work)
+            done = await lane.run(LaneJob(), work)
     except M1ndError as error:
         logging.warning("The daemon of %s could not tick: %s", workspace.root, error)
         service.events.publish("error", message=str(error))

@@ -19,7 +19,7 @@ from m1nd_runtime.index.report import Progress
 from m1nd_runtime.serve.backend import ERROR_CODES, Backend, Peer, sendable
 from m1nd_runtime.tools.registry import find_tool
 from m1nd_runtime.version import __version__
-from m1nd_runtime.workspace.discovery import Binding, with_client_roots
+from m1nd_runtime.workspace.discovery import WorkspaceChoice, with_client_roots
 from m1nd_runtime.workspace.worktrees import worktree_roots
 
 Context = ServerRequestContext[Any, Any]
@@ -90,7 +90,7 @@ class Roots:
     Before revision 2026-07-28 a client says when they change. Since then it does not, so each call asks.
     """
 
-    def __init__(self, binding: Binding) -> None:
+    def __init__(self, binding: WorkspaceChoice) -> None:
         self._binding = binding
         self._are_known = False
         self._folders: list[Path] = []

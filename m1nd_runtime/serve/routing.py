@@ -10,15 +10,15 @@ from m1nd_runtime.errors import NotFound, WrongWorkspace
 from m1nd_runtime.serve.backend import Peer
 from m1nd_runtime.tools import Tool
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.discovery import Binding
+from m1nd_runtime.workspace.discovery import WorkspaceChoice
 from m1nd_runtime.workspace.worktrees import worktree_for
 
 _REMEMBERED = 256
 
 
 @dataclass(frozen=True)
-class Route:
-    binding: Binding
+class CallRoute:
+    binding: WorkspaceChoice
     elsewhere: Path | None = None
     notices: tuple[str, ...] = ()
     root: str | None = None
@@ -26,30 +26,30 @@ class Route:
 
 
 class Router:
-    def __init__(self, binding: Binding) -> None:
+    def __init__(self, binding: WorkspaceChoice) -> None:
         self._binding = binding
         self._worktrees: dict[tuple[Workspace, str], tuple[Workspace, object]] = {}
 
-    def route(self, peer: Peer, tool: Tool, accepted: Mapping[str, object]) -> Route:
+    def route(self, peer: Peer, tool: Tool, accepted: Mapping[str, object]) -> CallRoute:
         own = peer.binding if peer.binding and not peer.is_bridge else self._binding
         root = str(accepted.get("root") or "")
         if own.workspace.refusal:
             # Some hosts start servers in the home folder. The first project that is named binds the client.
             named = os.path.expanduser(root or str(accepted.get("path", "") if tool.name == "ingest" else ""))
             if os.path.isabs(named):
-                own = peer.binding = Binding(Workspace.at(named), "argument")
-            return Route(own)
+                own = peer.binding = WorkspaceChoice(Workspace.at(named), "argument")
+            return CallRoute(own)
         if root:
             with suppress(NotFound, WrongWorkspace):
                 if (workspace := self._worktree(own.workspace, root)) != own.workspace:
-                    return Route(Binding(workspace, "argument"), root=str(workspace.root))
+                    return CallRoute(WorkspaceChoice(workspace, "argument"), root=str(workspace.root))
             # The call itself tells a federated repository from a mistake.
-            return Route(own)
+            return CallRoute(own)
         if peer.is_bridge and peer.binding and not peer.binding.workspace.refusal:
             return self._route_bridge(peer.binding)
-        return Route(own, notices=() if tool.any_binding else own.passed_over)
+        return CallRoute(own, notices=() if tool.any_binding else own.passed_over)
 
-    def _route_bridge(self, theirs: Binding) -> Route:
+    def _route_bridge(self, theirs: WorkspaceChoice) -> CallRoute:
         bound, folder = self._binding.workspace, theirs.workspace.root
         try:
             workspace = self._worktree(bound, str(folder))
@@ -57,9 +57,9 @@ class Router:
             if theirs.is_guess and not theirs.workspace.checkout:
                 # A plain folder that a host happened to start in says little about which project is meant.
                 told = f"This answer is about the owner's workspace {bound.root}, not your folder {folder}."
-                return Route(self._binding, notices=(told,))
-            return Route(self._binding, elsewhere=folder)
-        return Route(self._binding if workspace == bound else replace(theirs, workspace=workspace))
+                return CallRoute(self._binding, notices=(told,))
+            return CallRoute(self._binding, elsewhere=folder)
+        return CallRoute(self._binding if workspace == bound else replace(theirs, workspace=workspace))
 
     def _worktree(self, bound: Workspace, given: str) -> Workspace:
         """Remembered, because finding out starts git."""

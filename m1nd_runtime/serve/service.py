@@ -15,7 +15,7 @@ from m1nd_runtime.index.report import Progress
 from m1nd_runtime.serve.backend import Answer, OnProgress, Peer, failure, sendable
 from m1nd_runtime.serve.events import Events
 from m1nd_runtime.serve.listing import tool_list
-from m1nd_runtime.serve.routing import Route, Router
+from m1nd_runtime.serve.routing import CallRoute, Router
 from m1nd_runtime.serve.settings import Settings
 from m1nd_runtime.tools import Tool, call_tool
 from m1nd_runtime.tools.calling import unwrap
@@ -26,7 +26,7 @@ from m1nd_runtime.workspace.installation import ensure_unchanged
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.serve.lane import Build, Job, Lane
+    from m1nd_runtime.serve.lane import Build, Lane, LaneJob
 
 T = TypeVar("T")
 
@@ -117,7 +117,7 @@ class Service:
 
     async def run(self, work: Callable[["Runtime"], T]) -> T:
         """For an HTTP route: run `work` on the bound workspace's runtime, in its turn among the tools."""
-        from m1nd_runtime.serve.lane import Job
+        from m1nd_runtime.serve.lane import LaneJob
 
         def in_turn(runtime: "Runtime") -> T:
             runtime.caller, runtime.before_long_update = Caller(self.settings.binding.source), None
@@ -128,7 +128,7 @@ class Service:
                 for notice in dict.fromkeys(runtime.take_notices()):
                     runtime.notify(notice)
 
-        return await self._in_lane(self.lane(self.settings.binding.workspace), Job(), in_turn, None)
+        return await self._in_lane(self.lane(self.settings.binding.workspace), LaneJob(), in_turn, None)
 
     async def refresh(self) -> None:
         """Take in the edits of the bound workspace, so that listeners hear of them without a call."""
@@ -160,15 +160,15 @@ class Service:
     async def _answer(
         self,
         peer: Peer,
-        route: Route,
+        route: CallRoute,
         tool: Tool,
         arguments: Mapping[str, object],
         writes: bool,
         on_progress: OnProgress | None,
     ) -> Answer:
-        from m1nd_runtime.serve.lane import Job, LongUpdateAhead, defer
+        from m1nd_runtime.serve.lane import LaneJob, LongUpdateAhead, defer
 
-        lane, job = self.lane(route.binding.workspace), Job()
+        lane, job = self.lane(route.binding.workspace), LaneJob()
         tier = self.settings.tier.name.lower()
         facts = ServerFacts(
             peer.transport, tier, self.started_at, self.queries_processed, self.active_sessions()
@@ -216,7 +216,7 @@ class Service:
         return await self._in_lane(lane, job, work, on_progress)
 
     async def _in_lane(
-        self, lane: "Lane", job: "Job", work: Callable[["Runtime"], T], on_progress: OnProgress | None
+        self, lane: "Lane", job: "LaneJob", work: Callable[["Runtime"], T], on_progress: OnProgress | None
     ) -> T:
         def observed(runtime: "Runtime") -> tuple[T, dict[str, int] | None]:
             return work(runtime), runtime.last_graph
@@ -280,7 +280,7 @@ def _failure(what: str, error: Exception) -> Answer:
 
 
 async def _follow(
-    future: "asyncio.Future[Any]", job: "Job", timeout: float | None, on_progress: OnProgress | None
+    future: "asyncio.Future[Any]", job: "LaneJob", timeout: float | None, on_progress: OnProgress | None
 ) -> None:
     """Wait until the future is done or the time is up, passing the job's progress on."""
     deadline = None if timeout is None else time.monotonic() + timeout

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from m1nd_runtime.tools.registry import Tier
-from m1nd_runtime.workspace.discovery import Binding
+from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
 MAX_MESSAGE_BYTES = 8 * 1024 * 1024
 INDEX_WAIT_SECONDS = 45.0
@@ -15,7 +15,7 @@ REQUESTS_PER_MINUTE = 300
 
 @dataclass(frozen=True)
 class Settings:
-    binding: Binding
+    binding: WorkspaceChoice
     tier: Tier = Tier.ESSENTIAL
     runtime_dir: str | None = None
     registry_dir: str | None = None

@@ -8,8 +8,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 
 from m1nd_runtime.serve.backend import Backend, Peer
-from m1nd_runtime.serve.stream import Connection
-from m1nd_runtime.workspace.discovery import Binding
+from m1nd_runtime.serve.stream import StreamConnection
+from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
 _PARENT_CHECK_SECONDS = 2.0
 
@@ -29,7 +29,7 @@ def claim_stdio() -> tuple[int, int]:
     return wire
 
 
-async def serve_stdio(backend: Backend, binding: Binding, wire: tuple[int, int]) -> None:
+async def serve_stdio(backend: Backend, binding: WorkspaceChoice, wire: tuple[int, int]) -> None:
     loop = asyncio.get_running_loop()
     chunks: asyncio.Queue[bytes] = asyncio.Queue(16)
     writer = ThreadPoolExecutor(1, thread_name_prefix="m1nd-stdout")
@@ -50,7 +50,7 @@ async def serve_stdio(backend: Backend, binding: Binding, wire: tuple[int, int])
             data = data[os.write(wire[1], data) :]
 
     threading.Thread(target=read, name="m1nd-stdin", daemon=True).start()
-    connection = Connection(chunks.get, lambda data: loop.run_in_executor(writer, write, data))
+    connection = StreamConnection(chunks.get, lambda data: loop.run_in_executor(writer, write, data))
     await connection.serve(backend, Peer("stdio", "stdio"), binding)
 
 

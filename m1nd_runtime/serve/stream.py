@@ -18,7 +18,7 @@ from m1nd_runtime.serve.backend import Backend, Peer
 from m1nd_runtime.serve.framing import Framing
 from m1nd_runtime.serve.protocol import Roots, mcp_server
 from m1nd_runtime.serve.settings import MAX_MESSAGE_BYTES
-from m1nd_runtime.workspace.discovery import Binding
+from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
 _LAST_CALLS_SECONDS = 3.0
 """How long calls that are under way may go on after the input has ended, as it does at once in a pipeline."""
@@ -31,7 +31,7 @@ class _Unreadable(Exception):
         self.reply = {"jsonrpc": "2.0", "id": request_id if is_id else None, "error": error}
 
 
-class Connection:
+class StreamConnection:
     def __init__(
         self, receive: Callable[[], Awaitable[bytes]], send: Callable[[bytes], Awaitable[None]]
     ) -> None:
@@ -42,7 +42,7 @@ class Connection:
         self._unanswered: set[object] = set()
         self._answered = asyncio.Event()
 
-    async def serve(self, backend: Backend, peer: Peer, binding: Binding) -> None:
+    async def serve(self, backend: Backend, peer: Peer, binding: WorkspaceChoice) -> None:
         server = mcp_server(backend, lambda context: peer, Roots(binding))
         to_server, inbox = anyio.create_memory_object_stream[SessionMessage | Exception]()
         outbox, from_server = anyio.create_memory_object_stream[SessionMessage]()

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.serve.backend import Backend, Peer
-from m1nd_runtime.serve.stream import Connection
-from m1nd_runtime.workspace.discovery import Binding
+from m1nd_runtime.serve.stream import StreamConnection
+from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
 _ANOTHER = "Give another path to --socket."
 
@@ -48,7 +48,7 @@ def _clear_leftover(path: str) -> None:
     raise InvalidInput(f"The socket {path} is in use by another server.", f"Stop that one. Or: {_ANOTHER}")
 
 
-async def serve_socket(backend: Backend, binding: Binding, listener: socket.socket) -> None:
+async def serve_socket(backend: Backend, binding: WorkspaceChoice, listener: socket.socket) -> None:
     numbers = itertools.count(1)
     path = listener.getsockname()
 
@@ -63,7 +63,9 @@ async def serve_socket(backend: Backend, binding: Binding, listener: socket.sock
             await writer.drain()
 
         try:
-            await Connection(receive, send).serve(backend, Peer(f"socket-{next(numbers)}", "socket"), binding)
+            await StreamConnection(receive, send).serve(
+                backend, Peer(f"socket-{next(numbers)}", "socket"), binding
+            )
         finally:
             writer.close()
 

@@ -16,7 +16,7 @@ from m1nd_runtime.languages.facts import (
     NEXT,
     OPEN,
     UNKNOWN,
-    Bound,
+    BindingForm,
     Expression,
     Facts,
     Relation,
@@ -32,20 +32,20 @@ _SEPARATORS = re.compile(r"::|->|[/\\:]")
 _ALIASES_FOLLOWED = 3
 
 
-class Call(NamedTuple):
+class NamedCall(NamedTuple):
     line: int
     name: str
     """With dots, and with a name that was imported or assigned replaced by what it stands for."""
 
 
-def calls_in(snapshot: Snapshot, file: File) -> dict[str, list[Call]]:
+def calls_in(snapshot: Snapshot, file: File) -> dict[str, list[NamedCall]]:
     """In order, by the qualified name of the definition that makes them."""
     language = languages().get(file.language or "")
     facts = parse(language, snapshot.text(file.path) or "") if language else Facts()
     calls = defaultdict(set)
     for use in facts.uses:
         if use.relation == Relation.CALLS and (name := _dotted(facts, use.expression, use.scope)):
-            calls[symbol_of(use.user).qualified].add(Call(use.line, name))
+            calls[symbol_of(use.user).qualified].add(NamedCall(use.line, name))
     return {caller: sorted(made) for caller, made in calls.items()}
 
 
@@ -69,7 +69,11 @@ def _dotted(facts: Facts, expression: Expression, scope: str) -> str:
         while (scope, root) not in facts.bindings and scope:
             scope = parent_of(scope)
         bindings = facts.bindings.get((scope, root), ())
-        known = [each for each in bindings if each.how in (Bound.ALIAS, Bound.ASSIGNED) and each.expression]
+        known = [
+            each
+            for each in bindings
+            if each.how in (BindingForm.ALIAS, BindingForm.ASSIGNED) and each.expression
+        ]
         meant = bare(known[0].expression) if len(known) == 1 else (CALL,)
         # What a call returns has no name of its own, and the variable's says more.
         if any(step.startswith(("(", "<")) and step not in (MODULE, NAMESPACE) for step in meant):

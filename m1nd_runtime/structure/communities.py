@@ -63,7 +63,7 @@ class Community:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RefactorPlan:
     candidates: list[Community]
     filtering_reason: str | None
     granularity: str
@@ -82,7 +82,7 @@ def refactor_plan(
     window: Window,
     *,
     only: int | None = None,
-) -> Plan:
+) -> RefactorPlan:
     """With `only`, the reply's room goes to that one community."""
     files = [file for file in snapshot.files.values() if file.language in languages() and in_scope(file.path)]
     files = [file for file in files if file.role == Role.SOURCE] or files
@@ -108,7 +108,7 @@ def refactor_plan(
         f"The {len(group_of)} connected {granularity}s here form {len(groups)} communities, and none"
         f"{'' if only is None else f' with the id {only}'} of {least_size} or more can be split off."
     )
-    return Plan(
+    return RefactorPlan(
         rows,
         None if found else why_empty,
         granularity,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from m1nd_runtime.graph.references import Ambiguous, find_one, members_of
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.languages.facts import Kind
+from m1nd_runtime.languages.facts import SymbolKind
 
 
 def find_entries(snapshot: Snapshot, references: Sequence[str]) -> list[Node] | Ambiguous:
@@ -14,6 +14,6 @@ def find_entries(snapshot: Snapshot, references: Sequence[str]) -> list[Node] | 
         node = find_one(snapshot, reference, "entry_nodes")
         if isinstance(node, Ambiguous):
             return node
-        members = [] if node.kind == Kind.FUNCTION else members_of(snapshot, node)
-        entries |= dict.fromkeys([node, *(each for each in members if each.kind == Kind.FUNCTION)])
+        members = [] if node.kind == SymbolKind.FUNCTION else members_of(snapshot, node)
+        entries |= dict.fromkeys([node, *(each for each in members if each.kind == SymbolKind.FUNCTION)])
     return list(entries)

@@ -47,7 +47,7 @@ class Layers:
 
 
 @dataclass(frozen=True)
-class Member:
+class LayerMember:
     module: str
     file_count: int
     uses: int
@@ -56,9 +56,9 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Inspection:
+class LayerDetails:
     level: int
-    modules: list[Member]
+    modules: list[LayerMember]
     total_modules: int
     depends_on: list[Traffic] | None
     used_by: list[Traffic] | None
@@ -76,7 +76,7 @@ class DraftedManifest:
 
 
 @dataclass(frozen=True)
-class Draft:
+class DraftReply:
     manifest: DraftedManifest
     total_violations: int
     """What the code as it is would have against it."""
@@ -136,12 +136,14 @@ class Layering:
             cut=cut if with_violations else Cut(False),
         )
 
-    def inspect(self, level: int, window: Window, *, with_edges: bool) -> Inspection:
+    def inspect(self, level: int, window: Window, *, with_edges: bool) -> LayerDetails:
         if level >= len(self._layers):
             known = f"The levels are 0 to {len(self._layers) - 1}." if self._layers else "`layers` says why."
             raise NotFound(f"There is no layer {level}.", known)
         uses, used_by = (Counter(pair[end] for pair in self._traffic) for end in (0, 1))
-        members = [Member(name, self._sizes[name], uses[name], used_by[name]) for name in self._layers[level]]
+        members = [
+            LayerMember(name, self._sizes[name], uses[name], used_by[name]) for name in self._layers[level]
+        ]
         members.sort(key=lambda each: -each.used_by)
         rows, cut = page_of(members, window)
         traffic = [Traffic(*pair, count) for pair, count in sorted(self._traffic.items())]
@@ -152,7 +154,7 @@ class Layering:
             found = [each for each, user, used in ends if wanted(user, used)]
             return some(found, _EDGES_CHARS) if with_edges else None
 
-        return Inspection(
+        return LayerDetails(
             level=level,
             modules=rows,
             total_modules=len(members),
@@ -163,13 +165,13 @@ class Layering:
             cut=cut,
         )
 
-    def draft(self) -> Draft:
+    def draft(self) -> DraftReply:
         if not self._layers:
             raise NotFound(
                 "No module here depends on another, so there is nothing to draft.", "Widen the scope."
             )
         order: list[str | list[str]] = [names if len(names) > 1 else names[0] for names in self._layers]
-        return Draft(
+        return DraftReply(
             DraftedManifest(False, order, [], []),
             len(self._violations()),
             "Save it as xray.manifest.json and correct it. It only warns until a person ratifies it.",

@@ -33,14 +33,14 @@ class HotNode:
 
 
 @dataclass(frozen=True)
-class Unmapped:
+class UnmappedSpan:
     name: str
     spans: int
     reason: str
 
 
 @dataclass(frozen=True)
-class Overlay:
+class SpanOverlay:
     hot_nodes: list[HotNode]
     filtering_reason: str | None
     total_hot_nodes: int
@@ -50,7 +50,7 @@ class Overlay:
     spans_unmapped: int
     spans_malformed: int
     spans_of_other_services: int | None
-    unmapped: list[Unmapped]
+    unmapped: list[UnmappedSpan]
     malformed: list[Malformed]
     cut: Cut = field(metadata=INLINE)
     boosts_applied: None = no_value()
@@ -161,7 +161,7 @@ class _Mapper:
         return {node.node_id: node for node in self._snapshot.all_nodes()}
 
 
-def overlay(snapshot: Snapshot, spans: Spans, strategy: str, window: Window) -> Overlay:
+def overlay(snapshot: Snapshot, spans: Spans, strategy: str, window: Window) -> SpanOverlay:
     by_origin = defaultdict(list)
     for span in spans.good:
         by_origin[_origin(span)].append(span)
@@ -195,8 +195,8 @@ def overlay(snapshot: Snapshot, spans: Spans, strategy: str, window: Window) -> 
         for node in order[window.offset :]
     )
     hot, cut = fit(rows, len(order), window)
-    unmapped = [Unmapped(name, count, reason) for (name, reason), count in missed.most_common()]
-    return Overlay(
+    unmapped = [UnmappedSpan(name, count, reason) for (name, reason), count in missed.most_common()]
+    return SpanOverlay(
         hot_nodes=hot,
         filtering_reason=None if order else f"None of {len(spans.good)} usable spans maps to this code.",
         total_hot_nodes=len(order),

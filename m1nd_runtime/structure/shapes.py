@@ -32,7 +32,7 @@ _LOGIC = re.compile(
 )
 
 
-class Source(NamedTuple):
+class ShapeSource(NamedTuple):
     language: str
     text: str
     spans: list[tuple[int, int]]
@@ -49,7 +49,7 @@ class Shape(NamedTuple):
     """The distinct hashes of its runs of nodes, as an array."""
 
 
-def shapes_of(source: Source) -> list[Shape | None]:
+def shapes_of(source: ShapeSource) -> list[Shape | None]:
     """None for a function that is too trivial to be worth calling a clone."""
     parser, codes, logic = _grammar(source.language)
     content = source.text.encode()

@@ -8,12 +8,8 @@ from typing import NamedTuple
 from m1nd_runtime.graph.budget import Cut, Window, page_of, some
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.languages.facts import (
-    TYPE_KINDS,
-    Kind,
-    Relation,
-)
-from m1nd_runtime.structure.calls import Call, calls_in
+from m1nd_runtime.languages.facts import TYPE_KINDS, Relation, SymbolKind
+from m1nd_runtime.structure.calls import NamedCall, calls_in
 from m1nd_runtime.structure.sinks import is_validator, sinks_for
 from m1nd_runtime.wire import INLINE, no_value
 
@@ -92,7 +88,7 @@ class _Tracer:
 
     def __init__(self, snapshot: Snapshot, search: Search) -> None:
         self._snapshot, self._search = snapshot, search
-        self._calls: dict[str, dict[str, list[Call]]] = {}
+        self._calls: dict[str, dict[str, list[NamedCall]]] = {}
         self.flows: dict[tuple[str, int, str], Flow] = {}
         self.boundaries: dict[tuple[str | None, str], Boundary] = {}
         self.reached: set[int] = set()
@@ -127,9 +123,9 @@ class _Tracer:
             caller, target = callers[edge.source], known[edge.target]
             if edge.relation == Relation.CONTAINS:
                 is_constructor = target.name in _CONSTRUCTORS or target.name == caller.name
-                follows = caller.kind == Kind.FUNCTION or (caller.kind in TYPE_KINDS and is_constructor)
+                follows = caller.kind == SymbolKind.FUNCTION or (caller.kind in TYPE_KINDS and is_constructor)
             elif edge.relation == Relation.REFERENCES:
-                follows = target.kind == Kind.FUNCTION
+                follows = target.kind == SymbolKind.FUNCTION
             else:
                 follows = edge.relation in (Relation.CALLS, Relation.INHERITS)
             if follows:
@@ -166,13 +162,13 @@ class _Tracer:
             kind = sinks and sinks.kind_of(name)
             # The project's own `execute` is followed instead, unless the caller named it as a sink.
             if kind and (kind == "custom" or (line, name.rpartition(".")[2]) not in own):
-                self._note(step, Call(line, name), kind, validators(line, ""))
+                self._note(step, NamedCall(line, name), kind, validators(line, ""))
         return [
             _Step((*step.route, target), validators(line, target.name), step.has_tie or is_tie)
             for line, target, is_tie in callees
         ]
 
-    def _note(self, step: _Step, call: Call, kind: str, validators: tuple[str, ...]) -> None:
+    def _note(self, step: _Step, call: NamedCall, kind: str, validators: tuple[str, ...]) -> None:
         node = step.route[-1]
         known = self.flows.get((node.path, *call))
         if known is None or (known.validators and not validators):
@@ -188,7 +184,7 @@ class _Tracer:
                 rests_on_a_tie=step.has_tie or None,
             )
 
-    def _calls_in(self, node: Node) -> list[Call]:
+    def _calls_in(self, node: Node) -> list[NamedCall]:
         if node.path not in self._calls:
             self._calls[node.path] = calls_in(self._snapshot, self._snapshot.files[node.file_id])
         return self._calls[node.path].get(node.qualified, [])

@@ -17,7 +17,7 @@ from m1nd_runtime.index.pool import Pool, usable_cores
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages
-from m1nd_runtime.structure.shapes import Shape, Source, shapes_of
+from m1nd_runtime.structure.shapes import Shape, ShapeSource, shapes_of
 from m1nd_runtime.wire import INLINE
 
 _FILES_FOR_WORKERS = 200
@@ -98,7 +98,7 @@ def _shapes(snapshot: Snapshot, nodes: list[Node]) -> Iterator[Shaped]:
     for node in nodes:
         by_file[node.file_id].append(node)
     sources = (
-        Source(
+        ShapeSource(
             snapshot.files[file_id].language or "",
             snapshot.text(snapshot.files[file_id].path) or "",
             [(node.line_start, node.line_end) for node in members],

@@ -25,7 +25,7 @@ _NO_MANIFEST = f"There is no {MANIFEST_NAME}, so there are no rules. `m1nd xray 
 
 
 @dataclass(frozen=True)
-class Gate:
+class GateResult:
     verdict: str
     reasons: list[str]
     node: str
@@ -62,7 +62,9 @@ class Conformance:
     verb: str = "xray_orient"
 
 
-def gate(snapshot: Snapshot, manifest: Manifest, reference: str, planned: Sequence[str]) -> Gate | Ambiguous:
+def gate(
+    snapshot: Snapshot, manifest: Manifest, reference: str, planned: Sequence[str]
+) -> GateResult | Ambiguous:
     path = snapshot.workspace.relative(reference)
     node_id, reasons, modules = node_id_of(path), [], modules_holding(snapshot.files_by_path)
     is_path = "/" in path or (code_title(extension_of(path)) and not nodes_called(snapshot, reference))
@@ -91,7 +93,7 @@ def gate(snapshot: Snapshot, manifest: Manifest, reference: str, planned: Sequen
         reasons.append("It is a test, which may use any module.")
     if unknown := [clip(name, 80) for name, target in targets.items() if target is None]:
         reasons.append(f"No module of this project or its rules, so not judged: {', '.join(unknown[:10])}.")
-    return Gate(
+    return GateResult(
         verdict=_verdict(manifest, bool(existing or wanted)),
         reasons=[*_summary(manifest, [*wanted, *existing]), *reasons, *_idle_rules(manifest, modules)],
         node=node_id,

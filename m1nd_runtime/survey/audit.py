@@ -11,7 +11,14 @@ from m1nd_runtime.languages.facts import Relation
 from m1nd_runtime.survey.centrality import central_symbols
 from m1nd_runtime.survey.coverage import gaps, skipped_counts
 from m1nd_runtime.survey.identity import describe
-from m1nd_runtime.survey.project_map import Identity, KeyFile, Layout, identity_of, key_files, layout_of
+from m1nd_runtime.survey.project_map import (
+    KeyFile,
+    ProjectIdentity,
+    ProjectLayout,
+    identity_of,
+    key_files,
+    layout_of,
+)
 from m1nd_runtime.wire import KEEP_NULL, no_value
 from m1nd_runtime.workspace import git
 
@@ -53,21 +60,21 @@ class GitState:
 
 
 @dataclass(frozen=True)
-class Coverage:
+class IndexCoverage:
     skipped: dict[str, int]
     gaps: list[str]
 
 
 @dataclass(frozen=True)
-class Report:
-    identity: Identity
-    topology: Layout
+class AuditReport:
+    identity: ProjectIdentity
+    topology: ProjectLayout
     key_files: list[KeyFile] | None
     inventory: Inventory
     structural_integrity: Integrity | None
     health_grades: dict[str, str] | None
     git_state: GitState | None = field(metadata=KEEP_NULL)
-    filesystem_verification: Coverage
+    filesystem_verification: IndexCoverage
     recommendations: list[str]
     scan_results: None = no_value()
     external_references: None = no_value()
@@ -89,7 +96,9 @@ class Report:
         return ". ".join(filter(None, sentences))
 
 
-def audit(snapshot: Snapshot, scope: str | None, *, measure: bool, include_git: bool, top_k: int) -> Report:
+def audit(
+    snapshot: Snapshot, scope: str | None, *, measure: bool, include_git: bool, top_k: int
+) -> AuditReport:
     in_scope = scope_filter(snapshot, scope)
     facts = describe(snapshot)
     central = central_symbols(snapshot)
@@ -97,7 +106,7 @@ def audit(snapshot: Snapshot, scope: str | None, *, measure: bool, include_git: 
     integrity = _integrity(snapshot) if measure else None
     root = snapshot.workspace.root
     has_git = include_git and snapshot.workspace.checkout is not None
-    return Report(
+    return AuditReport(
         identity=identity_of(snapshot, facts),
         topology=layout_of(snapshot, facts, central, in_scope),
         key_files=key_files(snapshot, facts, central, in_scope, top_k),
@@ -112,7 +121,7 @@ def audit(snapshot: Snapshot, scope: str | None, *, measure: bool, include_git: 
         structural_integrity=integrity,
         health_grades=_grades(integrity) if integrity else None,
         git_state=GitState(git.current_branch(root), git.head_commit(root)) if has_git else None,
-        filesystem_verification=Coverage(skipped_counts(snapshot), [*facts.problems, *gaps(snapshot)]),
+        filesystem_verification=IndexCoverage(skipped_counts(snapshot), [*facts.problems, *gaps(snapshot)]),
         recommendations=_recommendations(snapshot, integrity),
     )
 

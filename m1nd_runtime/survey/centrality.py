@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
-from m1nd_runtime.languages.facts import Kind
+from m1nd_runtime.languages.facts import SymbolKind
 
 _SUPPORT = re.compile(
     r"(?:^|[/_.-])(?:utils?|utilities|helpers?|compat|constants|exceptions|errors|types|typing|test|testing"
@@ -20,12 +20,12 @@ _SUPPORT = re.compile(
 )
 _SUPPORT_WEIGHT = 0.2
 _KIND_WEIGHTS = {
-    Kind.CLASS: 1.0,
-    Kind.STRUCT: 1.0,
-    Kind.TRAIT: 0.6,
-    Kind.FUNCTION: 0.8,
-    Kind.INTERFACE: 0.4,
-    Kind.MODULE: 0.4,
+    SymbolKind.CLASS: 1.0,
+    SymbolKind.STRUCT: 1.0,
+    SymbolKind.TRAIT: 0.6,
+    SymbolKind.FUNCTION: 0.8,
+    SymbolKind.INTERFACE: 0.4,
+    SymbolKind.MODULE: 0.4,
 }
 _OTHER_KINDS = 0.2
 _TEST_USER = 0.3
@@ -64,7 +64,7 @@ def central_symbols(snapshot: Snapshot) -> list[Central]:
         reach = 0.5 + in_source + _TEST_USER * (len(users[node]) - in_source)
         is_object = lines > node.line_end - node.line_start + 1
         weight = (reach * min(lines, _LONGEST_COUNTED)) ** 0.5 * math.log(2 + lines)
-        weight *= 1.0 if is_object else _KIND_WEIGHTS.get(Kind(node.kind), _OTHER_KINDS)
+        weight *= 1.0 if is_object else _KIND_WEIGHTS.get(SymbolKind(node.kind), _OTHER_KINDS)
         if is_support(node.path) or node.name.startswith("_") or node.name.endswith(("Error", "Exception")):
             weight *= _SUPPORT_WEIGHT
         found.append(Central(node, weight, len(users[node])))

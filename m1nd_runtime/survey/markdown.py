@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from m1nd_runtime.survey.audit import Report
+from m1nd_runtime.survey.audit import AuditReport
 
 _SPECIAL = re.compile(r"[\\`*\[\]<>|&]|(?<!\w)_|^[#+=~-]")
 
 
-def render_markdown(report: Report) -> list[str]:
+def render_markdown(report: AuditReport) -> list[str]:
     return list(_lines(report))
 
 
@@ -16,7 +16,7 @@ def _text(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def _lines(report: Report) -> Iterator[str]:
+def _lines(report: AuditReport) -> Iterator[str]:
     layout = report.topology
     yield f"# {_text(report.identity.name or '')}"
     if report.identity.description:

@@ -25,7 +25,7 @@ _COMMAND = 0.3
 
 
 @dataclass(frozen=True)
-class Identity:
+class ProjectIdentity:
     name: str | None
     description: str | None
     readme: str | None
@@ -47,7 +47,7 @@ class Landmark:
 
 
 @dataclass(frozen=True)
-class Package:
+class PackageSummary:
     path: str
     files: int
     lines: int
@@ -63,10 +63,10 @@ class Tests:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ProjectLayout:
     languages: list[LanguageShare]
     entry_points: list[EntryPoint]
-    packages: list[Package]
+    packages: list[PackageSummary]
     total_packages: int
     tests: Tests
 
@@ -78,20 +78,20 @@ class KeyFile:
     why: str
 
 
-def identity_of(snapshot: Snapshot, facts: ProjectFacts) -> Identity:
-    return Identity(facts.name, facts.description, readme_path(snapshot))
+def identity_of(snapshot: Snapshot, facts: ProjectFacts) -> ProjectIdentity:
+    return ProjectIdentity(facts.name, facts.description, readme_path(snapshot))
 
 
 def layout_of(
     snapshot: Snapshot, facts: ProjectFacts, central: list[Central], in_scope: Callable[[str], bool]
-) -> Layout:
+) -> ProjectLayout:
     files = [file for file in snapshot.files.values() if in_scope(file.path)]
     sources = [file for file in files if file.role == Role.SOURCE]
     groups = _split_into_packages(sources)
     tests = [file.path for file in files if file.role == Role.TEST and code_title(extension_of(file.path))]
     folders = Counter(_test_folder(path) for path in tests)
     entry_points = sorted(facts.entry_points, key=lambda entry: (entry.kind == "module", entry.kind))
-    return Layout(
+    return ProjectLayout(
         languages=_language_shares(sources or files),
         entry_points=entry_points[:_ENTRY_POINTS],
         packages=_main_packages(snapshot, groups, central),
@@ -204,7 +204,7 @@ def _split_into_packages(sources: list[File]) -> dict[str, list[File]]:
 
 def _main_packages(
     snapshot: Snapshot, groups: dict[str, list[File]], central: list[Central]
-) -> list[Package]:
+) -> list[PackageSummary]:
     home = {file.id: folder for folder, files in groups.items() for file in files}
     symbols: dict[str, list[Central]] = defaultdict(list)
     named: set[tuple[str, str]] = set()
@@ -220,7 +220,7 @@ def _main_packages(
     }
     main = sorted(groups, key=lambda folder: (-worth[folder], folder))[:_PACKAGES]
     total = sum(worth[folder] for folder in main) or 1.0
-    packages: list[Package] = []
+    packages: list[PackageSummary] = []
     for folder in main:
         if worth[folder] < 0.2 * _MINOR * worth[main[0]]:
             break
@@ -231,7 +231,7 @@ def _main_packages(
         shown = symbols[folder][: min(8, max(2, round(_SYMBOLS_IN_ALL * worth[folder] / total)))]
         landmarks = [Landmark(each.node.name, each.node.path, each.node.line_start) for each in shown]
         packages.append(
-            Package(folder.rstrip("/") or ".", len(groups[folder]), lines[folder], summary, landmarks)
+            PackageSummary(folder.rstrip("/") or ".", len(groups[folder]), lines[folder], summary, landmarks)
         )
     return packages
 

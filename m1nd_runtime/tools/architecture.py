@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.graph.references import Ambiguous
     from m1nd_runtime.index.snapshot import Snapshot
-    from m1nd_runtime.structure.layers import Draft, Inspection, Layering, Layers
-    from m1nd_runtime.structure.xray import Conformance, Gate
+    from m1nd_runtime.structure.layers import DraftReply, LayerDetails, Layering, Layers
+    from m1nd_runtime.structure.xray import Conformance, GateResult
 
 InlineManifest = Annotated[Mapping[str, object] | None, About("Rules to use in place of xray.manifest.json.")]
 ManifestPath = Annotated[str | None, About("Another manifest file in the workspace.")]
@@ -32,7 +32,7 @@ def xray_gate(
     manifest: InlineManifest = None,
     manifest_ratified: Ratified = False,
     manifest_path: ManifestPath = None,
-) -> "Gate | Ambiguous":
+) -> "GateResult | Ambiguous":
     """Before an edit: whether a file's imports, and those you plan, keep the rules in xray.manifest.json.
     The verdict is clear, caution, or blocked if a person has ratified the rules."""
     from m1nd_runtime.structure import xray
@@ -65,7 +65,7 @@ def xray_orient(
 
 
 @tool(tier=Tier.FULL, example={})
-def xray_draft(runtime: "Runtime", scope: Scope = None, max_layers: MaxLayers = 8) -> "Draft":
+def xray_draft(runtime: "Runtime", scope: Scope = None, max_layers: MaxLayers = 8) -> "DraftReply":
     """Propose an xray.manifest.json from the layers that the imports show, for a person to correct and
     ratify. It writes nothing."""
     return runtime.read(lambda snapshot: _layering(snapshot, scope, max_layers, True).draft())
@@ -108,7 +108,7 @@ def layer_inspect(
     include_edges: Annotated[bool, About("List the dependencies into and out of it.")] = True,
     top_k: TopK = 50,
     offset: Offset = 0,
-) -> "Inspection":
+) -> "LayerDetails":
     """One layer of `layers`: its modules, what they use, and what uses them."""
     from m1nd_runtime.graph.budget import Window
 

@@ -11,7 +11,7 @@ from m1nd_runtime.tools.registry import Tool, find_tool
 from m1nd_runtime.wire import INLINE
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.contract import Blocked, LongContract
+    from m1nd_runtime.compose.contract import BlockedDetails, LongContract
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.workspace.worktrees import Worktree
 
@@ -29,7 +29,7 @@ class Reply:
     result: object = field(metadata=INLINE)
     proof_state: str | None = None
     agent_runtime_contract: "Contract | LongContract | None" = None
-    blocked: "Blocked | None" = field(default=None, metadata=INLINE)
+    blocked: "BlockedDetails | None" = field(default=None, metadata=INLINE)
     worktree: "Worktree | None" = None
     """Which one answered, where the repository has several."""
     notices: list[str] | None = None

@@ -32,9 +32,9 @@ def surgical_context(
     """The source of a file or symbol with its callers, callees and tests, and the uses of its name that
     could not be resolved."""
     from m1nd_runtime.compose import context as joined
-    from m1nd_runtime.retrieval.context import Target
+    from m1nd_runtime.retrieval.context import ContextRequest
 
-    target = Target(file_path, symbol, radius, include_tests)
+    target = ContextRequest(file_path, symbol, radius, include_tests)
     return runtime.read(
         lambda snapshot: joined.surgical_context(snapshot, target, max_output_chars or REPLY_CHARS)
     )
@@ -57,7 +57,7 @@ def surgical_context_v2(
     from m1nd_runtime.retrieval import context as engine
     from m1nd_runtime.workspace.pinning import PROOF_GATE_VARIABLE, is_on
 
-    target = engine.Target(file_path, symbol, radius, include_tests)
+    target = engine.ContextRequest(file_path, symbol, radius, include_tests)
     chars = max_output_chars or REPLY_CHARS
     found = runtime.read(
         lambda snapshot: engine.surgical_context_v2(

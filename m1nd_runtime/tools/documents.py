@@ -7,8 +7,8 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.auto_ingest import Status
-    from m1nd_runtime.compose.documents import Bindings, DriftReply, Health, Resolved
+    from m1nd_runtime.compose.auto_ingest import AutoIngestStatus
+    from m1nd_runtime.compose.documents import Bindings, DriftReply, ProviderHealth, ResolvedDocument
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.graph.references import Ambiguous
 
@@ -23,7 +23,7 @@ def document_resolve(
     node_id: DocumentId = None,
     top_k: TopK = 100,
     offset: Offset = 0,
-) -> "Resolved":
+) -> "ResolvedDocument":
     """A document's format and sections, with their ids and lines. `view` shows those lines, also of a PDF
     or DOCX."""
     from m1nd_runtime.compose import documents
@@ -75,7 +75,7 @@ def document_drift(
 
 
 @tool(tier=Tier.FULL, example={})
-def document_provider_health(runtime: "Runtime", top_k: TopK = 30, offset: Offset = 0) -> "Health":
+def document_provider_health(runtime: "Runtime", top_k: TopK = 30, offset: Offset = 0) -> "ProviderHealth":
     """Which document formats can be read here, and the documents that were skipped, with the way out."""
     from m1nd_runtime.compose import documents
     from m1nd_runtime.graph.budget import Window
@@ -91,7 +91,7 @@ def auto_ingest_start(
         tuple[Literal["universal", "light"], ...],
         About("universal: documents. light: .light.md notes, which are taken into memory."),
     ] = (),
-) -> "Status":
+) -> "AutoIngestStatus":
     """Watch documents, so that `auto_ingest_tick` says which changed and what has drifted. They are indexed
     and current without this."""
     from m1nd_runtime.compose import auto_ingest
@@ -100,7 +100,7 @@ def auto_ingest_start(
 
 
 @tool(tier=Tier.FULL, example={})
-def auto_ingest_status(runtime: "Runtime") -> "Status":
+def auto_ingest_status(runtime: "Runtime") -> "AutoIngestStatus":
     """The watched documents, and those that changed since the last tick."""
     from m1nd_runtime.compose import auto_ingest
 
@@ -108,7 +108,7 @@ def auto_ingest_status(runtime: "Runtime") -> "Status":
 
 
 @tool(tier=Tier.FULL, example={}, writes=True)
-def auto_ingest_tick(runtime: "Runtime") -> "Status":
+def auto_ingest_tick(runtime: "Runtime") -> "AutoIngestStatus":
     """Report the watched documents that changed since the last tick, and the drift in all of them."""
     from m1nd_runtime.compose import auto_ingest
 
@@ -116,7 +116,7 @@ def auto_ingest_tick(runtime: "Runtime") -> "Status":
 
 
 @tool(tier=Tier.FULL, example={}, writes=True)
-def auto_ingest_stop(runtime: "Runtime") -> "Status":
+def auto_ingest_stop(runtime: "Runtime") -> "AutoIngestStatus":
     """Stop watching documents. They stay in the graph."""
     from m1nd_runtime.compose import auto_ingest
 

@@ -9,7 +9,7 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.compose.federation import Discovery, References
     from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.federation.summary import Summary
+    from m1nd_runtime.federation.summary import FederationSummary
 
 WithEdges = Annotated[bool, About("Resolve and count the uses between the repositories.")]
 
@@ -41,7 +41,7 @@ def federate(
     top_k: Annotated[int, About("Most edges to list.", 1, 10_000)] = 5,
     offset: Offset = 0,
     max_output_chars: MaxChars = None,
-) -> "Summary":
+) -> "FederationSummary":
     """Join other repositories to this one, so that `impact` follows imports between them. It is remembered,
     and each member stays fresh in its own index. Pass a member's name as `root` to ask any tool about it."""
     from m1nd_runtime.compose import federation as joined

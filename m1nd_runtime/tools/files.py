@@ -9,9 +9,9 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.retrieval.files import BatchResult, GlobResult, View
+    from m1nd_runtime.retrieval.files import BatchResult, FileView, GlobResult
     from m1nd_runtime.retrieval.search import SearchResult
-    from m1nd_runtime.workspace.sieve import Sieve
+    from m1nd_runtime.workspace.sieve import TextPrefilter
 
 
 @tool(tier=Tier.ESSENTIAL, rows="results", example={"query": "def total"}, without_effect=("auto_ingest",))
@@ -59,10 +59,10 @@ def search(
     return runtime.read(lambda snapshot: engine.search(snapshot, asked, window, sieve, verbose=verbose))
 
 
-def _sieve(runtime: "Runtime") -> "Sieve":
-    from m1nd_runtime.workspace.sieve import Sieve
+def _sieve(runtime: "Runtime") -> "TextPrefilter":
+    from m1nd_runtime.workspace.sieve import TextPrefilter
 
-    return Sieve(runtime.workspace.root)
+    return TextPrefilter(runtime.workspace.root)
 
 
 @tool(tier=Tier.FULL, rows="files", example={"pattern": "shop/**/*.py"})
@@ -95,7 +95,7 @@ def view(
     offset: Annotated[int, About("Lines to skip.", 0)] = 0,
     limit: Annotated[int | None, About("Most lines to return.", 1)] = None,
     max_output_chars: MaxChars = None,
-) -> "View":
+) -> "FileView":
     """Read a file with line numbers, whatever its encoding."""
     from m1nd_runtime.retrieval import files as engine
 

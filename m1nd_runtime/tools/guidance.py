@@ -51,7 +51,7 @@ _FILLER = frozenset(
 
 
 @dataclass(frozen=True)
-class Call:
+class ExampleCall:
     tool: str
     arguments: object
 
@@ -61,7 +61,7 @@ class Guidance:
     decision_type: str
     recommended_tools: list[str]
     required_inputs: list[str]
-    minimal_calls: list[Call]
+    minimal_calls: list[ExampleCall]
     why: str
 
 
@@ -127,7 +127,7 @@ def help(
             "No tool fits those words. `help` without arguments names them all.", False, None, [], None, None
         )
     required = [each.name for each in chosen[0].parameters.values() if each.is_required]
-    guidance = Guidance(kind, names, required, [Call(each.name, each.example) for each in chosen], why)
+    guidance = Guidance(kind, names, required, [ExampleCall(each.name, each.example) for each in chosen], why)
     return Help(
         "" if render == "none" else "\n".join(parts), True, name, [] if name else names, guidance, names[0]
     )

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.compose.traces import TraceReply
     from m1nd_runtime.graph.references import Ambiguous
-    from m1nd_runtime.impact.plan import Verdict
+    from m1nd_runtime.impact.plan import PlanVerdict
 
 UnlistedMaxChars = Annotated[
     int | None, About("Most characters for the lists.", 1, MAX_REPLY_CHARS, listed=False)
@@ -44,11 +44,11 @@ def impact(
     name, and the tests to run, with commands."""
     from m1nd_runtime.compose import impact as joined
     from m1nd_runtime.impact.paging import Pages
-    from m1nd_runtime.impact.report import Question
+    from m1nd_runtime.impact.report import ImpactRequest
 
     pages = Pages("blast_radius", only, offset, max_nodes, max_output_chars or REPLY_CHARS)
     return joined.impact(
-        runtime, node_id, Question(direction, max_hops, include_causal_chains, verbose), pages
+        runtime, node_id, ImpactRequest(direction, max_hops, include_causal_chains, verbose), pages
     )
 
 
@@ -102,13 +102,13 @@ def validate_plan(
     include_risk_score: Annotated[bool, About("Add a rough risk.", listed=False)] = True,
     scope: Annotated[str | None, About("A folder, file or glob to look for gaps in.", listed=False)] = None,
     offset: Annotated[int, About("Gaps to skip: a reply's next_offset.", 0, listed=False)] = 0,
-) -> "Verdict":
+) -> "PlanVerdict":
     """Check a plan of edits: the dependent files that it leaves out, and the tests to run."""
     from m1nd_runtime.compose import plans
-    from m1nd_runtime.impact.plan import Action
+    from m1nd_runtime.impact.plan import PlannedEdit
 
     steps = [
-        Action(each["action_type"], each["file_path"], each.get("symbol"), each.get("depends_on", ()))
+        PlannedEdit(each["action_type"], each["file_path"], each.get("symbol"), each.get("depends_on", ()))
         for each in actions
     ]
     return plans.validate_plan(

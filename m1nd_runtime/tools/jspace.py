@@ -7,7 +7,7 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.jspace import Feedback, Live, Overview, Raw
+    from m1nd_runtime.compose.jspace import FeedbackStatus, JspaceOverview, LiveFeed, RawFeed
     from m1nd_runtime.compose.runtime import Runtime
 
 
@@ -18,7 +18,7 @@ def jspace(
         Literal["overview", "live", "raw"], About("The top memories, their events, or agents' recent calls.")
     ] = "overview",
     limit: Limit = 50,
-) -> "Overview | Live | Raw":
+) -> "JspaceOverview | LiveFeed | RawFeed":
     """The global workspace: the 25 memories that are most in play, and the activity around them."""
     from m1nd_runtime.compose import jspace as engine
 
@@ -30,7 +30,7 @@ def jspace(
 @tool(tier=Tier.FULL, on_code=False, writes=True, reads_when={"enabled": (None,)}, example={"enabled": True})
 def jspace_feedback(
     runtime: "Runtime", enabled: Annotated[bool | None, About("Leave it out to see the state.")] = None
-) -> "Feedback":
+) -> "FeedbackStatus":
     """Switch the global workspace's loop, which gives leases to the top memories."""
     from m1nd_runtime.compose.jspace import feedback
 

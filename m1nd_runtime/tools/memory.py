@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.memory.bank import Bank
     from m1nd_runtime.memory.boot import BootReply
-    from m1nd_runtime.memory.linking import Linked
-    from m1nd_runtime.memory.recall import Recalled
+    from m1nd_runtime.memory.linking import LinkResult
+    from m1nd_runtime.memory.recall import RecallResult
     from m1nd_runtime.memory.store import Filter
-    from m1nd_runtime.memory.writing import Written
+    from m1nd_runtime.memory.writing import MemoryWrite
 
 AN_ID = "m3f9c2a71b4d0"
 MemoryId = Annotated[str, About("A memory's id.", max_chars=MAX_NAME_CHARS)]
@@ -89,7 +89,7 @@ def remember(
     expires_at: Expires = None,
     namespace: Namespace = None,
     agent_id: str = "default",
-) -> "Written":
+) -> "MemoryWrite":
     """Store one memory. With evidence, it is flagged stale when that code changes. Nothing is replaced
     unless you say so: `candidates` are memories that it resembles or contradicts."""
     from dataclasses import replace
@@ -139,7 +139,7 @@ def recall(
     dependence_expansion: Annotated[bool, About("Add what the hits rest on.", listed=False)] = False,
     offset: Offset = 0,
     agent_id: str = "default",
-) -> "Recalled":
+) -> "RecallResult":
     """Find what earlier work learned, with its author, age, and whether the code it cites has changed
     since (`stale`). A question that no memory answers gets nothing. Retract a wrong one with `forget`."""
     from dataclasses import replace
@@ -178,7 +178,7 @@ def link(
     weight: Weight = 1.0,
     note: Annotated[str, About("Why they are linked.", max_chars=MAX_LABEL_CHARS)] = "",
     remove: Annotated[bool, About("Remove this link instead.")] = False,
-) -> "Linked":
+) -> "LinkResult":
     """Link two memories, so that recalling one leads to the other."""
     from m1nd_runtime.memory import linking
 
@@ -192,7 +192,7 @@ def forget(
     id: MemoryId,
     reason: Annotated[str, About("Why it is wrong; kept in its history.", max_chars=MAX_LABEL_CHARS)] = "",
     agent_id: str = "default",
-) -> "Written":
+) -> "MemoryWrite":
     """Retract a memory, so that it no longer surfaces anywhere. `restore` undoes it."""
     from m1nd_runtime.memory import writing
 
@@ -206,7 +206,7 @@ def restore(
     id: MemoryId,
     version: Annotated[int | None, About("An earlier version to go back to.", 1)] = None,
     agent_id: str = "default",
-) -> "Written":
+) -> "MemoryWrite":
     """Bring back a forgotten or archived memory, or an earlier version of one."""
     from m1nd_runtime.memory import writing
 
@@ -256,7 +256,7 @@ def memorize(
     from m1nd_runtime.memory.record import confidence_of
 
     written = [
-        engine.Claim(
+        engine.NoteClaim(
             each["label"],
             each.get("text", ""),
             each.get("kind", "entity"),

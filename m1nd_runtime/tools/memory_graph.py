@@ -10,8 +10,8 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.memory.analytics import Analytics, Edge
-    from m1nd_runtime.memory.views import Page, Row
+    from m1nd_runtime.memory.analytics import Analytics, MemoryEdge
+    from m1nd_runtime.memory.views import MemoryRow, Page
 
 
 @tool(tier=Tier.FULL, example={"type": ["decision"]})
@@ -24,7 +24,7 @@ def list_nodes(
     workspace: Workspace = None,
     namespace: Namespace = None,
     agent_id: str = "default",
-) -> "Page[Row]":
+) -> "Page[MemoryRow]":
     """List memories by kind and state, newest first. It also shows those that `restore` can bring back."""
     from dataclasses import replace
 
@@ -45,7 +45,7 @@ def list_edges(
     offset: Offset = 0,
     namespace: Namespace = None,
     agent_id: str = "default",
-) -> "Page[Edge]":
+) -> "Page[MemoryEdge]":
     """List the links between active memories, or those of one memory."""
     from m1nd_runtime.graph.budget import Window
     from m1nd_runtime.memory.analytics import edges

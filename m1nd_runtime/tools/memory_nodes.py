@@ -29,12 +29,12 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.memory.linking import Linked
-    from m1nd_runtime.memory.plans import Report
-    from m1nd_runtime.memory.reading import Detail, Evolution, History
-    from m1nd_runtime.memory.tracing import Dependence, Step
+    from m1nd_runtime.memory.linking import LinkResult
+    from m1nd_runtime.memory.plans import UpkeepReport
+    from m1nd_runtime.memory.reading import Evolution, MemoryDetail, VersionHistory
+    from m1nd_runtime.memory.tracing import Dependence, LinkStep
     from m1nd_runtime.memory.views import Page
-    from m1nd_runtime.memory.writing import Written
+    from m1nd_runtime.memory.writing import MemoryWrite
 
 _LABEL = About("A short title.", max_chars=MAX_LABEL_CHARS)
 _CONTENT = About("What should be remembered.", max_chars=MAX_TEXT_CHARS)
@@ -57,7 +57,7 @@ def _create(
     workspace: str | None,
     namespace: str | None,
     author: str,
-) -> list["Written"]:
+) -> list["MemoryWrite"]:
     from m1nd_runtime.memory import writing
     from m1nd_runtime.memory.record import GLOBAL, Memory
 
@@ -97,7 +97,7 @@ def create_node(
     workspace: Workspace = None,
     namespace: Namespace = None,
     agent_id: str = "default",
-) -> "Written":
+) -> "MemoryWrite":
     """Store a memory under a label. A repeat gives the existing one, reinforced if another agent says it."""
     node = NodeFields(
         label=label,
@@ -117,7 +117,7 @@ def create_nodes(
     workspace: Workspace = None,
     namespace: Namespace = None,
     agent_id: str = "default",
-) -> dict[str, list["Written"]]:
+) -> dict[str, list["MemoryWrite"]]:
     """Store several memories, all or none."""
     from m1nd_runtime.memory.writing import brief
 
@@ -129,7 +129,7 @@ def get_node(
     runtime: "Runtime",
     node_id: MemoryId,
     offset: Annotated[int, About("Where in a long text to go on.", 0)] = 0,
-) -> "Detail":
+) -> "MemoryDetail":
     """One memory in full, with the state of each piece of its evidence."""
     from m1nd_runtime.memory import reading
 
@@ -138,7 +138,7 @@ def get_node(
 
 
 @tool(tier=Tier.FULL, on_code=False, example={"node_id": AN_ID})
-def history(runtime: "Runtime", node_id: MemoryId, offset: Offset = 0) -> "History":
+def history(runtime: "Runtime", node_id: MemoryId, offset: Offset = 0) -> "VersionHistory":
     """Every version of a memory, newest first: who changed what, and when."""
     from m1nd_runtime.memory import reading
 
@@ -161,7 +161,7 @@ def update_node(
     evidence: Evidence | None = None,
     expires_at: Expires = None,
     agent_id: str = "default",
-) -> "Written":
+) -> "MemoryWrite":
     """Change a memory. It keeps its id, and the old version stays in its history. Giving `evidence`
     anchors it to the code as it is now, which is how a stale memory that still holds is made fresh."""
     from m1nd_runtime.memory import writing
@@ -180,7 +180,7 @@ def update_node(
 @tool(
     tier=Tier.FULL, on_code=False, destructive=True, example={"node_id": AN_ID}, without_effect=("workspace",)
 )
-def delete_node(runtime: "Runtime", node_id: MemoryId, agent_id: str = "default") -> "Written":
+def delete_node(runtime: "Runtime", node_id: MemoryId, agent_id: str = "default") -> "MemoryWrite":
     """The same as `forget`: retract a memory. `restore` brings it back with its links."""
     from m1nd_runtime.memory import writing
 
@@ -201,7 +201,7 @@ def create_edge(
     target_id: MemoryId,
     edge_type: Annotated[LinkType, About("How the source relates to the target.")],
     weight: Weight = 1.0,
-) -> "Linked":
+) -> "LinkResult":
     """The same as `link`: connect two memories."""
     from m1nd_runtime.memory import linking
 
@@ -216,7 +216,7 @@ def neighbors(
     depth: Annotated[int, About("How many links to follow.", 1, 5)] = 1,
     edge_type: Annotated[LinkType | None, About("Only links of this type.")] = None,
     offset: Offset = 0,
-) -> "Page[Step]":
+) -> "Page[LinkStep]":
     """The memories that are linked to one, nearest first."""
     from m1nd_runtime.memory import tracing
 
@@ -254,7 +254,7 @@ def refine_connectivity(
         Literal["missing_context", "too_much_noise", "granularity_mismatch"], About("What was wrong.")
     ],
     agent_id: str = "default",
-) -> "Report":
+) -> "UpkeepReport":
     """Act on a poor recall: link a memory to those like it, drop its weak links, or check its size."""
     from m1nd_runtime.memory import repairs
 

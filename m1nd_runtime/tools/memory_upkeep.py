@@ -11,14 +11,14 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.memory.conflicts import Conflicts
-    from m1nd_runtime.memory.context import Context
+    from m1nd_runtime.memory.context import MemoryContext
     from m1nd_runtime.memory.dream import DreamStatus
     from m1nd_runtime.memory.lifecycle import Collected
-    from m1nd_runtime.memory.plans import Report
+    from m1nd_runtime.memory.plans import UpkeepReport
     from m1nd_runtime.memory.quality import Quality
-    from m1nd_runtime.memory.recall import Recalled
+    from m1nd_runtime.memory.recall import RecallResult
     from m1nd_runtime.memory.sessions import SessionClusters
-    from m1nd_runtime.memory.views import Page, Row
+    from m1nd_runtime.memory.views import MemoryRow, Page
 
 DryRun = Annotated[bool, About("Only say what would change.")]
 _UNLESS_APPLIED = {"dry_run": (True, None)}
@@ -33,7 +33,7 @@ def ask(
     workspace: Workspace = None,
     namespace: Namespace = None,
     agent_id: str = "default",
-) -> "Recalled":
+) -> "RecallResult":
     """The five memories that best answer a question. No language model is involved."""
     return recall(
         runtime,
@@ -55,7 +55,7 @@ def recent(
     workspace: Workspace = None,
     namespace: Namespace = None,
     agent_id: str = "default",
-) -> "Page[Row]":
+) -> "Page[MemoryRow]":
     """The newest memories."""
     from m1nd_runtime.memory import reading
 
@@ -70,7 +70,7 @@ def snapshot(
     workspace: Workspace = None,
     namespace: Namespace = None,
     agent_id: str = "default",
-) -> "Page[Row]":
+) -> "Page[MemoryRow]":
     """The memories that matter most, within a token budget, to start a session with."""
     from m1nd_runtime.memory import reading
 
@@ -144,7 +144,7 @@ def set_context(
     workspace: Annotated[str | None, About("The workspace to pin.", max_chars=MAX_NAME_CHARS)] = None,
     namespace: Annotated[str | None, About("The namespace to pin.", max_chars=MAX_NAME_CHARS)] = None,
     agent_id: str = "default",
-) -> "Context":
+) -> "MemoryContext":
     """Pin the namespace and workspace that this agent's memory calls use. With neither, unpin them."""
     from m1nd_runtime.memory.context import pin_context
 
@@ -153,7 +153,7 @@ def set_context(
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
-def get_context(runtime: "Runtime", agent_id: str = "default") -> "Context":
+def get_context(runtime: "Runtime", agent_id: str = "default") -> "MemoryContext":
     """The namespace and workspace that this agent has pinned."""
     from m1nd_runtime.memory.context import context_of
 
@@ -205,7 +205,7 @@ def memory_repair(
     dry_run: DryRun = True,
     namespace: Namespace = None,
     agent_id: str = "default",
-) -> "Report":
+) -> "UpkeepReport":
     """Merge memories that say the same, and mend or add links."""
     from m1nd_runtime.memory.repairs import repair
 
@@ -214,7 +214,7 @@ def memory_repair(
 
 
 @tool(tier=Tier.FULL, on_code=False, writes=True, reads_when=_UNLESS_APPLIED, example={})
-def dream(runtime: "Runtime", dry_run: DryRun = True, agent_id: str = "default") -> "Report":
+def dream(runtime: "Runtime", dry_run: DryRun = True, agent_id: str = "default") -> "UpkeepReport":
     """Consolidate the memories: reweigh automatic links, link isolated memories, and name clusters."""
     from m1nd_runtime.memory import dream as engine
 

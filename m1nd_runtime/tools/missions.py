@@ -61,10 +61,10 @@ def mission_start(
 ) -> "Receipt":
     """Begin an investigation that outlives this session, and whose claims need direct evidence
     (mission_verify)."""
-    from m1nd_runtime.compose.missions import Plan, start
+    from m1nd_runtime.compose.missions import MissionRequest, start
     from m1nd_runtime.missions.store import Submission
 
-    plan = Plan(repo, task, mode, budget, risk, parent_mission_id or None)
+    plan = MissionRequest(repo, task, mode, budget, risk, parent_mission_id or None)
     return start(runtime, plan, Submission(agent_id, vars(plan), operation_key))
 
 

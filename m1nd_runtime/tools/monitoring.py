@@ -7,7 +7,7 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.monitoring import Acked, Alerts, Status, Tick
+    from m1nd_runtime.compose.monitoring import Acked, Alerts, DaemonStatus, Tick
     from m1nd_runtime.compose.runtime import Runtime
 
 
@@ -16,7 +16,7 @@ def daemon_start(
     runtime: "Runtime",
     watch_paths: Annotated[tuple[str, ...], About("Folders, files or globs. By default, everything.")] = (),
     poll_interval_ms: Annotated[int, About("The wait between an edit and its tick.", 25, 3_600_000)] = 500,
-) -> "Status":
+) -> "DaemonStatus":
     """Watch for memories going stale, dangling uses, new boundary violations and changes inside watched
     locks. It ticks inside a running server, starts no process, and stays started across restarts."""
     from m1nd_runtime.compose.monitoring import start
@@ -36,7 +36,7 @@ def daemon_tick(
 
 
 @tool(tier=Tier.FULL, example={})
-def daemon_status(runtime: "Runtime") -> "Status":
+def daemon_status(runtime: "Runtime") -> "DaemonStatus":
     """Whether the daemon is started, whether a server is ticking it, and how many alerts there are."""
     from m1nd_runtime.compose.monitoring import status
 
@@ -44,7 +44,7 @@ def daemon_status(runtime: "Runtime") -> "Status":
 
 
 @tool(tier=Tier.FULL, writes=True, example={})
-def daemon_stop(runtime: "Runtime") -> "Status":
+def daemon_stop(runtime: "Runtime") -> "DaemonStatus":
     """Stop watching. The alerts are kept."""
     from m1nd_runtime.compose.monitoring import stop
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.graph.references import Ambiguous
     from m1nd_runtime.investigations.targets import Peek
-    from m1nd_runtime.investigations.walks import Comparison, Suggestion, View
+    from m1nd_runtime.investigations.walks import Comparison, PerspectiveView, RouteSuggestion
 
 WalkId = Annotated[str, About("From perspective_start.")]
 Version = Annotated[int, About("From the reply that listed the routes.")]
@@ -49,7 +49,7 @@ def perspective_start(
         About("Narrows the routes: relations[], direction (in, out, both), node_types[], scope."),
     ] = None,
     agent_id: str = "default",
-) -> "View | Ambiguous":
+) -> "PerspectiveView | Ambiguous":
     """Open a walk through the graph, kept across restarts. Its routes lead to callers, callees and members,
     ranked by the query."""
     from m1nd_runtime.compose.tracking import tracked
@@ -78,7 +78,7 @@ def perspective_routes(
     page: Annotated[int, About("Which page.", 1)] = 1,
     page_size: Annotated[int, About("Routes on a page.", 1, 10)] = 6,
     route_set_version: Annotated[int | None, About("To be told if the routes have changed since.")] = None,
-) -> "View":
+) -> "PerspectiveView":
     """Where a walk stands, and a page of its routes in the code as it is now."""
     from m1nd_runtime.compose.perspectives import at
 
@@ -97,9 +97,9 @@ def perspective_inspect(
 ) -> "Inspected":
     """One route: the line that makes it, and its target's signature, users and memories."""
     from m1nd_runtime.compose.perspectives import inspect
-    from m1nd_runtime.investigations.walks import Choice
+    from m1nd_runtime.investigations.walks import RouteChoice
 
-    return inspect(runtime, perspective_id, Choice(route_set_version, route_id, route_index))
+    return inspect(runtime, perspective_id, RouteChoice(route_set_version, route_id, route_index))
 
 
 @tool(tier=Tier.FULL, example=_ROUTE)
@@ -113,9 +113,9 @@ def perspective_peek(
     """The source at a route's target, without moving."""
     from m1nd_runtime.compose.perspectives import at
     from m1nd_runtime.investigations.targets import peek
-    from m1nd_runtime.investigations.walks import Choice
+    from m1nd_runtime.investigations.walks import RouteChoice
 
-    choice = Choice(route_set_version, route_id, route_index)
+    choice = RouteChoice(route_set_version, route_id, route_index)
     return at(runtime, perspective_id, lambda here: peek(here.tracker.snapshot, here.choose(choice).node))
 
 
@@ -126,12 +126,12 @@ def perspective_follow(
     route_set_version: Version,
     route_id: RouteId = None,
     route_index: RouteIndex = None,
-) -> "View":
+) -> "PerspectiveView":
     """Move to a route's target, and get the routes from there."""
     from m1nd_runtime.compose.tracking import tracked
-    from m1nd_runtime.investigations.walks import Choice, follow
+    from m1nd_runtime.investigations.walks import RouteChoice, follow
 
-    choice = Choice(route_set_version, route_id, route_index)
+    choice = RouteChoice(route_set_version, route_id, route_index)
     return tracked(runtime, lambda store, tracker: follow(store, tracker, perspective_id, choice))
 
 
@@ -146,15 +146,15 @@ def perspective_affinity(
     """Likely links of a route's target that no edge shows: unresolved uses of its name, what its callers
     also call, and files that change with it."""
     from m1nd_runtime.compose.perspectives import affinity
-    from m1nd_runtime.investigations.walks import Choice
+    from m1nd_runtime.investigations.walks import RouteChoice
 
-    return affinity(runtime, perspective_id, Choice(route_set_version, route_id, route_index))
+    return affinity(runtime, perspective_id, RouteChoice(route_set_version, route_id, route_index))
 
 
 @tool(tier=Tier.FULL, example={**_WALK, "route_set_version": 1234})
 def perspective_suggest(
     runtime: "Runtime", perspective_id: WalkId, route_set_version: Version
-) -> "Suggestion":
+) -> "RouteSuggestion":
     """A walk's best next step: a route that it has not visited, or going back."""
     from m1nd_runtime.compose.perspectives import at
 
@@ -169,7 +169,7 @@ def perspective_branch(
     perspective_id: WalkId,
     branch_name: Annotated[str | None, About("A name for the fork.", max_chars=200)] = None,
     agent_id: str | None = None,
-) -> "View":
+) -> "PerspectiveView":
     """Fork a walk where it stands. The two then move apart."""
     from m1nd_runtime.compose.tracking import tracked
     from m1nd_runtime.investigations.walks import branch
@@ -180,7 +180,7 @@ def perspective_branch(
 
 
 @tool(tier=Tier.FULL, writes=True, example=_WALK)
-def perspective_back(runtime: "Runtime", perspective_id: WalkId) -> "View":
+def perspective_back(runtime: "Runtime", perspective_id: WalkId) -> "PerspectiveView":
     """Undo a walk's last step."""
     from m1nd_runtime.compose.tracking import tracked
     from m1nd_runtime.investigations.walks import back

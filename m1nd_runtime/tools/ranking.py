@@ -48,9 +48,9 @@ def seek(
     in the repository gets no results, and the reason."""
     from m1nd_runtime.compose import ask
     from m1nd_runtime.graph.budget import Window
-    from m1nd_runtime.retrieval.seek import Question
+    from m1nd_runtime.retrieval.seek import SeekRequest
 
-    question = Question(query, scope, node_types, min_score, group_by_file)
+    question = SeekRequest(query, scope, node_types, min_score, group_by_file)
     window = Window(top_k, offset, token_budget, max_output_chars)
     return ask.seek(runtime, question, window, verbose=verbose)
 
@@ -72,7 +72,7 @@ def focus(
     from m1nd_runtime.graph.budget import Window
     from m1nd_runtime.retrieval import seek as engine
 
-    question = engine.Question(goal, scope, node_types, min_score)
+    question = engine.SeekRequest(goal, scope, node_types, min_score)
     window = Window(top_k, offset, token_budget)
     return runtime.read(
         lambda snapshot: engine.focus(snapshot, question, window, verbose=verbose, lessons=lessons(runtime))
@@ -99,9 +99,9 @@ def activate(
     where it shares no word with the query."""
     from m1nd_runtime.compose import ask
     from m1nd_runtime.graph.budget import Window
-    from m1nd_runtime.retrieval.seek import Question
+    from m1nd_runtime.retrieval.seek import SeekRequest
 
-    question = Question(query, scope, by_file=group_by_file)
+    question = SeekRequest(query, scope, by_file=group_by_file)
     return ask.activate(runtime, question, Window(top_k, offset, token_budget, max_output_chars))
 
 

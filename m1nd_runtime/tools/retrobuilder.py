@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.graph.references import Ambiguous
     from m1nd_runtime.index.snapshot import Snapshot
-    from m1nd_runtime.structure.communities import Plan
-    from m1nd_runtime.structure.overlay import Overlay
+    from m1nd_runtime.structure.communities import RefactorPlan
+    from m1nd_runtime.structure.overlay import SpanOverlay
     from m1nd_runtime.structure.taint import Taint
     from m1nd_runtime.structure.twins import Twins
 
@@ -101,7 +101,7 @@ def refactor_plan(
     min_community_size: Annotated[int, About("Least members of a community.", 1)] = 3,
     community_id: Annotated[int | None, About("Show only this community, at length.", 0)] = None,
     offset: Offset = 0,
-) -> "Plan":
+) -> "RefactorPlan":
     """Groups of files or symbols that hold together (Leiden communities), each with the edges to cut to
     make it a module of its own. The same code gives the same plan."""
     from m1nd_runtime.graph.budget import Window
@@ -146,7 +146,7 @@ def runtime_overlay(
     ] = "label_match",
     top_k: TopK = 20,
     offset: Offset = 0,
-) -> "Overlay":
+) -> "SpanOverlay":
     """Map spans from a real run to the code: where the time and the errors are. Spans that are malformed or
     match nothing are counted and named. Nothing is stored."""
     from m1nd_runtime.graph.budget import Window

@@ -11,8 +11,8 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.compose.locks import LockDiff, Locked, Released
     from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.compose.trails import Saved, Trails
-    from m1nd_runtime.investigations.trails import Resumed
+    from m1nd_runtime.compose.trails import SavedTrail, TrailList
+    from m1nd_runtime.investigations.trails import ResumedTrail
 
 Statement = Annotated[str, About("One sentence.", max_chars=1_000)]
 Share = Annotated[float, About("Default 0.5.", 0, 1)]
@@ -77,12 +77,12 @@ def trail_save(
         About("A relevance from 0 to 1 for each node, which orders them on resume."),
     ] = None,
     agent_id: str = "default",
-) -> "Saved":
+) -> "SavedTrail":
     """Store an unfinished investigation, anchored to the code that it rests on."""
-    from m1nd_runtime.compose.trails import Draft, save
+    from m1nd_runtime.compose.trails import TrailDraft, save
 
     boosts = activation_boosts or {}
-    draft = Draft(label, summary, hypotheses, conclusions, open_questions, tags, visited_nodes, boosts)
+    draft = TrailDraft(label, summary, hypotheses, conclusions, open_questions, tags, visited_nodes, boosts)
     return save(runtime, agent_id, draft)
 
 
@@ -92,7 +92,7 @@ def trail_resume(
     trail_id: Annotated[str, About("From trail_save or trail_list.")],
     force: Annotated[bool, About("Even if over half of its nodes are gone.")] = False,
     max_output_chars: MaxChars = None,
-) -> "Resumed":
+) -> "ResumedTrail":
     """Take up a saved investigation: where its code is now, what has changed, and which claims to recheck."""
     from m1nd_runtime.compose.trails import resume
 
@@ -107,7 +107,7 @@ def trail_merge(
     trail_ids: Annotated[tuple[str, ...], About("Two or more.", max_items=10)],
     label: Annotated[str | None, About("The new trail's name.", max_chars=200)] = None,
     agent_id: str = "default",
-) -> "Resumed":
+) -> "ResumedTrail":
     """Join trails into a new one. Claims that conflict are both kept, and shown with the reason."""
     from m1nd_runtime.compose.trails import merge
 
@@ -124,7 +124,7 @@ def trail_list(
     ] = None,
     filter_tags: Annotated[tuple[str, ...], About("Only those with all of these.")] = (),
     offset: Offset = 0,
-) -> "Trails":
+) -> "TrailList":
     """The saved investigations, newest first, with how much of their code has changed."""
     from m1nd_runtime.compose.trails import listed
     from m1nd_runtime.graph.budget import Window

@@ -9,11 +9,11 @@ from m1nd_runtime.tools.registry import Tier, all_tools, listed_tools, tier_name
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.handshake import Handshake, Selftest
-    from m1nd_runtime.compose.health import Diagnosis, Health
+    from m1nd_runtime.compose.health import Health, ReplyDiagnosis
     from m1nd_runtime.compose.persist import Persisted
     from m1nd_runtime.compose.playbook import Playbook
     from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.compose.selftest import Surface
+    from m1nd_runtime.compose.selftest import HostTools
     from m1nd_runtime.compose.visits import Staleness
 
 Scope = Annotated[str | None, About("Your project's absolute path, to check the binding.")]
@@ -36,10 +36,10 @@ def _surface(
     count: int | None = None,
     available: tuple[str, ...] = (),
     missing: tuple[str, ...] = (),
-) -> "Surface":
-    from m1nd_runtime.compose.selftest import Surface
+) -> "HostTools":
+    from m1nd_runtime.compose.selftest import HostTools
 
-    return Surface([each.name for each in listed_tools(tier_of(runtime))], count, available, missing)
+    return HostTools([each.name for each in listed_tools(tier_of(runtime))], count, available, missing)
 
 
 @tool(tier=Tier.ESSENTIAL, example={}, any_binding=True, on_code=False)
@@ -56,10 +56,10 @@ def trust_selftest(
 ) -> "Selftest":
     """One verdict on whether m1nd's answers can be relied on here. If not, the steps that repair it."""
     from m1nd_runtime.compose.handshake import selftest
-    from m1nd_runtime.compose.selftest import Incident, assess
+    from m1nd_runtime.compose.selftest import ReportedFailure, assess
 
     surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
-    incident = Incident(observed_tool, observed_proof_state, observed_candidates, error_text)
+    incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
     return selftest(assess(runtime, surface, incident, scope))
 
 
@@ -73,10 +73,10 @@ def session_handshake(
 ) -> "Handshake":
     """What this connection is bound to, its trust mode, and what the index does not cover."""
     from m1nd_runtime.compose.handshake import handshake
-    from m1nd_runtime.compose.selftest import Incident, assess
+    from m1nd_runtime.compose.selftest import ReportedFailure, assess
 
     surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
-    return handshake(assess(runtime, surface, Incident(), scope))
+    return handshake(assess(runtime, surface, ReportedFailure(), scope))
 
 
 @tool(tier=Tier.ESSENTIAL, example={"trust_mode": "needs_ingest"}, any_binding=True, on_code=False)
@@ -94,10 +94,10 @@ def recovery_playbook(
 ) -> "Playbook":
     """After a blocked reply: the steps back to full trust, in order."""
     from m1nd_runtime.compose.handshake import recovery
-    from m1nd_runtime.compose.selftest import Incident, assess
+    from m1nd_runtime.compose.selftest import ReportedFailure, assess
 
     surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
-    incident = Incident(observed_tool, observed_proof_state, observed_candidates, error_text)
+    incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
     return recovery(assess(runtime, surface, incident, scope), trust_mode)
 
 
@@ -113,13 +113,13 @@ def doctor(
     observed_candidates: Candidates = None,
     error_text: ErrorText = None,
     agent_id: str | None = None,
-) -> "Diagnosis":
+) -> "ReplyDiagnosis":
     """The probable causes of an empty, blocked or failed reply, and warnings about this setup."""
     from m1nd_runtime.compose.health import diagnose
-    from m1nd_runtime.compose.selftest import Incident, assess
+    from m1nd_runtime.compose.selftest import ReportedFailure, assess
 
     surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
-    incident = Incident(observed_tool, observed_proof_state, observed_candidates, error_text)
+    incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
     return diagnose(runtime, assess(runtime, surface, incident, scope), agent_id)
 
 

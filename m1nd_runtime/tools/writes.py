@@ -9,7 +9,7 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.compose.writes import Preview, Written
+    from m1nd_runtime.compose.writes import Preview, WriteReply
 
 FilePath = Annotated[str, About("The file to replace or create.")]
 Content = Annotated[
@@ -58,7 +58,7 @@ def edit_commit(
     preview_id: Annotated[str, About("From edit_preview.")],
     confirm: Annotated[bool, About("Must be true.")],
     agent_id: str = "default",
-) -> "Written":
+) -> "WriteReply":
     """Write a previewed edit, unless the file has changed since."""
     from m1nd_runtime.compose import writes
 
@@ -77,7 +77,7 @@ def apply(
     symbol: Symbol = None,
     description: Description = None,
     agent_id: str = "default",
-) -> "Written":
+) -> "WriteReply":
     """Write one file, keeping its encoding, line ends and mode, and report what that breaks."""
     from m1nd_runtime.compose import writes
 
@@ -92,7 +92,7 @@ def apply_batch(
     edits: Annotated[tuple[FileEdit, ...], About("One for each file, or for each `symbol` of a file.")],
     verify: Annotated[bool, About("Report SAFE, RISKY or BROKEN. The files are written either way.")] = True,
     agent_id: str = "default",
-) -> "Written":
+) -> "WriteReply":
     """Write several files, all or none, and report what they break together."""
     from m1nd_runtime.compose import writes
 

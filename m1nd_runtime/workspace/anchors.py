@@ -22,7 +22,7 @@ _NAMES_KEPT = 200
 NO_REMOTE = ""
 
 
-class Anchor(NamedTuple):
+class ProjectLocation(NamedTuple):
     id: int | None
     project: str
     path: bytes | None
@@ -49,7 +49,7 @@ class Anchor(NamedTuple):
         return Path(os.fsdecode(self.last_path or b""))
 
 
-class Place:
+class ObservedLocation:
     """What can be observed of a workspace, to compare with the anchors."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -63,7 +63,7 @@ class Place:
         self._folder_mark = inode_mark(self.folder)
         self._git_mark = _git_mark(common_dir) if common_dir else None
 
-    def is_as_recorded(self, anchor: Anchor) -> bool:
+    def is_as_recorded(self, anchor: ProjectLocation) -> bool:
         """The usual case, which takes a few stats and does not run git."""
         return (
             anchor.folder_mark == self._folder_mark
@@ -71,7 +71,7 @@ class Place:
             and anchor.stamp == self._stamp(anchor.remote, anchor.root_commit)
         )
 
-    def is_same_folder(self, anchor: Anchor) -> bool:
+    def is_same_folder(self, anchor: ProjectLocation) -> bool:
         """Whether this is the very folder of the anchor, wherever it is now and whatever its remote."""
         if self._git_mark and anchor.git_mark:
             return self._git_mark == anchor.git_mark
@@ -87,7 +87,7 @@ class Place:
             and anchor.remote in (None, NO_REMOTE, self._remote)
         )
 
-    def may_succeed(self, anchor: Anchor) -> bool:
+    def may_succeed(self, anchor: ProjectLocation) -> bool:
         """Whether this is clearly a new clone or copy of the anchor's folder."""
         if anchor.remote is None or anchor.remote != self._remote:
             return False
@@ -100,7 +100,7 @@ class Place:
         is_copy = anchor.last_path == self.path and anchor.stamp == self._stamp(NO_REMOTE, None)
         return is_copy and bool(anchor.names)
 
-    def resembles(self, anchor: Anchor) -> bool:
+    def resembles(self, anchor: ProjectLocation) -> bool:
         """Whether this may be the anchor's project, which only the user can tell."""
         if self._remote and self._remote in (anchor.remote, *anchor.other_remotes.split()):
             return True
@@ -113,14 +113,14 @@ class Place:
         is_namesake = anchor.folder.name == self.folder.name
         return is_namesake and not is_unrelated and (anchor.last_path == self.path or is_gone(anchor))
 
-    def distance_to(self, anchor: Anchor) -> tuple[bool, ...]:
+    def distance_to(self, anchor: ProjectLocation) -> tuple[bool, ...]:
         """Orders the anchors that this resembles."""
         has_remote = bool(self._remote) and anchor.remote == self._remote
         return not has_remote, anchor.last_path != self.path, anchor.folder.name != self.folder.name
 
-    def as_anchor(self, project: str, former: Anchor | None) -> Anchor:
+    def as_anchor(self, project: str, former: ProjectLocation | None) -> ProjectLocation:
         """The row for this place. `former` is the row that the same folder had."""
-        known = former or Anchor(
+        known = former or ProjectLocation(
             None, project, None, None, None, None, b"", None, None, "", None, None, False, None
         )
         # It is taken first, so that a change made while git is being asked shows on the next call.
@@ -172,7 +172,7 @@ class Place:
                     found[name] = os.lstat(os.path.join(self.path, name)).st_mtime_ns
         return found
 
-    def _has_names_of(self, anchor: Anchor) -> bool:
+    def _has_names_of(self, anchor: ProjectLocation) -> bool:
         before = set(anchor.names.split(b"/"))
         return not self._remote or 2 * len(before & self._entries.keys()) > len(before)
 
@@ -213,7 +213,7 @@ class Place:
         return set() if is_repointed else self._other_remotes
 
 
-def is_gone(anchor: Anchor) -> bool:
+def is_gone(anchor: ProjectLocation) -> bool:
     """Neither at its path nor renamed beside it. A folder that is only out of reach is not gone."""
     if anchor.last_path is None:
         return True
@@ -229,7 +229,7 @@ def is_gone(anchor: Anchor) -> bool:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
 
 
-def _is_at(anchor: Anchor, folder: Path) -> bool:
+def _is_at(anchor: ProjectLocation, folder: Path) -> bool:
     with suppress(FileNotFoundError, NotADirectoryError):
         if anchor.git_mark and os.path.isdir(folder / ".git"):
             return _git_mark(folder / ".git") == anchor.git_mark

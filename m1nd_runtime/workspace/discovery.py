@@ -24,7 +24,7 @@ CLIENT_ROOTS = "client_roots"
 
 
 @dataclass(frozen=True)
-class Binding:
+class WorkspaceChoice:
     workspace: Workspace
     source: str
     passed_over: tuple[str, ...] = ()
@@ -32,31 +32,31 @@ class Binding:
     is_guess: bool = False
 
 
-def discover_binding(given: str | None = None) -> Binding:
+def discover_binding(given: str | None = None) -> WorkspaceChoice:
     if given:
-        return Binding(Workspace.at(given), "flag")
+        return WorkspaceChoice(Workspace.at(given), "flag")
     passed_over: list[str] = []
     for name, workspace in _named_by((*PINNING_VARIABLES, *_HOST_VARIABLES), passed_over):
         if name in PINNING_VARIABLES or not workspace.refusal:
-            return Binding(workspace, f"env:{name}", tuple(passed_over))
+            return WorkspaceChoice(workspace, f"env:{name}", tuple(passed_over))
     try:
         here = Workspace(real_path(os.getcwd()))
     except OSError:
         here = Workspace(real_path(Path.home()))
     for name, workspace in _named_by(_LAST_RESORT_VARIABLES if here.refusal else (), []):
         if not workspace.refusal:
-            return Binding(workspace, f"env:{name}", tuple(passed_over), is_guess=True)
-    return Binding(here, CURRENT_DIR, tuple(passed_over), is_guess=True)
+            return WorkspaceChoice(workspace, f"env:{name}", tuple(passed_over), is_guess=True)
+    return WorkspaceChoice(here, CURRENT_DIR, tuple(passed_over), is_guess=True)
 
 
-def with_client_roots(binding: Binding, roots: Iterable[Path]) -> Binding:
+def with_client_roots(binding: WorkspaceChoice, roots: Iterable[Path]) -> WorkspaceChoice:
     """Roots beat a guess. A root that is another worktree beats a pin too: that file may be committed."""
     usable = [Workspace(real_path(root)) for root in roots if os.path.isdir(root)]
     usable = [each for each in usable if not each.refusal]
     bound = binding.workspace
     if binding.is_guess or bound.refusal:
         chosen = next((each for each in usable if bound.root.is_relative_to(each.root)), None)
-        return Binding(chosen or usable[0], CLIENT_ROOTS, binding.passed_over) if usable else binding
+        return WorkspaceChoice(chosen or usable[0], CLIENT_ROOTS, binding.passed_over) if usable else binding
     siblings = []
     for each in usable:
         try:

@@ -30,7 +30,7 @@ _LOCAL_FILESYSTEMS = frozenset(
 )
 
 
-class Event(NamedTuple):
+class InotifyEvent(NamedTuple):
     watch: int
     mask: int
     name: str
@@ -54,7 +54,7 @@ class Inotify:
     def remove(self, watch: int) -> None:
         self._libc.inotify_rm_watch(self.descriptor, watch)
 
-    def drain(self) -> Iterator[Event]:
+    def drain(self) -> Iterator[InotifyEvent]:
         data = b""
         # A read that leaves room has emptied the queue; waiting for no data could last as long as a writer.
         while not data or len(data) > _READ_BYTES // 2:
@@ -66,7 +66,7 @@ class Inotify:
             while start < len(data):
                 watch, mask, _, length = _HEADER.unpack_from(data, start)
                 start += _HEADER.size + length
-                yield Event(watch, mask, os.fsdecode(data[start - length : start].rstrip(b"\0")))
+                yield InotifyEvent(watch, mask, os.fsdecode(data[start - length : start].rstrip(b"\0")))
 
     def close(self) -> None:
         os.close(self.descriptor)

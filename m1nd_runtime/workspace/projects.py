@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from m1nd_runtime.errors import NotFound, StateError
-from m1nd_runtime.workspace.anchors import Anchor, Place, is_gone
+from m1nd_runtime.workspace.anchors import ObservedLocation, ProjectLocation, is_gone
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.durable import DurableFile, copy_data_folder
 from m1nd_runtime.workspace.inode import change_stamp
@@ -74,10 +74,10 @@ class ProjectRegistry:
 
     def identify(self, workspace: Workspace) -> Identity:
         """The workspace's project, which is taken over or made if the folder is new."""
-        place = Place(workspace)
+        place = ObservedLocation(workspace)
         with self._store.read() as db:
             for row in db.execute("SELECT * FROM anchors WHERE path = ?", (place.path,)).fetchall():
-                if place.is_as_recorded(here := Anchor(*row)):
+                if place.is_as_recorded(here := ProjectLocation(*row)):
                     return Identity(here.project, here.notice)
             anchors = _anchors(db)
         if self.is_read_only():
@@ -112,7 +112,7 @@ class ProjectRegistry:
                 raise NotFound(
                     f"There is no project or folder {project_id}.", "`m1nd project list` shows the ids."
                 )
-            former = self._register(db, Place(workspace))
+            former = self._register(db, ObservedLocation(workspace))
             _save(db, former._replace(project=project_id or str(uuid.uuid4()), notice=None))
             left = [each for each in _anchors(db) if each.project == former.project]
             if not left:
@@ -133,7 +133,7 @@ class ProjectRegistry:
 
     def lookalikes(self, workspace: Workspace, own_id: str) -> list[Lookalike]:
         """The other projects with stored data that may be the workspace's, the likeliest first."""
-        place = Place(workspace)
+        place = ObservedLocation(workspace)
         with self._store.read() as db:
             anchors = [each for each in _anchors(db) if each.project != own_id]
         alike = {each.project for each in anchors if self._has_data(each) and place.resembles(each)}
@@ -144,7 +144,7 @@ class ProjectRegistry:
             if each.project in alike
         ]
 
-    def _register(self, db: sqlite3.Connection, place: Place) -> Anchor:
+    def _register(self, db: sqlite3.Connection, place: ObservedLocation) -> ProjectLocation:
         _learn_remotes(db, place)
         anchors = _anchors(db)
         known = _own_anchor(place, anchors)
@@ -161,7 +161,7 @@ class ProjectRegistry:
         db.execute("UPDATE anchors SET path = NULL WHERE path = ?", (place.path,))
         return _save(db, anchor)
 
-    def _predecessor(self, place: Place, anchors: list[Anchor]) -> Anchor | None:
+    def _predecessor(self, place: ObservedLocation, anchors: list[ProjectLocation]) -> ProjectLocation | None:
         """The anchor whose project a new folder takes over, if exactly one has a claim to that."""
         current = [each for each in anchors if not each.is_succeeded]
         found = [
@@ -174,7 +174,13 @@ class ProjectRegistry:
         found = [each for each in found if each.last_path == place.path][-1:] or found
         return found[-1] if len({each.project for each in found}) == 1 else None
 
-    def _return(self, db: sqlite3.Connection, place: Place, known: Anchor, anchors: list[Anchor]) -> Anchor:
+    def _return(
+        self,
+        db: sqlite3.Connection,
+        place: ObservedLocation,
+        known: ProjectLocation,
+        anchors: list[ProjectLocation],
+    ) -> ProjectLocation:
         """A folder that was taken for gone is back, as from a drive that was not mounted."""
         heirs = [each for each in anchors if each.project == known.project and not each.is_succeeded]
         if any(each.remote != known.remote for each in heirs):
@@ -194,7 +200,7 @@ class ProjectRegistry:
             f" `m1nd project link {known.project}` here."
         )
 
-    def _taking_over(self, gone: Anchor) -> str | None:
+    def _taking_over(self, gone: ProjectLocation) -> str | None:
         if not self._has_data(gone):
             return None
         evidence = "remote" if gone.remote else "history" if gone.head else "files"
@@ -203,7 +209,7 @@ class ProjectRegistry:
             f" the same {evidence}. If it is another project, run `m1nd project unlink` here."
         )
 
-    def _has_data(self, anchor: Anchor) -> bool:
+    def _has_data(self, anchor: ProjectLocation) -> bool:
         with suppress(OSError):
             return bool(os.listdir(project_folder(self._data, anchor.project)))
         return False
@@ -214,15 +220,15 @@ def unregistered_id(workspace: Workspace) -> str:
     return UNREGISTERED + path_key(workspace.root)
 
 
-def _anchors(db: sqlite3.Connection) -> list[Anchor]:
-    return [Anchor(*row) for row in db.execute("SELECT * FROM anchors ORDER BY id")]
+def _anchors(db: sqlite3.Connection) -> list[ProjectLocation]:
+    return [ProjectLocation(*row) for row in db.execute("SELECT * FROM anchors ORDER BY id")]
 
 
-def _own_anchor(place: Place, anchors: list[Anchor]) -> Anchor | None:
+def _own_anchor(place: ObservedLocation, anchors: list[ProjectLocation]) -> ProjectLocation | None:
     return next((each for each in reversed(anchors) if place.is_same_folder(each)), None)
 
 
-def _save(db: sqlite3.Connection, anchor: Anchor) -> Anchor:
+def _save(db: sqlite3.Connection, anchor: ProjectLocation) -> ProjectLocation:
     row = db.execute(f"INSERT OR REPLACE INTO anchors VALUES ({', '.join('?' * len(anchor))})", anchor)
     return anchor._replace(id=row.lastrowid)
 
@@ -238,12 +244,12 @@ def _succeed(db: sqlite3.Connection, project: str) -> None:
     )
 
 
-def _learn_remotes(db: sqlite3.Connection, asking: Place) -> None:
+def _learn_remotes(db: sqlite3.Connection, asking: ObservedLocation) -> None:
     """The first format has no remotes. They are read at once, before more of the checkouts are deleted."""
     for anchor in _anchors(db):
         if anchor.stamp is None and anchor.path not in (None, asking.path):
             _save(db, anchor._replace(stamp=""))
             with suppress(OSError):
-                place = Place(Workspace(anchor.folder))
+                place = ObservedLocation(Workspace(anchor.folder))
                 if place.path == anchor.path and place.is_same_folder(anchor):
                     _save(db, place.as_anchor(anchor.project, anchor))

@@ -16,7 +16,7 @@ _LOWER_TO_ASCII = ("\N{KELVIN SIGN}".encode(), "\N{LATIN CAPITAL LETTER I WITH D
 _BYTES_KEPT = 64_000_000
 
 
-class Sieve:
+class TextPrefilter:
     """The first sifting reads every file. Later ones, which only a server makes, keep each file's distinct
     words for as long as its stamp holds."""
 

@@ -33,7 +33,7 @@ class Text(NamedTuple):
     """Set when the bytes are not valid in any encoding that the file declares."""
 
 
-class TooLarge(OSError):
+class FileTooLarge(OSError):
     pass
 
 
@@ -43,7 +43,7 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
         if not stat.S_ISREG(status.st_mode):
             raise OSError("not a regular file")
         if status.st_size > limit:
-            raise TooLarge(f"larger than {limit // 2**20} MiB")
+            raise FileTooLarge(f"larger than {limit // 2**20} MiB")
         return file.readall()
 
 

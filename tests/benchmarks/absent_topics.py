@@ -11,14 +11,16 @@ import json
 from pathlib import Path
 
 from m1nd_runtime.graph.budget import Window
-from m1nd_runtime.retrieval.seek import Question, seek
+from m1nd_runtime.retrieval.seek import SeekRequest, seek
 from tests.benchmarks.cases import for_each_case, load_cases, share
 
 TOPICS = json.loads(Path(__file__).with_name("topics.json").read_text(encoding="utf-8"))
 
 
 def files_found(snapshot, case):
-    return [hit.file_path for hit in seek(snapshot, Question(case["query"], by_file=True), Window(5)).results]
+    return [
+        hit.file_path for hit in seek(snapshot, SeekRequest(case["query"], by_file=True), Window(5)).results
+    ]
 
 
 def report(title, cases, trees, is_counted, verbose):

@@ -17,7 +17,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from m1nd_runtime.memory.anchoring import anchor_all
-from m1nd_runtime.memory.checkout import Checkout
+from m1nd_runtime.memory.checkout import WorkingTree
 from m1nd_runtime.memory.freshness import judge
 from m1nd_runtime.memory.record import Memory
 from tests.support import Repo
@@ -29,7 +29,7 @@ def kind_of(anchor):
 
 def stale(runtime, anchors, commit=""):
     memory = Memory("", evidence=tuple(anchors), commit=commit)
-    findings = judge(Checkout(runtime.workspace, runtime.read), [memory])[""].findings
+    findings = judge(WorkingTree(runtime.workspace, runtime.read), [memory])[""].findings
     return [(anchor, found) for anchor, found in zip(anchors, findings, strict=True) if found.is_stale]
 
 
@@ -51,7 +51,7 @@ def main():
         os.environ["M1ND_HOME"] = f"{folder}/home"
         repo = Repo(Path(folder) / "code").write(files).commit()
         runtime = repo.runtime()
-        checkout = Checkout(runtime.workspace, runtime.read)
+        checkout = WorkingTree(runtime.workspace, runtime.read)
         cited = list(files)
         for path, data in files.items():
             starts = [chance.randint(1, data.count(b"\n") or 1) for _ in range(10)]

@@ -23,7 +23,7 @@ from m1nd_runtime.impact.changes import changed_symbols
 from m1nd_runtime.impact.diff import diff_against
 from m1nd_runtime.impact.paging import Pages
 from m1nd_runtime.impact.review import Reviewer
-from m1nd_runtime.impact.variant import Variant
+from m1nd_runtime.impact.variant import Overlay
 from m1nd_runtime.languages.catalog import code_title, extension_of
 
 DEFINITION = re.compile(
@@ -85,9 +85,9 @@ def stale_file(snapshot, before, after):
 
 def review(snapshot, half_applied):
     diff = diff_against(snapshot, "HEAD^")
-    before, after = Variant(snapshot, diff.former), Variant(snapshot, {})
+    before, after = Overlay(snapshot, diff.former), Overlay(snapshot, {})
     path = stale_file(snapshot, before, after) if half_applied else None
-    half = dangling_uses(before, Variant(snapshot, {path: diff.former[path]})) if path else []
+    half = dangling_uses(before, Overlay(snapshot, {path: diff.former[path]})) if path else []
     return dangling_uses(before, after), path, any(row.resolution == "exact" for row in half)
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph.references import innermost, members_of
-from m1nd_runtime.impact.selection import WEIGHTS, Selection, best_tests
+from m1nd_runtime.impact.selection import WEIGHTS, TestSelection, best_tests
 from m1nd_runtime.impact.suite import Suite
 from m1nd_runtime.index.words import terms_of
 
@@ -62,7 +62,7 @@ def measure(snapshot, recording, options, samples):
     hits = defaultdict(int)
     began = time.process_time()
     for node, truth in cases:
-        candidates = Selection(suite, node, members_of(snapshot, node)).candidates()
+        candidates = TestSelection(suite, node, members_of(snapshot, node)).candidates()
         best = best_tests(candidates, FIRST)
         samples.append([(each.signals, recorded_id(each.test) in truth) for each in candidates])
         picks = {

@@ -11,7 +11,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from m1nd_runtime.compose.track_record import Record
+from m1nd_runtime.compose.track_record import TrackRecord
 from m1nd_runtime.history.cache import HistoryCache
 from m1nd_runtime.history.commits import History, read_history
 from m1nd_runtime.index.roles import Role, Roles
@@ -31,7 +31,7 @@ def main():
             for cut in (len(whole.commits) - AHEAD, len(whole.commits) - 2 * AHEAD):
                 past, later = History(whole.commits[:cut]), whole.commits[cut : cut + AHEAD]
                 fixed = {path for each in later if each.is_evidence and each.is_fix for path in each.files}
-                record = Record(None, past)
+                record = TrackRecord(None, past)
                 for path in past.places.keys() - whole.deleted.keys():
                     if roles.of(path) == Role.SOURCE:
                         outcomes[judge(record.of_file(path), record.present).band].append(path in fixed)

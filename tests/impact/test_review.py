@@ -4,7 +4,7 @@ import pytest
 
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.impact.breakage import dangling_uses
-from m1nd_runtime.impact.variant import Variant
+from m1nd_runtime.impact.variant import Overlay
 from tests.support import REPLY_CAP, Repo, short, split_files
 
 
@@ -30,7 +30,7 @@ def check(repo):
     def run(before, after):
         repo.write(before).commit()
         new = {path: None if text.strip() == "GONE" else text for path, text in split_files(after).items()}
-        foreseen = repo.read(lambda snapshot: dangling_uses(Variant(snapshot, {}), Variant(snapshot, new)))
+        foreseen = repo.read(lambda snapshot: dangling_uses(Overlay(snapshot, {}), Overlay(snapshot, new)))
         for path, text in new.items():
             (repo.root / path).unlink() if text is None else repo.write({path: text})
         expected = {

@@ -7,7 +7,7 @@ import pytest
 from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph.budget import Window
 from m1nd_runtime.graph.export import export_graph
-from m1nd_runtime.retrieval.seek import Question, seek
+from m1nd_runtime.retrieval.seek import SeekRequest, seek
 from m1nd_runtime.wire import to_json
 
 NAMES = ["ant", "bee", "Cat", "Dog"]
@@ -107,7 +107,7 @@ def everything(snapshot):
         "files": [file[1:] for file in snapshot.files.values()],
         "skipped": snapshot.skipped,
         "possible": [snapshot.possible_uses(name) for name in NAMES],
-        "ranking": to_json(seek(snapshot, Question("ant bee Cat", min_score=0), Window(50))),
+        "ranking": to_json(seek(snapshot, SeekRequest("ant bee Cat", min_score=0), Window(50))),
     }
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from m1nd_runtime.errors import M1ndError
-from m1nd_runtime.memory.light import Claim, Note, one_line, parse, render
+from m1nd_runtime.memory.light import Note, NoteClaim, one_line, parse, render
 from tests.memory.test_staleness import edit
 
 NOTE = """---
@@ -63,7 +63,7 @@ TEXTS = st.lists(PIECES, min_size=1, max_size=12).map("".join).map(str.strip).fi
 
 @given(st.lists(st.tuples(TEXTS, TEXTS, TEXTS), min_size=1, max_size=3), TEXTS)
 def test_any_text_survives_being_written_as_a_note(parts, label):
-    claims = [Claim(one_line(name), text, evidence=(one_line(cited),)) for name, text, cited in parts]
+    claims = [NoteClaim(one_line(name), text, evidence=(one_line(cited),)) for name, text, cited in parts]
     note = Note(one_line(label), claims)
     assert parse(render(note), "") == note
 

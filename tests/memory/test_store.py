@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from m1nd_runtime.memory.copying import copy_store
-from m1nd_runtime.memory.record import SUPERSEDES, Anchor, Link, Memory, Usage
+from m1nd_runtime.memory.record import SUPERSEDES, AccessStats, Anchor, Link, Memory
 from m1nd_runtime.memory.sqlite_store import SqliteStore
 from m1nd_runtime.memory.store import EVERYTHING, LIVING, Filter
 
@@ -129,11 +129,11 @@ def test_vectors_of_other_models_and_of_old_wording_are_never_compared(store):
 
 def test_usage_and_settings_are_kept_apart_from_versions(store):
     store.put(FULL)
-    store.set_usage("a", Usage(2, 9))
+    store.set_usage("a", AccessStats(2, 9))
     store.put(replace(FULL, version=2))
     for name, value in (("x:1", "a"), ("x:2", "b"), ("y", "c"), ("x:2", None)):
         store.set_setting(name, value)
-    assert (store.usage(["a"]), store.settings("x:")) == ({"a": Usage(2, 9)}, {"1": "a"})
+    assert (store.usage(["a"]), store.settings("x:")) == ({"a": AccessStats(2, 9)}, {"1": "a"})
 
 
 def test_any_text_can_be_a_name(store):

@@ -14,7 +14,7 @@ from m1nd_runtime.languages.facts import (
     TYPE_KINDS,
     VARIANT,
     Expression,
-    Kind,
+    SymbolKind,
     kind_of,
     parameter,
     parent_of,
@@ -25,10 +25,10 @@ from m1nd_runtime.languages.library import is_library
 if TYPE_CHECKING:
     from m1nd_runtime.index.meaning.evaluator import Evaluator
 
-_FUNCTION = Kind.FUNCTION.value
+_FUNCTION = SymbolKind.FUNCTION.value
 
 
-class Site(NamedTuple):
+class CallSite(NamedTuple):
     """A call, as `facts.passing` describes it."""
 
     arity: str
@@ -40,11 +40,11 @@ class Site(NamedTuple):
     """The step that named the callee."""
 
 
-class Arguments:
+class CallArguments:
     def __init__(self, evaluator: "Evaluator") -> None:
         self._evaluator = evaluator
 
-    def _run_by(self, values: Values, site: Site) -> Values | None:
+    def _run_by(self, values: Values, site: CallSite) -> Values | None:
         """The method that runs when an object, or a class with a companion, is called."""
         evaluator = self._evaluator
         name = evaluator.language_of(site.path).call_member
@@ -61,7 +61,9 @@ class Arguments:
                 return None
         return found
 
-    def passed_to(self, values: Values, site: Site, passed: list[Values] | None, *, is_last: bool) -> Values:
+    def passed_to(
+        self, values: Values, site: CallSite, passed: list[Values] | None, *, is_last: bool
+    ) -> Values:
         """The callees that fit best. Unless nothing follows, they know what they were given."""
         if method := self._run_by(values, site):
             if passed is not None:
@@ -72,7 +74,7 @@ class Arguments:
         values = self._chosen(values, site)
         return values if is_last else tuple([self._specialised(each, site) for each in values])
 
-    def _chosen(self, values: Values, site: Site) -> Values:
+    def _chosen(self, values: Values, site: CallSite) -> Values:
         evaluator, first = self._evaluator, values[0]
         has_receivers = evaluator.language_of(site.path).has_receivers
         if any(map(is_function, values)):
@@ -80,7 +82,7 @@ class Arguments:
             if len(values) == 1 and not rivals and not has_receivers:
                 return values
             score, best = self._best(values, site)
-        elif has_receivers and first.form == Form.SYMBOL and kind_of(first.scope) == Kind.VARIABLE:
+        elif has_receivers and first.form == Form.SYMBOL and kind_of(first.scope) == SymbolKind.VARIABLE:
             rivals, best = [], values
             score = self._best(held, site)[0] if (held := evaluator.held(first)) else UNDECIDED
         else:
@@ -92,7 +94,7 @@ class Arguments:
                 score, best = rival_score, inferred(rival) if first.inferred else rival
         return self._further_out(first, site) or best if score == CLASH and has_receivers else best
 
-    def _further_out(self, misfit: Value, site: Site) -> Values:
+    def _further_out(self, misfit: Value, site: CallSite) -> Values:
         """A function of the same name that takes the arguments: an extension, or one in an outer scope."""
         receivers = self._evaluator.receivers
         place = (f"{symbol_of(misfit.scope).name}{VARIANT}{site.arity}", site.path, site.scope)
@@ -103,7 +105,7 @@ class Arguments:
                 return found[1]
         return ()
 
-    def _rivals(self, method: Value, site: Site) -> Iterator[Values]:
+    def _rivals(self, method: Value, site: CallSite) -> Iterator[Values]:
         """The inherited overloads of a method."""
         evaluator, holder = self._evaluator, parent_of(method.scope)
         if kind_of(holder) not in HOLDER_KINDS or not evaluator.bindings(method.path, holder, BASES):
@@ -114,7 +116,7 @@ class Arguments:
             if found and all(map(is_function, found)):
                 yield found
 
-    def _added_overloads(self, method: Value, site: Site) -> Iterator[Values]:
+    def _added_overloads(self, method: Value, site: CallSite) -> Iterator[Values]:
         """Those that extensions give the receiver's type. A method of its own would hide them."""
         evaluator = self._evaluator
         if not evaluator.language.has_extensions or VARIANT not in site.name:
@@ -126,12 +128,12 @@ class Arguments:
             if found and all(map(is_function, found)):
                 yield found
 
-    def _best(self, values: Values, site: Site) -> tuple[int, Values]:
+    def _best(self, values: Values, site: CallSite) -> tuple[int, Values]:
         scores = [self._score(each, site) for each in values]
         top = max(scores)
         return top, tuple([each for each, score in zip(values, scores, strict=True) if score == top])
 
-    def _score(self, callee: Value, site: Site) -> int:
+    def _score(self, callee: Value, site: CallSite) -> int:
         total = 0
         for argument in site.arguments:
             wanted = self._wanted(callee, argument[0])
@@ -163,7 +165,7 @@ class Arguments:
         for each in evaluator.members.lineage(wanted):
             if each.form == Form.INSTANCE and evaluator.bindings(each.path, each.scope, RESULT) is not None:
                 return CLASH if count and not self._has_parameters(each, int(count)) else SAME
-        return CLASH if kind_of(wanted.scope) == Kind.CLASS or is_library(wanted.path) else UNDECIDED
+        return CLASH if kind_of(wanted.scope) == SymbolKind.CLASS or is_library(wanted.path) else UNDECIDED
 
     def _has_parameters(self, function: Value, count: int) -> bool:
         def has(position: int) -> bool:
@@ -171,7 +173,7 @@ class Arguments:
 
         return not has(count) and (not count or has(count - 1))
 
-    def _specialised(self, callee: Value, site: Site) -> Value:
+    def _specialised(self, callee: Value, site: CallSite) -> Value:
         matching, members = self._evaluator.matching, self._evaluator.members
         if not (callee.form == Form.SYMBOL or is_unnamed(callee)) or not matching.generic(callee):
             return callee
@@ -195,7 +197,7 @@ class Arguments:
             return ()
         return substitute(self._evaluator.bound(callee.path, callee.scope, name) or (), callee.given)
 
-    def _actual(self, expression: Expression, site: Site) -> Values:
+    def _actual(self, expression: Expression, site: CallSite) -> Values:
         evaluator = self._evaluator
         key = (expression, site.path, site.scope)
         return evaluator.matching.objects(evaluator.once(key, (), evaluator.evaluate, *key))

@@ -29,7 +29,7 @@ class _UpToTheAsker(Exception):
     pass
 
 
-class Commons(Evaluator):
+class SharedEvaluator(Evaluator):
     """Serves all files of one language. It has no file of its own."""
 
     @staticmethod

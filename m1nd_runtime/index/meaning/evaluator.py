@@ -8,10 +8,10 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from m1nd_runtime.index.lookups import Lookups
-from m1nd_runtime.index.meaning.arguments import Arguments, Site
+from m1nd_runtime.index.meaning.arguments import CallArguments, CallSite
 from m1nd_runtime.index.meaning.matching import Matching
 from m1nd_runtime.index.meaning.members import Members
-from m1nd_runtime.index.meaning.names import Names
+from m1nd_runtime.index.meaning.names import NameResolver
 from m1nd_runtime.index.meaning.receivers import Receivers
 from m1nd_runtime.index.meaning.stack import DEEP, MAX_DEPTH, with_room
 from m1nd_runtime.index.meaning.types import Types
@@ -50,9 +50,9 @@ from m1nd_runtime.languages.facts import (
     TYPE_KINDS,
     UNKNOWN,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
+    SymbolKind,
     enclosing_class,
     kind_of,
     symbol_of,
@@ -61,7 +61,7 @@ from m1nd_runtime.languages.language import Language
 
 T = TypeVar("T")
 _ROOTS = frozenset({MODULE, NAMESPACE, HERE, LIBRARY, SUPER, EITHER, FIRST_KNOWN, LITERAL, UNKNOWN})
-_VARIABLE = Kind.VARIABLE.value
+_VARIABLE = SymbolKind.VARIABLE.value
 _NOTHING_KNOWN = (UNKNOWN,)
 _NOT_YET: Any = object()
 UP_TO_THE_ASKER: Any = object()
@@ -85,12 +85,12 @@ class Evaluator:
         self.modules = modules
         self.path = path
         self.language = language
-        self.names = Names(self)
+        self.names = NameResolver(self)
         self.members = Members(self)
         self.types = Types(self)
         self._union = all_of if language.is_static else some_of
         self.matching = Matching(self)
-        self.arguments = Arguments(self)
+        self.arguments = CallArguments(self)
         self.receivers = Receivers(self)
         self._own = lookups.own_bindings(path)
         self._memo: dict[Hashable, Any] = {}
@@ -126,7 +126,7 @@ class Evaluator:
             if step == OPEN:
                 arguments, at = _arguments(expression, at)
                 if values and arguments[0][0] == ARGUMENTS:
-                    site = Site(arguments[0][1], arguments[1:], receiver, path, scope, name)
+                    site = CallSite(arguments[0][1], arguments[1:], receiver, path, scope, name)
                     values = self.arguments.passed_to(values, site, passed, is_last=at == end)
                 elif values:
                     values = self.types.applied(values, [self.typed(each, path, scope) for each in arguments])
@@ -203,9 +203,9 @@ class Evaluator:
         """A declaration outranks what is assigned later. Rivals are a tie."""
         if len(bindings) == 1:
             return self.meaning(bindings[0], path)
-        firm = [each for each in bindings if each.how != Bound.ASSIGNED]
+        firm = [each for each in bindings if each.how != BindingForm.ASSIGNED]
         # An import promises nothing once its name is assigned to.
-        counted = firm if any(each.how != Bound.ALIAS for each in firm) else bindings
+        counted = firm if any(each.how != BindingForm.ALIAS for each in firm) else bindings
         meanings = [self.meaning(each, path) for each in counted]
         if len(counted) > len(firm):
             return all_of(meanings) if firm else self._union(meanings)
@@ -217,12 +217,12 @@ class Evaluator:
         how, expression, scope = binding
         if how in _FORMS:
             return (new_value((_FORMS[how], path, scope, (), False)),)
-        if how == Bound.DECLARED:
+        if how == BindingForm.DECLARED:
             values = self.typed(expression, path, scope)
             # A variable that is declared to hold a class may hold any of its subclasses.
             return inferred(values) if values and values[0].form == Form.SYMBOL else values
         values = self.evaluate(expression, path, scope)
-        return inferred(self._settled(values)) if values and how != Bound.ALIAS else values
+        return inferred(self._settled(values)) if values and how != BindingForm.ALIAS else values
 
     def once(self, key: Hashable, in_a_cycle: Any, compute: Callable[..., T], *arguments: Any) -> T:
         known: T = self._memo.get(key, _NOT_YET)
@@ -328,7 +328,9 @@ class Evaluator:
         if len(values) > 1 and self.language.is_static:
             # A module may share its name with a function.
             values = tuple(
-                each for each in values if each.form != Form.MODULE and kind_of(each.scope) != Kind.MODULE
+                each
+                for each in values
+                if each.form != Form.MODULE and kind_of(each.scope) != SymbolKind.MODULE
             )
         results = [self.about(each.path, (each, CALL), (), Evaluator._call, each) for each in values]
         if len(results) == 1:
@@ -359,11 +361,11 @@ class Evaluator:
 
 _PLAIN_ROOTS = {LITERAL: FOREIGN, LIBRARY: (Value(Form.EXTERNAL),)}
 _FORMS = {
-    Bound.DEFINITION: Form.SYMBOL,
-    Bound.OWN_CLASS: Form.SYMBOL,
-    Bound.PROPERTY: Form.PROPERTY,
-    Bound.INSTANCE: Form.SELF,
-    Bound.TYPE_PARAMETER: Form.TYPE_PARAMETER,
+    BindingForm.DEFINITION: Form.SYMBOL,
+    BindingForm.OWN_CLASS: Form.SYMBOL,
+    BindingForm.PROPERTY: Form.PROPERTY,
+    BindingForm.INSTANCE: Form.SELF,
+    BindingForm.TYPE_PARAMETER: Form.TYPE_PARAMETER,
 }
 
 

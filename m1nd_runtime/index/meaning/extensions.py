@@ -10,7 +10,7 @@ from m1nd_runtime.languages.facts import (
     APART,
     BASES,
     EXTENDED,
-    Kind,
+    SymbolKind,
     kind_of,
     plain_name,
     symbol_of,
@@ -20,7 +20,7 @@ from m1nd_runtime.languages.library import is_library
 if TYPE_CHECKING:
     from m1nd_runtime.index.meaning.evaluator import Evaluator
 
-_NO_TYPES = frozenset({Kind.VARIABLE.value, Kind.FUNCTION.value})
+_NO_TYPES = frozenset({SymbolKind.VARIABLE.value, SymbolKind.FUNCTION.value})
 
 
 class Extensions:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Final
 
 from m1nd_runtime.index.meaning.values import Form, Value, Values, all_of
-from m1nd_runtime.languages.facts import HEAD, TYPE_PARAMETERS, Kind, kind_of
+from m1nd_runtime.languages.facts import HEAD, TYPE_PARAMETERS, SymbolKind, kind_of
 from m1nd_runtime.languages.library import is_library
 
 if TYPE_CHECKING:
@@ -72,9 +72,9 @@ class Matching:
         if value.form in _OBJECTS:
             return (value,)
         kind = kind_of(value.scope) if value.form == Form.SYMBOL else None
-        if depth < _DEEPEST and (value.form == Form.PROPERTY or kind == Kind.VARIABLE):
+        if depth < _DEEPEST and (value.form == Form.PROPERTY or kind == SymbolKind.VARIABLE):
             return self.objects(self._evaluator.held(value), depth + 1)
-        return (value.as_form(Form.INSTANCE),) if kind == Kind.MODULE else ()
+        return (value.as_form(Form.INSTANCE),) if kind == SymbolKind.MODULE else ()
 
     def _closeness(self, wanted: Value, actual: Value) -> int:
         members = self._evaluator.members
@@ -91,7 +91,7 @@ class Matching:
             return UNDECIDED
         # A library's type derives from none of the project's, but its other ancestors are not all known.
         is_open = wanted.form == Form.FOREIGN or (
-            is_library(wanted.path) and kind_of(wanted.scope) != Kind.CLASS
+            is_library(wanted.path) and kind_of(wanted.scope) != SymbolKind.CLASS
         )
         may_derive = any(
             each.form == Form.FOREIGN or (wanted.form == Form.FOREIGN and is_library(each.path))

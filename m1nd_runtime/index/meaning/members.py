@@ -24,7 +24,7 @@ from m1nd_runtime.languages.facts import (
     TYPE_KINDS,
     VARIANT,
     Binding,
-    Kind,
+    SymbolKind,
     kind_of,
     plain_name,
 )
@@ -33,8 +33,8 @@ from m1nd_runtime.languages.library import is_library
 if TYPE_CHECKING:
     from m1nd_runtime.index.meaning.evaluator import Evaluator
 
-_VARIABLE = Kind.VARIABLE.value
-_CLASS, _TYPE, _MODULE = Kind.CLASS.value, Kind.TYPE.value, Kind.MODULE.value
+_VARIABLE = SymbolKind.VARIABLE.value
+_CLASS, _TYPE, _MODULE = SymbolKind.CLASS.value, SymbolKind.TYPE.value, SymbolKind.MODULE.value
 _OF_A_CLASS = (Form.SYMBOL, Form.INSTANCE, Form.SELF)
 _MAX_LINEAGE = 64
 
@@ -63,7 +63,7 @@ class Members:
 
     def are_all_known(self, value: Value) -> bool:
         """Whether a member that was not found is sure not to be there."""
-        if value.form == Form.SYMBOL and kind_of(value.scope) == Kind.FUNCTION:
+        if value.form == Form.SYMBOL and kind_of(value.scope) == SymbolKind.FUNCTION:
             return self._evaluator.language.is_static
         is_plain = value.form in (Form.INSTANCE, Form.SELF) and ":" in value.scope.rpartition("/")[2]
         return is_plain and all(each.form == Form.INSTANCE for each in self.lineage(value))

@@ -15,8 +15,8 @@ from m1nd_runtime.languages.facts import (
     OPENED,
     VARIANT,
     Binding,
-    Bound,
-    Kind,
+    BindingForm,
+    SymbolKind,
     kind_of,
     plain_name,
 )
@@ -26,10 +26,10 @@ from m1nd_runtime.languages.library import library_path
 if TYPE_CHECKING:
     from m1nd_runtime.index.meaning.evaluator import Evaluator
 
-_CLASS = Kind.CLASS.value
+_CLASS = SymbolKind.CLASS.value
 
 
-class Layer(NamedTuple):
+class LookupLayer(NamedTuple):
     """What one scope, receiver or opened namespace has under a name."""
 
     values: Values
@@ -37,7 +37,7 @@ class Layer(NamedTuple):
     """The file defines or imports it by name."""
 
 
-class Names:
+class NameResolver:
     def __init__(self, evaluator: "Evaluator") -> None:
         self._evaluator = evaluator
 
@@ -56,7 +56,7 @@ class Names:
             scope = scope.removesuffix(HEAD).rpartition("/")[0]
         return evaluator.meant_by(bindings, path, scope, step)
 
-    def layers(self, step: str, path: str, scope: str) -> Iterator[Layer]:
+    def layers(self, step: str, path: str, scope: str) -> Iterator[LookupLayer]:
         """All that a name may mean, the nearest first, in a language with implicit receivers."""
         evaluator, start = self._evaluator, scope
         language = evaluator.language_of(path)
@@ -64,22 +64,22 @@ class Names:
         step = plain_name(step) if packages_only else step
         while True:
             if (found := self._bound_in(step, path, scope, language)) is not None:
-                yield Layer(found, True)
+                yield LookupLayer(found, True)
             if not scope:
                 break
             for receiver in evaluator.receivers.of_scope(path, scope):
                 each = [evaluator.receivers.own_member(value, step, path) for value in receiver]
                 if any(found is not None for found in each):
-                    yield Layer(
+                    yield LookupLayer(
                         all_of([found or () for found in each]) if len(each) > 1 else each[0] or (), True
                     )
             scope = scope.removesuffix(HEAD).rpartition("/")[0]
         for holder in self._opened_in_order(path, start, packages_only):
             found = evaluator.members.find(holder[0], step, is_probe=True) if len(holder) == 1 else None
             if found is not None and not is_unseen(found):
-                yield Layer(found, False)
+                yield LookupLayer(found, False)
         if found := self._bound_in(step, library_path(language), "", language):
-            yield Layer(found, False)
+            yield LookupLayer(found, False)
 
     def is_holder(self, path: str, scope: str) -> bool:
         """Whether it is a type's own scope. A class without a name is known by its having bases."""
@@ -194,7 +194,9 @@ class Names:
                 if binding.expression[0] == NAMESPACE or not is_too_late:
                     found = evaluator.once((path, binding, OPENED), None, evaluator.meaning, binding, path)
                     is_too_late = is_too_late or found is None
-                    if found and (found[0].form == Form.PROPERTY or kind_of(found[0].scope) == Kind.VARIABLE):
+                    if found and (
+                        found[0].form == Form.PROPERTY or kind_of(found[0].scope) == SymbolKind.VARIABLE
+                    ):
                         # If what it holds is unknown, it must not seem to have every name.
                         found = evaluator.matching.objects(found)
                     yield from () if found is None else (found,)
@@ -231,7 +233,7 @@ def _as_used(binding: Binding, arguments: str) -> Binding:
     """An import stands for those of the overloads that fit the call."""
     how, expression, _ = binding
     if (
-        how != Bound.ALIAS
+        how != BindingForm.ALIAS
         or len(expression) < 3
         or expression[0] != NAMESPACE
         or not expression[-1].isidentifier()

@@ -1,8 +1,8 @@
 """Choosing among the bindings of one name by how it is used."""
 
-from m1nd_runtime.languages.facts import NO_CALL, Binding, Bound, Kind, kind_of
+from m1nd_runtime.languages.facts import NO_CALL, Binding, BindingForm, SymbolKind, kind_of
 
-_FUNCTION = Kind.FUNCTION.value
+_FUNCTION = SymbolKind.FUNCTION.value
 
 
 def fitting(
@@ -10,16 +10,16 @@ def fitting(
 ) -> list[Binding]:
     """Those that can be meant; none if the search should go on. `arguments` is "" outside a call."""
     functions = [
-        each for each in bindings if each.how == Bound.DEFINITION and kind_of(each.scope) == _FUNCTION
+        each for each in bindings if each.how == BindingForm.DEFINITION and kind_of(each.scope) == _FUNCTION
     ]
     others = [each for each in bindings if each not in functions]
     if arguments == NO_CALL:
         return others
     if arguments:
         if not variables_are_callable:
-            others = [each for each in others if each.how == Bound.ALIAS or _is_type(each)]
+            others = [each for each in others if each.how == BindingForm.ALIAS or _is_type(each)]
         fits = [each for each in functions if not each.expression or _takes(each, int(arguments))]
-        bindings = fits + [each for each in others if not fits or each.how == Bound.ALIAS]
+        bindings = fits + [each for each in others if not fits or each.how == BindingForm.ALIAS]
     elif others and any(each.expression for each in functions):
         bindings = others
     if on_class is None or len(bindings) < 2:
@@ -37,4 +37,4 @@ def _is_static(function: Binding) -> bool:
 
 
 def _is_type(binding: Binding) -> bool:
-    return binding.how == Bound.DEFINITION and kind_of(binding.scope) != Kind.VARIABLE
+    return binding.how == BindingForm.DEFINITION and kind_of(binding.scope) != SymbolKind.VARIABLE

@@ -23,7 +23,7 @@ from m1nd_runtime.languages.library import is_library
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.meaning.evaluator import Evaluator
-    from m1nd_runtime.index.meaning.names import Layer
+    from m1nd_runtime.index.meaning.names import LookupLayer
 
 
 class Receivers:
@@ -148,8 +148,8 @@ class Receivers:
         outer = parent_of(scope.removesuffix(HEAD))
         return [*self.of_scope(path, scope), *self.around(path, outer)] if scope else []
 
-    def _layers(self, step: str, path: str, scope: str) -> list["Layer"]:
-        def with_extensions() -> list["Layer"]:
+    def _layers(self, step: str, path: str, scope: str) -> list["LookupLayer"]:
+        def with_extensions() -> list["LookupLayer"]:
             layers = self._evaluator.names.layers(step, path, scope)
             return [each for each in layers if any(self._has(value, RECEIVED) for value in each.values)]
 
@@ -191,6 +191,6 @@ class Receivers:
         return kind_of(value.scope) not in HOLDER_KINDS
 
 
-def _is_asked_for(layer: "Layer", found: Values, path: str) -> bool:
+def _is_asked_for(layer: "LookupLayer", found: Values, path: str) -> bool:
     """A file that imports or defines an extension by name is taken to mean it."""
     return layer.is_named or found[0].path == path

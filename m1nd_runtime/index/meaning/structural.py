@@ -10,7 +10,7 @@ from m1nd_runtime.languages.facts import (
     INTERFACES,
     SHAPES,
     Expression,
-    Kind,
+    SymbolKind,
     kind_of,
     symbol_of,
 )
@@ -66,7 +66,7 @@ def _shapes(evaluator: "Evaluator", whole: Value) -> Shapes:
     def gather() -> Shapes:
         members = evaluator.members
         # A type that is defined as another gets its fields, but none of its methods.
-        lineage = (whole,) if kind_of(whole.scope) == Kind.TYPE else members.lineage(whole)
+        lineage = (whole,) if kind_of(whole.scope) == SymbolKind.TYPE else members.lineage(whole)
         return {
             each.expression[0]: each.expression[1:]
             for owner in reversed(lineage)

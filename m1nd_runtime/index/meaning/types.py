@@ -3,13 +3,21 @@
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.index.meaning.values import Form, Value, Values, all_of, inferred
-from m1nd_runtime.languages.facts import RESULT, TYPE_KINDS, TYPE_PARAMETERS, Bound, Kind, kind_of, spelling
+from m1nd_runtime.languages.facts import (
+    RESULT,
+    TYPE_KINDS,
+    TYPE_PARAMETERS,
+    BindingForm,
+    SymbolKind,
+    kind_of,
+    spelling,
+)
 from m1nd_runtime.languages.library import library_path
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.meaning.evaluator import Evaluator
 
-_MAY_BE_ALIASES = frozenset({Kind.TYPE.value, Kind.VARIABLE.value})
+_MAY_BE_ALIASES = frozenset({SymbolKind.TYPE.value, SymbolKind.VARIABLE.value})
 
 
 class Types:
@@ -30,7 +38,7 @@ class Types:
         """A library's name. The stand-in for it, if there is one, tells what passes through it."""
         evaluator = self._evaluator
         stand_in = evaluator.bound(library_path(evaluator.language), "", name)
-        if stand_in and kind_of(stand_in[0].scope) == Kind.VARIABLE:
+        if stand_in and kind_of(stand_in[0].scope) == SymbolKind.VARIABLE:
             # It may be another name for a stand-in.
             held = tuple(each._replace(inferred=False) for each in evaluator.held(stand_in[0]))
             stand_in = held if held and _is_type(held[0]) else stand_in
@@ -48,11 +56,11 @@ class Types:
 
     def _aliased(self, alias: Value) -> Values:
         held = self._evaluator.held(alias)
-        if kind_of(alias.scope) == Kind.TYPE:
+        if kind_of(alias.scope) == SymbolKind.TYPE:
             return held
         # A variable may hold a class, or a value that could be anything's.
         bindings = self._evaluator.bindings(alias.path, alias.scope, RESULT) or ()
-        if all(each.how == Bound.DECLARED for each in bindings):
+        if all(each.how == BindingForm.DECLARED for each in bindings):
             return inferred(held)
         return inferred(self.instances(held)) if all(map(_is_type, held)) else ()
 

@@ -8,7 +8,7 @@ from m1nd_runtime.languages.facts import (
     HERE,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
     Relation,
     without_arguments,
@@ -38,7 +38,7 @@ class CBodies(CExpressions):
         if declarator.signature is None:
             return written
         scope = self.unnamed_scope()
-        self.bind(scope, RESULT, Binding(Bound.DECLARED, written, self.scope))
+        self.bind(scope, RESULT, Binding(BindingForm.DECLARED, written, self.scope))
         return (HERE, scope)
 
     def declare_parameters(self, signature: Node | None, end: int) -> None:
@@ -46,7 +46,11 @@ class CBodies(CExpressions):
             declarator = take_apart(each.child_by_field_name("declarator"))
             if declarator.name:
                 self.declare_local(
-                    declarator.name, Bound.DECLARED, self.declared_type(each, declarator), each.end_byte, end
+                    declarator.name,
+                    BindingForm.DECLARED,
+                    self.declared_type(each, declarator),
+                    each.end_byte,
+                    end,
                 )
 
     def declare_variable(self, declaration: Node, node: Node, declarator: Declarator) -> None:
@@ -63,7 +67,9 @@ class CBodies(CExpressions):
             # `Lock lock(mutex);` looks like a prototype.
             self._arguments_as_parameters(declarator.signature)
             declarator = Declarator(name, None, False, False)
-        self.declare_local(name, Bound.DECLARED, self.declared_type(declaration, declarator), name.end_byte)
+        self.declare_local(
+            name, BindingForm.DECLARED, self.declared_type(declaration, declarator), name.end_byte
+        )
         is_built = node.type == "function_declarator" or (
             value is not None and value.type in _ARGUMENTS and node.child_count == 2
         )
@@ -105,7 +111,7 @@ class CBodies(CExpressions):
             if written.type == "placeholder_type_specifier":
                 self._declare_deduced(name, self.through(self.expression(whole), EACH), whole.end_byte)
             else:
-                self.declare_local(name, Bound.DECLARED, self.annotation(written), whole.end_byte)
+                self.declare_local(name, BindingForm.DECLARED, self.annotation(written), whole.end_byte)
 
     def on_call(self, node: Node, parts: Parts) -> None:
         function = node.child_by_field_name("function") or node.children[0]
@@ -153,14 +159,14 @@ class CBodies(CExpressions):
 
     def _declare_deduced(self, name: Node, value: Expression, start: int) -> None:
         if name.type != "structured_binding_declarator":
-            self.declare_local(name, Bound.ASSIGNED, value, start)
+            self.declare_local(name, BindingForm.ASSIGNED, value, start)
             return
         names = children_of(name)
         for each, member in zip(
             names, ("first", "second") if len(names) == 2 else [""] * len(names), strict=True
         ):
             self.declare_local(
-                each, Bound.ASSIGNED, self.then(value, member) if member else UNKNOWN_VALUE, start
+                each, BindingForm.ASSIGNED, self.then(value, member) if member else UNKNOWN_VALUE, start
             )
 
     def _arguments_as_parameters(self, signature: Node | None) -> None:

@@ -10,11 +10,11 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     UNKNOWN,
     Binding,
-    Bound,
+    BindingForm,
     Definition,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     Use,
     fit,
 )
@@ -73,7 +73,7 @@ class Directives(LexicalReader):
         self.mark(DECLARED, name)
 
     def _include(self, specifier: str, line: int) -> None:
-        self.bind("", INCLUDES, Binding(Bound.ALIAS, (specifier,), ""))
+        self.bind("", INCLUDES, Binding(BindingForm.ALIAS, (specifier,), ""))
         self.mark(INCLUDED, INCLUDES + specifier[1:].rpartition("/")[2])
         self.facts.uses.append(Use(Relation.IMPORTS.value, (MODULE, specifier), "", "", line))
 
@@ -83,19 +83,19 @@ class Directives(LexicalReader):
         # One with nothing to it is a switch, such as a header's guard.
         if parts is None or not (parts[2] or text[parts.end(1) :].strip()[:2] not in (b"", b"/*", b"//")):
             return
-        name, kind = parts[1].decode(), Kind.FUNCTION if parts[2] else Kind.VARIABLE
+        name, kind = parts[1].decode(), SymbolKind.FUNCTION if parts[2] else SymbolKind.VARIABLE
         scope = self.new_scope(kind.value, name)
         head = text[: parts.end(2)] if parts[2] else text.partition(b"\n")[0].rstrip(b"\\\r")
         signature = " ".join(head[: 4 * _SIGNATURE_CHARS].decode(errors="ignore").split())[:_SIGNATURE_CHARS]
         self.facts.definitions.append(
             Definition(scope, line, line + text.count(b"\n"), signature, self.comment_before(start))
         )
-        self.publish(name, Binding(Bound.DEFINITION, fit(0, None) if parts[2] else (), scope))
+        self.publish(name, Binding(BindingForm.DEFINITION, fit(0, None) if parts[2] else (), scope))
         hidden = frozenset({*_WORD.findall(parts[2] or b""), parts[1]})
         for relation, names, at in _names_in(parts[3], line + text.count(b"\n", 0, parts.start(3)), hidden):
             self.facts.uses.append(Use(relation, names, "", scope, at))
             if parts[3].strip() == "::".join(names).encode():
-                self.bind(scope, RESULT, Binding(Bound.ALIAS, names, ""))
+                self.bind(scope, RESULT, Binding(BindingForm.ALIAS, names, ""))
 
 
 def _names_in(code: bytes, line: int, hidden: frozenset[bytes]) -> Iterator[tuple[str, Expression, int]]:

@@ -20,10 +20,10 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     THROUGH,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     Use,
     as_is,
     called,
@@ -66,13 +66,13 @@ class CReader(CRecords):
             fits = [
                 each.expression
                 for each in self.facts.bindings.get((holder, f".{name}"), ())
-                if each.how == Bound.DEFINITION
+                if each.how == BindingForm.DEFINITION
             ]
             if any(
                 each and least <= int(each[1] or least) and (most is None or int(each[0]) <= most)
                 for each in fits
             ):
-                self.bind(holder, f".{name}", Binding(Bound.ALIAS, (HERE, holder, APART + name), ""))
+                self.bind(holder, f".{name}", Binding(BindingForm.ALIAS, (HERE, holder, APART + name), ""))
 
     def on_friend(self, node: Node, parts: Parts) -> None:
         self._friend_end = node.end_byte
@@ -100,7 +100,7 @@ class CReader(CRecords):
             and not written.child_by_field_name("name")
             and written.type != "enum_specifier"
         ):
-            self.bind(self.scope, BASES, Binding(Bound.ALIAS, self.annotation(written), self.scope))
+            self.bind(self.scope, BASES, Binding(BindingForm.ALIAS, self.annotation(written), self.scope))
         is_local = self._is_local(node)
         for each in listed:
             declarator = take_apart(each)
@@ -128,7 +128,7 @@ class CReader(CRecords):
     def _is_local(self, node: Node) -> bool:
         kind = kind_of(self.scope)
         is_member = kind in HOLDER_KINDS or node.type == "field_declaration"
-        return not is_member and (kind == Kind.FUNCTION or node.start_byte < self.code_end)
+        return not is_member and (kind == SymbolKind.FUNCTION or node.start_byte < self.code_end)
 
     def _has(self, declaration: Node, word: bytes) -> bool:
         return any(
@@ -150,11 +150,11 @@ class CReader(CRecords):
             return
         namespace, is_friend = self.namespace, node.start_byte < self._friend_end
         skipped = self.enter_qualifiers(qualifiers, node) if qualifiers else 0
-        holder, scope = self.scope, self.introduce(Kind.FUNCTION, name, node, body)
+        holder, scope = self.scope, self.introduce(SymbolKind.FUNCTION, name, node, body)
         least, most = arity(declarator.signature) if self.IS_CPP else (0, None)
         # Its default arguments are in the prototype.
         binding = Binding(
-            Bound.DEFINITION,
+            BindingForm.DEFINITION,
             fit(0 if qualifiers else least, most, is_static=self._has(node, b"static")),
             scope,
         )
@@ -175,7 +175,7 @@ class CReader(CRecords):
             )
         self._note_operator(name, node, declarator)
         self.enter_template(scope, node, skipped)
-        self.bind(scope, RESULT, Binding(Bound.DECLARED, self._returned(node, declarator), scope))
+        self.bind(scope, RESULT, Binding(BindingForm.DECLARED, self._returned(node, declarator), scope))
         self.declare_parameters(declarator.signature, node.end_byte)
 
     def _prototype(self, node: Node, declarator: Declarator) -> None:
@@ -218,16 +218,16 @@ class CReader(CRecords):
         return self.annotation(node.child_by_field_name("type"))
 
     def _note_operator(self, name: str, node: Node, declarator: Declarator) -> None:
-        if kind_of(self.scope) not in (Kind.CLASS, Kind.STRUCT):
+        if kind_of(self.scope) not in (SymbolKind.CLASS, SymbolKind.STRUCT):
             return
         if name == "begin":
             each = as_is((*instance_of(self._returned(node, declarator)), THROUGH + DEREF))
             self.facts.bindings.setdefault(
-                (self.scope, f".{EACH}"), [Binding(Bound.DECLARED, each, self.scope)]
+                (self.scope, f".{EACH}"), [Binding(BindingForm.DECLARED, each, self.scope)]
             )
         elif name in _OPERATORS and (name == "operator[]" or not parameters_of(declarator.signature)):
             # Overloads differ in little but `const`, so the first will do.
-            binding = Binding(Bound.DECLARED, self._returned(node, declarator), self.scope)
+            binding = Binding(BindingForm.DECLARED, self._returned(node, declarator), self.scope)
             self.facts.bindings.setdefault((self.scope, f".{_OPERATORS[name]}"), [binding])
 
     def _variable(self, declaration: Node, node: Node, declarator: Declarator, name: Node) -> None:
@@ -236,9 +236,9 @@ class CReader(CRecords):
             return
         written, value = declaration.child_by_field_name("type"), node.child_by_field_name("value")
         if written and written.type == "placeholder_type_specifier":
-            holds = Binding(Bound.ASSIGNED, self.expression(value), self.scope)
+            holds = Binding(BindingForm.ASSIGNED, self.expression(value), self.scope)
         else:
-            holds = Binding(Bound.DECLARED, self.declared_type(declaration, declarator), self.scope)
+            holds = Binding(BindingForm.DECLARED, self.declared_type(declaration, declarator), self.scope)
         spelled, holder = self.text(name), self.scope
         while holder not in self.namespaces and kind_of(holder).isdigit():
             holder = parent_of(holder)
@@ -246,9 +246,9 @@ class CReader(CRecords):
             # A field of a type without a name has nothing to be named after.
             self.declare(spelled, holds)
             return
-        scope = self._variables[node.id] = self.introduce(Kind.VARIABLE, spelled, declaration)
+        scope = self._variables[node.id] = self.introduce(SymbolKind.VARIABLE, spelled, declaration)
         self.bind(scope, RESULT, holds)
-        self.declare(spelled, Binding(Bound.DEFINITION, (), scope))
+        self.declare(spelled, Binding(BindingForm.DEFINITION, (), scope))
         if holder in self.namespaces and not self._has(declaration, b"static"):
             self.mark(LINKED, spelled)
 
@@ -278,7 +278,7 @@ class CReader(CRecords):
             else:
                 self.enter_extension(first, node)
             first = second
-        self.enter(self.introduce(Kind.FUNCTION, first, node, node.child_by_field_name("body")), node)
+        self.enter(self.introduce(SymbolKind.FUNCTION, first, node, node.child_by_field_name("body")), node)
 
 
 class CppReader(CReader):

@@ -12,10 +12,10 @@ from m1nd_runtime.languages.facts import (
     NAMESPACE,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     generic,
     kind_of,
     parent_of,
@@ -44,7 +44,7 @@ class CRecords(CBodies):
         else:
             super().declare(name, binding)
 
-    def introduce(self, kind: Kind, name: str, node: Node, body: Node | None = None) -> str:
+    def introduce(self, kind: SymbolKind, name: str, node: Node, body: Node | None = None) -> str:
         """Define it, from the `template` that it may stand under."""
         whole = self.templates.get(node.id, (node,))[0]
         return self.define(kind, name, whole, body=body, summary=self.comment_above(whole))
@@ -68,7 +68,7 @@ class CRecords(CBodies):
                 self.declare_type_parameters(holder, [(each, []) for each in own])
                 whole = (*root, *filter(None, names[: position + 1]))
                 self.extend(holder, generic(whole, [(each,) for each in own]))
-                self.bind(holder, "this", Binding(Bound.INSTANCE, (), holder))
+                self.bind(holder, "this", Binding(BindingForm.INSTANCE, (), holder))
         for end in range(len(names), 0, -1):
             self._open_everywhere(".".join(filter(None, names[:end])))
         return taken
@@ -89,7 +89,7 @@ class CRecords(CBodies):
 
     def on_namespace_alias(self, node: Node, parts: Parts) -> None:
         if name := node.child_by_field_name("name"):
-            self.declare(self.text(name), Binding(Bound.ALIAS, self.path(last_child(node)), self.scope))
+            self.declare(self.text(name), Binding(BindingForm.ALIAS, self.path(last_child(node)), self.scope))
 
     def on_using(self, node: Node, parts: Parts) -> None:
         named = last_child(node)
@@ -102,7 +102,7 @@ class CRecords(CBodies):
         elif named and len(names) > 1:
             self.refer(self.path(named), named)
             if kind_of(self.scope) not in HOLDER_KINDS:
-                self.declare(names[-1], Binding(Bound.ALIAS, self.path(named), self.scope))
+                self.declare(names[-1], Binding(BindingForm.ALIAS, self.path(named), self.scope))
                 self._associated[".".join(filter(None, names[:-1]))] = None
 
     def finish(self) -> None:
@@ -141,11 +141,13 @@ class CRecords(CBodies):
             if named and named.type == "type_identifier":
                 self.announce(self.text(named))
             return
-        scope = self._define_type(Kind.CLASS if node.type == "class_specifier" else Kind.STRUCT, node)
+        scope = self._define_type(
+            SymbolKind.CLASS if node.type == "class_specifier" else SymbolKind.STRUCT, node
+        )
         if scope is None:
             self.enter(self.scope_for(node), node)
             return
-        self.bind(scope, "this", Binding(Bound.INSTANCE, (), scope))
+        self.bind(scope, "this", Binding(BindingForm.INSTANCE, (), scope))
         for clause in node.named_children:
             for base in children_of(clause) if clause.type == "base_class_clause" else ():
                 if base.type in ("type_identifier", "qualified_identifier", "template_type"):
@@ -154,13 +156,15 @@ class CRecords(CBodies):
 
     def on_enum(self, node: Node, parts: Parts) -> None:
         body = node.child_by_field_name("body")
-        enum = self._define_type(Kind.ENUM, node) if body else None
+        enum = self._define_type(SymbolKind.ENUM, node) if body else None
         is_scoped = any(each.type in ("class", "struct") for each in node.children)
         here, outer = self.scope, parent_of(enum) if enum else self._home()
         for each in children_of(body):
             if name := each.child_by_field_name("name"):
                 self.scope = enum or outer
-                binding = Binding(Bound.DEFINITION, (), self.introduce(Kind.VARIABLE, self.text(name), each))
+                binding = Binding(
+                    BindingForm.DEFINITION, (), self.introduce(SymbolKind.VARIABLE, self.text(name), each)
+                )
                 self.declare(self.text(name), binding)
                 if enum and not is_scoped:
                     self.scope = outer
@@ -188,11 +192,11 @@ class CRecords(CBodies):
             self._alias(self.text(name), node, self.annotation(node.child_by_field_name("type")))
 
     def _alias(self, name: str, node: Node, meant: Expression) -> None:
-        scope = self.introduce(Kind.TYPE, name, node)
-        self.declare(name, Binding(Bound.DEFINITION, (), scope))
+        scope = self.introduce(SymbolKind.TYPE, name, node)
+        self.declare(name, Binding(BindingForm.DEFINITION, (), scope))
         lists = self.templates.get(node.id, (node, []))[1]
         self.declare_type_parameters(scope, [(each, []) for names in lists[-1:] for each in names])
-        self.bind(scope, RESULT, Binding(Bound.DECLARED, meant, self.head_of(scope)))
+        self.bind(scope, RESULT, Binding(BindingForm.DECLARED, meant, self.head_of(scope)))
         if (
             len(node.children_by_field_name("declarator")) < 2
             and b"{" not in self.source[node.start_byte : node.end_byte]
@@ -205,12 +209,12 @@ class CRecords(CBodies):
         while (
             scope not in self.namespaces
             and (kind_of(scope).isdigit() or not self.IS_CPP)
-            and kind_of(scope) != Kind.FUNCTION
+            and kind_of(scope) != SymbolKind.FUNCTION
         ):
             scope = parent_of(scope)
         return scope
 
-    def _define_type(self, kind: Kind, node: Node) -> str | None:
+    def _define_type(self, kind: SymbolKind, node: Node) -> str | None:
         """Define and enter it, if it has a name."""
         named, whole = node.child_by_field_name("name"), node
         if named:
@@ -227,7 +231,7 @@ class CRecords(CBodies):
         scope = self.introduce(kind, name, whole, node.child_by_field_name("body"))
         # Uses of a template go to the template, not to one of its special cases.
         if given is None:
-            self.declare(name, Binding(Bound.DEFINITION, (), scope))
+            self.declare(name, Binding(BindingForm.DEFINITION, (), scope))
             self.mark(LINKED_TYPE, name)
         self.enter_template(scope, node, skipped)
         return scope

@@ -1,6 +1,6 @@
 """C#."""
 
-from m1nd_runtime.languages.language import Language, Later, Manifest
+from m1nd_runtime.languages.language import Language, Later, ManifestKind
 
 LANGUAGES = (
     Language(
@@ -15,7 +15,7 @@ LANGUAGES = (
         test_files=r".*[a-z0-9.](?:Tests?|Testers?|Specs|Facts)\.cs",
         library="library.stub",
         manifests=(
-            Manifest("MSBuild", r".*\.csproj|Directory\.Build\.props", Later("csharp.project.xml_fault")),
+            ManifestKind("MSBuild", r".*\.csproj|Directory\.Build\.props", Later("csharp.project.xml_fault")),
         ),
         family="csharp",
         has_extensions=True,

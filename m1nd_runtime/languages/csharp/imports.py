@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from m1nd_runtime.languages.closure import closure
 from m1nd_runtime.languages.csharp.project import attributes_of
-from m1nd_runtime.languages.facts import DECLARED_IN, NAMESPACE, Binding, Bound, spelling, tagged
+from m1nd_runtime.languages.facts import DECLARED_IN, NAMESPACE, Binding, BindingForm, spelling, tagged
 from m1nd_runtime.languages.language import ImportRules
 from m1nd_runtime.languages.paths import folders_above, joined
 
@@ -51,7 +51,7 @@ class CSharpImports(ImportRules):
                 namespace, _, last = using["Include"].rpartition(".")
                 is_static = using.get("Static", "").lower() == "true"
                 meant = (namespace, tagged(last, 0)) if is_static else (using["Include"],)
-                yield manifest, Binding(Bound.ALIAS, (NAMESPACE, *meant), "")
+                yield manifest, Binding(BindingForm.ALIAS, (NAMESPACE, *meant), "")
 
     def _project_of(self, path: str) -> str | None:
         """The nearest project file above."""

@@ -19,10 +19,10 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     VARIANT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     as_is,
     called,
     fit,
@@ -36,9 +36,9 @@ from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, first_sentence
 from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 _KINDS = {
-    "struct_declaration": Kind.STRUCT,
-    "interface_declaration": Kind.INTERFACE,
-    "enum_declaration": Kind.ENUM,
+    "struct_declaration": SymbolKind.STRUCT,
+    "interface_declaration": SymbolKind.INTERFACE,
+    "enum_declaration": SymbolKind.ENUM,
 }
 _SUMMARY = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.DOTALL)
 _XML_TAG = re.compile(r"""<\w+ +\w+ *= *["'](?:\w:)?([^"']*)["'] */>|<[^<>]*>""")
@@ -88,15 +88,15 @@ class CSharpReader(CSharpBodies):
         plain = (*named[:-1], spelling(named[-1])) if named == without_arguments(named) else named
         holder = self.unnamed_scope()
         for name, meant in ((tagged(alias, 0), named), (alias, plain)):
-            self.bind(holder, f".{name}", Binding(Bound.ALIAS, meant, self.scope))
+            self.bind(holder, f".{name}", Binding(BindingForm.ALIAS, meant, self.scope))
             if alias not in map(spelling, named[:1]):
-                self.bind(self.scope, name, Binding(Bound.ALIAS, meant, self.scope))
+                self.bind(self.scope, name, Binding(BindingForm.ALIAS, meant, self.scope))
         if is_global:
             self._open((HERE, holder), is_global=True)
 
     def _open(self, holder: Expression, *, is_global: bool) -> None:
         if is_global:
-            self.publish(GLOBAL_USINGS, Binding(Bound.ALIAS, holder, ""), "")
+            self.publish(GLOBAL_USINGS, Binding(BindingForm.ALIAS, holder, ""), "")
         else:
             self.open(holder)
 
@@ -104,18 +104,18 @@ class CSharpReader(CSharpBodies):
 
     def on_type_definition(self, node: Node, parts: Parts) -> None:
         is_struct = any(each.type == "struct" for each in node.children)
-        kind = Kind.STRUCT if is_struct else _KINDS.get(node.type, Kind.CLASS)
+        kind = SymbolKind.STRUCT if is_struct else _KINDS.get(node.type, SymbolKind.CLASS)
         if not self._enter_type(kind, node):
             return
-        self.bind(self.scope, "this", Binding(Bound.INSTANCE, (), self.scope))
-        for each in children_of(child_of_type(node, "base_list")) if kind is not Kind.ENUM else ():
+        self.bind(self.scope, "this", Binding(BindingForm.INSTANCE, (), self.scope))
+        for each in children_of(child_of_type(node, "base_list")) if kind is not SymbolKind.ENUM else ():
             base = each.child_by_field_name("type") if each.type == "primary_constructor_base_type" else each
             if base is not None and base.type != "argument_list":
                 self.handled.add(base.id)
                 self.derive(Relation.INHERITS, self.annotation(base), base)
         listed = child_of_type(node, "parameter_list")
         if listed is not None:
-            self._add_constructor(self.scope, self.new_scope(Kind.FUNCTION, self.name_of(node)), listed)
+            self._add_constructor(self.scope, self.new_scope(SymbolKind.FUNCTION, self.name_of(node)), listed)
         if node.type == "record_declaration":
             for each in children_of(listed, "parameter"):
                 self._add_variable(self.name_of(each), each, self.type_of(each))
@@ -124,7 +124,7 @@ class CSharpReader(CSharpBodies):
                 self.bind(self.scope, f".{name}", self.of_type(self.annotation(declared)))
 
     def on_delegate(self, node: Node, parts: Parts) -> None:
-        if not self._enter_type(Kind.CLASS, node):
+        if not self._enter_type(SymbolKind.CLASS, node):
             return
         invoke = f"{self.scope}/1"
         self.bind(self.scope, ".Invoke", self.holding((HERE, invoke)))
@@ -135,13 +135,13 @@ class CSharpReader(CSharpBodies):
         ):
             self.bind(self.scope, parameter(position), self.of_type(self.annotation(declared)))
 
-    def _enter_type(self, kind: Kind, node: Node) -> bool:
+    def _enter_type(self, kind: SymbolKind, node: Node) -> bool:
         if not (name := self.name_of(node)):
             return False
         arity = len(children_of(child_of_type(node, "type_parameter_list"), "type_parameter"))
         scope = self._define(kind, f"{name}{VARIANT}{arity}" if arity else name, node)
         for each in (tagged(name, arity), *([] if arity else [name])):
-            self.declare(each, Binding(Bound.DEFINITION, (), scope))
+            self.declare(each, Binding(BindingForm.DEFINITION, (), scope))
         is_published = self.scope in self.namespaces
         own = (NAMESPACE, self.namespace, tagged(name, arity))
         self.enter(scope, node)
@@ -188,7 +188,7 @@ class CSharpReader(CSharpBodies):
 
     def _add_constructor(self, holder: str, scope: str, parameters: Node | None) -> None:
         """Calls go to the class. This only tells what its arguments must be."""
-        binding = Binding(Bound.DEFINITION, self._take_parameters(scope, parameters), scope)
+        binding = Binding(BindingForm.DEFINITION, self._take_parameters(scope, parameters), scope)
         self.bind(holder, CONSTRUCTOR, binding)
         self._announce(holder, CONSTRUCTOR)
 
@@ -208,7 +208,7 @@ class CSharpReader(CSharpBodies):
         return self.name_of(node, "type").partition("<")[0].rpartition(".")[2]
 
     def _enter_function(self, name: str, node: Node) -> list[tuple[str, Node | None, bool]]:
-        self.enter(self._define(Kind.FUNCTION, name, node), node)
+        self.enter(self._define(SymbolKind.FUNCTION, name, node), node)
         self._declare_type_parameters(node)
         listed = self.parameters_of(node.child_by_field_name("parameters"))
         for own_name, declared, _ in listed:
@@ -222,7 +222,9 @@ class CSharpReader(CSharpBodies):
         first = child_of_type(parameters, "parameter") if parameters else None
         is_extension = first is not None and "this" in self.modifiers(first)
         # Positions are counted as in the usual call, with the receiver before the dot.
-        binding = Binding(Bound.DEFINITION, self._take_parameters(scope, parameters, is_extension), scope)
+        binding = Binding(
+            BindingForm.DEFINITION, self._take_parameters(scope, parameters, is_extension), scope
+        )
         self.bind(scope, RESULT, self.of_type(returns))
         if first is not None and is_extension:
             self._extend(first, node, name, binding)
@@ -257,7 +259,7 @@ class CSharpReader(CSharpBodies):
             self.extend(holder, each)
             self.add_member(holder, name, binding)
             if returns_its_receiver:
-                self.facts.bindings[scope, RESULT] = [Binding(Bound.INSTANCE, (), holder)]
+                self.facts.bindings[scope, RESULT] = [Binding(BindingForm.INSTANCE, (), holder)]
 
     def on_property(self, node: Node, parts: Parts) -> None:
         if not (name := self.name_of(node)):
@@ -269,7 +271,9 @@ class CSharpReader(CSharpBodies):
             if self.name_of(accessor) != "get":
                 self.add_local("value", self.of_type(declared), accessor.start_byte, accessor.end_byte)
         if self._extension_block and node.start_byte < self._extension_block[1]:
-            self._extend(self._extension_block[0], node, name, Binding(Bound.DEFINITION, (), self.scope))
+            self._extend(
+                self._extension_block[0], node, name, Binding(BindingForm.DEFINITION, (), self.scope)
+            )
         self._note_override(node, name, self.modifiers(node))
 
     def on_fields(self, node: Node, parts: Parts) -> None:
@@ -285,9 +289,9 @@ class CSharpReader(CSharpBodies):
         self._add_variable(self.name_of(node), node, (HERE, self.scope))
 
     def _add_variable(self, name: str, node: Node, declared: Expression, *, is_named: bool = True) -> str:
-        scope = self._define(Kind.VARIABLE, name.lstrip("@"), node)
+        scope = self._define(SymbolKind.VARIABLE, name.lstrip("@"), node)
         if is_named:
-            self.declare(name.lstrip("@"), Binding(Bound.DEFINITION, (), scope))
+            self.declare(name.lstrip("@"), Binding(BindingForm.DEFINITION, (), scope))
         self.bind(scope, RESULT, self.of_type(declared or UNKNOWN_VALUE))
         return scope
 
@@ -296,7 +300,7 @@ class CSharpReader(CSharpBodies):
         if may_implement or "override" in modifiers or child_of_type(node, "explicit_interface_specifier"):
             self.note_override(name, node.child_by_field_name("name") or node.children[0])
 
-    def _define(self, kind: Kind, name: str, node: Node) -> str:
+    def _define(self, kind: SymbolKind, name: str, node: Node) -> str:
         body = node.child_by_field_name("body") or node.child_by_field_name("accessors")
         scope = self.define(kind, name, node, summary=self._summary(node))
         first = next((each for each in node.children if each.type != "attribute_list"), node)

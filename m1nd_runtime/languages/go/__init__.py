@@ -1,6 +1,6 @@
 """Go."""
 
-from m1nd_runtime.languages.language import Language, Later, Manifest
+from m1nd_runtime.languages.language import Language, Later, ManifestKind
 
 _PREDECLARED = """
     any append bool byte cap clear close comparable complex complex64 complex128 copy delete error float32
@@ -20,7 +20,7 @@ LANGUAGES = (
         test_files=r".*_test\.go",
         builtins=frozenset(_PREDECLARED.split()),
         library="library.go.txt",
-        manifests=(Manifest("go", r"go\.mod|go\.work", Later("go.manifest.fault")),),
+        manifests=(ManifestKind("go", r"go\.mod|go\.work", Later("go.manifest.fault")),),
         family="go",
         folder_is_package=True,
         has_extensions=True,

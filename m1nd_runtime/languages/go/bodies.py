@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.facts import LITERAL, Bound, Expression, Relation
+from m1nd_runtime.languages.facts import LITERAL, BindingForm, Expression, Relation
 from m1nd_runtime.languages.go.expressions import FIRST, ITEM, GoExpressions
 from m1nd_runtime.languages.lexical import instance_of, last_child, stand_in
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
@@ -30,7 +30,7 @@ class GoBodies(GoExpressions):
                 if each.type == "variadic_parameter_declaration":
                     declared = stand_in("_slice", declared)
                 for name in each.children_by_field_name("name"):
-                    self.declare_local(name, Bound.DECLARED, declared, body.start_byte if body else 0)
+                    self.declare_local(name, BindingForm.DECLARED, declared, body.start_byte if body else 0)
 
     def on_closure(self, node: Node, parts: Parts) -> None:
         self.declare_parameters(node)
@@ -56,7 +56,7 @@ class GoBodies(GoExpressions):
                     types = [each for each in case.children_by_field_name("type") if each.is_named]
                     is_narrowed = len(types) == 1 and self.text(types[0]) != "nil"
                     value = instance_of(self.annotation(types[0])) if is_narrowed else whole
-                    self.declare_local(name, Bound.ALIAS, value, case.start_byte, case.end_byte)
+                    self.declare_local(name, BindingForm.ALIAS, value, case.start_byte, case.end_byte)
 
     def on_call(self, node: Node, parts: Parts) -> None:
         function = self.callee(node.child_by_field_name("function") or node.children[0])[0]
@@ -113,4 +113,4 @@ class GoBodies(GoExpressions):
 
     def _declare(self, name: Node, value: Expression, start: int) -> None:
         is_blank = self.text(name) == "_"
-        self.declare_local(name, Bound.ASSIGNED, (LITERAL,) if is_blank else value, start)
+        self.declare_local(name, BindingForm.ASSIGNED, (LITERAL,) if is_blank else value, start)

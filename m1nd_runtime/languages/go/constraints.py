@@ -19,12 +19,12 @@ _MOST_TAGS = 12
 _TAG = re.compile(r"[\w.]+")
 
 
-class Build(NamedTuple):
+class BuildSettings(NamedTuple):
     variables: list[str]
     flags: list[str]
 
 
-def build_for(path: str, text: str) -> Build | None:
+def build_for(path: str, text: str) -> BuildSettings | None:
     """The fewest changes to a default build that take this file in. None if none does on this machine."""
     header = re.split(r"(?m)^package\s", re.sub(r"(?s)(//[^\n]*)|/\*.*?\*/", r"\1", text), maxsplit=1)[0]
     constraint = " && ".join([*_written(header), *_implied_by_name(path)]) or "gc"
@@ -41,7 +41,7 @@ def build_for(path: str, text: str) -> Build | None:
     except (SyntaxError, ValueError, RecursionError, MemoryError, StopIteration):
         return None
     own = [tag for tag in changed if tag not in (*_SWITCHES, "cgo")]
-    return Build(
+    return BuildSettings(
         ["CGO_ENABLED=0"] if "cgo" in changed else [],
         [*(f"-{tag}" for tag in changed if tag in _SWITCHES), *([f"-tags={','.join(own)}"] if own else [])],
     )

@@ -8,7 +8,7 @@ from m1nd_runtime.languages.facts import (
     LITERAL,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
     generic,
 )
@@ -40,7 +40,9 @@ class GoExpressions(LexicalReader):
     def bind_results(self, scope: str, signature: Node) -> None:
         declared = signature.child_by_field_name("result")
         for position, each in enumerate(listed_types(declared)):
-            self.bind(scope, result(position), Binding(Bound.DECLARED, self.annotation(each), self.scope))
+            self.bind(
+                scope, result(position), Binding(BindingForm.DECLARED, self.annotation(each), self.scope)
+            )
 
     def nth_value(self, values: list[Node], position: int, names: int) -> Expression:
         """What one of the names in `a, b := ...` gets."""

@@ -11,10 +11,10 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     SATISFIED,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     Use,
     generic,
     kind_of,
@@ -28,7 +28,7 @@ from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, line_of
 from m1nd_runtime.languages.shapes import add_shape, publish_interface
 from m1nd_runtime.languages.syntax import children_of
 
-_KINDS = {"struct_type": Kind.STRUCT, "interface_type": Kind.INTERFACE}
+_KINDS = {"struct_type": SymbolKind.STRUCT, "interface_type": SymbolKind.INTERFACE}
 _NAME_IN_PATH = re.compile(r"(?:^|/)(?:go-)?(\w+)(?:[.-]go)?(?:[./]v\d+)?$")
 _QUALIFIER_OR_SPACE = re.compile(r"\b\w++\.(?!\.)|\s+")
 _SAME_TYPES = {"interface{}": "any", "uint8": "byte", "int32": "rune"}
@@ -56,7 +56,7 @@ class GoReader(GoBodies):
         self._package = self.text(node)
         summary = self.comment_above(node)
         self._summary = "" if summary.startswith("Copyright") else summary
-        self.bind("", PACKAGE, Binding(Bound.ALIAS, (self._package,), ""))
+        self.bind("", PACKAGE, Binding(BindingForm.ALIAS, (self._package,), ""))
         if is_never_imported(self._package):
             # It shares its folder with a package that must not see its names.
             self.set_namespace(self._package)
@@ -75,7 +75,7 @@ class GoReader(GoBodies):
             if alias == ".":
                 self.open((MODULE, path))
             elif name in self.qualified:
-                self.bind("", name, Binding(Bound.ALIAS, (MODULE, path), ""))
+                self.bind("", name, Binding(BindingForm.ALIAS, (MODULE, path), ""))
                 for member in self.qualified[name]:
                     self.use_import((MODULE, path, member), node)
             elif not alias:
@@ -108,18 +108,18 @@ class GoReader(GoBodies):
         name, body = node.child_by_field_name("name"), node.child_by_field_name("type")
         if name is None or body is None:
             return
-        kind = _KINDS.get(body.type, Kind.TYPE)
+        kind = _KINDS.get(body.type, SymbolKind.TYPE)
         scope = self.define(kind, self.text(name), node, summary=self.comment_above(node))
         self._bind_top(name, scope)
         self.enter(scope, node)
         self._declare_type_parameters(node)
-        if kind is not Kind.TYPE:
+        if kind is not SymbolKind.TYPE:
             self._named_bodies.add(body.id)
         elif node.type == "type_alias":
-            self.bind(scope, RESULT, Binding(Bound.DECLARED, self.annotation(body), scope))
+            self.bind(scope, RESULT, Binding(BindingForm.DECLARED, self.annotation(body), scope))
         else:
-            self.bind(scope, BASES, Binding(Bound.ALIAS, self.annotation(body), scope))
-        if kind is not Kind.INTERFACE and node.type != "type_alias":
+            self.bind(scope, BASES, Binding(BindingForm.ALIAS, self.annotation(body), scope))
+        if kind is not SymbolKind.INTERFACE and node.type != "type_alias":
             self.facts.uses.append(Use(Relation.IMPLEMENTS.value, (SATISFIED,), scope, scope, line_of(node)))
 
     def on_members(self, node: Node, parts: Parts) -> None:
@@ -140,13 +140,15 @@ class GoReader(GoBodies):
         scopes = []
         for position, name in enumerate(names):
             if declared:
-                how, meaning = Bound.DECLARED, self.annotation(declared)
+                how, meaning = BindingForm.DECLARED, self.annotation(declared)
             else:
-                how, meaning = Bound.ASSIGNED, self.nth_value(values, position, len(names))
+                how, meaning = BindingForm.ASSIGNED, self.nth_value(values, position, len(names))
             if self.scope or self.text(name) == "_":
                 self.declare_local(name, how, meaning, node.end_byte)
                 continue
-            scopes.append(self.define(Kind.VARIABLE, self.text(name), node, summary=self.comment_above(node)))
+            scopes.append(
+                self.define(SymbolKind.VARIABLE, self.text(name), node, summary=self.comment_above(node))
+            )
             self._bind_top(name, scopes[-1])
             self.bind(scopes[-1], RESULT, Binding(how, meaning, ""))
         if len(scopes) == 1:
@@ -154,7 +156,7 @@ class GoReader(GoBodies):
 
     def _bind_top(self, name: Node, scope: str) -> None:
         self.handled.add(name.id)
-        spelled, binding = self.text(name), Binding(Bound.DEFINITION, (), scope)
+        spelled, binding = self.text(name), Binding(BindingForm.DEFINITION, (), scope)
         if spelled not in ("_", "init"):
             self.bind(self.scope, spelled, binding)
             if not self.scope:
@@ -162,7 +164,7 @@ class GoReader(GoBodies):
 
     def _function(self, node: Node, name: Node) -> str:
         body, summary = node.child_by_field_name("body"), self.comment_above(node)
-        return self.define(Kind.FUNCTION, self.text(name), node, body=body, summary=summary)
+        return self.define(SymbolKind.FUNCTION, self.text(name), node, body=body, summary=summary)
 
     def _enter_function(self, node: Node) -> None:
         self.enter(self.facts.definitions[-1].scope, node)
@@ -172,7 +174,7 @@ class GoReader(GoBodies):
 
     def _method(self, node: Node, name: Node) -> str:
         scope, spelled = self._function(node, name), self.text(name)
-        self.add_member(self.scope, spelled, Binding(Bound.DEFINITION, (), scope))
+        self.add_member(self.scope, spelled, Binding(BindingForm.DEFINITION, (), scope))
         sides = [listed_types(node.child_by_field_name(field)) for field in ("parameters", "result")]
         types = [",".join([self._shape(each) for each in side if each]) for side in sides]
         # Another package's lower-case method is another method.
@@ -199,7 +201,7 @@ class GoReader(GoBodies):
         declared = field.child_by_field_name("type")
         if declared is None:
             return
-        meaning = Binding(Bound.DECLARED, self.annotation(declared), self.scope)
+        meaning = Binding(BindingForm.DECLARED, self.annotation(declared), self.scope)
         names = [self.text(each) for each in field.children_by_field_name("name") if each.is_named]
         if not names:
             self._embed(declared, is_named)
@@ -207,9 +209,9 @@ class GoReader(GoBodies):
         for name in names:
             binding = meaning
             if is_named and name != "_":
-                scope = self.define(Kind.VARIABLE, name, field, summary=self.comment_above(field))
+                scope = self.define(SymbolKind.VARIABLE, name, field, summary=self.comment_above(field))
                 self.bind(scope, RESULT, meaning)
-                binding = Binding(Bound.DEFINITION, (), scope)
+                binding = Binding(BindingForm.DEFINITION, (), scope)
             self.bind(self.scope, f".{name}", binding)
 
     def _embed(self, declared: Node, is_named: bool) -> None:
@@ -228,10 +230,12 @@ class GoReader(GoBodies):
                 else:
                     scope = self.unnamed_scope()
                     self.bind_results(scope, element)
-                    self.bind(self.scope, f".{self.text(name)}", Binding(Bound.ALIAS, (HERE, scope), ""))
+                    self.bind(
+                        self.scope, f".{self.text(name)}", Binding(BindingForm.ALIAS, (HERE, scope), "")
+                    )
             elif element.named_child_count == 1 and element.children[0].type != "negated_type":
                 self._embed(element.children[0], is_named)
             else:
                 is_constraint = True
-        if kind_of(self.scope) == Kind.INTERFACE and self.scope.count("/") == 1 and not is_constraint:
+        if kind_of(self.scope) == SymbolKind.INTERFACE and self.scope.count("/") == 1 and not is_constraint:
             publish_interface(self)

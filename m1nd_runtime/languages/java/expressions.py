@@ -19,7 +19,7 @@ from m1nd_runtime.languages.facts import (
     uncalled,
     without_arguments,
 )
-from m1nd_runtime.languages.jvm.declarations import Declarations
+from m1nd_runtime.languages.jvm.declarations import JvmDeclarations
 from m1nd_runtime.languages.jvm.walker import (
     BOOLEAN,
     CALLS,
@@ -47,7 +47,7 @@ def constructor(count: int) -> str:
     return f"<constructor {count}>"
 
 
-class JavaExpressions(Declarations):
+class JavaExpressions(JvmDeclarations):
     LAMBDAS = frozenset({"lambda_expression", "method_reference"})
     LITERAL_TYPES: ClassVar = {
         **{f"{kind}_literal": "Number" for kind in (*_NUMBERS.split(), "character")},
@@ -101,8 +101,8 @@ class JavaExpressions(Declarations):
         self.note(REFERENCES, found, node)
         return found
 
-    visit_type_identifier = visit_generic_type = visit_scoped_type_identifier = Declarations.type_of
-    visit_array_type = visit_scoped_identifier = Declarations.type_of
+    visit_type_identifier = visit_generic_type = visit_scoped_type_identifier = JvmDeclarations.type_of
+    visit_array_type = visit_scoped_identifier = JvmDeclarations.type_of
 
     def visit_annotation(self, node: Node) -> None:
         annotation = self.type_of(node.child_by_field_name("name"))

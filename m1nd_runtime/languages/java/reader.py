@@ -9,25 +9,25 @@ from m1nd_runtime.languages.facts import (
     LIBRARY,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     fit,
     kind_of,
 )
 from m1nd_runtime.languages.java.expressions import BASE, THIS, constructor
 from m1nd_runtime.languages.java.statements import JavaStatements
-from m1nd_runtime.languages.jvm.declarations import Parameter, fit_of, qualified
+from m1nd_runtime.languages.jvm.declarations import JvmParameter, fit_of, qualified
 from m1nd_runtime.languages.jvm.walker import child_of, library_type
 from m1nd_runtime.languages.syntax import children_of
 
 _KINDS = {
-    "class_declaration": Kind.CLASS,
-    "record_declaration": Kind.CLASS,
-    "enum_declaration": Kind.ENUM,
-    "interface_declaration": Kind.INTERFACE,
-    "annotation_type_declaration": Kind.INTERFACE,
+    "class_declaration": SymbolKind.CLASS,
+    "record_declaration": SymbolKind.CLASS,
+    "enum_declaration": SymbolKind.ENUM,
+    "interface_declaration": SymbolKind.INTERFACE,
+    "annotation_type_declaration": SymbolKind.INTERFACE,
 }
 _BASES = {
     "superclass": Relation.INHERITS,
@@ -75,7 +75,7 @@ class JavaReader(JavaStatements):
         if name is None or body is None:
             return
         scope = self.definition(_KINDS[node.type], name, node, body)
-        self.declare(self.text(name), Binding(Bound.DEFINITION, (), scope))
+        self.declare(self.text(name), Binding(BindingForm.DEFINITION, (), scope))
         with self.inside(scope):
             self._type_parameters(node)
             self.walk(each for each in node.named_children if each.type in ("modifiers", "permits"))
@@ -102,7 +102,7 @@ class JavaReader(JavaStatements):
         return scope
 
     def _body(self, body: Node) -> None:
-        self.locals[THIS] = self.own_name(THIS, Bound.INSTANCE, ())
+        self.locals[THIS] = self.own_name(THIS, BindingForm.INSTANCE, ())
         members = body.named_children
         for field in (each for each in members if each.type in _FIELDS):
             for declarator in field.children_by_field_name("declarator"):
@@ -133,10 +133,10 @@ class JavaReader(JavaStatements):
             if (each := self._parameter(node)) is None:
                 continue
             declared = library_type("Array", each.type) if each.is_repeated else each.type
-            self.add_member(holder, each.name, Binding(Bound.DECLARED, declared, holder))
+            self.add_member(holder, each.name, Binding(BindingForm.DECLARED, declared, holder))
             if each.name not in written:
-                scope = self.define(Kind.FUNCTION, each.name, node)
-                self.add_member(holder, each.name, Binding(Bound.DEFINITION, fit(0, 0), scope))
+                scope = self.define(SymbolKind.FUNCTION, each.name, node)
+                self.add_member(holder, each.name, Binding(BindingForm.DEFINITION, fit(0, 0), scope))
                 self.set_result(scope, declared)
 
     # Members
@@ -146,16 +146,16 @@ class JavaReader(JavaStatements):
         if name is None:
             return
         holder, modifiers = self.scope, child_of(node, "modifiers")
-        with self.inside(scope := self.definition(Kind.FUNCTION, name, node, body)):
+        with self.inside(scope := self.definition(SymbolKind.FUNCTION, name, node, body)):
             self._type_parameters(node)
             self.wanted_result = result = self.array_of(self.type_of(node.child_by_field_name("type")), node)
             self.set_result(scope, result)
             parameters = self._callable(node, scope)
-            if body is None and kind_of(holder) == Kind.INTERFACE and self.text(name) != "equals":
+            if body is None and kind_of(holder) == SymbolKind.INTERFACE and self.text(name) != "equals":
                 self._offer_to_lambdas(holder, parameters, result)
         is_static = child_of(modifiers, "static") is not None
         self.declare_member(
-            self.text(name), Binding(Bound.DEFINITION, fit_of(parameters, is_static=is_static), scope)
+            self.text(name), Binding(BindingForm.DEFINITION, fit_of(parameters, is_static=is_static), scope)
         )
 
     visit_annotation_type_element_declaration = visit_method_declaration
@@ -165,7 +165,7 @@ class JavaReader(JavaStatements):
         with self.inside(scope := self.unnamed_scope()):
             self._type_parameters(node)
             count = len(self._callable(node, scope))
-        self.bind(holder, constructor(count), Binding(Bound.ALIAS, (HERE, scope), holder))
+        self.bind(holder, constructor(count), Binding(BindingForm.ALIAS, (HERE, scope), holder))
 
     visit_compact_constructor_declaration = visit_constructor_declaration
 
@@ -173,12 +173,12 @@ class JavaReader(JavaStatements):
         declarators = node.children_by_field_name("declarator")
         for declarator in declarators:
             if name := declarator.child_by_field_name("name"):
-                with self.inside(scope := self.definition(Kind.VARIABLE, name, node)):
+                with self.inside(scope := self.definition(SymbolKind.VARIABLE, name, node)):
                     self.visit(child_of(node, "modifiers"))
                     declared = self.array_of(self.type_of(node.child_by_field_name("type")), declarator)
                     self.set_result(scope, declared)
                     self.value_for(declarator.child_by_field_name("value"), declared)
-                self.declare(self.text(name), Binding(Bound.DEFINITION, (), scope))
+                self.declare(self.text(name), Binding(BindingForm.DEFINITION, (), scope))
                 if self._uses_lombok:
                     self.add_accessors(self.text(name), scope)
 
@@ -189,13 +189,13 @@ class JavaReader(JavaStatements):
         if name is None:
             return
         own = (HERE, self.scope)
-        with self.inside(scope := self.definition(Kind.VARIABLE, name, node, body)):
+        with self.inside(scope := self.definition(SymbolKind.VARIABLE, name, node, body)):
             self.visit(child_of(node, "modifiers"))
             self.set_result(scope, own)
             self.construct(own, node, None)
             if body is not None:
                 self.anonymous_class(own, body)
-        self.declare(self.text(name), Binding(Bound.DEFINITION, (), scope))
+        self.declare(self.text(name), Binding(BindingForm.DEFINITION, (), scope))
 
     def declare_member(self, name: str, binding: Binding) -> None:
         """A method does not hide a variable of its name."""
@@ -203,7 +203,7 @@ class JavaReader(JavaStatements):
         self.declare(name, binding)
         self.locals = outer
 
-    def _callable(self, node: Node, scope: str) -> list[Parameter]:
+    def _callable(self, node: Node, scope: str) -> list[JvmParameter]:
         listed = node.child_by_field_name("parameters")
         parameters = [each for each in map(self._parameter, children_of(listed) if listed else ()) if each]
         self.set_parameters(scope, parameters)
@@ -214,18 +214,18 @@ class JavaReader(JavaStatements):
         self.visit(node.child_by_field_name("body") or node.child_by_field_name("value"))
         return parameters
 
-    def _parameter(self, node: Node) -> Parameter | None:
+    def _parameter(self, node: Node) -> JvmParameter | None:
         self.visit(child_of(node, "modifiers"))
         if node.type == "spread_parameter":
             parts = [each for each in children_of(node) if each.type != "modifiers"]
             name = parts[-1].child_by_field_name("name") if parts else None
-            return name and Parameter(self.text(name), self.type_of(parts[0]), is_repeated=True)
+            return name and JvmParameter(self.text(name), self.type_of(parts[0]), is_repeated=True)
         name = node.child_by_field_name("name")
-        return name and Parameter(
+        return name and JvmParameter(
             self.text(name), self.array_of(self.type_of(node.child_by_field_name("type")), node)
         )
 
-    def _offer_to_lambdas(self, interface: str, parameters: list[Parameter], result: Expression) -> None:
+    def _offer_to_lambdas(self, interface: str, parameters: list[JvmParameter], result: Expression) -> None:
         """A lambda can only be given for an interface with one abstract method, so the first will do."""
         if (interface, RESULT) not in self.facts.bindings:
             self.set_parameters(interface, parameters)

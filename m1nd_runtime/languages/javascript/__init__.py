@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from m1nd_runtime.languages.language import Language, Later, Manifest
+from m1nd_runtime.languages.language import Language, Later, ManifestKind
 
 _GLOBALS = """
     AbortController Array ArrayBuffer AsyncGenerator AsyncIterable AsyncIterableIterator BigInt Blob Boolean
@@ -31,7 +31,7 @@ _JAVASCRIPT = Language(
     library="library.stub",
     library_language="typescript",
     interpreters=("node",),
-    manifests=(Manifest("node", r"package\.json|[jt]sconfig.*\.json", Later("manifests.jsonc_fault")),),
+    manifests=(ManifestKind("node", r"package\.json|[jt]sconfig.*\.json", Later("manifests.jsonc_fault")),),
     index_names=("index",),
     has_index_types=True,
     default_export="default",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.checks import Call, Checks, Signature
+from m1nd_runtime.languages.checks import Signature, SyntaxChecks, WrittenCall
 from m1nd_runtime.languages.syntax import field_text, text_of
 
 _FUNCTIONS = frozenset(
@@ -18,7 +18,7 @@ _HOLDERS = frozenset(
 _NAMING = frozenset({"variable_declarator", "public_field_definition"})
 
 
-class TypeScriptChecks(Checks):
+class TypeScriptChecks(SyntaxChecks):
     LANGUAGES = ("typescript", "tsx")
     KNOWS_SIGNATURES = True
     CONSTRUCTOR = "constructor"
@@ -44,7 +44,7 @@ class TypeScriptChecks(Checks):
                 found.setdefault(".".join((*holders, name)), []).append(_signature(listed))
         return found
 
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[WrittenCall]:
         found = []
         for node, _ in self._nodes():
             callee = node.child_by_field_name("function") or node.child_by_field_name("constructor")
@@ -52,7 +52,9 @@ class TypeScriptChecks(Checks):
             if callee and listed and listed.type == "arguments":
                 name = callee.child_by_field_name("property") or callee
                 given = [each.type == "spread_element" for each in listed.named_children if not each.is_extra]
-                call = Call(name.end_point[0] + 1, text_of(name), given.count(False), is_spread=any(given))
+                call = WrittenCall(
+                    name.end_point[0] + 1, text_of(name), given.count(False), is_spread=any(given)
+                )
                 found.append(replace(call, is_on_super=field_text(callee, "object") == "super"))
         return found
 

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.facts import MODULE, STAR_IMPORTS, Binding, Bound, Expression
+from m1nd_runtime.languages.facts import MODULE, STAR_IMPORTS, Binding, BindingForm, Expression
 from m1nd_runtime.languages.flow import FlowReader
 from m1nd_runtime.languages.reader import Parts
 
@@ -45,7 +45,7 @@ class ModuleReader(FlowReader):
         elif namespace := tokens.get("namespace_export"):
             self.export(self.string(namespace.children[-1]), module or ("",))
         elif module:
-            self.bind("", STAR_IMPORTS, Binding(Bound.ALIAS, module, ""))
+            self.bind("", STAR_IMPORTS, Binding(BindingForm.ALIAS, module, ""))
         elif DEFAULT in tokens or "=" in tokens:
             value = node.child_by_field_name("value") or node.named_children[-1]
             if value.type == "object" and DEFAULT in tokens:
@@ -62,12 +62,12 @@ class ModuleReader(FlowReader):
         return (MODULE, self.string(first)) if first and first.type == "string" else None
 
     def bind_import(self, name: str, imported: Expression, node: Node) -> None:
-        self.bind(self.scope, name, Binding(Bound.ALIAS, imported, ""))
+        self.bind(self.scope, name, Binding(BindingForm.ALIAS, imported, ""))
         if len(imported) > 2:
             self.use_import(imported, node)
 
     def export(self, name: str, expression: Expression) -> None:
-        self.bind(self.scope, f".{name}", Binding(Bound.ALIAS, expression, self.scope))
+        self.bind(self.scope, f".{name}", Binding(BindingForm.ALIAS, expression, self.scope))
 
     def export_value(self, name: str, value: Node) -> None:
         """Export an expression. A function or class in it is exported when it is defined."""
@@ -76,7 +76,7 @@ class ModuleReader(FlowReader):
                 self.export_value(key, item)
         elif value.type not in FUNCTION_VALUES and value.type != "class":
             exported = self.expression(value)
-            self.bind("", f".{name}", Binding(Bound.ALIAS, exported, self.scope))
+            self.bind("", f".{name}", Binding(BindingForm.ALIAS, exported, self.scope))
 
     def object_entries(self, literal: Node) -> list[tuple[str, Node]]:
         entries = []

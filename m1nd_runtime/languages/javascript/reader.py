@@ -8,9 +8,9 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     UNKNOWN,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
+    SymbolKind,
     as_is,
     either,
     enclosing_class,
@@ -23,26 +23,26 @@ from m1nd_runtime.languages.javascript.comments import documentation, overview
 from m1nd_runtime.languages.javascript.modules import DEFAULT, FUNCTION_VALUES
 from m1nd_runtime.languages.javascript.placement import Placement, place, place_member
 from m1nd_runtime.languages.javascript.types import ITEM
-from m1nd_runtime.languages.javascript.variables import VariableReader
+from m1nd_runtime.languages.javascript.variables import ScriptVariableReader
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 
 _DECLARATIONS = {
-    "interface_declaration": Kind.INTERFACE,
-    "type_alias_declaration": Kind.TYPE,
-    "enum_declaration": Kind.ENUM,
-    "internal_module": Kind.MODULE,
-    "module": Kind.MODULE,
+    "interface_declaration": SymbolKind.INTERFACE,
+    "type_alias_declaration": SymbolKind.TYPE,
+    "enum_declaration": SymbolKind.ENUM,
+    "internal_module": SymbolKind.MODULE,
+    "module": SymbolKind.MODULE,
 }
-_HAVE_FIELDS = frozenset({Kind.CLASS, Kind.INTERFACE, Kind.TYPE})
+_HAVE_FIELDS = frozenset({SymbolKind.CLASS, SymbolKind.INTERFACE, SymbolKind.TYPE})
 _REST_POSITIONS = 3
 _SIGNATURES_KEPT = 3
 
 
-class JavaScriptReader(VariableReader):
+class JavaScriptReader(ScriptVariableReader):
     CONSTRUCTORS = frozenset({"constructor"})
 
     def on_class(self, node: Node, parts: Parts) -> None:
-        self._define(Kind.CLASS, node, self._declared(node, parts))
+        self._define(SymbolKind.CLASS, node, self._declared(node, parts))
 
     def on_declaration(self, node: Node, parts: Parts) -> None:
         self._define(_DECLARATIONS[node.type], node, self._declared(node, parts))
@@ -50,7 +50,7 @@ class JavaScriptReader(VariableReader):
             self.assign(self.scope, RESULT, declared=aliased)
 
     def on_class_value(self, node: Node, parts: Parts) -> None:
-        self._define(Kind.CLASS, node, self._placed(node))
+        self._define(SymbolKind.CLASS, node, self._placed(node))
 
     def on_function(self, node: Node, parts: Parts) -> None:
         self._open_function(node, self._declared(node, parts))
@@ -78,15 +78,17 @@ class JavaScriptReader(VariableReader):
 
     def on_enum_member(self, node: Node, parts: Parts) -> None:
         name = self.string(node) if node.type == "string" else self.text(node)
-        self.bind(self._define_field(self.scope, name, node), RESULT, Binding(Bound.ALIAS, (LITERAL,), ""))
+        self.bind(
+            self._define_field(self.scope, name, node), RESULT, Binding(BindingForm.ALIAS, (LITERAL,), "")
+        )
 
     def on_field(self, node: Node, parts: Parts) -> None:
         value, declared = node.child_by_field_name("value"), node.child_by_field_name("type")
         if self.is_definition(value):
             return
         name = self.text(parts["name"][0])
-        if kind_of(self.scope) == Kind.CLASS:
-            self.bind(self.scope, "this", Binding(Bound.INSTANCE, (), self.scope))
+        if kind_of(self.scope) == SymbolKind.CLASS:
+            self.bind(self.scope, "this", Binding(BindingForm.INSTANCE, (), self.scope))
         if symbol_of(self.scope).kind in _HAVE_FIELDS and not parts["name"][0].child_count:
             self.enter(self._define_field(self.scope, name, node), node)
             self.assign(self.scope, RESULT, value=value, declared=declared)
@@ -111,11 +113,13 @@ class JavaScriptReader(VariableReader):
         return Placement(self.text(own_name), node, None) if own_name and not placement else placement
 
     def _define_field(self, holder: str, name: str, node: Node) -> str:
-        scope = self.define(Kind.VARIABLE, name, node, summary=documentation(self.source, node), owner=holder)
-        self.facts.bindings[holder, f".{name}"] = [Binding(Bound.DEFINITION, (), scope)]
+        scope = self.define(
+            SymbolKind.VARIABLE, name, node, summary=documentation(self.source, node), owner=holder
+        )
+        self.facts.bindings[holder, f".{name}"] = [Binding(BindingForm.DEFINITION, (), scope)]
         return scope
 
-    def _define(self, kind: Kind, node: Node, placement: Placement | None) -> str | None:
+    def _define(self, kind: SymbolKind, node: Node, placement: Placement | None) -> str | None:
         """Define, bind and enter; return the scope of what it is a member of."""
         if placement is None:
             self.on_scope(node, {})
@@ -133,7 +137,7 @@ class JavaScriptReader(VariableReader):
         summary = documentation(self.source, statement)
         scope = self.define(kind, ".".join((*path, name)), statement, body=body, summary=summary, owner=home)
         accessor = next((each.type for each in node.children[:4] if each.type in ("get", "set")), None)
-        binding = Binding(Bound.PROPERTY if accessor else Bound.DEFINITION, (), scope)
+        binding = Binding(BindingForm.PROPERTY if accessor else BindingForm.DEFINITION, (), scope)
         literal = statement.parent if statement.type in ("pair", "method_definition") else None
         kept = self.reserved_scope(literal) if literal else None
         if placement.is_variable:
@@ -152,7 +156,9 @@ class JavaScriptReader(VariableReader):
         """Of a pair of accessors, the getter tells what the property holds."""
         if accessor == "get" or (accessor == "set" and (holder, f".{name}") not in self.facts.bindings):
             self.facts.bindings[holder, f".{name}"] = [binding]
-        elif accessor is None and (f"{holder}/{Kind.VARIABLE}:{name}", RESULT) not in self.facts.bindings:
+        elif (
+            accessor is None and (f"{holder}/{SymbolKind.VARIABLE}:{name}", RESULT) not in self.facts.bindings
+        ):
             self.bind(holder, f".{name}", binding)
 
     def _open_function(self, node: Node, placement: Placement | None) -> None:
@@ -161,9 +167,9 @@ class JavaScriptReader(VariableReader):
         takes_any = listed is not None and (listed.named_child_count > 0 or listed.type == "identifier")
         is_value = node.type in FUNCTION_VALUES or (placement is not None and placement.holder != ())
         expected = self.expected(node) if takes_any and is_value else UNKNOWN_VALUE
-        owner = self._define(Kind.FUNCTION, node, placement)
+        owner = self._define(SymbolKind.FUNCTION, node, placement)
         if owner and (node.type != "arrow_function" or owner == outside == enclosing_class(outside)):
-            self.bind(self.scope, "this", Binding(Bound.INSTANCE, (), owner))
+            self.bind(self.scope, "this", Binding(BindingForm.INSTANCE, (), owner))
         elif node.type != "arrow_function":
             self.assign(self.scope, "this")
         is_constructor = placement is not None and placement.name in self.CONSTRUCTORS
@@ -186,7 +192,7 @@ class JavaScriptReader(VariableReader):
                 self.bind(
                     self.scope,
                     self.text(pattern),
-                    Binding(Bound.ASSIGNED, (*expected, parameter(position)), outside),
+                    Binding(BindingForm.ASSIGNED, (*expected, parameter(position)), outside),
                 )
             elif (default := each.child_by_field_name("value")) and pattern.type in self.NAMES:
                 self.assign(self.scope, self.text(pattern), value=default)
@@ -199,7 +205,7 @@ class JavaScriptReader(VariableReader):
     def _bind_typed_parameter(
         self, node: Node, pattern: Node, declared: Expression, holder: str, position: int
     ) -> None:
-        binding = Binding(Bound.DECLARED, declared, self.scope)
+        binding = Binding(BindingForm.DECLARED, declared, self.scope)
         if pattern.type == "rest_pattern":
             for offset in range(_REST_POSITIONS):
                 self._keep(holder, parameter(position + offset), as_is((*either([declared]), ITEM)))
@@ -216,4 +222,4 @@ class JavaScriptReader(VariableReader):
     def _keep(self, holder: str, name: str, declared: Expression) -> None:
         """Of many overloaded signatures, the first few tell enough."""
         if len(self.facts.bindings.get((holder, name), ())) < _SIGNATURES_KEPT:
-            self.bind(holder, name, Binding(Bound.DECLARED, declared, self.scope))
+            self.bind(holder, name, Binding(BindingForm.DECLARED, declared, self.scope))

@@ -10,7 +10,7 @@ from m1nd_runtime.languages.facts import (
     LITERAL,
     NEW,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
     Relation,
     as_is,
@@ -67,7 +67,9 @@ class TypeReader(ModuleReader):
     def on_intersection(self, node: Node, parts: Parts) -> None:
         """A type with no name that has the members of both its parts."""
         for part in _inner(node):
-            self.bind(self.scope_for(node), BASES, Binding(Bound.ALIAS, self.annotation(part), self.scope))
+            self.bind(
+                self.scope_for(node), BASES, Binding(BindingForm.ALIAS, self.annotation(part), self.scope)
+            )
 
     def annotation(self, node: Node, depth: int = 0) -> Expression:
         while node.type in _WRAPPERS and node.named_child_count:

@@ -15,7 +15,7 @@ from m1nd_runtime.languages.facts import (
     SUPER,
     UNKNOWN,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
     Relation,
     as_is,
@@ -32,7 +32,7 @@ _PASS_THEIR_ARGUMENT = frozenset({b"Object.freeze", b"Promise.resolve", b"Array.
 _DEEPEST_CONTEXT = 4
 
 
-class ValueReader(TypeReader):
+class ScriptValueReader(TypeReader):
     NAMES = frozenset(
         "identifier type_identifier this shorthand_property_identifier"
         " shorthand_property_identifier_pattern".split()
@@ -79,7 +79,7 @@ class ValueReader(TypeReader):
                     self.assign(holder, f".{key}", value=item)
             for spread in reversed([each for each in node.named_children if each.type == "spread_element"]):
                 spread_value = as_is(self.expression(spread.named_child(0)))
-                self.bind(holder, BASES, Binding(Bound.ALIAS, spread_value, self.scope))
+                self.bind(holder, BASES, Binding(BindingForm.ALIAS, spread_value, self.scope))
 
     def on_guard(self, node: Node, parts: Parts) -> None:
         """An `if` whose test may tell a name's class."""

@@ -9,9 +9,9 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     UNKNOWN,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
+    SymbolKind,
     either,
     kind_of,
 )
@@ -19,14 +19,14 @@ from m1nd_runtime.languages.javascript.comments import documentation
 from m1nd_runtime.languages.javascript.modules import DEFAULT
 from m1nd_runtime.languages.javascript.placement import EXPORTS, as_export
 from m1nd_runtime.languages.javascript.types import ITEM, TUPLE_ITEMS
-from m1nd_runtime.languages.javascript.values import ValueReader
+from m1nd_runtime.languages.javascript.values import ScriptValueReader
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 
 _TOP_LEVEL = frozenset({"program", "export_statement", "ambient_declaration"})
 _DEEPEST_PATTERN = 4
 
 
-class VariableReader(ValueReader):
+class ScriptVariableReader(ScriptValueReader):
     def on_variable(self, node: Node, parts: Parts) -> None:
         declaration, target = parts["declaration_of"][0], parts["target"][0]
         self._bind_variable(node, declaration, target, node.child_by_field_name("value"))
@@ -45,7 +45,7 @@ class VariableReader(ValueReader):
         elif len(target) == 2 and target[0] == "this" and (owner := self.scope_of(("this",))):
             self._assign_member(owner, target[1], value)
         elif len(target) == 1 and (scope := self.declaring_scope(target[0])) is not None:
-            variable = f"{scope}/{Kind.VARIABLE}:{target[0]}"
+            variable = f"{scope}/{SymbolKind.VARIABLE}:{target[0]}"
             if (variable, RESULT) in self.facts.bindings:
                 self.assign(variable, RESULT, value=value)
             else:
@@ -62,7 +62,7 @@ class VariableReader(ValueReader):
         if value[0] == UNKNOWN or depth > _DEEPEST_PATTERN:
             self.on_shadow(pattern, {})
         elif pattern.type in self.NAMES:
-            self.bind(self.scope, self.text(pattern), Binding(Bound.ASSIGNED, value, self.scope))
+            self.bind(self.scope, self.text(pattern), Binding(BindingForm.ASSIGNED, value, self.scope))
         elif pattern.type == "array_pattern":
             commas = 0
             for item in pattern.children[1:-1]:
@@ -94,10 +94,10 @@ class VariableReader(ValueReader):
             # `function f` is hoisted, and `f.x = ...` may come first; it is then no member of it.
             return None
         owners = [each for each in self.facts.bindings[scope, holder[0]] if not each.expression]
-        return owners[0].scope if owners and kind_of(owners[0].scope) != Kind.TYPE else None
+        return owners[0].scope if owners and kind_of(owners[0].scope) != SymbolKind.TYPE else None
 
     def _assign_member(self, owner: str, name: str, value: Node) -> None:
-        field = f"{owner}/{Kind.VARIABLE}:{name}"
+        field = f"{owner}/{SymbolKind.VARIABLE}:{name}"
         if (field, RESULT) in self.facts.bindings:
             self.assign(field, RESULT, value=value)
         # `this.f = this.f.bind(this)` leaves `f` what it was.
@@ -106,7 +106,7 @@ class VariableReader(ValueReader):
 
     def _hoist(self, name: str) -> None:
         """A `var` belongs to its function, whichever block it stands in."""
-        if self.scope != self.function_scope and kind_of(self.scope) != Kind.VARIABLE:
+        if self.scope != self.function_scope and kind_of(self.scope) != SymbolKind.VARIABLE:
             hoisted = self.facts.bindings.pop((self.scope, name), [])
             self.facts.bindings.setdefault((self.function_scope, name), []).extend(hoisted)
 
@@ -117,7 +117,7 @@ class VariableReader(ValueReader):
         if expression[0] == MODULE and not {CALL, NEW} & set(expression):
             self._bind_required(target, expression, node)
             return
-        is_outermost = not self.scope or kind_of(self.scope) == Kind.MODULE
+        is_outermost = not self.scope or kind_of(self.scope) == SymbolKind.MODULE
         statement = declaration.parent if is_outermost else None
         is_top_level = statement is not None and statement.type in _TOP_LEVEL
         if target.type != "identifier":
@@ -142,8 +142,8 @@ class VariableReader(ValueReader):
                 self.on_shadow(entry, {})
 
     def _define_variable(self, name: str, node: Node, held: list[Binding]) -> str:
-        scope = self.define(Kind.VARIABLE, name, node, summary=documentation(self.source, node))
-        self.bind(self.scope, name, Binding(Bound.DEFINITION, (), scope))
+        scope = self.define(SymbolKind.VARIABLE, name, node, summary=documentation(self.source, node))
+        self.bind(self.scope, name, Binding(BindingForm.DEFINITION, (), scope))
         self.facts.bindings.setdefault((scope, RESULT), []).extend(held)
         return scope
 

@@ -15,9 +15,9 @@ from m1nd_runtime.languages.facts import (
     NAMESPACE,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
+    SymbolKind,
     fit,
     parameter,
     without_arguments,
@@ -37,14 +37,14 @@ _INLINE_TAG = re.compile(r"\{@\w+\s+#?([^{}]*)\}|\[\[([^\[\]]*)\]\]|\[([\w.]+)\]
 _ANNOTATIONS = frozenset({"annotation", "marker_annotation"})
 
 
-class Parameter(NamedTuple):
+class JvmParameter(NamedTuple):
     name: str
     type: Expression
     is_optional: bool = False
     is_repeated: bool = False
 
 
-class Declarations(Walker):
+class JvmDeclarations(Walker):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.wildcards: list[Expression] = []
@@ -53,7 +53,7 @@ class Declarations(Walker):
     # Packages and imports
 
     def import_name(self, path: Expression, node: Node, alias: str | None = None) -> None:
-        self.bind(self.scope, alias or path[-1], Binding(Bound.ALIAS, path, self.scope))
+        self.bind(self.scope, alias or path[-1], Binding(BindingForm.ALIAS, path, self.scope))
         self.use_import(path, node)
 
     def publish(self, name: str, binding: Binding, namespace: str | None = None) -> None:
@@ -70,7 +70,7 @@ class Declarations(Walker):
 
     # Definitions
 
-    def definition(self, kind: Kind, name: Node, whole: Node, body: Node | None = None) -> str:
+    def definition(self, kind: SymbolKind, name: Node, whole: Node, body: Node | None = None) -> str:
         return self.define(kind, self.name_of(name), whole, body=body, summary=self.summary_of(whole))
 
     def name_of(self, node: Node) -> str:
@@ -100,22 +100,22 @@ class Declarations(Walker):
     def finish(self) -> None:
         for holder, name, variable in self._accessors:
             if (holder, f".{name}") not in self.facts.bindings:
-                self.add_member(holder, name, Binding(Bound.ALIAS, (HERE, variable), holder))
+                self.add_member(holder, name, Binding(BindingForm.ALIAS, (HERE, variable), holder))
 
-    def set_parameters(self, scope: str, parameters: Sequence[Parameter]) -> None:
+    def set_parameters(self, scope: str, parameters: Sequence[JvmParameter]) -> None:
         for position, each in enumerate(parameters):
-            self.bind(scope, parameter(position), Binding(Bound.DECLARED, each.type, self.scope))
+            self.bind(scope, parameter(position), Binding(BindingForm.DECLARED, each.type, self.scope))
             if each.is_repeated:
                 break
 
-    def set_last_parameter(self, scope: str, parameters: Sequence[Parameter]) -> None:
+    def set_last_parameter(self, scope: str, parameters: Sequence[JvmParameter]) -> None:
         if parameters:
-            self.bind(scope, parameter(LAST), Binding(Bound.DECLARED, parameters[-1].type, self.scope))
+            self.bind(scope, parameter(LAST), Binding(BindingForm.DECLARED, parameters[-1].type, self.scope))
 
     def set_result(self, scope: str, declared: Expression) -> None:
-        self.bind(scope, RESULT, Binding(Bound.DECLARED, declared, self.scope))
+        self.bind(scope, RESULT, Binding(BindingForm.DECLARED, declared, self.scope))
 
-    def function_like(self, parameters: Sequence[Parameter], result: Expression) -> Expression:
+    def function_like(self, parameters: Sequence[JvmParameter], result: Expression) -> Expression:
         """A function that has no definition: a function's type, or a method that the compiler adds."""
         scope = self.unnamed_scope()
         self.set_parameters(scope, parameters)
@@ -135,7 +135,7 @@ class Declarations(Walker):
             self.add_alias(name, self.function_like((), result))
 
     def add_alias(self, name: str, meaning: Expression) -> None:
-        self.add_member(self.scope, name, Binding(Bound.ALIAS, meaning, self.scope))
+        self.add_member(self.scope, name, Binding(BindingForm.ALIAS, meaning, self.scope))
 
     def named_type(self, node: Node | None) -> Expression:
         """A type whose own name is used otherwise than by reference: a base, or what is constructed."""
@@ -184,7 +184,7 @@ class Declarations(Walker):
         return first.summary if first else ""
 
 
-def fit_of(parameters: Sequence[Parameter], *, is_static: bool = False) -> Expression:
+def fit_of(parameters: Sequence[JvmParameter], *, is_static: bool = False) -> Expression:
     least = sum(not (each.is_optional or each.is_repeated) for each in parameters)
     is_open = any(each.is_repeated for each in parameters)
     return fit(least, None if is_open else len(parameters), is_static=is_static)

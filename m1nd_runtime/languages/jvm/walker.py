@@ -17,7 +17,7 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     UNKNOWN,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
     Facts,
     Relation,
@@ -165,22 +165,22 @@ class Walker(DeclaringReader):
         return own
 
     def typed_local(self, name: str, declared: Expression | None, value: Expression = UNKNOWN_VALUE) -> None:
-        self.local(name, Bound.DECLARED if declared else Bound.ASSIGNED, declared or value)
+        self.local(name, BindingForm.DECLARED if declared else BindingForm.ASSIGNED, declared or value)
 
     def short(self, value: Expression, longest: int = _LONGEST_VALUE) -> Expression:
         """A long value gets a name, so that each link of a chain need not spell out all before it."""
-        return value if len(value) <= longest else (self.own_name("", Bound.ALIAS, value),)
+        return value if len(value) <= longest else (self.own_name("", BindingForm.ALIAS, value),)
 
     def carried_out(self, value: Expression, scope: str) -> Expression:
         """A value from the inner `scope`, as the scope at hand can spell it."""
         if value == UNKNOWN_VALUE:
             return value
-        own = self.own_name("", Bound.ALIAS, value)
-        self.facts.bindings[self.scope, own] = [Binding(Bound.ALIAS, value, scope)]
+        own = self.own_name("", BindingForm.ALIAS, value)
+        self.facts.bindings[self.scope, own] = [Binding(BindingForm.ALIAS, value, scope)]
         return (own,)
 
     def instance(self, declared: Expression) -> Expression:
-        return (self.own_name("", Bound.DECLARED, declared),)
+        return (self.own_name("", BindingForm.DECLARED, declared),)
 
     # Uses
 
@@ -212,7 +212,7 @@ class Walker(DeclaringReader):
             if position is None:
                 self.nested(self.read_lambda, node, UNKNOWN_VALUE)
                 continue
-            wanted = (self.own_name("", Bound.ALIAS, (*chosen, parameter(position))),)
+            wanted = (self.own_name("", BindingForm.ALIAS, (*chosen, parameter(position))),)
             result = self.nested(self.read_lambda, node, wanted)
             returned = () if result == UNKNOWN_VALUE else self.short(result, _LONGEST_ARGUMENT)
             told.append((parameter(position), self.lambda_shape(node), *returned))

@@ -13,7 +13,7 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     SUPER,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
     as_is,
     called,
@@ -179,9 +179,9 @@ class KotlinExpressions(KotlinTypes):
             return self._reference(node)
         label = self._labels.pop(-node.id, None) or self._labels.pop(node.id, "")
         scope = self.unnamed_scope()
-        self.bind(scope, RECEIVER, Binding(Bound.ALIAS, (*wanted, RECEIVER), self.scope))
+        self.bind(scope, RECEIVER, Binding(BindingForm.ALIAS, (*wanted, RECEIVER), self.scope))
         with self.inside(scope):
-            self.local(LABEL + label, Bound.ALIAS, (RECEIVER,))
+            self.local(LABEL + label, BindingForm.ALIAS, (RECEIVER,))
             listed = child_of(node, "lambda_parameters")
             if node.type == "anonymous_function":
                 self.parameters(child_of(node, "function_value_parameters"))

@@ -12,13 +12,13 @@ from m1nd_runtime.languages.facts import (
     RECEIVER,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
+    SymbolKind,
     called,
     kind_of,
 )
-from m1nd_runtime.languages.jvm.declarations import Parameter, fit_of
+from m1nd_runtime.languages.jvm.declarations import JvmParameter, fit_of
 from m1nd_runtime.languages.jvm.walker import child_of
 from m1nd_runtime.languages.kotlin.expressions import LABEL
 from m1nd_runtime.languages.kotlin.statements import KotlinStatements
@@ -44,7 +44,7 @@ class KotlinMembers(KotlinStatements):
         else:
             self.declare(name, binding)
 
-    def parameter(self, node: Node, *, is_repeated: bool) -> Parameter:
+    def parameter(self, node: Node, *, is_repeated: bool) -> JvmParameter:
         found = super().parameter(node, is_repeated=is_repeated)
         self._note_if_callable(found.name, node, None)
         return found
@@ -57,7 +57,7 @@ class KotlinMembers(KotlinStatements):
             self.walk(node.named_children)
             return
         holder, spelled = self.scope, self.name_of(name)
-        with self.inside(scope := self._define(Kind.FUNCTION, name, node, body)):
+        with self.inside(scope := self._define(SymbolKind.FUNCTION, name, node, body)):
             self._head(node, spelled)
             parameters = self.parameters(child_of(node, "function_value_parameters"))
             self.set_parameters(scope, parameters)
@@ -66,13 +66,13 @@ class KotlinMembers(KotlinStatements):
             self._set_value(scope, declared, self.function_body(body))
             if (
                 body is None
-                and kind_of(holder) == Kind.INTERFACE
+                and kind_of(holder) == SymbolKind.INTERFACE
                 and child_of(node.parent and node.parent.parent, "fun")
             ):
                 self.set_parameters(holder, parameters)
                 self.set_result(holder, declared or UNKNOWN_VALUE)
         outer, self.locals = self.locals, {}
-        self.declare_visibly(node, spelled, Binding(Bound.DEFINITION, fit_of(parameters), scope))
+        self.declare_visibly(node, spelled, Binding(BindingForm.DEFINITION, fit_of(parameters), scope))
         self.locals = outer
 
     def visit_anonymous_initializer(self, node: Node) -> None:
@@ -90,7 +90,7 @@ class KotlinMembers(KotlinStatements):
         elif name is None or (node.parent is not None and node.parent.type == "statements"):
             self._local_property(node, variable, name)
         else:
-            with self.inside(scope := self._define(Kind.VARIABLE, name, node, None)):
+            with self.inside(scope := self._define(SymbolKind.VARIABLE, name, node, None)):
                 self._head(node, self.name_of(name))
                 self._last_property = scope, dict(self.locals)
                 self.locals |= self.given_to_constructor
@@ -100,7 +100,7 @@ class KotlinMembers(KotlinStatements):
             self.walk(each for each in node.named_children if each.type in ("getter", "setter"))
 
     def declare_property(self, node: Node, name: str, scope: str) -> None:
-        self.declare_visibly(node, name, Binding(Bound.DEFINITION, (), scope))
+        self.declare_visibly(node, name, Binding(BindingForm.DEFINITION, (), scope))
         is_member = kind_of(self.scope) in HOLDER_KINDS or (self.scope, BASES) in self.facts.bindings
         if (
             is_member
@@ -155,7 +155,7 @@ class KotlinMembers(KotlinStatements):
 
     # What they share
 
-    def _define(self, kind: Kind, name: Node, node: Node, body: Node | None) -> str:
+    def _define(self, kind: SymbolKind, name: Node, node: Node, body: Node | None) -> str:
         """An extension at the top level is named after its receiver, as in `Door.paint`."""
         written = child_of(node, "receiver_type")
         receiver = self.text(written).partition("<")[0].rstrip("?").rpartition(".")[2] if written else ""
@@ -177,15 +177,15 @@ class KotlinMembers(KotlinStatements):
             # Where the receiver's own members are not yet in sight.
             scope, self.scope = self.scope, self.head_of(self.scope)
             first = len(self.facts.uses)
-            receiver = Binding(Bound.DECLARED, self.type_of(written), self.scope)
+            receiver = Binding(BindingForm.DECLARED, self.type_of(written), self.scope)
             self.facts.uses[first:] = [each._replace(user=scope) for each in self.facts.uses[first:]]
             self.scope = scope
             self.bind(scope, RECEIVER, receiver)
             self.bind(scope, RECEIVED, receiver)
-            self.local(LABEL + name, Bound.ALIAS, (RECEIVER,))
+            self.local(LABEL + name, BindingForm.ALIAS, (RECEIVER,))
 
     def _set_value(self, scope: str, declared: Expression | None, value: Expression) -> None:
         if declared:
-            self.bind(scope, RESULT, Binding(Bound.DECLARED, declared, scope))
+            self.bind(scope, RESULT, Binding(BindingForm.DECLARED, declared, scope))
         elif value != UNKNOWN_VALUE:
-            self.bind(scope, RESULT, Binding(Bound.ASSIGNED, value, scope))
+            self.bind(scope, RESULT, Binding(BindingForm.ASSIGNED, value, scope))

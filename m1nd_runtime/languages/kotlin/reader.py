@@ -7,14 +7,14 @@ from m1nd_runtime.languages.facts import (
     HERE,
     PASSED_ON,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     kind_of,
     without_arguments,
 )
-from m1nd_runtime.languages.jvm.declarations import NO_PACKAGE, Parameter, qualified
+from m1nd_runtime.languages.jvm.declarations import NO_PACKAGE, JvmParameter, qualified
 from m1nd_runtime.languages.jvm.walker import child_of, library_type
 from m1nd_runtime.languages.kotlin.expressions import LABEL
 from m1nd_runtime.languages.kotlin.members import KotlinMembers
@@ -53,23 +53,29 @@ class KotlinReader(KotlinMembers):
         if name is None:
             self.walk(node.named_children)
             return
-        kind = Kind.MODULE if node.type == "object_declaration" else Kind.CLASS
+        kind = SymbolKind.MODULE if node.type == "object_declaration" else SymbolKind.CLASS
         kind = (
-            Kind.INTERFACE if child_of(node, "interface") else Kind.ENUM if child_of(node, "enum") else kind
+            SymbolKind.INTERFACE
+            if child_of(node, "interface")
+            else SymbolKind.ENUM
+            if child_of(node, "enum")
+            else kind
         )
         scope = self.definition(kind, name, node, body)
-        self.declare_visibly(node, self.name_of(name), Binding(Bound.DEFINITION, (), scope))
+        self.declare_visibly(node, self.name_of(name), Binding(BindingForm.DEFINITION, (), scope))
         with self.inside(scope):
             self.type_parameters(node)
-            self.local(LABEL + self.name_of(name), Bound.INSTANCE, ())
+            self.local(LABEL + self.name_of(name), BindingForm.INSTANCE, ())
             self.locals.pop("super", None)
             self._contents(node, is_data=self.has_modifier(node, "data"))
-            if kind is Kind.MODULE:
+            if kind is SymbolKind.MODULE:
                 self.add_alias("INSTANCE", (HERE, scope))
-            elif kind is Kind.ENUM:
+            elif kind is SymbolKind.ENUM:
                 self.add_enum_methods()
                 self.add_member(
-                    scope, "entries", Binding(Bound.DECLARED, library_type("List", (HERE, scope)), scope)
+                    scope,
+                    "entries",
+                    Binding(BindingForm.DECLARED, library_type("List", (HERE, scope)), scope),
                 )
 
     visit_object_declaration = visit_class_declaration
@@ -78,7 +84,7 @@ class KotlinReader(KotlinMembers):
         scope, name = self.unnamed_type(), child_of(node, "type_identifier")
         self.add_alias(self.name_of(name) if name else "Companion", (HERE, scope))
         for role in (COMPANION, PASSED_ON):
-            self.bind(self.scope, role, Binding(Bound.ALIAS, (HERE, scope), self.scope))
+            self.bind(self.scope, role, Binding(BindingForm.ALIAS, (HERE, scope), self.scope))
         with self.inside(scope):
             self._contents(node)
 
@@ -95,7 +101,7 @@ class KotlinReader(KotlinMembers):
         )
         if name is None:
             return
-        with self.inside(scope := self.definition(Kind.VARIABLE, name, node, body)):
+        with self.inside(scope := self.definition(SymbolKind.VARIABLE, name, node, body)):
             self.set_result(scope, own)
             self.visit(child_of(node, "modifiers"))
             self.call(own, self.arguments_of(node), None)
@@ -104,14 +110,14 @@ class KotlinReader(KotlinMembers):
                     self.add_base(self.scope, own)
                     self.typed_local("super", own)
                     self.visit(body)
-        self.declare(self.name_of(name), Binding(Bound.DEFINITION, (), scope))
+        self.declare(self.name_of(name), Binding(BindingForm.DEFINITION, (), scope))
 
     def visit_type_alias(self, node: Node) -> None:
         if name := child_of(node, "type_identifier"):
-            with self.inside(scope := self.definition(Kind.TYPE, name, node)):
+            with self.inside(scope := self.definition(SymbolKind.TYPE, name, node)):
                 self.type_parameters(node)
                 self.set_result(scope, self.declared_type(node) or UNKNOWN_VALUE)
-            self.declare_visibly(node, self.name_of(name), Binding(Bound.DEFINITION, (), scope))
+            self.declare_visibly(node, self.name_of(name), Binding(BindingForm.DEFINITION, (), scope))
 
     def visit_secondary_constructor(self, node: Node) -> None:
         with self.inside(self.unnamed_scope()):
@@ -134,14 +140,14 @@ class KotlinReader(KotlinMembers):
         self.given_to_constructor = outer
 
     def _primary_constructor(self, node: Node | None, *, is_data: bool) -> None:
-        holder, parameters = self.scope, list[Parameter]()
+        holder, parameters = self.scope, list[JvmParameter]()
         for each in node.named_children if node else ():
             name = child_of(each, "simple_identifier")
             if each.type != "class_parameter" or name is None:
                 self.visit(each)
                 continue
             is_property = child_of(each, "binding_pattern_kind") is not None
-            scope = self.definition(Kind.VARIABLE, name, each) if is_property else holder
+            scope = self.definition(SymbolKind.VARIABLE, name, each) if is_property else holder
             self.scope = scope
             self.visit(child_of(each, "modifiers"))
             parameters.append(found := self.parameter(each, is_repeated=self.has_modifier(each, "vararg")))
@@ -175,7 +181,7 @@ class KotlinReader(KotlinMembers):
                 if not position:
                     self.typed_local("super", base)
             else:
-                inherits = is_class or kind_of(self.scope) == Kind.INTERFACE
+                inherits = is_class or kind_of(self.scope) == SymbolKind.INTERFACE
                 self.derive(
                     Relation.INHERITS if inherits else Relation.IMPLEMENTS,
                     base := self.named_type(written),

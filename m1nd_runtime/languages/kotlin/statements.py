@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.facts import RECEIVER, Binding, Bound, Expression, uncalled
+from m1nd_runtime.languages.facts import RECEIVER, Binding, BindingForm, Expression, uncalled
 from m1nd_runtime.languages.jvm.walker import BOOLEAN, child_of, item_of, one_of
 from m1nd_runtime.languages.kotlin.expressions import KotlinExpressions
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
@@ -128,7 +128,7 @@ class KotlinStatements(KotlinExpressions):
         scope = self.scope
         if own := next((each for each in casts if each.name == "this"), None):
             scope = self.unnamed_scope()
-            self.bind(scope, RECEIVER, Binding(Bound.DECLARED, own.type, self.scope))
+            self.bind(scope, RECEIVER, Binding(BindingForm.DECLARED, own.type, self.scope))
         with self.inside(scope, self.wanted_result):
             self._narrow(casts)
             value = self.visit(body)

@@ -2,8 +2,8 @@
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.facts import RECEIVER, Binding, Bound, Expression
-from m1nd_runtime.languages.jvm.declarations import Declarations, Parameter
+from m1nd_runtime.languages.facts import RECEIVER, Binding, BindingForm, Expression
+from m1nd_runtime.languages.jvm.declarations import JvmDeclarations, JvmParameter
 from m1nd_runtime.languages.jvm.walker import REFERENCES, applied, child_of, library_type
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import children_of
@@ -11,13 +11,13 @@ from m1nd_runtime.languages.syntax import children_of
 TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "not_nullable_type")
 
 
-class KotlinTypes(Declarations):
+class KotlinTypes(JvmDeclarations):
     def declared_type(self, holder: Node) -> Expression | None:
         """The type that is written in a declaration, if any."""
         written = child_of(holder, *TYPES)
         return written and self.type_of(written)
 
-    visit_user_type = visit_nullable_type = visit_function_type = Declarations.type_of
+    visit_user_type = visit_nullable_type = visit_function_type = JvmDeclarations.type_of
 
     def visit_annotation(self, node: Node) -> None:
         for each in node.named_children:
@@ -34,9 +34,9 @@ class KotlinTypes(Declarations):
                 bounds.setdefault(self.text(name), []).extend([bound] if bound and bound != ("Any",) else [])
         self.declare_type_parameters(self.scope, bounds.items())
 
-    def parameters(self, listed: Node | None) -> list[Parameter]:
+    def parameters(self, listed: Node | None) -> list[JvmParameter]:
         """They become locals, and their default values are walked."""
-        found: list[Parameter] = []
+        found: list[JvmParameter] = []
         is_repeated = False
         for child in listed.children if listed else ():
             if child.type == "parameter":
@@ -51,11 +51,11 @@ class KotlinTypes(Declarations):
                 self.value_for(child, found[-1].type if found else None)
         return found
 
-    def parameter(self, node: Node, *, is_repeated: bool) -> Parameter:
+    def parameter(self, node: Node, *, is_repeated: bool) -> JvmParameter:
         name, declared = child_of(node, "simple_identifier"), self.declared_type(node) or UNKNOWN_VALUE
         spelled = self.name_of(name) if name else ""
         self.typed_local(spelled, library_type("Array", declared) if is_repeated else declared)
-        return Parameter(spelled, declared, child_of(node, "=") is not None, is_repeated)
+        return JvmParameter(spelled, declared, child_of(node, "=") is not None, is_repeated)
 
     def read_type(self, node: Node) -> Expression:
         if node.type == "function_type":
@@ -73,9 +73,9 @@ class KotlinTypes(Declarations):
     def _function_type(self, node: Node) -> Expression:
         listed = child_of(node, "function_type_parameters")
         written = [each for each in children_of(listed) if each.type != "type_modifiers"] if listed else []
-        parameters = [Parameter("", self.type_of(each)) for each in written]
+        parameters = [JvmParameter("", self.type_of(each)) for each in written]
         found = self.function_like(parameters, self.type_of(node.named_children[-1] if listed else None))
         self.set_last_parameter(found[1], parameters)
         if receiver := node.child_by_field_name("receiver"):
-            self.bind(found[1], RECEIVER, Binding(Bound.DECLARED, self.type_of(receiver), self.scope))
+            self.bind(found[1], RECEIVER, Binding(BindingForm.DECLARED, self.type_of(receiver), self.scope))
         return found

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.facts import Kind, kind_of
+from m1nd_runtime.languages.facts import SymbolKind, kind_of
 from m1nd_runtime.languages.reader import Parts, Reader, first_sentence, last_line_of
 
 _COMMENT_MARKS = re.compile(
@@ -22,38 +22,38 @@ class OutlineReader(Reader):
         self._named_at: set[int] = set()
 
     def on_function(self, node: Node, parts: Parts) -> None:
-        self._add(Kind.FUNCTION, node, parts)
+        self._add(SymbolKind.FUNCTION, node, parts)
 
     def on_class(self, node: Node, parts: Parts) -> None:
-        self._add(Kind.CLASS, node, parts)
+        self._add(SymbolKind.CLASS, node, parts)
 
     def on_struct(self, node: Node, parts: Parts) -> None:
-        self._add(Kind.STRUCT, node, parts)
+        self._add(SymbolKind.STRUCT, node, parts)
 
     def on_interface(self, node: Node, parts: Parts) -> None:
-        self._add(Kind.INTERFACE, node, parts)
+        self._add(SymbolKind.INTERFACE, node, parts)
 
     def on_enum(self, node: Node, parts: Parts) -> None:
-        self._add(Kind.ENUM, node, parts)
+        self._add(SymbolKind.ENUM, node, parts)
 
     def on_type(self, node: Node, parts: Parts) -> None:
-        self._add(Kind.TYPE, node, parts)
+        self._add(SymbolKind.TYPE, node, parts)
 
     def on_module(self, node: Node, parts: Parts) -> None:
-        self._add(Kind.MODULE, node, parts)
+        self._add(SymbolKind.MODULE, node, parts)
 
     def on_variable(self, node: Node, parts: Parts) -> None:
-        if kind_of(self.scope) not in (Kind.FUNCTION, Kind.VARIABLE):
-            self._add(Kind.VARIABLE, node, parts)
+        if kind_of(self.scope) not in (SymbolKind.FUNCTION, SymbolKind.VARIABLE):
+            self._add(SymbolKind.VARIABLE, node, parts)
 
     def on_package(self, node: Node, parts: Parts) -> None:
         """A statement that holds all that follows it, up to the next of its kind."""
         last = node
         while (following := last.next_named_sibling) is not None and following.type != node.type:
             last = following
-        self._add(Kind.MODULE, node, parts, node if node.named_children[-1].type == "block" else last)
+        self._add(SymbolKind.MODULE, node, parts, node if node.named_children[-1].type == "block" else last)
 
-    def _add(self, kind: Kind, node: Node, parts: Parts, last: Node | None = None) -> None:
+    def _add(self, kind: SymbolKind, node: Node, parts: Parts, last: Node | None = None) -> None:
         named = parts["name"][0]
         name = re.sub(r"::?", ".", self.text(named).strip("`'\"")).strip(".")
         # Of two patterns that match one definition, the earlier is the more exact.

@@ -1,6 +1,6 @@
 """PHP."""
 
-from m1nd_runtime.languages.language import Language, Later, Manifest
+from m1nd_runtime.languages.language import Language, Later, ManifestKind
 
 LANGUAGES = (
     Language(
@@ -15,7 +15,7 @@ LANGUAGES = (
         test_files=r".*(?:[a-z0-9]Test|Cest|Spec|_test)\.php",
         library="library.stub",
         interpreters=("php",),
-        manifests=(Manifest("composer.json", r"composer\.json", Later("php.project.composer_fault")),),
+        manifests=(ManifestKind("composer.json", r"composer\.json", Later("php.project.composer_fault")),),
         family="php",
         call_member="__invoke",
     ),

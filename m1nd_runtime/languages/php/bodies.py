@@ -12,7 +12,15 @@ from m1nd_runtime.languages.chains import (
     step,
     then,
 )
-from m1nd_runtime.languages.facts import RESULT, UNKNOWN, Binding, Bound, Expression, parameter, parent_of
+from m1nd_runtime.languages.facts import (
+    RESULT,
+    UNKNOWN,
+    Binding,
+    BindingForm,
+    Expression,
+    parameter,
+    parent_of,
+)
 from m1nd_runtime.languages.php.docblocks import tags_of
 from m1nd_runtime.languages.php.values import CLASS_NAMES, PhpValues, item_of
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
@@ -59,7 +67,7 @@ class PhpBodies(PhpValues):
                 binding = self.of_type(self.spelled_type(f"({spelled})[]") or UNKNOWN_VALUE)
             inherited = self.holding(then(overridden, parameter(position)))
             self.add_local(name, binding or inherited, each.start_byte, function.end_byte)
-            if binding and binding.how == Bound.ASSIGNED and function.type == "method_declaration":
+            if binding and binding.how == BindingForm.ASSIGNED and function.type == "method_declaration":
                 self.bind(self.scope, parameter(position), binding)
 
     def on_closure(self, node: Node, parts: Parts) -> None:
@@ -102,7 +110,7 @@ class PhpBodies(PhpValues):
     def _assign_property(self, target: Expression, value: Node) -> None:
         if len(target) == 2 and target[0] in ("this", "self", "static"):
             for member in self.facts.bindings.get((parent_of(self.scope), f".{target[1]}"), ()):
-                if member.how == Bound.DEFINITION and member.scope in self.untyped:
+                if member.how == BindingForm.DEFINITION and member.scope in self.untyped:
                     self.bind(member.scope, RESULT, self.holding(self.expression(value)))
 
     def on_foreach(self, node: Node, parts: Parts) -> None:

@@ -13,9 +13,9 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     SUPER,
     Binding,
-    Bound,
-    Kind,
+    BindingForm,
     Relation,
+    SymbolKind,
     Use,
     tagged,
     without_arguments,
@@ -30,9 +30,9 @@ from m1nd_runtime.languages.syntax import child_of_type, children_of
 Tags = list[tuple[str, str, str, str]]
 
 _KINDS = {
-    "interface_declaration": Kind.INTERFACE,
-    "trait_declaration": Kind.TRAIT,
-    "enum_declaration": Kind.ENUM,
+    "interface_declaration": SymbolKind.INTERFACE,
+    "trait_declaration": SymbolKind.TRAIT,
+    "enum_declaration": SymbolKind.ENUM,
 }
 _BASE_TAGS = frozenset("extends implements use template-extends template-implements".split())
 _DEFINE = re.compile(rb"""\\?define\(\s*['"](\w+)['"]""")
@@ -54,7 +54,7 @@ class PhpReader(PhpBodies):
         has_body = node.child_by_field_name("body") is not None
         self.set_namespace(dotted, node if has_body else enclosing(node, frozenset()))
         self.open_namespace(dotted)
-        self.bind("", NAMESPACES, Binding(Bound.ALIAS, (dotted,), ""))
+        self.bind("", NAMESPACES, Binding(BindingForm.ALIAS, (dotted,), ""))
 
     def on_use(self, node: Node, parts: Parts) -> None:
         group, prefix = node.child_by_field_name("body"), child_of_type(node, "namespace_name")
@@ -83,14 +83,14 @@ class PhpReader(PhpBodies):
         if node.type == "anonymous_class":
             scope, tags = self.scope_for(node), []
         elif name := self.name_of(node):
-            scope, tags = self._define(_KINDS.get(node.type, Kind.CLASS), name, node), self._tags(node)
-            self.publish(name, Binding(Bound.DEFINITION, (), scope))
+            scope, tags = self._define(_KINDS.get(node.type, SymbolKind.CLASS), name, node), self._tags(node)
+            self.publish(name, Binding(BindingForm.DEFINITION, (), scope))
         else:
             return
         self.enter(scope, node)
-        self.bind(scope, "this", Binding(Bound.INSTANCE, (), scope))
+        self.bind(scope, "this", Binding(BindingForm.INSTANCE, (), scope))
         for own in ("self", "static"):
-            self.bind(scope, own, Binding(Bound.OWN_CLASS, (), scope))
+            self.bind(scope, own, Binding(BindingForm.OWN_CLASS, (), scope))
         self._declare_templates(tags)
         self._derive_all(node, tags)
         self._add_magic_members(tags)
@@ -118,7 +118,7 @@ class PhpReader(PhpBodies):
                 self.add_base(self.scope, filled.get(base, base))
                 self.facts.uses.append(Use(relation.value, base, self.scope, self.scope, line_of(name)))
                 if clause.type == "base_clause":
-                    self.bind(self.scope, "parent", Binding(Bound.DECLARED, base, self.scope))
+                    self.bind(self.scope, "parent", Binding(BindingForm.DECLARED, base, self.scope))
         for clause in uses:
             self._adapt_traits(clause)
         for tag, spelled, _, _ in tags:
@@ -135,9 +135,9 @@ class PhpReader(PhpBodies):
                 meant = (*self.class_of(first.named_child(0)), self.text(first.named_children[-1]))
                 self.handled.add(first.id)
             if rule.type == "use_instead_of_clause":
-                self.add_member(self.scope, meant[-1], Binding(Bound.ALIAS, meant, self.scope))
+                self.add_member(self.scope, meant[-1], Binding(BindingForm.ALIAS, meant, self.scope))
             elif last.type == "name":
-                self.add_member(self.scope, self.text(last), Binding(Bound.ALIAS, meant, self.scope))
+                self.add_member(self.scope, self.text(last), Binding(BindingForm.ALIAS, meant, self.scope))
 
     def _add_magic_members(self, tags: Tags) -> None:
         """They have no definition, but chains go on through them."""
@@ -158,11 +158,11 @@ class PhpReader(PhpBodies):
             return
         holder, tags = self.scope, self._tags(node)
         documented = {variable: spelled for tag, spelled, variable, _ in tags if tag == "param"}
-        scope = self._define(Kind.FUNCTION, name, node)
+        scope = self._define(SymbolKind.FUNCTION, name, node)
         if node.type == "method_declaration":
             self._replace_member(name, scope)
         else:
-            self.publish(name, Binding(Bound.DEFINITION, (), scope))
+            self.publish(name, Binding(BindingForm.DEFINITION, (), scope))
         for each in children_of(node.child_by_field_name("parameters"), "property_promotion_parameter"):
             variable = self.name_of(each).lstrip("&$")
             self._add_property(variable, each, each.child_by_field_name("type"), documented.get(variable))
@@ -173,7 +173,7 @@ class PhpReader(PhpBodies):
         returned = next((spelled for tag, spelled, _, _ in reversed(tags) if tag == "return"), None)
         native = node.child_by_field_name("return_type")
         if "static" in (returned, self.name_of(node, "return_type")) or returned == "$this":
-            self.bind(scope, RESULT, Binding(Bound.INSTANCE, (), holder))
+            self.bind(scope, RESULT, Binding(BindingForm.INSTANCE, (), holder))
         else:
             self._set_type(scope, self.typed(native, returned))
         if overrides and scope in self.untyped and "@inheritdoc" in self.comment_above(node).lower():
@@ -193,7 +193,7 @@ class PhpReader(PhpBodies):
             self.enter(scopes[0], node)
 
     def _add_property(self, name: str, node: Node, native: Node | None, documented: str | None) -> str:
-        scope = self._define(Kind.VARIABLE, name, node)
+        scope = self._define(SymbolKind.VARIABLE, name, node)
         self._replace_member(property_name(name), scope)
         self._set_type(scope, self.typed(native, documented))
         return scope
@@ -201,15 +201,15 @@ class PhpReader(PhpBodies):
     def on_constants(self, node: Node, parts: Parts) -> None:
         for each in children_of(node, "const_element"):
             name = self.text(each.named_children[0])
-            scope = self._define(Kind.VARIABLE, name, node)
+            scope = self._define(SymbolKind.VARIABLE, name, node)
             if self.scope in self.namespaces:
-                self.publish(name, Binding(Bound.DEFINITION, (), scope))
+                self.publish(name, Binding(BindingForm.DEFINITION, (), scope))
             else:
                 self._replace_member(tagged(name, "const"), scope)
             self.bind(scope, RESULT, self.holding(self.expression(each.named_children[-1])))
 
     def on_case(self, node: Node, parts: Parts) -> None:
-        scope = self._define(Kind.VARIABLE, self.name_of(node), node)
+        scope = self._define(SymbolKind.VARIABLE, self.name_of(node), node)
         self._replace_member(tagged(self.name_of(node), "const"), scope)
         self.bind(scope, RESULT, self.of_type((HERE, self.scope)))
 
@@ -217,12 +217,12 @@ class PhpReader(PhpBodies):
         super().on_invocation(node, parts)
         if node.type == "function_call_expression" and (found := _DEFINE.match(self.source, node.start_byte)):
             name = found[1].decode()
-            scope = self.define(Kind.VARIABLE, name, node, owner="")
-            self.publish(name, Binding(Bound.DEFINITION, (), scope), "")
+            scope = self.define(SymbolKind.VARIABLE, name, node, owner="")
+            self.publish(name, Binding(BindingForm.DEFINITION, (), scope), "")
 
     def _replace_member(self, name: str, scope: str) -> None:
         """A real member outranks one that a comment has promised."""
-        self.facts.bindings[self.scope, f".{name}"] = [Binding(Bound.DEFINITION, (), scope)]
+        self.facts.bindings[self.scope, f".{name}"] = [Binding(BindingForm.DEFINITION, (), scope)]
 
     def _set_type(self, scope: str, binding: Binding | None) -> None:
         if binding:
@@ -233,7 +233,7 @@ class PhpReader(PhpBodies):
     def _tags(self, node: Node) -> Tags:
         return list(tags_of(self.comment_above(node)))
 
-    def _define(self, kind: Kind, name: str, node: Node) -> str:
+    def _define(self, kind: SymbolKind, name: str, node: Node) -> str:
         scope = self.define(kind, name, node, summary=self.summary_of(node))
         first = next((each for each in node.children if each.type != "attribute_list"), node)
         self.spell_signature(first, node.child_by_field_name("body"), node)

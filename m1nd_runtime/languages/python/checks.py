@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from m1nd_runtime.languages.checks import Call, Checks, Signature
+from m1nd_runtime.languages.checks import Signature, SyntaxChecks, WrittenCall
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _ALWAYS_THERE = {*dir(builtins), "WindowsError", "_", "reveal_type"}
@@ -42,7 +42,7 @@ _MAYBE_NEWER = re.compile(
 )
 
 
-class PythonChecks(Checks):
+class PythonChecks(SyntaxChecks):
     LANGUAGES = ("python",)
     KNOWS_SIGNATURES = True
     CONSTRUCTOR = "__init__"
@@ -89,7 +89,7 @@ class PythonChecks(Checks):
                 found.setdefault(node.name, []).append(_generated_constructor(node))
         return {name: list(filter(None, listed)) for name, listed in found.items() if all(listed)}
 
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[WrittenCall]:
         return [
             _call(node, node.func)
             for node in ast.walk(self._module)
@@ -123,7 +123,7 @@ class PythonChecks(Checks):
             count = _PROPERTIES.get(min(marks)) if len(marks) == 1 else None
             count = count if marks else _PASSED.get(function.name)
             if is_method and count is not None:
-                reason = _parameters(function, 1).misfit(Call(function.lineno, name, count))
+                reason = _parameters(function, 1).misfit(WrittenCall(function.lineno, name, count))
                 found += [(function.lineno, f"when Python calls {name}, {reason}")] if reason else []
         if self.unbound_names() is not None:
             own = self._bound_anywhere
@@ -267,17 +267,17 @@ def _parameters(function: Function, receivers: int) -> Signature:
     )
 
 
-def _call(node: ast.Call, callee: ast.Name | ast.Attribute) -> Call:
+def _call(node: ast.Call, callee: ast.Name | ast.Attribute) -> WrittenCall:
     positional = [each for each in node.args if not isinstance(each, ast.Starred)]
     keywords = frozenset(each.arg for each in node.keywords if each.arg)
     is_spread = len(positional) + len(keywords) < len(node.args) + len(node.keywords)
     line = callee.end_lineno or callee.lineno
     if isinstance(callee, ast.Name):
-        return Call(line, callee.id, len(positional), keywords, is_spread)
+        return WrittenCall(line, callee.id, len(positional), keywords, is_spread)
     holder = getattr(callee.value, "id", None) or getattr(callee.value, "attr", "")
     is_class = holder.lstrip("_")[:1].isupper() or holder in ("cls", "klass", "__class__")
     is_on_super = isinstance(callee.value, ast.Call) and getattr(callee.value.func, "id", "") == "super"
-    return Call(line, callee.attr, len(positional), keywords, is_spread, is_class, is_on_super)
+    return WrittenCall(line, callee.attr, len(positional), keywords, is_spread, is_class, is_on_super)
 
 
 CHECKS = PythonChecks

@@ -15,10 +15,10 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     UNKNOWN_BINDING,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     Use,
     as_is,
     either,
@@ -30,7 +30,7 @@ from m1nd_runtime.languages.facts import (
 from m1nd_runtime.languages.python.annotations import SELF_TYPE, read_annotation
 from m1nd_runtime.languages.python.imports import FIXTURE
 from m1nd_runtime.languages.python.values import ITEM
-from m1nd_runtime.languages.python.variables import CLASS, FUNCTION, VariableReader
+from m1nd_runtime.languages.python.variables import CLASS, FUNCTION, PythonVariableReader
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, first_sentence, line_of
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
@@ -41,7 +41,7 @@ _IMPLICIT_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_ge
 _MARKERS = frozenset({"Generic", "Protocol"})
 
 
-class PythonReader(VariableReader):
+class PythonReader(PythonVariableReader):
     CONSTRUCTORS = frozenset({"__init__", "__new__"})
 
     def __init__(self, source: bytes) -> None:
@@ -55,7 +55,7 @@ class PythonReader(VariableReader):
         self._latest_decorated = node
 
     def on_class(self, node: Node, parts: Parts) -> None:
-        self._define(Kind.CLASS, node, self._with_decorators(node), Bound.DEFINITION)
+        self._define(SymbolKind.CLASS, node, self._with_decorators(node), BindingForm.DEFINITION)
         bases = node.child_by_field_name("superclasses")
         if bases and self.source.find(b"[", bases.start_byte, bases.end_byte) > 0:
             self.declare_type_parameters(self.scope, self._implied_type_parameters(bases))
@@ -70,11 +70,11 @@ class PythonReader(VariableReader):
         whole, outside = self._with_decorators(node), self.scope
         decorators = () if whole is node else self._decorators(whole)
         how, role = _effect_of(decorators)
-        name, docstring = self._define(Kind.FUNCTION, node, whole, how)
+        name, docstring = self._define(SymbolKind.FUNCTION, node, whole, how)
         is_method = kind_of(outside) == CLASS
         if role:
             self._decorated[self.scope] = role
-        if decorators and how == Bound.DEFINITION and not is_method:
+        if decorators and how == BindingForm.DEFINITION and not is_method:
             self._bind_decorated(whole, outside)
         listed = node.child_by_field_name("parameters")
         parameters = [each for each in listed.named_children if not each.is_extra] if listed else []
@@ -89,12 +89,14 @@ class PythonReader(VariableReader):
         if returns := node.child_by_field_name("return_type"):
             self._bind_result(self.annotation(returns), self_type, outside)
         elif "" in documented:
-            self.bind(self.scope, RESULT, Binding(Bound.DECLARED, read_annotation(documented[""]), outside))
+            self.bind(
+                self.scope, RESULT, Binding(BindingForm.DECLARED, read_annotation(documented[""]), outside)
+            )
 
     def on_type_alias(self, node: Node, parts: Parts) -> None:
         name = self.text(parts["name"][0])
-        scope = self.define(Kind.TYPE, name, node)
-        self.bind_name(name, Binding(Bound.DEFINITION, (), scope))
+        scope = self.define(SymbolKind.TYPE, name, node)
+        self.bind_name(name, Binding(BindingForm.DEFINITION, (), scope))
         self.assign(scope, RESULT, declared=node.child_by_field_name("right"))
         self.enter(scope, node)
 
@@ -110,11 +112,11 @@ class PythonReader(VariableReader):
         value = self.expression(node.named_children[0]) + (ITEM if node.children[1].type == "from" else ())
         role = self._decorated.get(self.scope)
         if role == "fixture":
-            self.bind(self.scope, FIXTURE, Binding(Bound.ASSIGNED, value, self.scope))
+            self.bind(self.scope, FIXTURE, Binding(BindingForm.ASSIGNED, value, self.scope))
         holder = generic(
             (LIBRARY, "ContextManager" if role == "contextmanager" else "Iterator"), [as_is(value)]
         )
-        self.bind(self.scope, RESULT, Binding(Bound.ASSIGNED, (*holder, NEW), self.scope))
+        self.bind(self.scope, RESULT, Binding(BindingForm.ASSIGNED, (*holder, NEW), self.scope))
 
     def on_written(self, node: Node, parts: Parts) -> None:
         if (target := self.spelled(node))[:-1] != ("self",):
@@ -136,7 +138,7 @@ class PythonReader(VariableReader):
     def file_summary(self, root: Node) -> str:
         return first_sentence(self._docstring(root))
 
-    def _define(self, kind: Kind, node: Node, whole: Node, how: int | None) -> tuple[str, str]:
+    def _define(self, kind: SymbolKind, node: Node, whole: Node, how: int | None) -> tuple[str, str]:
         """Define, bind unless `how` is None, and enter; return the name and the docstring."""
         named, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         name, docstring = self.text(named) if named else "_", self._docstring(body)
@@ -172,11 +174,11 @@ class PythonReader(VariableReader):
         """A decorator may put an object in a function's place, as `@click.group()` does."""
         outermost = whole.children[0].named_child(0)
         made = as_is((*self.expression(outermost), CALL))
-        self.bind(self.scope, BASES, Binding(Bound.ALIAS, made, outside))
+        self.bind(self.scope, BASES, Binding(BindingForm.ALIAS, made, outside))
 
     def _bind_receiver(self, parameters: list[Node], takes_class: bool, owner: str) -> Expression:
         """Takes the first parameter off the list; returns how the signature spells the receiver's type."""
-        receiver = new_binding((Bound.OWN_CLASS if takes_class else Bound.INSTANCE, (), owner))
+        receiver = new_binding((BindingForm.OWN_CLASS if takes_class else BindingForm.INSTANCE, (), owner))
         if parameters[0].type == "identifier":
             self.bind(self.scope, self.text(parameters.pop(0)), receiver)
             return SELF_TYPE
@@ -199,18 +201,18 @@ class PythonReader(VariableReader):
                 self._fixture_parameters.append((self.scope, outside, name, line_of(node)))
             hint = self.annotation(declared) if declared else read_annotation(documented.get(name, ""))
             if hint != UNKNOWN_VALUE and is_plain:
-                self.bind(self.scope, name, Binding(Bound.DECLARED, hint, self.head_of(self.scope)))
+                self.bind(self.scope, name, Binding(BindingForm.DECLARED, hint, self.head_of(self.scope)))
             else:
                 self.bind(self.scope, name, UNKNOWN_BINDING)
 
     def _bind_result(self, returns: Expression, self_type: Expression, outside: str) -> None:
         if (returns == self_type or returns[-1] == "Self") and kind_of(outside) == CLASS:
-            self.bind(self.scope, RESULT, Binding(Bound.INSTANCE, (), outside))
+            self.bind(self.scope, RESULT, Binding(BindingForm.INSTANCE, (), outside))
             return
         if self._decorated.get(self.scope) == "contextmanager":
             returns = generic((LIBRARY, "ContextManager"), [as_is(either([returns]) + ITEM)])
         if returns != UNKNOWN_VALUE:
-            self.bind(self.scope, RESULT, Binding(Bound.DECLARED, returns, self.head_of(self.scope)))
+            self.bind(self.scope, RESULT, Binding(BindingForm.DECLARED, returns, self.head_of(self.scope)))
 
     def _bind_fixtures(self) -> None:
         """pytest hands a test the values of the fixtures that its parameters name."""
@@ -223,8 +225,8 @@ class PythonReader(VariableReader):
             else:
                 fixture = nearby.expression or (HERE, nearby.scope)
             self.facts.uses.append(Use(Relation.REFERENCES.value, fixture, "", scope, line))
-            if bindings[scope, name][0].how == Bound.ASSIGNED:
-                bindings[scope, name][0] = Binding(Bound.ASSIGNED, (*fixture, FIXTURE), "")
+            if bindings[scope, name][0].how == BindingForm.ASSIGNED:
+                bindings[scope, name][0] = Binding(BindingForm.ASSIGNED, (*fixture, FIXTURE), "")
 
     def _decorators(self, whole: Node) -> tuple[str, ...]:
         listed = [each for each in whole.children if each.type == "decorator"]
@@ -255,5 +257,5 @@ def _effect_of(decorators: tuple[str, ...]) -> tuple[int | None, str | None]:
     def has(*endings: str) -> bool:
         return any(decorator.endswith(endings) for decorator in decorators)
 
-    how = Bound.PROPERTY if has(*_PROPERTY_DECORATORS) else Bound.DEFINITION
+    how = BindingForm.PROPERTY if has(*_PROPERTY_DECORATORS) else BindingForm.DEFINITION
     return None if has(".setter", ".deleter") else how, next(filter(has, ("contextmanager", "fixture")), None)

@@ -31,7 +31,7 @@ _TELLING = frozenset({"call", "identifier", "attribute"})
 _COMPREHENSIONS = frozenset({"list_comprehension", "set_comprehension", "generator_expression"})
 
 
-class ValueReader(FlowReader):
+class PythonValueReader(FlowReader):
     NAMES = frozenset({"identifier"})
     MEMBERS: ClassVar = {"attribute": ("object", "attribute")}
     CALLS: ClassVar = {"call": ("function", CALL)}

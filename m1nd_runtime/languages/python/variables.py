@@ -11,25 +11,25 @@ from m1nd_runtime.languages.facts import (
     UNKNOWN,
     UNKNOWN_BINDING,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
+    SymbolKind,
     either,
     kind_of,
     new_binding,
     parent_of,
 )
 from m1nd_runtime.languages.python.annotations import TUPLE_ITEMS
-from m1nd_runtime.languages.python.values import ITEM, ValueReader
+from m1nd_runtime.languages.python.values import ITEM, PythonValueReader
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 
 _SEQUENCES = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list"})
 _TYPE_FORMS = frozenset({"Union", "Optional", "Annotated", "Callable", "List", "Dict", "list", "dict"})
-CLASS, FUNCTION = Kind.CLASS.value, Kind.FUNCTION.value
+CLASS, FUNCTION = SymbolKind.CLASS.value, SymbolKind.FUNCTION.value
 """An enum's members are slow to reach."""
 
 
-class VariableReader(ValueReader):
+class PythonVariableReader(PythonValueReader):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.type_variables: dict[str, list[Expression]] = {}
@@ -45,7 +45,7 @@ class VariableReader(ValueReader):
         if target is None or target.type == "subscript":
             return
         if not self.scope and self.text(target) == "__all__":
-            self.bind("", STAR_EXPORTS, Binding(Bound.ALIAS, self._strings(value), ""))
+            self.bind("", STAR_EXPORTS, Binding(BindingForm.ALIAS, self._strings(value), ""))
             return
         variable = self._bind_target(target, self._meaning(node, target, value), node, node.end_byte)
         if variable and not is_chain:
@@ -69,22 +69,22 @@ class VariableReader(ValueReader):
             self._bind_value(each, (*self.expression(manager), enter, CALL), node, node.end_byte)
 
     def on_except(self, node: Node, parts: Parts) -> None:
-        caught = Binding(Bound.ASSIGNED, either([self.classes(node.children[0])]), self.scope)
+        caught = Binding(BindingForm.ASSIGNED, either([self.classes(node.children[0])]), self.scope)
         for each in node.children[-1].named_children:
             self._bind_target(each, caught, node, node.end_byte)
 
     def on_augmented(self, node: Node, parts: Parts) -> None:
         if self.text(node) == "__all__":
-            self.bind("", STAR_EXPORTS, Binding(Bound.ALIAS, UNKNOWN_VALUE, ""))
+            self.bind("", STAR_EXPORTS, Binding(BindingForm.ALIAS, UNKNOWN_VALUE, ""))
 
     def on_call(self, node: Node, parts: Parts) -> None:
         self.use("calls", callee := self.spelled(node), node)
         if callee[0] == "__all__":
-            self.bind("", STAR_EXPORTS, Binding(Bound.ALIAS, UNKNOWN_VALUE, ""))
+            self.bind("", STAR_EXPORTS, Binding(BindingForm.ALIAS, UNKNOWN_VALUE, ""))
 
     def on_global(self, node: Node, parts: Parts) -> None:
         for name in map(self.text, node.named_children):
-            self._declared_outside[self.scope, name] = (f"/{Kind.VARIABLE}:{name}", RESULT)
+            self._declared_outside[self.scope, name] = (f"/{SymbolKind.VARIABLE}:{name}", RESULT)
 
     def on_nonlocal(self, node: Node, parts: Parts) -> None:
         for name in map(self.text, node.named_children):
@@ -95,7 +95,7 @@ class VariableReader(ValueReader):
         module, alias = self._imported(node)
         self.use_import((MODULE, module), node)
         top = module.partition(".")[0]
-        self.bind_name(alias or top, Binding(Bound.ALIAS, (MODULE, module if alias else top), ""))
+        self.bind_name(alias or top, Binding(BindingForm.ALIAS, (MODULE, module if alias else top), ""))
 
     def on_import_from(self, node: Node, parts: Parts) -> None:
         module = (MODULE, "".join(self.text(parts["module"][0]).split()))
@@ -103,11 +103,11 @@ class VariableReader(ValueReader):
         if self.source[node.end_byte - 1] == ord("*") and any(
             each.type == "wildcard_import" for each in node.children
         ):
-            self.bind("", STAR_IMPORTS, Binding(Bound.ALIAS, module, ""))
+            self.bind("", STAR_IMPORTS, Binding(BindingForm.ALIAS, module, ""))
         for imported in node.children_by_field_name("name"):
             name, alias = self._imported(imported)
             self.use_import((*module, name), imported)
-            self.bind_name(alias or name, new_binding((Bound.ALIAS, (*module, name), "")))
+            self.bind_name(alias or name, new_binding((BindingForm.ALIAS, (*module, name), "")))
 
     def bind_name(self, name: str, binding: Binding) -> None:
         self.bind(self.scope, f".{name}" if kind_of(self.scope) == CLASS else name, binding)
@@ -117,12 +117,12 @@ class VariableReader(ValueReader):
         declared = assignment.child_by_field_name("type")
         hint = self.text(declared).rpartition(".")[2] if declared else ""
         if declared and hint not in ("Final", "ClassVar", "TypeAlias"):
-            return Binding(Bound.DECLARED, self.annotation(declared), self.scope)
+            return Binding(BindingForm.DECLARED, self.annotation(declared), self.scope)
         if value is None or value.type == "none":
             return None
         if not self.scope and (aliased := self._aliased_type(target, value, hint == "TypeAlias")):
-            return Binding(Bound.DECLARED, aliased, "")
-        return new_binding((Bound.ASSIGNED, self._value(value), self.scope))
+            return Binding(BindingForm.DECLARED, aliased, "")
+        return new_binding((BindingForm.ASSIGNED, self._value(value), self.scope))
 
     def _value(self, node: Node) -> Expression:
         """Most are plain calls, whose callee is about to be spelled in any case."""
@@ -147,7 +147,9 @@ class VariableReader(ValueReader):
         return self.annotation(value) if is_compound or (is_alias and value.type != "identifier") else None
 
     def _bind_value(self, target: Node, value: Expression, statement: Node, start: int) -> None:
-        binding = UNKNOWN_BINDING if value[0] == UNKNOWN else new_binding((Bound.ASSIGNED, value, self.scope))
+        binding = (
+            UNKNOWN_BINDING if value[0] == UNKNOWN else new_binding((BindingForm.ASSIGNED, value, self.scope))
+        )
         self._bind_target(target, binding, statement, start)
 
     def _bind_target(self, target: Node, binding: Binding | None, statement: Node, start: int) -> str | None:
@@ -173,12 +175,12 @@ class VariableReader(ValueReader):
             name = f".{name}"
         elif outside := self._declared_outside.get((scope, name)):
             scope, name = outside
-        elif kind_of(scope) == FUNCTION and binding and binding.how != Bound.DECLARED:
+        elif kind_of(scope) == FUNCTION and binding and binding.how != BindingForm.DECLARED:
             self.set_local(scope, name, binding, statement, start)
             return None
         elif not scope and statement.type == "assignment" and not self._is_defined_or_imported(name):
-            variable = self.define(Kind.VARIABLE, name, statement)
-            self.bind("", name, Binding(Bound.DEFINITION, (), variable))
+            variable = self.define(SymbolKind.VARIABLE, name, statement)
+            self.bind("", name, Binding(BindingForm.DEFINITION, (), variable))
             scope, name = variable, RESULT
         self._put(scope, name, binding)
         return variable
@@ -192,7 +194,7 @@ class VariableReader(ValueReader):
     def _is_defined_or_imported(self, name: str) -> bool:
         """`f = wrap(f)`, and `f = None` after a failed import, do not make another `f`."""
         return any(
-            binding.how != Bound.ASSIGNED and kind_of(binding.scope) != Kind.VARIABLE
+            binding.how != BindingForm.ASSIGNED and kind_of(binding.scope) != SymbolKind.VARIABLE
             for binding in self.facts.bindings.get(("", name), ())
         )
 
@@ -200,7 +202,7 @@ class VariableReader(ValueReader):
         if len(target) != 2:
             return
         for receiver in self.facts.bindings.get((self.scope, target[0]), ())[:1]:
-            if receiver.how in (Bound.INSTANCE, Bound.OWN_CLASS):
+            if receiver.how in (BindingForm.INSTANCE, BindingForm.OWN_CLASS):
                 self._put(parent_of(self.scope), f".{target[1]}", binding)
 
     def _imported(self, node: Node) -> tuple[str, str | None]:

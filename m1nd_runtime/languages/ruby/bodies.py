@@ -17,9 +17,9 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     UNKNOWN,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
+    SymbolKind,
     enclosing_class,
     kind_of,
     parameter,
@@ -101,9 +101,13 @@ class RubyBodies(RubyValues):
             return
         if name in _CHANGE_SELF and call.child_by_field_name("receiver"):
             self.add_local("self", self.holding(self.part(call, "receiver")), node.start_byte, node.end_byte)
-        elif kind_of(self.scope) in (Kind.CLASS, Kind.MODULE) and not call.child_by_field_name("receiver"):
+        elif kind_of(self.scope) in (SymbolKind.CLASS, SymbolKind.MODULE) and not call.child_by_field_name(
+            "receiver"
+        ):
             # What a class's macros are given, as by `test` or `before_save`, runs on an instance.
-            self.add_local("self", Binding(Bound.INSTANCE, (), self.scope), node.start_byte, node.end_byte)
+            self.add_local(
+                "self", Binding(BindingForm.INSTANCE, (), self.scope), node.start_byte, node.end_byte
+            )
 
     def on_assignment(self, node: Node, parts: Parts) -> None:
         target, value = node.child_by_field_name("left"), node.child_by_field_name("right")
@@ -200,7 +204,7 @@ class RubyBodies(RubyValues):
             self.add_results(values if len(values) == 1 else [listed])
 
     def add_results(self, bodies: list[Node]) -> None:
-        if kind_of(self.scope) == Kind.FUNCTION and self.scope not in self.typed_results:
+        if kind_of(self.scope) == SymbolKind.FUNCTION and self.scope not in self.typed_results:
             self.later(lambda: self._bind_results(bodies))
 
     def _bind_results(self, bodies: list[Node]) -> None:

@@ -15,10 +15,10 @@ from m1nd_runtime.languages.facts import (
     OPENED,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     enclosing_class,
     fit,
     kind_of,
@@ -61,7 +61,7 @@ class RubyMacros(RubyBodies):
         super().finish()
 
     def add_ancestor(self, holder: str, how: str, base: Expression, scope: str) -> None:
-        entry = (_LOOKUP_ORDER.index(how), Binding(Bound.ALIAS, base, scope))
+        entry = (_LOOKUP_ORDER.index(how), Binding(BindingForm.ALIAS, base, scope))
         # What is mixed in later is looked through sooner.
         self._ancestors.setdefault(holder, []).insert(0, entry)
 
@@ -71,15 +71,19 @@ class RubyMacros(RubyBodies):
         shown = name[:-1] if is_setter else name
         stored, holder = setter(shown) if is_setter else name, self.scope
         is_static = is_static or (node.start_byte < self.singleton_until and self.singleton_of == holder)
-        scope = self.define(Kind.FUNCTION, shown, node, summary=self.summary_of(node))
+        scope = self.define(SymbolKind.FUNCTION, shown, node, summary=self.summary_of(node))
         self.method_names[scope] = stored
-        binding = Binding(Bound.DEFINITION, fit(0, None, is_static=is_static), scope)
+        binding = Binding(BindingForm.DEFINITION, fit(0, None, is_static=is_static), scope)
         if kind_of(holder) in HOLDER_KINDS and is_reachable:
             self.add_member(holder, stored, binding)
-            if kind_of(holder) == Kind.MODULE:
+            if kind_of(holder) == SymbolKind.MODULE:
                 # By `extend` or `module_function`, a module's methods may be a class's too.
                 self.add_member(holder, stored, binding._replace(expression=fit(0, None, is_static=True)))
-            self.bind(scope, "self", Binding(Bound.OWN_CLASS if is_static else Bound.INSTANCE, (), holder))
+            self.bind(
+                scope,
+                "self",
+                Binding(BindingForm.OWN_CLASS if is_static else BindingForm.INSTANCE, (), holder),
+            )
             if not is_static and name != "initialize":
                 self._override_later(scope, stored, node)
         elif holder or not is_reachable:
@@ -113,13 +117,14 @@ class RubyMacros(RubyBodies):
             if macro != "attr_writer":
                 scope = self.add_method(name, call)
                 is_static = (
-                    self.facts.bindings.get((scope, "self"), [self.holding(())])[0].how == Bound.OWN_CLASS
+                    self.facts.bindings.get((scope, "self"), [self.holding(())])[0].how
+                    == BindingForm.OWN_CLASS
                 )
                 held = ("self", tagged(f"@{name}", "class") if is_static else f"@{name}")
                 self.bind(
                     scope,
                     RESULT,
-                    Binding(Bound.ASSIGNED, held if documented == UNKNOWN_VALUE else documented, scope),
+                    Binding(BindingForm.ASSIGNED, held if documented == UNKNOWN_VALUE else documented, scope),
                 )
             if macro in ("attr_writer", "attr_accessor"):
                 self.add_method(f"{name}=", call)
@@ -142,10 +147,10 @@ class RubyMacros(RubyBodies):
         ):
             for each in children_of(node.child_by_field_name("arguments"), "constant", "scope_resolution"):
                 named = self.constant_named(f"::{self.text(each).lstrip(':')}")
-                self.publish(MIXED_IN, Binding(Bound.ALIAS, named, ""), "")
+                self.publish(MIXED_IN, Binding(BindingForm.ALIAS, named, ""), "")
         elif not receiver and kind_of(self.scope) in HOLDER_KINDS:
             self._declare_by_macro(macro, node)
-        if not receiver and macro in _BUILT_IN and kind_of(self.scope) != Kind.FUNCTION:
+        if not receiver and macro in _BUILT_IN and kind_of(self.scope) != SymbolKind.FUNCTION:
             self.handled.add(node.id)
         super().on_invocation(node, parts)
 
@@ -157,7 +162,7 @@ class RubyMacros(RubyBodies):
             if path:
                 module = (MODULE, f"./{path}" if macro == "require_relative" else path)
                 self.use_import(module, call)
-                self.bind("", REQUIRES, Binding(Bound.ALIAS, module[1:], ""))
+                self.bind("", REQUIRES, Binding(BindingForm.ALIAS, module[1:], ""))
 
     def _declare_by_macro(self, macro: str, call: Node) -> None:
         if macro in ("include", "prepend", "extend"):
@@ -183,7 +188,7 @@ class RubyMacros(RubyBodies):
         # The class's own constants are in sight, but not those of the ancestors that are being settled.
         self.scope = parent_of(holder)
         self.scope = self.unnamed_scope()
-        self.bind(self.scope, OPENED, Binding(Bound.ALIAS, (NAMESPACE, self.namespaces[holder]), ""))
+        self.bind(self.scope, OPENED, Binding(BindingForm.ALIAS, (NAMESPACE, self.namespaces[holder]), ""))
         for each in reversed(
             children_of(call.child_by_field_name("arguments"), "constant", "scope_resolution")
         ):
@@ -226,7 +231,7 @@ class RubyMacros(RubyBodies):
     def _add_example_helper(self, macro: str, call: Node) -> None:
         """RSpec's `described_class`, `subject` and `let` behave like variables of their group."""
         block, listed = call.child_by_field_name("block"), self.arguments(call)
-        if block is None or (enclosing_class(self.scope) and kind_of(self.scope) == Kind.FUNCTION):
+        if block is None or (enclosing_class(self.scope) and kind_of(self.scope) == SymbolKind.FUNCTION):
             return
         if macro != "describe":
             group = enclosing(call, _BLOCKS)

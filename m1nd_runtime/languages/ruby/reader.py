@@ -15,10 +15,10 @@ from m1nd_runtime.languages.facts import (
     PASSED_ON,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     kind_of,
     parent_of,
 )
@@ -30,10 +30,10 @@ from m1nd_runtime.languages.syntax import children_of
 
 _YARD_PARAMETER = re.compile(r"@param +(?:(\w+) +\[([^\]\n]*)\]|\[([^\]\n]*)\] +(\w+))")
 _CLASS_MAKERS = {
-    "Class.new": Kind.CLASS,
-    "Struct.new": Kind.CLASS,
-    "Data.define": Kind.CLASS,
-    "Module.new": Kind.MODULE,
+    "Class.new": SymbolKind.CLASS,
+    "Struct.new": SymbolKind.CLASS,
+    "Data.define": SymbolKind.CLASS,
+    "Module.new": SymbolKind.MODULE,
 }
 _MINITEST_BASES = ("Minitest::Test", "Minitest::Spec", "ActiveSupport::TestCase")
 _MAGIC_COMMENT = re.compile(
@@ -52,9 +52,11 @@ class RubyReader(RubyMacros):
     def on_class(self, node: Node, parts: Parts) -> None:
         if (name := node.child_by_field_name("name")) is not None:
             parent = children_of(node.child_by_field_name("superclass"))
-            self._open_class(Kind.CLASS if node.type == "class" else Kind.MODULE, name, node, parent)
+            self._open_class(
+                SymbolKind.CLASS if node.type == "class" else SymbolKind.MODULE, name, node, parent
+            )
 
-    def _open_class(self, kind: Kind, name: Node, node: Node, parent: list[Node]) -> None:
+    def _open_class(self, kind: SymbolKind, name: Node, node: Node, parent: list[Node]) -> None:
         self.handled.add(name.id)
         *outer, own = path = self._full_path(self.text(name))
         spelled = self.text(name).strip(":").replace("::", ".")
@@ -63,17 +65,17 @@ class RubyReader(RubyMacros):
             scope, meant = self.enter_extension(own, node), (LIBRARY, own)
         else:
             scope = self.define(kind, spelled, node, summary=self.summary_of(node))
-            self.publish(own, Binding(Bound.DEFINITION, (), scope), ".".join(outer))
+            self.publish(own, Binding(BindingForm.DEFINITION, (), scope), ".".join(outer))
             self.enter(scope, node)
         self.set_namespace(".".join(path))
         self.extend(scope, meant)
-        self.bind(scope, "self", Binding(Bound.OWN_CLASS, (), scope))
-        self.bind(scope, PASSED_ON, Binding(Bound.ALIAS, (NAMESPACE, self.namespace), scope))
+        self.bind(scope, "self", Binding(BindingForm.OWN_CLASS, (), scope))
+        self.bind(scope, PASSED_ON, Binding(BindingForm.ALIAS, (NAMESPACE, self.namespace), scope))
         self.open_namespace(self.namespace)
         self.open((HERE, scope))
         for each in parent:
             self._inherit(each)
-        if own == "ClassMethods" and kind_of(parent_of(scope)) == Kind.MODULE:
+        if own == "ClassMethods" and kind_of(parent_of(scope)) == SymbolKind.MODULE:
             self.add_ancestor(parent_of(scope), "extend", meant, "")
 
     def _full_path(self, spelled: str) -> list[str]:
@@ -101,7 +103,7 @@ class RubyReader(RubyMacros):
         if self.text(parent).lstrip(":") in _MINITEST_BASES:
             # Projects add their own assertions by reopening this module.
             self.add_ancestor(holder, "include", (NAMESPACE, "Minitest", "Assertions"), "")
-        self.bind(holder, SUPERCLASS, Binding(Bound.ALIAS, base, outside))
+        self.bind(holder, SUPERCLASS, Binding(BindingForm.ALIAS, base, outside))
         self._add_struct_members(parent)
 
     def _add_struct_members(self, call: Node) -> None:
@@ -133,8 +135,8 @@ class RubyReader(RubyMacros):
         else:
             self.handled.add(target.id)
             *outer, name = self._full_path(self.text(target))
-            scope = self.define(Kind.VARIABLE, name, node, summary=self.summary_of(node))
-            self.publish(name, Binding(Bound.DEFINITION, (), scope), ".".join(outer))
+            scope = self.define(SymbolKind.VARIABLE, name, node, summary=self.summary_of(node))
+            self.publish(name, Binding(BindingForm.DEFINITION, (), scope), ".".join(outer))
             self.enter(scope, node)
             self.later(lambda: self.bind(scope, RESULT, self.holding(self.expression(value))))
 

@@ -12,9 +12,9 @@ from m1nd_runtime.languages.facts import (
     NAMESPACE,
     NEW,
     SUPER,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
+    SymbolKind,
     kind_of,
     parent_of,
     tagged,
@@ -65,7 +65,7 @@ class RubyValues(ChainReader):
     def is_on_class(self) -> bool:
         """Whether `self` is a class or module here."""
         scope = self.declaring_scope("self")
-        return scope is not None and self.facts.bindings[scope, "self"][0].how == Bound.OWN_CLASS
+        return scope is not None and self.facts.bindings[scope, "self"][0].how == BindingForm.OWN_CLASS
 
     def own_method(self, name: str, node: Node) -> Expression:
         receiver = self.value_self(node)
@@ -141,7 +141,7 @@ class RubyValues(ChainReader):
 
     def overridden(self) -> Expression:
         scope = self.scope
-        while scope and kind_of(scope) != Kind.FUNCTION:
+        while scope and kind_of(scope) != SymbolKind.FUNCTION:
             scope = parent_of(scope)
         name = self.method_names.get(scope)
         return (SUPERCLASS if self.is_on_class() else SUPER, name) if name else UNKNOWN_VALUE

@@ -1,6 +1,6 @@
 """Rust."""
 
-from m1nd_runtime.languages.language import Language, Later, Manifest
+from m1nd_runtime.languages.language import Language, Later, ManifestKind
 
 _PRELUDE = """
     std core alloc Some None Ok Err Clone Copy Debug Drop Eq Fn FnMut FnOnce From Hash Ord PartialEq
@@ -21,7 +21,7 @@ LANGUAGES = (
         test_files=r"(?:.*_)?tests?\.rs",
         builtins=frozenset(_PRELUDE.split()),
         library="library.rs.txt",
-        manifests=(Manifest("cargo", r"Cargo\.toml", Later("rust.cargo.fault")),),
+        manifests=(ManifestKind("cargo", r"Cargo\.toml", Later("rust.cargo.fault")),),
         index_names=("mod",),
         exports_top_level=True,
         family="rust",

@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import (
     CALL,
-    Bound,
+    BindingForm,
     Expression,
     Relation,
     as_is,
@@ -53,7 +53,7 @@ class RustBodies(RustExpressions):
     def declare_parameter(self, node: Node, start: int, end: int = 0) -> Expression:
         declared = self.held(node.child_by_field_name("type"))
         self.declare_pattern(
-            node.child_by_field_name("pattern"), Bound.ALIAS, instance_of(declared), start, end
+            node.child_by_field_name("pattern"), BindingForm.ALIAS, instance_of(declared), start, end
         )
         return declared
 
@@ -67,12 +67,14 @@ class RustBodies(RustExpressions):
             if each.type == "parameter":
                 self.declare_parameter(each, each.end_byte)
             else:
-                self.declare_pattern(each, Bound.ASSIGNED, (*passed_as, parameter(position)), each.end_byte)
+                self.declare_pattern(
+                    each, BindingForm.ASSIGNED, (*passed_as, parameter(position)), each.end_byte
+                )
 
     def on_let(self, node: Node, parts: Parts) -> None:
-        declared, how = node.child_by_field_name("type"), Bound.ASSIGNED
+        declared, how = node.child_by_field_name("type"), BindingForm.ASSIGNED
         if declared and self.text(declared) != "Vec<_>":
-            how, value = Bound.ALIAS, instance_of(self.held(declared))
+            how, value = BindingForm.ALIAS, instance_of(self.held(declared))
         else:
             value = self.expression(node.child_by_field_name("value"))
             if declared and value[-2:] == ("collect", CALL):
@@ -82,13 +84,15 @@ class RustBodies(RustExpressions):
     def on_for(self, node: Node, parts: Parts) -> None:
         if body := node.child_by_field_name("body"):
             each = self.then(self.expression(node.child_by_field_name("value")), *EACH)
-            self.declare_pattern(node.child_by_field_name("pattern"), Bound.ASSIGNED, each, *body.byte_range)
+            self.declare_pattern(
+                node.child_by_field_name("pattern"), BindingForm.ASSIGNED, each, *body.byte_range
+            )
 
     def on_match(self, node: Node, parts: Parts) -> None:
         value = self.expression(node.child_by_field_name("value"))
         for arm in children_of(node.child_by_field_name("body")):
             if (guarded := arm.child_by_field_name("pattern")) and guarded.child_count:
-                self.declare_pattern(guarded.children[0], Bound.ASSIGNED, value, *arm.byte_range)
+                self.declare_pattern(guarded.children[0], BindingForm.ASSIGNED, value, *arm.byte_range)
 
     def on_call(self, node: Node, parts: Parts) -> None:
         function = node.child_by_field_name("function") or node.children[0]

@@ -12,11 +12,11 @@ from m1nd_runtime.languages.facts import (
     NAMESPACE,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
     Facts,
-    Kind,
     Relation,
+    SymbolKind,
     as_is,
     first_known,
 )
@@ -82,7 +82,7 @@ class RustMacros(RustBodies):
             matches = matches + fresh
         # The stand-ins are read here too, and must not lead from a library back to the project's macros.
         if any(not _MAY_BRING_MACROS.isdisjoint(parts) for _, parts in matches):
-            self.bind("", MACROS, Binding(Bound.ALIAS, (NAMESPACE, ""), ""))
+            self.bind("", MACROS, Binding(BindingForm.ALIAS, (NAMESPACE, ""), ""))
         return super().read(root, matches)
 
     def macro_named(self, names: list[str]) -> Expression:
@@ -99,8 +99,8 @@ class RustMacros(RustBodies):
     def on_macro_rules(self, node: Node, parts: Parts) -> None:
         is_exported, self.is_exported = self.is_exported, False
         if name := node.child_by_field_name("name"):
-            scope = self.define(Kind.FUNCTION, self.text(name), node, summary=self.comment_above(node))
-            binding, known_as = Binding(Bound.DEFINITION, (), scope), macro(self.text(name))
+            scope = self.define(SymbolKind.FUNCTION, self.text(name), node, summary=self.comment_above(node))
+            binding, known_as = Binding(BindingForm.DEFINITION, (), scope), macro(self.text(name))
             self.bind(self.scope, known_as, binding)
             if self.scope == self.module:
                 self.publish(known_as, binding)
@@ -143,7 +143,7 @@ class RustMacros(RustBodies):
             if whole and (value := self.expression(last_child(whole))) != UNKNOWN_VALUE:
                 results.append(as_is(value))
         if results:
-            self.bind(scope, RESULT, Binding(Bound.ASSIGNED, first_known(results[:_MAX_RULES]), scope))
+            self.bind(scope, RESULT, Binding(BindingForm.ASSIGNED, first_known(results[:_MAX_RULES]), scope))
 
     def _token_trees(self, matches: list[Match]) -> Iterator[tuple[Node, bool]]:
         """Each with whether it is a macro's body, in which items are only patterns for items."""

@@ -12,10 +12,10 @@ from m1nd_runtime.languages.facts import (
     MODULE,
     PASSED_ON,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     Use,
     kind_of,
     symbol_of,
@@ -60,13 +60,13 @@ class RustModules(RustMacros):
 
     def declare(self, name: str, binding: Binding) -> None:
         kind = kind_of(self.scope)
-        if kind in (Kind.TRAIT, Kind.ENUM, EXTENSION):
+        if kind in (SymbolKind.TRAIT, SymbolKind.ENUM, EXTENSION):
             self.add_member(self.scope, name, binding)
             return
         self.bind(self.scope, name, binding)
-        if kind == Kind.MODULE:
+        if kind == SymbolKind.MODULE:
             self.bind(self.scope, f".{name}", binding)
-        if binding.how == Bound.DEFINITION:
+        if binding.how == BindingForm.DEFINITION:
             # So that a use which cannot be followed is not taken for a library's.
             self.mark(ITEMS, name)
 
@@ -75,18 +75,18 @@ class RustModules(RustMacros):
         self.module_path, self.shares_macros = None, False
         name, body = self.text(node.child_by_field_name("name") or node), node.child_by_field_name("body")
         if body:
-            scope = self.define(Kind.MODULE, name, node, body=body, summary=self.comment_above(node))
-            self.declare(name, Binding(Bound.DEFINITION, (), scope))
+            scope = self.define(SymbolKind.MODULE, name, node, body=body, summary=self.comment_above(node))
+            self.declare(name, Binding(BindingForm.DEFINITION, (), scope))
             self.declared_modules[self.scope, name] = (HERE, scope)
             self.enter(scope, node)
             return
         inline = symbol_of(self.module).qualified.split(".") if self.module else []
         specifier = f"{AT_PATH if path and not inline else CHILD}{'/'.join([*inline, path or name])}"
         module = self.declared_modules[self.scope, name] = (MODULE, specifier)
-        self.declare(name, Binding(Bound.ALIAS, module, ""))
+        self.declare(name, Binding(BindingForm.ALIAS, module, ""))
         self.publish(
             PARENT_OF + module_name(path or name),
-            Binding(Bound.ALIAS, (*module, MACRO_USE) if shares_macros else module, ""),
+            Binding(BindingForm.ALIAS, (*module, MACRO_USE) if shares_macros else module, ""),
         )
         self.use_import(module, node)
 
@@ -94,7 +94,7 @@ class RustModules(RustMacros):
         name, self.shares_macros = self.text(node.child_by_field_name("name") or node), False
         alias, crate = node.child_by_field_name("alias"), (MODULE, CRATE if name == "self" else EXTERN + name)
         self.declared_modules[self.scope, self.text(alias) if alias else name] = crate
-        self.declare(self.text(alias) if alias else name, Binding(Bound.ALIAS, crate, ""))
+        self.declare(self.text(alias) if alias else name, Binding(BindingForm.ALIAS, crate, ""))
         self.use_import(crate, node)
 
     def on_use(self, node: Node, parts: Parts) -> None:
@@ -127,9 +127,9 @@ class RustModules(RustMacros):
                 self.open(target)
                 # A module's children see even its private imports, by `use super::*`.
                 if not (each.names[-1][:1].isupper() and self.scope != self.module):
-                    self.bind(self.scope, PASSED_ON, Binding(Bound.ALIAS, target, self.scope))
+                    self.bind(self.scope, PASSED_ON, Binding(BindingForm.ALIAS, target, self.scope))
             elif each.known_as not in ("_", _GLOB):
-                self.declare(each.known_as, Binding(Bound.ALIAS, target, self.scope))
+                self.declare(each.known_as, Binding(BindingForm.ALIAS, target, self.scope))
             if each.known_as in self.invoked:
                 target = self.macro_named(each.names)
             self.facts.uses.append(Use(Relation.IMPORTS.value, target, self.scope, self.module, each.line))

@@ -12,10 +12,10 @@ from m1nd_runtime.languages.facts import (
     HERE,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     Use,
     generic,
     kind_of,
@@ -64,7 +64,7 @@ class RustReader(RustModules):
 
     def on_function(self, node: Node, parts: Parts) -> None:
         holder, body = self.scope, node.child_by_field_name("body")
-        if not self._begin(Kind.FUNCTION, node):
+        if not self._begin(SymbolKind.FUNCTION, node):
             return
         if holder in self._inherent:
             self.mark(INHERENT, symbol_of(self.scope).name)
@@ -72,44 +72,46 @@ class RustReader(RustModules):
         position = 0
         for each in listed:
             if each.type == "self_parameter":
-                is_in_trait = kind_of(holder) == Kind.TRAIT
-                self.declare_local(each.children[-1], Bound.DECLARED, ("Self",), start, node.end_byte)
+                is_in_trait = kind_of(holder) == SymbolKind.TRAIT
+                self.declare_local(each.children[-1], BindingForm.DECLARED, ("Self",), start, node.end_byte)
                 if is_in_trait:
                     self.facts.bindings[self.scope, self.meant("self", start)] = [
-                        Binding(Bound.INSTANCE, (), holder)
+                        Binding(BindingForm.INSTANCE, (), holder)
                     ]
             elif each.type == "parameter":
                 declared = self.declare_parameter(each, start, node.end_byte)
                 if self._may_be_called(declared):
-                    self.bind(self.scope, parameter(position), Binding(Bound.DECLARED, declared, self.scope))
+                    self.bind(
+                        self.scope, parameter(position), Binding(BindingForm.DECLARED, declared, self.scope)
+                    )
                 position += not self.source.startswith(b"self:", each.start_byte)
         if returned := node.child_by_field_name("return_type"):
             declared = self.held(returned)
-            is_receiver = declared == ("Self",) and kind_of(holder) == Kind.TRAIT
+            is_receiver = declared == ("Self",) and kind_of(holder) == SymbolKind.TRAIT
             result = (
-                Binding(Bound.INSTANCE, (), holder)
+                Binding(BindingForm.INSTANCE, (), holder)
                 if is_receiver
-                else Binding(Bound.DECLARED, declared, self.scope)
+                else Binding(BindingForm.DECLARED, declared, self.scope)
             )
             self.bind(self.scope, RESULT, result)
 
     def on_struct(self, node: Node, parts: Parts) -> None:
-        if self._begin_type(Kind.STRUCT, node):
+        if self._begin_type(SymbolKind.STRUCT, node):
             self._fields(node.child_by_field_name("body"))
 
     def on_enum(self, node: Node, parts: Parts) -> None:
-        if self._begin_type(Kind.ENUM, node):
+        if self._begin_type(SymbolKind.ENUM, node):
             # A variant holds its enum, and calling that gives the enum again.
-            self.bind(self.scope, RESULT, Binding(Bound.DECLARED, (HERE, self.scope), ""))
+            self.bind(self.scope, RESULT, Binding(BindingForm.DECLARED, (HERE, self.scope), ""))
 
     def on_variant(self, node: Node, parts: Parts) -> None:
-        if kind_of(enum := self.scope) == Kind.ENUM and self._begin(Kind.VARIABLE, node):
-            self.bind(self.scope, RESULT, Binding(Bound.DECLARED, (HERE, enum), ""))
+        if kind_of(enum := self.scope) == SymbolKind.ENUM and self._begin(SymbolKind.VARIABLE, node):
+            self.bind(self.scope, RESULT, Binding(BindingForm.DECLARED, (HERE, enum), ""))
             self._fields(node.child_by_field_name("body"))
 
     def on_trait(self, node: Node, parts: Parts) -> None:
-        if self._begin(Kind.TRAIT, node):
-            self.bind(self.scope, "Self", Binding(Bound.OWN_CLASS, (), self.scope))
+        if self._begin(SymbolKind.TRAIT, node):
+            self.bind(self.scope, "Self", Binding(BindingForm.OWN_CLASS, (), self.scope))
             for each in children_of(node.child_by_field_name("bounds")):
                 if self.says_something(each):
                     self._derive(Relation.INHERITS, self.annotation(each), each)
@@ -129,7 +131,7 @@ class RustReader(RustModules):
             self.extend(holder, extended)
         if trait is None:
             self._inherent.add(holder)
-        self.bind(holder, "Self", Binding(Bound.ALIAS, extended, self.head_of(holder)))
+        self.bind(holder, "Self", Binding(BindingForm.ALIAS, extended, self.head_of(holder)))
         if trait is None or self.source[trait.start_byte - 1] == ord("!"):
             return
         associated = self._associated_types(node)
@@ -143,36 +145,36 @@ class RustReader(RustModules):
     def on_type(self, node: Node, parts: Parts) -> None:
         if kind_of(self.scope) == EXTENSION:
             self.handled.add((node.child_by_field_name("name") or node).id)
-        elif self._begin(Kind.TYPE, node):
+        elif self._begin(SymbolKind.TYPE, node):
             if meant := node.child_by_field_name("type"):
                 self.renamed[symbol_of(self.scope).name] = without_arguments(self.annotation(meant))[-1]
-                self.bind(self.scope, RESULT, Binding(Bound.DECLARED, self.held(meant), self.scope))
+                self.bind(self.scope, RESULT, Binding(BindingForm.DECLARED, self.held(meant), self.scope))
             for bound in self.bounds(node.child_by_field_name("bounds")):
-                self.bind(self.scope, BASES, Binding(Bound.ALIAS, bound, parent_of(self.scope)))
+                self.bind(self.scope, BASES, Binding(BindingForm.ALIAS, bound, parent_of(self.scope)))
 
     def on_constant(self, node: Node, parts: Parts) -> None:
-        if self._begin(Kind.VARIABLE, node):
+        if self._begin(SymbolKind.VARIABLE, node):
             declared = self.held(node.child_by_field_name("type"))
-            self.bind(self.scope, RESULT, Binding(Bound.DECLARED, declared, self.scope))
+            self.bind(self.scope, RESULT, Binding(BindingForm.DECLARED, declared, self.scope))
 
-    def _begin(self, kind: Kind, node: Node) -> bool:
+    def _begin(self, kind: SymbolKind, node: Node) -> bool:
         """Define an item and enter it."""
         name = node.child_by_field_name("name")
         if name is None or not (spelled := self.text(name)).isidentifier() or spelled == "_":
             return False
         self.handled.add(name.id)
-        body = None if kind is Kind.VARIABLE else node.child_by_field_name("body")
+        body = None if kind is SymbolKind.VARIABLE else node.child_by_field_name("body")
         scope = self.define(kind, spelled, node, body=body, summary=self.comment_above(node))
-        self.declare(spelled, Binding(Bound.DEFINITION, (), scope))
+        self.declare(spelled, Binding(BindingForm.DEFINITION, (), scope))
         self.enter(scope, node)
         self.declare_type_parameters(scope, self._type_parameters(node))
         return True
 
-    def _begin_type(self, kind: Kind, node: Node) -> bool:
+    def _begin_type(self, kind: SymbolKind, node: Node) -> bool:
         derived, self._derived = self._derived, []
         if not self._begin(kind, node):
             return False
-        self.bind(self.scope, "Self", Binding(Bound.OWN_CLASS, (), self.scope))
+        self.bind(self.scope, "Self", Binding(BindingForm.OWN_CLASS, (), self.scope))
         for names, line in derived:
             trait = self.rooted(names)
             self.add_base(self.scope, trait)
@@ -187,13 +189,19 @@ class RustReader(RustModules):
 
     def _fields(self, body: Node | None) -> None:
         for position, each in enumerate(body.children_by_field_name("type") if body else ()):
-            self.bind(self.scope, f".{field(position)}", Binding(Bound.DECLARED, self.held(each), self.scope))
+            self.bind(
+                self.scope, f".{field(position)}", Binding(BindingForm.DECLARED, self.held(each), self.scope)
+            )
         for each in children_of(body):
             if each.type == "field_declaration" and (name := each.child_by_field_name("name")):
-                scope = self.define(Kind.VARIABLE, self.text(name), each, summary=self.comment_above(each))
+                scope = self.define(
+                    SymbolKind.VARIABLE, self.text(name), each, summary=self.comment_above(each)
+                )
                 declared = self.held(each.child_by_field_name("type"))
-                self.bind(scope, RESULT, Binding(Bound.DECLARED, declared, self.scope))
-                self.bind(self.scope, f".{field(self.text(name))}", Binding(Bound.DEFINITION, (), scope))
+                self.bind(scope, RESULT, Binding(BindingForm.DECLARED, declared, self.scope))
+                self.bind(
+                    self.scope, f".{field(self.text(name))}", Binding(BindingForm.DEFINITION, (), scope)
+                )
 
     def _type_parameters(self, node: Node) -> list[tuple[str, list[Expression]]]:
         found: dict[str, list[Expression]] = {}
@@ -211,7 +219,9 @@ class RustReader(RustModules):
         for each in children_of(node.child_by_field_name("body")):
             if each.type == "type_item" and (name := each.child_by_field_name("name")):
                 found[self.text(name)] = [meant := self.annotation(each.child_by_field_name("type"))]
-                self.bind(self.scope, f"Self::{self.text(name)}", Binding(Bound.ALIAS, meant, self.scope))
+                self.bind(
+                    self.scope, f"Self::{self.text(name)}", Binding(BindingForm.ALIAS, meant, self.scope)
+                )
         return found
 
     def _may_be_called(self, declared: Expression) -> bool:

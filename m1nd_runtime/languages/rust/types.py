@@ -11,9 +11,9 @@ from m1nd_runtime.languages.facts import (
     RESULT,
     THROUGH,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
+    SymbolKind,
     as_is,
     generic,
     kind_of,
@@ -138,19 +138,21 @@ class RustTypes(LexicalReader):
             return found[0] if found else UNKNOWN_VALUE
         scope = self.unnamed_scope()
         for each in found:
-            self.bind(scope, BASES, Binding(Bound.ALIAS, each, self.scope))
+            self.bind(scope, BASES, Binding(BindingForm.ALIAS, each, self.scope))
         return (HERE, scope)
 
     def type_function_type(self, node: Node) -> Expression:
         scope = self.unnamed_scope()
         for position, each in enumerate(children_of(node.child_by_field_name("parameters"))):
-            self.bind(scope, parameter(position), Binding(Bound.DECLARED, self.annotation(each), self.scope))
+            self.bind(
+                scope, parameter(position), Binding(BindingForm.DECLARED, self.annotation(each), self.scope)
+            )
         if returned := node.child_by_field_name("return_type"):
-            self.bind(scope, RESULT, Binding(Bound.DECLARED, self.annotation(returned), self.scope))
+            self.bind(scope, RESULT, Binding(BindingForm.DECLARED, self.annotation(returned), self.scope))
         return (HERE, scope)
 
 
 def _module_around(scope: str) -> str:
-    while scope and kind_of(scope) != Kind.MODULE:
+    while scope and kind_of(scope) != SymbolKind.MODULE:
         scope = parent_of(scope)
     return scope

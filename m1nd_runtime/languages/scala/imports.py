@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.facts import PASSED_ON, Binding, Bound, Expression, Relation, Use, package_name
+from m1nd_runtime.languages.facts import (
+    PASSED_ON,
+    Binding,
+    BindingForm,
+    Expression,
+    Relation,
+    Use,
+    package_name,
+)
 from m1nd_runtime.languages.jvm.declarations import NO_PACKAGE, qualified
 from m1nd_runtime.languages.reader import line_of
 from m1nd_runtime.languages.scala.members import ScalaMembers
@@ -32,7 +40,7 @@ class ScalaImports(ScalaMembers):
             self.set_namespace(dotted)
             if clause := node.child_by_field_name("extend"):
                 for base in clause.children_by_field_name("type"):
-                    self.publish(PASSED_ON, Binding(Bound.DECLARED, self.type_of(base), self.scope))
+                    self.publish(PASSED_ON, Binding(BindingForm.DECLARED, self.type_of(base), self.scope))
             self.visit(body)
             self.open_namespace(dotted)
 
@@ -47,13 +55,13 @@ class ScalaImports(ScalaMembers):
             if alias is None:
                 self.open(path)
             else:
-                self.bind(self.scope, alias, Binding(Bound.ALIAS, path, self.scope))
+                self.bind(self.scope, alias, Binding(BindingForm.ALIAS, path, self.scope))
                 self.locals.pop(alias, None)
             self.facts.uses.append(Use(Relation.IMPORTS.value, path, self.scope, "", line_of(at)))
 
     def visit_export_declaration(self, node: Node) -> None:
         for path, alias, at in self._selected(node):
-            binding = Binding(Bound.ALIAS, path, self.scope)
+            binding = Binding(BindingForm.ALIAS, path, self.scope)
             if alias is not None:
                 self.declare(alias, binding)
             elif self.scope in self.namespaces:

@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.facts import HERE, RECEIVED, RESULT, Binding, Bound, Expression, Kind, kind_of
+from m1nd_runtime.languages.facts import (
+    HERE,
+    RECEIVED,
+    RESULT,
+    Binding,
+    BindingForm,
+    Expression,
+    SymbolKind,
+    kind_of,
+)
 from m1nd_runtime.languages.jvm.declarations import fit_of
 from m1nd_runtime.languages.jvm.walker import child_of
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
@@ -53,13 +62,19 @@ class ScalaMembers(ScalaControl):
         spelled, holder = self.name_of(name), self.scope
         extension = self.extension if self.extension and self.extension.body == holder else None
         self.locals.pop(spelled if spelled != THIS else "", None)
-        scope = self.unnamed_scope() if spelled == THIS else self.definition(Kind.FUNCTION, name, node, body)
+        scope = (
+            self.unnamed_scope()
+            if spelled == THIS
+            else self.definition(SymbolKind.FUNCTION, name, node, body)
+        )
         with self.inside(scope):
             self.annotations(node)
             self.type_parameters(child_of(node, "type_parameters"), extension and extension.type_parameters)
             if extension:
                 self.bind(
-                    scope, RECEIVED, Binding(Bound.DECLARED, self.parameter(extension.receiver).type, scope)
+                    scope,
+                    RECEIVED,
+                    Binding(BindingForm.DECLARED, self.parameter(extension.receiver).type, scope),
                 )
             binding, last = self._parameter_lists(node)
             self.wanted_result = declared = self.declared_type(node, "return_type")
@@ -71,7 +86,7 @@ class ScalaMembers(ScalaControl):
                 self.declare(spelled, binding)
         if (
             body is None
-            and kind_of(holder) == Kind.TRAIT
+            and kind_of(holder) == SymbolKind.TRAIT
             and binding.expression
             and _is_only_declaration(node)
         ):
@@ -84,13 +99,13 @@ class ScalaMembers(ScalaControl):
 
     def _parameter_lists(self, node: Node) -> tuple[Binding, str]:
         """The method's binding, and the scope of its last list. Each list returns a function of the next."""
-        binding, last = Binding(Bound.PROPERTY, (), self.scope), self.scope
+        binding, last = Binding(BindingForm.PROPERTY, (), self.scope), self.scope
         for listed in (each for each in node.named_children if each.type == "parameters"):
             parameters = self.parameters(listed)
             if is_implicit(listed):
                 continue
-            if binding.how == Bound.PROPERTY:
-                binding = Binding(Bound.DEFINITION, fit_of(parameters), self.scope)
+            if binding.how == BindingForm.PROPERTY:
+                binding = Binding(BindingForm.DEFINITION, fit_of(parameters), self.scope)
             else:
                 self.set_result(last, (HERE, last := self.unnamed_scope()))
             self.set_parameters(last, parameters)
@@ -121,18 +136,18 @@ class ScalaMembers(ScalaControl):
             return
         is_member = node.parent is not None and node.parent.type in _MEMBER_LISTS
         if is_member and pattern.type.endswith("identifier"):
-            with self.inside(scope := self.definition(Kind.VARIABLE, pattern, node)):
+            with self.inside(scope := self.definition(SymbolKind.VARIABLE, pattern, node)):
                 self.annotations(node)
                 declared = self.declared_type(node)
                 self._set_value(scope, declared, self.value_for(given, declared))
-            self.declare(self.name_of(pattern), Binding(Bound.DEFINITION, (), scope))
+            self.declare(self.name_of(pattern), Binding(BindingForm.DEFINITION, (), scope))
             return
         declared = self.declared_type(node)
         value = self.value_for(given, declared)
 
         def define(name: Node, written: Expression | None, part: Expression) -> None:
-            self._set_value(scope := self.definition(Kind.VARIABLE, name, node), written, part)
-            self.declare(self.name_of(name), Binding(Bound.DEFINITION, (), scope))
+            self._set_value(scope := self.definition(SymbolKind.VARIABLE, name, node), written, part)
+            self.declare(self.name_of(name), Binding(BindingForm.DEFINITION, (), scope))
 
         if pattern.type.endswith("identifier"):
             self.typed_local(self.name_of(pattern), declared, value)
@@ -145,7 +160,7 @@ class ScalaMembers(ScalaControl):
         if declared:
             self.set_result(scope, declared)
         elif value != UNKNOWN_VALUE:
-            self.bind(scope, RESULT, Binding(Bound.ASSIGNED, value, self.scope))
+            self.bind(scope, RESULT, Binding(BindingForm.ASSIGNED, value, self.scope))
 
 
 def is_implicit(listed: Node) -> bool:

@@ -9,14 +9,14 @@ from m1nd_runtime.languages.facts import (
     NEW,
     PASSED_ON,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     parent_of,
     without_arguments,
 )
-from m1nd_runtime.languages.jvm.declarations import Parameter
+from m1nd_runtime.languages.jvm.declarations import JvmParameter
 from m1nd_runtime.languages.jvm.walker import CALLS, child_of, library_type
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.scala.expressions import BASE, THIS
@@ -25,11 +25,11 @@ from m1nd_runtime.languages.scala.members import Extension, is_implicit
 from m1nd_runtime.languages.syntax import children_of
 
 _KINDS = {
-    "class_definition": Kind.CLASS,
-    "full_enum_case": Kind.CLASS,
-    "trait_definition": Kind.TRAIT,
-    "enum_definition": Kind.ENUM,
-    "type_definition": Kind.TYPE,
+    "class_definition": SymbolKind.CLASS,
+    "full_enum_case": SymbolKind.CLASS,
+    "trait_definition": SymbolKind.TRAIT,
+    "enum_definition": SymbolKind.ENUM,
+    "type_definition": SymbolKind.TYPE,
 }
 _MIXED = ("compound_type", "infix_type")
 _BODIES = ("template_body", "with_template_body", "enum_body")
@@ -44,9 +44,9 @@ class ScalaReader(ScalaImports):
         name = node.child_by_field_name("name")
         if name is None:
             return
-        holder, kind = self.scope, _KINDS.get(node.type, Kind.MODULE)
+        holder, kind = self.scope, _KINDS.get(node.type, SymbolKind.MODULE)
         scope = self.definition(kind, name, node, node.child_by_field_name("body"))
-        self.declare(self.name_of(name), Binding(Bound.DEFINITION, (), scope))
+        self.declare(self.name_of(name), Binding(BindingForm.DEFINITION, (), scope))
         outer = self.extension
         with self.inside(scope):
             self.type_parameters(child_of(node, "type_parameters"))
@@ -55,7 +55,7 @@ class ScalaReader(ScalaImports):
             self._bases(node.child_by_field_name("extend"), has_node=True)
             if node.type == "full_enum_case" and not node.child_by_field_name("extend"):
                 self.add_base(scope, (HERE, holder))
-            elif kind is Kind.ENUM:
+            elif kind is SymbolKind.ENUM:
                 self.add_enum_methods()
             receiver = child_of(child_of(node, "class_parameters"), "class_parameter")
             if receiver and child_of(child_of(node, "modifiers"), "implicit"):
@@ -77,7 +77,7 @@ class ScalaReader(ScalaImports):
         )
         with self.inside(owner):
             scope = self.unnamed_type()
-            self.bind(owner, PASSED_ON, Binding(Bound.ALIAS, (HERE, scope), owner))
+            self.bind(owner, PASSED_ON, Binding(BindingForm.ALIAS, (HERE, scope), owner))
             self.scope = scope
             self._bases(node.child_by_field_name("extend"), has_node=False)
             self._body(node)
@@ -85,20 +85,20 @@ class ScalaReader(ScalaImports):
     def visit_simple_enum_case(self, node: Node) -> None:
         if name := node.child_by_field_name("name"):
             own = (HERE, self.scope)
-            with self.inside(scope := self.definition(Kind.VARIABLE, name, node)):
+            with self.inside(scope := self.definition(SymbolKind.VARIABLE, name, node)):
                 self.set_result(scope, own)
                 self.visit(node.child_by_field_name("extend"))
-            self.declare(self.name_of(name), Binding(Bound.DEFINITION, (), scope))
+            self.declare(self.name_of(name), Binding(BindingForm.DEFINITION, (), scope))
 
     def visit_type_definition(self, node: Node) -> None:
         if name := node.child_by_field_name("name"):
-            with self.inside(scope := self.definition(Kind.TYPE, name, node)):
+            with self.inside(scope := self.definition(SymbolKind.TYPE, name, node)):
                 self.type_parameters(child_of(node, "type_parameters"))
                 meant = self.declared_type(child_of(node, "upper_bound") or node)
                 # An opaque type is not what it is made of.
                 if meant and not child_of(node, "opaque_modifier"):
                     self.set_result(scope, meant)
-            self.declare(self.name_of(name), Binding(Bound.DEFINITION, (), scope))
+            self.declare(self.name_of(name), Binding(BindingForm.DEFINITION, (), scope))
 
     def visit_given_definition(self, node: Node) -> None:
         name, written, body = map(node.child_by_field_name, ("name", "return_type", "body"))
@@ -107,7 +107,9 @@ class ScalaReader(ScalaImports):
             if name
             else "given_" + self.text(written or node).partition("[")[0].split(".")[-1][:40]
         )
-        with self.inside(scope := self.define(Kind.VARIABLE, spelled, node, summary=self.summary_of(node))):
+        with self.inside(
+            scope := self.define(SymbolKind.VARIABLE, spelled, node, summary=self.summary_of(node))
+        ):
             self.type_parameters(child_of(node, "type_parameters"))
             for listed in (each for each in node.named_children if each.type == "parameters"):
                 self.parameters(listed)
@@ -117,7 +119,7 @@ class ScalaReader(ScalaImports):
             else:
                 self.value_for(body, declared)
             self.set_result(scope, declared)
-        self.declare(spelled, Binding(Bound.DEFINITION, (), scope))
+        self.declare(spelled, Binding(BindingForm.DEFINITION, (), scope))
 
     def visit_instance_expression(self, node: Node) -> Expression:
         written = [each for each in children_of(node) if each.type not in ("arguments", *_BODIES)]
@@ -154,18 +156,18 @@ class ScalaReader(ScalaImports):
         holder = self.scope
         is_case = node.type == "full_enum_case" or child_of(node, "case") is not None
         for position, listed in enumerate(node.children_by_field_name("class_parameters")):
-            parameters: list[Parameter] = []
+            parameters: list[JvmParameter] = []
             for each in children_of(listed):
                 name = each.child_by_field_name("name")
                 if name is None or not ((is_case and not position) or child_of(each, "val", "var")):
                     parameters.append(self.parameter(each))
                     continue
-                with self.inside(scope := self.definition(Kind.VARIABLE, name, each)):
+                with self.inside(scope := self.definition(SymbolKind.VARIABLE, name, each)):
                     parameters.append(found := self.parameter(each))
                     self.set_result(
                         scope, library_type("Seq", found.type) if found.is_repeated else found.type
                     )
-                self.declare(found.name, Binding(Bound.DEFINITION, (), scope))
+                self.declare(found.name, Binding(BindingForm.DEFINITION, (), scope))
             if not position and not is_implicit(listed):
                 self.set_parameters(holder, parameters)
         if is_case:
@@ -190,7 +192,7 @@ class ScalaReader(ScalaImports):
                 self.note(Relation.REFERENCES.value, base, each)
 
     def _body(self, node: Node) -> None:
-        self.locals[THIS] = self.own_name(THIS, Bound.INSTANCE, ())
+        self.locals[THIS] = self.own_name(THIS, BindingForm.INSTANCE, ())
         self.annotations(node)
         self.visit(node.child_by_field_name("derive"))
         self.visit(child_of(node, *_BODIES))
@@ -205,9 +207,9 @@ class ScalaReader(ScalaImports):
             with self.inside(parent_of(holder)):
                 whole = self.unnamed_type()
             for base in ((HERE, holder), *required):
-                self.bind(whole, BASES, Binding(Bound.ALIAS, base, self.head_of(holder)))
-            self.bind(holder, COMPANION, Binding(Bound.ALIAS, (HERE, whole), holder))
-            self.local(THIS, Bound.ALIAS, (HERE, whole))
+                self.bind(whole, BASES, Binding(BindingForm.ALIAS, base, self.head_of(holder)))
+            self.bind(holder, COMPANION, Binding(BindingForm.ALIAS, (HERE, whole), holder))
+            self.local(THIS, BindingForm.ALIAS, (HERE, whole))
         if THIS in self.locals:
             self.locals[self.text(name)] = self.locals[THIS]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from m1nd_runtime.languages.facts import Expression, as_is, parameter
-from m1nd_runtime.languages.jvm.declarations import Declarations, Parameter
+from m1nd_runtime.languages.jvm.declarations import JvmDeclarations, JvmParameter
 from m1nd_runtime.languages.jvm.walker import REFERENCES, applied, child_of, library_type
 from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import children_of
@@ -23,13 +23,13 @@ _CONTENTS = {
 _SEQUENCES = ("List", "Seq", "Vector", "Array")
 
 
-class ScalaTypes(Declarations):
+class ScalaTypes(JvmDeclarations):
     def declared_type(self, node: Node, field: str = "type") -> Expression | None:
         written = node.child_by_field_name(field)
         return written and self.type_of(written)
 
-    visit_type_identifier = visit_generic_type = visit_stable_type_identifier = Declarations.type_of
-    visit_stable_identifier = visit_function_type = visit_projected_type = Declarations.type_of
+    visit_type_identifier = visit_generic_type = visit_stable_type_identifier = JvmDeclarations.type_of
+    visit_stable_identifier = visit_function_type = visit_projected_type = JvmDeclarations.type_of
 
     def read_type(self, node: Node) -> Expression:
         kind, parts = node.type, children_of(node)
@@ -57,7 +57,7 @@ class ScalaTypes(Declarations):
 
     def _function_type(self, node: Node) -> Expression:
         listed = node.child_by_field_name("parameter_types")
-        parameters = [Parameter("", self.type_of(each)) for each in children_of(listed)] if listed else []
+        parameters = [JvmParameter("", self.type_of(each)) for each in children_of(listed)] if listed else []
         result = self.type_of(node.child_by_field_name("return_type"))
         # What is given for a context function is its body alone.
         return result if child_of(node, "?=>") else self.function_like(parameters, result)
@@ -79,20 +79,20 @@ class ScalaTypes(Declarations):
                             declared[-1][1].append(bound)
         self.declare_type_parameters(self.scope, declared)
 
-    def parameters(self, listed: Node) -> list[Parameter]:
+    def parameters(self, listed: Node) -> list[JvmParameter]:
         return [self.parameter(each) for each in children_of(listed)]
 
-    def parameter(self, node: Node) -> Parameter:
+    def parameter(self, node: Node) -> JvmParameter:
         """It becomes a local, and its default value is walked."""
         name, written = node.child_by_field_name("name"), node.child_by_field_name("type")
         if name is None or written is None:
-            return Parameter("", self.type_of(node))
+            return JvmParameter("", self.type_of(node))
         self.walk(each for each in node.named_children if each.type == "annotation")
         declared, default = self.type_of(written), node.child_by_field_name("default_value")
         self.value_for(default, declared)
         is_repeated = written.type == "repeated_parameter_type"
         self.typed_local(self.name_of(name), library_type("Seq", declared) if is_repeated else declared)
-        return Parameter(self.name_of(name), declared, default is not None, is_repeated)
+        return JvmParameter(self.name_of(name), declared, default is not None, is_repeated)
 
     # Patterns
 

@@ -17,10 +17,10 @@ from m1nd_runtime.languages.facts import (
     NAMESPACE,
     RESULT,
     Binding,
-    Bound,
+    BindingForm,
     Expression,
-    Kind,
     Relation,
+    SymbolKind,
     called,
     fit,
     kind_of,
@@ -35,7 +35,7 @@ from m1nd_runtime.languages.swift.types import TYPES, array_of
 from m1nd_runtime.languages.swift.values import AS_VALUE, TRAILING, initialiser, labelled
 from m1nd_runtime.languages.syntax import child_of_type, children_of
 
-_KINDS = {"struct": Kind.STRUCT, "enum": Kind.ENUM, "protocol": Kind.INTERFACE}
+_KINDS = {"struct": SymbolKind.STRUCT, "enum": SymbolKind.ENUM, "protocol": SymbolKind.INTERFACE}
 _CALLABLE = re.compile(r"->|(?:Handler|Closure|Block|Callback|Completion|Action|Factory|Builder)\b|^\{")
 _PRIVATE = re.compile(r"\b(?:file)?private\b(?!\(set)")
 _TARGET = re.compile(rb"\.(?:target|executableTarget|testTarget|macro)\(")
@@ -70,11 +70,11 @@ class SwiftReader(SwiftBodies):
 
     def on_import(self, node: Node, parts: Parts) -> None:
         module, *rest = self.text(child_of_type(node, "identifier") or node).split(".")
-        self.bind("", IMPORTED, Binding(Bound.ALIAS, (module,), ""))
+        self.bind("", IMPORTED, Binding(BindingForm.ALIAS, (module,), ""))
         if "@_exported" in self.text(node):
-            self.publish(REEXPORTED, Binding(Bound.ALIAS, (module,), ""), "")
+            self.publish(REEXPORTED, Binding(BindingForm.ALIAS, (module,), ""), "")
         if module not in PLATFORM_MODULES:
-            self.bind(self._modules, f".{module}", Binding(Bound.ALIAS, (NAMESPACE, ""), ""))
+            self.bind(self._modules, f".{module}", Binding(BindingForm.ALIAS, (NAMESPACE, ""), ""))
             if rest:
                 self.use_import((NAMESPACE, "", *rest), node)
 
@@ -84,7 +84,7 @@ class SwiftReader(SwiftBodies):
         if _TARGET.match(self.source, node.start_byte):
             given = {label: self.name_of(each, "value").strip('"') for label, each in self.arguments(node)}
             if "name" in given and "path" in given:
-                self.bind("", TARGETS, Binding(Bound.ALIAS, (given["name"], given["path"]), ""))
+                self.bind("", TARGETS, Binding(BindingForm.ALIAS, (given["name"], given["path"]), ""))
 
     # Types
 
@@ -100,14 +100,14 @@ class SwiftReader(SwiftBodies):
             if _PRIVATE.search(self._modifiers(node)):
                 self._private_holders.add(scope)
         else:
-            scope = self._define(_KINDS.get(word, Kind.CLASS), self.text(name), node)
-            self._declare(self.text(name), Binding(Bound.DEFINITION, (), scope), node)
+            scope = self._define(_KINDS.get(word, SymbolKind.CLASS), self.text(name), node)
+            self._declare(self.text(name), Binding(BindingForm.DEFINITION, (), scope), node)
             self.enter(scope, node)
             self._declare_type_parameters(node, are_members=True)
             if word == "struct":
                 self._stored[scope] = []
-        self.bind(scope, "self", Binding(Bound.INSTANCE, (), scope))
-        self.bind(scope, "Self", Binding(Bound.OWN_CLASS, (), scope))
+        self.bind(scope, "self", Binding(BindingForm.INSTANCE, (), scope))
+        self.bind(scope, "Self", Binding(BindingForm.OWN_CLASS, (), scope))
         for each in children_of(node, "inheritance_specifier"):
             for base in children_of(child_of_type(each, "protocol_composition_type") or each, "user_type"):
                 self.handled.add(base.id)
@@ -117,12 +117,12 @@ class SwiftReader(SwiftBodies):
                     base,
                 )
         for bound in self._constraints(node).get("Self", ()):
-            self.bind(scope, BASES, Binding(Bound.ALIAS, bound, self.head_of(scope)))
+            self.bind(scope, BASES, Binding(BindingForm.ALIAS, bound, self.head_of(scope)))
 
     def on_alias(self, node: Node, parts: Parts) -> None:
         if name := self.name_of(node):
-            scope = self._define(Kind.TYPE, name, node)
-            self._declare(name, Binding(Bound.DEFINITION, (), scope), node)
+            scope = self._define(SymbolKind.TYPE, name, node)
+            self._declare(name, Binding(BindingForm.DEFINITION, (), scope), node)
             self.enter(scope, node)
             self._declare_type_parameters(node)
             self.bind(scope, RESULT, self.of_type(self.type_in(node)))
@@ -152,14 +152,16 @@ class SwiftReader(SwiftBodies):
         name = word if word in ("init", "subscript", "deinit") else self.name_of(node)
         if not name:
             return
-        holder, scope = self.scope, self._define(Kind.FUNCTION, name, node)
+        holder, scope = self.scope, self._define(SymbolKind.FUNCTION, name, node)
         self.enter(scope, node)
         self._declare_type_parameters(node)
         listed = self._parameters(node)
         self._bind_parameters(scope, listed)
         returned = self.results[scope] = self.annotation(child_of_type(node, *TYPES))
         is_own = returned == ("Self",) or name == "init"
-        self.bind(scope, RESULT, Binding(Bound.INSTANCE, (), holder) if is_own else self.of_type(returned))
+        self.bind(
+            scope, RESULT, Binding(BindingForm.INSTANCE, (), holder) if is_own else self.of_type(returned)
+        )
         modifiers = self._modifiers(node)
         is_static = _STATIC.search(modifiers) is not None
         most = (
@@ -168,7 +170,7 @@ class SwiftReader(SwiftBodies):
             else len(listed)
         )
         least = sum(not each.is_optional for each in listed)
-        binding = Binding(Bound.DEFINITION, fit(least, most, is_static=is_static), scope)
+        binding = Binding(BindingForm.DEFINITION, fit(least, most, is_static=is_static), scope)
         self.scope = holder
         for label in _first_labels(listed):
             if name == "init":
@@ -238,13 +240,13 @@ class SwiftReader(SwiftBodies):
             self.bind_pattern(pattern.children, self.expression(value), reach, binds=True)
 
     def _add_property(self, name: str, node: Node, declared: Node | None, value: Node | None) -> str:
-        scope, modifiers = self._define(Kind.VARIABLE, name, node), self._modifiers(node)
+        scope, modifiers = self._define(SymbolKind.VARIABLE, name, node), self._modifiers(node)
         names = [name, tagged(name, AS_VALUE)]
         is_callable = bool((spelled := declared or value) and _CALLABLE.search(self.text(spelled)[:200]))
         if is_callable:
             names += [tagged(name, label) for label in ("", "_", TRAILING)]
         for each in names:
-            self._declare(each, Binding(Bound.DEFINITION, (), scope), node)
+            self._declare(each, Binding(BindingForm.DEFINITION, (), scope), node)
         if declared is not None:
             self.results[scope] = self.annotation(declared)
             self.bind(scope, RESULT, self.of_type(self.results[scope]))
@@ -267,7 +269,7 @@ class SwiftReader(SwiftBodies):
 
     def on_cases(self, node: Node, parts: Parts) -> None:
         for name in children_of(node, "simple_identifier"):
-            scope = self._define(Kind.VARIABLE, self.text(name), node)
+            scope = self._define(SymbolKind.VARIABLE, self.text(name), node)
             names, value = (
                 [self.text(name), tagged(self.text(name), AS_VALUE)],
                 self.of_type((HERE, self.scope)),
@@ -280,7 +282,7 @@ class SwiftReader(SwiftBodies):
                 names.append(tagged(self.text(name), self._bind_payload(function, payload)))
             self.bind(scope, RESULT, value)
             for each in names:
-                self.add_member(self.scope, each, Binding(Bound.DEFINITION, (), scope))
+                self.add_member(self.scope, each, Binding(BindingForm.DEFINITION, (), scope))
 
     def _bind_payload(self, function: str, payload: Node) -> str:
         """Returns the first label."""
@@ -311,7 +313,7 @@ class SwiftReader(SwiftBodies):
             return "class" if listed is not None and listed.type == "class" else ""
         return " ".join(self.text(each) for each in listed.named_children if each.type != "attribute")
 
-    def _define(self, kind: Kind, name: str, node: Node) -> str:
+    def _define(self, kind: SymbolKind, name: str, node: Node) -> str:
         scope = self.define(kind, name, node, summary=self.summary_of(node))
         listed = child_of_type(node, "modifiers")
         words = [each for each in listed.named_children if each.type != "attribute"] if listed else []
@@ -320,7 +322,7 @@ class SwiftReader(SwiftBodies):
         )
         self.spell_signature(
             words[0] if words else _keyword(node),
-            body or node.child_by_field_name("value") if kind is not Kind.TYPE else None,
+            body or node.child_by_field_name("value") if kind is not SymbolKind.TYPE else None,
             node,
         )
         return scope

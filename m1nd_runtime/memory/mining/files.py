@@ -14,7 +14,7 @@ import zstandard
 
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.limits import MAX_READ_BYTES
-from m1nd_runtime.memory.mining.formats import Reader, Turn, Unknown
+from m1nd_runtime.memory.mining.formats import TranscriptReader, Turn, UnknownRecord
 
 _SQLITE = b"SQLite format 3\0"
 _ZSTD = b"\x28\xb5\x2f\xfd"
@@ -47,13 +47,13 @@ def find_transcripts(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_turns(file: Path, damage: Damage) -> Iterator[Turn]:
-    reader, known, unknown = Reader(file.stem), 0, 0
+    reader, known, unknown = TranscriptReader(file.stem), 0, 0
     try:
         for record in _records(file):
             try:
                 yield from reader.turns(record)
                 known += 1
-            except Unknown:
+            except UnknownRecord:
                 unknown += 1
     except (OSError, UnicodeError, sqlite3.Error, zstandard.ZstdError) as error:
         damage.unreadable.append(f"{file}: {getattr(error, 'strerror', None) or error}")

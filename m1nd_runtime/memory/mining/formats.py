@@ -1,4 +1,4 @@
-"""What each agent's records mean. A reader raises `Unknown` for a record that it cannot place."""
+"""What each agent's records mean. A reader raises `UnknownRecord` for a record that it cannot place."""
 
 import json
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ _CODEX_OTHER = frozenset(
 _HERMES_PARTS = "\0json:"
 
 
-class Unknown(Exception):
+class UnknownRecord(Exception):
     pass
 
 
@@ -42,7 +42,7 @@ class Turn(NamedTuple):
 
 
 @dataclass
-class Reader:
+class TranscriptReader:
     """Of one file, since a record depends on those before it.
 
     Agents keep adding types of record for their own bookkeeping. Once a file is known to be an agent's, a new
@@ -57,7 +57,7 @@ class Reader:
 
     def turns(self, record: object) -> list[Turn]:
         if not isinstance(record, dict):
-            raise Unknown
+            raise UnknownRecord
         try:
             if isinstance(record.get("payload"), dict):
                 return list(self._codex(record))
@@ -67,7 +67,7 @@ class Reader:
                 return [turn for each in record["messages"] for turn in self._hermes(record, each)]
             return list(self._hermes(record, record))
         except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
-            raise Unknown from None
+            raise UnknownRecord from None
 
     def _claude(self, record: dict[str, Any]) -> Iterator[Turn]:
         def turn(role: str, text: str, folder: str = "") -> Turn:
@@ -92,7 +92,7 @@ class Reader:
         ):
             yield turn(SHOWN, _all_text(record))
         else:
-            raise Unknown
+            raise UnknownRecord
         self._agent = CLAUDE
 
     def _codex(self, record: dict[str, Any]) -> Iterator[Turn]:
@@ -114,12 +114,12 @@ class Reader:
             )
             yield Turn(CODEX, self.session, role, text, self._folder, self._remote, _time(record))
         elif kind not in _CODEX_OTHER and (self._agent != CODEX or "role" in payload):
-            raise Unknown
+            raise UnknownRecord
 
     def _hermes(self, session: dict[str, Any], message: dict[str, Any]) -> Iterator[Turn]:
         role, content = message["role"], message.get("content") or ""
         if role not in (USER, AGENT, "tool", "system", "session_meta"):
-            raise Unknown
+            raise UnknownRecord
         if isinstance(content, str) and content.startswith(_HERMES_PARTS):
             content = json.loads(content.removeprefix(_HERMES_PARTS))
         # A row that is neither active nor compacted was taken back.

@@ -8,7 +8,7 @@ from typing import Any
 
 from m1nd_runtime.errors import InvalidInput, StateError
 from m1nd_runtime.memory.endpoints import LONG_WAIT, Api, Endpoint, EndpointFailed, InputRefused
-from m1nd_runtime.memory.mining.rules import Found, Sentence
+from m1nd_runtime.memory.mining.rules import Sentence, Statement
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.redaction import redact
 
@@ -46,7 +46,7 @@ class ChatModel:
         self.unusable = 0
         """Answers, and proposals within them, that were refused, malformed or not borne out by the text."""
 
-    def __call__(self, sentences: Sequence[Sentence]) -> Iterator[Found]:
+    def __call__(self, sentences: Sequence[Sentence]) -> Iterator[Statement]:
         start = size = 0
         for end, sentence in enumerate(sentences, 1):
             size += len(sentence.text.encode()) + 20
@@ -54,7 +54,7 @@ class ChatModel:
                 yield from self._pick(sentences[start:end])
                 start, size = end, 0
 
-    def _pick(self, batch: Sequence[Sentence]) -> Iterator[Found]:
+    def _pick(self, batch: Sequence[Sentence]) -> Iterator[Statement]:
         try:
             answer = self._ask(
                 "\n".join(f"{n}. {each.turn.role}: {each.text}" for n, each in enumerate(batch, 1))
@@ -112,7 +112,7 @@ def configured_model() -> ChatModel | None:
     return ChatModel(name, url) if name else None
 
 
-def _grounded(item: Any, batch: Sequence[Sentence]) -> Found | None:
+def _grounded(item: Any, batch: Sequence[Sentence]) -> Statement | None:
     """A proposal must be mostly in the words of the sentence that it cites, and of those around it."""
     try:
         at, text = int(item["sentence"]) - 1, redact(" ".join(item["text"].split()))
@@ -124,7 +124,7 @@ def _grounded(item: Any, batch: Sequence[Sentence]) -> Found | None:
     around = batch[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS + 1]
     if len(terms & {term for each in around for term in terms_of(each.text)}) < _LEAST_GROUNDED * len(terms):
         return None
-    return Found(batch[at], item["kind"] if item.get("kind") in _KINDS else "fact", text)
+    return Statement(batch[at], item["kind"] if item.get("kind") in _KINDS else "fact", text)
 
 
 def _failed(cause: str) -> StateError:

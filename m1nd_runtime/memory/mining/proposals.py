@@ -13,8 +13,8 @@ from m1nd_runtime.memory.mining.attribution import Attribution
 from m1nd_runtime.memory.mining.files import Damage, read_turns
 from m1nd_runtime.memory.mining.formats import AGENT, SHOWN, USER
 from m1nd_runtime.memory.mining.model import ChatModel
-from m1nd_runtime.memory.mining.prose import Recalled, sentences_of
-from m1nd_runtime.memory.mining.rules import Found, Sentence, by_rules
+from m1nd_runtime.memory.mining.prose import EchoFilter, sentences_of
+from m1nd_runtime.memory.mining.rules import Sentence, Statement, by_rules
 from m1nd_runtime.memory.record import Memory, digest_of, fingerprint_of
 from m1nd_runtime.memory.repeats import normal_form, only_look_alike
 from m1nd_runtime.memory.store import LIVING
@@ -74,7 +74,7 @@ class Mine:
         self._bank, self._attribution, self._model = bank, attribution, model
         self.result = Mined(model.name if model else "rules")
         self._settled = set(bank.store.settings(MINED))
-        self._found: dict[str, Found] = {}
+        self._found: dict[str, Statement] = {}
         self._terms: dict[str, set[str]] = {}
         self._elsewhere: dict[str, set[str]] = defaultdict(set)
         self._ours: set[str] = set()
@@ -104,8 +104,8 @@ class Mine:
         result.unusable_answers = self._model.unusable if self._model else 0
         result.proposals = [_proposal(mark, found) for mark, found in self._found.items()]
 
-    def _sessions(self, file: Path, damage: Damage) -> Iterable[tuple[list[Sentence], Recalled]]:
-        sessions: dict[str, tuple[list[Sentence], Recalled]] = defaultdict(lambda: ([], Recalled()))
+    def _sessions(self, file: Path, damage: Damage) -> Iterable[tuple[list[Sentence], EchoFilter]]:
+        sessions: dict[str, tuple[list[Sentence], EchoFilter]] = defaultdict(lambda: ([], EchoFilter()))
         for turn in read_turns(file, damage):
             said, recalled = sessions[turn.session]
             is_ours = self._attribution.is_ours(turn.folder, turn.remote)
@@ -146,7 +146,7 @@ class Mine:
                 del self._found[mark]
                 self.result.known += 1
 
-    def _consider(self, found: Found) -> None:
+    def _consider(self, found: Statement) -> None:
         mark, terms = _mark(found.sentence.text), set(terms_of(found.text))
         if mark in self._found or any(
             _says_the_same(found.text, terms, self._found[each].text, others)
@@ -213,7 +213,7 @@ def _says_the_same(text: str, terms: set[str], other: str, others: set[str]) -> 
     return not is_turned and not disagreement(Memory(text), Alike(Memory(other), shared))
 
 
-def _proposal(mark: str, found: Found) -> Proposal:
+def _proposal(mark: str, found: Statement) -> Proposal:
     turn = found.sentence.turn
     when = iso_time(turn.time) if turn.time else None
     return Proposal(mark, found.kind, found.text, turn.role, turn.agent, clip(turn.session, 100), when)

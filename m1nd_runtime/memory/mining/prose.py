@@ -50,7 +50,7 @@ def sentences_of(text: str) -> list[str]:
     return [each for each in found if 0 < len(each) <= _LONGEST_SENTENCE]
 
 
-class Recalled:
+class EchoFilter:
     """What m1nd has told one session so far. An agent that repeats it has learned nothing."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ class Sentence(NamedTuple):
     turn: Turn
 
 
-class Found(NamedTuple):
+class Statement(NamedTuple):
     sentence: Sentence
     kind: str
     text: str
@@ -75,7 +75,7 @@ _BY_USER = {
 _FEWEST_TERMS = 3
 
 
-def by_rules(sentences: Sequence[Sentence]) -> Iterator[Found]:
+def by_rules(sentences: Sequence[Sentence]) -> Iterator[Statement]:
     for sentence in sentences:
         text = _FILLER.sub("", sentence.text)
         is_user = sentence.turn.role == USER
@@ -90,4 +90,4 @@ def by_rules(sentences: Sequence[Sentence]) -> Iterator[Found]:
         if kind and stands_alone and len(set(terms_of(text))) >= _FEWEST_TERMS:
             # Only a plain word gets a capital, since a name such as `make_order` must keep its case.
             is_word = re.match(r"(?:the|we|our|always|never|from|in|this|let's)\s", text)
-            yield Found(sentence, kind, text[0].upper() + text[1:] if is_word else text)
+            yield Statement(sentence, kind, text[0].upper() + text[1:] if is_word else text)

@@ -15,11 +15,11 @@ _ESCAPED = re.compile("\1([\2\3])")
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
-class Silent(psycopg.OperationalError):
+class ServerTimeout(psycopg.OperationalError):
     pass
 
 
-class Connection(psycopg.Connection[Any]):
+class DatabaseConnection(psycopg.Connection[Any]):
     patience = 10.0
     """Seconds to wait for an answer. A frozen server still acknowledges packets, so TCP would never tell."""
     search_path = ""
@@ -36,7 +36,7 @@ class Connection(psycopg.Connection[Any]):
                         selector.modify(socket, gen.send(ready))
         except StopIteration as end:
             return end.value
-        raise Silent(f"no answer in {self.patience:.0f} seconds")
+        raise ServerTimeout(f"no answer in {self.patience:.0f} seconds")
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """Of the last statement, if there are several: that saves trips to the server."""
@@ -46,10 +46,10 @@ class Connection(psycopg.Connection[Any]):
         return [tuple(map(_loaded, row)) for row in cursor.fetchall()] if cursor.description else []
 
 
-def connect(address: Address) -> Connection:
+def connect(address: Address) -> DatabaseConnection:
     # With values bound here, each plan fits its terms, and a pooler has no prepared statements to lose.
     options: dict[str, Any] = address.options
-    return Connection.connect(autocommit=True, cursor_factory=psycopg.ClientCursor, **options)
+    return DatabaseConnection.connect(autocommit=True, cursor_factory=psycopg.ClientCursor, **options)
 
 
 def storable(text: str) -> str:

@@ -15,7 +15,7 @@ import psycopg
 from m1nd_runtime.errors import Busy, StateError
 from m1nd_runtime.memory.postgres import schema, setup
 from m1nd_runtime.memory.postgres.address import Address
-from m1nd_runtime.memory.postgres.connection import Connection, Silent, connect
+from m1nd_runtime.memory.postgres.connection import DatabaseConnection, ServerTimeout, connect
 from m1nd_runtime.memory.postgres.schema import SPACE
 from m1nd_runtime.memory.store import Unreachable
 from m1nd_runtime.memory.stores import DATABASE_VARIABLE
@@ -49,7 +49,7 @@ WHERE relnamespace = 'm1nd'::regnamespace AND relkind = 'r'"""
 
 @dataclass
 class Transaction:
-    db: Connection
+    db: DatabaseConnection
     space: int
     writes: bool
     totals: Counter[str] = field(default_factory=Counter)
@@ -72,7 +72,7 @@ class Database:
         self.address = address
         self.namespace = namespace
         self.title = f"The memory database at {address.place}"
-        self._idle: list[Connection] = []
+        self._idle: list[DatabaseConnection] = []
         self._thread = threading.local()
         self._resting: tuple[float, StateError] | None = None
         weakref.finalize(self, _close_all, self._idle)
@@ -155,7 +155,7 @@ class Database:
             except BaseException as error:
                 db.close()
                 # One that lay idle through a restart of the server is no reason to fail.
-                if is_new or isinstance(error, Silent) or not isinstance(error, psycopg.Error):
+                if is_new or isinstance(error, ServerTimeout) or not isinstance(error, psycopg.Error):
                     raise
             else:
                 db.patience = _STATEMENT_SECONDS
@@ -168,7 +168,7 @@ class Database:
         ((space,),) = current.db.rows(hurry + _LOCK, wait, setup.LOCKS, lock, *[self.namespace] * 3)
         current.space = int(space)
 
-    def _give_back(self, db: Connection) -> None:
+    def _give_back(self, db: DatabaseConnection) -> None:
         status = psycopg.pq.TransactionStatus
         if db.info.transaction_status in (status.INTRANS, status.INERROR):
             db.patience = GREETING_SECONDS
@@ -203,12 +203,12 @@ class Database:
             f"{self.title} cannot be used ({reason}). {outcome}, and no local store stands in for it.",
             f"Check the server and {DATABASE_VARIABLE}, then try again: m1nd reconnects by itself.",
         )
-        if isinstance(error, Silent | errors.ConnectionTimeout) and not is_committing:
+        if isinstance(error, ServerTimeout | errors.ConnectionTimeout) and not is_committing:
             self._resting = (time.monotonic() + REST_SECONDS, explained)
         return explained
 
 
-def _close_all(idle: list[Connection]) -> None:
+def _close_all(idle: list[DatabaseConnection]) -> None:
     with suppress(IndexError):
         while True:
             idle.pop().close()

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from m1nd_runtime.memory.postgres.database import Transaction
 from m1nd_runtime.memory.postgres.saving import lexeme
 from m1nd_runtime.memory.postgres.schema import INDEXED_WIDTHS, SPACE, condition
-from m1nd_runtime.memory.store import Entry, Filter
+from m1nd_runtime.memory.store import Filter, RankingEntry
 
 MOST_SCORED = 3_000
 """Terms that would bring more rows than this are common, and at first count only beside another."""
@@ -43,7 +43,7 @@ def terms_like(current: Transaction, term: str) -> list[str]:
     return sorted(found for (found,) in current.db.rows(query, term, len(term)))
 
 
-def search(current: Transaction, terms: Collection[str], wanted: Filter, limit: int) -> list[Entry]:
+def search(current: Transaction, terms: Collection[str], wanted: Filter, limit: int) -> list[RankingEntry]:
     counts = {term: count for term, count in frequencies(current, terms).items() if count}
     if not counts:
         return []
@@ -63,7 +63,7 @@ def search(current: Transaction, terms: Collection[str], wanted: Filter, limit: 
     for matching in dict.fromkeys((_narrow(spelled, sorted(counts.values())), " | ".join(spelled))):
         if len(rows) < limit:
             rows = current.db.rows(query, matching, *values, *spelled, limit)
-    return list(map(Entry._make, rows))
+    return list(map(RankingEntry._make, rows))
 
 
 def _narrow(spelled: list[str], counts: list[int]) -> str:

@@ -6,7 +6,7 @@ import psycopg
 
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.postgres import schema
-from m1nd_runtime.memory.postgres.connection import Connection
+from m1nd_runtime.memory.postgres.connection import DatabaseConnection
 
 LOCKS = 0x6D316E64
 """The first half of m1nd's advisory locks. The second is 0 for the schema, or else a namespace's hash."""
@@ -19,13 +19,13 @@ SELECT (SELECT array_agg(c.relname::text) FROM pg_class c JOIN pg_namespace n ON
         WHERE extname IN ('vector', 'pg_trgm'))"""
 
 
-def prepare(db: Connection, title: str) -> None:
+def prepare(db: DatabaseConnection, title: str) -> None:
     """An existing schema is left as it is, so that one person's newer m1nd cannot lock out the rest."""
     if "format" not in _survey(db):
         upgrade(db, title, only_if_absent=True)
 
 
-def upgrade(db: Connection, title: str, *, only_if_absent: bool = False) -> int:
+def upgrade(db: DatabaseConnection, title: str, *, only_if_absent: bool = False) -> int:
     """Gives the format that it had. It is one transaction, and processes that start together take turns."""
     db.patience = 120 if only_if_absent else math.inf
     db.rows("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(%s, 0)", LOCKS)
@@ -63,13 +63,13 @@ def check_format(version: int, title: str) -> None:
         )
 
 
-def _survey(db: Connection) -> list[str]:
+def _survey(db: DatabaseConnection) -> list[str]:
     ((tables, extensions),) = db.rows(_SURVEY)
     db.search_path = ", ".join(filter(None, ("m1nd", extensions)))
     return list(tables or ())
 
 
-def _install(db: Connection, title: str) -> None:
+def _install(db: DatabaseConnection, title: str) -> None:
     ((encoding,),) = db.rows("SHOW server_encoding")
     if encoding != "UTF8":
         raise StateError(

@@ -9,8 +9,8 @@ from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.postgres import saving, searching
 from m1nd_runtime.memory.postgres.database import Database, Transaction
 from m1nd_runtime.memory.postgres.schema import SPACE, condition
-from m1nd_runtime.memory.record import Link, Memory, Usage, digest_of, from_plain
-from m1nd_runtime.memory.store import MACHINE_SETTINGS, Entry, Filter, MemoryStore
+from m1nd_runtime.memory.record import AccessStats, Link, Memory, digest_of, from_plain
+from m1nd_runtime.memory.store import MACHINE_SETTINGS, Filter, MemoryStore, RankingEntry
 from m1nd_runtime.memory.vectors import pack, unpack
 
 _HERE = f"space = {SPACE}"
@@ -120,11 +120,11 @@ class PostgresStore(MemoryStore):
         query = f"SELECT namespace, count(*) FROM memories WHERE {_HERE} AND state = 'active'"
         return dict(self._rows(f"{query} GROUP BY 1 ORDER BY 1"))
 
-    def usage(self, ids: Iterable[str]) -> dict[str, Usage]:
+    def usage(self, ids: Iterable[str]) -> dict[str, AccessStats]:
         query = f"SELECT id, accesses, accessed_at FROM memories WHERE {_HERE} AND id = ANY(%s)"
-        return {row[0]: Usage(*row[1:]) for row in self._rows(query, list(ids))}
+        return {row[0]: AccessStats(*row[1:]) for row in self._rows(query, list(ids))}
 
-    def set_usage(self, memory_id: str, usage: Usage) -> None:
+    def set_usage(self, memory_id: str, usage: AccessStats) -> None:
         statement = f"UPDATE memories SET accesses = %s, accessed_at = %s WHERE {_HERE} AND id = %s"
         self._change(statement, *usage, memory_id)
 
@@ -140,7 +140,7 @@ class PostgresStore(MemoryStore):
         with self.reading() as current:
             return searching.terms_like(current, term)
 
-    def search(self, terms: Collection[str], wanted: Filter, limit: int) -> list[Entry]:
+    def search(self, terms: Collection[str], wanted: Filter, limit: int) -> list[RankingEntry]:
         with self.reading() as current:
             return searching.search(current, terms, wanted, limit)
 
@@ -148,15 +148,17 @@ class PostgresStore(MemoryStore):
         with self.reading() as current:
             return searching.latest_with(current, term, wanted, limit)
 
-    def entries(self, ids: Iterable[str], wanted: Filter) -> list[Entry]:
+    def entries(self, ids: Iterable[str], wanted: Filter) -> list[RankingEntry]:
         test, values = condition(wanted)
         asked = list(ids)
         found = {
             row[0]: row for row in self._rows(f"{_ENTRIES} WHERE m.id = ANY(%s) AND {test}", asked, *values)
         }
-        return [Entry(*found[each]) for each in asked if each in found]
+        return [RankingEntry(*found[each]) for each in asked if each in found]
 
-    def around(self, memory_id: str, wanted: Filter, reach: int) -> tuple[list[Entry], list[Entry]]:
+    def around(
+        self, memory_id: str, wanted: Filter, reach: int
+    ) -> tuple[list[RankingEntry], list[RankingEntry]]:
         test, values = condition(wanted)
         sides = " UNION ALL ".join(
             f"(SELECT m.id, m.terms, m.created_at, m.seq, {beyond == '>'} AS later FROM memories m"
@@ -166,7 +168,9 @@ class PostgresStore(MemoryStore):
         )
         query = f"SELECT n.* FROM memories o, LATERAL ({sides}) n WHERE o.{_HERE} AND o.id = %s ORDER BY 3, 4"
         rows = self._rows(query, *values, *values, memory_id)
-        before, after = ([Entry(*row[:3]) for row in rows if row[4] == later] for later in (False, True))
+        before, after = (
+            [RankingEntry(*row[:3]) for row in rows if row[4] == later] for later in (False, True)
+        )
         return before[::-1], after
 
     def citing(self, paths: Iterable[str], names: Iterable[str], limit: int) -> list[str]:

@@ -19,7 +19,7 @@ _STATUSES = {
 }
 
 
-class TooLarge(InvalidInput):
+class BodyTooLarge(InvalidInput):
     pass
 
 
@@ -28,7 +28,9 @@ async def body_of(request: Request) -> bytes:
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_MESSAGE_BYTES:
-            raise TooLarge(f"The body is over the limit of {MAX_MESSAGE_BYTES // 2**20} MiB.", "Send less.")
+            raise BodyTooLarge(
+                f"The body is over the limit of {MAX_MESSAGE_BYTES // 2**20} MiB.", "Send less."
+            )
     return bytes(body)
 
 

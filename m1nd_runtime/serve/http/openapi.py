@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from m1nd_runtime.serve.http.views import AGENT_HEADER, NAMESPACE_HEADERS, PREFIX, VIEWS, View
+from m1nd_runtime.serve.http.views import AGENT_HEADER, NAMESPACE_HEADERS, PREFIX, VIEWS, RestRoute
 from m1nd_runtime.tools.parameters import Parameter
 from m1nd_runtime.version import __version__
 
@@ -66,7 +66,7 @@ def _operation(method: str, path: str, description: str, content: dict[str, Any]
     }
 
 
-def _view(view: View) -> dict[str, Any]:
+def _view(view: RestRoute) -> dict[str, Any]:
     tool = view.tool
     operation = _operation(view.method.lower(), view.path, tool.description)
     operation["x-m1nd-tool"] = tool.name

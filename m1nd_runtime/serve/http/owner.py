@@ -19,7 +19,7 @@ from starlette.routing import Route
 
 from m1nd_runtime.errors import InvalidInput, M1ndError
 from m1nd_runtime.serve.backend import GUESS_HEADER, ROOT_HEADER, SESSION_HEADER, Peer, failure
-from m1nd_runtime.serve.http.bodies import TooLarge, respond
+from m1nd_runtime.serve.http.bodies import BodyTooLarge, respond
 from m1nd_runtime.serve.http.guard import Guard
 from m1nd_runtime.serve.http.routes import all_routes, json_response
 from m1nd_runtime.serve.http.views import PREFIX
@@ -30,7 +30,7 @@ from m1nd_runtime.serve.settings import MAX_MESSAGE_BYTES, Settings
 from m1nd_runtime.serve.socket_users import is_loopback
 from m1nd_runtime.serve.upkeep import keep_up
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.discovery import Binding
+from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
 _MOST_PEERS = 256
 _SHUTDOWN_SECONDS = 2
@@ -111,7 +111,7 @@ async def serve_http(service: Service, listener: socket.socket, key: str, upkeep
 
 async def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, M1ndError):
-        return respond(failure(error, "too_large" if isinstance(error, TooLarge) else None))
+        return respond(failure(error, "too_large" if isinstance(error, BodyTooLarge) else None))
     if not isinstance(error, HTTPException):
         return Response(status_code=400)
     message = f"{error.detail}. {PREFIX}/openapi.json lists the routes."
@@ -153,6 +153,6 @@ class _Peers:
             del self._known[next(iter(self._known))]
         root = Path(os.fsdecode(unquote_to_bytes(headers.get(ROOT_HEADER, "")).replace(b"\0", b"")))
         if root.is_absolute() and (peer.binding is None or peer.binding.workspace.root != root):
-            peer.binding = Binding(Workspace(root), "bridge", is_guess=GUESS_HEADER in headers)
+            peer.binding = WorkspaceChoice(Workspace(root), "bridge", is_guess=GUESS_HEADER in headers)
             peer.is_bridge = True
         return peer

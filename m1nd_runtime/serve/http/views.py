@@ -13,7 +13,7 @@ AGENT_HEADER = "X-M1nd-Agent"
 
 
 @dataclass(frozen=True)
-class View:
+class RestRoute:
     method: str
     path: str
     tool_name: str
@@ -31,35 +31,38 @@ class View:
 
 
 VIEWS = (
-    View("POST", "/nodes", "create_node", creates=True),
-    View("GET", "/nodes", "list_nodes"),
-    View("POST", "/nodes/batch", "create_nodes"),
-    View("GET", "/nodes/{node_id}", "get_node"),
-    View("PUT", "/nodes/{node_id}", "update_node"),
-    View("DELETE", "/nodes/{node_id}", "delete_node"),
-    View("GET", "/nodes/{node_id}/history", "history"),
-    View("GET", "/nodes/{node_id}/neighbors", "neighbors"),
-    View("POST", "/nodes/{id}/restore", "restore"),
-    View("POST", "/edges", "create_edge"),
-    View("GET", "/edges", "list_edges"),
-    View("DELETE", "/edges/{source}/{type}/{target}", "link", {"remove": True, "weight": 1, "note": ""}),
-    View("POST", "/search/hybrid", "recall"),
-    View("POST", "/ask", "ask"),
-    View("GET", "/snapshot", "snapshot"),
-    View("GET", "/namespaces", "list_namespaces"),
-    View("GET", "/analytics/graph", "memory_analytics"),
-    View("GET", "/quality/metrics", "memory_quality"),
-    *(View("POST", f"/analyze/{name}", "memory_repair", {"repairs": [name]}) for name in get_args(Repair)),
-    View("POST", "/analyze/dependence", "dependence"),
-    View("POST", "/analyze/refine-connectivity", "refine_connectivity"),
-    View("POST", "/analyze/cluster-sessions", "cluster_sessions"),
-    View("GET", "/conflicts", "conflicts", {"action": "list"}),
-    View("POST", "/conflicts/detect", "conflicts", {"action": "detect"}),
-    View("POST", "/dream/trigger", "dream"),
-    View("GET", "/dream/status", "dream_status"),
-    View("POST", "/admin/forgetting/run", "memory_gc"),
-    *(View("GET", f"/jspace/{name}", "jspace", {"view": name}) for name in ("overview", "live", "raw")),
+    RestRoute("POST", "/nodes", "create_node", creates=True),
+    RestRoute("GET", "/nodes", "list_nodes"),
+    RestRoute("POST", "/nodes/batch", "create_nodes"),
+    RestRoute("GET", "/nodes/{node_id}", "get_node"),
+    RestRoute("PUT", "/nodes/{node_id}", "update_node"),
+    RestRoute("DELETE", "/nodes/{node_id}", "delete_node"),
+    RestRoute("GET", "/nodes/{node_id}/history", "history"),
+    RestRoute("GET", "/nodes/{node_id}/neighbors", "neighbors"),
+    RestRoute("POST", "/nodes/{id}/restore", "restore"),
+    RestRoute("POST", "/edges", "create_edge"),
+    RestRoute("GET", "/edges", "list_edges"),
+    RestRoute("DELETE", "/edges/{source}/{type}/{target}", "link", {"remove": True, "weight": 1, "note": ""}),
+    RestRoute("POST", "/search/hybrid", "recall"),
+    RestRoute("POST", "/ask", "ask"),
+    RestRoute("GET", "/snapshot", "snapshot"),
+    RestRoute("GET", "/namespaces", "list_namespaces"),
+    RestRoute("GET", "/analytics/graph", "memory_analytics"),
+    RestRoute("GET", "/quality/metrics", "memory_quality"),
+    *(
+        RestRoute("POST", f"/analyze/{name}", "memory_repair", {"repairs": [name]})
+        for name in get_args(Repair)
+    ),
+    RestRoute("POST", "/analyze/dependence", "dependence"),
+    RestRoute("POST", "/analyze/refine-connectivity", "refine_connectivity"),
+    RestRoute("POST", "/analyze/cluster-sessions", "cluster_sessions"),
+    RestRoute("GET", "/conflicts", "conflicts", {"action": "list"}),
+    RestRoute("POST", "/conflicts/detect", "conflicts", {"action": "detect"}),
+    RestRoute("POST", "/dream/trigger", "dream"),
+    RestRoute("GET", "/dream/status", "dream_status"),
+    RestRoute("POST", "/admin/forgetting/run", "memory_gc"),
+    *(RestRoute("GET", f"/jspace/{name}", "jspace", {"view": name}) for name in ("overview", "live", "raw")),
     # A GET must change nothing, whatever its query says.
-    View("GET", "/jspace/feedback", "jspace_feedback", {"enabled": None}),
-    View("POST", "/jspace/feedback", "jspace_feedback"),
+    RestRoute("GET", "/jspace/feedback", "jspace_feedback", {"enabled": None}),
+    RestRoute("POST", "/jspace/feedback", "jspace_feedback"),
 )

@@ -16,7 +16,7 @@ from m1nd_runtime.serve.http.bodies import body_of, object_in, respond
 from m1nd_runtime.serve.http.openapi import document
 from m1nd_runtime.serve.http.rate import RateLimit
 from m1nd_runtime.serve.http.routes import json_response
-from m1nd_runtime.serve.http.views import AGENT_HEADER, NAMESPACE_HEADERS, PREFIX, VIEWS, View
+from m1nd_runtime.serve.http.views import AGENT_HEADER, NAMESPACE_HEADERS, PREFIX, VIEWS, RestRoute
 from m1nd_runtime.serve.service import Service
 from m1nd_runtime.tools import Reply, Tool
 from m1nd_runtime.version import __version__
@@ -61,7 +61,7 @@ def _limited(limit: RateLimit, handlers: dict[str, Handler]) -> Handler:
     return handle
 
 
-async def _call(service: Service, peer: Peer, view: View, request: Request) -> Response:
+async def _call(service: Service, peer: Peer, view: RestRoute, request: Request) -> Response:
     tool, query = view.tool, request.query_params
     given: dict[str, Any] = {
         name: values[0] if len(values := query.getlist(name)) == 1 else values for name in query
