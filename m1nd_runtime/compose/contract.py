@@ -61,7 +61,15 @@ def long_contract(runtime: Runtime, tool: str, candidates: int, scope: str | Non
     state = long_graph_state(runtime, check_trust(runtime, may_build=False).graph_state)
     binding = WorkspaceBinding(scope, runtime.workspace.root, runtime.caller.root_source, True, None)
     observed = ObservedCall(tool, candidates, None)
-    return LongContract("full_trust", "ok", "triaging", runtime.workspace.root, observed, binding, state)
+    return LongContract(
+        trust_mode="full_trust",
+        status="ok",
+        proof_state="triaging",
+        workspace_root=runtime.workspace.root,
+        observed=observed,
+        workspace_binding=binding,
+        graph_identity=state,
+    )
 
 
 def blocked_contract(

@@ -72,13 +72,15 @@ def cross_verify(runtime: "Runtime", scope: str | None, checks: Sequence[str], o
         )
     shown = some(checked.stale_evidence[offset:], 11_000)
     return CrossCheck(
-        len(checked.stale_evidence),
-        shown,
-        offset + len(shown) if offset + len(shown) < len(checked.stale_evidence) else None,
-        some(checked.unresolved_evidence, 3_000) or None,
-        checked.evidence_checked,
-        min(1.0, len({each.evidence_path for each in checked.stale_evidence}) / max(files, 1)),
-        scope,
-        checks,
-        GraphVsDisk(some(left_out, 1_500), len(left_out)),
+        stale_evidence_count=len(checked.stale_evidence),
+        stale_evidence=shown,
+        next_offset=offset + len(shown) if offset + len(shown) < len(checked.stale_evidence) else None,
+        unresolved_evidence=some(checked.unresolved_evidence, 3_000) or None,
+        evidence_checked=checked.evidence_checked,
+        stale_confidence=min(
+            1.0, len({each.evidence_path for each in checked.stale_evidence}) / max(files, 1)
+        ),
+        scope=scope,
+        checks_run=checks,
+        graph_vs_disk=GraphVsDisk(some(left_out, 1_500), len(left_out)),
     )

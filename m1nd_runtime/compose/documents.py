@@ -129,7 +129,13 @@ def resolve(snapshot: Snapshot, path: str | None, node_id: str | None, window: W
     shown, cut = fit(rows[window.offset :], len(rows), window)
     targets = len({node for _, node in pairs})
     return ResolvedDocument(
-        document.path, node_id_of(document.path), document.format, shown, len(rows), targets, cut
+        file_path=document.path,
+        node_id=node_id_of(document.path),
+        format=document.format,
+        sections=shown,
+        total_sections=len(rows),
+        total_bindings=targets,
+        cut=cut,
     )
 
 
@@ -218,7 +224,14 @@ def drift(
         reason = "Only other kinds were found; pass them as `kinds`." if found else reason
     counts = {kind.value: sum(each.kind == kind for each in found) for kind in DriftKind}
     return DriftReply(
-        shown, len(listed), counts, len(documents), commits_read, unseen + gaps or None, reason, cut
+        findings=shown,
+        total_findings=len(listed),
+        counts=counts,
+        documents_checked=len(documents),
+        commits_read=commits_read,
+        not_checked=unseen + gaps or None,
+        filtering_reason=reason,
+        cut=cut,
     )
 
 

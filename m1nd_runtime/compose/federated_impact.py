@@ -78,7 +78,14 @@ def impact(
         used = view.outlook(repo).resolve([snapshot.files[node.file_id]]).crossings
         for each in {each.target.node_id: each for each in used[::-1] if each.source.id in own}.values():
             reached = Reached(
-                each.target, 1, each.relation, each.resolution, [each.line], each.source, None, False
+                node=each.target,
+                hops=1,
+                relation=each.relation,
+                resolution=each.resolution,
+                lines=[each.line],
+                previous=each.source,
+                named=None,
+                is_test=False,
             )
             beyond.rows.append(report.ImpactRow(reached, True, _shown(view, each.target_repo)))
     found, nearest = report.impact(snapshot, node, question, pages, beyond)
@@ -126,14 +133,14 @@ def _users_abroad(view: FederatedView, repo: str, nodes: list[Node]) -> Iterator
         yield (
             member,
             Reached(
-                user,
-                1,
-                best.relation,
-                weakest(best.resolution, resolution),
-                [best.line, *sorted({use.line for use in uses} - {best.line})],
-                used,
-                named if resolution != EXACT else None,
-                view.snapshots[member].files[user.file_id].role == Role.TEST,
+                node=user,
+                hops=1,
+                relation=best.relation,
+                resolution=weakest(best.resolution, resolution),
+                lines=[best.line, *sorted({use.line for use in uses} - {best.line})],
+                previous=used,
+                named=named if resolution != EXACT else None,
+                is_test=view.snapshots[member].files[user.file_id].role == Role.TEST,
             ),
         )
 

@@ -89,16 +89,16 @@ def selftest(found: Assessment) -> Selftest:
         recovery_playbook_attached=not is_ok,
     )
     return Selftest(
-        found.mode,
-        is_ok,
-        found.mode.status,
-        NEXT_ACTIONS[found.mode],
-        None if is_ok else playbook(found),
-        checks,
+        verdict=found.mode,
+        ok=is_ok,
+        status=found.mode.status,
+        next_action=NEXT_ACTIONS[found.mode],
+        recovery_playbook=None if is_ok else playbook(found),
+        checks=checks,
         # The reply holds these two already.
-        replace(handshake(found), graph_state=None, binding_fingerprint=None),
-        found.graph_state,
-        found.fingerprint,
+        session_handshake=replace(handshake(found), graph_state=None, binding_fingerprint=None),
+        graph_state=found.graph_state,
+        binding_fingerprint=found.fingerprint,
     )
 
 

@@ -132,7 +132,13 @@ def health(runtime: Runtime, surface: HostTools, tier: str, tool_count: int, *, 
         binding_fingerprint=found.fingerprint,
         host_binding_alignment=found.guard,
         tool_surface_contract=SurfaceContract(
-            tool_count, len(surface.listed), tier, TRUST_TOOLS, required, len(required), required
+            full_registry_tool_count=tool_count,
+            advertised_tool_count=len(surface.listed),
+            tool_tier=tier,
+            required_agent_trust_tools=TRUST_TOOLS,
+            required_host_visible_tools=required,
+            minimum_safe_tool_count=len(required),
+            degraded_if_missing_any=required,
         ),
     )
 
@@ -148,14 +154,14 @@ def diagnose(runtime: Runtime, found: Assessment, agent_id: str | None) -> Reply
         next_actions=[step.action for step in playbook(found).steps if step.tool != "doctor"],
         warnings=warnings,
         diagnostics=Diagnostics(
-            found.is_populated,
-            state.finalized,
-            not found.is_unbound,
-            not found.is_unbound,
-            agent_id in sessions,
-            found.mode is TrustMode.STALE_SUSPECTED,
-            found.surface.degraded_host_tool_surface,
-            found.guard.wrong_workspace_binding,
+            graph_has_nodes=found.is_populated,
+            graph_finalized=state.finalized,
+            has_ingest_roots=not found.is_unbound,
+            workspace_root_known=not found.is_unbound,
+            agent_session_known=agent_id in sessions,
+            stale_binding_suspected=found.mode is TrustMode.STALE_SUSPECTED,
+            degraded_host_tool_surface=found.surface.degraded_host_tool_surface,
+            wrong_workspace_binding=found.guard.wrong_workspace_binding,
         ),
         observed=ReportedFailure(
             seen.tool, seen.proof_state, seen.candidates, seen.error_text and clip(seen.error_text, 300)

@@ -105,14 +105,14 @@ def _seats(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) -> lis
     seated = [*held, *(each for each in worthy if each.id not in leases)][:CAPACITY]
     return [
         JspaceEntry(
-            each.id,
-            clip(each.label or each.text, _TEXT_CHARS),
-            each.kind,
-            scores[each.id],
-            usage[each.id].accesses,
-            len(each.confirmed_by),
-            standings[each.id].is_stale,
-            leases.get(each.id),
+            id=each.id,
+            text=clip(each.label or each.text, _TEXT_CHARS),
+            kind=each.kind,
+            score=scores[each.id],
+            accesses=usage[each.id].accesses,
+            confirmations=len(each.confirmed_by),
+            stale=standings[each.id].is_stale,
+            lease_until_ms=leases.get(each.id),
         )
         for each in sorted(seated, key=lambda each: -scores[each.id])
     ]

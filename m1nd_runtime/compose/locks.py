@@ -84,7 +84,15 @@ def diff(runtime: Runtime, lock_id: str, chars: int | None) -> LockDiff:
     counts = Counter([f"nodes_{each.status}" for each in found.nodes])
     counts.update(f"edges_{each.status}" for each in found.edges)
     was_cut = cut.truncated or edge_cut.truncated
-    return LockDiff(lock.id, not counts, dict(counts), nodes, edges, was_cut, lock.baseline_at_ms)
+    return LockDiff(
+        lock_id=lock.id,
+        no_changes=not counts,
+        counts=dict(counts),
+        nodes=nodes,
+        edges=edges,
+        truncated=was_cut,
+        baseline_at_ms=lock.baseline_at_ms,
+    )
 
 
 def rebase(runtime: Runtime, lock_id: str) -> Locked:

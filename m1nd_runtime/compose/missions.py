@@ -93,17 +93,17 @@ def start(runtime: Runtime, plan: MissionRequest, submission: Submission) -> Rec
 
     def make(now_ms: int) -> tuple[Charter, StartedMission]:
         charter = Charter(
-            f"msn_{now_ms}_{slug}",
-            submission.agent_id,
-            str(home.workspace.root),
-            plan.task,
-            plan.mode,
-            plan.budget,
-            plan.risk,
-            plan.parent_id,
-            [each.target for each in leads],
-            to_wire(trust.graph_state),
-            to_wire(guard),
+            id=f"msn_{now_ms}_{slug}",
+            agent_id=submission.agent_id,
+            repo=str(home.workspace.root),
+            task=plan.task,
+            mode=plan.mode,
+            budget=plan.budget,
+            risk=plan.risk,
+            parent_id=plan.parent_id,
+            leads=[each.target for each in leads],
+            graph_state=to_wire(trust.graph_state),
+            context_guard=to_wire(guard),
         )
         return charter, StartedMission(
             packets.identity_of(Mission(charter)),

@@ -114,17 +114,17 @@ def status(runtime: Runtime) -> DaemonStatus:
     is_served = bool(runtime.caller.server and not runtime.read_only and switch.interval_ms())
     ticks = daemon.active and (is_served or switch.is_claimed())
     return DaemonStatus(
-        daemon.active,
-        ticks,
-        _NO_SERVER if daemon.active and not ticks else None,
-        daemon.watch_paths or ["."],
-        daemon.poll_interval_ms,
-        daemon.started_at_ms,
-        daemon.last_tick_ms,
-        daemon.tick_count,
-        sum(each.status == "open" for each in stored),
-        sum(each.status == "open" and not each.acked for each in stored),
-        daemon.not_checked or None,
+        active=daemon.active,
+        ticks_by_itself=ticks,
+        note=_NO_SERVER if daemon.active and not ticks else None,
+        watch_paths=daemon.watch_paths or ["."],
+        poll_interval_ms=daemon.poll_interval_ms,
+        started_at_ms=daemon.started_at_ms,
+        last_tick_ms=daemon.last_tick_ms,
+        tick_count=daemon.tick_count,
+        open_alerts=sum(each.status == "open" for each in stored),
+        unacked_alerts=sum(each.status == "open" and not each.acked for each in stored),
+        not_checked=daemon.not_checked or None,
     )
 
 
@@ -157,7 +157,15 @@ def list_alerts(runtime: Runtime, window: Window, *, include_acked: bool, includ
     kept, cut = fit(rows[window.offset :], len(rows), window)
     why = "This m1nd is read-only" if daemon.active else "The daemon is stopped (daemon_start starts it)"
     note = None if is_current else f"{why}, so the files were not checked for this reply."
-    return Alerts(kept, len(rows), cut, daemon.active, daemon.last_tick_ms, note, daemon.not_checked or None)
+    return Alerts(
+        alerts=kept,
+        total=len(rows),
+        cut=cut,
+        active=daemon.active,
+        as_of_ms=daemon.last_tick_ms,
+        note=note,
+        not_checked=daemon.not_checked or None,
+    )
 
 
 def acknowledge(runtime: Runtime, alert_ids: Sequence[str], agent: str) -> Acked:

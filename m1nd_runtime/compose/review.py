@@ -68,5 +68,11 @@ def _review(runtime: Runtime, snapshot: Snapshot, since: str | None, pages: Page
     )
     ok = not reviewer.failures and not any(each.blocks for each in violations)
     return ReviewReply(
-        ok, reviewer.review(pages), listed, manifest_change, docs, habits or None, memories or None
+        ok=ok,
+        review=reviewer.review(pages),
+        architecture_violations=listed,
+        manifest_change=manifest_change,
+        docs_to_update=docs,
+        usually_changed_too=habits or None,
+        memories=memories or None,
     )

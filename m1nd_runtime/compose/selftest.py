@@ -128,7 +128,15 @@ def assess(
     guard = ContextGuard(mismatch is not None, kind, mismatch)
     is_unbound = runtime.workspace.refusal is not None
     return Assessment(
-        mode, trust, state, fingerprint(runtime, state), guard, tools, incident, can_ingest, is_unbound
+        mode=mode,
+        trust=trust,
+        graph_state=state,
+        fingerprint=fingerprint(runtime, state),
+        guard=guard,
+        surface=tools,
+        incident=incident,
+        can_ingest=can_ingest,
+        is_unbound=is_unbound,
     )
 
 

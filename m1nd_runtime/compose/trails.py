@@ -89,16 +89,16 @@ def save(runtime: Runtime, agent: str, draft: TrailDraft) -> SavedTrail:
             mark = marks[name]
             visits[mark.node_id] = replace(visits.get(mark.node_id, Visit(mark)), relevance=weight)
         trail = Trail(
-            new_id(Trail),
-            agent,
-            draft.label.strip(),
-            now_ms(),
-            draft.summary or None,
-            tuple(map(claim, draft.hypotheses)),
-            tuple(map(claim, draft.conclusions)),
-            tuple(draft.open_questions),
-            tuple(draft.tags),
-            tuple(visits.values()),
+            id=new_id(Trail),
+            agent_id=agent,
+            label=draft.label.strip(),
+            saved_at_ms=now_ms(),
+            summary=draft.summary or None,
+            hypotheses=tuple(map(claim, draft.hypotheses)),
+            conclusions=tuple(map(claim, draft.conclusions)),
+            open_questions=tuple(draft.open_questions),
+            tags=tuple(draft.tags),
+            visits=tuple(visits.values()),
         )
         places = tracker.locate(trail.marks)
         loose = [sighting(mark, place) for mark, place in places.items() if place.status == UNCHECKED]

@@ -64,7 +64,16 @@ def summarise(view: FederatedView, window: Window, relation: str, *, with_edges:
         for name, each in view.snapshots.items()
     ]
     if not with_edges:
-        return FederationSummary(repos, view.absent or None, view.gaps or None, None, None, None, None, None)
+        return FederationSummary(
+            repos=repos,
+            absent=view.absent or None,
+            incomplete_because=view.gaps or None,
+            links=None,
+            cross_repo_edge_count=None,
+            cross_repo_edges=None,
+            filtering_reason=None,
+            cut=None,
+        )
     # Imports are what joins the members, and take a tenth of the time that all uses do. But a language with
     # namespaces can use a sibling without one.
     crossings = _crossings(view, only_imports=True) if relation == Relation.IMPORTS else []
@@ -89,7 +98,14 @@ def summarise(view: FederatedView, window: Window, relation: str, *, with_edges:
             " Each `path` must be the folder that holds the manifest, or one above it."
         )
     return FederationSummary(
-        repos, view.absent or None, view.gaps or None, links, len(edges), shown, reason, cut
+        repos=repos,
+        absent=view.absent or None,
+        incomplete_because=view.gaps or None,
+        links=links,
+        cross_repo_edge_count=len(edges),
+        cross_repo_edges=shown,
+        filtering_reason=reason,
+        cut=cut,
     )
 
 

@@ -43,7 +43,13 @@ def export_graph(
     """The index's nodes and edges, with those that a feature derives."""
     nodes = {
         node.id: ExportedNode(
-            node.node_id, node.kind, node.name, node.path, node.line_start, node.line_end, node.label
+            node_id=node.node_id,
+            kind=node.kind,
+            name=node.name,
+            path=node.path,
+            line_start=node.line_start,
+            line_end=node.line_end,
+            label=node.label,
         )
         for node in snapshot.all_nodes()
     }

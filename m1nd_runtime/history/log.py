@@ -150,5 +150,11 @@ def _entry(header: list[bytes], fields: list[bytes]) -> LogEntry:
     parent, _, others = parents.partition(" ")
     seconds = int(time) if time.isdigit() and len(time) < 12 else 0
     return LogEntry(
-        sha, parent, bool(others), seconds, author[:_TEXT_CHARS], subject[:_TEXT_CHARS], b"\0".join(fields)
+        sha=sha,
+        parent=parent,
+        is_merge=bool(others),
+        time=seconds,
+        author=author[:_TEXT_CHARS],
+        subject=subject[:_TEXT_CHARS],
+        changes=b"\0".join(fields),
     )

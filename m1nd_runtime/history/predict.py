@@ -104,7 +104,13 @@ class Predictor:
             reason = "; ".join(filter(None, reasons))
             found.append(
                 CochangeCandidate(
-                    other, confidence, verdict, both, both / (either + 2), links.get(other), reason
+                    path=other,
+                    confidence=confidence,
+                    verdict=verdict,
+                    together=both,
+                    coupling=both / (either + 2),
+                    link=links.get(other),
+                    reason=reason,
                 )
             )
         return sorted(found, key=lambda each: (-each.confidence, each.path))

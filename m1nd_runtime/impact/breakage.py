@@ -138,12 +138,12 @@ def _row(path: str, use: Use, target: UseTarget, doubt: str | None) -> DanglingU
     resolution = weakest(target.resolution, INFERRED if doubt else EXACT)
     name = [target.symbol.name, *names_in(use.expression)][-1]
     return DanglingUse(
-        path,
-        use.line,
-        name,
-        use.relation,
-        resolution,
-        target.node_id,
-        symbol_of(use.user).qualified or None,
-        doubt,
+        file_path=path,
+        line=use.line,
+        name=name,
+        relation=use.relation,
+        resolution=resolution,
+        was=target.node_id,
+        label=symbol_of(use.user).qualified or None,
+        doubt=doubt,
     )

@@ -185,13 +185,13 @@ def _described(
     nodes = snapshot.nodes([*ids, *(link.named for link in links if link.named)])
     steps = [
         PathStep(
-            nodes[link.user].label,
-            nodes[link.used].label,
-            link.relation,
-            link.resolution,
-            nodes[link.user].path,
-            link.line,
-            nodes[link.named].label if link.named else None,
+            source=nodes[link.user].label,
+            target=nodes[link.used].label,
+            relation=link.relation,
+            resolution=link.resolution,
+            file_path=nodes[link.user].path,
+            line=link.line,
+            via=nodes[link.named].label if link.named else None,
         )
         for link in links
     ]

@@ -83,14 +83,14 @@ def diagram(snapshot: Snapshot, extent: Extent, style: Style, chars: int) -> Dia
         else None
     )
     return Diagram(
-        source,
-        style.format,
-        len(nodes),
-        len(shown),
-        len(everything),
-        len(arrows),
-        is_cut,
-        reason if nodes else "No node of these types is in scope.",
+        source=source,
+        format=style.format,
+        nodes_rendered=len(nodes),
+        edges_rendered=len(shown),
+        total_nodes=len(everything),
+        total_edges=len(arrows),
+        truncated=is_cut,
+        filtering_reason=reason if nodes else "No node of these types is in scope.",
     )
 
 

@@ -114,14 +114,16 @@ class _Meter:
             if edge.target not in inside and edge.relation != Relation.CONTAINS
         ]
         return MetricsRow(
-            node.node_id,
-            node.type,
-            snapshot.files[node.file_id].lines if node.is_file else node.line_end - node.line_start + 1,
-            self.complexity(node),
-            None if node.kind == SymbolKind.FUNCTION else _within(self._functions[node.path], node),
-            len({edge.source_file if node.is_file else edge.source for edge in into}),
-            len({edge.target_file if node.is_file else edge.target for edge in out}),
-            self.rank(node),
+            node_id=node.node_id,
+            type=node.type,
+            loc=snapshot.files[node.file_id].lines if node.is_file else node.line_end - node.line_start + 1,
+            complexity=self.complexity(node),
+            function_count=None
+            if node.kind == SymbolKind.FUNCTION
+            else _within(self._functions[node.path], node),
+            in_degree=len({edge.source_file if node.is_file else edge.source for edge in into}),
+            out_degree=len({edge.target_file if node.is_file else edge.target for edge in out}),
+            pagerank=self.rank(node),
         )
 
 

@@ -187,14 +187,14 @@ def _arrival(
     previous, so_far = ring[best.used]
     others = {each.edge.line for each in usages if hops == 1 or each.used == best.used} - {best.edge.line}
     return Reached(
-        node,
-        hops,
-        best.edge.relation,
-        weakest(so_far, best.resolution),
-        [best.edge.line, *sorted(others)],
-        previous,
-        stand_ins[best.edge.target] if best.is_dispatched else None,
-        snapshot.files[node.file_id].role == Role.TEST,
+        node=node,
+        hops=hops,
+        relation=best.edge.relation,
+        resolution=weakest(so_far, best.resolution),
+        lines=[best.edge.line, *sorted(others)],
+        previous=previous,
+        named=stand_ins[best.edge.target] if best.is_dispatched else None,
+        is_test=snapshot.files[node.file_id].role == Role.TEST,
     )
 
 

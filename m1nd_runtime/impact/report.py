@@ -249,19 +249,19 @@ def dependent(
     node, verbose = each.node, question.verbose
     via = each.previous if each.hops > 1 else each.named
     return Dependent(
-        None if node.is_file and not verbose else node.label,
-        node.path,
-        node.line_start if is_forward else each.lines[0],
-        each.resolution,
-        each.hops,
-        None if each.relation == Relation.CALLS and not verbose else each.relation,
-        None if is_forward else each.lines[1 : 1 + _MORE_LINES] or None,
-        via.label if via else None,
-        ("forward" if is_forward else "reverse") if question.direction == "both" else None,
-        _id_in(repo, node) if verbose or repo else None,
-        node.type if verbose else None,
-        DECAY**each.hops if verbose else None,
-        repo,
+        label=None if node.is_file and not verbose else node.label,
+        file_path=node.path,
+        line=node.line_start if is_forward else each.lines[0],
+        resolution=each.resolution,
+        hop_distance=each.hops,
+        relation=None if each.relation == Relation.CALLS and not verbose else each.relation,
+        more_lines=None if is_forward else each.lines[1 : 1 + _MORE_LINES] or None,
+        via=via.label if via else None,
+        direction=("forward" if is_forward else "reverse") if question.direction == "both" else None,
+        node_id=_id_in(repo, node) if verbose or repo else None,
+        type=node.type if verbose else None,
+        signal_strength=DECAY**each.hops if verbose else None,
+        repo=repo,
     )
 
 

@@ -225,13 +225,13 @@ class Reviewer:
         was = each.old.node_id if each.old and each.change in (ChangeKind.RENAMED, ChangeKind.MOVED) else None
         users = self._user_counts[self._nodes[each].id] if each.new else None
         return ChangedSymbol(
-            each.latest.node_id,
-            each.change,
-            each.latest.row.line_start,
-            was,
-            each.alters_signature or None,
-            users,
-            each in self._followers or None,
+            node_id=each.latest.node_id,
+            change=each.change,
+            line=each.latest.row.line_start,
+            was=was,
+            signature_changed=each.alters_signature or None,
+            dependents=users,
+            follows_rename=each in self._followers or None,
         )
 
     def _files(self) -> list[ChangedFile]:

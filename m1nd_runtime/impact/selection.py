@@ -52,7 +52,22 @@ class TestSignals(NamedTuple):
     may_be_skipped: float
 
 
-WEIGHTS = TestSignals(2.2, 1.9, 1.6, 2.3, 1.5, -0.2, 2.1, 2.7, 2.2, 2.6, 3.0, 0.2, 1.6, -0.8)
+WEIGHTS = TestSignals(
+    chance=2.2,
+    log_chance=1.9,
+    more_leads=1.6,
+    name_in_title=2.3,
+    name_in_body=1.5,
+    name_spelt=-0.2,
+    owner_in_title=2.1,
+    owner_in_body=2.7,
+    module_in_path=2.2,
+    code_in_title=2.6,
+    code_in_body=3.0,
+    length=0.2,
+    typicality=1.6,
+    may_be_skipped=-0.8,
+)
 """Fitted by `tests/benchmarks/suggested_tests.py --fit`."""
 
 
@@ -244,20 +259,20 @@ class TestSelection:
         chance = max(leads, default=_NO_LEAD).chance
         title = wording.title
         return TestSignals(
-            chance,
-            math.log10(0.01 + chance) + 2,
-            math.log1p(sum(lead.chance for lead in leads) - chance),
-            _overlap(self._name, title),
-            _overlap(self._name, wording.body),
-            float(bool(self._spelling.search(wording.text))),
-            _overlap(self._owner, title),
-            _overlap(self._owner, wording.body),
-            _overlap(self._module, terms_of(test.path).split()),
-            _overlap(self._code, title),
-            _overlap(self._code, wording.body),
-            math.log(len(test.lines)),
-            _overlap(self._common, wording.body),
-            float(test.may_be_skipped),
+            chance=chance,
+            log_chance=math.log10(0.01 + chance) + 2,
+            more_leads=math.log1p(sum(lead.chance for lead in leads) - chance),
+            name_in_title=_overlap(self._name, title),
+            name_in_body=_overlap(self._name, wording.body),
+            name_spelt=float(bool(self._spelling.search(wording.text))),
+            owner_in_title=_overlap(self._owner, title),
+            owner_in_body=_overlap(self._owner, wording.body),
+            module_in_path=_overlap(self._module, terms_of(test.path).split()),
+            code_in_title=_overlap(self._code, title),
+            code_in_body=_overlap(self._code, wording.body),
+            length=math.log(len(test.lines)),
+            typicality=_overlap(self._common, wording.body),
+            may_be_skipped=float(test.may_be_skipped),
         )
 
 

@@ -142,16 +142,16 @@ def _suspect(sources: Sources, place: MappedFrame, depth: int, window_hours: flo
     )
     lines = (sources.text(node.path) or "").split("\n")
     return Suspect(
-        node.node_id,
-        node.label,
-        node.type,
-        node.path,
-        place.line,
-        node.line_start,
-        clip("".join(lines[place.line - 1 : place.line]).strip(), 160) if place.line else None,
-        score * (_IN_A_TEST if snapshot.files[node.file_id].role == Role.TEST else 1.0),
-        signals,
-        [each.node.label for each in callers[:_CALLERS]],
+        node_id=node.node_id,
+        label=node.label,
+        type=node.type,
+        file_path=node.path,
+        line=place.line,
+        line_start=node.line_start,
+        source_line=clip("".join(lines[place.line - 1 : place.line]).strip(), 160) if place.line else None,
+        suspiciousness=score * (_IN_A_TEST if snapshot.files[node.file_id].role == Role.TEST else 1.0),
+        signals=signals,
+        related_callers=[each.node.label for each in callers[:_CALLERS]],
     )
 
 

@@ -131,7 +131,15 @@ def _row(each: Reached, usage: str, hops: int) -> TypeUse:
     node, is_part = each.node, usage in ("base", "part")
     via = each.previous.label if hops > 1 or usage in ("uses_member", "part") else None
     line = node.line_start if is_part else each.lines[0]
-    return TypeUse(None if node.is_file else node.label, node.path, line, usage, each.resolution, hops, via)
+    return TypeUse(
+        label=None if node.is_file else node.label,
+        file_path=node.path,
+        line=line,
+        usage=usage,
+        resolution=each.resolution,
+        hop_distance=hops,
+        via=via,
+    )
 
 
 def _grouped(rows: list[TypeUse]) -> list[FileGroup]:

@@ -108,13 +108,13 @@ class _Verifier:
             test for node in subjects for test in suggest_tests(self._snapshot, node, 3 // len(subjects))
         ]
         return Verification(
-            "BROKEN" if broken else "RISKY" if risks else "SAFE",
-            _shown(broken),
-            _shown(risks),
-            len(broken),
-            len(risks),
-            [test for place, test in enumerate(tests) if test not in tests[:place]] or None,
-            self._not_checked(is_federated=abroad is not None) + elsewhere.not_checked,
+            verdict="BROKEN" if broken else "RISKY" if risks else "SAFE",
+            broken=_shown(broken),
+            risks=_shown(risks),
+            total_broken=len(broken),
+            total_risks=len(risks),
+            tests=[test for place, test in enumerate(tests) if test not in tests[:place]] or None,
+            not_checked=self._not_checked(is_federated=abroad is not None) + elsewhere.not_checked,
         )
 
     def _new_syntax_errors(self, now: FileInspection, path: str) -> list[Diagnostic]:

@@ -106,7 +106,13 @@ def _checked(claim: MissionClaim, examiner: Examiner) -> VerifiedClaim:
     changed = [ChangedEvidence(*each) for each in examiner.changes(claim.artifacts).items()]
     places = [f"{each.path}:{each.line}" if each.line else each.path for each in claim.artifacts]
     return VerifiedClaim(
-        claim.id, claim.text, claim.refs, claim.grade, places, bool(changed), changed or None
+        claim_id=claim.id,
+        claim=claim.text,
+        evidence_refs=claim.refs,
+        evidence_grade=claim.grade,
+        artifacts=places,
+        stale=bool(changed),
+        evidence_changed=changed or None,
     )
 
 

@@ -105,14 +105,14 @@ def record(mission: Mission, examiner: Examiner, body: dict[str, Any], agent_id:
     )
     mission.entries.append(event)
     return Recorded(
-        event.id,
-        body | {"evidence_class": event.evidence.evidence_class},
-        event.evidence.problem,
-        mission.charter.id,
-        mission.revision,
-        len(mission.events),
-        budget_consumed(mission),
-        mission.event_digest,
+        event_id=event.id,
+        event=body | {"evidence_class": event.evidence.evidence_class},
+        problem=event.evidence.problem,
+        mission_id=mission.charter.id,
+        revision=mission.revision,
+        event_count=len(mission.events),
+        budget_consumed=budget_consumed(mission),
+        event_digest=mission.event_digest,
     )
 
 
@@ -123,17 +123,17 @@ def next_step(mission: Mission, examiner: Examiner, recorded: Recorded | None = 
         last = {"event_id": recorded.event_id, "evidence_class": recorded.event["evidence_class"]}
         last |= {"problem": recorded.problem} if recorded.problem else {}
     return NextStep(
-        advice.move,
-        advice.do_not,
-        advice.soft_warning,
-        advice.phase,
-        route_of(mission.charter),
-        last,
-        mission.charter.id,
-        f"step_{mission.revision}",
-        mission.revision,
-        len(mission.events),
-        budget_consumed(mission),
+        move=advice.move,
+        do_not=advice.do_not,
+        soft_warning=advice.soft_warning,
+        phase=advice.phase,
+        route=route_of(mission.charter),
+        last_event=last,
+        mission_id=mission.charter.id,
+        step_id=f"step_{mission.revision}",
+        revision=mission.revision,
+        event_count=len(mission.events),
+        budget_consumed=budget_consumed(mission),
     )
 
 
@@ -154,7 +154,17 @@ def verify(
     name = f"clm_{number}_{time.time_ns() // 1_000_000}"
     # A citation that proved false is not carried into the proof packet beside the true ones.
     kept = tuple(ref for ref, found in judged.items() if not (direct and found.problem))
-    mission.entries.append(MissionClaim(name, text.strip(), kept, grade, artifacts, confidence, agent_id))
+    mission.entries.append(
+        MissionClaim(
+            id=name,
+            text=text.strip(),
+            refs=kept,
+            grade=grade,
+            artifacts=artifacts,
+            confidence=confidence,
+            agent_id=agent_id,
+        )
+    )
     refused = [
         RefusedRef(clip(ref, 200), found.problem or "it is not a read of the source or a run")
         for ref, found in judged.items()
@@ -167,13 +177,13 @@ def verify(
     else:
         move = Move("claim_or_close", "Verify further claims, or close the mission.")
     return ClaimVerdict(
-        "verified_for_mission" if direct else "insufficient_evidence",
-        grade,
-        [] if direct else [MISSING_PROOF],
-        refused or None,
-        list(dict.fromkeys(each.path for each in artifacts))[:50],
-        move,
-        name,
-        mission.charter.id,
-        mission.revision,
+        verdict="verified_for_mission" if direct else "insufficient_evidence",
+        evidence_grade=grade,
+        missing=[] if direct else [MISSING_PROOF],
+        refused_refs=refused or None,
+        hashed_files=list(dict.fromkeys(each.path for each in artifacts))[:50],
+        next_required_move=move,
+        claim_id=name,
+        mission_id=mission.charter.id,
+        revision=mission.revision,
     )

@@ -76,14 +76,14 @@ class ProofPacket:
 def identity_of(mission: Mission) -> MissionHeader:
     charter = mission.charter
     return MissionHeader(
-        charter.id,
-        charter.agent_id,
-        charter.repo,
-        clip(charter.task, 1_000),
-        charter.mode,
-        route_of(charter),
-        mission.revision,
-        charter.parent_id,
+        mission_id=charter.id,
+        agent_id=charter.agent_id,
+        repo=charter.repo,
+        task=clip(charter.task, 1_000),
+        mode=charter.mode,
+        route=route_of(charter),
+        revision=mission.revision,
+        parent_mission_id=charter.parent_id,
     )
 
 

@@ -124,15 +124,15 @@ def _select(db: sqlite3.Connection, condition: str, value: object) -> list[Alert
     rows = db.execute(f"SELECT {_COLUMNS} FROM alerts WHERE {condition} ORDER BY {_OPEN_FIRST}", (value,))
     return [
         Alert(
-            f"alert_{number}",
-            kind,
-            "resolved" if resolved_at else "open",
-            AlertDetails(**json.loads(body) | (_SPENT if resolved_at else {})),
-            raised_at,
-            resolved_at,
-            _GONE.get(kind) if resolved_at else None,
-            acked_at is not None,
-            acked_by,
+            alert_id=f"alert_{number}",
+            kind=kind,
+            status="resolved" if resolved_at else "open",
+            report=AlertDetails(**json.loads(body) | (_SPENT if resolved_at else {})),
+            raised_at_ms=raised_at,
+            resolved_at_ms=resolved_at,
+            resolution=_GONE.get(kind) if resolved_at else None,
+            acked=acked_at is not None,
+            acked_by=acked_by,
         )
         for number, kind, body, raised_at, resolved_at, acked_at, acked_by in rows
     ]

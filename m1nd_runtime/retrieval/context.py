@@ -231,7 +231,14 @@ def _related(each: Neighbour, group: str) -> Related:
     line = node.line_start if group == "callees" else edge.line
     hops = each.hops if each.hops > 1 else None
     return Related(
-        node.node_id, node.label, node.path, line, edge.relation, edge.resolution, each.sites, hops
+        node_id=node.node_id,
+        label=node.label,
+        file_path=node.path,
+        line=line,
+        relation=edge.relation,
+        resolution=edge.resolution,
+        edge_weight=each.sites,
+        hops=hops,
     )
 
 
@@ -255,7 +262,15 @@ def _connected(
     shown = fit_lines((clip(line, LINE_CHARS) for line in wanted), chars)
     is_cut = len(shown) <= node.line_end - node.line_start
     return ConnectedFile(
-        node.node_id, node.label, node.path, relation, each.sites, start, "\n".join(shown), len(shown), is_cut
+        node_id=node.node_id,
+        label=node.label,
+        file_path=node.path,
+        relation_type=relation,
+        edge_weight=each.sites,
+        line_start=start,
+        source_excerpt="\n".join(shown),
+        excerpt_lines=len(shown),
+        truncated=is_cut,
     )
 
 

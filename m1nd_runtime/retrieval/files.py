@@ -110,7 +110,13 @@ def glob(
     elif not listed:
         reason = why_no_rows(len(files), window)
     return GlobResult(
-        listed, len(files), reason, skipped or None, cut, clip(pattern, ECHO_CHARS), bool(scope)
+        files=listed,
+        total_matches=len(files),
+        filtering_reason=reason,
+        skipped_matches=skipped or None,
+        cut=cut,
+        pattern=clip(pattern, ECHO_CHARS),
+        scope_applied=bool(scope),
     )
 
 
@@ -150,15 +156,15 @@ def view(
         note = "One line is longer than the reply. Raise max_output_chars, or `search` within it."
     has_more = end < len(lines)
     return FileView(
-        path,
-        "\n".join(numbered),
-        len(lines),
-        offset,
-        len(numbered),
-        has_more or is_clipped,
-        end if has_more else None,
-        text.guessed_encoding,
-        note,
+        file_path=path,
+        content="\n".join(numbered),
+        total_lines=len(lines),
+        offset=offset,
+        lines_returned=len(numbered),
+        truncated=has_more or is_clipped,
+        next_offset=end if has_more else None,
+        guessed_encoding=text.guessed_encoding,
+        note=note,
     )
 
 

@@ -191,14 +191,14 @@ def _line_rows(
             node = innermost(nodes, index + 1) if nodes else None
             before, after = lines[max(0, index - context) : index], lines[index + 1 : index + 1 + context]
             yield LineMatch(
-                each.path,
-                index + 1,
-                _around("".join(lines[index : index + 1]), column),
-                [clip(line, LINE_CHARS) for line in before] if context else None,
-                [clip(line, LINE_CHARS) for line in after] if context else None,
-                node.node_id if node else None,
-                node.label if node else None,
-                node.type if node else None,
+                file_path=each.path,
+                line_number=index + 1,
+                matched_line=_around("".join(lines[index : index + 1]), column),
+                context_before=[clip(line, LINE_CHARS) for line in before] if context else None,
+                context_after=[clip(line, LINE_CHARS) for line in after] if context else None,
+                node_id=node.node_id if node else None,
+                label=node.label if node else None,
+                type=node.type if node else None,
             )
 
 
@@ -236,15 +236,15 @@ def _by_meaning(snapshot: Snapshot, query: TextQuery, window: Window) -> SearchR
     )
     rows = [
         LineMatch(
-            hit.file_path,
-            hit.line_start,
-            hit.excerpt or "",
-            None,
-            None,
-            hit.node_id,
-            hit.label,
-            hit.type,
-            hit.score,
+            file_path=hit.file_path,
+            line_number=hit.line_start,
+            matched_line=hit.excerpt or "",
+            context_before=None,
+            context_after=None,
+            node_id=hit.node_id,
+            label=hit.label,
+            type=hit.type,
+            score=hit.score,
         )
         for hit in found.results
     ]

@@ -194,13 +194,13 @@ def focus(
     )
     ignored = Ignored(left_out, found.total_candidates_scanned, reason)
     return FocusResult(
-        found.results,
-        found.filtering_reason,
-        ignored,
-        found.sufficiency,
-        window.token_budget,
-        found.cut,
-        found.query,
+        focus_set=found.results,
+        filtering_reason=found.filtering_reason,
+        ignored=ignored,
+        sufficiency=found.sufficiency,
+        token_budget=window.token_budget,
+        cut=found.cut,
+        goal=found.query,
     )
 
 

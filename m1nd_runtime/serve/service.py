@@ -175,7 +175,13 @@ class Service:
         )
         binding = route.binding
         caller = Caller(
-            binding.source, binding.passed_over, route.elsewhere, facts, None, job.should_stop, peer.shown
+            root_source=binding.source,
+            passed_over=binding.passed_over,
+            elsewhere=route.elsewhere,
+            server=facts,
+            indexing=None,
+            is_cancelled=job.should_stop,
+            shown=peer.shown,
         )
         if route.root:
             arguments = {**arguments, "root": route.root}

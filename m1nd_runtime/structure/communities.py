@@ -109,14 +109,14 @@ def refactor_plan(
         f"{'' if only is None else f' with the id {only}'} of {least_size} or more can be split off."
     )
     return RefactorPlan(
-        rows,
-        None if found else why_empty,
-        granularity,
-        modularity,
-        len(groups),
-        len(found),
-        len(group_of),
-        cut,
+        candidates=rows,
+        filtering_reason=None if found else why_empty,
+        granularity=granularity,
+        graph_modularity=modularity,
+        num_communities=len(groups),
+        total_candidates=len(found),
+        nodes_analyzed=len(group_of),
+        cut=cut,
     )
 
 

@@ -167,13 +167,13 @@ def _parse(data: object, source: str, title: str) -> Manifest:
         twice = next(name for name in layered if layered.count(name) > 1)
         raise _broken(title, f"has {clip(twice, 100)} twice in `layer_order`")
     return Manifest(
-        source,
-        data.get("ratified", False),
-        layers,
-        groups("forbid", "[from, to] pairs of module paths", 2, 2),
-        groups("independent", "lists of two or more module paths", 2),
-        tuple(text for (text,) in groups("require_exists", "parts of node ids", 1, 1)),
-        tuple(name for (name,) in groups("libraries", "names", 1, 1)),
+        source=source,
+        ratified=data.get("ratified", False),
+        layer_order=layers,
+        forbid=groups("forbid", "[from, to] pairs of module paths", 2, 2),
+        independent=groups("independent", "lists of two or more module paths", 2),
+        require_exists=tuple(text for (text,) in groups("require_exists", "parts of node ids", 1, 1)),
+        libraries=tuple(name for (name,) in groups("libraries", "names", 1, 1)),
     )
 
 

@@ -90,7 +90,15 @@ def find_twins(
     why_empty = (
         f"No two reach {threshold}, of {shaped} definitions that are not trivial ({len(nodes)} in all)."
     )
-    return Twins(rows, None if pairs else why_empty, len(pairs), len(nodes), shaped, compared, cut)
+    return Twins(
+        pairs=rows,
+        filtering_reason=None if pairs else why_empty,
+        total_pairs=len(pairs),
+        nodes_analyzed=len(nodes),
+        signatures_computed=shaped,
+        pairs_compared=compared,
+        cut=cut,
+    )
 
 
 def _shapes(snapshot: Snapshot, nodes: list[Node]) -> Iterator[Shaped]:
@@ -177,4 +185,12 @@ def _twin(similarity: float, first: Shaped, second: Shaped) -> Twin:
     }
     lines = a.line_end - a.line_start + 1, b.line_end - b.line_start + 1
     shared = [name for name, holds in properties.items() if holds]
-    return Twin(a.node_id, a.label, b.node_id, b.label, similarity, lines, shared)
+    return Twin(
+        node_a_id=a.node_id,
+        node_a_label=a.label,
+        node_b_id=b.node_id,
+        node_b_label=b.label,
+        similarity=similarity,
+        lines=lines,
+        shared_properties=shared,
+    )

@@ -45,7 +45,16 @@ def bound_by_rules(snapshot: Snapshot, manifest: Manifest, files: Iterable[File]
 def violation_of(manifest: Manifest, path: str, line: int | None, target: str, kind: str) -> Violation | None:
     if broken := manifest.broken_rule(path, target):
         rule, user, used = broken
-        return Violation(user, used, rule, kind, path, line, target, manifest.ratified)
+        return Violation(
+            from_module=user,
+            to_module=used,
+            rule=rule,
+            kind=kind,
+            file_path=path,
+            line=line,
+            target_path=target,
+            blocks=manifest.ratified,
+        )
     return None
 
 

@@ -206,7 +206,16 @@ def parameter(name: str, annotation: Any, *, is_required: bool, default: object 
         annotation = dict
     elif get_origin(annotation) in (dict, Mapping):
         annotation = dict
-    return Parameter(name, about, annotation, is_list, choices, is_required, default, fields)
+    return Parameter(
+        name=name,
+        about=about,
+        type=annotation,
+        is_list=is_list,
+        choices=choices,
+        is_required=is_required,
+        default=default,
+        fields=fields,
+    )
 
 
 def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:

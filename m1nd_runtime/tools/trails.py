@@ -82,7 +82,16 @@ def trail_save(
     from m1nd_runtime.compose.trails import TrailDraft, save
 
     boosts = activation_boosts or {}
-    draft = TrailDraft(label, summary, hypotheses, conclusions, open_questions, tags, visited_nodes, boosts)
+    draft = TrailDraft(
+        label=label,
+        summary=summary,
+        hypotheses=hypotheses,
+        conclusions=conclusions,
+        open_questions=open_questions,
+        tags=tags,
+        visited=visited_nodes,
+        boosts=boosts,
+    )
     return save(runtime, agent_id, draft)
 
 

@@ -121,7 +121,20 @@ class ObservedLocation:
     def as_anchor(self, project: str, former: ProjectLocation | None) -> ProjectLocation:
         """The row for this place. `former` is the row that the same folder had."""
         known = former or ProjectLocation(
-            None, project, None, None, None, None, b"", None, None, "", None, None, False, None
+            id=None,
+            project=project,
+            path=None,
+            folder_mark=None,
+            git_mark=None,
+            root_commit=None,
+            names=b"",
+            last_path=None,
+            remote=None,
+            other_remotes="",
+            head=None,
+            stamp=None,
+            is_succeeded=False,
+            notice=None,
         )
         # It is taken first, so that a change made while git is being asked shows on the next call.
         stamps = [self._git_stamp(follows_head=each) for each in (False, True)]

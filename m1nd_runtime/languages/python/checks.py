@@ -277,7 +277,15 @@ def _call(node: ast.Call, callee: ast.Name | ast.Attribute) -> WrittenCall:
     holder = getattr(callee.value, "id", None) or getattr(callee.value, "attr", "")
     is_class = holder.lstrip("_")[:1].isupper() or holder in ("cls", "klass", "__class__")
     is_on_super = isinstance(callee.value, ast.Call) and getattr(callee.value.func, "id", "") == "super"
-    return WrittenCall(line, callee.attr, len(positional), keywords, is_spread, is_class, is_on_super)
+    return WrittenCall(
+        line=line,
+        name=callee.attr,
+        positional=len(positional),
+        keywords=keywords,
+        is_spread=is_spread,
+        may_be_unbound=is_class,
+        is_on_super=is_on_super,
+    )
 
 
 CHECKS = PythonChecks
