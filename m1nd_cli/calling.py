@@ -41,7 +41,7 @@ def plain_call(line: list[str]) -> CallRequest | None:
 def run_call(call: CallRequest) -> int:
     """Prints the reply, and returns the exit code."""
     from m1nd_cli.progress import ProgressBar
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.runtime.runtime import Runtime
     from m1nd_runtime.tools import call_tool, find_tool
     from m1nd_runtime.tools.capping import within_cap
 

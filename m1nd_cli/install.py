@@ -18,8 +18,8 @@ from m1nd_cli.packs import PackCheck, check_pack
 from m1nd_cli.runtimes import SERVER, Runtimes, former_install, own_server
 from m1nd_cli.shell import command_line, is_first_on_path, own_executable
 from m1nd_runtime import __version__
-from m1nd_runtime.compose.checkup import REINSTALL, Check, check_runtime
-from m1nd_runtime.compose.runtime import Runtime
+from m1nd_runtime.diagnostics.install_checks import REINSTALL, Check, check_runtime
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.wire import KEEP_NULL
 from m1nd_runtime.workspace.binding import real_path
 

@@ -12,7 +12,7 @@ from m1nd_runtime.limits import MAX_QUERY_CHARS
 from m1nd_runtime.wire import has_failed
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Repo = Annotated[str, typer.Option("--repo", "--project", metavar="DIR", help="The project's folder.")]
 RuntimeDir = Annotated[
@@ -30,7 +30,7 @@ _MAX_STDIN_BYTES = 20 * MAX_QUERY_CHARS
 def bound_runtime(repo: str, runtime_dir: str | None) -> Iterator["Runtime"]:
     """A runtime in this process, bound to `repo` whatever the environment says. Print after leaving it."""
     from m1nd_cli.progress import ProgressBar
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.runtime.runtime import Runtime
 
     with closing(ProgressBar()) as bar:
         yield Runtime(repo, runtime_dir=runtime_dir, on_progress=bar.update)

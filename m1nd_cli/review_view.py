@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from m1nd_cli.output import console, harmless, styled
-from m1nd_runtime.compose.review import ReviewReply
-from m1nd_runtime.impact.review import ChangedSymbol, NameHit, Review
+from m1nd_runtime.answers.review import ReviewReply
+from m1nd_runtime.impact.changes.review import ChangedSymbol, NameHit, Review
 
 _COLOURS = {
     "removed": "red",

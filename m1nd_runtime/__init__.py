@@ -6,7 +6,7 @@ from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.version import __version__
 
 if TYPE_CHECKING:
-    from m1nd_runtime.memory.mind import Mind
+    from m1nd_runtime.memory.embeddings.mind import Mind
 
 __all__ = ["M1ndError", "Mind", "__version__"]
 
@@ -16,6 +16,6 @@ if not TYPE_CHECKING:
         # Every command imports this package, and none of them should pay for `Mind`.
         if name != "Mind":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from m1nd_runtime.memory.mind import Mind
+        from m1nd_runtime.memory.embeddings.mind import Mind
 
         return Mind

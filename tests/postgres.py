@@ -12,9 +12,9 @@ from urllib.parse import quote
 import psycopg
 import pytest
 
-from m1nd_runtime.memory.postgres.address import parse_address
-from m1nd_runtime.memory.postgres.database import Database
-from m1nd_runtime.memory.postgres.store import PostgresStore
+from m1nd_runtime.memory.storage.postgres.address import parse_address
+from m1nd_runtime.memory.storage.postgres.database import Database
+from m1nd_runtime.memory.storage.postgres.store import PostgresStore
 
 PASSWORD = "hush@hush/Zq7"
 

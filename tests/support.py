@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph.export import export_graph
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from m1nd_runtime.wire import to_json
 

@@ -52,11 +52,11 @@ def next_action(trigger: Trigger, route: ActionRoute, command: str, summary: str
         else NextAction("run_command", route.kind.replace("_", "-"), command, summary)
     )
     return ActionEnvelope(
-        "m1nd-agent-action-envelope-v0",
-        trigger,
-        route,
-        step,
-        ["Read the code, or run it, before you state a conclusion."],
-        ["This is a suggestion; it has not been run."],
-        True if is_handoff else None,
+        schema="m1nd-agent-action-envelope-v0",
+        trigger=trigger,
+        route=route,
+        action=step,
+        proof_requirements=["Read the code, or run it, before you state a conclusion."],
+        non_claims=["This is a suggestion; it has not been run."],
+        switch_to_direct_proof=True if is_handoff else None,
     )

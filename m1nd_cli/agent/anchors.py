@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from m1nd_runtime.compose.overview import JsonAudit
+from m1nd_runtime.answers.audit import JsonAudit
 from m1nd_runtime.index.snapshot import SymbolSpan
 from m1nd_runtime.retrieval.activate import ActivateResult
 from m1nd_runtime.retrieval.files import GlobResult

@@ -8,11 +8,11 @@ from m1nd_cli.agent.envelope import CommandOutcome, ProofBoundary
 from m1nd_cli.agent.readiness import get_an_index
 from m1nd_cli.agent.routing import ECHO_CHARS
 from m1nd_cli.agent.session import AgentSession
-from m1nd_runtime.compose.trust import Trust
+from m1nd_runtime.diagnostics.trust import Trust
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.limits import CHARS_PER_TOKEN
-from m1nd_runtime.retrieval.breadth import asks_for_a_map
 from m1nd_runtime.retrieval.context import Ambiguous, SurgicalContextV2
+from m1nd_runtime.retrieval.overview_query import asks_for_a_map
 from m1nd_runtime.retrieval.seek import SeekResult
 from m1nd_runtime.tools import Reply
 from m1nd_runtime.wire import INLINE, KEEP_NULL, clip

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from m1nd_cli.agent.actions import ActionEnvelope
 from m1nd_cli.agent.session import AgentSession, CallRecord
-from m1nd_runtime.compose.trust import GraphState
+from m1nd_runtime.diagnostics.trust import GraphState
 from m1nd_runtime.wire import INLINE, KEEP_NULL
 from m1nd_runtime.workspace.binding import BindingKind, binding_kind
 
@@ -38,7 +38,7 @@ class CommandOutcome:
 
     def with_hints(self, query: str) -> "CommandOutcome":
         """The deeper tools that the query's words call for, if any."""
-        from m1nd_runtime.compose.capabilities import suggest_capabilities
+        from m1nd_runtime.answers.analysis_suggestions import suggest_capabilities
 
         return replace(self, action=replace(self.action, hints=suggest_capabilities(query)))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from m1nd_cli.agent.actions import DIRECT_PROOF, ActionRoute, Trigger, next_action
 from m1nd_cli.agent.envelope import CommandOutcome
 from m1nd_cli.agent.session import AgentSession
-from m1nd_runtime.compose.missions import latest_handoff
+from m1nd_runtime.missions.lifecycle import latest_handoff
 from m1nd_runtime.missions.packets import HandoffPacket
 from m1nd_runtime.wire import INLINE
 

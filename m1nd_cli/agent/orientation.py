@@ -10,10 +10,10 @@ from m1nd_cli.agent.envelope import CommandOutcome, ProofBoundary
 from m1nd_cli.agent.readiness import get_an_index
 from m1nd_cli.agent.routing import ECHO_CHARS
 from m1nd_cli.agent.session import AgentSession
-from m1nd_runtime.compose.overview import JsonAudit
-from m1nd_runtime.compose.trust import Trust
+from m1nd_runtime.answers.audit import JsonAudit
+from m1nd_runtime.diagnostics.trust import Trust
 from m1nd_runtime.limits import MAX_REPLY_CHARS
-from m1nd_runtime.memory.surfaced import SurfacedMemory
+from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.retrieval.seek import SeekResult
 from m1nd_runtime.retrieval.sufficiency import Sufficiency
 from m1nd_runtime.tools import Reply

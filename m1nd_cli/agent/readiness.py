@@ -10,7 +10,7 @@ from m1nd_cli.agent.envelope import WORKSPACE_VARIABLE, CommandOutcome
 from m1nd_cli.agent.session import AgentSession
 from m1nd_cli.shell import command_line
 from m1nd_runtime import __version__
-from m1nd_runtime.compose.trust import Trust
+from m1nd_runtime.diagnostics.trust import Trust
 from m1nd_runtime.wire import KEEP_NULL
 
 

@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 
 from m1nd_cli.agent.records import typed_reply
 from m1nd_cli.agent.session import AgentSession, CallRecord
-from m1nd_runtime.compose.ask import ActivateReply, SeekReply
-from m1nd_runtime.compose.overview import JsonAudit
-from m1nd_runtime.compose.trust import GraphState, Trust, TrustMode
+from m1nd_runtime.answers.audit import JsonAudit
+from m1nd_runtime.answers.seek import ActivateReply, SeekReply
+from m1nd_runtime.diagnostics.trust import GraphState, Trust, TrustMode
 from m1nd_runtime.errors import StateError
-from m1nd_runtime.memory.surfaced import SurfacedMemory
-from m1nd_runtime.retrieval.breadth import asks_for_a_map
+from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.retrieval.context import Ambiguous, SurgicalContextV2
 from m1nd_runtime.retrieval.files import GlobResult
+from m1nd_runtime.retrieval.overview_query import asks_for_a_map
 from m1nd_runtime.retrieval.search import SearchResult
 from m1nd_runtime.serve import client
-from m1nd_runtime.tools.calling import Contract, Reply
+from m1nd_runtime.tools.dispatch import Contract, Reply
 from m1nd_runtime.workspace.binding import Workspace
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from m1nd_cli.agent.choices import Mode, ToolChoice
 from m1nd_cli.agent.envelope import CommandOutcome
 from m1nd_cli.agent.readiness import get_an_index
 from m1nd_cli.agent.session import AgentSession
-from m1nd_runtime.retrieval.breadth import may_ask_for_a_map
+from m1nd_runtime.retrieval.overview_query import may_ask_for_a_map
 from m1nd_runtime.wire import clip
 
 ECHO_CHARS = 500

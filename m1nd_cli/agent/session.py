@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, TypeVar
 
 from m1nd_cli.shell import command_line
 from m1nd_runtime import __version__
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.compose.trust import Trust, with_trust
+from m1nd_runtime.diagnostics.trust import Trust, with_trust
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import Reply, call_tool, find_tool
 from m1nd_runtime.wire import to_json
 from m1nd_runtime.workspace.binding import real_path
 
 if TYPE_CHECKING:
-    from m1nd_runtime.memory.surfaced import SurfacedMemory
+    from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 
 T = TypeVar("T")
 
@@ -58,12 +58,12 @@ class AgentSession:
         return with_trust(self.runtime, run, may_build=may_build)
 
     def wants_a_map(self, query: str) -> bool:
-        from m1nd_runtime.compose.overview import wants_a_map
+        from m1nd_runtime.answers.audit import wants_a_map
 
         return self.runtime.read(lambda snapshot: wants_a_map(snapshot, query))
 
     def memories(self, task: str, paths: list[str]) -> list["SurfacedMemory"]:
-        from m1nd_runtime.compose.memories import memories_for
+        from m1nd_runtime.memory.search.surfacing import memories_for
 
         found = memories_for(self.runtime, task=task, paths=paths, limit=5, briefing=True)
         self.notices += self.runtime.take_notices()

@@ -16,7 +16,7 @@ from m1nd_cli.agent.orientation import OrientationAnswer
 from m1nd_cli.agent.readiness import ScopeAnswer
 from m1nd_cli.agent.recovery import RecoveryAnswer
 from m1nd_cli.output import console, harmless, styled
-from m1nd_runtime.compose.overview import JsonAudit
+from m1nd_runtime.answers.audit import JsonAudit
 from m1nd_runtime.missions.packets import HandoffPacket
 from m1nd_runtime.retrieval.context import Ambiguous, SurgicalContextV2
 from m1nd_runtime.survey.audit import AuditReport

@@ -10,7 +10,7 @@ from m1nd_cli.options import Json
 from m1nd_cli.output import print_json, say, say_next
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.stored_indexes import StoredIndex
+    from m1nd_runtime.diagnostics.stored_indexes import StoredIndex
 
 app = typer.Typer(
     help="""List the indexes on disk, and prune them. An index is rebuilt when needed; memory is kept.
@@ -28,7 +28,7 @@ _DAY_SECONDS = 86_400
 @app.command("list")
 def list_indexes(as_json: Json = False) -> None:
     """Show each index with its folder, size and age."""
-    from m1nd_runtime.compose.stored_indexes import stored_indexes
+    from m1nd_runtime.diagnostics.stored_indexes import stored_indexes
     from m1nd_runtime.workspace.state import StateFolders
 
     indexes, folder = stored_indexes(), StateFolders.for_user().cache
@@ -55,7 +55,7 @@ def prune(
 ) -> None:
     """Delete the indexes of folders that are gone. One that is in use is skipped, and then it exits 1."""
     from m1nd_cli.runtimes import absolute
-    from m1nd_runtime.compose.stored_indexes import delete_index, stored_indexes
+    from m1nd_runtime.diagnostics.stored_indexes import delete_index, stored_indexes
     from m1nd_runtime.serve.instances import live_instances
     from m1nd_runtime.workspace.binding import real_path
 

@@ -25,7 +25,7 @@ def export(
     runtime_dir: RuntimeDir = None,
 ) -> None:
     """Print every node and edge, sorted. The same files always give the same bytes."""
-    from m1nd_runtime.compose.export import export_all
+    from m1nd_runtime.documents.graph_export import export_all
 
     with bound_runtime(repo, runtime_dir) as runtime:
         lines = runtime.read(lambda snapshot: export_all(snapshot, form.value))

@@ -143,7 +143,15 @@ def apply(
     from m1nd_cli.runtimes import Runtimes
 
     machine, chosen = Machine.at(project), selection(names, host, "all")
-    request = HostsRequest(scope, pin, tier, not no_skills, not no_config, not no_hooks, prompt_hook)
+    request = HostsRequest(
+        scope=scope,
+        pin=pin,
+        tier=tier,
+        skills=not no_skills,
+        config=not no_config,
+        hooks=not no_hooks,
+        prompt_hook=prompt_hook,
+    )
     hosts = select_hosts(chosen, machine)
     report = changes.apply(
         machine, Runtimes.find(binary), request, hosts, chosen, write=yes, probe=not no_probe

@@ -11,9 +11,9 @@ from m1nd_cli.options import AgentId, Json, RuntimeDir, bound_runtime, exit_if_f
 from m1nd_cli.output import console, print_json, styled, wants_json
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.ingest import IngestResult
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.diagnostics.ingest import IngestResult
     from m1nd_runtime.index.snapshot import Snapshot
+    from m1nd_runtime.runtime.runtime import Runtime
     from m1nd_runtime.survey.audit import AuditReport
 
 
@@ -92,9 +92,9 @@ def _show(report: Kickstart) -> None:
 
 
 def _kickstart(runtime: "Runtime", audit_path: str, binary: str | None, runtime_dir: str | None) -> Kickstart:
-    from m1nd_runtime.compose.ingest import ingest
-    from m1nd_runtime.compose.trust import TrustMode
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.diagnostics.ingest import ingest
+    from m1nd_runtime.diagnostics.trust import TrustMode
+    from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.survey.audit import audit
 
     timing = dict.fromkeys(("trust", "ingest", "audit", "total"), 0)
@@ -110,16 +110,16 @@ def _kickstart(runtime: "Runtime", audit_path: str, binary: str | None, runtime_
     if refusal:
         nothing = Ingested(False, 0)
         return Kickstart(
-            _SCHEMA,
-            False,
-            refusal.trust_mode,
-            0,
-            0,
-            nothing,
-            "",
-            "recovery_required",
-            _NON_CLAIMS,
-            timing,
+            schema=_SCHEMA,
+            ok=False,
+            trust_verdict=refusal.trust_mode,
+            node_count=0,
+            edge_count=0,
+            ingest=nothing,
+            audit_summary="",
+            next_action="recovery_required",
+            non_claims=_NON_CLAIMS,
+            timing_ms=timing,
             error=str(refusal),
         )
 
@@ -154,7 +154,7 @@ def _examine_through(
     binary: str, runtime: "Runtime", runtime_dir: str | None, audit_path: str, on_indexed: Callable[[], None]
 ) -> tuple["IngestResult", "AuditReport"]:
     from m1nd_cli.agent.records import typed_reply
-    from m1nd_runtime.compose.ingest import IngestResult
+    from m1nd_runtime.diagnostics.ingest import IngestResult
     from m1nd_runtime.serve.client import executable_tools, find_executable
     from m1nd_runtime.survey.audit import AuditReport
 

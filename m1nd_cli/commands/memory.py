@@ -152,7 +152,7 @@ def list_memories(
     """
     from m1nd_runtime.memory import reading
     from m1nd_runtime.memory.record import kinds_from
-    from m1nd_runtime.memory.store import Filter
+    from m1nd_runtime.memory.storage.store import Filter
 
     if state not in ("active", "forgotten", "archived", "all"):
         raise InvalidInput(f"{state[:40]!r} is not a state.", "Give active, forgotten, archived or all.")

@@ -9,7 +9,7 @@ from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
 from m1nd_cli.output import console, print_error, print_json, styled, wants_json
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.runtime.runtime import Runtime
 
 app = typer.Typer(help="Which project a folder belongs to, and where its state is.")
 DEFAULT_SUBCOMMAND = "show"

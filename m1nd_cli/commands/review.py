@@ -37,8 +37,8 @@ def review(
       m1nd review --since origin/main --check
     """
     from m1nd_cli import review_view
-    from m1nd_runtime.compose.review import review_changes
-    from m1nd_runtime.impact.paging import Pages
+    from m1nd_runtime.answers.review import review_changes
+    from m1nd_runtime.reply.paging import Pages
 
     if markdown and as_json:
         raise InvalidInput("--markdown and --json were both given.", "Choose one.")

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from m1nd_cli.output import harmless
-from m1nd_runtime.compose.north import north
-from m1nd_runtime.compose.orient import FocusNode
-from m1nd_runtime.compose.prompts import north_if_about_code
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.memory.surfaced import SurfacedMemory
+from m1nd_runtime.answers.north import north
+from m1nd_runtime.answers.orient import FocusNode
+from m1nd_runtime.answers.prompts import north_if_about_code
+from m1nd_runtime.memory.search.surfaced import SurfacedMemory
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.wire import clip
 
 _BROAD_TASK = "understand this repo"

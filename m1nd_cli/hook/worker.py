@@ -32,7 +32,7 @@ def serve(request: HookRequest) -> None:
         or (request.if_wired and not _is_wired(request.host, folders))
     ):
         return
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.runtime.runtime import Runtime
 
     runtimes = [Runtime(each.root) for each in folders]
     runtime = next((each for each in runtimes if each.index.exists()), runtimes[0])

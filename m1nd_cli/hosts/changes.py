@@ -228,11 +228,28 @@ def _actions(job: HostsRun, outcomes: list[StepOutcome], *, removing: bool = Fal
             text = f"{step.what}: {', '.join(map(job.machine.show, places))}"
             file, installed = (None, None if removing else places) if is_pack else (places[0], None)
             found.planned_actions.append(
-                HostAction(name, step.kind, host, text, None, bool(each.changed), file)
+                HostAction(
+                    id=name,
+                    kind=step.kind,
+                    host=host,
+                    description=text,
+                    ok=None,
+                    changed=bool(each.changed),
+                    file=file,
+                )
             )
             if not job.disk.dry_run:
                 found.applied_actions.append(
-                    HostAction(name, step.kind, host, text, True, bool(each.changed), file, installed)
+                    HostAction(
+                        id=name,
+                        kind=step.kind,
+                        host=host,
+                        description=text,
+                        ok=True,
+                        changed=bool(each.changed),
+                        file=file,
+                        installed=installed,
+                    )
                 )
         if not job.disk.dry_run:
             found.changed_files.extend(file for file in each.changed if file not in found.changed_files)

@@ -106,7 +106,16 @@ def status(job: HostsRun, hosts: list[Host], selection: str, probes: Probes | No
         actions.append(hosts_command(job, "apply", "HOST"))
     actions += filter(None, [job.ledger.problem])
     top = heading("m1nd-host-readiness-v0", job, selection)
-    return StatusReport(top, ok, runtime, workspace, rows, summary, actions, NON_CLAIMS)
+    return StatusReport(
+        heading=top,
+        ok=ok,
+        runtime=runtime,
+        workspace=workspace,
+        hosts=rows,
+        summary=summary,
+        next_actions=actions,
+        non_claims=NON_CLAIMS,
+    )
 
 
 def _host_status(
@@ -169,14 +178,14 @@ def _runtime(job: HostsRun) -> HostRuntimeFacts:
     distrusted = job.machine.project if job.machine.has_project else None
     path_version = version if job.runtimes.is_on_path else version_of(on_path, distrust=distrusted)
     return HostRuntimeFacts(
-        __version__,
-        selected,
-        version,
-        is_current(version),
-        own_server(),
-        on_path,
-        path_version,
-        is_current(path_version),
+        package_version=__version__,
+        binary=selected,
+        version=version,
+        current=is_current(version),
+        default_install_path=own_server(),
+        path_binary=on_path,
+        path_version=path_version,
+        path_runtime_current=is_current(path_version),
     )
 
 
@@ -208,7 +217,15 @@ def _pack(job: HostsRun, host: Host) -> PackFacts:
     rule = skills.portable_rule(job, host, scope) or next(
         filter(None, (_rule_file(job, host, each) for each in ConfigScope)), None
     )
-    return PackFacts(kind, root, rule, list(files), missing, differing, not missing)
+    return PackFacts(
+        install_kind=kind,
+        target_root=root,
+        rule_file=rule,
+        required=list(files),
+        missing=missing,
+        differing=differing,
+        installed=not missing,
+    )
 
 
 def _has_skills(job: HostsRun, host: Host, scope: ConfigScope) -> bool:
@@ -282,7 +299,13 @@ def _candidate(job: HostsRun, host: Host, slot: Slot) -> ConfigCandidate:
     root = pinned_root(job, launch) if launch else None
     exists = os.path.lexists(slot.file)
     return ConfigCandidate(
-        slot.file, slot.row.reach, exists, is_there, root is not None, root == job.machine.project, bindings
+        file=slot.file,
+        scope=slot.row.reach,
+        exists=exists,
+        mentions_m1nd=is_there,
+        mentions_workspace_root=root is not None,
+        mentions_project_dir=root == job.machine.project,
+        runtime_bindings=bindings,
     )
 
 

@@ -14,8 +14,8 @@ from m1nd_cli.shared_flags import run_by
 from m1nd_runtime.wire import Verbatim, has_failed, to_wire
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.memory.bank import Bank
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or its start.")]
 Store = Annotated[
@@ -57,7 +57,7 @@ class MemorySession:
     def run(
         self, work: Callable[["Bank"], object], render: Render, *, embeddings: bool = False
     ) -> dict[str, Any]:
-        from m1nd_runtime.compose.banks import open_bank
+        from m1nd_runtime.memory.banks import open_bank
 
         with open_bank(self.runtime, embeddings=embeddings) as bank:
             result = work(bank)
@@ -77,7 +77,7 @@ def _run(
     *,
     work: Callable[[MemorySession], object],
 ) -> None:
-    from m1nd_runtime.compose.banks import Banks
+    from m1nd_runtime.memory.banks import Banks
 
     with bound_runtime(repo, runtime_dir) as runtime:
         runtime.keep(Banks).chosen = store

@@ -8,7 +8,7 @@ from m1nd_cli.memory import view
 from m1nd_cli.memory.session import MemorySession, on_the_project
 
 if TYPE_CHECKING:
-    from m1nd_runtime.memory.stores import Stores
+    from m1nd_runtime.memory.storage.named_stores import Stores
 
 app = typer.Typer(
     help="""Keep sets of memories apart within one project.
@@ -22,7 +22,7 @@ Name = Annotated[str, typer.Argument(help="The store's name.")]
 
 
 def _stores(memory: MemorySession, *, to_change: bool = True) -> "Stores":
-    from m1nd_runtime.memory.stores import Stores
+    from m1nd_runtime.memory.storage.named_stores import Stores
 
     if to_change:
         memory.runtime.check_writable("This command")

@@ -37,8 +37,8 @@ def export(
       m1nd memory export > memory.jsonl
       m1nd memory export notes/ --format light
     """
-    from m1nd_runtime.compose.banks import open_bank
-    from m1nd_runtime.memory import exporting
+    from m1nd_runtime.memory.banks import open_bank
+    from m1nd_runtime.memory.transfer import exporting
 
     target = path or output or "-"
     if form not in ("jsonl", "light"):
@@ -76,7 +76,7 @@ def import_memories(
       m1nd memory import memory.jsonl
       m1nd memory import ~/.mnemon --dry-run
     """
-    from m1nd_runtime.memory import importing
+    from m1nd_runtime.memory.transfer import importing
 
     def take_in(bank: "Bank") -> object:
         if path == "-":
@@ -111,7 +111,7 @@ def migrate(
       m1nd memory migrate --to postgres
       m1nd memory migrate --schema
     """
-    from m1nd_runtime.compose import teams
+    from m1nd_runtime.memory.storage import teams
 
     if (to or dry_run) if schema else to not in ("postgres", "postgresql", "sqlite"):
         raise InvalidInput(

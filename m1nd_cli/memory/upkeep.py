@@ -52,7 +52,7 @@ def restore(
     if memory_id is not None and not (upkeep or dry_run):
         memory.call("restore", view.written, id=memory_id, version=version, agent_id=author)
     elif upkeep and memory_id is None and version is None:
-        from m1nd_runtime.memory.unarchiving import undo_upkeep
+        from m1nd_runtime.memory.upkeep.unarchiving import undo_upkeep
 
         if not dry_run:
             memory.runtime.check_writable("Restoring")
@@ -80,7 +80,7 @@ def purge(
       m1nd memory purge m3f9c2
       m1nd memory purge m3f9c2 --yes
     """
-    from m1nd_runtime.compose.purge import purge as erase
+    from m1nd_runtime.purge import purge as erase
 
     result = erase(memory.runtime, ids, dry_run=not yes)
     memory.show(result, view.purged, memory.runtime.take_notices())
@@ -102,7 +102,7 @@ def verify(
     Examples:
       m1nd memory verify --check
     """
-    from m1nd_runtime.memory.verifying import check_evidence
+    from m1nd_runtime.memory.anchors.verifying import check_evidence
 
     result = memory.run(check_evidence, view.verified)
     if check and result["stale_evidence"]:
@@ -223,7 +223,7 @@ def embed(memory: MemorySession) -> None:
     Examples:
       M1ND_EMBED_MODEL=Xenova/all-MiniLM-L6-v2 m1nd memory embed
     """
-    from m1nd_runtime.memory.semantics import embed_all
+    from m1nd_runtime.memory.embeddings.semantics import embed_all
 
     memory.runtime.check_writable("Embedding")
     memory.run(lambda bank: embed_all(bank.semantics), view.fields, embeddings=True)

@@ -163,7 +163,13 @@ def rollback(seen: UpdateSurvey) -> UpdateReport:
     done = f"m1nd {restored.version} is back."
     report.applied_actions.append(
         UpdateAction(
-            "runtime-rollback", "rollback", done, True, own_server(), restored.backup, restored.version
+            id="runtime-rollback",
+            kind="rollback",
+            description=done,
+            ok=True,
+            target_binary=own_server(),
+            backup_binary=restored.backup,
+            restored_version=restored.version,
         )
     )
     _settle_in(report, skills=True, kill=False)
@@ -258,7 +264,16 @@ def _ask(origin: Origin, channel: Channel) -> tuple[Registry, Release | None]:
 
 
 def _registry(origin: Origin) -> Registry:
-    return Registry(False, PACKAGE, origin.kind, str(origin) or None, {}, None, None, None)
+    return Registry(
+        ok=False,
+        package=PACKAGE,
+        kind=origin.kind,
+        source=str(origin) or None,
+        dist_tags={},
+        version=None,
+        latest_version=None,
+        error=None,
+    )
 
 
 def _runtime_facts(installation: Installation, runtimes: Runtimes) -> InstallFacts:

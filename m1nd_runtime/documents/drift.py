@@ -7,12 +7,12 @@ from enum import StrEnum
 from functools import cache
 
 from m1nd_runtime.documents.binding import TO_FILES, Binder, BoundReference, Paths, last_name, places_of
-from m1nd_runtime.documents.changed import DefinitionChange, change_since
-from m1nd_runtime.documents.former import WORD, RemovedSymbol, WantedNames, gone_symbols
+from m1nd_runtime.documents.definition_changes import DefinitionChange, change_since
+from m1nd_runtime.documents.file_versions import FileVersion, FileVersions
 from m1nd_runtime.documents.library import Document
 from m1nd_runtime.documents.matching import match, spellings
 from m1nd_runtime.documents.outline import Reference, Way
-from m1nd_runtime.documents.past import FileVersion, FileVersions
+from m1nd_runtime.documents.removed_symbols import WORD, RemovedSymbol, WantedNames, gone_symbols
 from m1nd_runtime.index.conversion import CONVERTED
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.snapshot import Node, node_id_of
@@ -74,7 +74,15 @@ class Drift:
             for each in rows:
                 for kind, reason, target in self._judge(each, gone):
                     name, line = each.reference.name, each.reference.line
-                    finding = DriftFinding(kind, path, line, each.section.anchor, name, reason, target)
+                    finding = DriftFinding(
+                        kind=kind,
+                        file_path=path,
+                        line=line,
+                        section=each.section.anchor,
+                        reference=name,
+                        reason=reason,
+                        target=target,
+                    )
                     found.setdefault((path, each.section.anchor, kind, target or name), finding)
         order = list(DriftKind)
         return sorted(found.values(), key=lambda each: (order.index(each.kind), each.file_path, each.line))

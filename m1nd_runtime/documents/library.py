@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from m1nd_runtime.documents.described import read_described
 from m1nd_runtime.documents.examples import references_in
+from m1nd_runtime.documents.json_graph import read_described
 from m1nd_runtime.documents.markdown import read_converted, read_markdown, read_notebook
 from m1nd_runtime.documents.outline import Outline, Section, cut_sections
-from m1nd_runtime.documents.rest import read_rest
+from m1nd_runtime.documents.rst import read_rest
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Snapshot
 from m1nd_runtime.index.words import terms_of

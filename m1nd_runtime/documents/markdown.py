@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.documents.outline import DOTTED, NOT_CODE, Heading, Outline, Reference, Way, blank
-from m1nd_runtime.documents.rest import add_role, read_rest
+from m1nd_runtime.documents.rst import add_role, read_rest
 from m1nd_runtime.index.notebooks import read_cells
 
 if TYPE_CHECKING:

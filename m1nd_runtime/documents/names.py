@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from m1nd_runtime.index.inference.evaluator import Evaluator
+from m1nd_runtime.index.inference.values import Form, Value, Values
 from m1nd_runtime.index.lookups import Lookups
-from m1nd_runtime.index.meaning.evaluator import Evaluator
-from m1nd_runtime.index.meaning.values import Form, Value, Values
 from m1nd_runtime.index.modules import Modules
 from m1nd_runtime.index.passages import SymbolRow
 from m1nd_runtime.index.roles import Role

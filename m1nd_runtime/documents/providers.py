@@ -10,7 +10,7 @@ from m1nd_runtime.documents.summary import SkippedDocument
 from m1nd_runtime.errors import with_extra
 from m1nd_runtime.index.conversion import MAX_PAGES, is_figure
 from m1nd_runtime.limits import MAX_FILE_BYTES
-from m1nd_runtime.workspace.set_aside import Skip
+from m1nd_runtime.workspace.skip_rules import Skip
 
 _DISTRIBUTIONS = {"markdown": "markdown-it-py", "pdf": "pypdf", "docx": "python-docx"}
 _INSTALL = f"To read it, {with_extra('documents')}."

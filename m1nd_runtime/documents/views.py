@@ -52,7 +52,15 @@ def bindings_of(bound: Iterable[BoundReference]) -> list[BindingRow]:
             groups.setdefault(each.node.node_id, []).append(each)
     ordered = sorted(groups.items(), key=lambda pair: (weight(pair[1][0])[0], -len(pair[1])))
     return [
-        BindingRow(target, best.resolution, way, name, best.section.anchor, line, len(rest) + 1)
+        BindingRow(
+            target=target,
+            resolution=best.resolution,
+            way=way,
+            reference=name,
+            section=best.section.anchor,
+            line=line,
+            mentions=len(rest) + 1,
+        )
         for target, (best, *rest) in ordered
         for name, line, way, *_ in [best.reference]
     ]

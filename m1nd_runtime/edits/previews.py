@@ -15,11 +15,12 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from m1nd_runtime.edits.draft import Draft, current_bytes, digest, writable_path
+from m1nd_runtime.edits.draft import Draft
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.atomic import write_atomically
 from m1nd_runtime.workspace.binding import Workspace
+from m1nd_runtime.workspace.file_updates import current_bytes, digest, writable_path
 from m1nd_runtime.workspace.pinning import PROOF_GATE_VARIABLE
 from m1nd_runtime.workspace.state import ensure_folder, unusable_state
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from m1nd_runtime.federation.external_paths import ExternalPath
 from m1nd_runtime.federation.members import usable_name
-from m1nd_runtime.federation.outside import ExternalPath
 from m1nd_runtime.languages.packages import MANIFEST_NAMES, Package, read_package
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace.binding import Workspace, real_path

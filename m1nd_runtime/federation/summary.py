@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from m1nd_runtime.federation.crossing import CrossRepoEdge
+from m1nd_runtime.federation.cross_repo_edges import CrossRepoEdge
 from m1nd_runtime.federation.view import AbsentMember, FederatedView
-from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.languages.facts import Relation
+from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.wire import INLINE
 
 ALL = "all"

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from m1nd_runtime.errors import M1ndError, NotFound
-from m1nd_runtime.federation.crossing import CrossRepoEdge, CrossRepoResolver, aliases_in
+from m1nd_runtime.federation.cross_repo_edges import CrossRepoEdge, CrossRepoResolver, aliases_in
 from m1nd_runtime.graph.references import find_nodes
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import module_path

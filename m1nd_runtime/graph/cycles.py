@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from m1nd_runtime.graph.budget import Window, fit
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.languages.facts import Relation
+from m1nd_runtime.reply.budget import Window, fit
 
 _DESCRIBED = Window(5, max_chars=2_500)
 _STARTS_TRIED = 50

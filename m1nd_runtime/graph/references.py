@@ -7,12 +7,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from m1nd_runtime.errors import NotFound, close_names, did_you_mean
-from m1nd_runtime.graph.budget import Window, fit
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
 from m1nd_runtime.languages.catalog import module_path
 from m1nd_runtime.languages.conventions import is_constructor
 from m1nd_runtime.limits import REPLY_CHARS
+from m1nd_runtime.reply.budget import Window, fit
 from m1nd_runtime.wire import clip
 
 _NODE_ID = re.compile(r"file::(?P<path>.+)::[a-z]+::(?P<name>[^:#]+)(?:#\d+)?", re.DOTALL)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from m1nd_runtime.history.log import LogEntry
-from m1nd_runtime.index.database import is_damage
+from m1nd_runtime.index.storage.database import is_damage
 from m1nd_runtime.workspace.state import ensure_folder, unusable_state
 
 T = TypeVar("T")

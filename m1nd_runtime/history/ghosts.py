@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from m1nd_runtime.graph.budget import Cut, Window, page_of
 from m1nd_runtime.history.commits import History
 from m1nd_runtime.history.period import Period, day_of
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
 from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.reply.budget import Cut, Window, page_of
 from m1nd_runtime.wire import INLINE
 
 _LEAST_TOGETHER = 2

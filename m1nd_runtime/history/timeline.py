@@ -4,11 +4,11 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.history.commits import Commit, History
 from m1nd_runtime.history.log import CommitLog
 from m1nd_runtime.history.period import Period, day_of
 from m1nd_runtime.index.snapshot import Node, Snapshot, node_id_of
+from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.wire import INLINE
 from m1nd_runtime.workspace.git import GitFailed, blob_at
 from m1nd_runtime.workspace.text import decode_masked, split_lines

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from m1nd_runtime.languages.places import SyntaxContext, is_never_a_member, place_of
 from m1nd_runtime.languages.syntax import parse_tree
+from m1nd_runtime.languages.syntax_context import SyntaxContext, is_never_a_member, place_of
 
 Spot = tuple[int, int]
 """A line, and a column in characters."""

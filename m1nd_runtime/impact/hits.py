@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
-from m1nd_runtime.impact.leftovers import HitMeaning, UnresolvedHits
+from m1nd_runtime.impact.changes.overlay import Overlay
 from m1nd_runtime.impact.memo import TextMemo
 from m1nd_runtime.impact.sources import Sources
-from m1nd_runtime.impact.variant import Overlay
+from m1nd_runtime.impact.unresolved_hits import HitMeaning, UnresolvedHits
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import CATALOG, code_title, extension_of
 from m1nd_runtime.languages.facts import Relation, SymbolKind
-from m1nd_runtime.workspace.set_aside import SEARCHABLE, Skip
-from m1nd_runtime.workspace.sieve import TextPrefilter
+from m1nd_runtime.workspace.skip_rules import SEARCHABLE, Skip
+from m1nd_runtime.workspace.text_prefilter import TextPrefilter
 
 if TYPE_CHECKING:
     from m1nd_runtime.impact.excerpt import Reading, Spot
@@ -288,7 +288,7 @@ class _Accountant:
         readings: "dict[Spot, Reading]",
         claims: dict[int, list[HitMeaning]],
     ) -> Iterator[HitMeaning | MentionKind]:
-        from m1nd_runtime.languages.places import SyntaxContext
+        from m1nd_runtime.languages.syntax_context import SyntaxContext
 
         subject = self._subject
         leftovers = UnresolvedHits(

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from m1nd_runtime.errors import NotFound
-from m1nd_runtime.graph.budget import Cut
 from m1nd_runtime.graph.references import find_file, find_nodes
 from m1nd_runtime.graph.users import AMBIGUOUS, parts_of, spelling_of
 from m1nd_runtime.impact.caveats import problems_in
-from m1nd_runtime.impact.paging import Pages
 from m1nd_runtime.impact.reach import Reached, reach
 from m1nd_runtime.impact.report import DECAY
 from m1nd_runtime.impact.risk import risk_level, risk_of_spread
-from m1nd_runtime.impact.selection import likeliest_tests
 from m1nd_runtime.impact.sources import Sources
-from m1nd_runtime.impact.suite import SuggestedTest, Suite
+from m1nd_runtime.impact.test_selection.ranking import likeliest_tests
+from m1nd_runtime.impact.test_selection.suite import SuggestedTest, Suite
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot, node_id_of
 from m1nd_runtime.languages.facts import Relation
+from m1nd_runtime.reply.budget import Cut
+from m1nd_runtime.reply.paging import Pages
 from m1nd_runtime.wire import INLINE, clip
 
 CRITICAL, WARNING, INFO = _SEVERITIES = ("critical", "warning", "info")

@@ -7,7 +7,6 @@ from functools import lru_cache, partial
 from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
-from m1nd_runtime.graph.budget import Cut
 from m1nd_runtime.graph.references import members_of
 from m1nd_runtime.graph.users import constructed_by, constructs, family_of, owner_of, parts_of
 from m1nd_runtime.impact.caveats import broken_manifests, problems_in
@@ -22,15 +21,16 @@ from m1nd_runtime.impact.hits import (
     one_per_file_first,
     without_prose,
 )
-from m1nd_runtime.impact.paging import Pages
 from m1nd_runtime.impact.reach import Reached, Traversal
-from m1nd_runtime.impact.selection import suggest_tests
 from m1nd_runtime.impact.sources import Sources
-from m1nd_runtime.impact.suite import SuggestedTest
+from m1nd_runtime.impact.test_selection.ranking import suggest_tests
+from m1nd_runtime.impact.test_selection.suite import SuggestedTest
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages, module_path
 from m1nd_runtime.languages.conventions import is_called_implicitly
 from m1nd_runtime.languages.facts import Relation, SymbolKind
+from m1nd_runtime.reply.budget import Cut
+from m1nd_runtime.reply.paging import Pages
 from m1nd_runtime.wire import INLINE
 
 DECAY = 0.55

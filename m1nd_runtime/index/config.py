@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from m1nd_runtime.index.database import read_meta, write_meta
+from m1nd_runtime.index.storage.database import read_meta, write_meta
 from m1nd_runtime.languages.catalog import CONFIG_FILE
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace.listing import Listing

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.languages.catalog import extension_of
 from m1nd_runtime.limits import MAX_FILE_BYTES, MAX_READ_BYTES
-from m1nd_runtime.workspace.set_aside import Skip
+from m1nd_runtime.workspace.skip_rules import Skip
 
 if TYPE_CHECKING:
     from docx.text.paragraph import Paragraph

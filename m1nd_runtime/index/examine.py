@@ -4,13 +4,13 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
-from m1nd_runtime.index.cache import ExtractionCache
 from m1nd_runtime.index.conversion import Unconvertible, convert, converted_format, is_figure
 from m1nd_runtime.index.extraction import Extraction, extract
 from m1nd_runtime.index.notebooks import NOTEBOOK, sources_only
+from m1nd_runtime.index.storage.extraction_cache import ExtractionCache
 from m1nd_runtime.languages.catalog import extension_of, language_of
 from m1nd_runtime.limits import MAX_FILE_BYTES
-from m1nd_runtime.workspace.set_aside import Skip, skip_for_content
+from m1nd_runtime.workspace.skip_rules import Skip, skip_for_content
 from m1nd_runtime.workspace.text import FileTooLarge, decode, mask_credentials, read_bytes
 
 
@@ -72,7 +72,14 @@ def examine(root: Path, cache: ExtractionCache, request: ExamineRequest) -> Exam
     except Exception:
         return Examined(path, digest, Skip.PARSER_FAILED)
     return Examined(
-        path, digest, None, language, text.guessed_encoding, extraction, cached is not None, is_masked
+        path=path,
+        digest=digest,
+        skipped=None,
+        language=language,
+        guessed_encoding=text.guessed_encoding,
+        extraction=extraction,
+        was_cached=cached is not None,
+        is_masked=is_masked,
     )
 
 
@@ -82,7 +89,15 @@ def _document(cache: ExtractionCache, path: str, digest: str, form: str, data: b
         extraction = cached or extract(convert(form, data), form)
     except Unconvertible as error:
         return Examined(path, digest, error.skip)
-    return Examined(path, digest, None, form, None, extraction, cached is not None)
+    return Examined(
+        path=path,
+        digest=digest,
+        skipped=None,
+        language=form,
+        guessed_encoding=None,
+        extraction=extraction,
+        was_cached=cached is not None,
+    )
 
 
 def parser_crashed(root: Path, request: ExamineRequest) -> Examined:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from m1nd_runtime.index.conversion import CONVERTED
 from m1nd_runtime.index.declarations import published
 from m1nd_runtime.index.notebooks import NOTEBOOK
-from m1nd_runtime.index.packing import pack, pack_bindings, pack_uses
 from m1nd_runtime.index.passages import cut_passages, is_field, merge_definitions
-from m1nd_runtime.index.postings import content_tokens
+from m1nd_runtime.index.storage.packing import pack, pack_bindings, pack_uses
+from m1nd_runtime.index.storage.postings import content_tokens
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import CATALOG, CONFIG, languages, manifests
 from m1nd_runtime.languages.facts import MANIFEST_TEXT, Binding, BindingForm, Facts

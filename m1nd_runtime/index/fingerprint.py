@@ -9,7 +9,7 @@ from pathlib import Path
 MASKING_MARK = "m"
 """Begins the version of every index that masks credentials. It sorts after the hexadecimal ones before it."""
 
-_OWN_CODE = ("index", "languages", "redaction", "workspace/text.py", "workspace/set_aside.py", "limits.py")
+_OWN_CODE = ("index", "languages", "redaction", "workspace/text.py", "workspace/skip_rules.py", "limits.py")
 _LIBRARIES = (
     ("tree_sitter_language_pack", "tree_sitter_language_pack"),
     ("Stemmer", "[Pp]y[Ss]temmer"),

@@ -13,21 +13,28 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from m1nd_runtime import limits
 from m1nd_runtime.errors import Busy, StateError
-from m1nd_runtime.index.database import IndexFile, check_integrity, create_schema, is_damage, read_meta, renew
 from m1nd_runtime.index.files import FileTable
 from m1nd_runtime.index.fingerprint import code_fingerprint
-from m1nd_runtime.index.packing import DamagedBlob
 from m1nd_runtime.index.report import IndexChanges, OnProgress, Progress
-from m1nd_runtime.index.siblings import EXTRACTIONS, ROOT_NOTE, copy_nearest, prune_deleted
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.index.staleness import suspects_in
+from m1nd_runtime.index.storage.database import (
+    IndexFile,
+    check_integrity,
+    create_schema,
+    is_damage,
+    read_meta,
+    renew,
+)
+from m1nd_runtime.index.storage.packing import DamagedBlob
+from m1nd_runtime.index.storage.siblings import EXTRACTIONS, ROOT_NOTE, copy_nearest, prune_deleted
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import Listing, list_workspace
 from m1nd_runtime.workspace.mounts import journal_mode_in
 from m1nd_runtime.workspace.state import StateFolders, ensure_folder, path_key, unusable_state
 
 if TYPE_CHECKING:
-    from m1nd_runtime.index.warm import SnapshotCache
+    from m1nd_runtime.index.snapshot_cache import SnapshotCache
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_PRUNINGS = 10.0
@@ -194,7 +201,7 @@ class Index:
     def _update(
         self, db: sqlite3.Connection, swept: "_Swept | None", *, may_copy: bool
     ) -> tuple[Listing, IndexChanges]:
-        from m1nd_runtime.index.cache import ExtractionCache
+        from m1nd_runtime.index.storage.extraction_cache import ExtractionCache
         from m1nd_runtime.index.update import Update
 
         meta = read_meta(db)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from m1nd_runtime.index.declarations import DeclarationIndex
 from m1nd_runtime.index.layout import Layout
 from m1nd_runtime.index.lookups import Key, Lookups, key_token
-from m1nd_runtime.index.packing import unpack, unpack_bindings
 from m1nd_runtime.index.resolver import Link, Resolver
+from m1nd_runtime.index.storage.packing import unpack, unpack_bindings
 
 _BYTES_PER_RESOLVER = 5_000_000
 """What a resolver remembers takes about thirty times the packed uses that it has seen. Files come in the

@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from m1nd_runtime.index.inference.evaluator import Evaluator
+from m1nd_runtime.index.inference.shared_evaluator import SharedEvaluator
+from m1nd_runtime.index.inference.structural import satisfied
+from m1nd_runtime.index.inference.values import Form, Value, Values
 from m1nd_runtime.index.lookups import Key, Lookups
-from m1nd_runtime.index.meaning.commons import SharedEvaluator
-from m1nd_runtime.index.meaning.evaluator import Evaluator
-from m1nd_runtime.index.meaning.structural import satisfied
-from m1nd_runtime.index.meaning.values import Form, Value, Values
 from m1nd_runtime.index.modules import Modules
 from m1nd_runtime.languages.facts import (
     EXTENSION,

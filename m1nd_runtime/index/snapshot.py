@@ -10,22 +10,22 @@ from typing import Any, NamedTuple, TypeVar
 
 from m1nd_runtime.index.config import indexed_endings
 from m1nd_runtime.index.conversion import converted_format
-from m1nd_runtime.index.database import SOURCE_LINKS, read_blob, read_meta, write_meta
 from m1nd_runtime.index.declarations import StoredDeclarations
 from m1nd_runtime.index.files import File as File
 from m1nd_runtime.index.files import FileTable
 from m1nd_runtime.index.layout import StoredLayout
 from m1nd_runtime.index.lookups import Key, Lookups
 from m1nd_runtime.index.notebooks import NOTEBOOK, unescaped
-from m1nd_runtime.index.packing import unpack, unpack_bindings, unpack_uses
 from m1nd_runtime.index.passages import Passage
-from m1nd_runtime.index.postings import Postings, read_postings
 from m1nd_runtime.index.report import IndexChanges
+from m1nd_runtime.index.storage.database import SOURCE_LINKS, read_blob, read_meta, write_meta
+from m1nd_runtime.index.storage.packing import unpack, unpack_bindings, unpack_uses
+from m1nd_runtime.index.storage.postings import Postings, read_postings
 from m1nd_runtime.languages.facts import MANIFEST_TEXT, Bindings, SymbolKind, Use
 from m1nd_runtime.limits import MAX_READ_BYTES
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import Listing
-from m1nd_runtime.workspace.set_aside import SEARCHABLE, Skip
+from m1nd_runtime.workspace.skip_rules import SEARCHABLE, Skip
 from m1nd_runtime.workspace.text import decode_masked, read_bytes
 
 T = TypeVar("T")
@@ -247,7 +247,7 @@ class Snapshot:
 
     def files_that_asked(self, keys: Iterable[Key]) -> set[int]:
         """Those that may resolve differently if the answers to these lookups change."""
-        from m1nd_runtime.index.writer import Writer
+        from m1nd_runtime.index.storage.writer import Writer
 
         return Writer(self._db).files_that_asked(keys)
 

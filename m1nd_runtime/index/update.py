@@ -9,21 +9,21 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from m1nd_runtime.index.cache import ExtractionCache
 from m1nd_runtime.index.config import current_endings, indexed_endings, record_endings
-from m1nd_runtime.index.database import create_readers_indexes, read_meta, renew, write_meta
 from m1nd_runtime.index.declarations import ListedDeclarations, StoredDeclarations
 from m1nd_runtime.index.examine import Examined, ExamineRequest, examine, parser_crashed
-from m1nd_runtime.index.fallout import Invalidation
+from m1nd_runtime.index.invalidation import Invalidation
 from m1nd_runtime.index.layout import ListedLayout, StoredLayout
 from m1nd_runtime.index.linking import LinkJob
-from m1nd_runtime.index.packing import unpack_bindings
 from m1nd_runtime.index.pool import Pool
 from m1nd_runtime.index.report import IndexChanges, OnProgress, Progress
 from m1nd_runtime.index.roles import Roles
 from m1nd_runtime.index.staleness import StoredFile, stored_files
-from m1nd_runtime.index.unmasked import erase_unmasked
-from m1nd_runtime.index.writer import Writer
+from m1nd_runtime.index.storage.database import create_readers_indexes, read_meta, renew, write_meta
+from m1nd_runtime.index.storage.extraction_cache import ExtractionCache
+from m1nd_runtime.index.storage.packing import unpack_bindings
+from m1nd_runtime.index.storage.unmasked import erase_unmasked
+from m1nd_runtime.index.storage.writer import Writer
 from m1nd_runtime.languages.catalog import languages, mapped_language, package_files
 from m1nd_runtime.workspace.listing import Listing
 

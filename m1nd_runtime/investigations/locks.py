@@ -1,112 +1,126 @@
-"""Locks: a baseline of a region, and what has changed in it since. A lock holds nobody back."""
+"""The life of a lock."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.graph.references import find_nodes
-from m1nd_runtime.index.snapshot import Node
-from m1nd_runtime.investigations.marks import (
-    CHANGED,
-    MISSING,
-    MOVED,
-    UNCHANGED,
-    NodeTracker,
-    Sighting,
-    id_now,
-    sighting,
-)
-from m1nd_runtime.investigations.records import Lock, LockedNode
-from m1nd_runtime.investigations.regions import edges_of, own_digests, region_of
-from m1nd_runtime.investigations.store import now_ms
-from m1nd_runtime.wire import clip
+from m1nd_runtime.investigations import lock_diff
+from m1nd_runtime.investigations.lock_diff import EdgeChange
+from m1nd_runtime.investigations.marks import Sighting
+from m1nd_runtime.investigations.records import Lock
+from m1nd_runtime.investigations.store import InvestigationStore, new_id
+from m1nd_runtime.investigations.symbol_tracker import SymbolTracker, store_of, tracked
+from m1nd_runtime.limits import REPLY_CHARS
+from m1nd_runtime.reply.budget import Window, fit
+from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.wire import wire_size
+from m1nd_runtime.workspace.worktrees import worktree_key
 
-MOST_NODES = 1_000
-ADDED, REMOVED = "added", "removed"
-_QUERY_HITS = 10
+_SHOWN_ROOTS = 20
 
 
 @dataclass(frozen=True)
-class EdgeChange:
-    status: str
-    source: str
-    relation: str
-    target: str
+class Locked:
+    lock_id: str
+    scope: str
+    root_nodes: list[str]
+    baseline_nodes: int
+    baseline_edges: int
+    baseline_at_ms: int
+    strategy: str
 
 
 @dataclass(frozen=True)
-class RegionChanges:
+class LockDiff:
+    lock_id: str
+    no_changes: bool
+    counts: dict[str, int]
     nodes: list[Sighting]
     edges: list[EdgeChange]
+    truncated: bool
+    baseline_at_ms: int
 
 
-def roots_for(tracker: NodeTracker, lock: Lock, references: Sequence[str]) -> list[Node]:
-    roots = []
-    for reference in references:
-        nodes = find_nodes(tracker.snapshot, reference)
-        if len(nodes) > 1:
+@dataclass(frozen=True)
+class Released:
+    lock_id: str
+    released: bool = True
+
+
+def create(
+    runtime: Runtime,
+    agent: str,
+    scope: str,
+    roots: Sequence[str],
+    radius: int | None,
+    query: str | None,
+    path: Sequence[str],
+) -> Locked:
+    for name, value, home in (("query", query, "query_neighborhood"), ("path_nodes", path, "path")):
+        if bool(value) != (scope == home):
             raise InvalidInput(
-                f"{clip(reference, 100)} can mean {len(nodes)} things.",
-                f"Name one, such as {', '.join(each.node_id for each in nodes[:3])}.",
+                f"lock_create: `{name}` and the scope {home} go together.", "Give both or neither."
             )
-        roots += nodes
-    if lock.query:
-        hits = list(tracker.relevance(lock.query))[:_QUERY_HITS]
-        if not hits:
-            raise InvalidInput("The query finds nothing to lock.", "Try other words, or the scope `node`.")
-        roots += hits
-    return roots
+    if scope == "node" and radius:
+        raise InvalidInput("lock_create: the scope node has no radius.", "Use the scope subgraph.")
+    reach = int(scope == "subgraph") if radius is None else radius
 
-
-def with_baseline(tracker: NodeTracker, lock: Lock, roots: Sequence[Node]) -> Lock:
-    nodes = region_of(tracker.snapshot, roots, lock.radius, MOST_NODES)
-    if len(nodes) > MOST_NODES:
-        raise InvalidInput(
-            f"This region has over {MOST_NODES} nodes, which is the most that a lock holds.",
-            "Use a smaller radius or fewer roots, or several locks.",
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> Lock:
+        lock = Lock(new_id(Lock), agent, worktree_key(runtime.workspace), scope, reach, query)
+        return store.put(
+            lock_diff.with_baseline(tracker, lock, lock_diff.roots_for(tracker, lock, [*roots, *path]))
         )
-    marks = tracker.mark(node.node_id for node in nodes)
-    digest = own_digests(tracker.snapshot, nodes)
-    return replace(
-        lock,
-        nodes=tuple(LockedNode(marks[node.node_id], digest(node), node in roots) for node in nodes),
-        edges=tuple(sorted(edges_of(tracker.snapshot, nodes))),
-        baseline_at_ms=now_ms(),
+
+    return _described(tracked(runtime, work))
+
+
+def diff(runtime: Runtime, lock_id: str, chars: int | None) -> LockDiff:
+    lock = store_of(runtime).get(Lock, lock_id)
+    found = tracked(runtime, lambda _, tracker: lock_diff.changes_in(tracker, lock))
+    room = chars or REPLY_CHARS
+    for_nodes = max(1, room - min(wire_size(found.edges), room // 3))
+    nodes, cut = fit(found.nodes, len(found.nodes), Window(len(found.nodes), max_chars=for_nodes))
+    for_edges = max(1, room - wire_size(nodes))
+    edges, edge_cut = fit(found.edges, len(found.edges), Window(len(found.edges), max_chars=for_edges))
+    counts = Counter([f"nodes_{each.status}" for each in found.nodes])
+    counts.update(f"edges_{each.status}" for each in found.edges)
+    was_cut = cut.truncated or edge_cut.truncated
+    return LockDiff(
+        lock_id=lock.id,
+        no_changes=not counts,
+        counts=dict(counts),
+        nodes=nodes,
+        edges=edges,
+        truncated=was_cut,
+        baseline_at_ms=lock.baseline_at_ms,
     )
 
 
-def surviving_roots(tracker: NodeTracker, lock: Lock) -> list[Node]:
-    places = tracker.locate(held.mark for held in lock.nodes if held.is_root)
-    return [place.node for place in places.values() if place.node]
+def rebase(runtime: Runtime, lock_id: str) -> Locked:
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> Lock:
+        def renewed(lock: Lock) -> Lock:
+            roots = lock_diff.surviving_roots(tracker, lock)
+            if not roots:
+                raise InvalidInput(f"All the roots of {lock.id} are gone.", "Release it, and make another.")
+            if lost := sum(held.is_root for held in lock.nodes) - len(roots):
+                runtime.notify(f"Roots that are gone, and are no longer part of the lock: {lost}.")
+            return lock_diff.with_baseline(tracker, lock, roots)
+
+        return store.change(Lock, lock_id, renewed)
+
+    return _described(tracked(runtime, work))
 
 
-def changes_in(tracker: NodeTracker, lock: Lock) -> RegionChanges:
-    snapshot = tracker.snapshot
-    places = tracker.locate(held.mark for held in lock.nodes)
-    kept = [place.node for place in places.values() if place.node]
-    roots = [node for held in lock.nodes if held.is_root and (node := places[held.mark].node)]
-    # A new neighbour shows as an edge. Only what is new inside the roots is a new node.
-    added = sorted(set(region_of(snapshot, roots, 0, MOST_NODES)) - set(kept), key=lambda node: node.node_id)
-    digest = own_digests(snapshot, kept + added)
-    nodes = []
-    for held in lock.nodes:
-        place = places[held.mark]
-        if (
-            place.status == CHANGED
-            and place.node
-            and held.own_digest
-            and digest(place.node) == held.own_digest
-        ):
-            has_moved = place.node.node_id != held.mark.node_id
-            place = replace(place, status=MOVED if has_moved else UNCHANGED, reason=None, diff=None)
-        if place.status != UNCHANGED:
-            nodes.append(sighting(held.mark, place))
-    nodes += [Sighting(node.node_id, ADDED, node.line_start) for node in added]
-    order = [MISSING, CHANGED, ADDED, MOVED]
-    nodes.sort(key=lambda each: order.index(each.status) if each.status in order else len(order))
+def set_strategy(runtime: Runtime, lock_id: str, strategy: str) -> Locked:
+    return _described(store_of(runtime).change(Lock, lock_id, lambda lock: replace(lock, strategy=strategy)))
 
-    renamed = {mark.node_id: id_now(mark, place) for mark, place in places.items()}
-    then = {tuple(renamed.get(part, part) for part in edge) for edge in lock.edges}
-    now = edges_of(snapshot, kept + added)
-    edges = [EdgeChange(REMOVED, *edge) for edge in sorted(then - now)]
-    return RegionChanges(nodes, edges + [EdgeChange(ADDED, *edge) for edge in sorted(now - then)])
+
+def release(runtime: Runtime, lock_id: str) -> Released:
+    return Released(store_of(runtime).remove(Lock, lock_id).id)
+
+
+def _described(lock: Lock) -> Locked:
+    roots = [held.mark.node_id for held in lock.nodes if held.is_root][:_SHOWN_ROOTS]
+    sizes = len(lock.nodes), len(lock.edges)
+    return Locked(lock.id, lock.scope, roots, *sizes, lock.baseline_at_ms, lock.strategy)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from m1nd_runtime.investigations.marks import Mark, id_now
 from m1nd_runtime.investigations.records import ConflictSide, Trail, TrailClaim, TrailConflict, Visit
 from m1nd_runtime.investigations.store import new_id, now_ms
-from m1nd_runtime.investigations.trails import Places
+from m1nd_runtime.investigations.trail_status import Places
 from m1nd_runtime.wire import clip
 
 T = TypeVar("T")
@@ -34,18 +34,18 @@ def merged(
         notes = _union(*(each.annotation.split(" | ") for each in (first, visit) if each.annotation))
         visits[key] = Visit(mark, " | ".join(notes) or None, max(first.relevance, visit.relevance))
     return Trail(
-        new_id(Trail),
-        agent,
-        label or clip(" + ".join(_union(trail.label for trail in trails)), 200),
-        now_ms(),
-        clip(" ".join(_union(trail.summary for trail in trails if trail.summary)), 4_000) or None,
-        _joined(_union(*(trail.hypotheses for trail in trails)), disputed),
-        _joined(_union(*(trail.conclusions for trail in trails)), disputed),
-        _union(*(trail.open_questions for trail in trails)),
-        _union(*(trail.tags for trail in trails)),
-        tuple(visits.values()),
-        found,
-        tuple(trail.id for trail in trails),
+        id=new_id(Trail),
+        agent_id=agent,
+        label=label or clip(" + ".join(_union(trail.label for trail in trails)), 200),
+        saved_at_ms=now_ms(),
+        summary=clip(" ".join(_union(trail.summary for trail in trails if trail.summary)), 4_000) or None,
+        hypotheses=_joined(_union(*(trail.hypotheses for trail in trails)), disputed),
+        conclusions=_joined(_union(*(trail.conclusions for trail in trails)), disputed),
+        open_questions=_union(*(trail.open_questions for trail in trails)),
+        tags=_union(*(trail.tags for trail in trails)),
+        visits=tuple(visits.values()),
+        conflicts=found,
+        merged_from=tuple(trail.id for trail in trails),
     )
 
 

@@ -5,8 +5,8 @@ from functools import cache
 
 from m1nd_runtime.graph.users import parts_of, usages_of
 from m1nd_runtime.index.snapshot import Node, Snapshot
+from m1nd_runtime.investigations.route_details import lines_of
 from m1nd_runtime.investigations.routes import digest_of
-from m1nd_runtime.investigations.targets import lines_of
 from m1nd_runtime.languages.facts import Relation
 
 

@@ -88,16 +88,16 @@ def steps_from(
     return [
         RouteStep(
             Route(
-                number,
-                f"route_{digest_of(origin, node.node_id)[:6]}",
-                node.node_id,
-                node.line_start,
-                way.relation,
-                way.direction,
-                score(way),
-                way.resolution,
-                way.at,
-                node.node_id in visited or None,
+                route_index=number,
+                route_id=f"route_{digest_of(origin, node.node_id)[:6]}",
+                node_id=node.node_id,
+                line=node.line_start,
+                relation=way.relation,
+                direction=way.direction,
+                score=score(way),
+                resolution=way.resolution,
+                at=way.at,
+                visited=node.node_id in visited or None,
             ),
             node,
         )

@@ -1,183 +1,180 @@
-"""Trails: what an investigation had found, and how much of that still stands."""
+"""Trails, with memory's anchors, its masking of secrets, and its eye for statements that disagree."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.graph.budget import Window, fit
-from m1nd_runtime.investigations.marks import MISSING, Mark, Sighting, Whereabouts, id_now, sighting
-from m1nd_runtime.investigations.records import Trail, TrailClaim, TrailConflict
-from m1nd_runtime.investigations.store import InvestigationStore
-from m1nd_runtime.wire import INLINE, clip, wire_size
+from m1nd_runtime.investigations import merging
+from m1nd_runtime.investigations import trail_status as trails
+from m1nd_runtime.investigations.marks import UNCHECKED, Sighting, sighting
+from m1nd_runtime.investigations.records import Perspective, Trail, TrailClaim, Visit
+from m1nd_runtime.investigations.store import InvestigationStore, new_id, now_ms
+from m1nd_runtime.investigations.symbol_tracker import SymbolTracker, tracked
+from m1nd_runtime.investigations.trail_status import ResumedTrail, TrailHeader
+from m1nd_runtime.limits import REPLY_CHARS
+from m1nd_runtime.memory.record import Memory
+from m1nd_runtime.memory.similarity import Alike, disagreement
+from m1nd_runtime.reply.budget import Cut, Window, fit
+from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.wire import INLINE, clip
 
-T = TypeVar("T")
-Places = Mapping[Mark, Whereabouts]
-SAVED, ACTIVE, ARCHIVED, MERGED, STALE = "saved", "active", "archived", "merged", "stale"
+Given = Mapping[str, Any]
+_SIDES = ("supporting_nodes", "contradicting_nodes")
+_MOST_UNRESOLVED = 20
 
 
 @dataclass(frozen=True)
-class TrailHeader:
-    trail_id: str
+class TrailDraft:
     label: str
-    agent_id: str
-    status: str
-    saved_at_ms: int
     summary: str | None
-    tags: tuple[str, ...] | None
-    merged_from: tuple[str, ...] | None
-    totals: dict[str, int]
-    node_status: dict[str, int]
+    hypotheses: Sequence[Given]
+    conclusions: Sequence[Given]
+    open_questions: Sequence[str]
+    tags: Sequence[str]
+    visited: Sequence[Given]
+    boosts: Mapping[str, object]
 
 
 @dataclass(frozen=True)
-class ClaimStatus:
-    statement: str
-    confidence: float
-    agent_id: str
-    needs_recheck: bool | None
-    """Code that it cites has changed or gone. None if it cites nothing that can be checked."""
-    stale_nodes: list[str] | None
-    supporting_nodes: list[str] | None
-    contradicting_nodes: list[str] | None
-    from_hypotheses: tuple[str, ...] | None
-
-
-@dataclass(frozen=True)
-class NodeStatus:
-    sighting: Sighting = field(metadata=INLINE)
-    annotation: str | None
-
-
-@dataclass(frozen=True)
-class ResumedTrail:
+class SavedTrail:
     heading: TrailHeader = field(metadata=INLINE)
-    conflicts: list[TrailConflict]
-    conclusions: list[ClaimStatus]
-    hypotheses: list[ClaimStatus]
-    open_questions: list[str]
-    nodes: list[NodeStatus]
-    next_focus_node_id: str | None
-    truncated: bool
-    next_step_hint: str | None
+    unresolved: list[Sighting] | None
+    """Kept as text, but never checked."""
+    archived: list[str] | None
 
 
-def save(store: InvestigationStore, trail: Trail) -> list[str]:
-    """Returns the ids of the agent's earlier trails of this label, which it archives."""
-    with store.writing():
-        earlier = [
-            each
-            for each in store.all(Trail)
-            if (each.agent_id, each.label) == (trail.agent_id, trail.label) and each.state in (SAVED, ACTIVE)
+@dataclass(frozen=True)
+class TrailList:
+    trails: list[TrailHeader]
+    total: int
+    cut: Cut = field(metadata=INLINE)
+
+
+def save(runtime: Runtime, agent: str, draft: TrailDraft) -> SavedTrail:
+    boosts = {name: _weight(name, weight) for name, weight in draft.boosts.items() if name.strip()}
+
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> SavedTrail:
+        claims = (*draft.hypotheses, *draft.conclusions)
+        cited = [name for each in claims for side in _SIDES for name in each.get(side, ())]
+        marks = tracker.mark([*(each["node_external_id"] for each in draft.visited), *boosts, *cited])
+
+        def claim(given: Given) -> TrailClaim:
+            sides = (tuple(marks[name] for name in given.get(side, ()) if name in marks) for side in _SIDES)
+            supporting, contradicting = sides
+            sources = tuple(given.get("from_hypotheses", ()))
+            return TrailClaim(
+                given["statement"],
+                given.get("confidence", 0.5),
+                agent,
+                supporting,
+                contradicting,
+                sources,
+            )
+
+        seen = [
+            Visit(
+                marks[each["node_external_id"]],
+                each.get("annotation") or None,
+                each.get("relevance", 0.5),
+            )
+            for each in draft.visited
+        ] or [
+            Visit(mark)
+            for walk in store.all(Perspective)[::-1]
+            if walk.agent_id == agent
+            for mark in walk.visited
         ]
-        for each in earlier:
-            store.put(replace(each, state=ARCHIVED))
-        store.put(trail)
-    return [each.id for each in earlier]
-
-
-def heading(trail: Trail, places: Places) -> TrailHeader:
-    statuses = Counter(places[mark].status for mark in _one_for_each_node(trail, places))
-    is_lost = 2 * statuses[MISSING] > statuses.total()
-    totals = {
-        "conflicts": len(trail.conflicts),
-        "conclusions": len(trail.conclusions),
-        "hypotheses": len(trail.hypotheses),
-        "open_questions": len(trail.open_questions),
-        "nodes": statuses.total(),
-    }
-    return TrailHeader(
-        trail.id,
-        trail.label,
-        trail.agent_id,
-        STALE if is_lost and trail.state in (SAVED, ACTIVE) else trail.state,
-        trail.saved_at_ms,
-        trail.summary,
-        trail.tags or None,
-        trail.merged_from or None,
-        totals,
-        dict(statuses),
-    )
-
-
-def refuse_if_lost(trail: Trail, places: Places) -> None:
-    counts = heading(trail, places).node_status
-    if 2 * counts.get(MISSING, 0) > sum(counts.values()):
-        raise InvalidInput(
-            f"{counts[MISSING]} of the {sum(counts.values())} nodes of {trail.id}"
-            f" ({clip(trail.label, 60)}) are gone, so it may be about other code.",
-            "Check the branch, or pass force:true to read it all the same.",
+        visits = {visit.mark.node_id: visit for visit in seen}
+        for name, weight in boosts.items():
+            mark = marks[name]
+            visits[mark.node_id] = replace(visits.get(mark.node_id, Visit(mark)), relevance=weight)
+        trail = Trail(
+            id=new_id(Trail),
+            agent_id=agent,
+            label=draft.label.strip(),
+            saved_at_ms=now_ms(),
+            summary=draft.summary or None,
+            hypotheses=tuple(map(claim, draft.hypotheses)),
+            conclusions=tuple(map(claim, draft.conclusions)),
+            open_questions=tuple(draft.open_questions),
+            tags=tuple(draft.tags),
+            visits=tuple(visits.values()),
         )
+        places = tracker.locate(trail.marks)
+        loose = [sighting(mark, place) for mark, place in places.items() if place.status == UNCHECKED]
+        archived = trails.save(store, trail)
+        return SavedTrail(trails.heading(trail, places), loose[:_MOST_UNRESOLVED] or None, archived or None)
+
+    return tracked(runtime, work)
 
 
-def resumed(trail: Trail, places: Places, chars: int) -> ResumedTrail:
-    head = heading(trail, places)
-    notes = {id_now(visit.mark, places[visit.mark]): visit for visit in trail.visits}
-
-    def urgency(mark: Mark) -> tuple[bool, float]:
-        visit = notes.get(id_now(mark, places[mark]))
-        return not places[mark].is_stale, -(visit.relevance if visit else 0.5)
-
-    marks = sorted(_one_for_each_node(trail, places), key=urgency)
-    nodes = [
-        NodeStatus(seen, notes[seen.node_id].annotation if seen.node_id in notes else None)
-        for seen in (sighting(mark, places[mark]) for mark in marks)
-    ]
-    conclusions, hypotheses = (
-        [_claim_now(claim, places) for claim in claims] for claims in (trail.conclusions, trail.hypotheses)
-    )
-    sections = (trail.conflicts, conclusions, hypotheses, trail.open_questions, nodes)
-    share = _fair_share([wire_size(each) for each in sections], max(1, chars - wire_size(head)))
-    was_cut = []
-
-    def some(rows: Sequence[T]) -> list[T]:
-        kept, cut = fit(rows, len(rows), Window(len(rows), max_chars=share))
-        was_cut.append(cut.truncated)
-        return kept
-
-    return ResumedTrail(
-        head,
-        some(trail.conflicts),
-        some(conclusions),
-        some(hypotheses),
-        some(trail.open_questions),
-        some(nodes),
-        next((node.node_id for mark in marks if (node := places[mark].node)), None),
-        any(was_cut),
-        "trail_resume with a larger max_output_chars shows the rest." if any(was_cut) else None,
-    )
+def _weight(name: str, weight: object) -> float:
+    if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 <= weight <= 1:
+        raise InvalidInput(
+            f"trail_save: the boost of {clip(name, 60)!r} is not a number from 0 to 1.",
+            'Give `activation_boosts` as {"Cart.total": 0.8}.',
+        )
+    return float(weight)
 
 
-def _fair_share(sizes: list[int], room: int) -> int:
-    """The most that any section may take, when the small ones leave what they do not need."""
-    for done, size in enumerate(sorted(sizes)):
-        if size > (share := room // (len(sizes) - done)):
-            return max(1, share)
-        room -= size
-    return max(sizes)
+def resume(runtime: Runtime, trail_id: str, chars: int | None, *, force: bool) -> ResumedTrail:
+    def activated(trail: Trail) -> Trail:
+        return replace(trail, state=trails.ACTIVE) if trail.state == trails.SAVED else trail
+
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> ResumedTrail:
+        trail = store.get(Trail, trail_id)
+        places = tracker.locate(trail.marks)
+        if not force:
+            trails.refuse_if_lost(trail, places)
+        if trail.state == trails.SAVED and runtime.may_store:
+            trail = store.change(Trail, trail.id, activated)
+        return trails.resumed(trail, places, chars or REPLY_CHARS)
+
+    return tracked(runtime, work)
 
 
-def _one_for_each_node(trail: Trail, places: Places) -> list[Mark]:
-    """A merged trail can hold a node as it was at several times. The one that is out of date matters."""
-    marks = sorted(trail.marks, key=lambda mark: places[mark].is_stale)
-    return list({id_now(mark, places[mark]): mark for mark in marks}.values())
+def merge(runtime: Runtime, agent: str, trail_ids: Sequence[str], label: str | None) -> ResumedTrail:
+    ids = list(dict.fromkeys(each.strip() for each in trail_ids))
+    if len(ids) < 2:
+        raise InvalidInput("A merge needs two different trails.", "`trail_list` shows the ids.")
+
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> ResumedTrail:
+        sources = [store.get(Trail, each) for each in ids]
+        places = tracker.locate(mark for trail in sources for mark in trail.marks)
+        trail = merging.merged(sources, places, _disagreement, agent, label and label.strip())
+        with store.writing():
+            for source in sources:
+                store.put(replace(source, state=trails.MERGED))
+            store.put(trail)
+        return trails.resumed(trail, places, REPLY_CHARS)
+
+    return tracked(runtime, work)
 
 
-def _claim_now(claim: TrailClaim, places: Places) -> ClaimStatus:
-    def ids(marks: Sequence[Mark]) -> list[str] | None:
-        return list(dict.fromkeys(id_now(mark, places[mark]) for mark in marks)) or None
+def _disagreement(one: str, other: str) -> str | None:
+    return disagreement(Memory(one), Alike(Memory(other), 0))
 
-    cited = (*claim.supporting, *claim.contradicting)
-    stale = ids([mark for mark in cited if places[mark].is_stale])
-    is_checked = bool(cited) and all(places[mark].node for mark in cited)
-    return ClaimStatus(
-        claim.statement,
-        claim.confidence,
-        claim.agent_id,
-        True if stale else False if is_checked else None,
-        stale,
-        ids(claim.supporting),
-        ids(claim.contradicting),
-        claim.from_hypotheses or None,
-    )
+
+def listed(
+    runtime: Runtime, agent: str | None, status: str | None, tags: Sequence[str], window: Window
+) -> TrailList:
+    def work(store: InvestigationStore, tracker: SymbolTracker) -> TrailList:
+        wanted = [
+            trail
+            for trail in store.all(Trail)
+            if agent in (None, trail.agent_id)
+            and set(tags) <= set(trail.tags)
+            and (status or trail.state != trails.ARCHIVED)
+        ]
+        places = tracker.locate(mark for trail in wanted for mark in trail.marks)
+        headings = (trails.heading(trail, places) for trail in wanted)
+        rows = [
+            replace(each, summary=each.summary and clip(each.summary, 200))
+            for each in headings
+            if status in (None, each.status)
+        ]
+        kept, cut = fit(rows[window.offset :], len(rows), window)
+        return TrailList(kept, len(rows), cut)
+
+    return tracked(runtime, work)

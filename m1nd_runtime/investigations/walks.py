@@ -74,18 +74,22 @@ class Position:
         walk, pages = self.walk, -(-len(self.steps) // page_size)
         routes = [step.route for step in self.steps[(page - 1) * page_size :][:page_size]]
         return PerspectiveView(
-            walk.id,
-            sighting(walk.path[-1], self._places[walk.path[-1]]) if walk.path else None,
-            routes,
-            version_of(self.steps),
-            len(self.steps),
-            page,
-            pages,
-            len(walk.path),
-            self.path[-_SHOWN_STEPS:] or None,
-            None if routes else f"The last page is {pages}." if pages else self._why_no_routes(),
-            walk.name,
-            walk.branched_from,
+            perspective_id=walk.id,
+            focus=sighting(walk.path[-1], self._places[walk.path[-1]]) if walk.path else None,
+            routes=routes,
+            route_set_version=version_of(self.steps),
+            total_routes=len(self.steps),
+            page=page,
+            total_pages=pages,
+            depth=len(walk.path),
+            path=self.path[-_SHOWN_STEPS:] or None,
+            filtering_reason=None
+            if routes
+            else f"The last page is {pages}."
+            if pages
+            else self._why_no_routes(),
+            branch_name=walk.name,
+            branched_from=walk.branched_from,
         )
 
     def choose(self, choice: RouteChoice) -> RouteStep:

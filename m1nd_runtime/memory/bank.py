@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import Busy, InvalidInput, NotFound, StateError, did_you_mean
-from m1nd_runtime.memory.checkout import WorkingTree
+from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import ACTIVE, SUPERSEDES, AccessStats, Anchor, Memory, from_plain, to_plain
-from m1nd_runtime.memory.store import MemoryStore
+from m1nd_runtime.memory.storage.store import MemoryStore
 from m1nd_runtime.memory.times import now_ms
 from m1nd_runtime.redaction import MASKED_NOTICE, redact_json
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
-    from m1nd_runtime.memory.semantics import Semantics
+    from m1nd_runtime.memory.embeddings.semantics import Semantics
 
 PENDING_NOTE = "note-pending:"
 BY_TEAMMATE = "elsewhere"
@@ -124,7 +124,7 @@ class Bank:
         asked = list(cited)
         if not asked:
             return {}
-        from m1nd_runtime.memory.anchoring import anchor_all
+        from m1nd_runtime.memory.anchors.anchoring import anchor_all
 
         return anchor_all(self.checkout, asked)
 

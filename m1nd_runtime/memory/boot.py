@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.graph.budget import some
+from m1nd_runtime.memory.anchors.freshness import judge
+from m1nd_runtime.memory.anchors.reanchoring import keeping_anchors
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.freshness import judge
-from m1nd_runtime.memory.reanchoring import keeping_anchors
 from m1nd_runtime.memory.record import ACTIVE, BOOT, Memory, digest_of
-from m1nd_runtime.memory.store import Filter
+from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.writing import UnresolvedEvidence, forget, unresolved
 from m1nd_runtime.redaction import redact, redact_json
+from m1nd_runtime.reply.budget import some
 from m1nd_runtime.wire import Verbatim
 
 ENTRIES = Filter(kinds=(BOOT,))
@@ -124,16 +124,16 @@ def _entries(bank: Bank, memories: list[Memory]) -> list[BootEntry]:
     standings = judge(bank.checkout, memories)
     return [
         BootEntry(
-            each.id,
-            each.label,
-            Verbatim(each.details.get("value", each.text)),
-            each.tags,
-            [anchor.cited for anchor in each.evidence],
-            each.created_at,
-            each.author,
-            each.version,
-            standings[each.id].is_stale,
-            standings[each.id].reason,
+            id=each.id,
+            key=each.label,
+            value=Verbatim(each.details.get("value", each.text)),
+            tags=each.tags,
+            source_refs=[anchor.cited for anchor in each.evidence],
+            updated_at_ms=each.created_at,
+            updated_by_agent=each.author,
+            version=each.version,
+            stale=standings[each.id].is_stale,
+            stale_reason=standings[each.id].reason,
         )
         for each in memories
     ]

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.record import DERIVED, SYSTEM, Memory
-from m1nd_runtime.memory.store import MemoryStore
+from m1nd_runtime.memory.storage.store import MemoryStore
 from m1nd_runtime.memory.times import DAY_MS, parse_time
 from m1nd_runtime.wire import clip
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.likeness import SAME_TOPIC_COSINE, alike, disagreement
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.repeats import only_look_alike
-from m1nd_runtime.memory.store import Filter, MemoryStore
+from m1nd_runtime.memory.similarity import SAME_TOPIC_COSINE, alike, disagreement
+from m1nd_runtime.memory.storage.store import Filter, MemoryStore
 from m1nd_runtime.memory.times import DAY_MS
 from m1nd_runtime.memory.words import CAUSE, EXPLAINS, entity_term, share_a_topic, terms_of
 from m1nd_runtime.redaction import redact

@@ -3,15 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from m1nd_runtime.graph.budget import Window, page_of, some
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import deadlines
-from m1nd_runtime.memory.lifecycle import effective_importance, immunity
 from m1nd_runtime.memory.record import Memory, to_plain
 from m1nd_runtime.memory.repeats import normal_form
-from m1nd_runtime.memory.store import LIVING, Filter
+from m1nd_runtime.memory.storage.store import LIVING, Filter
 from m1nd_runtime.memory.times import DAY_MS, iso_time
+from m1nd_runtime.memory.upkeep.collection import effective_importance, immunity
 from m1nd_runtime.memory.views import MemoryRow, Page, page, rows_of
+from m1nd_runtime.reply.budget import Window, page_of, some
 from m1nd_runtime.wire import INLINE, clip
 
 _TEXT_BYTES = 9_000
@@ -55,23 +55,23 @@ def detail(bank: Bank, memory_id: str, offset: int | None = 0) -> MemoryDetail:
         end = offset + len(text)
         row = replace(row, text=text, evidence=some(row.evidence or [], 4_000) or None)
     return MemoryDetail(
-        row,
-        end if end < len(memory.text) else None,
-        memory.summary or None,
-        memory.source,
-        memory.workspace or None,
-        some(memory.entities, 1_000) or None,
-        memory.confirmed_by[-10:] or None,
-        memory.details.get("ambiguity"),
-        memory.pinned or None,
-        memory.version,
-        iso_time(memory.updated_at),
-        None if deadline is None else iso_time(deadline),
-        memory.commit or None,
-        usage.accesses,
-        links,
-        effective_importance(memory, usage, links, bank.now),
-        immunity(memory, usage, bank.now),
+        row=row,
+        next_offset=end if end < len(memory.text) else None,
+        summary=memory.summary or None,
+        source=memory.source,
+        workspace=memory.workspace or None,
+        entities=some(memory.entities, 1_000) or None,
+        confirmed_by=memory.confirmed_by[-10:] or None,
+        ambiguity=memory.details.get("ambiguity"),
+        pinned=memory.pinned or None,
+        version=memory.version,
+        updated_at=iso_time(memory.updated_at),
+        expires_at=None if deadline is None else iso_time(deadline),
+        commit=memory.commit or None,
+        accesses=usage.accesses,
+        links=links,
+        effective_importance=effective_importance(memory, usage, links, bank.now),
+        immune=immunity(memory, usage, bank.now),
     )
 
 
@@ -93,13 +93,13 @@ def _version(memory: Memory, before: Memory | None, chars: int) -> MemoryVersion
         name for name in (now.keys() | then.keys()) - _BOOKKEEPING if now.get(name) != then.get(name)
     )
     return MemoryVersion(
-        memory.id,
-        memory.version,
-        memory.change,
-        memory.changed_by,
-        iso_time(memory.updated_at),
-        clip(memory.text, chars),
-        changed or None,
+        id=memory.id,
+        version=memory.version,
+        change=memory.change,
+        by=memory.changed_by,
+        at=iso_time(memory.updated_at),
+        text=clip(memory.text, chars),
+        changed=changed or None,
     )
 
 
@@ -214,13 +214,13 @@ def status(bank: Bank) -> StoreStatus:
     states = [bank.store.count(Filter(state=state)) for state in ("forgotten", "archived")]
     model = bank.semantics.model() if bank.semantics else None
     return StoreStatus(
-        bank.store.place,
-        str(bank.folder),
-        bank.store.count(LIVING),
-        states[0],
-        states[1],
-        bank.store.count(Filter(anchored=True)),
-        bank.store.namespaces(),
-        model or ("unavailable" if bank.semantics else "off"),
-        bank.store.without_vector(model, 0)[1] if model else None,
+        store=bank.store.place,
+        folder=str(bank.folder),
+        memories=bank.store.count(LIVING),
+        forgotten=states[0],
+        archived=states[1],
+        anchored=bank.store.count(Filter(anchored=True)),
+        namespaces=bank.store.namespaces(),
+        embeddings=model or ("unavailable" if bank.semantics else "off"),
+        without_vector=bank.store.without_vector(model, 0)[1] if model else None,
     )

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from m1nd_runtime.graph.budget import some
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.likeness import overlap
+from m1nd_runtime.memory.embeddings.vectors import dot
 from m1nd_runtime.memory.record import Memory
-from m1nd_runtime.memory.store import Filter
-from m1nd_runtime.memory.vectors import dot
+from m1nd_runtime.memory.similarity import overlap
+from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.words import terms_of
+from m1nd_runtime.reply.budget import some
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
-from m1nd_runtime.graph.budget import Cut, Window, fit, some
+from m1nd_runtime.memory.anchors.freshness import AnchorCheck, EvidenceStatus, judge
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.freshness import AnchorCheck, EvidenceStatus, judge
 from m1nd_runtime.memory.record import ACTIVE, GLOBAL, Memory
 from m1nd_runtime.memory.times import DAY_MS, iso_time
 from m1nd_runtime.memory.vocabulary import MAX_LABEL_CHARS
+from m1nd_runtime.reply.budget import Cut, Window, fit, some
 from m1nd_runtime.wire import INLINE, clip
 
 T = TypeVar("T")

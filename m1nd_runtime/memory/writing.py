@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from m1nd_runtime.errors import InvalidInput, NotFound
-from m1nd_runtime.graph.budget import some
+from m1nd_runtime.memory.anchors.reanchoring import refuse_mistaken
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import (
     expiry_for,
@@ -16,10 +16,7 @@ from m1nd_runtime.memory.expiry import (
     revived,
     with_expiry,
 )
-from m1nd_runtime.memory.lifecycle import enforce_cap
-from m1nd_runtime.memory.likeness import entities_in
 from m1nd_runtime.memory.linking import SimilarMemory, link, link_new
-from m1nd_runtime.memory.reanchoring import refuse_mistaken
 from m1nd_runtime.memory.record import (
     ACTIVE,
     ANONYMOUS,
@@ -30,7 +27,10 @@ from m1nd_runtime.memory.record import (
     Memory,
 )
 from m1nd_runtime.memory.repeats import is_repeat
+from m1nd_runtime.memory.similarity import entities_in
+from m1nd_runtime.memory.upkeep.collection import enforce_cap
 from m1nd_runtime.memory.views import MemoryMention
+from m1nd_runtime.reply.budget import some
 from m1nd_runtime.wire import clip
 
 _CONFIRMATION_BONUS = 0.03
@@ -90,7 +90,13 @@ def remember(
             problems, was_masked = unresolved(draft.evidence), draft is not drafts[place] or None
             results.append(
                 MemoryWrite(
-                    memory.id, action, memory.version, candidates, problems, replaced or None, was_masked
+                    id=memory.id,
+                    action=action,
+                    version=memory.version,
+                    candidates=candidates,
+                    unresolved_evidence=problems,
+                    superseded=replaced or None,
+                    redacted=was_masked,
                 )
             )
         archived = enforce_cap(bank, {each.id for each in results})
@@ -266,7 +272,13 @@ def update(
             new = renewed(new, bank.now)
         memory = bank.revise(new, "updated", author)
     return MemoryWrite(
-        memory.id, "updated", memory.version, None, unresolved(anchors), None, bank.has_masked or None
+        id=memory.id,
+        action="updated",
+        version=memory.version,
+        candidates=None,
+        unresolved_evidence=unresolved(anchors),
+        superseded=None,
+        redacted=bank.has_masked or None,
     )
 
 

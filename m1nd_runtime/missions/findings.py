@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from m1nd_runtime.graph.budget import some
 from m1nd_runtime.missions.evidence import READS, Examiner, kind_of
 from m1nd_runtime.missions.model import EvidenceClass, Mission, MissionClaim, MissionEvent
+from m1nd_runtime.reply.budget import some
 from m1nd_runtime.wire import clip
 
 T = TypeVar("T")

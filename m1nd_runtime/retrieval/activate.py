@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field, replace
 
 from m1nd_runtime.graph.activation import NodeActivation, spread
-from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.graph.pagerank import pagerank
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
+from m1nd_runtime.reply.budget import Cut, Window, fit
+from m1nd_runtime.retrieval.feedback_signals import FeedbackSignals
 from m1nd_runtime.retrieval.findings import RankedSpan, group_by_file
-from m1nd_runtime.retrieval.lessons import FeedbackSignals
 from m1nd_runtime.retrieval.ranking import STANDING
 from m1nd_runtime.retrieval.seek import ECHO_CHARS, SeekRequest, answer, spans_of, why_no_rows
 from m1nd_runtime.retrieval.sufficiency import Sufficiency, judge_sufficiency

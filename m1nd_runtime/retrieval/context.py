@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from itertools import accumulate, zip_longest
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.graph.budget import Window, fit, fit_lines
 from m1nd_runtime.graph.references import Ambiguous as Ambiguous
 from m1nd_runtime.graph.references import find_file, find_nodes, line_in, members_of, only_one
 from m1nd_runtime.graph.users import constructs, spelling_of
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
 from m1nd_runtime.languages.facts import Relation, SymbolKind
 from m1nd_runtime.limits import LINE_CHARS
+from m1nd_runtime.reply.budget import Window, fit, fit_lines
 from m1nd_runtime.retrieval.surroundings import Neighbour, neighbours
 from m1nd_runtime.wire import INLINE, clip, wire_size
 from m1nd_runtime.workspace.text import split_lines
@@ -86,7 +86,7 @@ class SurgicalContext:
     """Uses of the same name that could not be resolved."""
     totals: dict[str, int]
     suggested_tests: Sequence[object] | None = None
-    """Filled in by `compose`."""
+    """`answers/context.py` fills it in."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass, field
 
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound
-from m1nd_runtime.graph.budget import Cut, Window, fit, fit_lines
 from m1nd_runtime.graph.pagerank import pagerank
 from m1nd_runtime.graph.references import no_such_file
 from m1nd_runtime.graph.scopes import scope_filter
@@ -12,6 +11,7 @@ from m1nd_runtime.index.conversion import Unconvertible, convert, converted_form
 from m1nd_runtime.index.snapshot import File, Snapshot, node_id_of
 from m1nd_runtime.languages.catalog import extension_of
 from m1nd_runtime.limits import MAX_FILE_BYTES, MAX_READ_BYTES, REPLY_CHARS
+from m1nd_runtime.reply.budget import Cut, Window, fit, fit_lines
 from m1nd_runtime.retrieval.seek import ECHO_CHARS, why_no_rows
 from m1nd_runtime.wire import INLINE, clip
 from m1nd_runtime.workspace.binding import Workspace

@@ -9,8 +9,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from m1nd_runtime.index.passages import Passage
-from m1nd_runtime.index.postings import Postings
 from m1nd_runtime.index.snapshot import File, Snapshot
+from m1nd_runtime.index.storage.postings import Postings
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.retrieval.query import COMPLAINT_WEIGHT, Query
 from m1nd_runtime.retrieval.vocabulary import COMPLAINT_WORDS

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Generator
 from dataclasses import dataclass, field
 
-from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.graph.references import innermost, nodes_called
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.conversion import converted_format
@@ -13,13 +12,14 @@ from m1nd_runtime.index.notebooks import NOTEBOOK
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
 from m1nd_runtime.limits import LINE_CHARS
+from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.retrieval.patterns import LinePattern
 from m1nd_runtime.retrieval.ranking import STANDING
 from m1nd_runtime.retrieval.seek import ECHO_CHARS, SeekRequest, seek, why_no_rows
 from m1nd_runtime.wire import INLINE, clip
-from m1nd_runtime.workspace.set_aside import SEARCHABLE, Skip
-from m1nd_runtime.workspace.sieve import TextPrefilter
+from m1nd_runtime.workspace.skip_rules import SEARCHABLE, Skip
 from m1nd_runtime.workspace.text import split_lines
+from m1nd_runtime.workspace.text_prefilter import TextPrefilter
 
 _LINES_PLACED = 20
 _IN_PATH, _DEFINES = 3.0, 10.0

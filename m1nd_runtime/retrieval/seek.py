@@ -4,21 +4,27 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from m1nd_runtime.errors import close_names
-from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.facts import Relation
 from m1nd_runtime.limits import LINE_CHARS
+from m1nd_runtime.reply.budget import Cut, Window, fit
+from m1nd_runtime.retrieval.feedback_signals import (
+    FeedbackSignals,
+    TrustEnvelope,
+    apply_pulls,
+    lead_of,
+    topic_of,
+)
 from m1nd_runtime.retrieval.findings import RankedSpan, group_by_file, list_findings
-from m1nd_runtime.retrieval.lessons import FeedbackSignals, TrustEnvelope, apply_pulls, lead_of, topic_of
 from m1nd_runtime.retrieval.presence import Presence, judge_presence, judge_subject
 from m1nd_runtime.retrieval.query import parse_query
 from m1nd_runtime.retrieval.ranking import WEIGHTS, Ranking
 from m1nd_runtime.retrieval.subject import subject_of
 from m1nd_runtime.retrieval.sufficiency import Sufficiency, judge_sufficiency
 from m1nd_runtime.wire import INLINE, clip
-from m1nd_runtime.workspace.set_aside import SEARCHABLE
+from m1nd_runtime.workspace.skip_rules import SEARCHABLE
 from m1nd_runtime.workspace.text import split_lines
 
 ECHO_CHARS = 200

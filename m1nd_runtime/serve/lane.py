@@ -11,9 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.index.report import IndexChanges, Progress
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.serve.settings import Settings
 from m1nd_runtime.workspace.binding import Workspace
 

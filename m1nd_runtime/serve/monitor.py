@@ -17,8 +17,8 @@ from m1nd_runtime.workspace.state import RUNTIME_DIR_VARIABLE, StateFolders
 from m1nd_runtime.workspace.untracked import state_in
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.monitoring import Tick
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.monitoring.daemon import Tick
+    from m1nd_runtime.runtime.runtime import Runtime
     from m1nd_runtime.serve.service import Service
 
 # The host's handshake comes first.
@@ -94,13 +94,13 @@ async def _readable(descriptor: int) -> None:
 
 
 async def _tick(service: "Service", workspace: Workspace) -> None:
-    from m1nd_runtime.compose.caller import Caller
+    from m1nd_runtime.runtime.caller import Caller
     from m1nd_runtime.serve.lane import LaneJob, LongUpdateAhead, defer
 
     may_defer = True
 
     def work(runtime: "Runtime") -> "Tick | None":
-        from m1nd_runtime.compose.monitoring import tick
+        from m1nd_runtime.monitoring.daemon import tick
 
         runtime.caller, runtime.before_long_update = Caller(), defer if may_defer else None
         return tick(runtime)

@@ -56,7 +56,7 @@ async def serve(settings: Settings, transports: Transports, parent: int) -> None
     # Everything that can be refused is opened before anything is served.
     with ExitStack() as held:
         if transports.http:
-            from m1nd_runtime.compose.jspace import interval_seconds
+            from m1nd_runtime.memory.jspace.leases import interval_seconds
             from m1nd_runtime.serve.http.owner import bind_port, serve_http, url_of
             from m1nd_runtime.serve.keys import KeyFiles
 

@@ -9,23 +9,23 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from m1nd_runtime.compose.caller import Caller, ServerFacts
 from m1nd_runtime.errors import InvalidInput, M1ndError, explain_exhaustion
 from m1nd_runtime.index.report import Progress
+from m1nd_runtime.runtime.caller import Caller, ServerFacts
 from m1nd_runtime.serve.backend import Answer, OnProgress, Peer, failure, sendable
 from m1nd_runtime.serve.events import Events
 from m1nd_runtime.serve.listing import tool_list
 from m1nd_runtime.serve.routing import CallRoute, Router
 from m1nd_runtime.serve.settings import Settings
 from m1nd_runtime.tools import Tool, call_tool
-from m1nd_runtime.tools.calling import unwrap
 from m1nd_runtime.tools.capping import within_cap
+from m1nd_runtime.tools.dispatch import unwrap
 from m1nd_runtime.wire import clip, to_json
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.installation import ensure_unchanged
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.runtime.runtime import Runtime
     from m1nd_runtime.serve.lane import Build, Lane, LaneJob
 
 T = TypeVar("T")
@@ -86,7 +86,7 @@ class Service:
         self.events.publish("tool_result", tool=clip(name, 60), error=answer.error_code, elapsed_ms=elapsed)
         called = clip(name, 60) if tool is None else tool.name
         if not (peer.is_onlooker or (route and route.elsewhere) or called == "jspace"):
-            from m1nd_runtime.compose.activity import note_call
+            from m1nd_runtime.memory.jspace.activity import note_call
 
             agent = str(arguments.get("agent_id") or peer.name or peer.id)
             # A call that was refused has no route.

@@ -10,13 +10,13 @@ _FIRST_SECONDS = 60.0
 
 
 async def keep_up(service: Service, interval_seconds: float) -> None:
-    from m1nd_runtime.compose.activity import begin_noting
+    from m1nd_runtime.memory.jspace.activity import begin_noting
 
     await service.view(begin_noting)
     wait = min(_FIRST_SECONDS, interval_seconds)
     while interval_seconds and not service.settings.read_only:
         await asyncio.sleep(wait)
-        from m1nd_runtime.compose.upkeep import run_what_is_due
+        from m1nd_runtime.memory.upkeep.schedule import run_what_is_due
 
         answer = await service.view(lambda runtime: run_what_is_due(runtime, interval_seconds))
         if answer.error_code:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 import igraph
 
-from m1nd_runtime.graph.budget import Cut, Window, fit, page_of
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
 from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.languages.facts import Relation
+from m1nd_runtime.reply.budget import Cut, Window, fit, page_of
 from m1nd_runtime.wire import INLINE
 
 _SEED = 1

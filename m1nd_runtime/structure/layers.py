@@ -8,11 +8,11 @@ from graphlib import TopologicalSorter
 import igraph
 
 from m1nd_runtime.errors import NotFound
-from m1nd_runtime.graph.budget import Cut, Window, page_of, some
 from m1nd_runtime.graph.cycles import Cycle, describe_cycles
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.reply.budget import Cut, Window, page_of, some
 from m1nd_runtime.structure.dependencies import dependencies, first_of_each_pair
 from m1nd_runtime.structure.manifest import Manifest
 from m1nd_runtime.structure.modules import natural_modules

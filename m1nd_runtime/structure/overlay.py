@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from m1nd_runtime.graph.budget import Cut, Window, fit, some
 from m1nd_runtime.graph.references import innermost, nodes_called
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
+from m1nd_runtime.reply.budget import Cut, Window, fit, some
 from m1nd_runtime.structure.spans import Malformed, Span, Spans
 from m1nd_runtime.wire import INLINE, clip, no_value
 

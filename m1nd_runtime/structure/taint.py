@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from m1nd_runtime.graph.budget import Cut, Window, page_of, some
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.facts import TYPE_KINDS, Relation, SymbolKind
+from m1nd_runtime.reply.budget import Cut, Window, page_of, some
 from m1nd_runtime.structure.calls import NamedCall, calls_in
 from m1nd_runtime.structure.sinks import is_validator, sinks_for
 from m1nd_runtime.wire import INLINE, no_value

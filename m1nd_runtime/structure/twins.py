@@ -12,11 +12,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, combinations, islice, product
 
-from m1nd_runtime.graph.budget import Cut, Window, fit
 from m1nd_runtime.index.pool import Pool, usable_cores
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.structure.shapes import Shape, ShapeSource, shapes_of
 from m1nd_runtime.wire import INLINE
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from m1nd_runtime.graph.budget import Cut, Window, page_of, some
 from m1nd_runtime.graph.cycles import Cycle, describe_cycles
 from m1nd_runtime.graph.references import Ambiguous, find_one, nodes_called
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
 from m1nd_runtime.languages.catalog import code_title, extension_of, languages
+from m1nd_runtime.reply.budget import Cut, Window, page_of, some
 from m1nd_runtime.structure.dependencies import dependencies, first_of_each_pair
 from m1nd_runtime.structure.manifest import MANIFEST_NAME, Manifest, enclosing
 from m1nd_runtime.structure.modules import natural_modules

@@ -7,7 +7,7 @@ from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.languages.catalog import code_title, extension_of
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.set_aside import Skip
+from m1nd_runtime.workspace.skip_rules import Skip
 
 _NOTHING_IS_KNOWN_OF = (
     Skip.SUBMODULE,

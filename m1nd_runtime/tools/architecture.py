@@ -8,9 +8,9 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.graph.references import Ambiguous
     from m1nd_runtime.index.snapshot import Snapshot
+    from m1nd_runtime.runtime.runtime import Runtime
     from m1nd_runtime.structure.layers import DraftReply, LayerDetails, Layering, Layers
     from m1nd_runtime.structure.xray import Conformance, GateResult
 
@@ -54,8 +54,8 @@ def xray_orient(
 ) -> "Conformance":
     """The project against its xray.manifest.json: each violation, the import cycles, and which module uses
     which."""
-    from m1nd_runtime.graph.budget import Window
     from m1nd_runtime.graph.scopes import scope_filter
+    from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.structure import xray
     from m1nd_runtime.structure.manifest import load_manifest
 
@@ -88,7 +88,7 @@ def layers(
 ) -> "Layers":
     """The project's modules in layers, lowest first, as its imports show them, with the dependencies that
     point up and the import cycles."""
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.reply.budget import Window
 
     window = Window(violation_limit, offset, max_chars=_ROWS_CHARS)
     return runtime.read(
@@ -110,7 +110,7 @@ def layer_inspect(
     offset: Offset = 0,
 ) -> "LayerDetails":
     """One layer of `layers`: its modules, what they use, and what uses them."""
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.reply.budget import Window
 
     window = Window(top_k, offset, max_chars=_ROWS_CHARS)
     return runtime.read(

@@ -8,9 +8,9 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.graph.references import Ambiguous
     from m1nd_runtime.retrieval.context import SurgicalContext, SurgicalContextV2
+    from m1nd_runtime.runtime.runtime import Runtime
 
 FilePath = Annotated[
     str | None, About("A file, or path:line for the symbol there. Give this, symbol, or both.")
@@ -31,7 +31,7 @@ def surgical_context(
 ) -> "SurgicalContext | Ambiguous":
     """The source of a file or symbol with its callers, callees and tests, and the uses of its name that
     could not be resolved."""
-    from m1nd_runtime.compose import context as joined
+    from m1nd_runtime.answers import context as joined
     from m1nd_runtime.retrieval.context import ContextRequest
 
     target = ContextRequest(file_path, symbol, radius, include_tests)
@@ -65,7 +65,7 @@ def surgical_context_v2(
         )
     )
     if is_on(PROOF_GATE_VARIABLE) and isinstance(found, engine.SurgicalContextV2):
-        from m1nd_runtime.compose.writes import note_shown
+        from m1nd_runtime.edits.checked_writes import note_shown
 
         note_shown(runtime, agent_id, found.source.file_path)
     return found

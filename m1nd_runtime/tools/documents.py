@@ -7,10 +7,10 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.auto_ingest import AutoIngestStatus
-    from m1nd_runtime.compose.documents import Bindings, DriftReply, ProviderHealth, ResolvedDocument
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.documents.auto_ingest import AutoIngestStatus
+    from m1nd_runtime.documents.queries import Bindings, DriftReply, ProviderHealth, ResolvedDocument
     from m1nd_runtime.graph.references import Ambiguous
+    from m1nd_runtime.runtime.runtime import Runtime
 
 DocumentPath = Annotated[str | None, About("A document, or one section as path#anchor.")]
 DocumentId = Annotated[str | None, About("The id of a document or section, instead of `path`.")]
@@ -26,10 +26,10 @@ def document_resolve(
 ) -> "ResolvedDocument":
     """A document's format and sections, with their ids and lines. `view` shows those lines, also of a PDF
     or DOCX."""
-    from m1nd_runtime.compose import documents
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.documents import queries
+    from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(lambda snapshot: documents.resolve(snapshot, path, node_id, Window(top_k, offset)))
+    return runtime.read(lambda snapshot: queries.resolve(snapshot, path, node_id, Window(top_k, offset)))
 
 
 @tool(tier=Tier.FULL, example={"path": "README.md"})
@@ -41,10 +41,10 @@ def document_bindings(
     offset: Offset = 0,
 ) -> "Bindings | Ambiguous":
     """The files and symbols that a document names. For code, the sections that name it."""
-    from m1nd_runtime.compose import documents
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.documents import queries
+    from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(lambda snapshot: documents.bindings(snapshot, path, node_id, Window(top_k, offset)))
+    return runtime.read(lambda snapshot: queries.bindings(snapshot, path, node_id, Window(top_k, offset)))
 
 
 @tool(tier=Tier.FULL, example={"scope": "docs"})
@@ -63,24 +63,22 @@ def document_drift(
 ) -> "DriftReply":
     """Where documents name code that is gone, or that changed after the section was last edited. With no
     document named, all are checked."""
-    from m1nd_runtime.compose import documents
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.documents import queries
+    from m1nd_runtime.reply.budget import Window
 
     window = Window(top_k, offset)
     return runtime.read(
-        lambda snapshot: documents.drift(
-            runtime, snapshot, (path, node_id), scope, kinds, max_commits, window
-        )
+        lambda snapshot: queries.drift(runtime, snapshot, (path, node_id), scope, kinds, max_commits, window)
     )
 
 
 @tool(tier=Tier.FULL, example={})
 def document_provider_health(runtime: "Runtime", top_k: TopK = 30, offset: Offset = 0) -> "ProviderHealth":
     """Which document formats can be read here, and the documents that were skipped, with the way out."""
-    from m1nd_runtime.compose import documents
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.documents import queries
+    from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(lambda snapshot: documents.health(snapshot, Window(top_k, offset)))
+    return runtime.read(lambda snapshot: queries.health(snapshot, Window(top_k, offset)))
 
 
 @tool(tier=Tier.FULL, example={"roots": ["docs"]}, writes=True, without_effect=("debounce_ms", "namespace"))
@@ -94,7 +92,7 @@ def auto_ingest_start(
 ) -> "AutoIngestStatus":
     """Watch documents, so that `auto_ingest_tick` says which changed and what has drifted. They are indexed
     and current without this."""
-    from m1nd_runtime.compose import auto_ingest
+    from m1nd_runtime.documents import auto_ingest
 
     return auto_ingest.start(runtime, roots, formats)
 
@@ -102,7 +100,7 @@ def auto_ingest_start(
 @tool(tier=Tier.FULL, example={})
 def auto_ingest_status(runtime: "Runtime") -> "AutoIngestStatus":
     """The watched documents, and those that changed since the last tick."""
-    from m1nd_runtime.compose import auto_ingest
+    from m1nd_runtime.documents import auto_ingest
 
     return auto_ingest.status(runtime)
 
@@ -110,7 +108,7 @@ def auto_ingest_status(runtime: "Runtime") -> "AutoIngestStatus":
 @tool(tier=Tier.FULL, example={}, writes=True)
 def auto_ingest_tick(runtime: "Runtime") -> "AutoIngestStatus":
     """Report the watched documents that changed since the last tick, and the drift in all of them."""
-    from m1nd_runtime.compose import auto_ingest
+    from m1nd_runtime.documents import auto_ingest
 
     return auto_ingest.tick(runtime)
 
@@ -118,6 +116,6 @@ def auto_ingest_tick(runtime: "Runtime") -> "AutoIngestStatus":
 @tool(tier=Tier.FULL, example={}, writes=True)
 def auto_ingest_stop(runtime: "Runtime") -> "AutoIngestStatus":
     """Stop watching documents. They stay in the graph."""
-    from m1nd_runtime.compose import auto_ingest
+    from m1nd_runtime.documents import auto_ingest
 
     return auto_ingest.stop(runtime)

@@ -7,9 +7,9 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.federation import Discovery, References
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.federation.federate import Discovery, References
     from m1nd_runtime.federation.summary import FederationSummary
+    from m1nd_runtime.runtime.runtime import Runtime
 
 WithEdges = Annotated[bool, About("Resolve and count the uses between the repositories.")]
 
@@ -44,8 +44,8 @@ def federate(
 ) -> "FederationSummary":
     """Join other repositories to this one, so that `impact` follows imports between them. It is remembered,
     and each member stays fresh in its own index. Pass a member's name as `root` to ask any tool about it."""
-    from m1nd_runtime.compose import federation as joined
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.federation import federate as joined
+    from m1nd_runtime.reply.budget import Window
 
     if repos:
         joined.federate(runtime, [(each["name"], each["path"]) for each in repos], keep_others=incremental)
@@ -64,7 +64,7 @@ def federate_auto(
 ) -> "Discovery":
     """Find related repositories: the folders beside this one whose manifests tie them to it, and the
     projects that its files point into. Until they are federated, only their manifests are read."""
-    from m1nd_runtime.compose import federation as joined
+    from m1nd_runtime.federation import federate as joined
 
     return joined.federate_auto(
         runtime, scope, current_repo_name, max_repos, execute=execute, with_edges=detect_cross_repo_edges
@@ -76,7 +76,7 @@ def external_references(
     runtime: "Runtime", scope: Scope = None, top_k: TopK = 50, offset: Offset = 0
 ) -> "References":
     """The mentions of paths outside the workspace, those that exist first."""
-    from m1nd_runtime.compose import federation as joined
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.federation import federate as joined
+    from m1nd_runtime.reply.budget import Window
 
     return joined.external_references(runtime, scope, Window(top_k, offset))

@@ -8,10 +8,10 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.retrieval.files import BatchResult, FileView, GlobResult
     from m1nd_runtime.retrieval.search import SearchResult
-    from m1nd_runtime.workspace.sieve import TextPrefilter
+    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.workspace.text_prefilter import TextPrefilter
 
 
 @tool(tier=Tier.ESSENTIAL, rows="results", example={"query": "def total"}, without_effect=("auto_ingest",))
@@ -38,21 +38,21 @@ def search(
 ) -> "SearchResult":
     """Find every line that holds some text or matches a regular expression. Source comes before tests and
     docs, and the total is exact."""
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.retrieval import search as engine
 
     asked = engine.TextQuery(
-        query,
-        mode,
-        scope,
-        filename_pattern,
-        case_sensitive,
-        invert,
-        multiline,
-        count_only,
-        context_lines,
-        include_set_aside,
-        group_by_file,
+        text=query,
+        mode=mode,
+        scope=scope,
+        filename_pattern=filename_pattern,
+        case_sensitive=case_sensitive,
+        invert=invert,
+        multiline=multiline,
+        count_only=count_only,
+        context_lines=context_lines,
+        include_set_aside=include_set_aside,
+        by_file=group_by_file,
     )
     window = Window(top_k, offset, token_budget, max_output_chars)
     sieve = runtime.keep(_sieve)
@@ -60,7 +60,7 @@ def search(
 
 
 def _sieve(runtime: "Runtime") -> "TextPrefilter":
-    from m1nd_runtime.workspace.sieve import TextPrefilter
+    from m1nd_runtime.workspace.text_prefilter import TextPrefilter
 
     return TextPrefilter(runtime.workspace.root)
 
@@ -79,7 +79,7 @@ def glob(
     offset: Offset = 0,
 ) -> "GlobResult":
     """List the indexed files whose path matches a glob."""
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.retrieval import files as engine
 
     window = Window(top_k, offset)
@@ -114,7 +114,7 @@ def batch_view(
     offset: Offset = 0,
 ) -> "BatchResult":
     """Read the start of several files in one call. They share the reply's budget."""
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.retrieval import files as engine
 
     window = Window(len(files), offset, max_chars=max_output_chars)

@@ -7,11 +7,11 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.cochange import CalibrationReport, Predictions
-    from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.graph.references import Ambiguous
     from m1nd_runtime.history.ghosts import GhostEdges
     from m1nd_runtime.history.timeline import Timeline
+    from m1nd_runtime.learning.predictions import CalibrationReport, Predictions
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Subject = Annotated[str, About("A symbol, or the path of any tracked file.")]
 Alpha = Annotated[float, About("The share of `act` verdicts that may be wrong.", 0.01, 0.6)]
@@ -33,11 +33,11 @@ def predict(
 ) -> "Predictions | Ambiguous":
     """The files likely to change with this one, from git history and the graph. Each has a probability and
     a verdict; `act` has a measured error rate on this repository."""
-    from m1nd_runtime.compose import cochange
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.learning import predictions
+    from m1nd_runtime.reply.budget import Window
 
     return runtime.read(
-        lambda snapshot: cochange.predict(
+        lambda snapshot: predictions.predict(
             runtime,
             snapshot,
             changed_node,
@@ -57,9 +57,9 @@ def calibrate_predict(
 ) -> "CalibrationReport":
     """How well `predict` foretold this repository's latest commits from earlier ones, and the confidence
     from which it says `act`. `predict` does this by itself; this shows the evidence and stores no setting."""
-    from m1nd_runtime.compose import cochange
+    from m1nd_runtime.learning import predictions
 
-    return cochange.calibrate_predict(runtime, alpha, top_k)
+    return predictions.calibrate_predict(runtime, alpha, top_k)
 
 
 @tool(tier=Tier.FULL, rows="ghost_edges", example={"depth": "all"})
@@ -72,11 +72,13 @@ def ghost_edges(
     offset: Offset = 0,
 ) -> "GhostEdges":
     """Pairs of files that keep changing together although no import or call ties them: hidden coupling."""
-    from m1nd_runtime.compose import past
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.history import queries
+    from m1nd_runtime.reply.budget import Window
 
     window = Window(top_k, offset)
-    return runtime.read(lambda snapshot: past.ghost_edges(runtime, snapshot, depth, scope, window, code_only))
+    return runtime.read(
+        lambda snapshot: queries.ghost_edges(runtime, snapshot, depth, scope, window, code_only)
+    )
 
 
 @tool(tier=Tier.FULL, rows="changes", example={"node": "shop/cart.py", "depth": "90d"})
@@ -90,11 +92,11 @@ def timeline(
     offset: Offset = 0,
 ) -> "Timeline | Ambiguous":
     """The commits that changed a file or a symbol, newest first and through renames, with fixes marked."""
-    from m1nd_runtime.compose import past
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.history import queries
+    from m1nd_runtime.reply.budget import Window
 
     return runtime.read(
-        lambda snapshot: past.timeline(
+        lambda snapshot: queries.timeline(
             runtime,
             snapshot,
             node,

@@ -8,12 +8,12 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.impact import ImpactReply
-    from m1nd_runtime.compose.review import ReviewReply
-    from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.compose.traces import TraceReply
+    from m1nd_runtime.answers.impact import ImpactReply
+    from m1nd_runtime.answers.review import ReviewReply
+    from m1nd_runtime.answers.trace import TraceReply
     from m1nd_runtime.graph.references import Ambiguous
     from m1nd_runtime.impact.plan import PlanVerdict
+    from m1nd_runtime.runtime.runtime import Runtime
 
 UnlistedMaxChars = Annotated[
     int | None, About("Most characters for the lists.", 1, MAX_REPLY_CHARS, listed=False)
@@ -42,9 +42,9 @@ def impact(
 ) -> "ImpactReply | Ambiguous":
     """Before an edit or rename: what uses a symbol or file, the unresolved uses and text mentions of its
     name, and the tests to run, with commands."""
-    from m1nd_runtime.compose import impact as joined
-    from m1nd_runtime.impact.paging import Pages
+    from m1nd_runtime.answers import impact as joined
     from m1nd_runtime.impact.report import ImpactRequest
+    from m1nd_runtime.reply.paging import Pages
 
     pages = Pages("blast_radius", only, offset, max_nodes, max_output_chars or REPLY_CHARS)
     return joined.impact(
@@ -78,8 +78,8 @@ def review_changes(
 ) -> "ReviewReply":
     """After editing: the symbols that the working tree changes, who depends on them, the uses left dangling
     by a removal or rename, and the tests to run."""
-    from m1nd_runtime.compose import review as joined
-    from m1nd_runtime.impact.paging import Pages
+    from m1nd_runtime.answers import review as joined
+    from m1nd_runtime.reply.paging import Pages
 
     return joined.review_changes(
         runtime, since, Pages("changed_symbols", only, offset, chars=max_output_chars or REPLY_CHARS)
@@ -104,7 +104,7 @@ def validate_plan(
     offset: Annotated[int, About("Gaps to skip: a reply's next_offset.", 0, listed=False)] = 0,
 ) -> "PlanVerdict":
     """Check a plan of edits: the dependent files that it leaves out, and the tests to run."""
-    from m1nd_runtime.compose import plans
+    from m1nd_runtime.answers import validate_plan as plans
     from m1nd_runtime.impact.plan import PlannedEdit
 
     steps = [
@@ -130,7 +130,7 @@ def trace(
 ) -> "TraceReply":
     """Map a Python, JavaScript, Rust, Go or JVM stack trace, also from another machine, to the code most
     likely at fault."""
-    from m1nd_runtime.compose import traces
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.answers import trace as traces
+    from m1nd_runtime.reply.budget import Window
 
     return traces.trace(runtime, error_text, language, window_hours, Window(top_k, offset))

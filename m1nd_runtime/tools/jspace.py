@@ -7,8 +7,8 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.jspace import FeedbackStatus, JspaceOverview, LiveFeed, RawFeed
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.memory.jspace.leases import FeedbackStatus, JspaceOverview, LiveFeed, RawFeed
+    from m1nd_runtime.runtime.runtime import Runtime
 
 
 @tool(tier=Tier.FULL, on_code=False, example={"view": "overview"})
@@ -20,7 +20,7 @@ def jspace(
     limit: Limit = 50,
 ) -> "JspaceOverview | LiveFeed | RawFeed":
     """The global workspace: the 25 memories that are most in play, and the activity around them."""
-    from m1nd_runtime.compose import jspace as engine
+    from m1nd_runtime.memory.jspace import leases as engine
 
     if view == "overview":
         return engine.overview(runtime)
@@ -32,6 +32,6 @@ def jspace_feedback(
     runtime: "Runtime", enabled: Annotated[bool | None, About("Leave it out to see the state.")] = None
 ) -> "FeedbackStatus":
     """Switch the global workspace's loop, which gives leases to the top memories."""
-    from m1nd_runtime.compose.jspace import feedback
+    from m1nd_runtime.memory.jspace.leases import feedback
 
     return feedback(runtime, enabled)

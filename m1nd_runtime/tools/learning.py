@@ -9,9 +9,9 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.feedback import Forgotten, Learned
-    from m1nd_runtime.compose.risk import Panorama, TremorReport, TrustReport
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.learning.feedback import Forgotten, Learned
+    from m1nd_runtime.learning.risk import Panorama, TremorReport, TrustReport
+    from m1nd_runtime.runtime.runtime import Runtime
 
 NodeFilter = Annotated[str | None, About("Only nodes whose id holds this text.")]
 
@@ -33,8 +33,8 @@ def learn(
 ) -> "Learned":
     """Say which code was right or wrong for a question. Similar questions then rank it accordingly, and
     seek's trust_envelope calibrates."""
-    from m1nd_runtime.compose import feedback as engine
-    from m1nd_runtime.compose.monitoring import after_learning
+    from m1nd_runtime.learning import feedback as engine
+    from m1nd_runtime.monitoring.daemon import after_learning
 
     learned = engine.learn(
         runtime, query, feedback, node_ids, strength=strength, about_a_defect=defect, agent=agent_id
@@ -53,7 +53,7 @@ def learn_reset(
     all: Annotated[bool, About("Forget all of this project's feedback.")] = False,
 ) -> "Forgotten":
     """Delete feedback that `learn` stored, with its effect on ranking, calibration and trust."""
-    from m1nd_runtime.compose import feedback as engine
+    from m1nd_runtime.learning import feedback as engine
 
     return engine.forget(runtime, query, node_ids, all)
 
@@ -76,8 +76,8 @@ def trust(
 ) -> "TrustReport":
     """How far code can be relied on, going by its fix commits, churn and feedback. Code without a record
     gets `insufficient_evidence` and no score."""
-    from m1nd_runtime.compose import risk
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.learning import risk
+    from m1nd_runtime.reply.budget import Window
 
     return runtime.read(
         lambda snapshot: risk.trust(
@@ -107,8 +107,8 @@ def tremor(
     offset: Offset = 0,
 ) -> "TremorReport":
     """Code whose commits, fixes and defect reports are speeding up or slowing down."""
-    from m1nd_runtime.compose import risk
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.learning import risk
+    from m1nd_runtime.reply.budget import Window
 
     return runtime.read(
         lambda snapshot: risk.tremor(
@@ -128,7 +128,7 @@ def tremor(
 @tool(tier=Tier.FULL, rows="modules", example={"top_n": 10})
 def panoramic(runtime: "Runtime", scope: Scope = None, top_n: TopK = 50, offset: Offset = 0) -> "Panorama":
     """Source files ranked by risk, with reasons: fixes and churn, dependents, size, missing tests, cycles."""
-    from m1nd_runtime.compose import risk
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.learning import risk
+    from m1nd_runtime.reply.budget import Window
 
     return runtime.read(lambda snapshot: risk.panoramic(runtime, snapshot, scope, Window(top_n, offset)))

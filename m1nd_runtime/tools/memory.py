@@ -18,15 +18,15 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.cross_verify import CrossCheck
-    from m1nd_runtime.compose.memorize import Memorized
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.memory.anchors.cross_verify import CrossCheck
     from m1nd_runtime.memory.bank import Bank
     from m1nd_runtime.memory.boot import BootReply
     from m1nd_runtime.memory.linking import LinkResult
-    from m1nd_runtime.memory.recall import RecallResult
-    from m1nd_runtime.memory.store import Filter
+    from m1nd_runtime.memory.notes.memorize import Memorized
+    from m1nd_runtime.memory.search.recall import RecallResult
+    from m1nd_runtime.memory.storage.store import Filter
     from m1nd_runtime.memory.writing import MemoryWrite
+    from m1nd_runtime.runtime.runtime import Runtime
 
 AN_ID = "m3f9c2a71b4d0"
 MemoryId = Annotated[str, About("A memory's id.", max_chars=MAX_NAME_CHARS)]
@@ -49,14 +49,14 @@ Weight = Annotated[float, About("The link's strength.", 0, 1)]
 
 
 def bank_of(runtime: "Runtime", *, embeddings: bool = False) -> AbstractContextManager["Bank"]:
-    from m1nd_runtime.compose.banks import open_bank
+    from m1nd_runtime.memory.banks import open_bank
 
     return open_bank(runtime, embeddings=embeddings)
 
 
 def scope_of(bank: "Bank", agent_id: str, workspace: str | None, namespace: str | None) -> "Filter":
     from m1nd_runtime.memory.context import context_of
-    from m1nd_runtime.memory.store import Filter
+    from m1nd_runtime.memory.storage.store import Filter
 
     context = context_of(bank, agent_id, workspace, namespace)
     return Filter(context.namespace, context.workspace)
@@ -144,10 +144,10 @@ def recall(
     since (`stale`). A question that no memory answers gets nothing. Retract a wrong one with `forget`."""
     from dataclasses import replace
 
-    from m1nd_runtime.graph.budget import Window
-    from m1nd_runtime.memory import recall as engine
     from m1nd_runtime.memory.record import kinds_from
+    from m1nd_runtime.memory.search import recall as engine
     from m1nd_runtime.memory.times import parse_time
+    from m1nd_runtime.reply.budget import Window
 
     with bank_of(runtime, embeddings=True) as bank:
         wanted = replace(
@@ -252,18 +252,18 @@ def memorize(
 ) -> "Memorized":
     """Save what you learned for later agents, anchored to code. It surfaces beside that code, and is
     flagged stale when the code changes."""
-    from m1nd_runtime.compose import memorize as engine
+    from m1nd_runtime.memory.notes import memorize as engine
     from m1nd_runtime.memory.record import confidence_of
 
     written = [
         engine.NoteClaim(
-            each["label"],
-            each.get("text", ""),
-            each.get("kind", "entity"),
-            confidence_of(each["confidence"]) if each.get("confidence") else None,
-            each.get("ambiguity", ""),
-            each.get("evidence", ()),
-            each.get("depends_on", ()),
+            label=each["label"],
+            text=each.get("text", ""),
+            kind=each.get("kind", "entity"),
+            confidence=confidence_of(each["confidence"]) if each.get("confidence") else None,
+            ambiguity=each.get("ambiguity", ""),
+            evidence=each.get("evidence", ()),
+            depends_on=each.get("depends_on", ()),
             section=title,
         )
         for each in claims
@@ -316,6 +316,6 @@ def cross_verify(
     offset: Offset = 0,
 ) -> "CrossCheck":
     """List the memories whose cited code has changed since they were made, with what changed."""
-    from m1nd_runtime.compose import cross_verify as engine
+    from m1nd_runtime.memory.anchors import cross_verify as engine
 
     return engine.cross_verify(runtime, scope, check, offset)

@@ -9,9 +9,9 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.memory.analytics import Analytics, MemoryEdge
+    from m1nd_runtime.memory.upkeep.analytics import Analytics, MemoryEdge
     from m1nd_runtime.memory.views import MemoryRow, Page
+    from m1nd_runtime.runtime.runtime import Runtime
 
 
 @tool(tier=Tier.FULL, example={"type": ["decision"]})
@@ -47,8 +47,8 @@ def list_edges(
     agent_id: str = "default",
 ) -> "Page[MemoryEdge]":
     """List the links between active memories, or those of one memory."""
-    from m1nd_runtime.graph.budget import Window
-    from m1nd_runtime.memory.analytics import edges
+    from m1nd_runtime.memory.upkeep.analytics import edges
+    from m1nd_runtime.reply.budget import Window
 
     with bank_of(runtime) as bank:
         return edges(
@@ -61,7 +61,7 @@ def memory_analytics(
     runtime: "Runtime", namespace: Namespace = None, agent_id: str = "default"
 ) -> "Analytics":
     """The shape of the graph of memories: counts by type, density, components and hubs."""
-    from m1nd_runtime.memory.analytics import analytics
+    from m1nd_runtime.memory.upkeep.analytics import analytics
 
     with bank_of(runtime) as bank:
         return analytics(bank, scope_of(bank, agent_id, None, namespace))

@@ -28,13 +28,13 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.memory.linking import LinkResult
-    from m1nd_runtime.memory.plans import UpkeepReport
     from m1nd_runtime.memory.reading import Evolution, MemoryDetail, VersionHistory
-    from m1nd_runtime.memory.tracing import Dependence, LinkStep
+    from m1nd_runtime.memory.search.link_traversal import Dependence, LinkStep
+    from m1nd_runtime.memory.upkeep.plans import UpkeepReport
     from m1nd_runtime.memory.views import Page
     from m1nd_runtime.memory.writing import MemoryWrite
+    from m1nd_runtime.runtime.runtime import Runtime
 
 _LABEL = About("A short title.", max_chars=MAX_LABEL_CHARS)
 _CONTENT = About("What should be remembered.", max_chars=MAX_TEXT_CHARS)
@@ -218,10 +218,10 @@ def neighbors(
     offset: Offset = 0,
 ) -> "Page[LinkStep]":
     """The memories that are linked to one, nearest first."""
-    from m1nd_runtime.memory import tracing
+    from m1nd_runtime.memory.search import link_traversal
 
     with bank_of(runtime) as bank:
-        return tracing.neighbors(bank, node_id, depth, edge_type, offset)
+        return link_traversal.neighbors(bank, node_id, depth, edge_type, offset)
 
 
 @tool(tier=Tier.FULL, example={"query": "round after tax"})
@@ -234,12 +234,12 @@ def dependence(
     agent_id: str = "default",
 ) -> "Dependence":
     """Trace what a memory rests on, and name the blind spots: what is stale, or rests on nothing."""
-    from m1nd_runtime.memory import tracing
+    from m1nd_runtime.memory.search import link_traversal
 
     if not (node_id or query.strip()):
         raise InvalidInput("dependence needs `node_id` or `query`.", "Give one of them.")
     with bank_of(runtime, embeddings=not node_id) as bank:
-        return tracing.dependence(
+        return link_traversal.dependence(
             bank, node_id or None, query, scope_of(bank, agent_id, None, namespace), max_depth
         )
 
@@ -256,7 +256,7 @@ def refine_connectivity(
     agent_id: str = "default",
 ) -> "UpkeepReport":
     """Act on a poor recall: link a memory to those like it, drop its weak links, or check its size."""
-    from m1nd_runtime.memory import repairs
+    from m1nd_runtime.memory.upkeep import repairs
 
     with bank_of(runtime, embeddings=True) as bank:
         return repairs.refine(bank, node_id, feedback, agent_id)

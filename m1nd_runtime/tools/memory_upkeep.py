@@ -9,16 +9,16 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.memory.conflicts import Conflicts
     from m1nd_runtime.memory.context import MemoryContext
-    from m1nd_runtime.memory.dream import DreamStatus
-    from m1nd_runtime.memory.lifecycle import Collected
-    from m1nd_runtime.memory.plans import UpkeepReport
-    from m1nd_runtime.memory.quality import Quality
-    from m1nd_runtime.memory.recall import RecallResult
+    from m1nd_runtime.memory.search.recall import RecallResult
     from m1nd_runtime.memory.sessions import SessionClusters
+    from m1nd_runtime.memory.upkeep.collection import Collected
+    from m1nd_runtime.memory.upkeep.conflicts import Conflicts
+    from m1nd_runtime.memory.upkeep.dream import DreamStatus
+    from m1nd_runtime.memory.upkeep.plans import UpkeepReport
+    from m1nd_runtime.memory.upkeep.quality import Quality
     from m1nd_runtime.memory.views import MemoryRow, Page
+    from m1nd_runtime.runtime.runtime import Runtime
 
 DryRun = Annotated[bool, About("Only say what would change.")]
 _UNLESS_APPLIED = {"dry_run": (True, None)}
@@ -94,7 +94,7 @@ def conflicts(
     agent_id: str = "default",
 ) -> "Conflicts":
     """Pairs of memories that may not both be true."""
-    from m1nd_runtime.memory import conflicts as engine
+    from m1nd_runtime.memory.upkeep import conflicts as engine
 
     with bank_of(runtime, embeddings=action == "detect") as bank:
         wanted = scope_of(bank, agent_id, None, namespace)
@@ -164,7 +164,7 @@ def get_context(runtime: "Runtime", agent_id: str = "default") -> "MemoryContext
 @tool(tier=Tier.FULL, example={})
 def memory_quality(runtime: "Runtime", namespace: Namespace = None, agent_id: str = "default") -> "Quality":
     """Grade the memories: how many are stale, in conflict, repeated, expired or unlinked."""
-    from m1nd_runtime.memory.quality import quality
+    from m1nd_runtime.memory.upkeep.quality import quality
 
     with bank_of(runtime) as bank:
         return quality(bank, scope_of(bank, agent_id, None, namespace))
@@ -186,7 +186,7 @@ def memory_gc(
 ) -> "Collected":
     """Archive the memories that have expired or faded. Important, pinned, recalled and still anchored ones
     are spared, and `restore` brings any back."""
-    from m1nd_runtime.memory.lifecycle import collect
+    from m1nd_runtime.memory.upkeep.collection import collect
 
     with bank_of(runtime) as bank:
         return collect(bank, agent_id, rule, threshold, dry_run=dry_run)
@@ -207,7 +207,7 @@ def memory_repair(
     agent_id: str = "default",
 ) -> "UpkeepReport":
     """Merge memories that say the same, and mend or add links."""
-    from m1nd_runtime.memory.repairs import repair
+    from m1nd_runtime.memory.upkeep.repairs import repair
 
     with bank_of(runtime, embeddings=True) as bank:
         return repair(bank, repairs, scope_of(bank, agent_id, None, namespace), agent_id, dry_run=dry_run)
@@ -216,7 +216,7 @@ def memory_repair(
 @tool(tier=Tier.FULL, on_code=False, writes=True, reads_when=_UNLESS_APPLIED, example={})
 def dream(runtime: "Runtime", dry_run: DryRun = True, agent_id: str = "default") -> "UpkeepReport":
     """Consolidate the memories: reweigh automatic links, link isolated memories, and name clusters."""
-    from m1nd_runtime.memory import dream as engine
+    from m1nd_runtime.memory.upkeep import dream as engine
 
     with bank_of(runtime, embeddings=True) as bank:
         return engine.dream(bank, agent_id, dry_run=dry_run)
@@ -225,7 +225,7 @@ def dream(runtime: "Runtime", dry_run: DryRun = True, agent_id: str = "default")
 @tool(tier=Tier.FULL, on_code=False, example={})
 def dream_status(runtime: "Runtime") -> "DreamStatus":
     """When the memories were last consolidated, and what that changed."""
-    from m1nd_runtime.memory import dream as engine
+    from m1nd_runtime.memory.upkeep import dream as engine
 
     with bank_of(runtime) as bank:
         return engine.dream_status(bank)

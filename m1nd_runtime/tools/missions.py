@@ -8,10 +8,10 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.missions.evidence import Examiner
     from m1nd_runtime.missions.model import Mission
     from m1nd_runtime.missions.store import Receipt
+    from m1nd_runtime.runtime.runtime import Runtime
 
 MissionId = Annotated[str, About("From mission_start.", max_chars=200)]
 Key = Annotated[str | None, About("A repeat with this key returns the first receipt.", max_chars=200)]
@@ -29,7 +29,7 @@ def _move(
     request: Mapping[str, object],
     make: Callable[["Mission", "Examiner"], object],
 ) -> "Receipt":
-    from m1nd_runtime.compose.missions import examiner_for, store_of
+    from m1nd_runtime.missions.lifecycle import examiner_for, store_of
     from m1nd_runtime.missions.store import Submission
 
     agent_id, key, revision = guards
@@ -61,7 +61,7 @@ def mission_start(
 ) -> "Receipt":
     """Begin an investigation that outlives this session, and whose claims need direct evidence
     (mission_verify)."""
-    from m1nd_runtime.compose.missions import MissionRequest, start
+    from m1nd_runtime.missions.lifecycle import MissionRequest, start
     from m1nd_runtime.missions.store import Submission
 
     plan = MissionRequest(repo, task, mode, budget, risk, parent_mission_id or None)
@@ -87,8 +87,8 @@ def mission_next(
     agent_id: str | None = None,
 ) -> "Receipt":
     """Record your last step in a mission, and get the one move to make next."""
-    from m1nd_runtime.compose.missions import examiner_for, store_of
     from m1nd_runtime.missions import moves
+    from m1nd_runtime.missions.lifecycle import examiner_for, store_of
     from m1nd_runtime.missions.store import Receipt, Submission
 
     if not last_event:
@@ -226,7 +226,7 @@ def mission_close(
     agent_id: str | None = None,
 ) -> "Receipt":
     """End a mission with its proof packet. Claims whose evidence has changed are flagged."""
-    from m1nd_runtime.compose.missions import close
+    from m1nd_runtime.missions.lifecycle import close
     from m1nd_runtime.missions.packets import Closing
 
     closing = Closing(summary, outcome, gaps, non_claims, agent_id)

@@ -7,8 +7,8 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.monitoring import Acked, Alerts, DaemonStatus, Tick
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.monitoring.daemon import Acked, Alerts, DaemonStatus, Tick
+    from m1nd_runtime.runtime.runtime import Runtime
 
 
 @tool(tier=Tier.FULL, writes=True, example={})
@@ -19,7 +19,7 @@ def daemon_start(
 ) -> "DaemonStatus":
     """Watch for memories going stale, dangling uses, new boundary violations and changes inside watched
     locks. It ticks inside a running server, starts no process, and stays started across restarts."""
-    from m1nd_runtime.compose.monitoring import start
+    from m1nd_runtime.monitoring.daemon import start
 
     return start(runtime, watch_paths, poll_interval_ms)
 
@@ -30,7 +30,7 @@ def daemon_tick(
     max_files: Annotated[int, About("Most changed files to list. All are checked.", 1, 10_000)] = 32,
 ) -> "Tick":
     """Check the changes since the last tick now, and give the alerts that this raised or resolved."""
-    from m1nd_runtime.compose.monitoring import tick_now
+    from m1nd_runtime.monitoring.daemon import tick_now
 
     return tick_now(runtime, max_files)
 
@@ -38,7 +38,7 @@ def daemon_tick(
 @tool(tier=Tier.FULL, example={})
 def daemon_status(runtime: "Runtime") -> "DaemonStatus":
     """Whether the daemon is started, whether a server is ticking it, and how many alerts there are."""
-    from m1nd_runtime.compose.monitoring import status
+    from m1nd_runtime.monitoring.daemon import status
 
     return status(runtime)
 
@@ -46,7 +46,7 @@ def daemon_status(runtime: "Runtime") -> "DaemonStatus":
 @tool(tier=Tier.FULL, writes=True, example={})
 def daemon_stop(runtime: "Runtime") -> "DaemonStatus":
     """Stop watching. The alerts are kept."""
-    from m1nd_runtime.compose.monitoring import stop
+    from m1nd_runtime.monitoring.daemon import stop
 
     return stop(runtime)
 
@@ -60,8 +60,8 @@ def alerts_list(
     offset: Offset = 0,
 ) -> "Alerts":
     """The daemon's open alerts, errors first."""
-    from m1nd_runtime.compose.monitoring import list_alerts
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.monitoring.daemon import list_alerts
+    from m1nd_runtime.reply.budget import Window
 
     return list_alerts(
         runtime, Window(limit, offset), include_acked=include_acked, include_resolved=include_resolved
@@ -75,6 +75,6 @@ def alerts_ack(
     agent_id: str = "default",
 ) -> "Acked":
     """Mark alerts as seen. They leave the list, and are not raised again while their cause lasts."""
-    from m1nd_runtime.compose.monitoring import acknowledge
+    from m1nd_runtime.monitoring.daemon import acknowledge
 
     return acknowledge(runtime, alert_ids, agent_id)

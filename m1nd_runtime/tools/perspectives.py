@@ -9,11 +9,11 @@ from m1nd_runtime.tools.parameters import About, parameter
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.perspectives import Affinities, Closed, Inspected, Open
-    from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.graph.references import Ambiguous
-    from m1nd_runtime.investigations.targets import Peek
+    from m1nd_runtime.investigations.perspectives import Affinities, Closed, Inspected, Open
+    from m1nd_runtime.investigations.route_details import Peek
     from m1nd_runtime.investigations.walks import Comparison, PerspectiveView, RouteSuggestion
+    from m1nd_runtime.runtime.runtime import Runtime
 
 WalkId = Annotated[str, About("From perspective_start.")]
 Version = Annotated[int, About("From the reply that listed the routes.")]
@@ -52,9 +52,9 @@ def perspective_start(
 ) -> "PerspectiveView | Ambiguous":
     """Open a walk through the graph, kept across restarts. Its routes lead to callers, callees and members,
     ranked by the query."""
-    from m1nd_runtime.compose.tracking import tracked
     from m1nd_runtime.investigations import walks
     from m1nd_runtime.investigations.records import Lens
+    from m1nd_runtime.investigations.symbol_tracker import tracked
 
     given = dict(lens or {})
     unused = sorted(given.keys() & _LENS_WITHOUT_EFFECT)
@@ -80,7 +80,7 @@ def perspective_routes(
     route_set_version: Annotated[int | None, About("To be told if the routes have changed since.")] = None,
 ) -> "PerspectiveView":
     """Where a walk stands, and a page of its routes in the code as it is now."""
-    from m1nd_runtime.compose.perspectives import at
+    from m1nd_runtime.investigations.perspectives import at
 
     view = at(runtime, perspective_id, lambda position: position.view(page, page_size))
     _say_if_outdated(runtime, route_set_version, view.route_set_version)
@@ -96,7 +96,7 @@ def perspective_inspect(
     route_index: RouteIndex = None,
 ) -> "Inspected":
     """One route: the line that makes it, and its target's signature, users and memories."""
-    from m1nd_runtime.compose.perspectives import inspect
+    from m1nd_runtime.investigations.perspectives import inspect
     from m1nd_runtime.investigations.walks import RouteChoice
 
     return inspect(runtime, perspective_id, RouteChoice(route_set_version, route_id, route_index))
@@ -111,8 +111,8 @@ def perspective_peek(
     route_index: RouteIndex = None,
 ) -> "Peek":
     """The source at a route's target, without moving."""
-    from m1nd_runtime.compose.perspectives import at
-    from m1nd_runtime.investigations.targets import peek
+    from m1nd_runtime.investigations.perspectives import at
+    from m1nd_runtime.investigations.route_details import peek
     from m1nd_runtime.investigations.walks import RouteChoice
 
     choice = RouteChoice(route_set_version, route_id, route_index)
@@ -128,7 +128,7 @@ def perspective_follow(
     route_index: RouteIndex = None,
 ) -> "PerspectiveView":
     """Move to a route's target, and get the routes from there."""
-    from m1nd_runtime.compose.tracking import tracked
+    from m1nd_runtime.investigations.symbol_tracker import tracked
     from m1nd_runtime.investigations.walks import RouteChoice, follow
 
     choice = RouteChoice(route_set_version, route_id, route_index)
@@ -145,7 +145,7 @@ def perspective_affinity(
 ) -> "Affinities":
     """Likely links of a route's target that no edge shows: unresolved uses of its name, what its callers
     also call, and files that change with it."""
-    from m1nd_runtime.compose.perspectives import affinity
+    from m1nd_runtime.investigations.perspectives import affinity
     from m1nd_runtime.investigations.walks import RouteChoice
 
     return affinity(runtime, perspective_id, RouteChoice(route_set_version, route_id, route_index))
@@ -156,7 +156,7 @@ def perspective_suggest(
     runtime: "Runtime", perspective_id: WalkId, route_set_version: Version
 ) -> "RouteSuggestion":
     """A walk's best next step: a route that it has not visited, or going back."""
-    from m1nd_runtime.compose.perspectives import at
+    from m1nd_runtime.investigations.perspectives import at
 
     suggestion = at(runtime, perspective_id, lambda position: position.suggest())
     _say_if_outdated(runtime, route_set_version, suggestion.route_set_version)
@@ -171,7 +171,7 @@ def perspective_branch(
     agent_id: str | None = None,
 ) -> "PerspectiveView":
     """Fork a walk where it stands. The two then move apart."""
-    from m1nd_runtime.compose.tracking import tracked
+    from m1nd_runtime.investigations.symbol_tracker import tracked
     from m1nd_runtime.investigations.walks import branch
 
     return tracked(
@@ -182,7 +182,7 @@ def perspective_branch(
 @tool(tier=Tier.FULL, writes=True, example=_WALK)
 def perspective_back(runtime: "Runtime", perspective_id: WalkId) -> "PerspectiveView":
     """Undo a walk's last step."""
-    from m1nd_runtime.compose.tracking import tracked
+    from m1nd_runtime.investigations.symbol_tracker import tracked
     from m1nd_runtime.investigations.walks import back
 
     return tracked(runtime, lambda store, tracker: back(store, tracker, perspective_id))
@@ -197,7 +197,7 @@ def perspective_compare(
     runtime: "Runtime", perspective_id_a: WalkId, perspective_id_b: WalkId
 ) -> "Comparison":
     """What two walks both visited, what only one did, and where they parted."""
-    from m1nd_runtime.compose.perspectives import at
+    from m1nd_runtime.investigations.perspectives import at
     from m1nd_runtime.investigations.walks import compare
 
     return at(runtime, perspective_id_a, lambda a: at(runtime, perspective_id_b, lambda b: compare(a, b)))
@@ -206,8 +206,8 @@ def perspective_compare(
 @tool(tier=Tier.FULL, example={})
 def perspective_list(runtime: "Runtime", offset: Offset = 0, agent_id: str = "default") -> "Open":
     """The open walks of this agent_id, newest first."""
-    from m1nd_runtime.compose.perspectives import open_walks
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.investigations.perspectives import open_walks
+    from m1nd_runtime.reply.budget import Window
 
     return open_walks(runtime, agent_id, Window(50, offset))
 
@@ -215,7 +215,7 @@ def perspective_list(runtime: "Runtime", offset: Offset = 0, agent_id: str = "de
 @tool(tier=Tier.FULL, destructive=True, example=_WALK, on_code=False)
 def perspective_close(runtime: "Runtime", perspective_id: WalkId) -> "Closed":
     """End a walk. Its branches stay; trail_save first keeps what it visited."""
-    from m1nd_runtime.compose.perspectives import close
+    from m1nd_runtime.investigations.perspectives import close
 
     return close(runtime, perspective_id)
 

@@ -7,10 +7,10 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.ingest import IngestResult
-    from m1nd_runtime.compose.overview import JsonAudit, MarkdownAudit
-    from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.memory.importing import Imported
+    from m1nd_runtime.answers.audit import JsonAudit, MarkdownAudit
+    from m1nd_runtime.diagnostics.ingest import IngestResult
+    from m1nd_runtime.memory.transfer.importing import Imported
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Place = Annotated[str, About("The repository, or a folder in it to report on.")]
 
@@ -41,11 +41,11 @@ def ingest(
     """Wait until the index is current, and name the files that were skipped or only partly understood.
     Every other tool keeps the index current by itself."""
     if _is_notes(path, adapter):
-        from m1nd_runtime.compose.memorize import ingest_notes
+        from m1nd_runtime.memory.notes.memorize import ingest_notes
 
         return ingest_notes(runtime, path, namespace, agent_id)
-    from m1nd_runtime.compose import ingest as engine
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.diagnostics import ingest as engine
+    from m1nd_runtime.reply.budget import Window
 
     return runtime.read(
         lambda snapshot: engine.with_documents(
@@ -77,7 +77,7 @@ def audit(
 ) -> "JsonAudit | MarkdownAudit":
     """A map of the project: what it is, its languages, entry points, main packages and their central
     symbols, how its tests run, and what the index does not cover."""
-    from m1nd_runtime.compose.overview import present_audit
+    from m1nd_runtime.answers.audit import present_audit
     from m1nd_runtime.survey import audit as engine
 
     report = runtime.read(

@@ -17,10 +17,10 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.orient import Orientation
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.answers.orient import Orientation
     from m1nd_runtime.retrieval.activate import ActivateResult
     from m1nd_runtime.retrieval.seek import FocusResult, SeekResult
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Verbose = Annotated[bool, About("Add each hit's score breakdown and connections.")]
 
@@ -46,8 +46,8 @@ def seek(
 ) -> "SeekResult":
     """Find the code that a description, a name or a bug report is about, best first. A topic that is not
     in the repository gets no results, and the reason."""
-    from m1nd_runtime.compose import ask
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.answers import seek as ask
+    from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.retrieval.seek import SeekRequest
 
     question = SeekRequest(query, scope, node_types, min_score, group_by_file)
@@ -68,8 +68,8 @@ def focus(
     verbose: Verbose = False,
 ) -> "FocusResult":
     """The symbols that matter most to a goal, as many as fit a token budget, and what was left out."""
-    from m1nd_runtime.compose.feedback import lessons
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.learning.feedback import lessons
+    from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.retrieval import seek as engine
 
     question = engine.SeekRequest(goal, scope, node_types, min_score)
@@ -97,8 +97,8 @@ def activate(
 ) -> "ActivateResult":
     """The best matches for a query together with the code that calls and inheritance tie to them, even
     where it shares no word with the query."""
-    from m1nd_runtime.compose import ask
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.answers import seek as ask
+    from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.retrieval.seek import SeekRequest
 
     question = SeekRequest(query, scope, by_file=group_by_file)
@@ -113,6 +113,6 @@ def orient(
     scope: Scope = None,
 ) -> "Orientation":
     """Where to start on a task: the focus nodes, the central symbols near them, and first calls."""
-    from m1nd_runtime.compose import orient as engine
+    from m1nd_runtime.answers import orient as engine
 
     return engine.orientation(runtime, task, scope, top_k)

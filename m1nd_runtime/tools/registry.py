@@ -16,7 +16,7 @@ from m1nd_runtime.tools.parameters import About, Parameter, object_schema, param
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -113,7 +113,7 @@ class Tool:
 
 
 _TOOLS: dict[str, Tool] = {}
-_MOST_CALLED = ("impact", "front_door", "ranking", "context", "files")
+_MOST_CALLED = ("impact", "orientation", "ranking", "context", "files")
 
 
 def tool(
@@ -137,14 +137,14 @@ def tool(
         description = " ".join((function.__doc__ or "").split())
         name = function.__name__
         _TOOLS[name] = Tool(
-            name,
-            description,
-            tier,
-            writes or destructive or edits_files,
-            example,
-            rows,
-            without_effect,
-            _masking(function, masks) if masks else function,
+            name=name,
+            description=description,
+            tier=tier,
+            writes=writes or destructive or edits_files,
+            example=example,
+            rows=rows,
+            without_effect=without_effect,
+            run=_masking(function, masks) if masks else function,
             destructive=destructive or edits_files,
             edits_files=edits_files,
             reads_when=reads_when or {},

@@ -8,12 +8,12 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.graph.references import Ambiguous
-    from m1nd_runtime.impact.connection import Connection
-    from m1nd_runtime.impact.diagram import Diagram
-    from m1nd_runtime.impact.metrics import Metrics
-    from m1nd_runtime.impact.type_trace import TypeTrace
+    from m1nd_runtime.impact.relations.diagram import Diagram
+    from m1nd_runtime.impact.relations.metrics import Metrics
+    from m1nd_runtime.impact.relations.paths import Connection
+    from m1nd_runtime.impact.relations.type_trace import TypeTrace
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Reference = Annotated[str, About("A name, dotted name, path, path:line or node id.")]
 
@@ -26,7 +26,7 @@ def why(
     max_hops: Annotated[int, About("Longest path.", 1, 20)] = 6,
 ) -> "Connection | Ambiguous":
     """Show how two pieces of code are connected, and whether any step is a guess."""
-    from m1nd_runtime.impact import connection as engine
+    from m1nd_runtime.impact.relations import paths as engine
 
     return runtime.read(lambda snapshot: engine.why(snapshot, source, target, max_hops))
 
@@ -46,8 +46,8 @@ def type_trace(
 ) -> "TypeTrace | Ambiguous":
     """Find where a class, struct, interface or enum is constructed, extended, named and used, also through
     its subtypes."""
-    from m1nd_runtime.graph.budget import Window
-    from m1nd_runtime.impact import type_trace as engine
+    from m1nd_runtime.impact.relations import type_trace as engine
+    from m1nd_runtime.reply.budget import Window
 
     window = Window(top_k, offset, max_chars=REPLY_CHARS - 2_000)
     return runtime.read(
@@ -70,9 +70,9 @@ def metrics(
     offset: Offset = 0,
 ) -> "Metrics":
     """Measure files or symbols: lines, cyclomatic complexity, users, things used, and PageRank."""
-    from m1nd_runtime.graph.budget import Window
     from m1nd_runtime.graph.scopes import scope_filter
-    from m1nd_runtime.impact import metrics as engine
+    from m1nd_runtime.impact.relations import metrics as engine
+    from m1nd_runtime.reply.budget import Window
 
     types, window = node_types or ("file",), Window(top_k, offset)
     return runtime.read(
@@ -99,7 +99,7 @@ def diagram(
     max_output_chars: MaxChars = None,
 ) -> "Diagram | Ambiguous":
     """Draw a symbol or file with its users and uses, or the links between files, as Mermaid or DOT."""
-    from m1nd_runtime.impact import diagram as engine
+    from m1nd_runtime.impact.relations import diagram as engine
 
     extent = engine.Extent(center, scope, depth, max_nodes, node_types)
     style = engine.Style(format, direction.upper(), show_relations, show_pagerank)

@@ -9,10 +9,10 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.locks import LockDiff, Locked, Released
-    from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.compose.trails import SavedTrail, TrailList
-    from m1nd_runtime.investigations.trails import ResumedTrail
+    from m1nd_runtime.investigations.locks import LockDiff, Locked, Released
+    from m1nd_runtime.investigations.trail_status import ResumedTrail
+    from m1nd_runtime.investigations.trails import SavedTrail, TrailList
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Statement = Annotated[str, About("One sentence.", max_chars=1_000)]
 Share = Annotated[float, About("Default 0.5.", 0, 1)]
@@ -79,7 +79,7 @@ def trail_save(
     agent_id: str = "default",
 ) -> "SavedTrail":
     """Store an unfinished investigation, anchored to the code that it rests on."""
-    from m1nd_runtime.compose.trails import TrailDraft, save
+    from m1nd_runtime.investigations.trails import TrailDraft, save
 
     boosts = activation_boosts or {}
     draft = TrailDraft(
@@ -103,7 +103,7 @@ def trail_resume(
     max_output_chars: MaxChars = None,
 ) -> "ResumedTrail":
     """Take up a saved investigation: where its code is now, what has changed, and which claims to recheck."""
-    from m1nd_runtime.compose.trails import resume
+    from m1nd_runtime.investigations.trails import resume
 
     return resume(runtime, trail_id, max_output_chars, force=force)
 
@@ -118,7 +118,7 @@ def trail_merge(
     agent_id: str = "default",
 ) -> "ResumedTrail":
     """Join trails into a new one. Claims that conflict are both kept, and shown with the reason."""
-    from m1nd_runtime.compose.trails import merge
+    from m1nd_runtime.investigations.trails import merge
 
     return merge(runtime, agent_id, trail_ids, label)
 
@@ -135,8 +135,8 @@ def trail_list(
     offset: Offset = 0,
 ) -> "TrailList":
     """The saved investigations, newest first, with how much of their code has changed."""
-    from m1nd_runtime.compose.trails import listed
-    from m1nd_runtime.graph.budget import Window
+    from m1nd_runtime.investigations.trails import listed
+    from m1nd_runtime.reply.budget import Window
 
     return listed(runtime, filter_agent_id, filter_status, filter_tags, Window(50, offset))
 
@@ -157,7 +157,7 @@ def lock_create(
     agent_id: str = "default",
 ) -> "Locked":
     """Take a baseline of a region of the graph. It holds nobody back."""
-    from m1nd_runtime.compose.locks import create
+    from m1nd_runtime.investigations.locks import create
 
     return create(runtime, agent_id, scope, root_nodes, radius, query, path_nodes)
 
@@ -171,15 +171,15 @@ def lock_watch(
     ],
 ) -> "Locked":
     """Choose when a change inside a lock raises an alert."""
-    from m1nd_runtime.compose.locks import watch
+    from m1nd_runtime.monitoring.daemon import watch_lock
 
-    return watch(runtime, lock_id, strategy)
+    return watch_lock(runtime, lock_id, strategy)
 
 
 @tool(tier=Tier.UNLISTED, example=_LOCK)
 def lock_diff(runtime: "Runtime", lock_id: LockId, max_output_chars: MaxChars = None) -> "LockDiff":
     """The nodes and edges of a lock's region that have changed since its baseline."""
-    from m1nd_runtime.compose.locks import diff
+    from m1nd_runtime.investigations.locks import diff
 
     return diff(runtime, lock_id, max_output_chars)
 
@@ -187,7 +187,7 @@ def lock_diff(runtime: "Runtime", lock_id: LockId, max_output_chars: MaxChars = 
 @tool(tier=Tier.UNLISTED, destructive=True, example=_LOCK)
 def lock_rebase(runtime: "Runtime", lock_id: LockId) -> "Locked":
     """Make the present state a lock's baseline."""
-    from m1nd_runtime.compose.locks import rebase
+    from m1nd_runtime.investigations.locks import rebase
 
     return rebase(runtime, lock_id)
 
@@ -195,6 +195,6 @@ def lock_rebase(runtime: "Runtime", lock_id: LockId) -> "Locked":
 @tool(tier=Tier.UNLISTED, destructive=True, example=_LOCK, on_code=False)
 def lock_release(runtime: "Runtime", lock_id: LockId) -> "Released":
     """Drop a lock."""
-    from m1nd_runtime.compose.locks import release
+    from m1nd_runtime.investigations.locks import release
 
     return release(runtime, lock_id)

@@ -8,13 +8,13 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, all_tools, listed_tools, tier_named, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.handshake import Handshake, Selftest
-    from m1nd_runtime.compose.health import Health, ReplyDiagnosis
-    from m1nd_runtime.compose.persist import Persisted
-    from m1nd_runtime.compose.playbook import Playbook
-    from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.compose.selftest import HostTools
-    from m1nd_runtime.compose.visits import Staleness
+    from m1nd_runtime.diagnostics.handshake import Handshake, Selftest
+    from m1nd_runtime.diagnostics.health import Health, ReplyDiagnosis
+    from m1nd_runtime.diagnostics.persist import Persisted
+    from m1nd_runtime.diagnostics.playbook import Playbook
+    from m1nd_runtime.diagnostics.selftest import HostTools
+    from m1nd_runtime.diagnostics.shown_files import Staleness
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Scope = Annotated[str | None, About("Your project's absolute path, to check the binding.")]
 ToolCount = Annotated[int | None, About("How many m1nd tools your host shows.", 0, listed=False)]
@@ -37,7 +37,7 @@ def _surface(
     available: tuple[str, ...] = (),
     missing: tuple[str, ...] = (),
 ) -> "HostTools":
-    from m1nd_runtime.compose.selftest import HostTools
+    from m1nd_runtime.diagnostics.selftest import HostTools
 
     return HostTools([each.name for each in listed_tools(tier_of(runtime))], count, available, missing)
 
@@ -55,8 +55,8 @@ def trust_selftest(
     error_text: ErrorText = None,
 ) -> "Selftest":
     """One verdict on whether m1nd's answers can be relied on here. If not, the steps that repair it."""
-    from m1nd_runtime.compose.handshake import selftest
-    from m1nd_runtime.compose.selftest import ReportedFailure, assess
+    from m1nd_runtime.diagnostics.handshake import selftest
+    from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
 
     surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
     incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
@@ -72,8 +72,8 @@ def session_handshake(
     missing_tools: Missing = (),
 ) -> "Handshake":
     """What this connection is bound to, its trust mode, and what the index does not cover."""
-    from m1nd_runtime.compose.handshake import handshake
-    from m1nd_runtime.compose.selftest import ReportedFailure, assess
+    from m1nd_runtime.diagnostics.handshake import handshake
+    from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
 
     surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
     return handshake(assess(runtime, surface, ReportedFailure(), scope))
@@ -93,8 +93,8 @@ def recovery_playbook(
     error_text: ErrorText = None,
 ) -> "Playbook":
     """After a blocked reply: the steps back to full trust, in order."""
-    from m1nd_runtime.compose.handshake import recovery
-    from m1nd_runtime.compose.selftest import ReportedFailure, assess
+    from m1nd_runtime.diagnostics.handshake import recovery
+    from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
 
     surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
     incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
@@ -115,8 +115,8 @@ def doctor(
     agent_id: str | None = None,
 ) -> "ReplyDiagnosis":
     """The probable causes of an empty, blocked or failed reply, and warnings about this setup."""
-    from m1nd_runtime.compose.health import diagnose
-    from m1nd_runtime.compose.selftest import ReportedFailure, assess
+    from m1nd_runtime.diagnostics.health import diagnose
+    from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
 
     surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
     incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
@@ -129,7 +129,7 @@ def health(
     build_index: Annotated[bool, About("false leaves a new workspace unindexed.", listed=False)] = True,
 ) -> "Health":
     """The server's version, workspace, graph size, memory and sessions. Answers during a long index too."""
-    from m1nd_runtime.compose import health as engine
+    from m1nd_runtime.diagnostics import health as engine
 
     return engine.health(
         runtime, _surface(runtime), tier_of(runtime).name.lower(), len(all_tools()), may_build=build_index
@@ -144,7 +144,7 @@ def am_i_stale(
     agent_id: str = "",
 ) -> "Staleness":
     """Which files have changed or gone since m1nd last showed them to you. Ask before an edit."""
-    from m1nd_runtime.compose.visits import staleness
+    from m1nd_runtime.diagnostics.shown_files import staleness
 
     return staleness(runtime, agent_id, files, nodes)
 
@@ -164,6 +164,6 @@ def persist(
     ],
 ) -> "Persisted":
     """Where this project's state is kept. Nothing needs saving: all of it is written as it changes."""
-    from m1nd_runtime.compose import persist as engine
+    from m1nd_runtime.diagnostics import persist as engine
 
     return engine.persist(runtime, action)

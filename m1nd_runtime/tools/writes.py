@@ -8,8 +8,8 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
-    from m1nd_runtime.compose.writes import Preview, WriteReply
+    from m1nd_runtime.edits.checked_writes import Preview, WriteReply
+    from m1nd_runtime.runtime.runtime import Runtime
 
 FilePath = Annotated[str, About("The file to replace or create.")]
 Content = Annotated[
@@ -42,9 +42,9 @@ def edit_preview(
     description: Description = None,
 ) -> "Preview":
     """The diff of an edit and what it would break, without writing it. `edit_commit` then writes it."""
-    from m1nd_runtime.compose import writes
+    from m1nd_runtime.edits import checked_writes
 
-    return writes.preview(runtime, writes.Edit(file_path, new_content, symbol))
+    return checked_writes.preview(runtime, checked_writes.Edit(file_path, new_content, symbol))
 
 
 @tool(
@@ -60,13 +60,13 @@ def edit_commit(
     agent_id: str = "default",
 ) -> "WriteReply":
     """Write a previewed edit, unless the file has changed since."""
-    from m1nd_runtime.compose import writes
+    from m1nd_runtime.edits import checked_writes
 
     if not confirm:
         raise InvalidInput(
             "edit_commit: `confirm` is false. Nothing was changed.", "Pass confirm:true to write."
         )
-    return writes.commit(runtime, agent_id, preview_id)
+    return checked_writes.commit(runtime, agent_id, preview_id)
 
 
 @tool(tier=Tier.FULL, example=_EXAMPLE, edits_files=True, without_effect=("reingest",))
@@ -79,10 +79,10 @@ def apply(
     agent_id: str = "default",
 ) -> "WriteReply":
     """Write one file, keeping its encoding, line ends and mode, and report what that breaks."""
-    from m1nd_runtime.compose import writes
+    from m1nd_runtime.edits import checked_writes
 
-    return writes.apply(
-        runtime, agent_id, [writes.Edit(file_path, new_content, symbol)], with_verification=True
+    return checked_writes.apply(
+        runtime, agent_id, [checked_writes.Edit(file_path, new_content, symbol)], with_verification=True
     )
 
 
@@ -94,7 +94,9 @@ def apply_batch(
     agent_id: str = "default",
 ) -> "WriteReply":
     """Write several files, all or none, and report what they break together."""
-    from m1nd_runtime.compose import writes
+    from m1nd_runtime.edits import checked_writes
 
-    listed = [writes.Edit(each["file_path"], each["new_content"], each.get("symbol")) for each in edits]
-    return writes.apply(runtime, agent_id, listed, with_verification=verify)
+    listed = [
+        checked_writes.Edit(each["file_path"], each["new_content"], each.get("symbol")) for each in edits
+    ]
+    return checked_writes.apply(runtime, agent_id, listed, with_verification=verify)

@@ -15,7 +15,7 @@ from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace import git
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.ignore import IgnoreRules
-from m1nd_runtime.workspace.set_aside import (
+from m1nd_runtime.workspace.skip_rules import (
     TOOL_FOLDERS,
     Skip,
     is_build_output,

@@ -16,7 +16,7 @@ from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace import inotify
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import Listing, list_workspace, stamp_of
-from m1nd_runtime.workspace.set_aside import SEARCHABLE, TELLING_NAMES, TOOL_FOLDERS, Skip
+from m1nd_runtime.workspace.skip_rules import SEARCHABLE, TELLING_NAMES, TOOL_FOLDERS, Skip
 from m1nd_runtime.workspace.watches import RULE_FILES, mark_of, unwatched_inputs, watch_folders
 
 RESWEEP_SECONDS = 120.0

@@ -11,7 +11,7 @@ from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.ignore import IgnoreRules
 from m1nd_runtime.workspace.inotify import Inotify
 from m1nd_runtime.workspace.listing import Listing
-from m1nd_runtime.workspace.set_aside import TOOL_FOLDERS
+from m1nd_runtime.workspace.skip_rules import TOOL_FOLDERS
 
 RULE_FILES = (".gitignore", ".m1ndignore")
 

@@ -10,7 +10,7 @@ import argparse
 import json
 from pathlib import Path
 
-from m1nd_runtime.graph.budget import Window
+from m1nd_runtime.reply.budget import Window
 from m1nd_runtime.retrieval.seek import SeekRequest, seek
 from tests.benchmarks.cases import for_each_case, load_cases, share
 

@@ -15,13 +15,13 @@ import argparse
 import random
 from collections import Counter, defaultdict
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.index.declarations import ListedDeclarations
 from m1nd_runtime.index.extraction import extract
 from m1nd_runtime.index.lookups import Lookups
-from m1nd_runtime.index.packing import unpack_bindings, unpack_uses
 from m1nd_runtime.index.resolver import Resolver
+from m1nd_runtime.index.storage.packing import unpack_bindings, unpack_uses
 from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.runtime.runtime import Runtime
 from tests.benchmarks.cases import load_cases, share
 
 

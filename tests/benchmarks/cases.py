@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from m1nd_runtime.compose.runtime import Runtime
+from m1nd_runtime.runtime.runtime import Runtime
 
 
 def load_cases(file):

@@ -122,8 +122,8 @@ def fit(clones, cache):
 
 def links(clones, cache):
     """How often a file that today's graph ties to a changed one was in the same commit."""
-    from m1nd_runtime.compose.runtime import Runtime
     from m1nd_runtime.history.links import linked_files
+    from m1nd_runtime.runtime.runtime import Runtime
 
     namesakes, others = [], []
     for clone in clones:

@@ -12,7 +12,7 @@ import re
 from pathlib import Path
 
 from m1nd_runtime.index.roles import Role, Roles
-from m1nd_runtime.retrieval.densest import WINDOW, densest_lines
+from m1nd_runtime.retrieval.densest_lines import WINDOW, densest_lines
 from m1nd_runtime.retrieval.query import parse_query
 from tests.benchmarks.cases import share
 from tests.benchmarks.commit_cases import NOT_A_REPORT, TRAILER

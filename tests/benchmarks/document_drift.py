@@ -15,9 +15,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.documents.library import Library, tells_of_the_past
 from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from m1nd_runtime.wire import to_wire
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
-from m1nd_runtime.compose.runtime import Runtime
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from tests.benchmarks.cases import load_cases, tree_of
 

@@ -16,9 +16,9 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from m1nd_runtime.memory.anchoring import anchor_all
-from m1nd_runtime.memory.checkout import WorkingTree
-from m1nd_runtime.memory.freshness import judge
+from m1nd_runtime.memory.anchors.anchoring import anchor_all
+from m1nd_runtime.memory.anchors.freshness import judge
+from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Memory
 from tests.support import Repo
 

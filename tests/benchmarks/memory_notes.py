@@ -15,8 +15,8 @@ from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from m1nd_runtime.compose.memories import memories_for
-from m1nd_runtime.compose.runtime import Runtime
+from m1nd_runtime.memory.search.surfacing import memories_for
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 
 SETS = Path(__file__).with_suffix("")

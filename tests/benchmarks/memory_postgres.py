@@ -23,12 +23,12 @@ from statistics import mean, median
 import numpy
 import psycopg
 
-from m1nd_runtime.compose.banks import Banks
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.compose.teams import migrate
+from m1nd_runtime.memory.banks import Banks
 from m1nd_runtime.memory.record import Memory
-from m1nd_runtime.memory.store import LIVING
+from m1nd_runtime.memory.storage.store import LIVING
+from m1nd_runtime.memory.storage.teams import migrate
 from m1nd_runtime.memory.words import terms_of
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from tests.benchmarks.memory_recall import CONVERSATIONS, questions_of, turns_of
 from tests.benchmarks.memory_scale import milliseconds

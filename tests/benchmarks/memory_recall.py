@@ -20,7 +20,7 @@ from itertools import chain
 from pathlib import Path
 from statistics import mean
 
-from m1nd_runtime.compose.runtime import Runtime
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from tests.postgres import postgres_server
 

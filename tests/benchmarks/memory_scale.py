@@ -21,10 +21,10 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from m1nd_runtime.compose.banks import open_bank
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.memory.importing import read_data, store_incoming
+from m1nd_runtime.memory.banks import open_bank
+from m1nd_runtime.memory.transfer.importing import read_data, store_incoming
 from m1nd_runtime.memory.words import terms_of
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from tests.benchmarks.memory_recall import CONVERSATIONS, any_word_of, questions_of, turns_of
 from tests.support import Repo

@@ -11,7 +11,7 @@ import json
 from pathlib import Path
 
 from m1nd_cli.hook.briefing import for_prompt
-from m1nd_runtime.compose.runtime import Runtime
+from m1nd_runtime.runtime.runtime import Runtime
 
 REMARKS = """
     yes | go ahead | thanks, that works | looks good to me | no, undo that | please continue | try again

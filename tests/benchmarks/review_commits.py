@@ -17,14 +17,14 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.impact.breakage import dangling_uses
-from m1nd_runtime.impact.changes import changed_symbols
-from m1nd_runtime.impact.diff import diff_against
-from m1nd_runtime.impact.paging import Pages
-from m1nd_runtime.impact.review import Reviewer
-from m1nd_runtime.impact.variant import Overlay
+from m1nd_runtime.impact.changes.dangling_uses import dangling_uses
+from m1nd_runtime.impact.changes.diff import diff_against
+from m1nd_runtime.impact.changes.overlay import Overlay
+from m1nd_runtime.impact.changes.review import Reviewer
+from m1nd_runtime.impact.changes.symbols import changed_symbols
 from m1nd_runtime.languages.catalog import code_title, extension_of
+from m1nd_runtime.reply.paging import Pages
+from m1nd_runtime.runtime.runtime import Runtime
 
 DEFINITION = re.compile(
     r"(?m)^([-+])\s*(?:(?:export|async|pub|public|static|const(?= enum)) )*"

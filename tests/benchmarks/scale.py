@@ -21,8 +21,8 @@ from unittest import mock
 
 import psutil
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.languages.catalog import languages
+from m1nd_runtime.runtime.runtime import Runtime
 from tests import serving
 from tests.benchmarks.peer import QUESTIONS
 from tests.benchmarks.processes import add_caller, first_minute, let_files_age, megabytes_in

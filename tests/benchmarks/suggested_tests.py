@@ -3,7 +3,8 @@
     python -m tests.benchmarks.suggested_tests TREE=calls.json ... [--sample 150] [--fit] [--misses]
 
 Each recording comes from `record_calls.py`. The cases are a seeded sample of the source functions that at
-least one test executed. `--fit` prints the weights for `impact/selection.py` that suit these trees best.
+least one test executed. `--fit` prints the weights for `impact/test_selection/ranking.py` that suit
+these trees best.
 """
 
 import argparse
@@ -14,11 +15,11 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph.references import innermost, members_of
-from m1nd_runtime.impact.selection import WEIGHTS, TestSelection, best_tests
-from m1nd_runtime.impact.suite import Suite
+from m1nd_runtime.impact.test_selection.ranking import WEIGHTS, TestSelection, best_tests
+from m1nd_runtime.impact.test_selection.suite import Suite
 from m1nd_runtime.index.words import terms_of
+from m1nd_runtime.runtime.runtime import Runtime
 
 FIRST = 3
 

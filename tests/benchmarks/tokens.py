@@ -11,8 +11,8 @@ import random
 from pathlib import Path
 from statistics import median
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.limits import CHARS_PER_TOKEN
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from m1nd_runtime.wire import to_wire, wire_size
 

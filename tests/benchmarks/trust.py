@@ -11,10 +11,10 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from m1nd_runtime.compose.track_record import TrackRecord
 from m1nd_runtime.history.cache import HistoryCache
 from m1nd_runtime.history.commits import History, read_history
 from m1nd_runtime.index.roles import Role, Roles
+from m1nd_runtime.learning.track_record import TrackRecord
 from m1nd_runtime.learning.trust import judge
 from m1nd_runtime.workspace.binding import Workspace
 from tests.benchmarks.cases import share

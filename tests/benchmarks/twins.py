@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from m1nd_runtime.compose.runtime import Runtime
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from tests.benchmarks.cases import share
 

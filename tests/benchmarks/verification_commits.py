@@ -10,9 +10,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.impact.verification import verify
+from m1nd_runtime.impact.changes.verification import verify
 from m1nd_runtime.languages.catalog import code_title, extension_of
+from m1nd_runtime.runtime.runtime import Runtime
 from tests.benchmarks.review_commits import git
 
 

@@ -12,8 +12,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.impact.verification import verify
+from m1nd_runtime.impact.changes.verification import verify
+from m1nd_runtime.runtime.runtime import Runtime
 
 
 def called_functions(snapshot):

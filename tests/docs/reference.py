@@ -40,7 +40,7 @@ which to use when, and how to read a reply.
 
 # Each section: the page that explains it, and its files in m1nd_runtime/tools/.
 FAMILIES = {
-    "Starting a task": ("agent-loop.md", "front_door guidance project"),
+    "Starting a task": ("agent-loop.md", "orientation help project"),
     "Finding and reading code": ("agent-loop.md", "ranking files context"),
     "What a change breaks": ("impact.md", "impact relations"),
     "Checked writes": ("writes.md", "writes"),
@@ -49,7 +49,7 @@ FAMILIES = {
     "Memory": ("memory.md", "memory memory_nodes memory_upkeep memory_graph"),
     "The global workspace": ("dashboard.md#the-global-workspace", "jspace"),
     "History and feedback": ("history.md", "history learning"),
-    "Structure": ("structure.md", "architecture retrobuilder"),
+    "Structure": ("structure.md", "architecture analyses"),
     "Documents": ("documents.md", "documents"),
     "Several repositories": ("federation.md", "federation"),
     "Investigations": ("investigations.md", "perspectives trails"),

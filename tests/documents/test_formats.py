@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from m1nd_runtime.compose.export import export_all
+from m1nd_runtime.documents.graph_export import export_all
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.index.conversion import MAX_PAGES
 from m1nd_runtime.limits import MAX_FILE_BYTES, MAX_READ_BYTES

@@ -7,9 +7,9 @@ import textwrap
 
 import pytest
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.edits.encoding import encode_like
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound, StateError
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from m1nd_runtime.workspace.text import decode
 from tests.support import as_ordinary_user

@@ -13,11 +13,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from m1nd_runtime.compose.caller import Caller as CallFacts
-from m1nd_runtime.compose.caller import ServerFacts
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import M1ndError, StateError
 from m1nd_runtime.limits import CHARS_PER_TOKEN, MAX_REPLY_CHARS, REPLY_CHARS
+from m1nd_runtime.runtime.caller import Caller as CallFacts
+from m1nd_runtime.runtime.caller import ServerFacts
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import all_tools, call_tool
 from m1nd_runtime.tools.capping import within_cap
 from m1nd_runtime.wire import to_json

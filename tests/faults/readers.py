@@ -21,15 +21,16 @@ from m1nd_cli.hosts.saved_text import SavedText
 from m1nd_runtime.documents.html import read_html
 from m1nd_runtime.documents.markdown import read_markdown, read_notebook
 from m1nd_runtime.documents.outline import Outline, cut_sections
-from m1nd_runtime.documents.rest import read_rest
+from m1nd_runtime.documents.rst import read_rest
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.languages.manifests import jsonc_fault, load_jsonc
 from m1nd_runtime.languages.traces import read_trace
-from m1nd_runtime.memory import light, question
-from m1nd_runtime.memory.importing import read_data
-from m1nd_runtime.memory.likeness import entities_in
-from m1nd_runtime.memory.mind import Mind
+from m1nd_runtime.memory.embeddings.mind import Mind
 from m1nd_runtime.memory.mining.prose import sentences_of
+from m1nd_runtime.memory.notes import light
+from m1nd_runtime.memory.search import query as question
+from m1nd_runtime.memory.similarity import entities_in
+from m1nd_runtime.memory.transfer.importing import read_data
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.redaction import redact
 from m1nd_runtime.retrieval.query import parse_query

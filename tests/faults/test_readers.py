@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from m1nd_runtime.memory.light import parse
+from m1nd_runtime.memory.notes.light import parse
 from tests.faults.readers import READERS, Stretch, mangled, read
 
 

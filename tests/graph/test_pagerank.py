@@ -2,8 +2,8 @@
 
 import pytest
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.graph import pagerank
+from m1nd_runtime.runtime.runtime import Runtime
 
 FILES = {
     "shop/__init__.py": "",

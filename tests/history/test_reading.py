@@ -175,7 +175,7 @@ def test_a_git_hook_s_environment_does_not_lead_to_another_repository(repo, tmp_
 
 
 def test_a_question_about_all_of_history_reads_past_the_recent_commits(repo, monkeypatch):
-    monkeypatch.setattr("m1nd_runtime.compose.commits.RECENT_COMMITS", 10)
+    monkeypatch.setattr("m1nd_runtime.history.loading.RECENT_COMMITS", 10)
     tell(repo, habit("api.py", "schema.sql", times=15))
     assert newly_read(repo) == 10
     assert repo.call("timeline", node="api.py", depth="all")["commit_count"] == 15

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from m1nd_runtime.compose.capabilities import suggest_capabilities
+from m1nd_runtime.answers.analysis_suggestions import suggest_capabilities
 from m1nd_runtime.tools import all_tools
 from tests.history.stories import habit, tell
 

@@ -11,8 +11,8 @@ from m1nd_cli.hosts.catalog import HOSTS
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.hosts.ledger import ledger_file
 from m1nd_cli.hosts.machine import Machine
-from m1nd_runtime.memory.embedders import MODEL_VARIABLE
-from m1nd_runtime.memory.stores import DATABASE_VARIABLE, STORE_VARIABLE
+from m1nd_runtime.memory.embeddings.embedders import MODEL_VARIABLE
+from m1nd_runtime.memory.storage.named_stores import DATABASE_VARIABLE, STORE_VARIABLE
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.pinning import READ_ONLY_VARIABLE
 from tests.support import M1ND, Repo, run_m1nd

@@ -1,6 +1,6 @@
 """What a review reads of the earlier tree."""
 
-from m1nd_runtime.impact import diff
+from m1nd_runtime.impact.changes import diff
 
 
 def test_earlier_content_that_is_too_large_is_never_read(repo, monkeypatch):

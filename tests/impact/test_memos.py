@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.impact import excerpt
 from m1nd_runtime.languages import syntax
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from m1nd_runtime.wire import to_json
-from m1nd_runtime.workspace import listing, sieve
+from m1nd_runtime.workspace import listing, text_prefilter
 
 PROJECT = """
 #- pyproject.toml
@@ -88,6 +88,6 @@ def test_an_edit_shows_as_it_does_to_a_new_process(repo, server, edit):
 def test_an_edit_elsewhere_costs_no_parsing_and_no_reading_of_catalogs(repo, server, monkeypatch):
     before = ask(server)
     repo.write({"till/other.py": "def yet_another(): ...\n"})
-    for module, name in ((excerpt, "parse_tree"), (syntax, "parse_tree"), (sieve, "read_bytes")):
+    for module, name in ((excerpt, "parse_tree"), (syntax, "parse_tree"), (text_prefilter, "read_bytes")):
         monkeypatch.setattr(module, name, None)
     assert ask(server) == before

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from m1nd_runtime.errors import InvalidInput, NotFound
-from m1nd_runtime.impact.breakage import dangling_uses
-from m1nd_runtime.impact.variant import Overlay
+from m1nd_runtime.impact.changes.dangling_uses import dangling_uses
+from m1nd_runtime.impact.changes.overlay import Overlay
 from tests.support import REPLY_CAP, Repo, short, split_files
 
 

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.graph.budget import Window
 from m1nd_runtime.graph.export import export_graph
+from m1nd_runtime.reply.budget import Window
 from m1nd_runtime.retrieval.seek import SeekRequest, seek
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.wire import to_json
 
 NAMES = ["ant", "bee", "Cat", "Dog"]

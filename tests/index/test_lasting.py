@@ -2,7 +2,7 @@
 
 import pytest
 
-from m1nd_runtime.compose.runtime import Runtime
+from m1nd_runtime.runtime.runtime import Runtime
 
 
 def of_the_list(snapshot):

@@ -10,8 +10,8 @@ from m1nd_runtime.index.declarations import ListedDeclarations
 from m1nd_runtime.index.extraction import extract
 from m1nd_runtime.index.layout import ListedLayout, StoredLayout
 from m1nd_runtime.index.lookups import Lookups
-from m1nd_runtime.index.packing import unpack_bindings, unpack_uses
 from m1nd_runtime.index.resolver import Resolver
+from m1nd_runtime.index.storage.packing import unpack_bindings, unpack_uses
 from m1nd_runtime.languages.catalog import language_of
 
 DOOR = "class Door:\n    def open(self): ...\n"

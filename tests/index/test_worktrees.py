@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from m1nd_runtime.compose.runtime import Runtime
+from m1nd_runtime.runtime.runtime import Runtime
 from tests.support import Repo
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from m1nd_runtime.wire import wire_size
 from tests.investigations.moves import LOG, MOVED_VAT, TOTAL, VAT, edit, move_tax

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 from m1nd_runtime.index.extraction import extract
-from m1nd_runtime.index.packing import unpack
+from m1nd_runtime.index.storage.packing import unpack
 from tests.support import short
 
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from m1nd_runtime.index.extraction import extract
-from m1nd_runtime.index.packing import unpack
+from m1nd_runtime.index.storage.packing import unpack
 from tests.support import CHECKOUT
 
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from m1nd_runtime.index.extraction import extract
-from m1nd_runtime.index.packing import unpack
+from m1nd_runtime.index.storage.packing import unpack
 from m1nd_runtime.survey.identity import describe
 from tests.support import CHECKOUT
 

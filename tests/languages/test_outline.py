@@ -4,7 +4,7 @@ import random
 import pytest
 
 from m1nd_runtime.index.extraction import extract
-from m1nd_runtime.index.packing import unpack
+from m1nd_runtime.index.storage.packing import unpack
 from m1nd_runtime.languages.catalog import language_of, languages
 
 # Each is a file, and its symbols as `kind name first-last`. The first function is documented as "Opens it."

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from m1nd_runtime.languages.places import is_never_a_member
 from m1nd_runtime.languages.syntax import parse_tree
+from m1nd_runtime.languages.syntax_context import is_never_a_member
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.memory.sqlite_store import SqliteStore
+from m1nd_runtime.memory.storage.sqlite_store import SqliteStore
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from tests.support import run_m1nd
 

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from m1nd_runtime.memory import endpoints
+from m1nd_runtime.memory.embeddings import endpoints
 from tests.memory.test_mining import CAUSE, RULE, claude
 
 AZURE = "/openai/deployments/tiny"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from m1nd_runtime.compose.upkeep import run_what_is_due
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.memory.upkeep.schedule import run_what_is_due
 from m1nd_runtime.memory.vocabulary import Kind
 from tests.serving import Owner, wait_until
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from m1nd_runtime.errors import M1ndError
-from m1nd_runtime.memory.light import Note, NoteClaim, one_line, parse, render
+from m1nd_runtime.memory.notes.light import Note, NoteClaim, one_line, parse, render
 from tests.memory.test_staleness import edit
 
 NOTE = """---

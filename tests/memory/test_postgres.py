@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from m1nd_runtime.errors import StateError
-from m1nd_runtime.memory.postgres import database, schema
 from m1nd_runtime.memory.record import Memory
-from m1nd_runtime.memory.store import LIVING
+from m1nd_runtime.memory.storage.postgres import database, schema
+from m1nd_runtime.memory.storage.store import LIVING
 from tests.postgres import PASSWORD
 from tests.serving import Owner, ToolError, connected
 from tests.support import SHOP, Repo

@@ -2,8 +2,8 @@
 
 import pytest
 
-from m1nd_runtime.compose.memory_page import still_holds
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.serve.dashboard_data.memories import still_holds
 from tests.memory.test_staleness import edit
 
 

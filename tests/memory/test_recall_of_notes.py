@@ -2,7 +2,7 @@
 
 import pytest
 
-from m1nd_runtime.compose.memories import memories_for
+from m1nd_runtime.memory.search.surfacing import memories_for
 
 pytestmark = pytest.mark.usefixtures("either_store")
 ROUNDING = "totals are rounded after tax"

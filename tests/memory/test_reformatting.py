@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from m1nd_runtime.compose.banks import open_bank
-from m1nd_runtime.memory.signatures import TAG, signature_of
+from m1nd_runtime.memory.anchors.token_hashes import TAG, signature_of
+from m1nd_runtime.memory.banks import open_bank
 
 SAME = [
     ("py", "x = {'a':1,'b':[2,3]}", 'x = {\n    "a": 1,\n    "b": [2, 3],\n}'),
@@ -207,5 +207,5 @@ def test_cited_lines_whose_indentation_changes_their_meaning(agent_in, repo, sig
 def test_nothing_is_parsed_for_evidence_whose_text_is_the_same(agent, shop, monkeypatch):
     stale = learn(agent, ["vat", "shop/tax.py:1", "shop/cart.py"], signed=True)
     shop.write({"shop/tax.py": (shop.root / "shop/tax.py").read_text() + "\nMORE = 1\n"})
-    monkeypatch.setattr("m1nd_runtime.memory.signatures._tokens", None)
+    monkeypatch.setattr("m1nd_runtime.memory.anchors.token_hashes._tokens", None)
     assert stale() == [False] * 3

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from m1nd_runtime.compose.banks import open_bank
+from m1nd_runtime.memory.banks import open_bank
 from tests.support import Repo
 
 CLAIM = "Tax is a fifth of the amount"
@@ -123,7 +123,8 @@ def test_bad_evidence_is_reported_and_never_read(agent, shop, tmp_path, monkeypa
     (shop.root / "way-out").symlink_to(outside)
     shop.write({"other.py": "def log(): ...\n"})
     monkeypatch.setattr(
-        "m1nd_runtime.memory.checkout.read_bytes", lambda path, _: read.append(path) or path.read_bytes()
+        "m1nd_runtime.memory.anchors.working_tree.read_bytes",
+        lambda path, _: read.append(path) or path.read_bytes(),
     )
     read = []
     reasons = {

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from m1nd_runtime.memory.copying import copy_store
 from m1nd_runtime.memory.record import SUPERSEDES, AccessStats, Anchor, Link, Memory
-from m1nd_runtime.memory.sqlite_store import SqliteStore
-from m1nd_runtime.memory.store import EVERYTHING, LIVING, Filter
+from m1nd_runtime.memory.storage.sqlite_store import SqliteStore
+from m1nd_runtime.memory.storage.store import EVERYTHING, LIVING, Filter
+from m1nd_runtime.memory.transfer.copying import copy_store
 
 FULL = Memory(
     "The kiln 窑 runs at 900\0",
@@ -165,7 +165,7 @@ def test_a_write_sees_its_own_work(store):
 
 @pytest.mark.parametrize("width", [3, 384, 3072, 4096])
 def test_a_vector_of_any_width_comes_back_and_is_found(store, width, monkeypatch):
-    monkeypatch.setattr("m1nd_runtime.memory.postgres.searching.EXACT_UP_TO", 0)
+    monkeypatch.setattr("m1nd_runtime.memory.storage.postgres.searching.EXACT_UP_TO", 0)
     fill(store, "a", "b")
     first, last = (0.5, *[0.0] * (width - 2), 0.25), (*[0.0] * (width - 1), 1.0)
     store.put_vector("m0", "model", first)
@@ -176,7 +176,7 @@ def test_a_vector_of_any_width_comes_back_and_is_found(store, width, monkeypatch
 
 
 def test_common_terms_are_found_together_and_alone(store, monkeypatch):
-    monkeypatch.setattr("m1nd_runtime.memory.postgres.searching.MOST_SCORED", 1)
+    monkeypatch.setattr("m1nd_runtime.memory.storage.postgres.searching.MOST_SCORED", 1)
     fill(store, "clay pot", "clay", "pot", "glaze", *["sand"] * 5)
     assert set(ids(store.search(["clay", "pot", "glaze"], LIVING, 2))) == {"m0", "m3"}
     assert len(store.search(["clay", "pot", "glaze"], LIVING, 5)) == 4

@@ -112,6 +112,6 @@ def test_a_project_without_memory_does_not_pay_for_it(shop):
     modules = subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True
     ).stderr.split()
-    assert "m1nd_runtime.compose.memories" in modules
+    assert "m1nd_runtime.memory.search.surfacing" in modules
     assert "m1nd_runtime.memory.record" not in modules
     assert not list(shop.runtime().folders.data.glob("memory.db*"))

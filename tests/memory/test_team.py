@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from m1nd_runtime.compose.banks import open_bank
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.memory.postgres.store import PostgresStore
+from m1nd_runtime.memory.banks import open_bank
+from m1nd_runtime.memory.storage.postgres.store import PostgresStore
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.workspace.remotes import name_of_remote
 from tests.support import SHOP, Repo, as_ordinary_user
 

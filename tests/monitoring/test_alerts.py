@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import InvalidInput, NotFound
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import call_tool
 from tests.investigations.moves import VAT, edit, move_tax
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from m1nd_runtime.compose.monitoring import _switch
+from m1nd_runtime.monitoring.daemon import _switch
 from tests.investigations.moves import edit
 from tests.serving import PATIENCE, Owner, Wire, connected, wait_until
 from tests.support import Repo, many_modules

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from m1nd_runtime.compose.jspace import CAPACITY
-from m1nd_runtime.compose.jspace_store import JspaceStore, leased_ids
-from m1nd_runtime.compose.upkeep import run_what_is_due
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.memory.jspace.leases import CAPACITY
+from m1nd_runtime.memory.jspace.store import JspaceStore, leased_ids
+from m1nd_runtime.memory.upkeep.schedule import run_what_is_due
 from tests.postgres import postgres_server
 from tests.serving import Owner, stdio, wait_until
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from m1nd_runtime.compose.playbook import PROJECT_PLACEHOLDER
+from m1nd_runtime.diagnostics.playbook import PROJECT_PLACEHOLDER
 from tests.serving import ToolError, stdio
 from tests.support import Repo
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from m1nd_runtime.compose.architecture import check_architecture
+from m1nd_runtime.answers.architecture_review import check_architecture
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound
-from m1nd_runtime.impact.diff import Base
+from m1nd_runtime.impact.changes.diff import Base
 from m1nd_runtime.wire import wire_size
 from tests.support import CHECKOUT, REPLY_CAP, Repo
 

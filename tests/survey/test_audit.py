@@ -1,6 +1,6 @@
 import pytest
 
-from m1nd_runtime.retrieval.breadth import asks_for_a_map
+from m1nd_runtime.retrieval.overview_query import asks_for_a_map
 
 
 def audit(repo, **arguments):

@@ -83,7 +83,7 @@ def test_the_mount_that_covers_a_folder_decides(folder, kind):
 
 def test_a_reader_that_holds_up_an_update_on_a_share_is_not_taken_for_damage(shop, share, monkeypatch):
     monkeypatch.setenv("M1ND_HOME", str(share))
-    monkeypatch.setattr("m1nd_runtime.index.database._BUSY_SECONDS", 0.05)
+    monkeypatch.setattr("m1nd_runtime.index.storage.database._BUSY_SECONDS", 0.05)
     shop.export()
     with closing(shop.runtime().index.file.connect()) as reader:
         reader.executescript("BEGIN; SELECT * FROM files")

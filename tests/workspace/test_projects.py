@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from m1nd_runtime.compose.runtime import Runtime
 from m1nd_runtime.errors import StateError
+from m1nd_runtime.runtime.runtime import Runtime
 from tests.support import CHECKOUT, Repo, run_m1nd
 
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from m1nd_runtime.workspace import listing, sieve
+from m1nd_runtime.workspace import listing, text_prefilter
 from m1nd_runtime.workspace.text import decode
 
 PIECES = ["cart", "Cart", "KELVIN", "\N{KELVIN SIGN}elvin", "İd", "é", "_", ".", " ", "(", "\r\n", "7", "x"]
@@ -16,7 +16,7 @@ def stamps_at_once(monkeypatch):
 
 
 def test_no_holder_is_ruled_out_through_edits_and_encodings(tmp_path):
-    dice, kept, ruled_out = random.Random(0), sieve.TextPrefilter(tmp_path), 0
+    dice, kept, ruled_out = random.Random(0), text_prefilter.TextPrefilter(tmp_path), 0
     contents = {}
     for turn in range(400):
         name, encoding = f"f{dice.randrange(8)}", dice.choice(["utf-8"] * 5 + ["utf-16", "utf-8-sig"])
@@ -34,8 +34,8 @@ def test_no_holder_is_ruled_out_through_edits_and_encodings(tmp_path):
 def test_a_file_is_read_no_more_once_its_words_are_kept(tmp_path, monkeypatch):
     (tmp_path / "a").write_text("subtotal")
     (tmp_path / "b").write_text("tax")
-    kept = sieve.TextPrefilter(tmp_path)
+    kept = text_prefilter.TextPrefilter(tmp_path)
     for _ in range(2):
         kept.may_hold("anything", "ab")
-    monkeypatch.setattr(sieve, "read_bytes", None)
+    monkeypatch.setattr(text_prefilter, "read_bytes", None)
     assert kept.may_hold("Total(", ["a", "b", "gone"]) == ["a", "gone"]

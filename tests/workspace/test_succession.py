@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from m1nd_runtime.compose.lookalikes import memory_kept_apart
+from m1nd_runtime.memory.storage.related_stores import memory_kept_apart
 from m1nd_runtime.workspace import git
 from m1nd_runtime.workspace.inode import inode_mark
 from tests.faults.sessions import Server
@@ -48,7 +48,7 @@ def world(tmp_path):
 @pytest.fixture(params=["with times of birth", "without"])
 def any_disk(request, monkeypatch):
     if request.param == "without":
-        monkeypatch.setattr("m1nd_runtime.workspace.anchors.inode_mark", lambda folder: None)
+        monkeypatch.setattr("m1nd_runtime.workspace.project_locations.inode_mark", lambda folder: None)
 
 
 def taught(repo, text=FACT):

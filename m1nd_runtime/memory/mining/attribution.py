@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from m1nd_runtime.memory.team import remote_of
+from m1nd_runtime.memory.storage.team_identity import remote_of
 from m1nd_runtime.workspace.binding import Workspace, real_path
 from m1nd_runtime.workspace.remotes import name_of_remote
 

@@ -72,7 +72,15 @@ class TranscriptReader:
     def _claude(self, record: dict[str, Any]) -> Iterator[Turn]:
         def turn(role: str, text: str, folder: str = "") -> Turn:
             session = _word(record.get("sessionId")) or self.session
-            return Turn(CLAUDE, session, role, text, _word(record.get("cwd")) or folder, "", _time(record))
+            return Turn(
+                agent=CLAUDE,
+                session=session,
+                role=role,
+                text=text,
+                folder=_word(record.get("cwd")) or folder,
+                remote="",
+                time=_time(record),
+            )
 
         kind, attachment = record["type"], record.get("attachment")
         self._folder = _word(record.get("cwd")) or self._folder
@@ -112,7 +120,15 @@ class TranscriptReader:
             role, text = (
                 (payload["role"], _prose(payload["content"])) if is_said else (SHOWN, _all_text(payload))
             )
-            yield Turn(CODEX, self.session, role, text, self._folder, self._remote, _time(record))
+            yield Turn(
+                agent=CODEX,
+                session=self.session,
+                role=role,
+                text=text,
+                folder=self._folder,
+                remote=self._remote,
+                time=_time(record),
+            )
         elif kind not in _CODEX_OTHER and (self._agent != CODEX or "role" in payload):
             raise UnknownRecord
 
@@ -128,13 +144,13 @@ class TranscriptReader:
             role in (USER, AGENT) and not is_undone and session.get("source") not in ("subagent", "cron")
         )
         yield Turn(
-            HERMES,
-            _word(session.get("session_id")) or _word(session.get("id")) or self.session,
-            role if is_said else SHOWN,
-            _prose(content) if is_said else _all_text(content),
-            _word(session.get("cwd")) or _word(session.get("git_repo_root")),
-            "",
-            _time(message),
+            agent=HERMES,
+            session=_word(session.get("session_id")) or _word(session.get("id")) or self.session,
+            role=role if is_said else SHOWN,
+            text=_prose(content) if is_said else _all_text(content),
+            folder=_word(session.get("cwd")) or _word(session.get("git_repo_root")),
+            remote="",
+            time=_time(message),
         )
 
 

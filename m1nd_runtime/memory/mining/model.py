@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from m1nd_runtime.errors import InvalidInput, StateError
-from m1nd_runtime.memory.endpoints import LONG_WAIT, Api, Endpoint, EndpointFailed, InputRefused
+from m1nd_runtime.memory.embeddings.endpoints import LONG_WAIT, Api, Endpoint, EndpointFailed, InputRefused
 from m1nd_runtime.memory.mining.rules import Sentence, Statement
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.redaction import redact

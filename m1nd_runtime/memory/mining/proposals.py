@@ -8,7 +8,6 @@ from pathlib import Path
 
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.likeness import Alike, disagreement, overlap
 from m1nd_runtime.memory.mining.attribution import Attribution
 from m1nd_runtime.memory.mining.files import Damage, read_turns
 from m1nd_runtime.memory.mining.formats import AGENT, SHOWN, USER
@@ -17,7 +16,8 @@ from m1nd_runtime.memory.mining.prose import EchoFilter, sentences_of
 from m1nd_runtime.memory.mining.rules import Sentence, Statement, by_rules
 from m1nd_runtime.memory.record import Memory, digest_of, fingerprint_of
 from m1nd_runtime.memory.repeats import normal_form, only_look_alike
-from m1nd_runtime.memory.store import LIVING
+from m1nd_runtime.memory.similarity import Alike, disagreement, overlap
+from m1nd_runtime.memory.storage.store import LIVING
 from m1nd_runtime.memory.times import iso_time
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.memory.writing import remember
@@ -216,4 +216,12 @@ def _says_the_same(text: str, terms: set[str], other: str, others: set[str]) -> 
 def _proposal(mark: str, found: Statement) -> Proposal:
     turn = found.sentence.turn
     when = iso_time(turn.time) if turn.time else None
-    return Proposal(mark, found.kind, found.text, turn.role, turn.agent, clip(turn.session, 100), when)
+    return Proposal(
+        id=mark,
+        kind=found.kind,
+        text=found.text,
+        said_by=turn.role,
+        agent=turn.agent,
+        session=clip(turn.session, 100),
+        at=when,
+    )

@@ -16,7 +16,7 @@ from m1nd_runtime.serve.service import Service
 from m1nd_runtime.version import __version__
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.runtime.runtime import Runtime
 
 # Not left to `mimetypes`, which on Windows takes whatever the registry says of .js.
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -70,13 +70,13 @@ def routes(service: Service) -> list[BaseRoute]:
         return respond(await service.view(work, _PATIENCE_SECONDS))
 
     async def still_holds(request: Request) -> Response:
-        from m1nd_runtime.compose import memory_page
+        from m1nd_runtime.serve.dashboard_data import memories
 
         check_project(request)
         memory_id = request.path_params["id"]
         moved = {cited: str(now) for cited, now in (await object_in(request)).items()}
         answer = await service.view(
-            lambda runtime: memory_page.still_holds(runtime, memory_id, moved), _PATIENCE_SECONDS
+            lambda runtime: memories.still_holds(runtime, memory_id, moved), _PATIENCE_SECONDS
         )
         return respond(answer)
 
@@ -90,22 +90,20 @@ def routes(service: Service) -> list[BaseRoute]:
 
 
 def _reading(name: str, given: Mapping[str, str]) -> Callable[["Runtime"], object]:
-    from m1nd_runtime.compose import living_tree, memory_page
-    from m1nd_runtime.compose.mission_board import latest_missions
+    from m1nd_runtime.serve.dashboard_data import memories, tree
+    from m1nd_runtime.serve.dashboard_data.missions import latest_missions
 
     node, query, offset = (given.get(each, "") for each in ("id", "query", "offset"))
     start = int(offset[:9]) if offset.isdecimal() else 0
     readings: dict[str, Callable[[Runtime], object]] = {
-        "files": lambda runtime: runtime.read(living_tree.files),
-        "pins": living_tree.pins,
-        "symbols": lambda runtime: {
-            "symbols": runtime.read(lambda snapshot: living_tree.symbols(snapshot, node))
-        },
-        "node": lambda runtime: runtime.read(lambda snapshot: living_tree.neighbourhood(snapshot, node)),
-        "find": lambda runtime: runtime.read(lambda snapshot: living_tree.find_symbols(snapshot, query)),
-        "memory": lambda runtime: memory_page.record(runtime, node),
-        "forgotten": lambda runtime: memory_page.search_inactive(runtime, name, query, start),
-        "archived": lambda runtime: memory_page.search_inactive(runtime, name, query, start),
+        "files": lambda runtime: runtime.read(tree.files),
+        "pins": tree.pins,
+        "symbols": lambda runtime: {"symbols": runtime.read(lambda snapshot: tree.symbols(snapshot, node))},
+        "node": lambda runtime: runtime.read(lambda snapshot: tree.neighbourhood(snapshot, node)),
+        "find": lambda runtime: runtime.read(lambda snapshot: tree.find_symbols(snapshot, query)),
+        "memory": lambda runtime: memories.record(runtime, node),
+        "forgotten": lambda runtime: memories.search_inactive(runtime, name, query, start),
+        "archived": lambda runtime: memories.search_inactive(runtime, name, query, start),
         "missions": latest_missions,
     }
     if name not in readings:

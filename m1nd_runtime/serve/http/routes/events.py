@@ -98,7 +98,7 @@ async def _look_for_edits(service: Service) -> None:
 
 async def _look_for_writes(service: Service) -> None:
     """Other processes and machines write too."""
-    from m1nd_runtime.compose.jspace import pulses
+    from m1nd_runtime.memory.jspace.leases import pulses
 
     known: dict[str, object] = {}
     while service.events.has_listeners:

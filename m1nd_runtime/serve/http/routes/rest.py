@@ -22,7 +22,7 @@ from m1nd_runtime.tools import Reply, Tool
 from m1nd_runtime.version import __version__
 
 if TYPE_CHECKING:
-    from m1nd_runtime.compose.runtime import Runtime
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -109,8 +109,8 @@ def _with_field(answer: Answer, name: str) -> Answer:
 
 async def _health(service: Service, request: Request) -> Response:
     def look(runtime: "Runtime") -> dict[str, object]:
-        from m1nd_runtime.compose.banks import open_bank
-        from m1nd_runtime.memory.store import LIVING
+        from m1nd_runtime.memory.banks import open_bank
+        from m1nd_runtime.memory.storage.store import LIVING
 
         with open_bank(runtime) as bank:
             memories = bank.store.count(LIVING)
@@ -120,14 +120,14 @@ async def _health(service: Service, request: Request) -> Response:
 
 
 async def _export(service: Service, request: Request) -> Response:
-    from m1nd_runtime.compose.transfer import exported
+    from m1nd_runtime.memory.transfer.documents import exported
 
     headers = {"Content-Disposition": 'attachment; filename="memory.jsonl"'}
     return Response(sendable(await service.run(exported)), 200, headers, "application/x-ndjson")
 
 
 async def _import(service: Service, request: Request) -> Response:
-    from m1nd_runtime.compose.transfer import imported
+    from m1nd_runtime.memory.transfer.documents import imported
 
     data, author = await body_of(request), (_header(request, AGENT_HEADER) or "default")[:200]
     for name, value in request.query_params.multi_items():

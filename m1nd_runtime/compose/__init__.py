@@ -1,1 +1,0 @@
-"""The Runtime, and answers that join several features."""

@@ -1,0 +1,65 @@
+"""`ingest`: bring the index up to date, and account for every file that was left out."""
+
+from dataclasses import dataclass, field, replace
+
+from m1nd_runtime.documents.summary import DocumentSummary
+from m1nd_runtime.graph.scopes import scope_filter
+from m1nd_runtime.index.report import IndexChanges
+from m1nd_runtime.index.snapshot import Snapshot
+from m1nd_runtime.reply.budget import Cut, Window, page_of
+from m1nd_runtime.survey.coverage import Omission, omissions, skipped_counts
+from m1nd_runtime.wire import INLINE, no_value
+
+
+@dataclass(frozen=True)
+class IngestResult:
+    files_scanned: int
+    files_indexed: int
+    files_parsed: int
+    """Added or changed by this call."""
+    nodes_created: int
+    edges_created: int
+    node_count: int
+    edge_count: int
+    changes: dict[str, int]
+    skipped: dict[str, int]
+    omissions: list[Omission]
+    total_omissions: int
+    cut: Cut = field(metadata=INLINE)
+    git_problem: str | None
+    adapter: str = "code"
+    documents: DocumentSummary | None = None
+    mode: None = no_value()
+
+
+def ingest(snapshot: Snapshot, scope: str, window: Window, built: IndexChanges | None = None) -> IngestResult:
+    changes = built or snapshot.changes
+    in_scope = scope_filter(snapshot, scope)
+    found = [each for each in omissions(snapshot) if in_scope(each.file_path)]
+    shown, cut = page_of(found, window)
+    return IngestResult(
+        files_scanned=len(snapshot.files) + len(snapshot.skipped),
+        files_indexed=len(snapshot.files),
+        files_parsed=changes.added + changes.modified,
+        nodes_created=changes.nodes_gained,
+        edges_created=changes.edges_gained,
+        node_count=snapshot.node_count,
+        edge_count=snapshot.edge_count,
+        changes={"added": changes.added, "modified": changes.modified, "removed": changes.removed},
+        skipped=skipped_counts(snapshot),
+        omissions=shown,
+        total_omissions=len(found),
+        cut=cut,
+        git_problem=snapshot.git_problem,
+    )
+
+
+def with_documents(result: IngestResult, snapshot: Snapshot, scope: str, adapter: str) -> IngestResult:
+    """Documents are indexed with the code, so their adapters check them and report."""
+    if adapter not in ("universal", "json"):
+        return result
+    from m1nd_runtime.documents.queries import described_graphs, summary
+
+    if adapter == "json":
+        return replace(result, adapter=adapter, documents=described_graphs(snapshot, scope))
+    return replace(result, adapter=adapter, documents=summary(snapshot, scope_filter(snapshot, scope)))

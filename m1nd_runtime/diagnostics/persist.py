@@ -1,0 +1,52 @@
+"""`persist`. All state is on disk as soon as it changes, so what is left to do is to confirm, or to copy."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from m1nd_runtime.documents.graph_export import export_all
+from m1nd_runtime.index.snapshot import Snapshot
+from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.wire import no_value
+from m1nd_runtime.workspace.atomic import write_atomically
+from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+
+CHECKPOINTS_KEPT = 10
+_STATUSES = {"status": "ok", "save": "saved", "load": "loaded", "checkpoint": "checkpointed"}
+
+
+@dataclass(frozen=True)
+class Persisted:
+    status: str
+    nodes: int
+    edges: int
+    graph_path: Path
+    data_path: Path
+    snapshot_path: Path | None
+    note: str = "The index, memory and missions are written to disk as they change."
+    plasticity_path: None = no_value()
+
+
+def persist(runtime: Runtime, action: str) -> Persisted:
+    if action == "load":
+        runtime.release()
+
+    def report(snapshot: Snapshot) -> Persisted:
+        copy = _checkpoint(runtime, snapshot) if action == "checkpoint" else None
+        counts = (snapshot.node_count, snapshot.edge_count)
+        return Persisted(_STATUSES[action], *counts, runtime.index.file.path, runtime.folders.data, copy)
+
+    return runtime.read(report)
+
+
+def _checkpoint(runtime: Runtime, snapshot: Snapshot) -> Path:
+    folder = ensure_folder(runtime.folders.data / "checkpoints")
+    path = folder / f"graph-{time.time_ns()}.jsonl"
+    export = "".join(f"{line}\n" for line in export_all(snapshot, "jsonl"))
+    try:
+        write_atomically(path, export.encode())
+        for old in sorted(folder.glob("graph-*.jsonl"))[:-CHECKPOINTS_KEPT]:
+            old.unlink(missing_ok=True)
+    except OSError as error:
+        raise unusable_state(folder, error) from error
+    return path

@@ -1,0 +1,135 @@
+"""`auto_ingest_*`. Documents are always current, so what is left to do is to say which have changed."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from m1nd_runtime.documents.drift import DriftFinding
+from m1nd_runtime.documents.library import Library, tells_of_the_past
+from m1nd_runtime.documents.providers import skipped_documents
+from m1nd_runtime.documents.queries import COMMITS, GRAVE, find_drift, summary
+from m1nd_runtime.documents.summary import DocumentSummary
+from m1nd_runtime.documents.watch import Watch, load, save
+from m1nd_runtime.errors import InvalidInput, NotFound
+from m1nd_runtime.index.examine import content_digest
+from m1nd_runtime.index.snapshot import Snapshot
+from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.wire import clip
+from m1nd_runtime.workspace.state import path_key
+
+_NOTES = ".light.md"
+_ROWS = 25
+
+
+@dataclass(frozen=True)
+class ChangedDocument:
+    file_path: str
+    change: str
+
+
+@dataclass(frozen=True)
+class AutoIngestStatus:
+    running: bool
+    roots: list[str] | None = None
+    formats: list[str] | None = None
+    ticks: int | None = None
+    changes: list[ChangedDocument] | None = None
+    total_changes: int | None = None
+    drift: list[DriftFinding] | None = None
+    total_drift: int | None = None
+    notes_ingested: int | None = None
+    watched: DocumentSummary | None = None
+    note: str | None = None
+
+
+def _file(runtime: Runtime) -> Path:
+    runtime.check_binding()
+    return runtime.folders.cache / f"watched-documents-{path_key(runtime.workspace.root)}.json"
+
+
+def _filter(watch: Watch) -> Callable[[str], bool]:
+    def is_watched(path: str) -> bool:
+        is_inside = any(root in (".", path) or path.startswith(f"{root}/") for root in watch.roots)
+        return is_inside and ("light" if path.endswith(_NOTES) else "universal") in watch.formats
+
+    return is_watched
+
+
+def _digests(snapshot: Snapshot, watch: Watch) -> dict[str, str]:
+    library, is_watched = snapshot.keep(Library), _filter(watch)
+    found = {each.file_path: f"skipped: {each.reason}" for each in skipped_documents(library, is_watched)}
+    texts = ((each.path, library.text(each.path)) for each in library.documents(is_watched))
+    return found | {path: content_digest(text.encode()) for path, text in texts}
+
+
+def _changes(before: dict[str, str], now: dict[str, str]) -> list[ChangedDocument]:
+    def change(path: str) -> str:
+        if path not in now:
+            return "removed"
+        return now[path] if now[path].startswith("skipped") else "modified" if path in before else "added"
+
+    paths = sorted(before.keys() | now.keys())
+    return [ChangedDocument(path, change(path)) for path in paths if before.get(path) != now.get(path)]
+
+
+def _take_notes(runtime: Runtime, paths: list[str], digests: dict[str, str]) -> int | None:
+    from m1nd_runtime.memory.notes.memorize import ingest_notes
+
+    notes = [path for path in paths if path.endswith(_NOTES) and ":" not in digests.get(path, ":")]
+    for path in notes:
+        ingest_notes(runtime, path, None)
+    return len(notes) or None
+
+
+def _status(watch: Watch, changes: list[ChangedDocument]) -> AutoIngestStatus:
+    return AutoIngestStatus(True, watch.roots, watch.formats, watch.ticks, changes[:_ROWS], len(changes))
+
+
+def start(runtime: Runtime, roots: Sequence[str], formats: Sequence[str]) -> AutoIngestStatus:
+    places = [runtime.workspace.relative(root) or "." for root in roots]
+    if not places:
+        raise InvalidInput("No roots were given.", 'Pass folders or files, as in {"roots": ["docs"]}.')
+    for place in places:
+        if not os.path.exists(runtime.workspace.root / place):
+            raise NotFound(
+                f"There is no {clip(place, 200)} in the workspace.", "Name a folder or a document."
+            )
+    watch = Watch(sorted(set(places)), sorted(set(formats or ["universal"])), {})
+    digests, watched = runtime.read(lambda view: (_digests(view, watch), summary(view, _filter(watch))))
+    notes = _take_notes(runtime, list(digests), digests)
+    save(_file(runtime), replace(watch, digests=digests))
+    return replace(_status(watch, []), notes_ingested=notes, watched=watched)
+
+
+def status(runtime: Runtime) -> AutoIngestStatus:
+    if (watch := load(_file(runtime))) is None:
+        return AutoIngestStatus(False, note="Nothing is watched. Documents are kept current all the same.")
+    digests, watched = runtime.read(lambda view: (_digests(view, watch), summary(view, _filter(watch))))
+    return replace(_status(watch, _changes(watch.digests, digests)), watched=watched)
+
+
+def tick(runtime: Runtime) -> AutoIngestStatus:
+    if (watch := load(_file(runtime))) is None:
+        raise InvalidInput("Nothing is watched.", "Call `auto_ingest_start` first.")
+
+    def look(snapshot: Snapshot) -> tuple[dict[str, str], list[DriftFinding]]:
+        is_watched = _filter(watch)
+        documents = snapshot.keep(Library).documents(
+            lambda path: is_watched(path) and not tells_of_the_past(path)
+        )
+        found = find_drift(runtime, snapshot, documents, COMMITS)[0]
+        return _digests(snapshot, watch), [each for each in found if each.kind in GRAVE]
+
+    digests, drift = runtime.read(look)
+    changes = _changes(watch.digests, digests)
+    notes = _take_notes(runtime, [each.file_path for each in changes], digests)
+    later = replace(watch, digests=digests, ticks=watch.ticks + 1)
+    save(_file(runtime), later)
+    return replace(_status(later, changes), drift=drift[:_ROWS], total_drift=len(drift), notes_ingested=notes)
+
+
+def stop(runtime: Runtime) -> AutoIngestStatus:
+    was_running = load(_file(runtime)) is not None
+    save(_file(runtime), None)
+    return AutoIngestStatus(False, note=None if was_running else "Nothing was watched.")

@@ -1,0 +1,163 @@
+"""Checked writes: drawing up an edit, verifying it against the graph, and writing it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from m1nd_runtime.edits.draft import Draft, draft_file
+from m1nd_runtime.edits.previews import PreviewStore
+from m1nd_runtime.edits.splicing import with_symbols_replaced
+from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.federation.membership import members
+from m1nd_runtime.graph.references import find_file, find_nodes
+from m1nd_runtime.impact.changes.verification import Verification, verify
+from m1nd_runtime.index.snapshot import File, Node, Snapshot
+from m1nd_runtime.reply.budget import Window, fit, fit_lines
+from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.workspace.file_updates import writable_path
+from m1nd_runtime.workspace.journal import stale_edit, write_all
+from m1nd_runtime.workspace.pinning import PROOF_GATE_VARIABLE, is_on
+from m1nd_runtime.workspace.state import path_key
+
+_DIFF_CHARS = 9_000
+_FILE_ROWS = Window(200, max_chars=7_000)
+
+
+class Edit(NamedTuple):
+    file_path: str
+    new_content: str
+    symbol: str | None = None
+
+
+@dataclass(frozen=True)
+class FileChange:
+    file_path: str
+    change: str
+    lines_added: int
+    lines_removed: int
+
+
+@dataclass(frozen=True)
+class Preview:
+    preview_id: str
+    verification: Verification
+    file: FileChange
+    diff: str
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class WriteReply:
+    files_written: int
+    verification: Verification | None
+    files: list[FileChange]
+    total_files: int
+
+    @property
+    def failed(self) -> bool:
+        return self.verification is not None and self.verification.verdict == "BROKEN"
+
+
+def preview(runtime: Runtime, edit: Edit) -> Preview:
+    def answer(snapshot: Snapshot) -> tuple[Draft, Verification]:
+        draft = _draft(snapshot, [edit])
+        return draft, _verify(runtime, {draft.path: draft.text})
+
+    draft, verification = runtime.read(answer)
+    diff = draft.diff()
+    shown = fit_lines(diff, _DIFF_CHARS)
+    return Preview(_desk(runtime).keep(draft), verification, _change(draft), "\n".join(shown), shown != diff)
+
+
+def commit(runtime: Runtime, agent: str, preview_id: str) -> WriteReply:
+    runtime.check_binding()
+    draft, is_current = _desk(runtime).take_up(preview_id)
+    if not is_current:
+        raise stale_edit(draft.path)
+    written = _write(runtime, agent, [draft], with_verification=True)
+    _desk(runtime).drop(preview_id)
+    return written
+
+
+def apply(runtime: Runtime, agent: str, edits: Sequence[Edit], *, with_verification: bool) -> WriteReply:
+    runtime.check_binding()
+    by_path: dict[str, list[Edit]] = {}
+    for each in edits:
+        by_path.setdefault(writable_path(runtime.workspace, each.file_path), []).append(each)
+    for path, own in by_path.items():
+        if len(own) > 1 and not all(each.symbol for each in own):
+            raise InvalidInput(
+                f"{path} is in the batch twice. Nothing was changed.",
+                "Give it one edit, or a `symbol` in each of its edits.",
+            )
+        if any(other.startswith(f"{path}/") for other in by_path):
+            raise InvalidInput(
+                f"{path} is in the batch as a file and as a folder. Nothing was changed.", "Rename one."
+            )
+    drafts = runtime.read(lambda snapshot: [_draft(snapshot, own) for own in by_path.values()])
+    return _write(runtime, agent, drafts, with_verification=with_verification)
+
+
+def note_shown(runtime: Runtime, agent: str, path: str) -> None:
+    _desk(runtime).note_shown(agent, path)
+
+
+def _write(runtime: Runtime, agent: str, drafts: list[Draft], *, with_verification: bool) -> WriteReply:
+    if is_on(PROOF_GATE_VARIABLE):
+        _desk(runtime).require_shown(agent, drafts)
+    contents = {each.path: each.text for each in drafts}
+    verification = _verify(runtime, contents) if with_verification else None
+    for notice in write_all(runtime.workspace, runtime.journal, drafts):
+        runtime.notify(notice)
+    rows, _ = fit(map(_change, drafts), len(drafts), _FILE_ROWS)
+    return WriteReply(sum(each.new != each.old for each in drafts), verification, rows, len(drafts))
+
+
+def _verify(runtime: Runtime, contents: dict[str, str]) -> Verification:
+    if not any(each.root for each in members(runtime)):
+        return runtime.read(lambda snapshot: verify(snapshot, contents))
+    from m1nd_runtime.federation.federate import read_all
+    from m1nd_runtime.federation.write_checks import effects_abroad
+
+    return read_all(
+        runtime, lambda view: verify(view.snapshots[view.home], contents, partial(effects_abroad, view))
+    )
+
+
+def _draft(snapshot: Snapshot, edits: list[Edit]) -> Draft:
+    """Of one file: its whole text, or some of its symbols."""
+    workspace, first = snapshot.workspace, edits[0]
+    if first.symbol is None:
+        return draft_file(workspace, first.file_path, first.new_content)
+    file = find_file(snapshot, writable_path(workspace, first.file_path))
+    whole = with_symbols_replaced(
+        snapshot, [(_symbol_in(snapshot, file, each.symbol or ""), each.new_content) for each in edits]
+    )
+    draft = draft_file(workspace, file.path, whole)
+    # The lines are those of the index's reading, and hold for no other.
+    if not snapshot.has_read(file.path, draft.old or b""):
+        raise stale_edit(file.path)
+    return draft
+
+
+def _symbol_in(snapshot: Snapshot, file: File, symbol: str) -> Node:
+    nodes = [node for node in find_nodes(snapshot, symbol, file) if node.path == file.path]
+    if len(nodes) != 1:
+        raise InvalidInput(
+            f"{len(nodes)} symbols in {file.path} are called {symbol}. Nothing was changed.",
+            f"Pass one as `symbol`: {', '.join(node.node_id for node in nodes[:10])}.",
+        )
+    return nodes[0]
+
+
+def _change(draft: Draft) -> FileChange:
+    marks = [line[0] for line in draft.diff()[2:]]
+    change = "created" if draft.old is None else "unchanged" if draft.old == draft.new else "modified"
+    return FileChange(draft.path, change, marks.count("+"), marks.count("-"))
+
+
+def _desk(runtime: Runtime) -> PreviewStore:
+    return PreviewStore(
+        runtime.workspace, runtime.folders.cache / "previews" / path_key(runtime.workspace.root)
+    )

@@ -1,0 +1,67 @@
+"""`ghost_edges` and `timeline`, over a period that widens until it holds something."""
+
+from typing import TYPE_CHECKING
+
+from m1nd_runtime.graph.references import Ambiguous
+from m1nd_runtime.graph.scopes import scope_filter
+from m1nd_runtime.history import ghosts
+from m1nd_runtime.history import timeline as timelines
+from m1nd_runtime.history.loading import history_of
+from m1nd_runtime.history.period import widen
+from m1nd_runtime.history.subject import find_subject
+from m1nd_runtime.index.snapshot import Snapshot
+from m1nd_runtime.reply.budget import Window
+
+if TYPE_CHECKING:
+    from m1nd_runtime.runtime.runtime import Runtime
+
+_ENOUGH = 5
+
+
+def ghost_edges(
+    runtime: "Runtime",
+    snapshot: Snapshot,
+    depth: str | None,
+    scope: str | None,
+    window: Window,
+    code_only: bool,
+) -> ghosts.GhostEdges:
+    in_scope = scope_filter(snapshot, scope)
+    return widen(
+        depth,
+        lambda period: ghosts.ghost_edges(
+            snapshot, history_of(runtime, period), period, in_scope, window, code_only=code_only
+        ),
+        lambda found: found.ghost_edges_found >= _ENOUGH,
+    )
+
+
+def timeline(
+    runtime: "Runtime",
+    snapshot: Snapshot,
+    reference: str,
+    depth: str | None,
+    window: Window,
+    *,
+    with_companions: bool,
+    with_churn: bool,
+) -> timelines.Timeline | Ambiguous:
+    subject = find_subject(snapshot, history_of(runtime), reference, "node")
+    if isinstance(subject, Ambiguous):
+        return subject
+    only = timelines.commits_of_symbol(snapshot, subject.symbol) if subject.symbol else None
+    return widen(
+        depth,
+        lambda period: timelines.timeline(
+            snapshot,
+            history_of(runtime, period),
+            subject.path,
+            period,
+            window,
+            symbol=subject.symbol,
+            only=only,
+            with_companions=with_companions,
+            with_churn=with_churn,
+        ),
+        lambda found: found.commit_count >= _ENOUGH,
+    )

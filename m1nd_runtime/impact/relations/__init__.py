@@ -1,0 +1,1 @@
+"""Describing the graph: paths, a type's uses, metrics and diagrams."""

@@ -1,0 +1,1 @@
+"""The files and rows that an index is kept in."""

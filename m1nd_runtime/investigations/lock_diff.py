@@ -1,0 +1,112 @@
+"""Locks: a baseline of a region, and what has changed in it since. A lock holds nobody back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.graph.references import find_nodes
+from m1nd_runtime.index.snapshot import Node
+from m1nd_runtime.investigations.marks import (
+    CHANGED,
+    MISSING,
+    MOVED,
+    UNCHANGED,
+    NodeTracker,
+    Sighting,
+    id_now,
+    sighting,
+)
+from m1nd_runtime.investigations.records import Lock, LockedNode
+from m1nd_runtime.investigations.regions import edges_of, own_digests, region_of
+from m1nd_runtime.investigations.store import now_ms
+from m1nd_runtime.wire import clip
+
+MOST_NODES = 1_000
+ADDED, REMOVED = "added", "removed"
+_QUERY_HITS = 10
+
+
+@dataclass(frozen=True)
+class EdgeChange:
+    status: str
+    source: str
+    relation: str
+    target: str
+
+
+@dataclass(frozen=True)
+class RegionChanges:
+    nodes: list[Sighting]
+    edges: list[EdgeChange]
+
+
+def roots_for(tracker: NodeTracker, lock: Lock, references: Sequence[str]) -> list[Node]:
+    roots = []
+    for reference in references:
+        nodes = find_nodes(tracker.snapshot, reference)
+        if len(nodes) > 1:
+            raise InvalidInput(
+                f"{clip(reference, 100)} can mean {len(nodes)} things.",
+                f"Name one, such as {', '.join(each.node_id for each in nodes[:3])}.",
+            )
+        roots += nodes
+    if lock.query:
+        hits = list(tracker.relevance(lock.query))[:_QUERY_HITS]
+        if not hits:
+            raise InvalidInput("The query finds nothing to lock.", "Try other words, or the scope `node`.")
+        roots += hits
+    return roots
+
+
+def with_baseline(tracker: NodeTracker, lock: Lock, roots: Sequence[Node]) -> Lock:
+    nodes = region_of(tracker.snapshot, roots, lock.radius, MOST_NODES)
+    if len(nodes) > MOST_NODES:
+        raise InvalidInput(
+            f"This region has over {MOST_NODES} nodes, which is the most that a lock holds.",
+            "Use a smaller radius or fewer roots, or several locks.",
+        )
+    marks = tracker.mark(node.node_id for node in nodes)
+    digest = own_digests(tracker.snapshot, nodes)
+    return replace(
+        lock,
+        nodes=tuple(LockedNode(marks[node.node_id], digest(node), node in roots) for node in nodes),
+        edges=tuple(sorted(edges_of(tracker.snapshot, nodes))),
+        baseline_at_ms=now_ms(),
+    )
+
+
+def surviving_roots(tracker: NodeTracker, lock: Lock) -> list[Node]:
+    places = tracker.locate(held.mark for held in lock.nodes if held.is_root)
+    return [place.node for place in places.values() if place.node]
+
+
+def changes_in(tracker: NodeTracker, lock: Lock) -> RegionChanges:
+    snapshot = tracker.snapshot
+    places = tracker.locate(held.mark for held in lock.nodes)
+    kept = [place.node for place in places.values() if place.node]
+    roots = [node for held in lock.nodes if held.is_root and (node := places[held.mark].node)]
+    # A new neighbour shows as an edge. Only what is new inside the roots is a new node.
+    added = sorted(set(region_of(snapshot, roots, 0, MOST_NODES)) - set(kept), key=lambda node: node.node_id)
+    digest = own_digests(snapshot, kept + added)
+    nodes = []
+    for held in lock.nodes:
+        place = places[held.mark]
+        if (
+            place.status == CHANGED
+            and place.node
+            and held.own_digest
+            and digest(place.node) == held.own_digest
+        ):
+            has_moved = place.node.node_id != held.mark.node_id
+            place = replace(place, status=MOVED if has_moved else UNCHANGED, reason=None, diff=None)
+        if place.status != UNCHANGED:
+            nodes.append(sighting(held.mark, place))
+    nodes += [Sighting(node.node_id, ADDED, node.line_start) for node in added]
+    order = [MISSING, CHANGED, ADDED, MOVED]
+    nodes.sort(key=lambda each: order.index(each.status) if each.status in order else len(order))
+
+    renamed = {mark.node_id: id_now(mark, place) for mark, place in places.items()}
+    then = {tuple(renamed.get(part, part) for part in edge) for edge in lock.edges}
+    now = edges_of(snapshot, kept + added)
+    edges = [EdgeChange(REMOVED, *edge) for edge in sorted(then - now)]
+    return RegionChanges(nodes, edges + [EdgeChange(ADDED, *edge) for edge in sorted(now - then)])

@@ -1,0 +1,96 @@
+"""Lending memory's anchors and `seek` to investigations."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from m1nd_runtime.index.snapshot import Node, Snapshot
+from m1nd_runtime.investigations import marks
+from m1nd_runtime.investigations.marks import Mark, Whereabouts
+from m1nd_runtime.investigations.store import InvestigationStore
+from m1nd_runtime.learning.feedback import lessons
+from m1nd_runtime.memory.anchors import freshness
+from m1nd_runtime.memory.anchors.anchoring import anchor_all
+from m1nd_runtime.memory.anchors.working_tree import WorkingTree
+from m1nd_runtime.memory.record import Anchor, Memory, from_plain, to_plain
+from m1nd_runtime.retrieval.seek import SeekRequest, answer
+from m1nd_runtime.runtime.runtime import Runtime
+
+T = TypeVar("T")
+
+_STATUSES = {
+    freshness.UNCHANGED: marks.UNCHANGED,
+    freshness.MOVED: marks.MOVED,
+    freshness.CHANGED: marks.CHANGED,
+    freshness.REMOVED: marks.MISSING,
+    freshness.FILE_MISSING: marks.MISSING,
+    freshness.UNRESOLVED: marks.UNCHECKED,
+}
+
+
+def store_of(runtime: Runtime) -> InvestigationStore:
+    return runtime.keep(_open)
+
+
+def _open(runtime: Runtime) -> InvestigationStore:
+    return InvestigationStore(runtime.folders.data)
+
+
+def tracked(runtime: Runtime, work: Callable[[InvestigationStore, "SymbolTracker"], T]) -> T:
+    return runtime.read(lambda snapshot: work(store_of(runtime), SymbolTracker(runtime, snapshot)))
+
+
+class SymbolTracker:
+    def __init__(self, runtime: Runtime, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._runtime = runtime
+        self._checkout = WorkingTree(runtime.workspace, lambda answer: answer(snapshot))
+        self._found: dict[tuple[str, str | None], dict[Node, float]] = {}
+        self._nodes: dict[str, dict[str, list[Node]]] = {}
+
+    def mark(self, references: Iterable[str]) -> dict[str, Mark]:
+        found = {}
+        for reference, anchor in anchor_all(self._checkout, references).items():
+            path = None if anchor.problem else self._checkout.local(anchor.path)
+            node = self._node(path, anchor.symbol, anchor.line)
+            found[reference] = Mark(node.node_id if node else anchor.cited, json.dumps(to_plain(anchor)))
+        return found
+
+    def locate(self, wanted: Iterable[Mark]) -> dict[Mark, Whereabouts]:
+        asked = list(dict.fromkeys(wanted))
+        carrier = Memory("", evidence=tuple(map(_anchor_of, asked)))
+        findings = freshness.judge(self._checkout, [carrier])[carrier.id].findings
+        return {
+            mark: Whereabouts(
+                _STATUSES[found.status],
+                None
+                if _STATUSES[found.status] == marks.MISSING
+                else self._node(found.path, found.symbol, found.line),
+                found.reason,
+                found.diff,
+            )
+            for mark, found in zip(asked, findings, strict=True)
+        }
+
+    def relevance(self, query: str, scope: str | None = None) -> dict[Node, float]:
+        if (query, scope) not in self._found:
+            findings = answer(self.snapshot, SeekRequest(query, scope), lessons(self._runtime)).findings
+            found = self._found[query, scope] = {}
+            for each in findings:
+                found.setdefault(each.node, each.score)
+        return self._found[query, scope]
+
+    def _node(self, path: str | None, symbol: str | None, line: int | None) -> Node | None:
+        file = self.snapshot.files_by_path.get(path or "")
+        if file is None:
+            return None
+        if file.path not in self._nodes:
+            named = self._nodes[file.path] = {}
+            for node in self.snapshot.nodes_in(file.id):
+                named.setdefault(node.qualified, []).append(node)
+        namesakes = self._nodes[file.path].get(symbol or "", [])
+        return min(namesakes, key=lambda node: abs(node.line_start - (line or 0)), default=None)
+
+
+def _anchor_of(mark: Mark) -> Anchor:
+    return from_plain({"text": "", "evidence": [json.loads(mark.anchor)]}).evidence[0]

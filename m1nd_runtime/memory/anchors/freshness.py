@@ -1,0 +1,301 @@
+"""Whether what a memory cites is still as it was. Judged against the files on every call, never stored."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from m1nd_runtime.memory.anchors.locating import (
+    CodeLocator,
+    edited_span,
+    holds_credentials,
+    indent_of,
+    last_line,
+    passage,
+    places_of,
+)
+from m1nd_runtime.memory.anchors.working_tree import WorkingTree
+from m1nd_runtime.memory.record import Anchor, Memory
+from m1nd_runtime.redaction import redact
+from m1nd_runtime.wire import clip
+
+if TYPE_CHECKING:
+    from m1nd_runtime.index.snapshot import Node, Snapshot
+    from m1nd_runtime.memory.anchors.reformatting import Original
+
+T = TypeVar("T")
+
+UNCHANGED, MOVED, CHANGED, REMOVED, FILE_MISSING, UNRESOLVED = (
+    "unchanged", "moved", "changed", "removed", "file_missing", "unresolved",
+)  # fmt: skip
+_DIFF_LINES = 12
+_DIFF_LINE_CHARS = 160
+_MOST_TRACED = 20_000
+
+
+@dataclass(frozen=True)
+class AnchorCheck:
+    cited: str
+    status: str
+    path: str | None = None
+    """Where it is now, or was last."""
+    symbol: str | None = None
+    line: int | None = None
+    reason: str | None = None
+    diff: str | None = None
+    is_lost: bool | None = None
+    """Set when cited lines have changed so much that they cannot be found."""
+
+    @property
+    def is_stale(self) -> bool:
+        return self.status in (CHANGED, REMOVED, FILE_MISSING)
+
+    @property
+    def place(self) -> str:
+        if self.symbol:
+            return f"{self.path}::{self.symbol}"
+        return f"{self.path}:{self.line}" if self.line else self.path or self.cited
+
+
+@dataclass(frozen=True)
+class EvidenceStatus:
+    findings: list[AnchorCheck] = field(default_factory=list)
+    branch: str | None = None
+    """Where the memory was made, if this checkout does not contain that commit."""
+
+    @property
+    def is_stale(self) -> bool:
+        return any(finding.is_stale for finding in self.findings)
+
+    @property
+    def is_fresh(self) -> bool | None:
+        """None when nothing has changed, but there is no evidence or some could not be checked."""
+        if self.is_stale:
+            return False
+        return True if self.findings and all(each.status != UNRESOLVED for each in self.findings) else None
+
+    @property
+    def reason(self) -> str | None:
+        return " ".join([each.reason or "" for each in self.findings if each.is_stale][:3]) or None
+
+
+def judge(
+    checkout: WorkingTree, memories: Iterable[Memory], *, whole_diffs: bool = False
+) -> dict[str, EvidenceStatus]:
+    asked = list(memories)
+    content = cache(checkout.content)
+    findings: dict[Anchor, AnchorCheck] = {}
+    doubtful: dict[Anchor, tuple[str, str]] = {}
+    for memory in asked:
+        for anchor in memory.evidence:
+            path = None if anchor.problem else checkout.local(anchor.path)
+            if path is None:
+                reason = (
+                    anchor.problem or f"{anchor.path} is outside the bound folder, so it was not checked."
+                )
+                findings[anchor] = AnchorCheck(anchor.cited, UNRESOLVED, reason=reason)
+            elif (now := content(path)) and now.digest == anchor.file_digest:
+                findings[anchor] = AnchorCheck(
+                    anchor.cited, UNCHANGED, path, anchor.symbol or None, anchor.line or None
+                )
+            else:
+                doubtful[anchor] = (path, memory.commit)
+
+    def trace(snapshot: "Snapshot") -> dict[Anchor, AnchorCheck]:
+        places = CodeLocator(checkout, snapshot)
+        return {
+            anchor: AnchorSearch(places, anchor, *where, whole_diffs).find()
+            for anchor, where in doubtful.items()
+        }
+
+    # Only a file that changed is worth a sweep of the index.
+    if doubtful:
+        findings |= checkout.read_index(trace)
+    lacking = checkout.lacking(memory.commit for memory in asked)
+    return {
+        memory.id: EvidenceStatus(
+            [findings[anchor] for anchor in memory.evidence],
+            (memory.branch or memory.commit[:12]) if memory.commit in lacking else None,
+        )
+        for memory in asked
+    }
+
+
+@dataclass
+class AnchorSearch:
+    """Following one anchor into a file that has changed."""
+
+    places: CodeLocator
+    anchor: Anchor
+    path: str
+    commit: str
+    whole_diff: bool = False
+    node: "Node | None" = None
+    """Once it is found, the symbol as it is now."""
+    span: tuple[int, int] | None = None
+    """Likewise the first and last of the cited lines."""
+
+    def find(self) -> AnchorCheck:
+        return self._symbol() if self.anchor.symbol else self._text()
+
+    @cached_property
+    def _original(self) -> "Original":
+        from m1nd_runtime.memory.anchors.reformatting import Original
+
+        return Original(self.places.checkout, self.anchor, self.commit)
+
+    def _by_tokens(self, path: str, line: int, compare: Callable[[list[str]], T]) -> T | None:
+        """Parsing is dear and a server asks on every call, so the answer is kept while the file stays so."""
+        content, traced = self.places.content(path), self.places.checkout.traced
+        if content is None:
+            return None
+        key = (self.anchor, path, line, content.digest, len(content.lines))
+        if key not in traced:
+            if len(traced) >= _MOST_TRACED:
+                traced.clear()
+            traced[key] = compare(content.lines)
+        return cast(T, traced[key])
+
+    def _is_reformatted(self, node: "Node") -> bool:
+        return bool(
+            self._by_tokens(node.path, node.line_start, lambda now: self._original.is_symbol(node, now))
+        )
+
+    def _symbol(self) -> AnchorCheck:
+        anchor, places = self.anchor, self.places
+        nodes = places.namesakes(anchor.symbol, anchor.length)
+        at_home = [node for node in nodes if (node.path, node.qualified) == (self.path, anchor.symbol)]
+        nodes = at_home or [
+            node for node in nodes if places.mark(node.path, node.qualified) not in anchor.rivals
+        ]
+        same_text = [node for node in nodes if places.digest_of(node) == anchor.digest]
+        nodes = [node for node in nodes if node.qualified == anchor.symbol]
+        if node := next(iter(same_text or filter(self._is_reformatted, nodes)), None):
+            self.node = node
+            return AnchorCheck(
+                anchor.cited, UNCHANGED if at_home else MOVED, node.path, node.qualified, node.line_start
+            )
+        if at_home or len(nodes) == 1:
+            # Overloads share a name.
+            cited = {line.strip() for line in (anchor.excerpt or "").splitlines()}
+            self.node = node = max(
+                nodes, key=lambda node: len(cited & set(map(str.strip, places.lines_of(node))))
+            )
+            reason = f"{anchor.symbol} has changed in {node.path}" + (
+                "." if at_home else f", where it moved from {self.path}."
+            )
+            diff = self._diff(node.path, passage(places.lines_of(node)))
+            return AnchorCheck(
+                cited=anchor.cited,
+                status=CHANGED,
+                path=node.path,
+                symbol=anchor.symbol,
+                line=node.line_start,
+                reason=reason,
+                diff=diff,
+            )
+        if places.content(self.path) is None:
+            return self._missing()
+        reason = f"{anchor.symbol} is no longer in {self.path}: it was removed or renamed."
+        return AnchorCheck(
+            cited=anchor.cited,
+            status=REMOVED,
+            path=self.path,
+            symbol=anchor.symbol,
+            line=None,
+            reason=reason,
+            diff=self._diff(self.path, ""),
+        )
+
+    def _text(self) -> AnchorCheck:
+        anchor, places, path = self.anchor, self.places, self.path
+        if places.content(path) is None:
+            alike = places.lookalikes(path, anchor.file_digest, anchor.file_lines, anchor.sketch)
+            path = next((each for each in alike if places.mark(each) not in anchor.rivals), path)
+        content = places.content(path)
+        if content is None:
+            return self._missing()
+        same = UNCHANGED if path == self.path else MOVED
+        renamed = "." if path == self.path else f", and was renamed to {path}."
+        if not anchor.line:
+            if content.digest == anchor.digest or self._by_tokens(
+                path, 0, lambda now: self._original.is_file(path, now)
+            ):
+                return AnchorCheck(anchor.cited, same, path)
+            reason = f"{self.path} has changed{renamed}"
+            return AnchorCheck(
+                cited=anchor.cited,
+                status=CHANGED,
+                path=path,
+                symbol=None,
+                line=None,
+                reason=reason,
+                diff=self._diff(path, passage(content.lines)),
+            )
+        found = places_of(content, anchor.digest, anchor.length)
+        self.span = min(found, key=lambda span: abs(span[0] - anchor.line), default=None)
+        if self.span and not self._is_indented_otherwise(
+            path, content.lines[self.span[0] - 1 : self.span[1]]
+        ):
+            return AnchorCheck(anchor.cited, same, path, None, self.span[0])
+        if span := self._by_tokens(path, 0, lambda now: self._original.place_in(path, now)):
+            self.span = span
+            return AnchorCheck(anchor.cited, same, path, None, span[0])
+        self.span = self.span or edited_span(anchor, self._then, content.lines)
+        now = passage(content.lines[self.span[0] - 1 : self.span[1]]) if self.span else ""
+        line = self.span[0] if self.span else None
+        reason = f"The text at {self.path}:{anchor.line} has changed or gone{renamed}"
+        return AnchorCheck(
+            cited=anchor.cited,
+            status=CHANGED,
+            path=path,
+            symbol=None,
+            line=line,
+            reason=reason,
+            diff=self._diff(path, now),
+            is_lost=None if line else True,
+        )
+
+    def _is_indented_otherwise(self, path: str, lines: list[str]) -> bool:
+        """The digest of lines leaves out their indentation, which in these files has a meaning."""
+        then = self.anchor.excerpt
+        if then is None or not path.endswith((".py", ".pyi", ".yaml", ".yml")):
+            return False
+        was, now = (list(map(indent_of, each.splitlines())) for each in (then, passage(lines)))
+        return len(was) == len(now) and was != now
+
+    def _missing(self) -> AnchorCheck:
+        reason = f"{self.path} is gone, or cannot be read."
+        return AnchorCheck(
+            self.anchor.cited, FILE_MISSING, self.path, self.anchor.symbol or None, None, reason
+        )
+
+    def _diff(self, path: str, now: str) -> str | None:
+        from difflib import unified_diff
+
+        content = self.places.content(path)
+        # An older anchor may quote a credential file, and an ordinary file may have become one.
+        if self._then is None or any(
+            holds_credentials(path, lines)
+            for lines in (self._then.splitlines(), content.lines if content else [])
+        ):
+            return None
+        changes = list(unified_diff(self._then.splitlines(), redact(now).splitlines(), n=0, lineterm=""))[2:]
+        lines = [line for line in changes if not line.startswith("@@")]
+        if not self.whole_diff:
+            more = [f"… {len(lines) - _DIFF_LINES} more lines"] if len(lines) > _DIFF_LINES else []
+            lines = [*(clip(line, _DIFF_LINE_CHARS) for line in lines[:_DIFF_LINES]), *more]
+        return "\n".join(lines) or None
+
+    @cached_property
+    def _then(self) -> str | None:
+        """The excerpt; or what was too long to keep, if git has it."""
+        anchor = self.anchor
+        if anchor.excerpt is not None or (content := self._original.content) is None:
+            return anchor.excerpt
+        lines = content.lines
+        if holds_credentials(self.path, lines):
+            return None
+        if anchor.line:
+            lines = lines[anchor.line - 1 : last_line(anchor, lines, anchor.line)]
+        return redact(passage(lines))

@@ -1,0 +1,1 @@
+"""Optional vectors for memories, and the models that make them."""

@@ -1,0 +1,1 @@
+"""JSPACE: the few memories that are most in use, and the activity that they come from."""

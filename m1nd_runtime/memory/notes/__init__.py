@@ -1,0 +1,1 @@
+"""Notes in the L1GHT format: their claims in the store, and their Markdown files."""

@@ -1,0 +1,1 @@
+"""Finding memories: by a query, by links, and by the code that an answer is about."""

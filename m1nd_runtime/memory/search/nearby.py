@@ -1,0 +1,122 @@
+"""Choosing the memories that bear on a task or on some code."""
+
+import os
+from collections.abc import Sequence
+
+from m1nd_runtime.memory.anchors.freshness import AnchorCheck, EvidenceStatus, judge
+from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.record import BOOT, Memory
+from m1nd_runtime.memory.search.query import parse
+from m1nd_runtime.memory.search.ranking import rank
+from m1nd_runtime.memory.search.surfaced import SurfacedMemory
+from m1nd_runtime.memory.storage.store import LIVING, Filter
+from m1nd_runtime.wire import clip
+
+_MOST_CHECKED = 200
+_MOST_BOOT_ENTRIES = 10
+_CLAIM_CHARS = 320
+
+
+def nearby(
+    bank: Bank, task: str | None, paths: Sequence[str], node_ids: Sequence[str], limit: int, briefing: bool
+) -> list[SurfacedMemory]:
+    # A node id is `file::<path>` or `file::<path>::<kind>::<name>`.
+    targets = [
+        (parts[1], parts[3] if len(parts) > 3 else "")
+        for parts in (each.split("::") for each in node_ids)
+        if len(parts) > 1
+    ]
+    targets += [(path, "") for path in paths]
+    store, checkout = bank.store, bank.checkout
+    with store.reading():
+        ranked = rank(store, parse(task), LIVING, limit) if task else None
+        top = max(ranked.scores.values(), default=1.0) if ranked else 1.0
+        by_words = (
+            {each: score / top for each, score in ranked.scores.items() if each in ranked.answers}
+            if ranked
+            else {}
+        )
+        names = {name.rpartition(".")[2] for _, name in targets if name}
+        cited = store.citing({checkout.stored(path) for path, _ in targets}, names, _MOST_CHECKED)
+        if targets:
+            # What was in a file that is gone may be in one of these now.
+            local = ((path, checkout.local(path)) for path in store.cited_paths())
+            gone = [
+                path for path, here in local if here and not os.path.lexists(checkout.workspace.root / here)
+            ]
+            cited += store.citing(gone, (), _MOST_CHECKED // 4)
+        boot = store.select(Filter(kinds=(BOOT,)), _MOST_BOOT_ENTRIES) if briefing else []
+        if len(boot) == _MOST_BOOT_ENTRIES < (total := store.count(Filter(kinds=(BOOT,)))):
+            bank.notify(f"These are the newest {len(boot)} of {total} boot entries; `boot_memory` lists all.")
+        newest = store.select(LIVING, limit + len(boot)) if briefing else []
+        memories = store.get([*list(by_words)[: 4 * limit], *cited]) | {
+            each.id: each for each in (*boot, *newest)
+        }
+        superseded = bank.successors(memories)
+    memories = {
+        each.id: each for each in memories.values() if each.id not in superseded and each.status != "refuted"
+    }
+    standings = judge(checkout, memories.values())
+    if briefing:
+        memories = {
+            each: memory
+            for each, memory in memories.items()
+            if not (standings[each].branch and standings[each].is_stale)
+        }
+    first = [each for each in boot if each.id in memories]
+    closest = {
+        each.id: _closest(each, standings[each.id], targets, bank)
+        for each in memories.values()
+        if each not in first
+    }
+    scores = {each: found[0] + by_words.get(each, 0) for each, found in closest.items()}
+    ids = sorted(
+        (each for each in scores if scores[each]),
+        key=lambda each: (-round(scores[each], 2), -memories[each].importance, -memories[each].created_at),
+    )
+    chosen = [memories[each] for each in ids] or [
+        each for each in newest if each.id in closest and each.kind != BOOT
+    ][:3]
+    return [
+        _surfaced(bank, each, standings[each.id], closest.get(each.id, (0, None))[1])
+        for each in (*first, *chosen[:limit])
+    ]
+
+
+def _closest(
+    memory: Memory, standing: EvidenceStatus, targets: list[tuple[str, str]], bank: Bank
+) -> tuple[float, AnchorCheck | None]:
+    """How near its evidence is to the code in question, from 0 to 1, and which piece of it."""
+    best: tuple[float, AnchorCheck | None] = (0.0, None)
+    for anchor, finding in zip(memory.evidence, standing.findings, strict=True):
+        for place, (path, name) in enumerate(targets):
+            if path == finding.path or bank.checkout.stored(path) == anchor.path:
+                own, theirs = f"{finding.symbol}.", f"{name}."
+                if not finding.symbol or not name:
+                    nearness = 0.6
+                else:
+                    is_nested = own.startswith(theirs) or theirs.startswith(own)
+                    nearness = 1.0 if own == theirs else 0.7 * is_nested
+                nearness *= (1.2 if finding.is_stale else 1) / (1 + place / 20)
+                best = max(best, (nearness, finding), key=lambda pair: pair[0])
+    return best
+
+
+def _surfaced(
+    bank: Bank, memory: Memory, standing: EvidenceStatus, finding: AnchorCheck | None
+) -> SurfacedMemory:
+    finding = finding or next((each for each in standing.findings if each.path), None)
+    is_titled = memory.label and not memory.note and memory.label != memory.text
+    return SurfacedMemory(
+        id=memory.id,
+        kind=memory.kind,
+        claim=clip(f"{memory.label}: {memory.text}" if is_titled else memory.text, _CLAIM_CHARS),
+        source_agent=memory.author,
+        age_ms=max(0, bank.now - memory.created_at),
+        stale=standing.is_stale,
+        stale_reason=standing.reason and clip(standing.reason, 200),
+        anchored_to=finding.place if finding else None,
+        evidence_fresh=standing.is_fresh,
+        confidence=memory.confidence,
+        branch=standing.branch,
+    )

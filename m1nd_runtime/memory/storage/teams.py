@@ -1,0 +1,143 @@
+"""A project's memory in the team's database: finding it there, and moving it in and out."""
+
+import os
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.memory.banks import Banks, open_bank
+from m1nd_runtime.memory.record import digest_of
+from m1nd_runtime.memory.storage.named_stores import (
+    DATABASE_VARIABLE,
+    DEFAULT,
+    TEAM_FOLDER,
+    TEAM_MARK,
+    database_url,
+)
+from m1nd_runtime.memory.storage.postgres.address import Address, parse_address
+from m1nd_runtime.memory.storage.store import LIVING
+from m1nd_runtime.memory.storage.team_identity import NAMESPACE_VARIABLE, named_namespace, remotes_of, site_of
+from m1nd_runtime.memory.transfer.copying import Copied, copy_store
+from m1nd_runtime.workspace.projects import UNREGISTERED
+from m1nd_runtime.workspace.state import ensure_folder, is_read_only, unusable_state
+
+if TYPE_CHECKING:
+    from m1nd_runtime.runtime.runtime import Runtime
+
+_ARRIVED = "arrived"
+
+
+class Team:
+    """One of a project's named stores, in the database."""
+
+    def __init__(self, runtime: "Runtime", own_folder: Path, store_name: str) -> None:
+        address = _address()
+        # Only now, since `_address` explains a missing driver.
+        from m1nd_runtime.memory.storage.postgres.database import Database
+        from m1nd_runtime.memory.storage.postgres.store import PostgresStore
+
+        suffix = "" if store_name == DEFAULT else f"#{store_name}"
+        self._private = f"project/{runtime.project_id}{suffix}"
+
+        def folder_of(namespace: str) -> Path:
+            return own_folder / TEAM_FOLDER / digest_of(address.place, namespace, length=12)
+
+        def was_used(namespace: str) -> bool:
+            return os.path.exists(folder_of(namespace) / _ARRIVED)
+
+        shared = named_namespace(runtime.workspace)
+        if shared is None and (remotes := remotes_of(runtime.workspace)).main:
+            # Adding the starter as `upstream` must not hand a client's memory to the starter's other clones.
+            is_starter = remotes.is_only_upstream and was_used(self._private)
+            shared = None if is_starter and not was_used(remotes.main + suffix) else remotes.main
+        if shared is None and runtime.project_id.startswith(UNREGISTERED):
+            raise unusable_state(runtime.user_folders.data, PermissionError())
+        namespace = shared + suffix if shared else self._private
+        self.folder = folder_of(namespace)
+        """Its note files lie apart from those of any other store, which would take them for edits."""
+        if not is_read_only(runtime.folders.data):
+            ensure_folder(runtime.folders.data)
+        self.store = PostgresStore(Database(address, namespace), site_of(self.folder))
+        self._runtime, self._own_folder = runtime, own_folder
+        self._has_arrived = not runtime.may_store
+
+    def arrive(self, *, migrating: bool = False) -> None:
+        """See that nothing that the project knew before is left behind unnoticed. It is said once."""
+        if self._has_arrived:
+            return
+        if not os.path.exists(self.folder / _ARRIVED):
+            if self.store.database.namespace != self._private and not self.store.take_over(self._private):
+                self._runtime.notify(
+                    "Memories from before this project had a remote are kept apart. To bring them in, run"
+                    f" `m1nd memory migrate --to sqlite` with {NAMESPACE_VARIABLE}="
+                    f"project/{self._runtime.project_id}, and then `--to postgres` without it."
+                )
+            self._name_former_team()
+            own = [] if migrating else self._runtime.keep(Banks).store(self._own_folder).select(LIVING, 1)
+            if own and not self.store.get([own[0].id]):
+                self._runtime.notify(
+                    "This machine's own store has memories that the database lacks."
+                    " `m1nd memory migrate --to postgres` copies them."
+                )
+        self._has_arrived = True
+        with suppress(OSError):
+            (self.folder / _ARRIVED).write_text(self.store.database.namespace, "utf-8")
+            (self._own_folder / TEAM_MARK).touch()
+
+    def _name_former_team(self) -> None:
+        """A team's memory is not one member's to take along, so a change of remote leaves it behind."""
+        with suppress(OSError, ValueError):
+            marks = self.folder.parent.glob(f"*/{_ARRIVED}")
+            former = max(marks, key=os.path.getmtime).read_text("utf-8").partition("#")[0]
+            known = (self._private.partition("#")[0], self.store.database.namespace.partition("#")[0])
+            if former and former not in known:
+                self._runtime.notify(
+                    f"This checkout's team was {former}, whose memories stay with its other clones. To go on"
+                    " sharing them, give that name to `git config m1nd.namespace`. To copy them here, run"
+                    f" `m1nd memory migrate --to sqlite` with {NAMESPACE_VARIABLE} set to it, and then"
+                    " `--to postgres` without it."
+                )
+
+
+def migrate(runtime: "Runtime", *, to_database: bool, dry_run: bool) -> Copied:
+    banks = runtime.keep(Banks)
+    folder = banks.stores.folder(banks.chosen)
+    team = banks.team(folder)
+    was_in_use = os.path.exists(folder / TEAM_MARK)
+    team.arrive(migrating=True)
+    # Opening each takes in what was edited by hand, and afterwards writes the files of the copied notes.
+    with open_bank(runtime, local=True) as own, open_bank(runtime) as shared:
+        source, target = (own, shared) if to_database else (shared, own)
+        copied = copy_store(source.store, target.store, runtime.report, dry_run=dry_run)
+    with open_bank(runtime, local=not to_database):
+        pass
+    if not (was_in_use if dry_run else to_database):
+        (folder / TEAM_MARK).unlink(missing_ok=True)
+    if not (to_database or dry_run):
+        runtime.notify(f"m1nd uses this copy once {DATABASE_VARIABLE} is unset.")
+    return copied
+
+
+def upgrade_schema() -> dict[str, object]:
+    address = _address()
+    from m1nd_runtime.memory.storage.postgres import schema
+    from m1nd_runtime.memory.storage.postgres.database import Database
+
+    with closing(Database(address, "")) as database:
+        before = database.upgrade()
+    return {"database": address.place, "format_before": before, "format": len(schema.MIGRATIONS)}
+
+
+def check_database(runtime: "Runtime") -> str:
+    banks = runtime.keep(Banks)
+    store = banks.team(banks.stores.folder()).store
+    return f"{store.place}: {store.count(LIVING)} memories"
+
+
+def _address() -> Address:
+    if not database_url():
+        raise InvalidInput(
+            f"{DATABASE_VARIABLE} is not set.", "Set it to postgresql://USER:PASSWORD@HOST:5432/DATABASE."
+        )
+    return parse_address(database_url())

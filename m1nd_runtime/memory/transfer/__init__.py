@@ -1,0 +1,1 @@
+"""Exporting memories, importing them, and copying them between stores."""

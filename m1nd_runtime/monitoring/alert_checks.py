@@ -1,0 +1,175 @@
+"""What there is to raise an alert about, as impact, structure, memory and the locks each judge it."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from m1nd_runtime.impact.changes.dangling_uses import DanglingUse, dangling_uses
+from m1nd_runtime.impact.changes.overlay import Overlay
+from m1nd_runtime.index.snapshot import Snapshot, node_id_of
+from m1nd_runtime.investigations.lock_diff import changes_in
+from m1nd_runtime.investigations.marks import MISSING, UNCHECKED
+from m1nd_runtime.investigations.records import Lock
+from m1nd_runtime.investigations.symbol_tracker import SymbolTracker, store_of
+from m1nd_runtime.memory.anchors.freshness import judge
+from m1nd_runtime.memory.banks import open_bank
+from m1nd_runtime.memory.storage.store import Filter
+from m1nd_runtime.monitoring.alerts import ERROR, WARNING, AlertDetails, Cause
+from m1nd_runtime.monitoring.baseline import Former
+from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.structure.dependencies import dependencies
+from m1nd_runtime.structure.manifest import load_manifest
+from m1nd_runtime.structure.violations import Violation, bound_by_rules, violations_among
+from m1nd_runtime.wire import clip
+from m1nd_runtime.workspace.worktrees import worktree_key
+
+_MOST_EVIDENCE = 5
+
+
+def dangling(snapshot: Snapshot, edits: Sequence[Former]) -> tuple[list[Cause], list[Former]]:
+    """One cause for each lost definition, and those of the edits that must be judged again next time."""
+    now = Overlay(snapshot, {})
+    found: dict[str, dict[tuple[str, int], DanglingUse]] = defaultdict(dict)
+    kept, half_typed = [], set()
+    for former in edits:
+        rows = dangling_uses(Overlay(snapshot, former), now)
+        if any((row.file_path, row.line) not in found[row.was] for row in rows):
+            # Of a switch of branches, only the files that lost something are worth parsing on every tick.
+            homes = {_path_of(row.was) for row in rows}
+            fewer = {path: text for path, text in former.items() if path in homes}
+            is_enough = fewer != former and dangling_uses(Overlay(snapshot, fewer), now) == rows
+            kept.append(fewer if is_enough else former)
+        is_unparsed = any(map(now.problem, former))
+        for row in rows:
+            if row.doubt and is_unparsed:
+                half_typed.add(row)
+            found[row.was].setdefault((row.file_path, row.line), row)
+    # A deleted file is one piece of news, however much it defined.
+    deleted = {was: node_id_of(_path_of(was)) for was in found if _path_of(was) not in now.languages}
+    for was, file in deleted.items():
+        found[file] |= found[was]
+    causes = [_lost(was, list(rows.values()), half_typed) for was, rows in found.items()]
+    return [
+        each if deleted.get(each.key, each.key) == each.key else replace(each, may_raise=False)
+        for each in causes
+    ], kept
+
+
+def _lost(was: str, rows: list[DanglingUse], half_typed: set[DanglingUse]) -> Cause:
+    """A file that does not parse while it is being typed is neither news nor a cure."""
+    rows = sorted(rows, key=lambda row: (row.doubt is not None, row.file_path, row.line))
+    uses = "1 use" if len(rows) == 1 else f"{len(rows)} uses"
+    doubt = f" This is not certain: {rows[0].doubt}" if rows[0].doubt else ""
+    report = AlertDetails(
+        ERROR if any(row.resolution == "exact" for row in rows) else WARNING,
+        f"{uses} of {was} can no longer reach it.{doubt}",
+        rows[0].file_path,
+        rows[0].line,
+        [f"{row.file_path}:{row.line}" for row in rows[:_MOST_EVIDENCE]],
+        "Update these uses, or put it back.",
+    )
+    return Cause(
+        was,
+        report,
+        (_path_of(was), *(row.file_path for row in rows)),
+        may_raise=not half_typed.issuperset(rows),
+    )
+
+
+def violations(snapshot: Snapshot) -> list[Cause]:
+    """One for each file and module that it must not use. A broken manifest raises."""
+    manifest = load_manifest(snapshot.workspace)
+    if not manifest.modules:
+        return []
+    files = bound_by_rules(snapshot, manifest, snapshot.files.values())
+    groups: dict[str, list[Violation]] = defaultdict(list)
+    for each in violations_among(manifest, dependencies(snapshot, files)):
+        groups[json.dumps([each.file_path, each.from_module, each.to_module])].append(each)
+    return [
+        Cause(
+            key,
+            AlertDetails(
+                ERROR if first.blocks else WARNING,
+                f"{first.from_module} must not use {first.to_module} (rule `{first.rule}`).",
+                first.file_path,
+                first.line,
+                [f"{each.file_path}:{each.line} uses {each.target_path}" for each in group[:_MOST_EVIDENCE]],
+                "Remove the dependency, or change xray.manifest.json.",
+            ),
+            (first.file_path,),
+        )
+        for key, group in groups.items()
+        for first in group[:1]
+    ]
+
+
+def violations_moved(keys: Sequence[str], origins: Mapping[str, str]) -> list[str]:
+    """The same violations, for files that have new paths."""
+    now = {old: new for new, old in origins.items()}
+    return [json.dumps([now.get(path, path), *rule]) for path, *rule in map(json.loads, keys)]
+
+
+def stale_memories(runtime: Runtime) -> Iterator[Cause]:
+    with open_bank(runtime) as bank:
+        memories = bank.store.select(Filter(anchored=True)) if bank.store.exists() else []
+        superseded = bank.successors(each.id for each in memories) if memories else {}
+        memories = [each for each in memories if each.id not in superseded and each.status != "refuted"]
+        standings = judge(bank.checkout, memories)
+    for memory in memories:
+        standing = standings[memory.id]
+        if stale := [each for each in standing.findings if each.is_stale]:
+            report = AlertDetails(
+                WARNING,
+                f"Memory {memory.id} is stale: {clip(memory.text, 200)}",
+                stale[0].path,
+                stale[0].line,
+                [each.reason or "" for each in stale[:_MOST_EVIDENCE]],
+                "If it still holds, `update_node` with its evidence; otherwise `forget` it.",
+            )
+            # One from another branch is about other code.
+            yield Cause(
+                memory.id, report, tuple(each.path or "" for each in stale), may_raise=standing.branch is None
+            )
+
+
+def lock_changes(runtime: Runtime, snapshot: Snapshot, strategy: str) -> Iterator[Cause]:
+    """Of this worktree's watched locks. Only those with this strategy raise anything new."""
+    tracker = SymbolTracker(runtime, snapshot)
+    for lock in store_of(runtime).all(Lock):
+        if lock.strategy == "manual" or lock.worktree != worktree_key(runtime.workspace):
+            continue
+        changes = changes_in(tracker, lock)
+        hint = f"See `lock_diff`; `lock_rebase` accepts the change. Its agent_id is {lock.agent_id}."
+        reports = {
+            each.was or each.node_id: AlertDetails(
+                ERROR if each.status == MISSING else WARNING,
+                f"In {lock.id}, {each.node_id} is {each.status}.",
+                _path_of(each.node_id),
+                each.line,
+                [each.diff] if each.diff else [f"It was {each.was}."] if each.was else None,
+                hint,
+            )
+            for each in changes.nodes
+            if each.status != UNCHECKED
+        }
+        # An edge of a node that is reported says nothing more.
+        told = {each.node_id for each in changes.nodes}
+        lost = {each.node_id for each in changes.nodes if each.status == MISSING}
+        held = {each.mark.node_id for each in lock.nodes}
+        others = [
+            f"{each.status}: {each.source} {each.relation} {each.target}"
+            for each in changes.edges
+            if each.source not in told and each.target not in lost and each.source in held
+        ]
+        if others:
+            message = f"In {lock.id}, unchanged code now leads elsewhere."
+            reports["edges"] = AlertDetails(WARNING, message, None, None, others[:_MOST_EVIDENCE], hint)
+        for subject, report in reports.items():
+            yield Cause(
+                f"{lock.id} {lock.baseline_at_ms} {subject}", report, may_raise=lock.strategy == strategy
+            )
+
+
+def _path_of(node_id: str) -> str:
+    return node_id.split("::")[1]

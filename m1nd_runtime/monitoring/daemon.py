@@ -1,0 +1,304 @@
+"""The daemon: starting and stopping it, one tick, and its alerts. `serve/monitor.py` makes it tick."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound
+from m1nd_runtime.graph.scopes import scope_filter
+from m1nd_runtime.index.snapshot import Snapshot
+from m1nd_runtime.investigations.records import Lock
+from m1nd_runtime.monitoring import alerts, baseline
+from m1nd_runtime.monitoring.alerts import Alert, AlertChanges, Cause, now_ms
+from m1nd_runtime.monitoring.store import Daemon, monitor_file, read_daemon, write_daemon
+from m1nd_runtime.monitoring.switch import Switch
+from m1nd_runtime.reply.budget import Cut, Window, fit
+from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.wire import INLINE
+from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.worktrees import worktree_key
+
+if TYPE_CHECKING:
+    from m1nd_runtime.investigations.locks import Locked
+
+_NEWS = Window(20, max_chars=6_000)
+_NO_SERVER = (
+    "No server is ticking it, so the files are checked only when you call daemon_tick or"
+    " alerts_list. A server for this folder takes it up when it starts or gets a call."
+)
+
+
+@dataclass(frozen=True)
+class DaemonStatus:
+    active: bool
+    ticks_by_itself: bool
+    note: str | None
+    watch_paths: list[str]
+    poll_interval_ms: int
+    started_at_ms: int | None
+    last_tick_ms: int | None
+    tick_count: int
+    open_alerts: int
+    unacked_alerts: int
+    not_checked: dict[str, str] | None
+
+
+@dataclass(frozen=True)
+class Tick:
+    raised: list[Alert]
+    resolved: list[Alert]
+    alerts_raised: int
+    alerts_resolved: int
+    changed_files: list[str]
+    changed_files_detected: int
+    not_checked: dict[str, str] | None
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.not_checked)
+
+
+@dataclass(frozen=True)
+class Alerts:
+    alerts: list[Alert]
+    total: int
+    cut: Cut = field(metadata=INLINE)
+    active: bool
+    as_of_ms: int | None
+    note: str | None
+    not_checked: dict[str, str] | None
+
+
+@dataclass(frozen=True)
+class Acked:
+    acked: int
+    already_acked: int
+
+
+def watch_lock(runtime: Runtime, lock_id: str, strategy: str) -> "Locked":
+    from m1nd_runtime.investigations.locks import set_strategy
+
+    lock = set_strategy(runtime, lock_id, strategy)
+    if strategy == "on_ingest" and not is_started(runtime):
+        runtime.notify("The daemon is stopped, so this lock raises no alert until daemon_start.")
+    return lock
+
+
+def is_started(runtime: Runtime) -> bool:
+    return read_daemon(runtime.keep(_file)).active
+
+
+def start(runtime: Runtime, watch_paths: Sequence[str], interval_ms: int) -> DaemonStatus:
+    """Starting a daemon that runs changes its settings, and keeps its baseline."""
+
+    def begin(snapshot: Snapshot) -> None:
+        for each in watch_paths:
+            scope_filter(snapshot, each)
+        paths = list(dict.fromkeys(runtime.workspace.relative(each) or "." for each in watch_paths))
+        daemon = read_daemon(file)
+        if not daemon.active:
+            daemon = Daemon(active=True, started_at_ms=now_ms())
+        _tick(runtime, snapshot, db, replace(daemon, watch_paths=paths, poll_interval_ms=interval_ms))
+
+    file = runtime.keep(_file)
+    runtime.read(lambda snapshot: None)
+    with file.write() as db:
+        runtime.read(begin)
+    _switch(runtime).set(interval_ms)
+    return status(runtime)
+
+
+def stop(runtime: Runtime) -> DaemonStatus:
+    file = runtime.keep(_file)
+    if file.exists():
+        with file.write() as db:
+            write_daemon(db, replace(read_daemon(file), active=False))
+            baseline.forget(db)
+    _switch(runtime).set(None)
+    return status(runtime)
+
+
+def status(runtime: Runtime) -> DaemonStatus:
+    daemon, stored = read_daemon(runtime.keep(_file)), _stored(runtime, include_acked=True)
+    switch = _switch(runtime)
+    # A server that answers this call takes the daemon up right after it.
+    is_served = bool(runtime.caller.server and not runtime.read_only and switch.interval_ms())
+    ticks = daemon.active and (is_served or switch.is_claimed())
+    return DaemonStatus(
+        active=daemon.active,
+        ticks_by_itself=ticks,
+        note=_NO_SERVER if daemon.active and not ticks else None,
+        watch_paths=daemon.watch_paths or ["."],
+        poll_interval_ms=daemon.poll_interval_ms,
+        started_at_ms=daemon.started_at_ms,
+        last_tick_ms=daemon.last_tick_ms,
+        tick_count=daemon.tick_count,
+        open_alerts=sum(each.status == "open" for each in stored),
+        unacked_alerts=sum(each.status == "open" and not each.acked for each in stored),
+        not_checked=daemon.not_checked or None,
+    )
+
+
+def tick(runtime: Runtime, max_files: int = 0) -> Tick | None:
+    """None if the daemon is stopped."""
+    file, done = runtime.keep(_file), None
+    if is_started(runtime):
+        # The index is updated outside the lock, and read inside it, so that ticks never go back in time.
+        runtime.read(lambda snapshot: None)
+        with file.write() as db:
+            if (daemon := read_daemon(file)).active:
+                done = runtime.read(lambda snapshot: _tick(runtime, snapshot, db, daemon))
+    _switch(runtime).set(daemon.poll_interval_ms if done else None)
+    if done is None:
+        return None
+    changed, _ = fit(done.changed_files, len(done.changed_files), Window(max_files, max_chars=4_000))
+    return replace(done, changed_files=changed)
+
+
+def tick_now(runtime: Runtime, max_files: int) -> Tick:
+    if done := tick(runtime, max_files):
+        return done
+    raise InvalidInput("The daemon is stopped, so it has no baseline to compare with.", "Call daemon_start.")
+
+
+def list_alerts(runtime: Runtime, window: Window, *, include_acked: bool, include_resolved: bool) -> Alerts:
+    is_current = runtime.may_store and tick(runtime) is not None
+    daemon, rows = read_daemon(runtime.keep(_file)), _stored(runtime, include_acked=include_acked)
+    rows = [each for each in rows if include_resolved or each.status == "open"]
+    kept, cut = fit(rows[window.offset :], len(rows), window)
+    why = "This m1nd is read-only" if daemon.active else "The daemon is stopped (daemon_start starts it)"
+    note = None if is_current else f"{why}, so the files were not checked for this reply."
+    return Alerts(
+        alerts=kept,
+        total=len(rows),
+        cut=cut,
+        active=daemon.active,
+        as_of_ms=daemon.last_tick_ms,
+        note=note,
+        not_checked=daemon.not_checked or None,
+    )
+
+
+def acknowledge(runtime: Runtime, alert_ids: Sequence[str], agent: str) -> Acked:
+    with runtime.keep(_file).write() as db:
+        count = alerts.acknowledge(db, alert_ids, agent)
+    return Acked(count, len({each.strip() for each in alert_ids}) - count)
+
+
+def remind(runtime: Runtime) -> None:
+    """Tell an agent that is starting work of the alerts that nobody has seen."""
+    with suppress(M1ndError):
+        runtime.check_binding()
+        if count := sum(each.status == "open" for each in _stored(runtime, include_acked=False)):
+            runtime.notify(f"Open alerts at the daemon's last tick: {count}. `alerts_list` shows them.")
+
+
+def after_learning(runtime: Runtime) -> None:
+    """Check the locks that are watched `on_learn`. Trouble here must not cost the feedback its reply."""
+    from m1nd_runtime.investigations.symbol_tracker import store_of
+
+    try:
+        if not any(lock.strategy == "on_learn" for lock in store_of(runtime).all(Lock)):
+            return
+        from m1nd_runtime.monitoring.alert_checks import lock_changes
+
+        news = AlertChanges()
+        with runtime.keep(_file).write() as db:
+            found = runtime.read(lambda snapshot: list(lock_changes(runtime, snapshot, "on_learn")))
+            alerts.settle(db, alerts.LOCK_CHANGED, found, news)
+        if news.raised:
+            runtime.notify("A watched lock has changed; `alerts_list` says how.")
+    except M1ndError as error:
+        runtime.notify(f"The watched locks were not checked. {error}")
+
+
+def _tick(runtime: Runtime, snapshot: Snapshot, db: sqlite3.Connection, daemon: Daemon) -> Tick:
+    from m1nd_runtime.impact.changes.overlay import Overlay
+    from m1nd_runtime.impact.changes.symbols import moved_files
+    from m1nd_runtime.monitoring import alert_checks
+
+    step = baseline.advance(db, snapshot, runtime.index.digests(snapshot.files_by_path))
+    is_first, old = not daemon.tick_count, daemon.old_violations
+    news, not_checked = AlertChanges(), {}
+    is_watched = _watched(snapshot, daemon.watch_paths)
+
+    def check(kind: str, find: Callable[[], Iterable[Cause]]) -> None:
+        try:
+            found = list(find())
+        except M1ndError as error:
+            # Its alerts stay as they are: that nobody could look does not mean that all is well.
+            not_checked[kind] = str(error)
+        else:
+            alerts.settle(db, kind, found, news)
+
+    def within_paths(found: Iterable[Cause]) -> list[Cause]:
+        return [
+            each if any(map(is_watched, each.paths)) else replace(each, may_raise=False) for each in found
+        ]
+
+    def dangling() -> list[Cause]:
+        found, kept = alert_checks.dangling(
+            snapshot, [*baseline.losses(db), *([] if is_first else [step.former])]
+        )
+        baseline.keep_losses(db, kept)
+        return within_paths(found)
+
+    def violations() -> list[Cause]:
+        nonlocal old
+        if old:
+            old = alert_checks.violations_moved(
+                old, moved_files(Overlay(snapshot, step.former), Overlay(snapshot, {}))
+            )
+        found = alert_checks.violations(snapshot)
+        present = {each.key for each in found}
+        # One that was mended is no longer excused if it comes back.
+        excused = (
+            present - alerts.open_keys(db, alerts.BOUNDARY_VIOLATION).keys()
+            if old is None
+            else present & set(old)
+        )
+        old = sorted(excused)
+        return within_paths(each for each in found if each.key not in excused)
+
+    if step.changed or is_first or daemon.not_checked:
+        check(alerts.DANGLING_USE, dangling)
+        check(alerts.BOUNDARY_VIOLATION, violations)
+    check(alerts.STALE_MEMORY, lambda: within_paths(alert_checks.stale_memories(runtime)))
+    check(alerts.LOCK_CHANGED, lambda: alert_checks.lock_changes(runtime, snapshot, "on_ingest"))
+    counted = replace(daemon, last_tick_ms=now_ms(), tick_count=daemon.tick_count + 1)
+    write_daemon(db, replace(counted, old_violations=old, not_checked=not_checked))
+    raised, resolved = (fit(rows, len(rows), _NEWS)[0] for rows in (news.raised, news.resolved))
+    counts = len(news.raised), len(news.resolved)
+    return Tick(raised, resolved, *counts, step.changed, len(step.changed), not_checked or None)
+
+
+def _watched(snapshot: Snapshot, watch_paths: Sequence[str]) -> Callable[[str], bool]:
+    def test_for(given: str) -> Callable[[str], bool]:
+        try:
+            return scope_filter(snapshot, given)
+        except NotFound:
+            # What was in a watched folder matters most just after that folder is deleted.
+            return lambda path: path == given or path.startswith(f"{given}/")
+
+    tests = [test_for(each) for each in watch_paths]
+    return lambda path: not tests or any(test(path) for test in tests)
+
+
+def _stored(runtime: Runtime, *, include_acked: bool) -> list[Alert]:
+    file = runtime.keep(_file)
+    if not file.exists():
+        return []
+    with file.read() as db:
+        return alerts.stored(db, include_acked=include_acked)
+
+
+def _file(runtime: Runtime) -> DurableFile:
+    return monitor_file(runtime.folders.data, worktree_key(runtime.workspace))
+
+
+def _switch(runtime: Runtime) -> Switch:
+    """In the user's folder or the runtime folder, which a server can name without asking the registry."""
+    users, own = runtime.user_folders.data, runtime.folders.data
+    return Switch(users if own.is_relative_to(users) else own, runtime.workspace.root)

@@ -1,0 +1,1 @@
+"""Fitting lists and texts to the size of a reply."""

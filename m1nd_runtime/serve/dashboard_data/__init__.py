@@ -1,0 +1,1 @@
+"""What the dashboard's views read, beyond the tools."""

@@ -1,0 +1,46 @@
+"""What the dashboard's Memory view reads and does beyond the tools, whose replies are cut for an agent."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from m1nd_runtime.memory import reading
+from m1nd_runtime.memory.anchors import reanchoring
+from m1nd_runtime.memory.anchors.freshness import judge
+from m1nd_runtime.memory.banks import open_bank
+from m1nd_runtime.memory.storage.store import Filter
+from m1nd_runtime.memory.views import MemoryRow, Page, page, rows_of
+from m1nd_runtime.reply.budget import Window
+from m1nd_runtime.runtime.runtime import Runtime
+
+_PAGE = 30
+
+
+def record(runtime: Runtime, memory_id: str) -> reading.MemoryDetail:
+    """With all of its text, evidence and diffs."""
+    with open_bank(runtime) as bank:
+        detail = reading.detail(bank, memory_id, None)
+        (standing,) = judge(
+            bank.checkout, [bank.find(detail.row.id, active=False)], whole_diffs=True
+        ).values()
+    return replace(detail, row=replace(detail.row, evidence=standing.findings or None))
+
+
+def search_inactive(runtime: Runtime, state: str, query: str, offset: int) -> Page[MemoryRow]:
+    """The retired or archived memories that hold the most of the query's words. No index has those."""
+    words = set(query.casefold().split())
+    with open_bank(runtime) as bank:
+        memories = bank.store.select(Filter(state=state))
+        texts = (" ".join((each.id, each.wording, *each.tags)).casefold() for each in memories)
+        held = [sum(word in text for word in words) for text in texts]
+        most = max([1, *held])
+        found = [memory for memory, count in zip(memories, held, strict=True) if count == most]
+        return page(rows_of(bank, found[offset : offset + _PAGE]), len(found), Window(_PAGE, offset))
+
+
+def still_holds(runtime: Runtime, memory_id: str, moved: Mapping[str, str]) -> dict[str, int]:
+    runtime.check_writable("Anchoring a memory")
+    # A request that meets a long update runs again, so the write must be past that point before it begins.
+    runtime.catch_up()
+    runtime.before_long_update = None
+    with open_bank(runtime) as bank:
+        return {"version": reanchoring.still_holds(bank, memory_id, "dashboard", moved).version}

@@ -1,0 +1,59 @@
+"""The tools that an agent begins with."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated
+
+from m1nd_runtime.tools.common import Scope, Words
+from m1nd_runtime.tools.parameters import About
+from m1nd_runtime.tools.registry import Tier, tool
+
+if TYPE_CHECKING:
+    from m1nd_runtime.answers.delegate import Brief
+    from m1nd_runtime.answers.north import NorthPacket
+    from m1nd_runtime.runtime.runtime import Runtime
+
+
+@tool(tier=Tier.CORE, example={"task": "totals are rounded before tax"}, any_binding=True)
+def north(
+    runtime: "Runtime",
+    task: Words,
+    top_k: Annotated[int, About("Most focus nodes.", 1, 50)] = 8,
+    scope: Scope = None,
+    verbose: Annotated[bool, About("Add the binding's fingerprint.", listed=False)] = False,
+) -> "NorthPacket":
+    """Call first on any task: where to start, what earlier work learned, one next move, and what m1nd
+    cannot vouch for."""
+    from m1nd_runtime.answers import north as engine
+    from m1nd_runtime.monitoring.daemon import remind
+
+    packet = engine.north(runtime, task, scope, top_k, verbose=verbose)
+    remind(runtime)
+    return packet
+
+
+@tool(tier=Tier.FULL, example={"task": "totals are rounded before tax"}, any_binding=True)
+def delegate(
+    runtime: "Runtime",
+    task: Words,
+    scope: Scope = None,
+    token_budget: Annotated[int, About("Most tokens for the brief, at 4 characters each.", 1, 50_000)] = 2000,
+) -> "Brief":
+    """north's packet as a self-contained Markdown brief, to paste into a subagent's prompt."""
+    from m1nd_runtime.answers import delegate as brief
+
+    return brief.delegate(runtime, task, scope, token_budget)
+
+
+@tool(
+    tier=Tier.CORE,
+    example={"tool": "help", "arguments": {"intent": "find dead code"}},
+    destructive=True,
+    on_code=False,
+)
+def run_tool(
+    runtime: "Runtime",
+    tool: Annotated[str, About("A tool's name. `help` lists all and shows their parameters.")],
+    arguments: Annotated[Mapping[str, object] | None, About("Its arguments.")] = None,
+) -> object:
+    """Run any m1nd tool, also one that is not listed."""
+    raise AssertionError("`unwrap` replaces this call with the one that it holds.")
