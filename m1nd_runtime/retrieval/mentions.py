@@ -111,7 +111,11 @@ def named_files(query: Query, finder: PathFinder, standing: Mapping[int, float])
         for file in files if len(files) <= _MOST_NAMESAKES else ():
             scores[file.id] = max(scores.get(file.id, 0.0), weight / len(files))
 
+    # A frame that leads to a file is scored by `traceback_frames`, and must not count twice.
+    in_frames = [path for path in {frame.path for frame in query.frames} if finder.find(path)[0]]
     for path in query.paths:
+        if any(each.endswith(path) for each in in_frames):
+            continue
         files, segments = finder.find(path)
         credit(files, 1.0 if segments > 1 or path == query.text else 0.6)
     if len(query.lines) == 1:
@@ -139,7 +143,7 @@ def traceback_frames(snapshot: Snapshot, query: Query, finder: PathFinder) -> Me
     found = Mentions()
     functions: dict[tuple[int, str | None], float] = {}
     weight = 1.0
-    for frame in sorted(query.frames, key=lambda frame: frame.depth):
+    for frame in query.frames:
         files, _ = finder.find(frame.path)
         if len(files) == 1:
             functions.setdefault((files[0].id, frame.function), weight)

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.words import parts_of, terms_of
-from m1nd_runtime.retrieval.frames import QueryFrame, find_frames
+from m1nd_runtime.languages.traces import Frame, read_traces
 from m1nd_runtime.retrieval.intent import asked_roles
 from m1nd_runtime.retrieval.vocabulary import COMPLAINT_WORDS, QUESTION_WORDS
 
@@ -19,6 +20,7 @@ _REPEAT_SATURATION = 1.5
 
 _MAX_TERMS = 400
 _MAX_MENTIONS = 200
+_MAX_FRAMES = 200
 _HEADLINE_CHARS = 300
 _URL_HOST = re.compile(r"\bhttps?://[^\s/]+")
 _NAME_CHAIN = re.compile(r"(?<![\w$])[^\W\d][\w$]{0,80}(?:(?:\.|::|#)[^\W\d][\w$]{0,80}){0,10}")
@@ -30,6 +32,7 @@ _INLINE_CODE = re.compile(r"`[^`]{1,200}`")
 _STATEMENT = re.compile(r"\s*(?:>>>|(?:from|import|File|return|raise|at) )")
 _ERROR_MESSAGE = re.compile(r"(?:E\s+)?[\w.]{0,100}(?:Error|Exception|Warning): ")
 _OPENS_A_LOG = re.compile(r'Traceback \(|File "|```|[=_-]{5}|\[?\d{2,4}[-/:]\d\d|\$ |>>> ')
+_OPENS_A_CRASH = re.compile(r"Exception in thread |(?:\w+\.)+\w*(?:Exception|Error)\b|panic: |fatal error: ")
 _MID_SENTENCE = re.compile(r"\w ")
 _MIXED_CASE = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]|[A-Za-z]\d")
 
@@ -60,24 +63,29 @@ class Query:
     """The terms of each line in order, for finding quoted text."""
     names: list[Name]
     paths: list[str]
-    frames: list[QueryFrame]
+    frames: list[Frame]
+    """The stack frames in the text, the innermost of each language first."""
     roles: dict[Role, float]
     """The kinds of file that the query asks for, with how plainly it does (0 to 1)."""
 
 
 def parse_query(text: str) -> Query:
     text = _URL_HOST.sub("", text.strip())
-    frames = find_frames(text)
+    traces = read_traces(text)
+    stacks = [trace.frames[:_MAX_FRAMES] for trace in traces]
     headline, _, body = text.partition("\n")
     if _OPENS_A_LOG.match(headline):
         # A bare log has no title. Its last error, and the functions that it came from, stand in for one.
         errors = [line.strip() for line in text.split("\n") if _ERROR_MESSAGE.match(line.strip())]
-        functions = [frame.function for frame in frames if frame.depth < 2 and frame.function]
+        functions = [frame.function for stack in stacks for frame in stack[:2] if frame.function]
         if errors or functions:
             headline, body = " ".join([*functions, *errors[-1:]]), text
+    elif _OPENS_A_CRASH.match(headline):
+        # Go and the JVM print the error first, so the headline lacks only the function that failed.
+        failed = [trace.frames[0].function or "" for trace in traces if trace.language in ("go", "jvm")]
+        headline = " ".join([*failed, headline])
     headline, body = headline[:_HEADLINE_CHARS], f"{headline[_HEADLINE_CHARS:]}\n{body}"
     roles, topic = asked_roles(headline, is_whole_query=not body.strip())
-    in_frames = {frame.path for frame in frames}
     terms = (
         _weighted_terms(topic, body)
         or _weighted_terms(headline, body)
@@ -95,12 +103,8 @@ def parse_query(text: str) -> Query:
         compounds=_compounds(topic),
         lines=[terms_of(line).split() for line in dict.fromkeys(text.split("\n"))],
         names=_names(headline, body),
-        paths=[
-            path
-            for path in dict.fromkeys(found.replace("\\", "/") for found in _PATH.findall(text))
-            if not any(frame.endswith(path) for frame in in_frames)
-        ][:_MAX_MENTIONS],
-        frames=frames,
+        paths=list(dict.fromkeys(found.replace("\\", "/") for found in _PATH.findall(text)))[:_MAX_MENTIONS],
+        frames=[frame for level in zip_longest(*stacks) for frame in level if frame],
         roles=roles,
     )
 
