@@ -4,10 +4,10 @@ With the pydantic that it loads, typer takes longer to start than most tools tak
 """
 
 import json
-from contextlib import closing
 from typing import NamedTuple
 
 from m1nd_cli.output import print_json
+from m1nd_cli.running import run_on
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.wire import has_failed
 
@@ -38,24 +38,20 @@ def plain_call(line: list[str]) -> CallRequest | None:
     return CallRequest(*words)._replace(**flags) if is_plain else None
 
 
-def run_call(call: CallRequest) -> int:
+def run_call(request: CallRequest) -> int:
     """Prints the reply, and returns the exit code."""
-    from m1nd_cli.progress import ProgressBar
-    from m1nd_runtime.runtime.runtime import Runtime
-    from m1nd_runtime.tools import call_tool, find_tool
+    from m1nd_runtime.tools import dispatch, find_tool
     from m1nd_runtime.tools.capping import within_cap
 
-    example = json.dumps(find_tool(call.tool).example)
+    example = json.dumps(find_tool(request.tool).example)
     try:
-        parsed = json.loads(call.arguments)
+        parsed = json.loads(request.arguments)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(
             f"The arguments are not valid JSON ({error}).", f"Pass an object: '{example}'."
         ) from error
     if not isinstance(parsed, dict):
         raise InvalidInput("The arguments are not a JSON object.", f"Pass one such as '{example}'.")
-    with closing(ProgressBar()) as bar:
-        runtime = Runtime(call.repo, runtime_dir=call.runtime_dir, on_progress=bar.update)
-        reply = call_tool(runtime, call.tool, parsed)
-    print_json(within_cap(reply, call.tool, parsed))
+    reply = run_on(request.repo, request.runtime_dir, lambda call: dispatch(call, request.tool, parsed))
+    print_json(within_cap(reply, request.tool, parsed))
     return int(has_failed(reply))

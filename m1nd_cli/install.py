@@ -19,7 +19,7 @@ from m1nd_cli.runtimes import SERVER, Runtimes, former_install, own_server
 from m1nd_cli.shell import command_line, is_first_on_path, own_executable
 from m1nd_runtime import __version__
 from m1nd_runtime.diagnostics.install_checks import REINSTALL, Check, check_runtime
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import KEEP_NULL
 from m1nd_runtime.workspace.binding import real_path
 
@@ -66,15 +66,15 @@ class AgentDoctor:
     next_actions: list[str]
 
 
-def diagnose(runtime: Runtime, binary: str | None = None) -> InstallDiagnosis:
+def diagnose(call: Call, binary: str | None = None) -> InstallDiagnosis:
     runtimes, pack = Runtimes.find(binary), check_pack()
-    hosts = survey(_machine(runtime), binary=binary)
-    greeting = probe([str(runtimes.selected), "--stdio"], runtime.workspace.root, os.environ)
+    hosts = survey(_machine(call), binary=binary)
+    greeting = probe([str(runtimes.selected), "--stdio"], call.workspace.root, os.environ)
     checks = [
         _server_check(runtimes, greeting),
         _path_check(runtimes),
         _pack_check(pack),
-        *check_runtime(runtime),
+        *check_runtime(call),
         *_host_checks(hosts),
     ]
     checks = [replace(each, fix=_reinstall_command()) if each.fix == REINSTALL else each for each in checks]
@@ -82,8 +82,8 @@ def diagnose(runtime: Runtime, binary: str | None = None) -> InstallDiagnosis:
     actions = list(
         dict.fromkeys(check.fix for check in sorted(checks, key=lambda check: check.status) if check.fix)
     )
-    if ok and not runtime.workspace.refusal:
-        actions.append(command_line("agent", "first-minute", "--repo", str(runtime.workspace.root)))
+    if ok and not call.workspace.refusal:
+        actions.append(command_line("agent", "first-minute", "--repo", str(call.workspace.root)))
     system = Platform(
         platform=sys.platform,
         arch=platform.machine(),
@@ -109,21 +109,21 @@ def diagnose(runtime: Runtime, binary: str | None = None) -> InstallDiagnosis:
 
 
 def agent_doctor(
-    runtime: Runtime, host: str = "all", channel: str = "beta", binary: str | None = None
+    call: Call, host: str = "all", channel: str = "beta", binary: str | None = None
 ) -> AgentDoctor:
     from m1nd_cli.update import flow
     from m1nd_cli.update.choices import Channel
 
-    diagnosis = diagnose(runtime, binary)
-    hosts = survey(_machine(runtime), host, binary)
+    diagnosis = diagnose(call, binary)
+    hosts = survey(_machine(call), host, binary)
     update = flow.with_status(flow.look("status", Channel(channel), None, binary), None)
     actions = list(dict.fromkeys([*diagnosis.next_actions, *hosts.next_actions, *update.next_actions]))
     return AgentDoctor(diagnosis.ok, diagnosis, hosts, update, check_pack(), actions)
 
 
-def _machine(runtime: Runtime) -> Machine:
+def _machine(call: Call) -> Machine:
     """As for `m1nd hosts`, the working folder stands for its checkout, unless it was wired by itself."""
-    machine = Machine(runtime.workspace)
+    machine = Machine(call.workspace)
     is_wired = any(claim.project == machine.project for claim in look_with_ledger(machine).ledger.claims)
     return machine if is_wired or machine.project != real_path(".") else Machine.at(None)
 

@@ -1,18 +1,13 @@
-"""Options that several commands share, and the runtime that they describe."""
+"""Options that several commands share."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.limits import MAX_QUERY_CHARS
 from m1nd_runtime.wire import has_failed
-
-if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
 
 Repo = Annotated[str, typer.Option("--repo", "--project", metavar="DIR", help="The project's folder.")]
 RuntimeDir = Annotated[
@@ -24,16 +19,6 @@ AgentId = Annotated[
 ]
 
 _MAX_STDIN_BYTES = 20 * MAX_QUERY_CHARS
-
-
-@contextmanager
-def bound_runtime(repo: str, runtime_dir: str | None) -> Iterator["Runtime"]:
-    """A runtime in this process, bound to `repo` whatever the environment says. Print after leaving it."""
-    from m1nd_cli.progress import ProgressBar
-    from m1nd_runtime.runtime.runtime import Runtime
-
-    with closing(ProgressBar()) as bar:
-        yield Runtime(repo, runtime_dir=runtime_dir, on_progress=bar.update)
 
 
 def exit_if_failed(*results: object) -> None:

@@ -17,7 +17,7 @@ from m1nd_runtime.memory.upkeep import erasing
 from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.missions.store import MissionStore
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.workspace.compaction import compact
 
 
@@ -36,12 +36,12 @@ class Purged:
     """The files in which its text was found afterwards."""
 
 
-def purge(runtime: Runtime, given: Sequence[str], *, dry_run: bool) -> Purged:
+def purge(call: Call, given: Sequence[str], *, dry_run: bool) -> Purged:
     """Purging an id again finishes what a failure or a kill left undone."""
     if not dry_run:
-        runtime.check_writable("Purging")
-    with open_bank(runtime) as chosen:
-        banks = _every_bank(runtime, chosen)
+        call.check_writable("Purging")
+    with open_bank(call) as chosen:
+        banks = _every_bank(call, chosen)
         named = [_id_of(banks, each) for each in given]
         texts = {
             each.text for bank in banks for memory_id in named for each in bank.store.versions(memory_id)
@@ -70,28 +70,28 @@ def purge(runtime: Runtime, given: Sequence[str], *, dry_run: bool) -> Purged:
         )
         if dry_run:
             return result
-        _erase(runtime, plans, versions, texts)
+        _erase(call, plans, versions, texts)
     # Closing a file drops the locks that this process has on it, so no connection may be open meanwhile.
-    runtime.release()
+    call.runtime.release()
     unique = {text for text in sought if not any(text in each.wording for each in holders)}
     return replace(
         result,
         # What was erased is not printed once more, into a terminal's history or a log.
         memories=[replace(each, text="") for each in result.memories],
         also_in=[replace(each, text="") for each in result.also_in],
-        still_in=sorted(map(str, _files_holding(runtime.folders.data, unique))),
+        still_in=sorted(map(str, _files_holding(call.runtime.folders.data, unique))),
     )
 
 
-def _every_bank(runtime: Runtime, chosen: Bank) -> list[Bank]:
+def _every_bank(call: Call, chosen: Bank) -> list[Bank]:
     """A migration leaves a copy in the machine's own store, and an import one in a named store."""
     banks = [chosen] if chosen.store.exists() else []
-    for file in sorted(runtime.folders.data.rglob(STORE_FILE)):
+    for file in sorted(call.runtime.folders.data.rglob(STORE_FILE)):
         if file.parent != chosen.folder:
-            store = runtime.keep(Banks).store(file.parent)
+            store = call.runtime.keep(Banks).store(file.parent)
             banks.append(replace(chosen, store=store, folder=file.parent, written={}))
     if not chosen.store.is_shared and (chosen.folder / TEAM_MARK).exists():
-        runtime.notify(f"The team's database may hold it too. To purge it there, set {DATABASE_VARIABLE}.")
+        call.notify(f"The team's database may hold it too. To purge it there, set {DATABASE_VARIABLE}.")
     return banks or [chosen]
 
 
@@ -108,20 +108,20 @@ def _was_purged(bank: Bank, ids: Collection[str]) -> bool:
 
 
 def _erase(
-    runtime: Runtime, plans: list[tuple[Bank, erasing.Erasure]], versions: list[Memory], texts: set[str]
+    call: Call, plans: list[tuple[Bank, erasing.Erasure]], versions: list[Memory], texts: set[str]
 ) -> None:
     # The copies go first, since only the stored memory says what to look for in them.
     ids = {each for _, erasure in plans for each in erasure.ids}
-    _erase_activity(runtime.keep(JspaceStore), ids, versions)
+    _erase_activity(call.runtime.keep(JspaceStore), ids, versions)
     notes = {each.note for each in versions if each.note}
-    with closing(MissionStore(runtime.folders.data)) as missions:
+    with closing(MissionStore(call.runtime.folders.data)) as missions:
         missions.erase(notes, lambda text: erasing.without(text, texts))
     for bank, erasure in plans:
         erasing.erase(bank, erasure)
     try:
         for bank, _ in plans:
             if left_to_do := bank.store.compact():
-                runtime.notify(left_to_do)
+                call.notify(left_to_do)
     except StateError as error:
         cause = error.cause.replace(" Nothing was changed.", "")
         raise StateError(

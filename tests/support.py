@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 from m1nd_runtime.graph.export import export_graph
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
+from m1nd_runtime.tools import dispatch
 from m1nd_runtime.wire import to_json
 
 CHECKOUT = Path(__file__).parent.parent
@@ -38,6 +39,14 @@ def run_m1nd(*arguments, **options):
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     return subprocess.run([M1ND, *map(str, arguments)], **options)
+
+
+def call_tool(runtime, tool, arguments, caller=None):
+    return Call(runtime, caller).run(lambda call: dispatch(call, tool, arguments))
+
+
+def read_index(runtime, answer):
+    return Call(runtime).run(lambda call: answer(call.snapshot))
 
 
 class Repo:
@@ -69,8 +78,11 @@ class Repo:
     def runtime(self):
         return Runtime(self.root)
 
+    def run(self, work):
+        return Call(self.runtime()).run(work)
+
     def read(self, answer):
-        return self.runtime().read(answer)
+        return read_index(self.runtime(), answer)
 
     def call(self, tool, **arguments):
         return json.loads(to_json(call_tool(self.runtime(), tool, arguments)))
@@ -87,7 +99,7 @@ class Repo:
     def read_cold(self, answer):
         """From an index built from nothing, with an extraction cache of its own."""
         with tempfile.TemporaryDirectory() as state:
-            return Runtime(self.root, runtime_dir=state).read(answer)
+            return read_index(Runtime(self.root, runtime_dir=state), answer)
 
     def cold_export(self):
         return self.read_cold(lambda snapshot: export_graph(snapshot, "jsonl"))

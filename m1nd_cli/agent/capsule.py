@@ -54,7 +54,7 @@ class Capsule:
 
 
 def context(session: AgentSession, request: CapsuleRequest) -> CommandOutcome:
-    anchor = request.anchor or wording.named_file(session.runtime.workspace, request.query)
+    anchor = request.anchor or wording.named_file(session.call.workspace, request.query)
     if not (anchor or request.allow_discovery or wording.code_like_words(request.query)):
         return _needs_orientation(session, request)
     return session.trusting(
@@ -124,7 +124,7 @@ def _choose(
 
 
 def _read(session: AgentSession, request: CapsuleRequest, **target: str | None) -> Reply:
-    return session.call(
+    return session.ask(
         "surgical_context_v2",
         **target,
         max_connected_files=10,
@@ -148,11 +148,11 @@ def _by_discovery(session: AgentSession, request: CapsuleRequest, names: list[st
     """The capsule of the first place that holds a name, or of the best match; else the empty search."""
     reply = None
     for name in names:
-        reply = session.call("search", query=name, top_k=1, case_sensitive=True)
+        reply = session.ask("search", query=name, top_k=1, case_sensitive=True)
         for row in getattr(reply.result, "results", ()):
             return _read(session, request, file_path=f"{row.file_path}:{row.line_number}")
     if reply is None or request.allow_discovery:
-        reply = session.call("seek", query=request.query, top_k=1)
+        reply = session.ask("seek", query=request.query, top_k=1)
         for hit in reply.result.results if isinstance(reply.result, SeekResult) else ():
             return _read(session, request, file_path=f"{hit.file_path}:{hit.line_start}")
     return reply

@@ -34,7 +34,7 @@ class HandoffAnswer:
 
 
 def handoff(session: AgentSession, source: str) -> CommandOutcome:
-    packet = latest_handoff(session.runtime, source)
+    packet = latest_handoff(session.call, source)
     trigger = Trigger("mission_handoff" if packet else "no_mission", "prior_agent_payload")
     if packet is None:
         command = session.command("agent", "first-minute")

@@ -149,14 +149,14 @@ def _find(
 def _call(session: AgentSession, tool: ToolChoice, request: OrientationRequest) -> Reply:
     query, top_k = request.query, request.top_k
     if tool is ToolChoice.audit:
-        return session.call("audit", depth="quick", report_format="json", top_k=top_k)
+        return session.ask("audit", depth="quick", report_format="json", top_k=top_k)
     if tool is ToolChoice.glob:
-        return session.call(
-            "glob", pattern=wording.as_glob(session.runtime.workspace, query), top_k=top_k, sort="activation"
+        return session.ask(
+            "glob", pattern=wording.as_glob(session.call.workspace, query), top_k=top_k, sort="activation"
         )
     # The caller asked for this many files, so neither a score nor the reply's default size cuts them.
     whole = {"query": query, "top_k": top_k, "group_by_file": True, "max_output_chars": MAX_REPLY_CHARS}
-    return session.call(tool, **whole, **({"min_score": 0} if tool is ToolChoice.seek else {}))
+    return session.ask(tool, **whole, **({"min_score": 0} if tool is ToolChoice.seek else {}))
 
 
 def _summary(result: object, anchors: list[StartingFile]) -> str:

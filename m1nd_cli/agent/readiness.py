@@ -23,7 +23,7 @@ class ScopeAnswer:
 
 
 def scope(session: AgentSession) -> CommandOutcome:
-    workspace = session.runtime.workspace
+    workspace = session.call.workspace
     hints = {
         "env_workspace_root": os.environ.get(WORKSPACE_VARIABLE),
         "selected_binary": session.binary,
@@ -45,9 +45,7 @@ def scope(session: AgentSession) -> CommandOutcome:
 def trust(session: AgentSession, *, may_build: bool) -> CommandOutcome:
     def report(found: Trust) -> CommandOutcome:
         if found.graph_state is None:
-            return CommandOutcome(
-                {}, get_an_index(session), [found], ok=not session.runtime.workspace.refusal
-            )
+            return CommandOutcome({}, get_an_index(session), [found], ok=not session.call.workspace.refusal)
         action = next_action(
             Trigger("trust_ready", "trust_sequence"),
             ActionRoute("orient", "seek", "short"),
@@ -62,7 +60,7 @@ def trust(session: AgentSession, *, may_build: bool) -> CommandOutcome:
 def doctor(session: AgentSession, host: str, channel: str) -> CommandOutcome:
     from m1nd_cli.install import agent_doctor
 
-    report = agent_doctor(session.runtime, host, channel, session.binary)
+    report = agent_doctor(session.call, host, channel, session.binary)
     answer = {name: getattr(report, name) for name in ("package_doctor", "hosts", "update", "pack")}
     command = session.command("agent", "trust", "--ensure-ingest") if report.ok else session.command("doctor")
     summary = (
@@ -77,7 +75,7 @@ def doctor(session: AgentSession, host: str, channel: str) -> CommandOutcome:
 def get_an_index(session: AgentSession) -> ActionEnvelope:
     """The way on when there is no index to answer from."""
     trigger = Trigger("needs_ingest", "trust_sequence")
-    if refusal := session.runtime.workspace.refusal:
+    if refusal := session.call.workspace.refusal:
         command = command_line("project", "list", "--json")
         return next_action(
             trigger,

@@ -18,7 +18,7 @@ from m1nd_runtime.retrieval.files import GlobResult
 from m1nd_runtime.retrieval.overview_query import asks_for_a_map
 from m1nd_runtime.retrieval.search import SearchResult
 from m1nd_runtime.serve import client
-from m1nd_runtime.tools.dispatch import Contract, Reply
+from m1nd_runtime.tools.dispatcher import Contract, Reply
 from m1nd_runtime.workspace.binding import Workspace
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ def remote_tools(
 @dataclass
 class RemoteSession(AgentSession):
     def trusting(self, steps: Callable[[Trust], T], *, may_build: bool) -> T:
-        if self.runtime.workspace.refusal:
+        if self.call.workspace.refusal:
             return super().trusting(steps, may_build=may_build)
         with self._connected():
             self.trust = self._establish_trust(may_build)
@@ -68,7 +68,7 @@ class RemoteSession(AgentSession):
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
-        with remote_tools(self.runtime.workspace, self.binary, self.runtime_dir) as self._call:
+        with remote_tools(self.call.workspace, self.binary, self.runtime_dir) as self._call:
             yield
 
     def _ask(self, tool: str, **arguments: object) -> dict[str, Any]:

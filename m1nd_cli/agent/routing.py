@@ -45,12 +45,12 @@ def route_query(
     is_deep = wording.is_broad_task(query) and not wording.is_report(query)
     mode = mode or (Mode.deep if is_deep else Mode.short)
     echo = clip(query, ECHO_CHARS)
-    if session.runtime.workspace.refusal:
+    if session.call.workspace.refusal:
         return CommandOutcome(Routed("needs_ingest", echo, mode), get_an_index(session), ok=False)
     asked = ("--query", wording.as_argument(query))
     is_plain = not (wording.is_path_like(query) or wording.is_identifier(query))
     # A report may mention any number of files; which of them matters is for the ranking to say.
-    anchor = None if "\n" in query else wording.named_file(session.runtime.workspace, query)
+    anchor = None if "\n" in query else wording.named_file(session.call.workspace, query)
 
     if tool is ToolChoice.auto and _ASKS_FOR_A_REVIEW.fullmatch(query.strip()):
         kind, route = "review_request", ActionRoute(DIRECT_PROOF, "review_changes")

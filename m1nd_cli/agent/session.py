@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from m1nd_cli.shell import command_line
 from m1nd_runtime import __version__
-from m1nd_runtime.diagnostics.trust import Trust, with_trust
+from m1nd_runtime.diagnostics.trust import Trust, check_trust
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import Reply, call_tool, find_tool
+from m1nd_runtime.runtime.call import Call
+from m1nd_runtime.tools import Reply, dispatch, find_tool
 from m1nd_runtime.wire import to_json
 from m1nd_runtime.workspace.binding import real_path
 
@@ -31,7 +31,7 @@ class CallRecord:
 
 @dataclass
 class AgentSession:
-    runtime: Runtime
+    call: Call
     runtime_dir: str | None
     binary: str | None = None
     is_shared: bool = False
@@ -44,35 +44,31 @@ class AgentSession:
 
     @property
     def root(self) -> Path:
-        return self.runtime.workspace.root
+        return self.call.workspace.root
 
     def trusting(self, steps: Callable[[Trust], T], *, may_build: bool) -> T:
         """Establish trust, then run `steps` on that same view of the files."""
-
-        def run(trust: Trust) -> T:
-            self.trust, self.calls = trust, []
-            self.notices += self.runtime.take_notices()
-            self.runtime_root = self.runtime.index.folder if trust.graph_state else None
-            return steps(trust)
-
-        return with_trust(self.runtime, run, may_build=may_build)
+        self.trust = trust = check_trust(self.call, may_build=may_build)
+        self.notices += self.call.take_notices()
+        self.runtime_root = self.call.runtime.index.folder if trust.graph_state else None
+        return steps(trust)
 
     def wants_a_map(self, query: str) -> bool:
         from m1nd_runtime.answers.audit import wants_a_map
 
-        return self.runtime.read(lambda snapshot: wants_a_map(snapshot, query))
+        return wants_a_map(self.call.snapshot, query)
 
     def memories(self, task: str, paths: list[str]) -> list["SurfacedMemory"]:
         from m1nd_runtime.memory.search.surfacing import memories_for
 
-        found = memories_for(self.runtime, task=task, paths=paths, limit=5, briefing=True)
-        self.notices += self.runtime.take_notices()
+        found = memories_for(self.call, task=task, paths=paths, limit=5, briefing=True)
+        self.notices += self.call.take_notices()
         return found
 
     def run(self, tool: str, arguments: dict[str, object]) -> Reply:
-        return call_tool(self.runtime, tool, arguments)
+        return dispatch(self.call, tool, arguments)
 
-    def call(self, tool: str, **arguments: object) -> Reply:
+    def ask(self, tool: str, **arguments: object) -> Reply:
         reply = self.run(tool, arguments)
         rows = find_tool(tool).rows
         count = len(getattr(reply.result, rows, ())) if rows else 1
@@ -92,14 +88,12 @@ class AgentSession:
         return self.command("call", tool, to_json(arguments))
 
 
-def open_session(
-    runtime: Runtime, runtime_dir: str | None, binary: str | None, *, is_shared: bool
-) -> AgentSession:
+def open_session(call: Call, runtime_dir: str | None, binary: str | None, *, is_shared: bool) -> AgentSession:
     if binary and is_shared:
         raise InvalidInput("--binary and --shared-runtime each say who runs the tools.", "Give only one.")
     if not (binary or is_shared):
-        return AgentSession(runtime, runtime_dir)
+        return AgentSession(call, runtime_dir)
     from m1nd_cli.agent.remote import RemoteSession
     from m1nd_runtime.serve.client import find_executable
 
-    return RemoteSession(runtime, runtime_dir, binary and find_executable(binary), is_shared, version=None)
+    return RemoteSession(call, runtime_dir, binary and find_executable(binary), is_shared, version=None)

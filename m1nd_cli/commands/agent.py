@@ -11,20 +11,21 @@ from m1nd_cli.options import (
     Json,
     Repo,
     RuntimeDir,
-    bound_runtime,
     exit_if_failed,
     query_text,
     read_stdin,
 )
 from m1nd_cli.output import print_json, wants_json
+from m1nd_cli.running import run_on
 from m1nd_cli.shared_flags import run_by
 from m1nd_cli.update.choices import Channel
 from m1nd_runtime.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from m1nd_cli.agent.envelope import CommandOutcome
+    from m1nd_cli.agent.envelope import CommandOutcome, Envelope
     from m1nd_cli.agent.recovery import Observation
     from m1nd_cli.agent.session import AgentSession
+    from m1nd_runtime.runtime.call import Call
 
 app = typer.Typer(help="What an agent runs: orientation, context, trust and recovery. JSON when piped.")
 DEFAULT_SUBCOMMAND = "scope"
@@ -71,11 +72,14 @@ def _answer(
     if as_json and as_text:
         raise InvalidInput("--text and --json were both given.", "Choose one.")
     command = {"short-audit": "orient"}.get(context.info_name or "", context.info_name or "")
-    with bound_runtime(repo, runtime_dir) as runtime:
-        session = open_session(runtime, runtime_dir, binary, is_shared=shared_runtime)
+
+    def answer(call: "Call") -> "Envelope":
+        session = open_session(call, runtime_dir, binary, is_shared=shared_runtime)
         outcome = work(session)
         outcome = outcome.adding(resolved_command="auto") if command == "next" else outcome
-        envelope = seal(session, command, agent_id, outcome)
+        return seal(session, command, agent_id, outcome)
+
+    envelope = run_on(repo, runtime_dir, answer)
     if wants_json(as_json) and not as_text:
         print_json(envelope)
     else:

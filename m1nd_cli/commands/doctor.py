@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from m1nd_cli.hosts.options import Binary
-from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
+from m1nd_cli.options import Json, Repo, RuntimeDir
 from m1nd_cli.output import print_json, say, say_next
+from m1nd_cli.running import run_on
 
 _MARKS = {"ok": "green", "warn": "yellow", "fail": "bold red"}
 
@@ -31,8 +32,7 @@ def doctor(
     """
     from m1nd_cli.install import diagnose
 
-    with bound_runtime(repo, runtime_dir) as runtime:
-        report = diagnose(runtime, binary)
+    report = run_on(repo, runtime_dir, lambda call: diagnose(call, binary))
     if as_json:
         print_json(report)
     else:

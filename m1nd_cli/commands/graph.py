@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from m1nd_cli.options import Repo, RuntimeDir, bound_runtime
-from m1nd_cli.output import harmless, print_error
+from m1nd_cli.options import Repo, RuntimeDir
+from m1nd_cli.output import harmless
+from m1nd_cli.running import run_on
 
 app = typer.Typer(help="The code graph itself.")
 
@@ -27,8 +28,5 @@ def export(
     """Print every node and edge, sorted. The same files always give the same bytes."""
     from m1nd_runtime.documents.graph_export import export_all
 
-    with bound_runtime(repo, runtime_dir) as runtime:
-        lines = runtime.read(lambda snapshot: export_all(snapshot, form.value))
-    for notice in runtime.take_notices():
-        print_error(notice)
+    lines = run_on(repo, runtime_dir, lambda call: export_all(call.snapshot, form.value))
     sys.stdout.writelines(f"{harmless(line)}\n" for line in lines)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from m1nd_cli.options import AgentId, Json, RuntimeDir, bound_runtime, exit_if_failed
+from m1nd_cli.options import AgentId, Json, RuntimeDir, exit_if_failed
 from m1nd_cli.output import console, print_json, styled, wants_json
+from m1nd_cli.running import run_on
 
 if TYPE_CHECKING:
     from m1nd_runtime.diagnostics.ingest import IngestResult
-    from m1nd_runtime.index.snapshot import Snapshot
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.survey.audit import AuditReport
 
 
@@ -70,8 +70,8 @@ def kickstart(
     """
     from m1nd_cli.checkout import default_project
 
-    with bound_runtime(str(default_project()) if repo is None else repo, runtime_dir) as runtime:
-        report = _kickstart(runtime, audit_path, binary, runtime_dir)
+    folder = str(default_project()) if repo is None else repo
+    report = run_on(folder, runtime_dir, lambda call: _kickstart(call, audit_path, binary, runtime_dir))
     if wants_json(as_json):
         print_json(report)
     else:
@@ -91,7 +91,7 @@ def _show(report: Kickstart) -> None:
     )
 
 
-def _kickstart(runtime: "Runtime", audit_path: str, binary: str | None, runtime_dir: str | None) -> Kickstart:
+def _kickstart(call: "Call", audit_path: str, binary: str | None, runtime_dir: str | None) -> Kickstart:
     from m1nd_runtime.diagnostics.ingest import ingest
     from m1nd_runtime.diagnostics.trust import TrustMode
     from m1nd_runtime.reply.budget import Window
@@ -104,8 +104,8 @@ def _kickstart(runtime: "Runtime", audit_path: str, binary: str | None, runtime_
         total = round((time.monotonic() - began) * 1000)
         timing[step], timing["total"] = total - timing["total"], total
 
-    refusal = runtime.workspace.refusal
-    was_indexed = not refusal and runtime.index.exists()
+    refusal = call.workspace.refusal
+    was_indexed = not refusal and call.runtime.index.exists()
     lap("trust")
     if refusal:
         nothing = Ingested(False, 0)
@@ -122,17 +122,12 @@ def _kickstart(runtime: "Runtime", audit_path: str, binary: str | None, runtime_
             timing_ms=timing,
             error=str(refusal),
         )
-
-    def examine(snapshot: "Snapshot") -> tuple["IngestResult", "AuditReport"]:
-        lap("ingest")
-        return ingest(snapshot, ".", Window(1)), audit(
-            snapshot, audit_path, measure=False, include_git=False, top_k=1
-        )
-
     if binary:
-        ingested, report = _examine_through(binary, runtime, runtime_dir, audit_path, lambda: lap("ingest"))
+        ingested, report = _examine_through(binary, call, runtime_dir, audit_path, lambda: lap("ingest"))
     else:
-        ingested, report = runtime.read(examine)
+        ingested = ingest(call.snapshot, ".", Window(1))
+        lap("ingest")
+        report = audit(call.snapshot, audit_path, measure=False, include_git=False, top_k=1)
     lap("audit")
     return Kickstart(
         schema=_SCHEMA,
@@ -145,21 +140,21 @@ def _kickstart(runtime: "Runtime", audit_path: str, binary: str | None, runtime_
         next_action="ready_to_query" if ingested.files_indexed else "recovery_required",
         non_claims=_NON_CLAIMS,
         timing_ms=timing,
-        notices=runtime.take_notices() or None,
+        notices=call.take_notices() or None,
         error=None if ingested.files_indexed else " ".join(report.recommendations),
     )
 
 
 def _examine_through(
-    binary: str, runtime: "Runtime", runtime_dir: str | None, audit_path: str, on_indexed: Callable[[], None]
+    binary: str, call: "Call", runtime_dir: str | None, audit_path: str, on_indexed: Callable[[], None]
 ) -> tuple["IngestResult", "AuditReport"]:
     from m1nd_cli.agent.records import typed_reply
     from m1nd_runtime.diagnostics.ingest import IngestResult
     from m1nd_runtime.serve.client import executable_tools, find_executable
     from m1nd_runtime.survey.audit import AuditReport
 
-    with executable_tools(find_executable(binary), runtime.workspace, runtime_dir) as call:
-        ingested = typed_reply(IngestResult, call("ingest", {"top_k": 1}))
+    with executable_tools(find_executable(binary), call.workspace, runtime_dir) as ask:
+        ingested = typed_reply(IngestResult, ask("ingest", {"top_k": 1}))
         on_indexed()
         question = {"path": audit_path, "depth": "quick", "report_format": "json", "top_k": 1}
-        return ingested, typed_reply(AuditReport, call("audit", question))
+        return ingested, typed_reply(AuditReport, ask("audit", question))

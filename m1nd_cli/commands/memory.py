@@ -87,7 +87,7 @@ def remember(
         "source": source,
         "confidence": confidence,
     }
-    memory.call(
+    memory.ask(
         "remember",
         view.written,
         **given,
@@ -121,7 +121,7 @@ def recall(
       m1nd memory recall "why are totals rounded after tax"
     """
     filters = {"category": kinds, "tags": _split(tags), "source": source, "namespace": namespace}
-    memory.call(
+    memory.ask(
         "recall",
         view.rows,
         query=query_text(" ".join(query)),
@@ -188,7 +188,7 @@ def history(memory: MemorySession, memory_id: Id, offset: Offset = 0) -> None:
     Examples:
       m1nd memory history m3f9c2
     """
-    memory.call("history", view.versions, node_id=memory_id, offset=offset)
+    memory.ask("history", view.versions, node_id=memory_id, offset=offset)
 
 
 @app.command()
@@ -211,7 +211,7 @@ def edit(
     Examples:
       m1nd memory edit m3f9c2 --evidence Cart.total
     """
-    memory.call(
+    memory.ask(
         "update_node",
         view.written,
         node_id=memory_id,
@@ -242,7 +242,7 @@ def link(
     Examples:
       m1nd memory link m3f9c2 m80d1c --type causal
     """
-    memory.call(
+    memory.ask(
         "link", view.fields, source=source, target=target, type=link_type, weight=weight, remove=remove
     )
 
@@ -264,7 +264,7 @@ def related(
     Examples:
       m1nd memory related m3f9c2 --type causal --depth 2
     """
-    memory.call("neighbors", view.rows, node_id=memory_id, depth=depth, edge_type=link_type, offset=offset)
+    memory.ask("neighbors", view.rows, node_id=memory_id, depth=depth, edge_type=link_type, offset=offset)
 
 
 app.add_typer(upkeep.app)

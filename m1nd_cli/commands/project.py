@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
+from m1nd_cli.options import Json, Repo, RuntimeDir
 from m1nd_cli.output import console, print_error, print_json, styled, wants_json
+from m1nd_cli.running import run_on
 
 if TYPE_CHECKING:
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.runtime.runtime import Runtime
 
 app = typer.Typer(help="Which project a folder belongs to, and where its state is.")
@@ -18,15 +20,13 @@ DEFAULT_SUBCOMMAND = "show"
 @app.command()
 def show(repo: Repo = ".", runtime_dir: RuntimeDir = None, as_json: Json = False) -> None:
     """Print the folder's project id and state folders."""
-    with bound_runtime(repo, runtime_dir) as runtime:
-        _print_project(runtime, as_json)
+    run_on(repo, runtime_dir, lambda call: _print_project(call.runtime, as_json))
 
 
 @app.command(name="list")
 def list_projects(as_json: Json = False) -> None:
     """List every project that m1nd has seen, with its folders."""
-    with bound_runtime(".", None) as runtime:
-        projects = runtime.registry.projects()
+    projects = run_on(".", None, lambda call: call.runtime.registry.projects())
     if wants_json(as_json):
         print_json({"projects": projects})
         return
@@ -59,15 +59,18 @@ def unlink(repo: Repo = ".", as_json: Json = False) -> None:
 
 
 def _move(repo: str, other: str | None, as_json: bool) -> None:
-    with bound_runtime(repo, None) as runtime:
-        runtime.check_writable("Linking projects")
-        former = runtime.project_id
+    from m1nd_runtime.workspace.binding import Workspace
+
+    def link(call: "Call") -> str:
+        call.check_writable("Linking projects")
+        former, joined = call.runtime.project_id, other
         if other and os.path.isdir(other):
-            with bound_runtime(other, None) as joined:
-                other = joined.project_id
-        runtime.registry.link(runtime.workspace, other)
-    with bound_runtime(repo, None) as linked:
-        _print_project(linked, as_json, former_project_id=former)
+            joined = call.runtime.beside(Workspace.at(other)).project_id
+        call.runtime.registry.link(call.workspace, joined)
+        return former
+
+    former = run_on(repo, None, link)
+    run_on(repo, None, lambda call: _print_project(call.runtime, as_json, former_project_id=former))
 
 
 def _print_project(runtime: "Runtime", as_json: bool, **more: str) -> None:

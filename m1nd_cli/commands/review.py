@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
-from m1nd_cli.output import print_error, print_json
+from m1nd_cli.options import Json, Repo, RuntimeDir
+from m1nd_cli.output import print_json
+from m1nd_cli.running import run_on
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.limits import REPLY_CHARS
 
@@ -44,12 +45,10 @@ def review(
         raise InvalidInput("--markdown and --json were both given.", "Choose one.")
     if since is not None and not since.strip():
         raise InvalidInput("--since is empty.", "Name a branch, a tag or a commit.")
-    with bound_runtime(repo, runtime_dir) as runtime:
-        reply = review_changes(
-            runtime, since, Pages("changed_symbols", chars=_ALL_CHARS if everything else REPLY_CHARS)
-        )
-    for notice in runtime.take_notices():
-        print_error(notice)
+    chars = _ALL_CHARS if everything else REPLY_CHARS
+    reply = run_on(
+        repo, runtime_dir, lambda call: review_changes(call, since, Pages("changed_symbols", chars=chars))
+    )
     if as_json:
         print_json(reply)
     elif markdown:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from m1nd_cli.hosts.options import Binary, Yes
-from m1nd_cli.options import Json, bound_runtime, exit_if_failed
+from m1nd_cli.options import Json, exit_if_failed
 from m1nd_cli.output import print_json
+from m1nd_cli.running import run_on
 from m1nd_cli.update.choices import Channel, Transport
 
 if TYPE_CHECKING:
@@ -49,8 +50,7 @@ def _printer(as_json: bool) -> Callable[["UpdateReport"], None]:
 def _diagnosis(repo: str) -> object:
     from m1nd_cli.install import diagnose
 
-    with bound_runtime(repo, None) as runtime:
-        return diagnose(runtime)
+    return run_on(repo, None, diagnose)
 
 
 @app.command("plan", help="List what apply would do.")

@@ -4,12 +4,15 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
+from m1nd_cli.options import Json, Repo, RuntimeDir
 from m1nd_cli.output import console, harmless, print_error, print_json, styled, wants_json
+from m1nd_cli.running import run_on
 
 if TYPE_CHECKING:
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.structure.layers import DraftReply
     from m1nd_runtime.structure.xray import Conformance
+    from m1nd_runtime.workspace.binding import Workspace
 
 app = typer.Typer(help="Draft and check the rules in xray.manifest.json.")
 DEFAULT_SUBCOMMAND = "check"
@@ -35,17 +38,19 @@ def draft(
       m1nd xray draft --scope src --write
     """
     from m1nd_runtime.structure.manifest import save_manifest
-    from m1nd_runtime.tools import call_tool
+    from m1nd_runtime.tools import dispatch
     from m1nd_runtime.wire import to_json
 
-    with bound_runtime(repo, runtime_dir) as runtime:
+    def make_draft(call: "Call") -> tuple["DraftReply", "Workspace"]:
         if write:
-            runtime.check_writable("--write")
-        drafted = cast("DraftReply", call_tool(runtime, "xray_draft", {"scope": scope}).result)
+            call.check_writable("--write")
+        return cast("DraftReply", dispatch(call, "xray_draft", {"scope": scope}).result), call.workspace
+
+    drafted, workspace = run_on(repo, runtime_dir, make_draft)
     text = harmless(to_json(drafted.manifest, indent=2))
     against = f"The code as it is has {drafted.total_violations} violations of it."
     if write:
-        path = save_manifest(runtime.workspace, f"{text}\n")
+        path = save_manifest(workspace, f"{text}\n")
         print(harmless(f'Wrote {path}. {against} Correct it, then set "ratified" to true.'))
     else:
         print(text)
@@ -62,10 +67,9 @@ def check(
     Examples:
       m1nd xray check
     """
-    from m1nd_runtime.tools import call_tool
+    from m1nd_runtime.tools import dispatch
 
-    with bound_runtime(repo, runtime_dir) as runtime:
-        reply = call_tool(runtime, "xray_orient", {"scope": scope})
+    reply = run_on(repo, runtime_dir, lambda call: dispatch(call, "xray_orient", {"scope": scope}))
     found = cast("Conformance", reply.result)
     if wants_json(as_json):
         print_json(reply)

@@ -7,7 +7,7 @@ from m1nd_runtime.answers.north import north
 from m1nd_runtime.answers.orient import FocusNode
 from m1nd_runtime.answers.prompts import north_if_about_code
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip
 
 _BROAD_TASK = "understand this repo"
@@ -26,8 +26,8 @@ class Briefing:
     """All that the session has been told, this included."""
 
 
-def at_start(runtime: Runtime, known: set[str]) -> Briefing:
-    packet = north(runtime, _BROAD_TASK, None, 5)
+def at_start(call: Call, known: set[str]) -> Briefing:
+    packet = north(call, _BROAD_TASK, None, 5)
     if _STARTED in known or packet.context is None or not (packet.context.focus_nodes or packet.memory):
         return Briefing(None, known)
     heading = (
@@ -43,8 +43,8 @@ def at_start(runtime: Runtime, known: set[str]) -> Briefing:
     return _fit(heading, lines, _START_BYTES, known | {_STARTED})
 
 
-def for_prompt(runtime: Runtime, prompt: str, known: set[str]) -> Briefing:
-    packet = north_if_about_code(runtime, prompt)
+def for_prompt(call: Call, prompt: str, known: set[str]) -> Briefing:
+    packet = north_if_about_code(call, prompt)
     if packet is None or packet.context is None:
         return Briefing(None, known)
     by_file = {node.path: node for node in reversed(packet.context.focus_nodes)}

@@ -32,6 +32,7 @@ def serve(request: HookRequest) -> None:
         or (request.if_wired and not _is_wired(request.host, folders))
     ):
         return
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.runtime.runtime import Runtime
 
     runtimes = [Runtime(each.root) for each in folders]
@@ -43,16 +44,17 @@ def serve(request: HookRequest) -> None:
         if workspace.checkout or not request.if_wired:
             if hasattr(os, "nice"):
                 os.nice(5)
-            runtime.catch_up()
+            Call(runtime).run(Call.catch_up)
         return
     from m1nd_cli.hook import briefing
 
     memo = Memo(runtime.user_folders.cache, f"{request.session} {workspace.root}")
-    if request.prompt is None:
+    if (prompt := request.prompt) is None:
         # The host has dropped the earlier conversation, so what was said is news again.
-        said = briefing.at_start(runtime, set() if request.source in ("clear", "compact") else memo.read())
+        known = set() if request.source in ("clear", "compact") else memo.read()
+        said = Call(runtime).run(lambda call: briefing.at_start(call, known))
     else:
-        said = briefing.for_prompt(runtime, request.prompt, memo.read())
+        said = Call(runtime).run(lambda call: briefing.for_prompt(call, prompt, memo.read()))
     # If nobody is listening any more, this raises, and the leads are not counted as said.
     _answer(said.text)
     memo.write(said.known)

@@ -51,11 +51,11 @@ def mine(
     files = find_transcripts(typed_path(each) for each in paths)
     model = None if rules else configured_model()
     if apply or dismiss:
-        memory.runtime.check_writable("--apply" if apply else "--dismiss")
+        memory.call.check_writable("--apply" if apply else "--dismiss")
 
     def work(bank: "Bank") -> object:
-        run = Mine(bank, Attribution(memory.runtime.workspace, also or (), unattributed), model)
-        run.read(files, memory.runtime.report)
+        run = Mine(bank, Attribution(memory.call.workspace, also or (), unattributed), model)
+        run.read(files, memory.call.report)
         run.choose(only or (), dismiss or (), apply=apply)
         return run.result
 

@@ -3,19 +3,21 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from m1nd_cli.options import Json, Repo, RuntimeDir, bound_runtime
+from m1nd_cli.options import Json, Repo, RuntimeDir
 from m1nd_cli.output import harmless, print_error, print_json, wants_json
+from m1nd_cli.running import run_on
 from m1nd_cli.shared_flags import run_by
 from m1nd_runtime.wire import Verbatim, has_failed, to_wire
 
 if TYPE_CHECKING:
     from m1nd_runtime.memory.bank import Bank
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or its start.")]
 Store = Annotated[
@@ -38,19 +40,19 @@ def typed_path(given: str) -> Path:
 class MemorySession:
     """What a command has to print is kept until its work is done, and any progress bar is gone."""
 
-    def __init__(self, runtime: "Runtime") -> None:
-        self.runtime = runtime
+    def __init__(self, call: "Call") -> None:
+        self.call = call
         self.outcome: tuple[dict[str, Any], Render] | None = None
         self.lines: list[str] = []
         """In place of an outcome: what is printed as it is."""
         self.exit_code = 0
 
-    def call(self, tool: str, render: Render, /, **arguments: object) -> dict[str, Any]:
-        from m1nd_runtime.tools import call_tool
+    def ask(self, tool: str, render: Render, /, **arguments: object) -> dict[str, Any]:
+        from m1nd_runtime.tools import dispatch
 
-        if self.runtime.workspace.refusal:
-            raise self.runtime.workspace.refusal
-        reply = call_tool(self.runtime, tool, arguments)
+        if self.call.workspace.refusal:
+            raise self.call.workspace.refusal
+        reply = dispatch(self.call, tool, arguments)
         self.exit_code |= has_failed(reply)
         return self.show(reply.result, render, reply.notices)
 
@@ -59,9 +61,9 @@ class MemorySession:
     ) -> dict[str, Any]:
         from m1nd_runtime.memory.banks import open_bank
 
-        with open_bank(self.runtime, embeddings=embeddings) as bank:
+        with open_bank(self.call, embeddings=embeddings) as bank:
             result = work(bank)
-        return self.show(result, render, self.runtime.take_notices())
+        return self.show(result, render, self.call.take_notices())
 
     def show(self, result: object, render: Render, notices: list[str] | None = None) -> dict[str, Any]:
         self.exit_code |= has_failed(result)
@@ -79,12 +81,14 @@ def _run(
 ) -> None:
     from m1nd_runtime.memory.banks import Banks
 
-    with bound_runtime(repo, runtime_dir) as runtime:
-        runtime.keep(Banks).chosen = store
-        try:
-            work(session := MemorySession(runtime))
-        finally:
-            runtime.release()
+    def in_session(call: "Call") -> MemorySession:
+        banks = call.runtime.keep(Banks)
+        banks.chosen = store
+        with closing(banks):
+            work(session := MemorySession(call))
+        return session
+
+    session = run_on(repo, runtime_dir, in_session)
     sys.stdout.writelines(f"{harmless(line)}\n" for line in session.lines)
     if session.outcome:
         _print(*session.outcome, as_json=as_json)

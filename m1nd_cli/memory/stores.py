@@ -25,8 +25,8 @@ def _stores(memory: MemorySession, *, to_change: bool = True) -> "Stores":
     from m1nd_runtime.memory.storage.named_stores import Stores
 
     if to_change:
-        memory.runtime.check_writable("This command")
-    return Stores(memory.runtime.folders.data)
+        memory.call.check_writable("This command")
+    return Stores(memory.call.runtime.folders.data)
 
 
 def _show(memory: MemorySession, **more: object) -> None:

@@ -48,7 +48,7 @@ def export(
             "Notes are a file each.", "Name a folder: m1nd memory export notes/ --format light."
         )
     if target == "-":
-        with open_bank(memory.runtime) as bank:
+        with open_bank(memory.call) as bank:
             memory.lines = exporting.json_lines(bank)
     else:
         memory.run(
@@ -86,7 +86,7 @@ def import_memories(
         return importing.import_path(bank, typed_path(path), author, dry_run=dry_run)
 
     if not dry_run:
-        memory.runtime.check_writable("An import")
+        memory.call.check_writable("An import")
     memory.run(take_in, view.imported, embeddings=not dry_run)
 
 
@@ -112,17 +112,18 @@ def migrate(
       m1nd memory migrate --schema
     """
     from m1nd_runtime.memory.storage import teams
+    from m1nd_runtime.memory.transfer import migration
 
     if (to or dry_run) if schema else to not in ("postgres", "postgresql", "sqlite"):
         raise InvalidInput(
             "Say what to migrate.", "Give --to postgres or --to sqlite; or else --schema alone."
         )
     if not dry_run:
-        memory.runtime.check_writable("A migration")
+        memory.call.check_writable("A migration")
     if schema:
         result = memory.show(teams.upgrade_schema(), view.fields)
     else:
-        copied = teams.migrate(memory.runtime, to_database=to != "sqlite", dry_run=dry_run)
-        result = memory.show(copied, view.copied, memory.runtime.take_notices())
+        copied = migration.migrate(memory.call, to_database=to != "sqlite", dry_run=dry_run)
+        result = memory.show(copied, view.copied, memory.call.take_notices())
     if result.get("conflicts"):
         memory.exit_code = 1

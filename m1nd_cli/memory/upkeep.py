@@ -25,7 +25,7 @@ def forget(
     Examples:
       m1nd memory forget m3f9c2 --reason "the rate is per country now"
     """
-    memory.call("forget", view.written, id=memory_id, reason=reason, agent_id=author)
+    memory.ask("forget", view.written, id=memory_id, reason=reason, agent_id=author)
 
 
 @app.command()
@@ -50,12 +50,12 @@ def restore(
       m1nd memory restore --upkeep
     """
     if memory_id is not None and not (upkeep or dry_run):
-        memory.call("restore", view.written, id=memory_id, version=version, agent_id=author)
+        memory.ask("restore", view.written, id=memory_id, version=version, agent_id=author)
     elif upkeep and memory_id is None and version is None:
         from m1nd_runtime.memory.upkeep.unarchiving import undo_upkeep
 
         if not dry_run:
-            memory.runtime.check_writable("Restoring")
+            memory.call.check_writable("Restoring")
         memory.run(lambda bank: undo_upkeep(bank, author, dry_run=dry_run), view.restored)
     else:
         raise InvalidInput(
@@ -82,8 +82,8 @@ def purge(
     """
     from m1nd_runtime.purge import purge as erase
 
-    result = erase(memory.runtime, ids, dry_run=not yes)
-    memory.show(result, view.purged, memory.runtime.take_notices())
+    result = erase(memory.call, ids, dry_run=not yes)
+    memory.show(result, view.purged, memory.call.take_notices())
     if result.still_in:
         memory.exit_code = 1
 
@@ -133,7 +133,7 @@ def gc(
       m1nd memory gc
       m1nd memory gc --rule expired --apply
     """
-    memory.call(
+    memory.ask(
         "memory_gc", view.collected, rule=rule, threshold=threshold, dry_run=not apply, agent_id=author
     )
 
@@ -147,7 +147,7 @@ def quality(memory: MemorySession, namespace: Namespace = None) -> None:
     Examples:
       m1nd memory quality
     """
-    memory.call("memory_quality", view.quality, namespace=namespace, agent_id="user")
+    memory.ask("memory_quality", view.quality, namespace=namespace, agent_id="user")
 
 
 @app.command()
@@ -163,7 +163,7 @@ def conflicts(
     Examples:
       m1nd memory conflicts --detect
     """
-    memory.call(
+    memory.ask(
         "conflicts",
         view.conflicts,
         action="detect" if detect else "list",
@@ -192,7 +192,7 @@ def repair(
     Examples:
       m1nd memory repair merge-duplicates --apply
     """
-    memory.call(
+    memory.ask(
         "memory_repair",
         view.changes,
         repairs=repairs,
@@ -211,7 +211,7 @@ def dream(memory: MemorySession, apply: Apply = False, author: Author = "user") 
     Examples:
       m1nd memory dream --apply
     """
-    memory.call("dream", view.changes, dry_run=not apply, agent_id=author)
+    memory.ask("dream", view.changes, dry_run=not apply, agent_id=author)
 
 
 @app.command()
@@ -225,7 +225,7 @@ def embed(memory: MemorySession) -> None:
     """
     from m1nd_runtime.memory.embeddings.semantics import embed_all
 
-    memory.runtime.check_writable("Embedding")
+    memory.call.check_writable("Embedding")
     memory.run(lambda bank: embed_all(bank.semantics), view.fields, embeddings=True)
 
 

@@ -9,7 +9,7 @@ from m1nd_runtime.diagnostics.playbook import Playbook
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.limits import CHARS_PER_TOKEN
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip, to_json
 from m1nd_runtime.workspace.text import split_lines
 
@@ -39,14 +39,14 @@ class _Contents:
     is_cut: bool = False
 
 
-def delegate(runtime: Runtime, task: str, scope: str | None, token_budget: int) -> Brief:
-    packet = north(runtime, task, scope, 8)
+def delegate(call: Call, task: str, scope: str | None, token_budget: int) -> Brief:
+    packet = north(call, task, scope, 8)
     focus, anchors = (packet.context.focus_nodes, packet.context.anchors) if packet.context else ([], [])
-    excerpts = [_excerpt(runtime, node) for node in focus[:_EXCERPTS]]
+    excerpts = [_excerpt(call, node) for node in focus[:_EXCERPTS]]
     contents: _Contents | None = _Contents(task, focus, anchors, packet.memory, packet.honest_gaps, excerpts)
     text = ""
     while contents:
-        text = _render(runtime, packet, scope, contents)
+        text = _render(call, packet, scope, contents)
         tokens = -(-len(text) // CHARS_PER_TOKEN)
         if tokens <= token_budget:
             mode = packet.binding.trust_mode
@@ -77,10 +77,10 @@ def _shortened(contents: _Contents, excess: int) -> _Contents | None:
     return None
 
 
-def _render(runtime: Runtime, packet: NorthPacket, scope: str | None, contents: _Contents) -> str:
-    where = f"Repository: {_code(str(runtime.workspace.root))}. Pass it as `root` to m1nd's tools."
+def _render(call: Call, packet: NorthPacket, scope: str | None, contents: _Contents) -> str:
+    where = f"Repository: {_code(str(call.workspace.root))}. Pass it as `root` to m1nd's tools."
     where += f" Stay within {_code(scope)}." if scope else ""
-    call = packet.next_call
+    first = packet.next_call
     sections = {
         "Start here": [
             f"- {_place(node, node.line_end)} {_code(node.label)}: {_plain(node.why)}"
@@ -94,7 +94,7 @@ def _render(runtime: Runtime, packet: NorthPacket, scope: str | None, contents: 
         "Not known": [f"- {_plain(gap)}" for gap in contents.gaps],
         "First move": [
             _plain(packet.next_move),
-            *([_code(f"{call.tool} {to_json(call.arguments)}")] if call and not contents.is_cut else []),
+            *([_code(f"{first.tool} {to_json(first.arguments)}")] if first and not contents.is_cut else []),
         ],
         "Code, as it stands now": contents.excerpts,
         "Report back": [
@@ -108,8 +108,8 @@ def _render(runtime: Runtime, packet: NorthPacket, scope: str | None, contents: 
     return "\n\n".join(parts) + "\n"
 
 
-def _excerpt(runtime: Runtime, node: FocusNode) -> str:
-    lines = split_lines(runtime.read(lambda snapshot: snapshot.text(node.path)) or "")
+def _excerpt(call: Call, node: FocusNode) -> str:
+    lines = split_lines(call.snapshot.text(node.path) or "")
     end = min(node.line_end, node.line_start + _EXCERPT_LINES - 1)
     code = "\n".join(clip(line, 160) for line in lines[node.line_start - 1 : end])
     return f"{_place(node, end)}\n{_fenced(code)}"

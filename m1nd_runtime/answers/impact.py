@@ -1,7 +1,7 @@
 """What a change would break, joined with what earlier work learned about the same code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.documents.docs_to_update import Documented
@@ -9,15 +9,15 @@ from m1nd_runtime.documents.views import DocToUpdate
 from m1nd_runtime.federation.membership import members
 from m1nd_runtime.graph.references import Ambiguous, find_one
 from m1nd_runtime.impact import report
-from m1nd_runtime.index.snapshot import Node, Snapshot
+from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.memory.search.surfacing import memories_for
 from m1nd_runtime.reply.paging import Pages
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE
 
 if TYPE_CHECKING:
-    from m1nd_runtime.federation.view import FederatedView
+    pass
 
 _DOCS = "docs_to_update"
 _DOC_ROWS = 6
@@ -32,45 +32,54 @@ class ImpactReply:
 
 
 def impact(
-    runtime: Runtime, reference: str, question: report.ImpactRequest, pages: Pages
+    call: Call, reference: str, question: report.ImpactRequest, pages: Pages
 ) -> ImpactReply | Ambiguous:
-    def answer(snapshot: Snapshot) -> ImpactReply | Ambiguous:
-        node = find_one(snapshot, reference, "node_id")
-        if isinstance(node, Ambiguous):
-            return node
-        return joined(
-            sections(snapshot, node),
-            lambda own: report.impact(snapshot, node, question, own, report.FederatedRows()),
-        )
+    if any(each.root for each in members(call)):
+        return _across_repositories(call, reference, question, pages)
+    node = find_one(call.snapshot, reference, "node_id")
+    if isinstance(node, Ambiguous):
+        return node
+    return _joined(
+        call,
+        node,
+        question,
+        pages,
+        lambda own: report.impact(call.snapshot, node, question, own, report.FederatedRows()),
+    )
 
-    def answer_for_all(view: "FederatedView") -> ImpactReply | Ambiguous:
-        found = federated_impact.find(view, reference)
-        if isinstance(found, Ambiguous):
-            return found
-        repo, node = found
-        return joined(
-            sections(view.snapshots[repo], node) if repo == view.home else [],
-            lambda own: federated_impact.impact(view, repo, node, question, own),
-        )
 
-    def sections(snapshot: Snapshot, node: Node) -> list[DocToUpdate]:
-        is_wanted = question.direction != "forward" and pages.wants(_DOCS)
-        return snapshot.keep(Documented).sections(node) if is_wanted else []
-
-    def joined(
-        docs: list[DocToUpdate], ask: Callable[[Pages], tuple[report.Impact, list[str]]]
-    ) -> ImpactReply:
-        # A copy, because an answer starts again if the index proves damaged.
-        own = replace(pages)
-        is_shown = bool(docs) or pages.only == _DOCS
-        rows = own.take(_DOCS, docs, lambda row: row, most=_DOC_ROWS, share=0.08) if is_shown else None
-        found, nearest = ask(own)
-        memories = None if pages.only else memories_for(runtime, node_ids=nearest)
-        return ImpactReply(found, rows, len(docs) if is_shown else None, memories or None)
-
-    if not any(each.root for each in members(runtime)):
-        return runtime.read(answer)
-    from m1nd_runtime.federation import federate
+def _across_repositories(
+    call: Call, reference: str, question: report.ImpactRequest, pages: Pages
+) -> ImpactReply | Ambiguous:
     from m1nd_runtime.federation import impact as federated_impact
+    from m1nd_runtime.federation.federate import read_all
 
-    return federate.read_all(runtime, answer_for_all)
+    view = read_all(call)
+    found = federated_impact.find(view, reference)
+    if isinstance(found, Ambiguous):
+        return found
+    repo, node = found
+    return _joined(
+        call,
+        node if repo == view.home else None,
+        question,
+        pages,
+        lambda own: federated_impact.impact(view, repo, node, question, own),
+    )
+
+
+def _joined(
+    call: Call,
+    documented: Node | None,
+    question: report.ImpactRequest,
+    pages: Pages,
+    ask: Callable[[Pages], tuple[report.Impact, list[str]]],
+) -> ImpactReply:
+    """The graph's answer, with the documents that name the node and the memories near its users."""
+    is_wanted = question.direction != "forward" and pages.wants(_DOCS)
+    docs = call.snapshot.keep(Documented).sections(documented) if documented and is_wanted else []
+    is_shown = bool(docs) or pages.only == _DOCS
+    rows = pages.take(_DOCS, docs, lambda row: row, most=_DOC_ROWS, share=0.08) if is_shown else None
+    found, nearest = ask(pages)
+    memories = None if pages.only else memories_for(call, node_ids=nearest)
+    return ImpactReply(found, rows, len(docs) if is_shown else None, memories or None)

@@ -16,10 +16,10 @@ from m1nd_runtime.diagnostics.trust import (
     GraphState,
     Trust,
     TrustMode,
+    check_trust,
     find_mismatch,
     long_graph_state,
     own_binding_kind,
-    with_trust,
 )
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.learning.feedback import lessons
@@ -28,7 +28,7 @@ from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.memory.search.surfacing import memories_for
 from m1nd_runtime.retrieval.seek import ECHO_CHARS
 from m1nd_runtime.retrieval.sufficiency import Sufficiency
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip, wire_size
 from m1nd_runtime.workspace import git
 from m1nd_runtime.workspace.binding import BindingKind, Workspace
@@ -90,35 +90,29 @@ class NorthPacket:
         return not self.binding.ok
 
 
-def north(
-    runtime: Runtime, task: str, scope: str | None, top_k: int, *, verbose: bool = False
-) -> NorthPacket:
-    def gather(trust: Trust) -> NorthPacket | None:
-        if trust.graph_state is None:
-            return None
-        packet = runtime.read(lambda snapshot: _packet(runtime, snapshot, trust, task, scope, top_k))
-        if verbose:
-            details = fingerprint(runtime, long_graph_state(runtime, trust.graph_state))
-            packet = replace(packet, binding=replace(packet.binding, fingerprint=details))
-        return _within(packet, _DEFAULT_CHARS if top_k <= DEFAULT_TOP_K and not verbose else REPLY_CHARS)
-
-    found = None if find_mismatch(runtime, scope) else with_trust(runtime, gather, may_build=True)
-    return found or _blocked(assess(runtime, HostTools(), ReportedFailure(), scope), task)
+def north(call: Call, task: str, scope: str | None, top_k: int, *, verbose: bool = False) -> NorthPacket:
+    trust = None if find_mismatch(call, scope) else check_trust(call, may_build=True)
+    if not (trust and trust.graph_state):
+        return _blocked(assess(call, HostTools(), ReportedFailure(), scope), task)
+    packet = _packet(call, trust, task, scope, top_k)
+    if verbose:
+        details = fingerprint(call, long_graph_state(call, trust.graph_state))
+        packet = replace(packet, binding=replace(packet.binding, fingerprint=details))
+    return _within(packet, _DEFAULT_CHARS if top_k <= DEFAULT_TOP_K and not verbose else REPLY_CHARS)
 
 
-def _packet(
-    runtime: Runtime, snapshot: Snapshot, trust: Trust, task: str, scope: str | None, top_k: int
-) -> NorthPacket:
+def _packet(call: Call, trust: Trust, task: str, scope: str | None, top_k: int) -> NorthPacket:
     assert trust.graph_state
-    found = orient(snapshot, task, scope, top_k, lessons(runtime), is_brief=top_k <= DEFAULT_TOP_K)
+    snapshot = call.snapshot
+    found = orient(snapshot, task, scope, top_k, lessons(call), is_brief=top_k <= DEFAULT_TOP_K)
     focus = [node.node_id for node in found.focus_nodes]
-    memory = memories_for(runtime, task=task, node_ids=focus, limit=_MEMORIES, briefing=True)
-    kind = own_binding_kind(runtime.workspace)
+    memory = memories_for(call, task=task, node_ids=focus, limit=_MEMORIES, briefing=True)
+    kind = own_binding_kind(call.workspace)
     gaps = [
         *_doubts_about_the_match(found),
         *_unresolved_uses(snapshot, found.focus_nodes),
         *(trust.gaps or ()),
-        *history_gaps(runtime.workspace),
+        *history_gaps(call.workspace),
     ]
     if stale := sum(each.stale for each in memory):
         gaps.append(f"{stale} of the memories cite code that has changed since. Check those before use.")

@@ -14,7 +14,7 @@ from m1nd_runtime.retrieval.densest_lines import densest_lines
 from m1nd_runtime.retrieval.feedback_signals import FeedbackSignals
 from m1nd_runtime.retrieval.seek import ECHO_CHARS, SeekRequest, answer
 from m1nd_runtime.retrieval.sufficiency import Sufficiency, judge_sufficiency
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.survey.centrality import central_symbols
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.text import split_lines
@@ -68,15 +68,13 @@ class Orientation:
     memory_nearby: list[SurfacedMemory] | None = None
 
 
-def orientation(runtime: Runtime, task: str, scope: str | None, top_k: int) -> Orientation:
+def orientation(call: Call, task: str, scope: str | None, top_k: int) -> Orientation:
     """With the project's feedback taken into account, and the memories near the focus."""
 
-    def look(snapshot: Snapshot) -> Orientation:
-        found = orient(snapshot, task, scope, top_k, lessons(runtime))
-        focus = [node.node_id for node in found.focus_nodes]
-        return replace(found, memory_nearby=memories_for(runtime, task=task, node_ids=focus))
-
-    return runtime.read(look)
+    snapshot = call.snapshot
+    found = orient(snapshot, task, scope, top_k, lessons(call))
+    focus = [node.node_id for node in found.focus_nodes]
+    return replace(found, memory_nearby=memories_for(call, task=task, node_ids=focus))
 
 
 def orient(

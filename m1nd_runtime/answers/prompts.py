@@ -9,7 +9,7 @@ import re
 from m1nd_runtime.answers.north import NorthPacket, north
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.retrieval.vocabulary import COMPLAINT_WORDS, QUESTION_WORDS
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 
 _SESSION_WORDS = frozenset(
     terms_of(
@@ -28,12 +28,12 @@ _ENOUGH_TOPICS = 5
 _LEADS = 8
 
 
-def north_if_about_code(runtime: Runtime, prompt: str) -> NorthPacket | None:
+def north_if_about_code(call: Call, prompt: str) -> NorthPacket | None:
     topics = set(terms_of(prompt).split()) - QUESTION_WORDS - COMPLAINT_WORDS - _SESSION_WORDS
     is_specific = len(topics) >= _ENOUGH_TOPICS or bool(_SPELT_AS_CODE.search(prompt))
     if _SLASH_COMMAND.match(prompt) or not (is_specific or len(topics) >= _FEWEST_TOPICS):
         return None
-    packet = north(runtime, prompt, None, _LEADS)
+    packet = north(call, prompt, None, _LEADS)
     if not (packet.context and packet.context.focus_nodes and packet.sufficiency and packet.next_call):
         return None
     if packet.next_call.tool == "audit" or packet.sufficiency.state == "saturated":

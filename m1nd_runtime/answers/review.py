@@ -1,18 +1,17 @@
 """A review of the working tree's changes, joined with history, the architecture's rules and memories."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from m1nd_runtime.answers.architecture_review import Violation, check_architecture
 from m1nd_runtime.documents.docs_to_update import after_changes
 from m1nd_runtime.documents.views import DocToUpdate
 from m1nd_runtime.impact.changes.diff import diff_against
 from m1nd_runtime.impact.changes.review import Review, Reviewer
-from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.learning.predictions import MissedCochange, left_out
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.memory.search.surfacing import memories_for
 from m1nd_runtime.reply.paging import Pages
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE
 
 _MEMORIES = 10
@@ -31,18 +30,15 @@ class ReviewReply:
     memories: list[SurfacedMemory] | None
 
 
-def review_changes(runtime: Runtime, since: str | None, pages: Pages) -> ReviewReply:
-    return runtime.read(lambda snapshot: _review(runtime, snapshot, since, replace(pages)))
-
-
-def _review(runtime: Runtime, snapshot: Snapshot, since: str | None, pages: Pages) -> ReviewReply:
+def review_changes(call: Call, since: str | None, pages: Pages) -> ReviewReply:
+    snapshot = call.snapshot
     diff = diff_against(snapshot, since)
     reviewer = Reviewer(snapshot, diff)
     paths = [*diff.former, *diff.not_analysed]
     node_ids = [side.node_id for each in reviewer.changes for side in (each.old, each.new) if side]
     has_extras = bool(paths) and not pages.only
-    memories = memories_for(runtime, node_ids=node_ids, paths=paths, limit=_MEMORIES) if has_extras else []
-    habits = left_out(runtime, snapshot, paths) if has_extras else []
+    memories = memories_for(call, node_ids=node_ids, paths=paths, limit=_MEMORIES) if has_extras else []
+    habits = left_out(call, snapshot, paths) if has_extras else []
     pages.spend([memories, habits])
     origins = {
         path: reviewer.moved.get(path, None if former is None else path)

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 
 from m1nd_runtime.impact.stack_traces.suspects import TraceDiagnosis, diagnose
-from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.learning.predictions import MissedCochange, left_out
 from m1nd_runtime.reply.budget import Window
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE
 
 _CO_CHANGES = 3
@@ -18,12 +17,8 @@ class TraceReply:
     co_change_suspects: list[MissedCochange]
 
 
-def trace(
-    runtime: Runtime, text: str, language: str | None, window_hours: float, window: Window
-) -> TraceReply:
-    def answer(snapshot: Snapshot) -> TraceReply:
-        found = diagnose(snapshot, text, language, window_hours, window)
-        paths = found.fix_scope.files_to_inspect if found.fix_scope else []
-        return TraceReply(found, left_out(runtime, snapshot, paths)[:_CO_CHANGES] if paths else [])
-
-    return runtime.read(answer)
+def trace(call: Call, text: str, language: str | None, window_hours: float, window: Window) -> TraceReply:
+    snapshot = call.snapshot
+    found = diagnose(snapshot, text, language, window_hours, window)
+    paths = found.fix_scope.files_to_inspect if found.fix_scope else []
+    return TraceReply(found, left_out(call, snapshot, paths)[:_CO_CHANGES] if paths else [])

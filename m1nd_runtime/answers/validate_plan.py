@@ -2,14 +2,14 @@
 
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.impact.plan import INFO, WARNING, PlanChecker, PlanGap, PlannedEdit, PlanVerdict
-from m1nd_runtime.index.snapshot import Snapshot, node_id_of
+from m1nd_runtime.index.snapshot import node_id_of
 from m1nd_runtime.learning.predictions import left_out
 from m1nd_runtime.reply.paging import Pages
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 
 
 def validate_plan(
-    runtime: Runtime,
+    call: Call,
     actions: list[PlannedEdit],
     scope: str | None,
     offset: int,
@@ -17,22 +17,20 @@ def validate_plan(
     with_tests: bool,
     with_risk: bool,
 ) -> PlanVerdict:
-    def answer(snapshot: Snapshot) -> PlanVerdict:
-        plan = PlanChecker(snapshot, actions)
-        habits = [
-            PlanGap(
-                each.file_path,
-                node_id_of(each.file_path),
-                None,
-                f"It usually changes with {each.changes_with}.",
-                WARNING if each.verdict == "act" else INFO,
-                each.confidence,
-            )
-            for each in left_out(runtime, snapshot, plan.paths)
-        ]
-        pages = Pages("gaps", offset=offset)
-        return plan.judge(
-            habits, scope_filter(snapshot, scope), pages, with_tests=with_tests, with_risk=with_risk
+    snapshot = call.snapshot
+    plan = PlanChecker(snapshot, actions)
+    habits = [
+        PlanGap(
+            each.file_path,
+            node_id_of(each.file_path),
+            None,
+            f"It usually changes with {each.changes_with}.",
+            WARNING if each.verdict == "act" else INFO,
+            each.confidence,
         )
-
-    return runtime.read(answer)
+        for each in left_out(call, snapshot, plan.paths)
+    ]
+    pages = Pages("gaps", offset=offset)
+    return plan.judge(
+        habits, scope_filter(snapshot, scope), pages, with_tests=with_tests, with_risk=with_risk
+    )

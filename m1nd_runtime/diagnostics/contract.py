@@ -5,7 +5,7 @@ from pathlib import Path
 
 from m1nd_runtime.diagnostics.trust import GraphState, Mismatch, check_trust, find_mismatch, long_graph_state
 from m1nd_runtime.errors import BindingError
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,15 @@ class BlockedDetails:
         return True
 
 
-def long_contract(runtime: Runtime, tool: str, candidates: int, scope: str | None) -> LongContract:
-    state = long_graph_state(runtime, check_trust(runtime, may_build=False).graph_state)
-    binding = WorkspaceBinding(scope, runtime.workspace.root, runtime.caller.root_source, True, None)
+def long_contract(call: Call, tool: str, candidates: int, scope: str | None) -> LongContract:
+    state = long_graph_state(call, check_trust(call, may_build=False).graph_state)
+    binding = WorkspaceBinding(scope, call.workspace.root, call.caller.root_source, True, None)
     observed = ObservedCall(tool, candidates, None)
     return LongContract(
         trust_mode="full_trust",
         status="ok",
         proof_state="triaging",
-        workspace_root=runtime.workspace.root,
+        workspace_root=call.workspace.root,
         observed=observed,
         workspace_binding=binding,
         graph_identity=state,
@@ -73,10 +73,10 @@ def long_contract(runtime: Runtime, tool: str, candidates: int, scope: str | Non
 
 
 def blocked_contract(
-    runtime: Runtime, tool: str, scope: str | None, error: BindingError
+    call: Call, tool: str, scope: str | None, error: BindingError
 ) -> tuple[LongContract, BlockedDetails]:
-    healthy = long_contract(runtime, tool, 0, scope)
-    mismatch = find_mismatch(runtime, scope)
+    healthy = long_contract(call, tool, 0, scope)
+    mismatch = find_mismatch(call, scope)
     contract = replace(
         healthy,
         trust_mode=error.trust_mode,

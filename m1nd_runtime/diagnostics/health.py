@@ -19,7 +19,7 @@ from m1nd_runtime.diagnostics.selftest import (
 )
 from m1nd_runtime.diagnostics.trust import GraphState, TrustMode
 from m1nd_runtime.index.report import Progress
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import KEEP_NULL, clip, no_value
 from m1nd_runtime.workspace import git
 from m1nd_runtime.workspace.binding import BindingKind
@@ -111,17 +111,17 @@ class ReplyDiagnosis:
     schema: str = "m1nd-doctor-v0"
 
 
-def health(runtime: Runtime, surface: HostTools, tier: str, tool_count: int, *, may_build: bool) -> Health:
-    found = assess(runtime, surface, ReportedFailure(), None, may_build=may_build)
-    server, workspace, required = runtime.caller.server, runtime.workspace, found.surface.required_tools
+def health(call: Call, surface: HostTools, tier: str, tool_count: int, *, may_build: bool) -> Health:
+    found = assess(call, surface, ReportedFailure(), None, may_build=may_build)
+    server, workspace, required = call.caller.server, call.workspace, found.surface.required_tools
     return Health(
         status="ok",
         trust_mode=found.mode,
-        indexing=Progress._asdict(runtime.caller.indexing) if runtime.caller.indexing else None,
+        indexing=Progress._asdict(call.caller.indexing) if call.caller.indexing else None,
         node_count=found.graph_state.node_count,
         edge_count=found.graph_state.edge_count,
-        freshness=_freshness(runtime),
-        read_only=runtime.read_only,
+        freshness=_freshness(call),
+        read_only=call.runtime.read_only,
         queries_processed=server.queries_processed if server else 1,
         uptime_seconds=time.time() - server.started_at if server else 0.0,
         memory_usage_bytes=_resident_bytes(),
@@ -143,9 +143,9 @@ def health(runtime: Runtime, surface: HostTools, tier: str, tool_count: int, *, 
     )
 
 
-def diagnose(runtime: Runtime, found: Assessment, agent_id: str | None) -> ReplyDiagnosis:
-    server, state, seen = runtime.caller.server, found.graph_state, found.incident
-    warnings = _warnings(runtime, found)
+def diagnose(call: Call, found: Assessment, agent_id: str | None) -> ReplyDiagnosis:
+    server, state, seen = call.caller.server, found.graph_state, found.incident
+    warnings = _warnings(call, found)
     sessions = server.active_sessions if server else []
     return ReplyDiagnosis(
         status="warn" if warnings and found.mode is TrustMode.FULL else found.mode.status,
@@ -171,8 +171,8 @@ def diagnose(runtime: Runtime, found: Assessment, agent_id: str | None) -> Reply
         graph_state=state,
         runtime_state={
             "version": found.fingerprint.binary_version,
-            "read_only": runtime.read_only,
-            "freshness": _freshness(runtime),
+            "read_only": call.runtime.read_only,
+            "freshness": _freshness(call),
         },
         session_state={"active_sessions": sessions},
         transport_clues={"transport": server.transport if server else "cli", "process_id": os.getpid()},
@@ -199,24 +199,24 @@ def _causes(found: Assessment) -> list[str]:
     return list(dict.fromkeys(causes))
 
 
-def _warnings(runtime: Runtime, found: Assessment) -> list[str]:
-    warnings = [*runtime.caller.passed_over, *filter(None, [found.fingerprint.binary_drift])]
+def _warnings(call: Call, found: Assessment) -> list[str]:
+    warnings = [*call.caller.passed_over, *filter(None, [found.fingerprint.binary_drift])]
     if found.guard.binding_kind in (BindingKind.NESTED, BindingKind.FILE_LEVEL):
-        warnings.append(f"Only {runtime.workspace.bound_path} is indexed, not the whole repository.")
-    if problem := runtime.workspace.git_problem:
+        warnings.append(f"Only {call.workspace.bound_path} is indexed, not the whole repository.")
+    if problem := call.workspace.git_problem:
         warnings.append(f"git did not answer: {clip(problem, 200)}")
-    freshness = _freshness(runtime)
+    freshness = _freshness(call)
     if freshness and freshness.reason and "limit" in freshness.reason:
         warnings.append(f"Calls are slower, because {freshness.reason}. Answers are still current.")
     return warnings
 
 
-def _freshness(runtime: Runtime) -> IndexFreshness | None:
-    if runtime.workspace.refusal:
+def _freshness(call: Call) -> IndexFreshness | None:
+    if call.workspace.refusal:
         return None
-    if not (warmth := runtime.index.warmth):
+    if not (cache := call.runtime.index.snapshot_cache):
         return IndexFreshness("sweep")
-    watcher = warmth.watcher
+    watcher = cache.watcher
     return IndexFreshness("sweep" if watcher.problem else "inotify", watcher.problem, watcher.sweeps)
 
 

@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Literal
@@ -16,7 +15,7 @@ from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound
 from m1nd_runtime.index.storage.database import create_schema
 from m1nd_runtime.languages.catalog import CONFIG_FILE, languages
 from m1nd_runtime.limits import MAX_FILE_BYTES
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.git import GitFailed, run_git
 from m1nd_runtime.workspace.state import ensure_folder, unusable_state
@@ -33,20 +32,20 @@ class Check:
     fix: str | None = None
 
 
-def check_runtime(runtime: Runtime) -> list[Check]:
+def check_runtime(call: Call) -> list[Check]:
     probes: dict[str, Callable[[], str | Check]] = {
         "libraries": _libraries,
         "grammars": _grammars,
         "workers": _workers,
         "sqlite": _sqlite,
-        "git": lambda: _git(runtime),
-        "cache_folder": lambda: _writable(runtime.user_folders.cache),
-        "data_folder": lambda: _writable(runtime.user_folders.data),
-        "project": lambda: _project(runtime),
-        "config": lambda: _config(runtime),
-        "manifest": lambda: _manifest(runtime),
-        "index": lambda: _index(runtime),
-        "memory": lambda: _memory(runtime),
+        "git": lambda: _git(call),
+        "cache_folder": lambda: _writable(call.runtime.user_folders.cache),
+        "data_folder": lambda: _writable(call.runtime.user_folders.data),
+        "project": lambda: _project(call),
+        "config": lambda: _config(call),
+        "manifest": lambda: _manifest(call),
+        "index": lambda: _index(call),
+        "memory": lambda: _memory(call),
     }
     return [_run(name, probe) for name, probe in probes.items()]
 
@@ -94,13 +93,13 @@ def _sqlite() -> str | Check:
     return f"SQLite {sqlite3.sqlite_version} with FTS5 and JSON"
 
 
-def _git(runtime: Runtime) -> str | Check:
-    root = runtime.workspace.root
+def _git(call: Call) -> str | Check:
+    root = call.workspace.root
     try:
         version = run_git(root, "--version").decode(errors="replace").strip()
     except GitFailed as failure:
         return Check("git", "warn", f"{failure}; only .gitignore files are honoured", "Install git.")
-    if problem := runtime.workspace.git_problem:
+    if problem := call.workspace.git_problem:
         return Check("git", "warn", problem, f"Run `git status` in {root} and follow its advice.")
     return version
 
@@ -114,30 +113,30 @@ def _writable(folder: Path) -> str:
     return f"{folder} is writable"
 
 
-def _project(runtime: Runtime) -> str | Check:
-    if refusal := runtime.workspace.refusal:
+def _project(call: Call) -> str | Check:
+    if refusal := call.workspace.refusal:
         return Check("project", "warn", refusal.cause, refusal.way_out)
     from m1nd_runtime.memory.storage.related_stores import memory_kept_apart
 
-    detail = f"{runtime.workspace.root} is project {runtime.project_id}"
-    if apart := memory_kept_apart(runtime):
+    detail = f"{call.workspace.root} is project {call.runtime.project_id}"
+    if apart := memory_kept_apart(call.runtime):
         return Check("project", "warn", f"{detail}. {apart.finding}", apart.advice)
-    notices = runtime.take_notices()
+    notices = call.take_notices()
     return f"{detail}. {' '.join(notices)}" if notices else detail
 
 
-def _configured_folders(runtime: Runtime, name: str) -> list[Workspace]:
+def _configured_folders(call: Call, name: str) -> list[Workspace]:
     """Of the project and the top of its checkout, those that have this file."""
-    workspace = runtime.workspace
+    workspace = call.workspace
     top = [Workspace(workspace.checkout.top)] if workspace.checkout else []
     folders = [] if workspace.refusal else dict.fromkeys([workspace, *top])
     return [each for each in folders if os.path.lexists(each.root / name)]
 
 
-def _config(runtime: Runtime) -> str | Check:
+def _config(call: Call) -> str | Check:
     from m1nd_runtime.languages.mapping import read_mapping
 
-    files = [each.root / CONFIG_FILE for each in _configured_folders(runtime, CONFIG_FILE)]
+    files = [each.root / CONFIG_FILE for each in _configured_folders(call, CONFIG_FILE)]
     for file in files:
         try:
             text = decode(read_bytes(file, MAX_FILE_BYTES))
@@ -149,43 +148,45 @@ def _config(runtime: Runtime) -> str | Check:
     return f"{', '.join(map(str, files))}: valid" if files else f"no {CONFIG_FILE}"
 
 
-def _manifest(runtime: Runtime) -> str | Check:
+def _manifest(call: Call) -> str | Check:
     from m1nd_runtime.structure.manifest import MANIFEST_NAME, load_manifest
     from m1nd_runtime.structure.unknown_modules import require_known_modules
 
     found = []
-    for folder in _configured_folders(runtime, MANIFEST_NAME):
+    for folder in _configured_folders(call, MANIFEST_NAME):
         file = folder.root / MANIFEST_NAME
         try:
             manifest = load_manifest(folder)
             if manifest.ratified and manifest.modules:
-                reader = runtime if folder == runtime.workspace else runtime.beside(folder)
-                reader.read(partial(require_known_modules, manifest=manifest))
+                require_known_modules(call.beside(folder).snapshot, manifest)
         except (InvalidInput, NotFound) as error:
             return Check("manifest", "fail", error.cause, f"{file}: {error.way_out}")
         found.append(f"{file}: valid, {'ratified' if manifest.ratified else 'not ratified'}")
     return "; ".join(found) or f"no {MANIFEST_NAME}"
 
 
-def _memory(runtime: Runtime) -> str:
+def _memory(call: Call) -> str:
     from m1nd_runtime.memory.storage.named_stores import STORE_FILE, database_url
     from m1nd_runtime.memory.storage.sqlite_store import SqliteStore
 
-    files = [] if runtime.workspace.refusal else sorted(runtime.folders.data.rglob(STORE_FILE))
+    files = [] if call.workspace.refusal else sorted(call.runtime.folders.data.rglob(STORE_FILE))
     for file in files:
         with closing(SqliteStore(file)) as store:
             store.file.check()
-    if database_url() and not runtime.workspace.refusal:
-        from m1nd_runtime.memory.storage.teams import check_database
+    if database_url() and not call.workspace.refusal:
+        from m1nd_runtime.memory.banks import Banks
+        from m1nd_runtime.memory.storage.store import LIVING
 
-        return check_database(runtime)
+        banks = call.runtime.keep(Banks)
+        shared = banks.team(banks.stores.folder()).store
+        return f"{shared.place}: {shared.count(LIVING)} memories"
     return f"{', '.join(map(str, files))}: intact" if files else "none yet"
 
 
-def _index(runtime: Runtime) -> str | Check:
-    state = check_trust(runtime, may_build=False).graph_state
+def _index(call: Call) -> str | Check:
+    state = check_trust(call, may_build=False).graph_state
     if state is None:
         return "none yet; the first question about a project builds it"
     detail = f"current: {state.file_count} files, {state.node_count} nodes, {state.edge_count} edges"
-    notices = runtime.take_notices()
+    notices = call.take_notices()
     return Check("index", "warn", f"{' '.join(notices)} Now {detail}") if notices else detail

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from m1nd_runtime.documents.graph_export import export_all
 from m1nd_runtime.index.snapshot import Snapshot
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import no_value
 from m1nd_runtime.workspace.atomic import write_atomically
 from m1nd_runtime.workspace.state import ensure_folder, unusable_state
@@ -27,20 +27,20 @@ class Persisted:
     plasticity_path: None = no_value()
 
 
-def persist(runtime: Runtime, action: str) -> Persisted:
+def persist(call: Call, action: str) -> Persisted:
     if action == "load":
-        runtime.release()
+        call.runtime.release()
 
-    def report(snapshot: Snapshot) -> Persisted:
-        copy = _checkpoint(runtime, snapshot) if action == "checkpoint" else None
-        counts = (snapshot.node_count, snapshot.edge_count)
-        return Persisted(_STATUSES[action], *counts, runtime.index.file.path, runtime.folders.data, copy)
+    snapshot = call.snapshot
+    copy = _checkpoint(call, snapshot) if action == "checkpoint" else None
+    counts = (snapshot.node_count, snapshot.edge_count)
+    return Persisted(
+        _STATUSES[action], *counts, call.runtime.index.file.path, call.runtime.folders.data, copy
+    )
 
-    return runtime.read(report)
 
-
-def _checkpoint(runtime: Runtime, snapshot: Snapshot) -> Path:
-    folder = ensure_folder(runtime.folders.data / "checkpoints")
+def _checkpoint(call: Call, snapshot: Snapshot) -> Path:
+    folder = ensure_folder(call.runtime.folders.data / "checkpoints")
     path = folder / f"graph-{time.time_ns()}.jsonl"
     export = "".join(f"{line}\n" for line in export_all(snapshot, "jsonl"))
     try:

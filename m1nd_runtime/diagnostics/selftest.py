@@ -16,7 +16,7 @@ from m1nd_runtime.diagnostics.trust import (
     long_graph_state,
     own_binding_kind,
 )
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.version import __version__
 from m1nd_runtime.wire import KEEP_NULL, no_value
 from m1nd_runtime.workspace.pinning import build_commit, version_drift
@@ -101,16 +101,16 @@ class Assessment:
 
 
 def assess(
-    runtime: Runtime,
+    call: Call,
     surface: HostTools,
     incident: ReportedFailure,
     scope: str | None,
     *,
     may_build: bool = True,
 ) -> Assessment:
-    mismatch = find_mismatch(runtime, scope)
-    trust = check_trust(runtime, may_build=may_build and mismatch is None)
-    state = long_graph_state(runtime, trust.graph_state)
+    mismatch = find_mismatch(call, scope)
+    trust = check_trust(call, may_build=may_build and mismatch is None)
+    state = long_graph_state(call, trust.graph_state)
     shown = _shown(surface)
     tools = _tool_surface(surface, shown)
     can_ingest = not surface.listed or bool(shown & {"ingest", "run_tool"})
@@ -124,14 +124,14 @@ def assess(
         mode = TrustMode.STALE_SUSPECTED
     else:
         mode = TrustMode.FULL
-    kind = mismatch.binding_kind if mismatch else own_binding_kind(runtime.workspace)
+    kind = mismatch.binding_kind if mismatch else own_binding_kind(call.workspace)
     guard = ContextGuard(mismatch is not None, kind, mismatch)
-    is_unbound = runtime.workspace.refusal is not None
+    is_unbound = call.workspace.refusal is not None
     return Assessment(
         mode=mode,
         trust=trust,
         graph_state=state,
-        fingerprint=fingerprint(runtime, state),
+        fingerprint=fingerprint(call, state),
         guard=guard,
         surface=tools,
         incident=incident,
@@ -140,8 +140,8 @@ def assess(
     )
 
 
-def fingerprint(runtime: Runtime, state: GraphState) -> Fingerprint:
-    is_bound = runtime.workspace.refusal is None
+def fingerprint(call: Call, state: GraphState) -> Fingerprint:
+    is_bound = call.workspace.refusal is None
     return Fingerprint(
         process_id=os.getpid(),
         current_exe=os.path.abspath(sys.argv[0]),
@@ -149,11 +149,11 @@ def fingerprint(runtime: Runtime, state: GraphState) -> Fingerprint:
         binary_git_sha=build_commit(),
         binary_drift=version_drift(),
         workspace_root=state.workspace_root,
-        workspace_root_source=runtime.caller.root_source,
+        workspace_root_source=call.caller.root_source,
         runtime_root=state.runtime_root,
-        graph_path=runtime.index.file.path if is_bound else None,
+        graph_path=call.runtime.index.file.path if is_bound else None,
         graph_path_exists=bool(state.graph_path_exists),
-        ingest_roots=[runtime.workspace.bound_path] if is_bound else [],
+        ingest_roots=[call.workspace.bound_path] if is_bound else [],
         graph_generation=state.graph_generation,
         node_count=state.node_count,
         edge_count=state.edge_count,

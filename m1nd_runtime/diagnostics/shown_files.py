@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
 
 from m1nd_runtime.limits import MAX_READ_BYTES
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.workspace.text import read_bytes
 
 _PATH_FIELDS = ("file_path", "path", "source_path")
@@ -33,30 +33,30 @@ class Staleness:
     summary: str
 
 
-def note_shown(runtime: Runtime, agent: str, result: object, *, was_read: bool) -> None:
+def note_shown(call: Call, agent: str, result: object, *, was_read: bool) -> None:
     """A file that is only named keeps its older digest: naming it does not refresh what the agent read."""
-    shown = runtime.caller.shown
+    shown = call.caller.shown
     seen = shown[agent] = shown.pop(agent, {})
-    prefix = os.path.join(runtime.workspace.root, "")
+    prefix = os.path.join(call.workspace.root, "")
     # Excerpts of neighbours are not a reading of them.
     read = set(_paths_in(result, skip="connected_files")) if was_read else set()
     named = {path for path in _paths_in(result) if prefix + path not in seen}
     # `view` reads the disk and leaves the index as it was, so a file that was read is hashed here.
-    digests = runtime.index.digests(named - read) | {path: _digest(prefix + path) for path in read}
+    digests = call.runtime.index.digests(named - read) | {path: _digest(prefix + path) for path in read}
     seen.update({prefix + path: digest for path, digest in digests.items() if digest})
     for table, most in ((seen, _MOST_FILES), (shown, _MOST_AGENTS)):
         for oldest in list(table)[:-most]:
             del table[oldest]
 
 
-def staleness(runtime: Runtime, agent: str, files: tuple[str, ...], nodes: tuple[str, ...]) -> Staleness:
-    runtime.check_binding()
-    prefix = os.path.join(runtime.workspace.root, "")
-    seen = runtime.caller.shown.get(agent, {})
+def staleness(call: Call, agent: str, files: tuple[str, ...], nodes: tuple[str, ...]) -> Staleness:
+    call.check_binding()
+    prefix = os.path.join(call.workspace.root, "")
+    seen = call.caller.shown.get(agent, {})
     visited = {path.removeprefix(prefix): digest for path, digest in seen.items() if path.startswith(prefix)}
     given = [*files, *(node.removeprefix("file::").partition("::")[0] for node in nodes)]
-    paths = list(dict.fromkeys(map(runtime.workspace.relative, given))) or sorted(visited)
-    before = runtime.index.digests(set(paths) - visited.keys()) | visited
+    paths = list(dict.fromkeys(map(call.workspace.relative, given))) or sorted(visited)
+    before = call.runtime.index.digests(set(paths) - visited.keys()) | visited
     stale, fresh = [], []
     for path in [path for path in paths if path in before]:
         if _digest(prefix + path) == before[path]:

@@ -1,18 +1,13 @@
 """Whether a runtime's answers can be relied on right now."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TypeVar
 
-from m1nd_runtime.index.snapshot import Snapshot
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.survey.coverage import gaps
 from m1nd_runtime.workspace.binding import BindingKind, Workspace, binding_kind, real_path
-
-T = TypeVar("T")
 
 _RELIABILITY = {
     BindingKind.FILE_LEVEL: ("document_context_only", "partial_scope_orientation"),
@@ -77,44 +72,36 @@ class Mismatch:
     schema: str = "m1nd-workspace-binding-mismatch-v0"
 
 
-def check_trust(runtime: Runtime, *, may_build: bool) -> Trust:
+def check_trust(call: Call, *, may_build: bool) -> Trust:
     """An index that exists is always brought up to date. `may_build` allows the wait for a first one."""
-    return with_trust(runtime, lambda trust: trust, may_build=may_build)
-
-
-def with_trust(runtime: Runtime, steps: Callable[[Trust], T], *, may_build: bool) -> T:
-    """Run `steps` on the same view of the files that the verdict is about."""
-    if refusal := runtime.workspace.refusal:
-        return steps(Trust(TrustMode.NEEDS_INGEST, True, reason=str(refusal)))
-    is_new = not runtime.index.exists()
-    if mismatch := find_mismatch(runtime, None):
-        return steps(Trust(TrustMode.WRONG_WORKSPACE, is_new, reason=mismatch.message))
-    if progress := runtime.caller.indexing:
+    if refusal := call.workspace.refusal:
+        return Trust(TrustMode.NEEDS_INGEST, True, reason=str(refusal))
+    is_new = not call.runtime.index.exists()
+    if mismatch := find_mismatch(call, None):
+        return Trust(TrustMode.WRONG_WORKSPACE, is_new, reason=mismatch.message)
+    if progress := call.caller.indexing:
         reason = f"The index is being built: {progress.phase.lower()}, {progress.done} of {progress.total}."
-        return steps(Trust(TrustMode.NEEDS_INGEST, True, reason=reason))
+        return Trust(TrustMode.NEEDS_INGEST, True, reason=reason)
     if is_new and not may_build:
-        return steps(Trust(TrustMode.NEEDS_INGEST, True, reason="This workspace has not been indexed yet."))
-
-    def judge(snapshot: Snapshot) -> Trust:
-        counts = (snapshot.node_count, snapshot.edge_count, len(snapshot.files))
-        state = GraphState(*counts, True, snapshot.generation, snapshot.workspace.root)
-        found = gaps(snapshot)
-        if name := snapshot.workspace.only_file:
-            found = [f"m1nd is bound to the one file {name}, and has seen nothing else."]
-        elif not snapshot.files:
-            found.append("The workspace holds no file that can be indexed.")
-        return Trust(TrustMode.FULL, is_new, state, [*runtime.caller.passed_over, *found])
-
-    return runtime.read(lambda snapshot: steps(judge(snapshot)))
+        return Trust(TrustMode.NEEDS_INGEST, True, reason="This workspace has not been indexed yet.")
+    snapshot = call.snapshot
+    counts = (snapshot.node_count, snapshot.edge_count, len(snapshot.files))
+    state = GraphState(*counts, True, snapshot.generation, snapshot.workspace.root)
+    found = gaps(snapshot)
+    if name := snapshot.workspace.only_file:
+        found = [f"m1nd is bound to the one file {name}, and has seen nothing else."]
+    elif not snapshot.files:
+        found.append("The workspace holds no file that can be indexed.")
+    return Trust(TrustMode.FULL, is_new, state, [*call.caller.passed_over, *found])
 
 
-def long_graph_state(runtime: Runtime, state: GraphState | None) -> GraphState:
+def long_graph_state(call: Call, state: GraphState | None) -> GraphState:
     """With where things are kept. Without a `state`, it describes a graph that is not there to ask."""
-    workspace = runtime.workspace
-    index = None if workspace.refusal else runtime.index
+    workspace = call.workspace
+    index = None if workspace.refusal else call.runtime.index
     return replace(
         state or GraphState(0, 0, 0, False, 0, workspace.root),
-        workspace_root_source=runtime.caller.root_source,
+        workspace_root_source=call.caller.root_source,
         runtime_root=index.folder if index else None,
         ingest_root_count=1 if index else 0,
         graph_path_exists=bool(index and index.exists()),
@@ -132,14 +119,14 @@ def repository_of(workspace: Workspace) -> Path:
     return workspace.checkout.top if workspace.checkout else workspace.root
 
 
-def find_mismatch(runtime: Runtime, scope: str | None) -> Mismatch | None:
-    workspace = runtime.workspace
-    asked = runtime.caller.elsewhere
+def find_mismatch(call: Call, scope: str | None) -> Mismatch | None:
+    workspace = call.workspace
+    asked = call.caller.elsewhere
     if asked is None and scope and "\0" not in scope:
         asked = real_path(workspace.root / os.path.expanduser(scope))
     if asked is None or workspace.refusal:
         return None
-    if asked.is_relative_to(workspace.bound_path) and not runtime.caller.elsewhere:
+    if asked.is_relative_to(workspace.bound_path) and not call.caller.elsewhere:
         return None
     other = Workspace(next(each for each in (asked, *asked.parents) if os.path.isdir(each)))
     kind = binding_kind(workspace.bound_path, repository_of(other))

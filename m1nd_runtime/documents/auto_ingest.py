@@ -14,7 +14,7 @@ from m1nd_runtime.documents.watch import Watch, load, save
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.index.examine import content_digest
 from m1nd_runtime.index.snapshot import Snapshot
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.state import path_key
 
@@ -43,9 +43,9 @@ class AutoIngestStatus:
     note: str | None = None
 
 
-def _file(runtime: Runtime) -> Path:
-    runtime.check_binding()
-    return runtime.folders.cache / f"watched-documents-{path_key(runtime.workspace.root)}.json"
+def _file(call: Call) -> Path:
+    call.check_binding()
+    return call.runtime.folders.cache / f"watched-documents-{path_key(call.workspace.root)}.json"
 
 
 def _filter(watch: Watch) -> Callable[[str], bool]:
@@ -73,12 +73,12 @@ def _changes(before: dict[str, str], now: dict[str, str]) -> list[ChangedDocumen
     return [ChangedDocument(path, change(path)) for path in paths if before.get(path) != now.get(path)]
 
 
-def _take_notes(runtime: Runtime, paths: list[str], digests: dict[str, str]) -> int | None:
+def _take_notes(call: Call, paths: list[str], digests: dict[str, str]) -> int | None:
     from m1nd_runtime.memory.notes.memorize import ingest_notes
 
     notes = [path for path in paths if path.endswith(_NOTES) and ":" not in digests.get(path, ":")]
     for path in notes:
-        ingest_notes(runtime, path, None)
+        ingest_notes(call, path, None)
     return len(notes) or None
 
 
@@ -86,50 +86,46 @@ def _status(watch: Watch, changes: list[ChangedDocument]) -> AutoIngestStatus:
     return AutoIngestStatus(True, watch.roots, watch.formats, watch.ticks, changes[:_ROWS], len(changes))
 
 
-def start(runtime: Runtime, roots: Sequence[str], formats: Sequence[str]) -> AutoIngestStatus:
-    places = [runtime.workspace.relative(root) or "." for root in roots]
+def start(call: Call, roots: Sequence[str], formats: Sequence[str]) -> AutoIngestStatus:
+    places = [call.workspace.relative(root) or "." for root in roots]
     if not places:
         raise InvalidInput("No roots were given.", 'Pass folders or files, as in {"roots": ["docs"]}.')
     for place in places:
-        if not os.path.exists(runtime.workspace.root / place):
+        if not os.path.exists(call.workspace.root / place):
             raise NotFound(
                 f"There is no {clip(place, 200)} in the workspace.", "Name a folder or a document."
             )
     watch = Watch(sorted(set(places)), sorted(set(formats or ["universal"])), {})
-    digests, watched = runtime.read(lambda view: (_digests(view, watch), summary(view, _filter(watch))))
-    notes = _take_notes(runtime, list(digests), digests)
-    save(_file(runtime), replace(watch, digests=digests))
+    digests, watched = _digests(call.snapshot, watch), summary(call.snapshot, _filter(watch))
+    notes = _take_notes(call, list(digests), digests)
+    save(_file(call), replace(watch, digests=digests))
     return replace(_status(watch, []), notes_ingested=notes, watched=watched)
 
 
-def status(runtime: Runtime) -> AutoIngestStatus:
-    if (watch := load(_file(runtime))) is None:
+def status(call: Call) -> AutoIngestStatus:
+    if (watch := load(_file(call))) is None:
         return AutoIngestStatus(False, note="Nothing is watched. Documents are kept current all the same.")
-    digests, watched = runtime.read(lambda view: (_digests(view, watch), summary(view, _filter(watch))))
+    digests, watched = _digests(call.snapshot, watch), summary(call.snapshot, _filter(watch))
     return replace(_status(watch, _changes(watch.digests, digests)), watched=watched)
 
 
-def tick(runtime: Runtime) -> AutoIngestStatus:
-    if (watch := load(_file(runtime))) is None:
+def tick(call: Call) -> AutoIngestStatus:
+    if (watch := load(_file(call))) is None:
         raise InvalidInput("Nothing is watched.", "Call `auto_ingest_start` first.")
-
-    def look(snapshot: Snapshot) -> tuple[dict[str, str], list[DriftFinding]]:
-        is_watched = _filter(watch)
-        documents = snapshot.keep(Library).documents(
-            lambda path: is_watched(path) and not tells_of_the_past(path)
-        )
-        found = find_drift(runtime, snapshot, documents, COMMITS)[0]
-        return _digests(snapshot, watch), [each for each in found if each.kind in GRAVE]
-
-    digests, drift = runtime.read(look)
+    snapshot, is_watched = call.snapshot, _filter(watch)
+    documents = snapshot.keep(Library).documents(
+        lambda path: is_watched(path) and not tells_of_the_past(path)
+    )
+    drift = [each for each in find_drift(call, snapshot, documents, COMMITS)[0] if each.kind in GRAVE]
+    digests = _digests(snapshot, watch)
     changes = _changes(watch.digests, digests)
-    notes = _take_notes(runtime, [each.file_path for each in changes], digests)
+    notes = _take_notes(call, [each.file_path for each in changes], digests)
     later = replace(watch, digests=digests, ticks=watch.ticks + 1)
-    save(_file(runtime), later)
+    save(_file(call), later)
     return replace(_status(later, changes), drift=drift[:_ROWS], total_drift=len(drift), notes_ingested=notes)
 
 
-def stop(runtime: Runtime) -> AutoIngestStatus:
-    was_running = load(_file(runtime)) is not None
-    save(_file(runtime), None)
+def stop(call: Call) -> AutoIngestStatus:
+    was_running = load(_file(call)) is not None
+    save(_file(call), None)
     return AutoIngestStatus(False, note=None if was_running else "Nothing was watched.")

@@ -20,7 +20,7 @@ from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.impact.changes.diff import diff_against
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
 from m1nd_runtime.reply.budget import Cut, Window, fit
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE, clip
 from m1nd_runtime.workspace.git import GitFailed
 
@@ -169,13 +169,13 @@ def _documented_in(snapshot: Snapshot, given: str, window: Window) -> Bindings |
 
 
 def find_drift(
-    runtime: Runtime, snapshot: Snapshot, documents: list[Document], commits: int
+    call: Call, snapshot: Snapshot, documents: list[Document], commits: int
 ) -> tuple[list[DriftFinding], int, list[str]]:
     """With the number of commits that were read, and what could not be checked."""
 
     def against(past: FileVersions) -> list[DriftFinding]:
         drift = Drift(
-            snapshot.keep(Binder), past, lambda *how_far: runtime.report("Checking documents", *how_far)
+            snapshot.keep(Binder), past, lambda *how_far: call.report("Checking documents", *how_far)
         )
         return drift.find(documents)
 
@@ -193,7 +193,7 @@ def find_drift(
 
 
 def drift(
-    runtime: Runtime,
+    call: Call,
     snapshot: Snapshot,
     named: tuple[str | None, str | None],
     scope: str | None,
@@ -214,7 +214,7 @@ def drift(
             gaps.append(f"{records} changelogs and the like, which are checked only when named as `path`.")
         if skipped := skipped_documents(library, in_scope):
             gaps.append(f"{len(skipped)} skipped documents, which `document_provider_health` names.")
-    found, commits_read, unseen = find_drift(runtime, snapshot, documents, commits)
+    found, commits_read, unseen = find_drift(call, snapshot, documents, commits)
     found = [each for each in found if anchor in (None, each.section)]
     listed = [each for each in found if each.kind in (kinds or (tuple(DriftKind) if any(named) else GRAVE))]
     shown, cut = fit(listed[window.offset :], len(listed), window)

@@ -14,7 +14,7 @@ from m1nd_runtime.graph.references import find_file, find_nodes
 from m1nd_runtime.impact.changes.verification import Verification, verify
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
 from m1nd_runtime.reply.budget import Window, fit, fit_lines
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.workspace.file_updates import writable_path
 from m1nd_runtime.workspace.journal import stale_edit, write_all
 from m1nd_runtime.workspace.pinning import PROOF_GATE_VARIABLE, is_on
@@ -59,32 +59,29 @@ class WriteReply:
         return self.verification is not None and self.verification.verdict == "BROKEN"
 
 
-def preview(runtime: Runtime, edit: Edit) -> Preview:
-    def answer(snapshot: Snapshot) -> tuple[Draft, Verification]:
-        draft = _draft(snapshot, [edit])
-        return draft, _verify(runtime, {draft.path: draft.text})
-
-    draft, verification = runtime.read(answer)
+def preview(call: Call, edit: Edit) -> Preview:
+    draft = _draft(call.snapshot, [edit])
+    verification = _verify(call, {draft.path: draft.text})
     diff = draft.diff()
     shown = fit_lines(diff, _DIFF_CHARS)
-    return Preview(_desk(runtime).keep(draft), verification, _change(draft), "\n".join(shown), shown != diff)
+    return Preview(_desk(call).keep(draft), verification, _change(draft), "\n".join(shown), shown != diff)
 
 
-def commit(runtime: Runtime, agent: str, preview_id: str) -> WriteReply:
-    runtime.check_binding()
-    draft, is_current = _desk(runtime).take_up(preview_id)
+def commit(call: Call, agent: str, preview_id: str) -> WriteReply:
+    call.check_binding()
+    draft, is_current = _desk(call).take_up(preview_id)
     if not is_current:
         raise stale_edit(draft.path)
-    written = _write(runtime, agent, [draft], with_verification=True)
-    _desk(runtime).drop(preview_id)
+    written = _write(call, agent, [draft], with_verification=True)
+    _desk(call).drop(preview_id)
     return written
 
 
-def apply(runtime: Runtime, agent: str, edits: Sequence[Edit], *, with_verification: bool) -> WriteReply:
-    runtime.check_binding()
+def apply(call: Call, agent: str, edits: Sequence[Edit], *, with_verification: bool) -> WriteReply:
+    call.check_binding()
     by_path: dict[str, list[Edit]] = {}
     for each in edits:
-        by_path.setdefault(writable_path(runtime.workspace, each.file_path), []).append(each)
+        by_path.setdefault(writable_path(call.workspace, each.file_path), []).append(each)
     for path, own in by_path.items():
         if len(own) > 1 and not all(each.symbol for each in own):
             raise InvalidInput(
@@ -95,34 +92,32 @@ def apply(runtime: Runtime, agent: str, edits: Sequence[Edit], *, with_verificat
             raise InvalidInput(
                 f"{path} is in the batch as a file and as a folder. Nothing was changed.", "Rename one."
             )
-    drafts = runtime.read(lambda snapshot: [_draft(snapshot, own) for own in by_path.values()])
-    return _write(runtime, agent, drafts, with_verification=with_verification)
+    drafts = [_draft(call.snapshot, own) for own in by_path.values()]
+    return _write(call, agent, drafts, with_verification=with_verification)
 
 
-def note_shown(runtime: Runtime, agent: str, path: str) -> None:
-    _desk(runtime).note_shown(agent, path)
+def note_shown(call: Call, agent: str, path: str) -> None:
+    _desk(call).note_shown(agent, path)
 
 
-def _write(runtime: Runtime, agent: str, drafts: list[Draft], *, with_verification: bool) -> WriteReply:
+def _write(call: Call, agent: str, drafts: list[Draft], *, with_verification: bool) -> WriteReply:
     if is_on(PROOF_GATE_VARIABLE):
-        _desk(runtime).require_shown(agent, drafts)
+        _desk(call).require_shown(agent, drafts)
     contents = {each.path: each.text for each in drafts}
-    verification = _verify(runtime, contents) if with_verification else None
-    for notice in write_all(runtime.workspace, runtime.journal, drafts):
-        runtime.notify(notice)
+    verification = _verify(call, contents) if with_verification else None
+    for notice in write_all(call.workspace, call.runtime.journal, drafts):
+        call.notify(notice)
     rows, _ = fit(map(_change, drafts), len(drafts), _FILE_ROWS)
     return WriteReply(sum(each.new != each.old for each in drafts), verification, rows, len(drafts))
 
 
-def _verify(runtime: Runtime, contents: dict[str, str]) -> Verification:
-    if not any(each.root for each in members(runtime)):
-        return runtime.read(lambda snapshot: verify(snapshot, contents))
+def _verify(call: Call, contents: dict[str, str]) -> Verification:
+    if not any(each.root for each in members(call)):
+        return verify(call.snapshot, contents)
     from m1nd_runtime.federation.federate import read_all
     from m1nd_runtime.federation.write_checks import effects_abroad
 
-    return read_all(
-        runtime, lambda view: verify(view.snapshots[view.home], contents, partial(effects_abroad, view))
-    )
+    return verify(call.snapshot, contents, partial(effects_abroad, read_all(call)))
 
 
 def _draft(snapshot: Snapshot, edits: list[Edit]) -> Draft:
@@ -157,7 +152,7 @@ def _change(draft: Draft) -> FileChange:
     return FileChange(draft.path, change, marks.count("+"), marks.count("-"))
 
 
-def _desk(runtime: Runtime) -> PreviewStore:
+def _desk(call: Call) -> PreviewStore:
     return PreviewStore(
-        runtime.workspace, runtime.folders.cache / "previews" / path_key(runtime.workspace.root)
+        call.workspace, call.runtime.folders.cache / "previews" / path_key(call.workspace.root)
     )

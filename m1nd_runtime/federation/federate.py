@@ -1,10 +1,9 @@
 """Federation: keeping the list of members, and reading them all at one moment."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from m1nd_runtime.errors import InvalidInput, M1ndError
 from m1nd_runtime.federation.discovery import RepositoryCandidate, discover
@@ -16,11 +15,10 @@ from m1nd_runtime.federation.view import AbsentMember, FederatedView
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.reply.budget import Cut, Window, fit
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE
 from m1nd_runtime.workspace.binding import Workspace
 
-T = TypeVar("T")
 _EDGES_SHOWN = 5
 
 
@@ -41,55 +39,38 @@ class References:
     cut: Cut = field(metadata=INLINE)
 
 
-def read_all(runtime: Runtime, answer: Callable[[FederatedView], T]) -> T:
+def read_all(call: Call) -> FederatedView:
     """A member that cannot be read is named in the view, and the others answer."""
-    listed = members(runtime)
-    home = next((each.name for each in listed if each.root is None), usable_name(runtime.workspace.root.name))
-    others = [(each.name, each.root) for each in listed if each.root]
-
-    def take_in(view: FederatedView, remaining: list[tuple[str, Path]]) -> T:
-        if not remaining:
-            return answer(view)
-        (name, root), was_read = remaining[0], False
-
-        def with_member(snapshot: Snapshot) -> T:
-            nonlocal was_read
-            was_read = True
-            return take_in(
-                FederatedView(home, {**view.snapshots, name: snapshot}, view.absent), remaining[1:]
-            )
-
-        try:
-            return runtime.beside(Workspace.at(root)).read(with_member)
-        except M1ndError as error:
-            if was_read:
-                raise
-            return take_in(
-                FederatedView(home, view.snapshots, [*view.absent, AbsentMember(name, root, error.cause)]),
-                remaining[1:],
-            )
-
-    return runtime.read(lambda snapshot: take_in(FederatedView(home, {home: snapshot}), others))
+    listed = members(call)
+    home = next((each.name for each in listed if each.root is None), usable_name(call.workspace.root.name))
+    snapshots, absent = {home: call.snapshot}, []
+    for member in listed:
+        if member.root:
+            try:
+                snapshots[member.name] = call.beside(Workspace.at(member.root)).snapshot
+            except M1ndError as error:
+                absent.append(AbsentMember(member.name, member.root, error.cause))
+    return FederatedView(home, snapshots, absent)
 
 
-def federate(runtime: Runtime, repos: Sequence[tuple[str, str]], *, keep_others: bool) -> None:
-    runtime.check_binding()
-    chosen = [Member(name, _root_of(runtime, path)) for name, path in repos]
+def federate(call: Call, repos: Sequence[tuple[str, str]], *, keep_others: bool) -> None:
+    call.check_binding()
+    chosen = [Member(name, _root_of(call, path)) for name, path in repos]
     if all(each.root for each in chosen):
-        named = [each for each in members(runtime) if each.root is None]
-        own = named[0].name if named else usable_name(runtime.workspace.root.name)
+        named = [each for each in members(call) if each.root is None]
+        own = named[0].name if named else usable_name(call.workspace.root.name)
         chosen.append(Member(f"{own}-here" if any(each.name == own for each in chosen) else own, None))
-    runtime.keep(member_list).write(chosen, keep_others=keep_others)
+    call.runtime.keep(member_list).write(chosen, keep_others=keep_others)
 
 
-def summary(runtime: Runtime, window: Window, relation: str, *, with_edges: bool) -> FederationSummary:
-    return read_all(runtime, lambda view: summarise(view, window, relation, with_edges=with_edges))
+def summary(call: Call, window: Window, relation: str, *, with_edges: bool) -> FederationSummary:
+    return summarise(read_all(call), window, relation, with_edges=with_edges)
 
 
 def federate_auto(
-    runtime: Runtime, scope: str | None, own_name: str | None, most: int, *, execute: bool, with_edges: bool
+    call: Call, scope: str | None, own_name: str | None, most: int, *, execute: bool, with_edges: bool
 ) -> Discovery:
-    found = discover(runtime.workspace, runtime.read(lambda snapshot: _references(snapshot, scope)))
+    found = discover(call.workspace, _references(call.snapshot, scope))
     chosen = list({each.name: each for each in found[:most][::-1]}.values())[::-1]
     if not chosen:
         reason = (
@@ -101,15 +82,13 @@ def federate_auto(
             chosen, len(found), None, None, "Nothing was changed. Pass execute:true to federate these."
         )
     own = [(own_name, ".")] if own_name else []
-    federate(runtime, [*own, *((each.name, str(each.path)) for each in chosen)], keep_others=True)
-    joined = summary(runtime, Window(_EDGES_SHOWN), "imports", with_edges=with_edges)
+    federate(call, [*own, *((each.name, str(each.path)) for each in chosen)], keep_others=True)
+    joined = summary(call, Window(_EDGES_SHOWN), "imports", with_edges=with_edges)
     return Discovery(chosen, len(found), None, joined, None)
 
 
-def external_references(runtime: Runtime, scope: str | None, window: Window) -> References:
-    found = sorted(
-        runtime.read(lambda snapshot: _references(snapshot, scope)), key=lambda each: not each.exists
-    )
+def external_references(call: Call, scope: str | None, window: Window) -> References:
+    found = sorted(_references(call.snapshot, scope), key=lambda each: not each.exists)
     shown, cut = fit(found[window.offset : window.end], len(found), window)
     return References(
         shown, len(found), None if found else "No file mentions a path outside the workspace.", cut
@@ -120,8 +99,8 @@ def _references(snapshot: Snapshot, scope: str | None) -> list[ExternalPath]:
     return list(outside_references(snapshot, scope_filter(snapshot, scope)))
 
 
-def _root_of(runtime: Runtime, given: str) -> Path | None:
-    own = runtime.workspace
+def _root_of(call: Call, given: str) -> Path | None:
+    own = call.workspace
     if "\0" in given or not os.path.isdir(own.root / os.path.expanduser(given)):
         raise InvalidInput(
             f"{given!r} is not a folder. Nothing was changed.", "Give each repository's folder."

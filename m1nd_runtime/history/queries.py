@@ -13,13 +13,13 @@ from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.reply.budget import Window
 
 if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 _ENOUGH = 5
 
 
 def ghost_edges(
-    runtime: "Runtime",
+    call: "Call",
     snapshot: Snapshot,
     depth: str | None,
     scope: str | None,
@@ -30,14 +30,14 @@ def ghost_edges(
     return widen(
         depth,
         lambda period: ghosts.ghost_edges(
-            snapshot, history_of(runtime, period), period, in_scope, window, code_only=code_only
+            snapshot, history_of(call, period), period, in_scope, window, code_only=code_only
         ),
         lambda found: found.ghost_edges_found >= _ENOUGH,
     )
 
 
 def timeline(
-    runtime: "Runtime",
+    call: "Call",
     snapshot: Snapshot,
     reference: str,
     depth: str | None,
@@ -46,7 +46,7 @@ def timeline(
     with_companions: bool,
     with_churn: bool,
 ) -> timelines.Timeline | Ambiguous:
-    subject = find_subject(snapshot, history_of(runtime), reference, "node")
+    subject = find_subject(snapshot, history_of(call), reference, "node")
     if isinstance(subject, Ambiguous):
         return subject
     only = timelines.commits_of_symbol(snapshot, subject.symbol) if subject.symbol else None
@@ -54,7 +54,7 @@ def timeline(
         depth,
         lambda period: timelines.timeline(
             snapshot,
-            history_of(runtime, period),
+            history_of(call, period),
             subject.path,
             period,
             window,

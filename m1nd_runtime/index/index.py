@@ -1,4 +1,4 @@
-"""One worktree's index. Every answer is read through `Index.read`, which first makes it current."""
+"""One worktree's index. Every answer is read through `Index.open`, which first makes it current."""
 
 import gc
 import json
@@ -9,13 +9,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from m1nd_runtime import limits
 from m1nd_runtime.errors import Busy, StateError
 from m1nd_runtime.index.files import FileTable
 from m1nd_runtime.index.fingerprint import code_fingerprint
-from m1nd_runtime.index.report import IndexChanges, OnProgress, Progress
+from m1nd_runtime.index.report import IndexChanges, Progress
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.index.staleness import suspects_in
 from m1nd_runtime.index.storage.database import (
@@ -36,11 +36,31 @@ from m1nd_runtime.workspace.state import StateFolders, ensure_folder, path_key, 
 if TYPE_CHECKING:
     from m1nd_runtime.index.snapshot_cache import SnapshotCache
 
-T = TypeVar("T")
+_ATTEMPTS = 3
+_FAILURES = (sqlite3.Error, DamagedBlob, StateError)
 _SECONDS_BETWEEN_PRUNINGS = 10.0
 # An update is long if it reads more files than this, or has to wait longer for another process.
 _FEW_FILES = 100
 _SHORT_WAIT_SECONDS = 1.0
+
+
+class LongUpdateAhead(BaseException):
+    """Raised to a reader that `defers_long_updates`. It is no `Exception`, so that no tool can swallow it."""
+
+
+class IndexRebuilt(StateError):
+    """A snapshot failed while it was in use. The index is sound again, and the reader may start over."""
+
+
+class IndexReader(Protocol):
+    """Whoever opens the index, and hears what it takes to make it current."""
+
+    defers_long_updates: bool
+    """A server sets this, has the work done on another thread, and asks again."""
+
+    def on_progress(self, progress: Progress, /) -> None: ...
+    def notify(self, notice: str, /) -> None: ...
+    def is_cancelled(self) -> bool: ...
 
 
 @dataclass
@@ -48,11 +68,7 @@ class Index:
     workspace: Workspace
     project_cache: Path
     state_folders: tuple[Path, ...] = ()
-    on_progress: OnProgress = lambda progress: None
-    on_notice: Callable[[str], None] = lambda notice: None
-    before_long_update: Callable[[], None] | None = None
-    """A server raises here, has the work done on another thread, and asks again."""
-    warmth: "SnapshotCache | None" = None
+    snapshot_cache: "SnapshotCache | None" = None
     read_only_cache: Path | None = None
     """The project's usual cache, if `project_cache` stands in for it. Its index is the start of this one."""
 
@@ -67,120 +83,150 @@ class Index:
         with suppress(StateError):
             if usual.was_built():
                 self._prepare_folder()
-                with self._turn_to_write(wait=0):
+                with self._turn_to_write(None):
                     if not self.exists():
                         self.file.copy_from(usual)
 
     def exists(self) -> bool:
         return self.file.was_built()
 
-    def read(self, answer: Callable[[Snapshot], T]) -> T:
-        """Run `answer` on one consistent view of the files as they are now."""
-        self._prepare_folder()
+    @contextmanager
+    def open(self, reader: IndexReader) -> Iterator[Snapshot]:
+        """One consistent view of the files as they are now."""
+        resources, snapshot = self._open_or_repair(reader, None)
         try:
-            return self._read_or_mend(answer)
-        except StateError:
-            if os.path.exists(self.folder / ROOT_NOTE):
-                raise
-        # The cache was cleared meanwhile.
-        self._prepare_folder()
-        return self._read_or_mend(answer)
+            with resources:
+                yield snapshot
+        except _FAILURES as error:
+            self._open_or_repair(reader, self._damage_behind(error))[0].close()
+            raise IndexRebuilt(
+                f"The index in {self.folder} failed during the call ({error}), and has been rebuilt.",
+                "Call again.",
+            ) from error
 
-    def _read_or_mend(self, answer: Callable[[Snapshot], T]) -> T:
-        damage = None
-        for _ in range(3):
+    def _open_or_repair(self, reader: IndexReader, damage: "_Damage | None") -> tuple[ExitStack, Snapshot]:
+        for _ in range(_ATTEMPTS):
+            self._prepare_folder()
             try:
-                return self._attempt(answer, damage)
-            except (sqlite3.Error, DamagedBlob) as error:
-                if self.warmth:
-                    self.warmth.forget()
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
-                    raise Busy(
-                        f"The index in {self.folder} is locked by another process.",
-                        "Nothing is damaged. Try again when it has finished.",
-                    ) from error
-                if isinstance(error, sqlite3.Error) and not is_damage(error):
-                    raise unusable_state(self.folder, error) from error
-                damage = _Damage(str(error), self._inode())
+                with ExitStack() as resources:
+                    snapshot = self._current(resources, reader, damage)
+                    return resources.pop_all(), snapshot
+            except _FAILURES as error:
+                damage = self._damage_behind(error)
         raise StateError(
             f"The index in {self.folder} is damaged again after a rebuild ({damage and damage.reason}).",
             "Check that disk.",
         )
 
+    def _damage_behind(self, error: Exception) -> "_Damage | None":
+        """None if the cache was cleared meanwhile. A failure that no rebuild would cure is raised."""
+        is_cleared = not os.path.exists(self.folder / ROOT_NOTE)
+        if isinstance(error, StateError) and not is_cleared:
+            # A store explains any SQLite error within its transaction as its own, even one from the index.
+            cause = error.__cause__
+            if not (isinstance(cause, sqlite3.Error) and is_damage(cause)) or self._is_intact():
+                raise error
+            error = cause
+        if self.snapshot_cache:
+            self.snapshot_cache.forget()
+        if is_cleared:
+            return None
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+            raise Busy(
+                f"The index in {self.folder} is locked by another process.",
+                "Nothing is damaged. Try again when it has finished.",
+            ) from error
+        if isinstance(error, sqlite3.Error) and not is_damage(error):
+            raise unusable_state(self.folder, error) from error
+        return _Damage(str(error), self._inode())
+
+    def _is_intact(self) -> bool:
+        with suppress(sqlite3.Error), closing(self.file.connect()) as db:
+            check_integrity(db)
+            return True
+        return False
+
     def digests(self, paths: Collection[str]) -> dict[str, str]:
-        """Of these files as they were last indexed. Nothing is brought up to date."""
+        """The digests of these files as they were last indexed. Nothing is brought up to date."""
         if not (paths and self.exists()):
             return {}
         query = "SELECT f.path, f.digest FROM json_each(?) j JOIN files f ON f.path = j.value"
         with suppress(sqlite3.Error), ExitStack() as stack:
-            db = (self.warmth and self.warmth.db) or stack.enter_context(closing(self.file.connect()))
+            db = (self.snapshot_cache and self.snapshot_cache.db) or stack.enter_context(
+                closing(self.file.connect())
+            )
             return dict(db.execute(f"{query} WHERE f.digest NOT NULL", (json.dumps(list(paths)),)))
         return {}
 
-    def _attempt(self, answer: Callable[[Snapshot], T], damage: "_Damage | None") -> T:
-        swept = None
+    def _current(self, resources: ExitStack, reader: IndexReader, damage: "_Damage | None") -> Snapshot:
+        """The snapshot lasts until `resources` is closed."""
+        cache, swept = self.snapshot_cache, None
         if damage is None and self.file.is_sealed():
-            with self._view() as db:
-                # The view is opened before the sweep: if they agree, the view is no older than the call.
-                meta = read_meta(db)
-                if self.warmth and (snapshot := self.warmth.recall(meta)):
-                    return answer(snapshot)
-                if meta.get("fingerprint") == code_fingerprint():
-                    swept = self._compare(db, meta)
-                    if not swept.suspects:
-                        snapshot = self._snapshot(db, swept.listing, IndexChanges())
-                        if self.warmth:
-                            self.warmth.remember(meta, snapshot)
-                        return answer(snapshot)
-        if self.warmth and swept is None:
-            self.warmth.forget()
+            # The view is opened before the sweep: if they agree, the view is no older than the call.
+            db = resources.enter_context(self._view(reader))
+            meta = read_meta(db)
+            if cache and (snapshot := cache.lookup(meta)):
+                return snapshot
+            if meta.get("fingerprint") == code_fingerprint():
+                swept = self._compare(db, meta)
+                if not swept.suspects:
+                    snapshot = self._snapshot(db, swept.listing, IndexChanges())
+                    if cache:
+                        cache.store(meta, snapshot)
+                    return snapshot
+            resources.close()
+        if cache and swept is None:
+            cache.forget()
         # Damage is mended here and now, because only this call has seen it.
         is_long = swept is None or len(swept.suspects) > _FEW_FILES
-        if is_long and damage is None and self.before_long_update:
-            self.before_long_update()
-        with self._turn_to_write():
-            db = self._open_for_writing(damage)
+        if is_long and damage is None and reader.defers_long_updates:
+            raise LongUpdateAhead
+        with self._turn_to_write(reader):
+            db = self._open_for_writing(reader, damage)
             try:
-                listing, changes = self._update(db, swept, may_copy=damage is None)
+                listing, changes = self._update(db, reader, swept, may_copy=damage is None)
                 db.execute("BEGIN")
                 snapshot = self._snapshot(db, listing, changes)
             except BaseException:
                 db.close()
                 self._discard_unfinished()
                 raise
-        with closing(db):
-            if self.warmth:
-                self.warmth.remember(read_meta(db), None)
-            return answer(snapshot)
+        resources.callback(db.close)
+        if cache:
+            cache.store(read_meta(db), None)
+        return snapshot
 
     def _compare(self, db: sqlite3.Connection, meta: Mapping[str, object]) -> "_Swept":
-        if self.warmth is None:
+        if self.snapshot_cache is None:
             listing = self._sweep()
             return _Swept(meta.get("sweep"), listing, suspects_in(db, listing))
-        listing = self.warmth.watcher.listing()
-        if self.warmth.has_checked(meta):
+        listing = self.snapshot_cache.watcher.listing()
+        if self.snapshot_cache.has_checked(meta):
             return _Swept(meta.get("sweep"), listing, set())
-        return _Swept(meta.get("sweep"), listing, suspects_in(db, listing, self.warmth.unchecked(meta)))
+        return _Swept(
+            meta.get("sweep"), listing, suspects_in(db, listing, self.snapshot_cache.unchecked(meta))
+        )
 
     @contextmanager
-    def _view(self) -> Iterator[sqlite3.Connection]:
-        with self.warmth.view(self.file) if self.warmth else closing(self.file.connect()) as db:
+    def _view(self, reader: IndexReader) -> Iterator[sqlite3.Connection]:
+        cache = self.snapshot_cache
+        with cache.view(self.file, reader.is_cancelled) if cache else closing(self.file.connect()) as db:
             db.execute("BEGIN")
             yield db
 
     def _snapshot(self, db: sqlite3.Connection, listing: Listing, changes: IndexChanges) -> Snapshot:
-        table = self.warmth.files if self.warmth else FileTable()
+        table = self.snapshot_cache.files if self.snapshot_cache else FileTable()
         return Snapshot(db, self.workspace, listing, changes, self._write_aside, table)
 
     def _sweep(self) -> Listing:
-        if self.warmth:
-            self.warmth.watcher.poll()
-            return self.warmth.watcher.listing()
+        if self.snapshot_cache:
+            self.snapshot_cache.watcher.poll()
+            return self.snapshot_cache.watcher.listing()
         return list_workspace(self.workspace, self.state_folders)
 
-    def _open_for_writing(self, damage: "_Damage | None") -> sqlite3.Connection:
+    def _open_for_writing(self, reader: IndexReader, damage: "_Damage | None") -> sqlite3.Connection:
         if damage and damage.inode == self._inode():
-            self._set_aside(damage.reason)
+            self._set_aside(reader, damage.reason)
         elif not (self.file.path.exists() and self.file.was_built()):
             self.file.discard(keep_as_damaged=False)
         with closing(self.file.connect()) as db:
@@ -191,15 +237,15 @@ class Index:
         if is_outdated:
             self.file.discard(keep_as_damaged=False)
         elif not meta and self.file.was_built():
-            self._set_aside("it was empty")
+            self._set_aside(reader, "it was empty")
         return self.file.connect()
 
-    def _set_aside(self, reason: str) -> None:
+    def _set_aside(self, reader: IndexReader, reason: str) -> None:
         self.file.discard(keep_as_damaged=True)
-        self.on_notice(f"The index was damaged ({reason}). It was set aside and rebuilt.")
+        reader.notify(f"The index was damaged ({reason}). It was set aside and rebuilt.")
 
     def _update(
-        self, db: sqlite3.Connection, swept: "_Swept | None", *, may_copy: bool
+        self, db: sqlite3.Connection, reader: IndexReader, swept: "_Swept | None", *, may_copy: bool
     ) -> tuple[Listing, IndexChanges]:
         from m1nd_runtime.index.storage.extraction_cache import ExtractionCache
         from m1nd_runtime.index.update import Update
@@ -226,7 +272,7 @@ class Index:
             elif is_first:
                 create_schema(db)
             suspects = swept.suspects if swept else suspects_in(db, listing)
-            changes = Update(db, self.workspace.root, listing, cache, self.on_progress).run(suspects)
+            changes = Update(db, self.workspace.root, listing, cache, reader.on_progress).run(suspects)
             renew(db, "sweep")
         if is_first:
             db.execute(f"PRAGMA journal_mode = {journal_mode_in(self.folder)}")
@@ -243,7 +289,7 @@ class Index:
 
     def _write_aside(self, write: Callable[[sqlite3.Connection], None]) -> None:
         """Keep a derived result for later calls, if that can be done without waiting."""
-        with suppress(StateError, sqlite3.Error), self._turn_to_write(wait=0):
+        with suppress(StateError, sqlite3.Error), self._turn_to_write(None):
             if self.file.is_sealed():
                 with closing(self.file.connect()) as db:
                     with db:
@@ -253,20 +299,24 @@ class Index:
                     self.file.seal(db)
 
     @contextmanager
-    def _turn_to_write(self, wait: float | None = None) -> Iterator[None]:
+    def _turn_to_write(self, reader: IndexReader | None) -> Iterator[None]:
+        """Without a reader, the work is optional and does not wait for another writer."""
         from filelock import FileLock, Timeout
 
         # The system releases this lock when its holder dies.
         lock = FileLock(self.folder / "lock")
-        wait = limits.LOCK_WAIT_SECONDS if wait is None else wait
+        wait = limits.LOCK_WAIT_SECONDS if reader else 0
         try:
             try:
-                lock.acquire(timeout=min(wait, _SHORT_WAIT_SECONDS) if self.before_long_update else 0)
+                lock.acquire(
+                    timeout=min(wait, _SHORT_WAIT_SECONDS) if reader and reader.defers_long_updates else 0
+                )
             except Timeout:
-                if wait and self.before_long_update:
-                    self.before_long_update()
-                if wait:
-                    self.on_progress(Progress("Waiting for another m1nd", 0, 0))
+                if reader is None:
+                    raise
+                if reader.defers_long_updates:
+                    raise LongUpdateAhead from None
+                reader.on_progress(Progress("Waiting for another m1nd", 0, 0))
                 lock.acquire(timeout=wait)
             try:
                 yield

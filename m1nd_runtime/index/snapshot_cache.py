@@ -17,11 +17,10 @@ _STEPS_BETWEEN_CHECKS = 50_000
 
 
 class SnapshotCache:
-    def __init__(self, watcher: Watcher, is_cancelled: Callable[[], bool]) -> None:
+    def __init__(self, watcher: Watcher) -> None:
         self.watcher = watcher
         self.files = FileTable()
         self.db: sqlite3.Connection | None = None
-        self._is_cancelled = is_cancelled
         self._inode = 0
         self._is_writable = False
         self._checked: tuple[object, int] | None = None
@@ -30,7 +29,7 @@ class SnapshotCache:
         self._reads = 0
 
     @contextmanager
-    def view(self, file: IndexFile) -> Iterator[sqlite3.Connection]:
+    def view(self, file: IndexFile, is_cancelled: Callable[[], bool]) -> Iterator[sqlite3.Connection]:
         """The kept connection. Its transaction ends with the call, so that it never holds writers back."""
         inode = 0
         with suppress(OSError):
@@ -39,8 +38,8 @@ class SnapshotCache:
             self.forget()
             self._is_writable = os.access(file.path, os.W_OK)
             self.db, self._inode = file.connect(), inode
-            self.db.set_progress_handler(self._is_cancelled, _STEPS_BETWEEN_CHECKS)
         db = self.db
+        db.set_progress_handler(is_cancelled, _STEPS_BETWEEN_CHECKS)
         try:
             yield db
         except M1ndError:
@@ -54,10 +53,11 @@ class SnapshotCache:
             # A connection to a read-only file would keep the whole process from ever writing it.
             if self.watcher.problem or not self._is_writable:
                 self.forget()
-            elif db.in_transaction:
+            else:
+                db.set_progress_handler(None, 0)
                 db.rollback()
 
-    def recall(self, meta: Mapping[str, object]) -> Snapshot | None:
+    def lookup(self, meta: Mapping[str, object]) -> Snapshot | None:
         """The last call's snapshot, if neither the files nor the index have changed since."""
         self.watcher.poll()
         self._reads += 1
@@ -72,7 +72,7 @@ class SnapshotCache:
         """The only files that can differ from this state of the index, if it is the one last checked."""
         return self.watcher.changed if self._checked and self._checked[0] == meta.get("sweep") else None
 
-    def remember(self, meta: Mapping[str, object], snapshot: Snapshot | None) -> None:
+    def store(self, meta: Mapping[str, object], snapshot: Snapshot | None) -> None:
         self.watcher.changed.clear()
         self._checked = (meta.get("sweep"), self.watcher.version)
         self._meta, self._snapshot, self._reads = meta, snapshot, 0

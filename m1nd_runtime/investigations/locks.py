@@ -13,7 +13,7 @@ from m1nd_runtime.investigations.store import InvestigationStore, new_id
 from m1nd_runtime.investigations.symbol_tracker import SymbolTracker, store_of, tracked
 from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.reply.budget import Window, fit
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import wire_size
 from m1nd_runtime.workspace.worktrees import worktree_key
 
@@ -49,7 +49,7 @@ class Released:
 
 
 def create(
-    runtime: Runtime,
+    call: Call,
     agent: str,
     scope: str,
     roots: Sequence[str],
@@ -67,17 +67,17 @@ def create(
     reach = int(scope == "subgraph") if radius is None else radius
 
     def work(store: InvestigationStore, tracker: SymbolTracker) -> Lock:
-        lock = Lock(new_id(Lock), agent, worktree_key(runtime.workspace), scope, reach, query)
+        lock = Lock(new_id(Lock), agent, worktree_key(call.workspace), scope, reach, query)
         return store.put(
             lock_diff.with_baseline(tracker, lock, lock_diff.roots_for(tracker, lock, [*roots, *path]))
         )
 
-    return _described(tracked(runtime, work))
+    return _described(tracked(call, work))
 
 
-def diff(runtime: Runtime, lock_id: str, chars: int | None) -> LockDiff:
-    lock = store_of(runtime).get(Lock, lock_id)
-    found = tracked(runtime, lambda _, tracker: lock_diff.changes_in(tracker, lock))
+def diff(call: Call, lock_id: str, chars: int | None) -> LockDiff:
+    lock = store_of(call).get(Lock, lock_id)
+    found = tracked(call, lambda _, tracker: lock_diff.changes_in(tracker, lock))
     room = chars or REPLY_CHARS
     for_nodes = max(1, room - min(wire_size(found.edges), room // 3))
     nodes, cut = fit(found.nodes, len(found.nodes), Window(len(found.nodes), max_chars=for_nodes))
@@ -97,27 +97,27 @@ def diff(runtime: Runtime, lock_id: str, chars: int | None) -> LockDiff:
     )
 
 
-def rebase(runtime: Runtime, lock_id: str) -> Locked:
+def rebase(call: Call, lock_id: str) -> Locked:
     def work(store: InvestigationStore, tracker: SymbolTracker) -> Lock:
         def renewed(lock: Lock) -> Lock:
             roots = lock_diff.surviving_roots(tracker, lock)
             if not roots:
                 raise InvalidInput(f"All the roots of {lock.id} are gone.", "Release it, and make another.")
             if lost := sum(held.is_root for held in lock.nodes) - len(roots):
-                runtime.notify(f"Roots that are gone, and are no longer part of the lock: {lost}.")
+                call.notify(f"Roots that are gone, and are no longer part of the lock: {lost}.")
             return lock_diff.with_baseline(tracker, lock, roots)
 
         return store.change(Lock, lock_id, renewed)
 
-    return _described(tracked(runtime, work))
+    return _described(tracked(call, work))
 
 
-def set_strategy(runtime: Runtime, lock_id: str, strategy: str) -> Locked:
-    return _described(store_of(runtime).change(Lock, lock_id, lambda lock: replace(lock, strategy=strategy)))
+def set_strategy(call: Call, lock_id: str, strategy: str) -> Locked:
+    return _described(store_of(call).change(Lock, lock_id, lambda lock: replace(lock, strategy=strategy)))
 
 
-def release(runtime: Runtime, lock_id: str) -> Released:
-    return Released(store_of(runtime).remove(Lock, lock_id).id)
+def release(call: Call, lock_id: str) -> Released:
+    return Released(store_of(call).remove(Lock, lock_id).id)
 
 
 def _described(lock: Lock) -> Locked:

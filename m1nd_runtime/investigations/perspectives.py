@@ -15,7 +15,7 @@ from m1nd_runtime.investigations.walks import PerspectiveRow, Position, RouteCho
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.memory.search.surfacing import memories_for
 from m1nd_runtime.reply.budget import Cut, Window, fit
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE
 
 T = TypeVar("T")
@@ -48,26 +48,26 @@ class Closed:
     closed: bool = True
 
 
-def at(runtime: Runtime, walk_id: str, look: Callable[[Position], T]) -> T:
-    walk = store_of(runtime).get(Perspective, walk_id)
-    return tracked(runtime, lambda _, tracker: look(Position(tracker, walk)))
+def at(call: Call, walk_id: str, look: Callable[[Position], T]) -> T:
+    walk = store_of(call).get(Perspective, walk_id)
+    return tracked(call, lambda _, tracker: look(Position(tracker, walk)))
 
 
-def inspect(runtime: Runtime, walk_id: str, choice: RouteChoice) -> Inspected:
+def inspect(call: Call, walk_id: str, choice: RouteChoice) -> Inspected:
     def look(position: Position) -> Inspected:
         step = position.choose(choice)
-        nearby = memories_for(runtime, node_ids=[step.node.node_id])
+        nearby = memories_for(call, node_ids=[step.node.node_id])
         return Inspected(route_details.inspect(position.tracker.snapshot, step), nearby or None)
 
-    return at(runtime, walk_id, look)
+    return at(call, walk_id, look)
 
 
-def affinity(runtime: Runtime, walk_id: str, choice: RouteChoice) -> Affinities:
+def affinity(call: Call, walk_id: str, choice: RouteChoice) -> Affinities:
     from m1nd_runtime.learning.predictions import left_out
 
     def look(position: Position) -> Affinities:
         node, snapshot = position.choose(choice).node, position.tracker.snapshot
-        habits = left_out(runtime, snapshot, [node.path]) if runtime.workspace.checkout else []
+        habits = left_out(call, snapshot, [node.path]) if call.workspace.checkout else []
         kinds = [
             *route_details.affinities(snapshot, node),
             [Affinity(node_id_of(each.file_path), "changed_together", each.reason) for each in habits],
@@ -79,10 +79,10 @@ def affinity(runtime: Runtime, walk_id: str, choice: RouteChoice) -> Affinities:
         )
         return Affinities(node.node_id, route_details.best_of(kinds), sum(map(len, kinds)), note)
 
-    return at(runtime, walk_id, look)
+    return at(call, walk_id, look)
 
 
-def open_walks(runtime: Runtime, agent: str, window: Window) -> Open:
+def open_walks(call: Call, agent: str, window: Window) -> Open:
     def look(store: InvestigationStore, tracker: SymbolTracker) -> Open:
         own = [walk for walk in store.all(Perspective) if walk.agent_id == agent]
         shown = own[window.offset : window.end]
@@ -94,8 +94,8 @@ def open_walks(runtime: Runtime, agent: str, window: Window) -> Open:
         kept, cut = fit(rows, len(own), window)
         return Open(kept, len(own), cut)
 
-    return tracked(runtime, look)
+    return tracked(call, look)
 
 
-def close(runtime: Runtime, walk_id: str) -> Closed:
-    return Closed(store_of(runtime).remove(Perspective, walk_id).id)
+def close(call: Call, walk_id: str) -> Closed:
+    return Closed(store_of(call).remove(Perspective, walk_id).id)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from m1nd_runtime.index.snapshot import Node, Snapshot
+from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.investigations import marks
 from m1nd_runtime.investigations.marks import Mark, Whereabouts
 from m1nd_runtime.investigations.store import InvestigationStore
@@ -14,6 +14,7 @@ from m1nd_runtime.memory.anchors.anchoring import anchor_all
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Anchor, Memory, from_plain, to_plain
 from m1nd_runtime.retrieval.seek import SeekRequest, answer
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
 
 T = TypeVar("T")
@@ -28,23 +29,23 @@ _STATUSES = {
 }
 
 
-def store_of(runtime: Runtime) -> InvestigationStore:
-    return runtime.keep(_open)
+def store_of(call: Call) -> InvestigationStore:
+    return call.runtime.keep(_open)
 
 
 def _open(runtime: Runtime) -> InvestigationStore:
     return InvestigationStore(runtime.folders.data)
 
 
-def tracked(runtime: Runtime, work: Callable[[InvestigationStore, "SymbolTracker"], T]) -> T:
-    return runtime.read(lambda snapshot: work(store_of(runtime), SymbolTracker(runtime, snapshot)))
+def tracked(call: Call, work: Callable[[InvestigationStore, "SymbolTracker"], T]) -> T:
+    return work(store_of(call), SymbolTracker(call))
 
 
 class SymbolTracker:
-    def __init__(self, runtime: Runtime, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
-        self._runtime = runtime
-        self._checkout = WorkingTree(runtime.workspace, lambda answer: answer(snapshot))
+    def __init__(self, call: Call) -> None:
+        self.snapshot = call.snapshot
+        self._call = call
+        self._checkout = WorkingTree(call)
         self._found: dict[tuple[str, str | None], dict[Node, float]] = {}
         self._nodes: dict[str, dict[str, list[Node]]] = {}
 
@@ -74,7 +75,7 @@ class SymbolTracker:
 
     def relevance(self, query: str, scope: str | None = None) -> dict[Node, float]:
         if (query, scope) not in self._found:
-            findings = answer(self.snapshot, SeekRequest(query, scope), lessons(self._runtime)).findings
+            findings = answer(self.snapshot, SeekRequest(query, scope), lessons(self._call)).findings
             found = self._found[query, scope] = {}
             for each in findings:
                 found.setdefault(each.node, each.score)

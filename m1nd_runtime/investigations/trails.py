@@ -16,7 +16,7 @@ from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.similarity import Alike, disagreement
 from m1nd_runtime.reply.budget import Cut, Window, fit
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE, clip
 
 Given = Mapping[str, Any]
@@ -51,7 +51,7 @@ class TrailList:
     cut: Cut = field(metadata=INLINE)
 
 
-def save(runtime: Runtime, agent: str, draft: TrailDraft) -> SavedTrail:
+def save(call: Call, agent: str, draft: TrailDraft) -> SavedTrail:
     boosts = {name: _weight(name, weight) for name, weight in draft.boosts.items() if name.strip()}
 
     def work(store: InvestigationStore, tracker: SymbolTracker) -> SavedTrail:
@@ -106,7 +106,7 @@ def save(runtime: Runtime, agent: str, draft: TrailDraft) -> SavedTrail:
         archived = trails.save(store, trail)
         return SavedTrail(trails.heading(trail, places), loose[:_MOST_UNRESOLVED] or None, archived or None)
 
-    return tracked(runtime, work)
+    return tracked(call, work)
 
 
 def _weight(name: str, weight: object) -> float:
@@ -118,7 +118,7 @@ def _weight(name: str, weight: object) -> float:
     return float(weight)
 
 
-def resume(runtime: Runtime, trail_id: str, chars: int | None, *, force: bool) -> ResumedTrail:
+def resume(call: Call, trail_id: str, chars: int | None, *, force: bool) -> ResumedTrail:
     def activated(trail: Trail) -> Trail:
         return replace(trail, state=trails.ACTIVE) if trail.state == trails.SAVED else trail
 
@@ -127,14 +127,14 @@ def resume(runtime: Runtime, trail_id: str, chars: int | None, *, force: bool) -
         places = tracker.locate(trail.marks)
         if not force:
             trails.refuse_if_lost(trail, places)
-        if trail.state == trails.SAVED and runtime.may_store:
+        if trail.state == trails.SAVED and call.runtime.may_store:
             trail = store.change(Trail, trail.id, activated)
         return trails.resumed(trail, places, chars or REPLY_CHARS)
 
-    return tracked(runtime, work)
+    return tracked(call, work)
 
 
-def merge(runtime: Runtime, agent: str, trail_ids: Sequence[str], label: str | None) -> ResumedTrail:
+def merge(call: Call, agent: str, trail_ids: Sequence[str], label: str | None) -> ResumedTrail:
     ids = list(dict.fromkeys(each.strip() for each in trail_ids))
     if len(ids) < 2:
         raise InvalidInput("A merge needs two different trails.", "`trail_list` shows the ids.")
@@ -149,7 +149,7 @@ def merge(runtime: Runtime, agent: str, trail_ids: Sequence[str], label: str | N
             store.put(trail)
         return trails.resumed(trail, places, REPLY_CHARS)
 
-    return tracked(runtime, work)
+    return tracked(call, work)
 
 
 def _disagreement(one: str, other: str) -> str | None:
@@ -157,7 +157,7 @@ def _disagreement(one: str, other: str) -> str | None:
 
 
 def listed(
-    runtime: Runtime, agent: str | None, status: str | None, tags: Sequence[str], window: Window
+    call: Call, agent: str | None, status: str | None, tags: Sequence[str], window: Window
 ) -> TrailList:
     def work(store: InvestigationStore, tracker: SymbolTracker) -> TrailList:
         wanted = [
@@ -177,4 +177,4 @@ def listed(
         kept, cut = fit(rows[window.offset :], len(rows), window)
         return TrailList(kept, len(rows), cut)
 
-    return tracked(runtime, work)
+    return tracked(call, work)

@@ -16,6 +16,7 @@ from m1nd_runtime.retrieval.seek import ECHO_CHARS, RankedMatches, SeekRequest, 
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.runtime.runtime import Runtime
 
 _QUESTIONS_JUDGED = 500
@@ -50,22 +51,22 @@ class Forgotten:
     feedback_kept: int
 
 
-def feedback_store(runtime: "Runtime") -> FeedbackStore:
-    return runtime.keep(_open_store)
+def feedback_store(call: "Call") -> FeedbackStore:
+    return call.runtime.keep(_open_store)
 
 
-def lessons(runtime: "Runtime") -> FeedbackSignals | None:
+def lessons(call: "Call") -> FeedbackSignals | None:
     """None for a project without feedback, whose ranking is then untouched."""
     try:
-        store = feedback_store(runtime)
+        store = feedback_store(call)
     except StateError:
         # The registry is at fault, which the runtime reports as it opens the index.
         return None
-    return _StoredLessons(runtime, store) if store.file.exists() else None
+    return _StoredLessons(call, store) if store.file.exists() else None
 
 
 def learn(
-    runtime: "Runtime",
+    call: "Call",
     query: str,
     verdict: str,
     references: Sequence[str],
@@ -74,13 +75,11 @@ def learn(
     about_a_defect: bool,
     agent: str | None,
 ) -> Learned:
-    (nodes, missing), found = runtime.read(
-        lambda snapshot: (_find(snapshot, references), answer(snapshot, SeekRequest(query)))
-    )
+    (nodes, missing), found = (_find(call.snapshot, references), answer(call.snapshot, SeekRequest(query)))
     terms = _terms(found)
     if not terms:
         raise InvalidInput("The query has no word to recognise it by.", "Pass the question as it was asked.")
-    store, now = feedback_store(runtime), time.time()
+    store, now = feedback_store(call), time.time()
     first = (found.findings[0].node.path, found.lead) if found.findings and found.lead is not None else None
     with store.file.write():
         question = hebbian.same_question(store, terms) or store.add_question(terms, first)
@@ -104,15 +103,15 @@ def learn(
     )
 
 
-def forget(runtime: "Runtime", query: str | None, references: Sequence[str], everything: bool) -> Forgotten:
+def forget(call: "Call", query: str | None, references: Sequence[str], everything: bool) -> Forgotten:
     if everything == bool(query or references):
         raise InvalidInput(
             "learn_reset needs to know what to forget. Nothing was changed.",
             "Pass `query`, `node_ids` or both; or only `all`.",
         )
-    store, questions, targets = feedback_store(runtime), None, None
+    store, questions, targets = feedback_store(call), None, None
     if query:
-        terms = _terms(runtime.read(lambda snapshot: answer(snapshot, SeekRequest(query))))
+        terms = _terms(answer(call.snapshot, SeekRequest(query)))
         questions = [same.id] if (same := hebbian.same_question(store, terms)) else []
     if references:
         stored = {each.target for each in store.feedback()}
@@ -128,8 +127,8 @@ def forget(runtime: "Runtime", query: str | None, references: Sequence[str], eve
 class _StoredLessons:
     """A damaged store must not take `seek` down with it, so its errors become notices."""
 
-    def __init__(self, runtime: "Runtime", store: FeedbackStore) -> None:
-        self._runtime = runtime
+    def __init__(self, call: "Call", store: FeedbackStore) -> None:
+        self._call = call
         self._store = store
         self._is_broken = False
 
@@ -166,12 +165,12 @@ class _StoredLessons:
             return {}
         from m1nd_runtime.history.loading import history_of
 
-        renames = history_of(self._runtime).renames
+        renames = history_of(self._call).renames
         return {path: renames[path] for path in gone & renames.keys()}
 
     def _give_up(self, error: StateError) -> None:
         if not self._is_broken:
-            self._runtime.notify(f"Feedback was not consulted: {error}")
+            self._call.notify(f"Feedback was not consulted: {error}")
         self._is_broken = True
 
 

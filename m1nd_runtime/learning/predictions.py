@@ -19,7 +19,7 @@ from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.wire import INLINE
 
 if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 _USUALLY = 0.5
 _MOST_LEFT_OUT = 10
@@ -86,17 +86,17 @@ class CalibrationReport:
     note: str | None
 
 
-def predictor_of(runtime: "Runtime", alpha: float = DEFAULT_ALPHA, top_k: int = PARTNERS_TRIED) -> Predictor:
-    history = history_of(runtime)
-    return Predictor(history, cached_replay(history, history_cache(runtime), top_k), alpha)
+def predictor_of(call: "Call", alpha: float = DEFAULT_ALPHA, top_k: int = PARTNERS_TRIED) -> Predictor:
+    history = history_of(call)
+    return Predictor(history, cached_replay(history, history_cache(call), top_k), alpha)
 
 
-def left_out(runtime: "Runtime", snapshot: Snapshot, paths: Collection[str]) -> list[MissedCochange]:
+def left_out(call: "Call", snapshot: Snapshot, paths: Collection[str]) -> list[MissedCochange]:
     """The files that usually change with these and are not among them, likeliest first."""
     try:
-        predictor = predictor_of(runtime)
+        predictor = predictor_of(call)
     except StateError as error:
-        runtime.notify(f"History was not consulted: {error}")
+        call.notify(f"History was not consulted: {error}")
         return []
     history = predictor.history
     changed = {path if path in history.places else history.renames.get(path, path) for path in paths}
@@ -113,7 +113,7 @@ def left_out(runtime: "Runtime", snapshot: Snapshot, paths: Collection[str]) -> 
 
 
 def predict(
-    runtime: "Runtime",
+    call: "Call",
     snapshot: Snapshot,
     reference: str,
     window: Window,
@@ -122,7 +122,7 @@ def predict(
     least_together: int,
     with_velocity: bool,
 ) -> Predictions | Ambiguous:
-    predictor = predictor_of(runtime, alpha)
+    predictor = predictor_of(call, alpha)
     history = predictor.history
     subject = find_subject(snapshot, history, reference, "changed_node")
     if isinstance(subject, Ambiguous):
@@ -131,7 +131,7 @@ def predict(
     links = linked_files(snapshot, path, members_of(snapshot, symbol) if symbol else None)
     found = predictor.candidates(path, links, partial(is_on_disk, snapshot), least_together=least_together)
     page = found[window.offset : window.end]
-    trust = trust_of_files(runtime, history, [each.path for each in page])
+    trust = trust_of_files(call, history, [each.path for each in page])
     rows, cut = fit(
         (
             Prediction(
@@ -176,8 +176,8 @@ def predict(
     )
 
 
-def calibrate_predict(runtime: "Runtime", alpha: float, top_k: int) -> CalibrationReport:
-    predictor = predictor_of(runtime, alpha, top_k)
+def calibrate_predict(call: "Call", alpha: float, top_k: int) -> CalibrationReport:
+    predictor = predictor_of(call, alpha, top_k)
     accepted = predictor.gate.accepted
     return CalibrationReport(
         summary=predictor.summary(),

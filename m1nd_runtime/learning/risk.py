@@ -21,7 +21,7 @@ from m1nd_runtime.reply.budget import Cut, Window, page_of
 from m1nd_runtime.wire import INLINE
 
 if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 _KINDS = {"file": SymbolKind.FILE, "function": SymbolKind.FUNCTION, "class": SymbolKind.CLASS}
 _ORDERS: dict[str, Callable[[TrustRow], float]] = {
@@ -76,7 +76,7 @@ class Panorama:
 
 
 def trust(
-    runtime: "Runtime",
+    call: "Call",
     snapshot: Snapshot,
     window: Window,
     *,
@@ -87,8 +87,8 @@ def trust(
     half_life_days: float,
     risk_cap: float,
 ) -> TrustReport:
-    history = history_of(runtime)
-    record, now = TrackRecord(runtime, history), time.time()
+    history = history_of(call)
+    record, now = TrackRecord(call, history), time.time()
     targets = _targets(snapshot, scope, node_filter)
 
     def row(target: FeedbackTarget, events: list[TrustEvent]) -> TrustRow:
@@ -121,7 +121,7 @@ def trust(
 
 
 def tremor(
-    runtime: "Runtime",
+    call: "Call",
     snapshot: Snapshot,
     window: Window,
     *,
@@ -135,8 +135,8 @@ def tremor(
     targets = _targets(snapshot, "all", node_filter)
 
     def report(period: Period) -> TremorReport:
-        history = history_of(runtime, period)
-        record, now = TrackRecord(runtime, history), time.time()
+        history = history_of(call, period)
+        record, now = TrackRecord(call, history), time.time()
         times = [event.time for events in record.events.values() for event in events]
         # A half of the window that lies before the project began, or after it ended, would be no lull.
         start = max(period.start, min(times, default=0.0))
@@ -185,9 +185,9 @@ def tremor(
     return widen(depth, report, lambda found: found.nodes_with_sufficient_data > 0)
 
 
-def panoramic(runtime: "Runtime", snapshot: Snapshot, scope: str | None, window: Window) -> Panorama:
-    history = history_of(runtime)
-    record = TrackRecord(runtime, history)
+def panoramic(call: "Call", snapshot: Snapshot, scope: str | None, window: Window) -> Panorama:
+    history = history_of(call)
+    record = TrackRecord(call, history)
     events = {target.path: each for target, each in record.events.items() if target.kind == SymbolKind.FILE}
     ranked = rank_modules(snapshot, events, record.present, scope_filter(snapshot, scope))
     shown, cut = page_of(ranked, window)

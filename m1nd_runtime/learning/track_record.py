@@ -15,7 +15,7 @@ from m1nd_runtime.learning.tremor import tremor_of
 from m1nd_runtime.learning.trust import NO_EVIDENCE, Sign, TrustEvent, TrustScore, judge
 
 if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 _SIGNS = {
     FeedbackVerdict.CORRECT: Sign.DEFECT,
@@ -28,9 +28,7 @@ _VELOCITY_WEEKS = 90 / 7
 class TrackRecord:
     """What has happened to each node. Commits speak of files; feedback of a node and of its file."""
 
-    def __init__(
-        self, runtime: "Runtime | None", history: History, paths: Collection[str] | None = None
-    ) -> None:
+    def __init__(self, call: "Call | None", history: History, paths: Collection[str] | None = None) -> None:
         self.events: dict[FeedbackTarget, list[TrustEvent]] = defaultdict(list)
         for path in history.places if paths is None else paths:
             commits = (history.commits[place] for place in history.places.get(path, ()))
@@ -40,17 +38,17 @@ class TrackRecord:
                 if path not in commit.added
             ]
         self.present: float = max((commit.entry.time for commit in history.commits[-20:]), default=0.0)
-        if runtime:
-            self._add_feedback(runtime, history)
+        if call:
+            self._add_feedback(call, history)
 
     def of_file(self, path: str) -> list[TrustEvent]:
         return self.events.get(whole_file(path), [])
 
-    def _add_feedback(self, runtime: "Runtime", history: History) -> None:
+    def _add_feedback(self, call: "Call", history: History) -> None:
         try:
-            feedback = feedback_store(runtime).feedback()
+            feedback = feedback_store(call).feedback()
         except StateError as error:
-            runtime.notify(f"Feedback was not consulted: {error}")
+            call.notify(f"Feedback was not consulted: {error}")
             return
         # A verdict that is repeated on one question is one piece of evidence, and the latest holds.
         latest: dict[tuple[int, FeedbackTarget], TrustEvent] = {}
@@ -65,8 +63,8 @@ class TrackRecord:
         self.present = self.present or max((event.time for event in latest.values()), default=0.0)
 
 
-def trust_of_files(runtime: "Runtime", history: History, paths: Collection[str]) -> dict[str, TrustScore]:
-    record = TrackRecord(runtime, history, paths)
+def trust_of_files(call: "Call", history: History, paths: Collection[str]) -> dict[str, TrustScore]:
+    record = TrackRecord(call, history, paths)
     return {path: judge(record.of_file(path), record.present) for path in paths}
 
 

@@ -80,7 +80,7 @@ class Bank:
         return memory
 
     def create(self, draft: Memory) -> Memory:
-        commit, branch = self.checkout.head()
+        commit, branch = self.checkout.history.head()
         return self.save(
             replace(
                 draft,

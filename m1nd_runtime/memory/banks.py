@@ -25,6 +25,7 @@ from m1nd_runtime.workspace.inode import change_stamp
 if TYPE_CHECKING:
     from m1nd_runtime.memory.embeddings.embedders import Embedder
     from m1nd_runtime.memory.storage.teams import Team
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.runtime.runtime import Runtime
 
 
@@ -32,7 +33,6 @@ class Banks:
     """What stays warm between calls: connections, loaded vectors and the model."""
 
     def __init__(self, runtime: "Runtime") -> None:
-        self.checkout = WorkingTree(runtime.workspace, runtime.read)
         self.stores = Stores(runtime.folders.data)
         self.chosen: str | None = None
         """A store that was named on the command line."""
@@ -79,31 +79,31 @@ class Banks:
 
 
 @contextmanager
-def open_bank(runtime: "Runtime", *, embeddings: bool = False, local: bool = False) -> Iterator[Bank]:
+def open_bank(call: "Call", *, embeddings: bool = False, local: bool = False) -> Iterator[Bank]:
     """Notes edited by hand are taken in first, and the files of changed notes are written last.
 
     `local` asks for this machine's own store even when a database is set.
     """
-    banks = runtime.keep(Banks)
+    banks = call.runtime.keep(Banks)
     folder = banks.stores.folder(banks.chosen)
     if database_url() and not local:
         team = banks.team(folder)
-        team.arrive()
+        team.arrive(call.notify, banks.store(folder))
         store: MemoryStore = team.store
         folder = team.folder
     else:
         store = banks.store(folder)
         if not local and os.path.exists(folder / TEAM_MARK):
-            runtime.notify(
+            call.notify(
                 f"{DATABASE_VARIABLE} is not set here, so this is the machine's own store and not the team's."
                 f" Set it; or, to leave the team's, delete {folder / TEAM_MARK}."
             )
-    bank = Bank(store, banks.checkout, folder, runtime.notify, read_only=not runtime.may_store)
-    bank.leased = leased_ids(runtime)
+    bank = Bank(store, WorkingTree(call), folder, call.notify, read_only=not call.runtime.may_store)
+    bank.leased = leased_ids(call.runtime)
     if embeddings and (embedder := banks.embedder()):
         from m1nd_runtime.memory.embeddings.semantics import Semantics
 
-        bank.semantics = Semantics(embedder, bank.store, runtime.notify)
+        bank.semantics = Semantics(embedder, bank.store, call.notify)
     has_notes = store.is_shared or os.path.isdir(folder / NOTES_FOLDER)
     if not bank.read_only and (has_notes or store.settings("note-")):
         _mirror_notes(bank, take_in=True)

@@ -111,7 +111,7 @@ def set_entry(bank: Bank, draft: Memory) -> Memory:
         )
         if new == old:
             return old
-        commit, branch = bank.checkout.head()
+        commit, branch = bank.checkout.history.head()
         new = replace(
             new, author=draft.author, commit=commit, branch=branch, created_at=draft.created_at or bank.now
         )

@@ -195,7 +195,7 @@ def _reinforce(bank: Bank, old: Memory, new: Memory) -> tuple[Memory, str]:
         entities=_merged(old.entities, new.entities),
     )
     if reanchored or has_new_evidence:
-        commit, branch = bank.checkout.head()
+        commit, branch = bank.checkout.history.head()
         memory = replace(memory, commit=commit, branch=branch)
     if has_new_evidence or new.author not in (ANONYMOUS, old.author, *old.confirmed_by):
         confirmed_by = (*old.confirmed_by, new.author)
@@ -258,7 +258,7 @@ def update(
             raise InvalidInput("A memory cannot be empty.", "`forget` retracts one.")
         if evidence is not None:
             refuse_mistaken(old, anchors)
-            commit, branch = bank.checkout.head()
+            commit, branch = bank.checkout.history.head()
             new = replace(new, evidence=anchors, commit=commit, branch=branch)
         new = bank.masked(new)
         if new == old:

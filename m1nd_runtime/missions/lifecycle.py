@@ -7,7 +7,7 @@ from pathlib import Path
 
 from m1nd_runtime.answers.orient import orientation
 from m1nd_runtime.diagnostics.selftest import ContextGuard
-from m1nd_runtime.diagnostics.trust import Trust, own_binding_kind, with_trust
+from m1nd_runtime.diagnostics.trust import check_trust, own_binding_kind
 from m1nd_runtime.graph.references import nodes_called
 from m1nd_runtime.limits import MAX_REPLY_CHARS, REPLY_CHARS
 from m1nd_runtime.missions import packets
@@ -16,6 +16,7 @@ from m1nd_runtime.missions.findings import VerifiedClaim, findings_of
 from m1nd_runtime.missions.guidance import BUDGETS, BudgetEnvelope
 from m1nd_runtime.missions.model import Charter, Mission
 from m1nd_runtime.missions.store import MissionStore, Receipt, Submission
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.wire import INLINE, to_wire
 from m1nd_runtime.workspace.binding import Workspace
@@ -58,36 +59,33 @@ def _open_store(runtime: Runtime) -> MissionStore:
     return MissionStore(runtime.folders.data)
 
 
-def store_of(runtime: Runtime) -> MissionStore:
-    runtime.check_binding()
-    return runtime.keep(_open_store)
+def store_of(call: Call) -> MissionStore:
+    call.check_binding()
+    return call.runtime.keep(_open_store)
 
 
-def examiner_for(runtime: Runtime, mission: Mission) -> Examiner:
-    home = _home_of(runtime, mission)
+def examiner_for(call: Call, mission: Mission) -> Examiner:
+    home = _home_of(call, mission)
 
     def find_test(name: str) -> str | None:
-        nodes = home.read(lambda snapshot: nodes_called(snapshot, name))
+        nodes = nodes_called(home.snapshot, name)
         return f"{nodes[0].path}:{nodes[0].line_start}" if len(nodes) == 1 else None
 
     return Examiner(home.workspace, find_test)
 
 
-def _home_of(runtime: Runtime, mission: Mission) -> Runtime:
+def _home_of(call: Call, mission: Mission) -> Call:
     """Evidence is about the worktree that the mission began in, unless that has been moved or removed."""
     repo = mission.charter.repo
-    return runtime.beside(Workspace(Path(repo))) if os.path.isdir(repo) else runtime
+    return call.beside(Workspace(Path(repo))) if os.path.isdir(repo) else call
 
 
-def start(runtime: Runtime, plan: MissionRequest, submission: Submission) -> Receipt:
-    store = store_of(runtime)
-    home = runtime.beside(worktree_for(runtime.workspace, plan.repo, "repo"))
-
-    def look(trust: Trust) -> tuple[Trust, list[StarterMove]]:
-        focus = orientation(home, plan.task, None, _LEADS).focus_nodes
-        return trust, [StarterMove("surgical_context_v2", node.node_id, node.why) for node in focus]
-
-    trust, leads = with_trust(home, look, may_build=True)
+def start(call: Call, plan: MissionRequest, submission: Submission) -> Receipt:
+    store = store_of(call)
+    home = call.beside(worktree_for(call.workspace, plan.repo, "repo"))
+    trust = check_trust(home, may_build=True)
+    focus = orientation(home, plan.task, None, _LEADS).focus_nodes
+    leads = [StarterMove("surgical_context_v2", node.node_id, node.why) for node in focus]
     guard = ContextGuard(False, own_binding_kind(home.workspace), None)
     slug = "-".join(re.findall("[a-z0-9]+", plan.task[:200].lower()))[:32].rstrip("-") or "mission"
 
@@ -116,37 +114,31 @@ def start(runtime: Runtime, plan: MissionRequest, submission: Submission) -> Rec
     return store.start(submission, make)
 
 
-def close(
-    runtime: Runtime, mission: Mission, closing: packets.Closing, *, remember: bool
-) -> packets.ProofPacket:
-    found = findings_of(mission, examiner_for(runtime, mission))
+def close(call: Call, mission: Mission, closing: packets.Closing, *, remember: bool) -> packets.ProofPacket:
+    found = findings_of(mission, examiner_for(call, mission))
     packet = packets.close(mission, found, closing, REPLY_CHARS)
     if not remember:
         return packet
     if standing := [claim for claim in found.verified if not claim.stale]:
-        return replace(packet, light_memory=_remember(_home_of(runtime, mission), mission, standing, closing))
+        return replace(packet, light_memory=_remember(_home_of(call, mission), mission, standing, closing))
     return replace(packet, gaps=[*packet.gaps, "No memory was written, because no verified claim stands."])
 
 
-def _remember(
-    runtime: Runtime, mission: Mission, claims: list[VerifiedClaim], closing: packets.Closing
-) -> str:
+def _remember(call: Call, mission: Mission, claims: list[VerifiedClaim], closing: packets.Closing) -> str:
     from m1nd_runtime.memory.notes.memorize import NoteClaim, memorize
 
     notes = [
         NoteClaim(label=each.claim_id, text=each.claim, evidence=tuple(each.artifacts)) for each in claims
     ]
     # The label is the mission's own id, by which a purge finds the mission again.
-    return str(memorize(runtime, mission.charter.id, notes, author=closing.agent_id, state="verified").path)
+    return str(memorize(call, mission.charter.id, notes, author=closing.agent_id, state="verified").path)
 
 
-def latest_handoff(runtime: Runtime, source: str) -> packets.HandoffPacket | None:
+def latest_handoff(call: Call, source: str) -> packets.HandoffPacket | None:
     """`source` is a mission's id, `mission` for the latest open one, or `last-run` for the latest of all."""
-    store = store_of(runtime)
+    store = store_of(call)
     is_latest = source in ("mission", "last-run")
     mission = store.latest(prefer_open=source == "mission") if is_latest else store.get(source)
     if mission is None:
         return None
-    return packets.handoff_packet(
-        mission, examiner_for(runtime, mission), MAX_REPLY_CHARS, include_events=False
-    )
+    return packets.handoff_packet(mission, examiner_for(call, mission), MAX_REPLY_CHARS, include_events=False)

@@ -17,7 +17,7 @@ from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.monitoring.alerts import ERROR, WARNING, AlertDetails, Cause
 from m1nd_runtime.monitoring.baseline import Former
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.structure.dependencies import dependencies
 from m1nd_runtime.structure.manifest import load_manifest
 from m1nd_runtime.structure.violations import Violation, bound_by_rules, violations_among
@@ -110,8 +110,8 @@ def violations_moved(keys: Sequence[str], origins: Mapping[str, str]) -> list[st
     return [json.dumps([now.get(path, path), *rule]) for path, *rule in map(json.loads, keys)]
 
 
-def stale_memories(runtime: Runtime) -> Iterator[Cause]:
-    with open_bank(runtime) as bank:
+def stale_memories(call: Call) -> Iterator[Cause]:
+    with open_bank(call) as bank:
         memories = bank.store.select(Filter(anchored=True)) if bank.store.exists() else []
         superseded = bank.successors(each.id for each in memories) if memories else {}
         memories = [each for each in memories if each.id not in superseded and each.status != "refuted"]
@@ -133,11 +133,11 @@ def stale_memories(runtime: Runtime) -> Iterator[Cause]:
             )
 
 
-def lock_changes(runtime: Runtime, snapshot: Snapshot, strategy: str) -> Iterator[Cause]:
+def lock_changes(call: Call, snapshot: Snapshot, strategy: str) -> Iterator[Cause]:
     """Of this worktree's watched locks. Only those with this strategy raise anything new."""
-    tracker = SymbolTracker(runtime, snapshot)
-    for lock in store_of(runtime).all(Lock):
-        if lock.strategy == "manual" or lock.worktree != worktree_key(runtime.workspace):
+    tracker = SymbolTracker(call)
+    for lock in store_of(call).all(Lock):
+        if lock.strategy == "manual" or lock.worktree != worktree_key(call.workspace):
             continue
         changes = changes_in(tracker, lock)
         hint = f"See `lock_diff`; `lock_rebase` accepts the change. Its agent_id is {lock.agent_id}."

@@ -15,6 +15,7 @@ from m1nd_runtime.monitoring.alerts import Alert, AlertChanges, Cause, now_ms
 from m1nd_runtime.monitoring.store import Daemon, monitor_file, read_daemon, write_daemon
 from m1nd_runtime.monitoring.switch import Switch
 from m1nd_runtime.reply.budget import Cut, Window, fit
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.wire import INLINE
 from m1nd_runtime.workspace.durable import DurableFile
@@ -77,54 +78,50 @@ class Acked:
     already_acked: int
 
 
-def watch_lock(runtime: Runtime, lock_id: str, strategy: str) -> "Locked":
+def watch_lock(call: Call, lock_id: str, strategy: str) -> "Locked":
     from m1nd_runtime.investigations.locks import set_strategy
 
-    lock = set_strategy(runtime, lock_id, strategy)
-    if strategy == "on_ingest" and not is_started(runtime):
-        runtime.notify("The daemon is stopped, so this lock raises no alert until daemon_start.")
+    lock = set_strategy(call, lock_id, strategy)
+    if strategy == "on_ingest" and not is_started(call):
+        call.notify("The daemon is stopped, so this lock raises no alert until daemon_start.")
     return lock
 
 
-def is_started(runtime: Runtime) -> bool:
-    return read_daemon(runtime.keep(_file)).active
+def is_started(call: Call) -> bool:
+    return read_daemon(call.runtime.keep(_file)).active
 
 
-def start(runtime: Runtime, watch_paths: Sequence[str], interval_ms: int) -> DaemonStatus:
+def start(call: Call, watch_paths: Sequence[str], interval_ms: int) -> DaemonStatus:
     """Starting a daemon that runs changes its settings, and keeps its baseline."""
-
-    def begin(snapshot: Snapshot) -> None:
+    file = call.runtime.keep(_file)
+    call.catch_up()
+    with file.write() as db:
         for each in watch_paths:
-            scope_filter(snapshot, each)
-        paths = list(dict.fromkeys(runtime.workspace.relative(each) or "." for each in watch_paths))
+            scope_filter(call.snapshot, each)
+        paths = list(dict.fromkeys(call.workspace.relative(each) or "." for each in watch_paths))
         daemon = read_daemon(file)
         if not daemon.active:
             daemon = Daemon(active=True, started_at_ms=now_ms())
-        _tick(runtime, snapshot, db, replace(daemon, watch_paths=paths, poll_interval_ms=interval_ms))
-
-    file = runtime.keep(_file)
-    runtime.read(lambda snapshot: None)
-    with file.write() as db:
-        runtime.read(begin)
-    _switch(runtime).set(interval_ms)
-    return status(runtime)
+        _tick(call, call.snapshot, db, replace(daemon, watch_paths=paths, poll_interval_ms=interval_ms))
+    _switch(call).set(interval_ms)
+    return status(call)
 
 
-def stop(runtime: Runtime) -> DaemonStatus:
-    file = runtime.keep(_file)
+def stop(call: Call) -> DaemonStatus:
+    file = call.runtime.keep(_file)
     if file.exists():
         with file.write() as db:
             write_daemon(db, replace(read_daemon(file), active=False))
             baseline.forget(db)
-    _switch(runtime).set(None)
-    return status(runtime)
+    _switch(call).set(None)
+    return status(call)
 
 
-def status(runtime: Runtime) -> DaemonStatus:
-    daemon, stored = read_daemon(runtime.keep(_file)), _stored(runtime, include_acked=True)
-    switch = _switch(runtime)
+def status(call: Call) -> DaemonStatus:
+    daemon, stored = read_daemon(call.runtime.keep(_file)), _stored(call, include_acked=True)
+    switch = _switch(call)
     # A server that answers this call takes the daemon up right after it.
-    is_served = bool(runtime.caller.server and not runtime.read_only and switch.interval_ms())
+    is_served = bool(call.caller.server and not call.runtime.read_only and switch.interval_ms())
     ticks = daemon.active and (is_served or switch.is_claimed())
     return DaemonStatus(
         active=daemon.active,
@@ -141,31 +138,31 @@ def status(runtime: Runtime) -> DaemonStatus:
     )
 
 
-def tick(runtime: Runtime, max_files: int = 0) -> Tick | None:
+def tick(call: Call, max_files: int = 0) -> Tick | None:
     """None if the daemon is stopped."""
-    file, done = runtime.keep(_file), None
-    if is_started(runtime):
+    file, done = call.runtime.keep(_file), None
+    if is_started(call):
         # The index is updated outside the lock, and read inside it, so that ticks never go back in time.
-        runtime.read(lambda snapshot: None)
+        call.catch_up()
         with file.write() as db:
             if (daemon := read_daemon(file)).active:
-                done = runtime.read(lambda snapshot: _tick(runtime, snapshot, db, daemon))
-    _switch(runtime).set(daemon.poll_interval_ms if done else None)
+                done = _tick(call, call.snapshot, db, daemon)
+    _switch(call).set(daemon.poll_interval_ms if done else None)
     if done is None:
         return None
     changed, _ = fit(done.changed_files, len(done.changed_files), Window(max_files, max_chars=4_000))
     return replace(done, changed_files=changed)
 
 
-def tick_now(runtime: Runtime, max_files: int) -> Tick:
-    if done := tick(runtime, max_files):
+def tick_now(call: Call, max_files: int) -> Tick:
+    if done := tick(call, max_files):
         return done
     raise InvalidInput("The daemon is stopped, so it has no baseline to compare with.", "Call daemon_start.")
 
 
-def list_alerts(runtime: Runtime, window: Window, *, include_acked: bool, include_resolved: bool) -> Alerts:
-    is_current = runtime.may_store and tick(runtime) is not None
-    daemon, rows = read_daemon(runtime.keep(_file)), _stored(runtime, include_acked=include_acked)
+def list_alerts(call: Call, window: Window, *, include_acked: bool, include_resolved: bool) -> Alerts:
+    is_current = call.runtime.may_store and tick(call) is not None
+    daemon, rows = read_daemon(call.runtime.keep(_file)), _stored(call, include_acked=include_acked)
     rows = [each for each in rows if include_resolved or each.status == "open"]
     kept, cut = fit(rows[window.offset :], len(rows), window)
     why = "This m1nd is read-only" if daemon.active else "The daemon is stopped (daemon_start starts it)"
@@ -181,45 +178,45 @@ def list_alerts(runtime: Runtime, window: Window, *, include_acked: bool, includ
     )
 
 
-def acknowledge(runtime: Runtime, alert_ids: Sequence[str], agent: str) -> Acked:
-    with runtime.keep(_file).write() as db:
+def acknowledge(call: Call, alert_ids: Sequence[str], agent: str) -> Acked:
+    with call.runtime.keep(_file).write() as db:
         count = alerts.acknowledge(db, alert_ids, agent)
     return Acked(count, len({each.strip() for each in alert_ids}) - count)
 
 
-def remind(runtime: Runtime) -> None:
+def remind(call: Call) -> None:
     """Tell an agent that is starting work of the alerts that nobody has seen."""
     with suppress(M1ndError):
-        runtime.check_binding()
-        if count := sum(each.status == "open" for each in _stored(runtime, include_acked=False)):
-            runtime.notify(f"Open alerts at the daemon's last tick: {count}. `alerts_list` shows them.")
+        call.check_binding()
+        if count := sum(each.status == "open" for each in _stored(call, include_acked=False)):
+            call.notify(f"Open alerts at the daemon's last tick: {count}. `alerts_list` shows them.")
 
 
-def after_learning(runtime: Runtime) -> None:
+def after_learning(call: Call) -> None:
     """Check the locks that are watched `on_learn`. Trouble here must not cost the feedback its reply."""
     from m1nd_runtime.investigations.symbol_tracker import store_of
 
     try:
-        if not any(lock.strategy == "on_learn" for lock in store_of(runtime).all(Lock)):
+        if not any(lock.strategy == "on_learn" for lock in store_of(call).all(Lock)):
             return
         from m1nd_runtime.monitoring.alert_checks import lock_changes
 
         news = AlertChanges()
-        with runtime.keep(_file).write() as db:
-            found = runtime.read(lambda snapshot: list(lock_changes(runtime, snapshot, "on_learn")))
+        with call.runtime.keep(_file).write() as db:
+            found = list(lock_changes(call, call.snapshot, "on_learn"))
             alerts.settle(db, alerts.LOCK_CHANGED, found, news)
         if news.raised:
-            runtime.notify("A watched lock has changed; `alerts_list` says how.")
+            call.notify("A watched lock has changed; `alerts_list` says how.")
     except M1ndError as error:
-        runtime.notify(f"The watched locks were not checked. {error}")
+        call.notify(f"The watched locks were not checked. {error}")
 
 
-def _tick(runtime: Runtime, snapshot: Snapshot, db: sqlite3.Connection, daemon: Daemon) -> Tick:
+def _tick(call: Call, snapshot: Snapshot, db: sqlite3.Connection, daemon: Daemon) -> Tick:
     from m1nd_runtime.impact.changes.overlay import Overlay
     from m1nd_runtime.impact.changes.symbols import moved_files
     from m1nd_runtime.monitoring import alert_checks
 
-    step = baseline.advance(db, snapshot, runtime.index.digests(snapshot.files_by_path))
+    step = baseline.advance(db, snapshot, call.runtime.index.digests(snapshot.files_by_path))
     is_first, old = not daemon.tick_count, daemon.old_violations
     news, not_checked = AlertChanges(), {}
     is_watched = _watched(snapshot, daemon.watch_paths)
@@ -265,8 +262,8 @@ def _tick(runtime: Runtime, snapshot: Snapshot, db: sqlite3.Connection, daemon: 
     if step.changed or is_first or daemon.not_checked:
         check(alerts.DANGLING_USE, dangling)
         check(alerts.BOUNDARY_VIOLATION, violations)
-    check(alerts.STALE_MEMORY, lambda: within_paths(alert_checks.stale_memories(runtime)))
-    check(alerts.LOCK_CHANGED, lambda: alert_checks.lock_changes(runtime, snapshot, "on_ingest"))
+    check(alerts.STALE_MEMORY, lambda: within_paths(alert_checks.stale_memories(call)))
+    check(alerts.LOCK_CHANGED, lambda: alert_checks.lock_changes(call, snapshot, "on_ingest"))
     counted = replace(daemon, last_tick_ms=now_ms(), tick_count=daemon.tick_count + 1)
     write_daemon(db, replace(counted, old_violations=old, not_checked=not_checked))
     raised, resolved = (fit(rows, len(rows), _NEWS)[0] for rows in (news.raised, news.resolved))
@@ -286,8 +283,8 @@ def _watched(snapshot: Snapshot, watch_paths: Sequence[str]) -> Callable[[str], 
     return lambda path: not tests or any(test(path) for test in tests)
 
 
-def _stored(runtime: Runtime, *, include_acked: bool) -> list[Alert]:
-    file = runtime.keep(_file)
+def _stored(call: Call, *, include_acked: bool) -> list[Alert]:
+    file = call.runtime.keep(_file)
     if not file.exists():
         return []
     with file.read() as db:
@@ -298,7 +295,7 @@ def _file(runtime: Runtime) -> DurableFile:
     return monitor_file(runtime.folders.data, worktree_key(runtime.workspace))
 
 
-def _switch(runtime: Runtime) -> Switch:
+def _switch(call: Call) -> Switch:
     """In the user's folder or the runtime folder, which a server can name without asking the registry."""
-    users, own = runtime.user_folders.data, runtime.folders.data
-    return Switch(users if own.is_relative_to(users) else own, runtime.workspace.root)
+    users, own = call.runtime.user_folders.data, call.runtime.folders.data
+    return Switch(users if own.is_relative_to(users) else own, call.workspace.root)

@@ -1,6 +1,5 @@
-"""Who makes a call, and through what. A server sets this on its runtime before each call."""
+"""Who makes a call, and through what."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,7 +25,6 @@ class Caller:
     server: ServerFacts | None = None
     indexing: Progress | None = None
     """Set for a report that must not wait for an index that is being built."""
-    is_cancelled: Callable[[], bool] = lambda: False
     shown: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each agent of this connection, the digest of each file as the agent last saw it."""
     built: IndexChanges | None = None

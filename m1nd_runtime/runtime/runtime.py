@@ -1,4 +1,4 @@
-"""The Runtime: one workspace with its state. Every tool is handed one."""
+"""The Runtime: one workspace with the state that outlasts a call."""
 
 import os
 from collections.abc import Callable
@@ -7,11 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar, cast
 
-from m1nd_runtime.errors import InvalidInput, StateError, WrongWorkspace
+from m1nd_runtime.errors import StateError
 from m1nd_runtime.index.index import Index
-from m1nd_runtime.index.report import OnProgress, Progress
-from m1nd_runtime.index.snapshot import Snapshot
-from m1nd_runtime.runtime.caller import Caller
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.pinning import READ_ONLY_VARIABLE, is_on
 from m1nd_runtime.workspace.projects import Identity, ProjectRegistry, unregistered_id
@@ -27,7 +24,6 @@ class Runtime:
         root: str | Path | Workspace,
         *,
         runtime_dir: str | Path | None = None,
-        on_progress: OnProgress = lambda progress: None,
         read_only: bool = False,
         stays_warm: bool = False,
     ) -> None:
@@ -38,20 +34,15 @@ class Runtime:
         self.workspace = root if isinstance(root, Workspace) else Workspace.at(root)
         self.read_only = read_only or is_on(READ_ONLY_VARIABLE)
         """The user's data and files must not change. The index is a cache, and is kept current."""
-        self.caller = Caller()
-        self.before_long_update: Callable[[], None] | None = None
-        self.last_graph: dict[str, int] | None = None
-        """The size and generation of the graph that the last read saw."""
+        self.unheard_notices: list[str] = []
+        """Notices that no reply has carried yet, such as those of background work."""
         self._stays_warm = stays_warm
         self.user_folders = StateFolders.for_user()
         self.registry = ProjectRegistry(self.user_folders.data)
         self._runtime_dir = runtime_dir or os.environ.get(RUNTIME_DIR_VARIABLE)
-        self._on_progress = on_progress
-        self._notices: list[str] = []
         self._identity: Identity | None = None
         self._identity_stamp: list[str] = []
         self._told: str | None = None
-        self._held: Snapshot | None = None
         self._kept: dict[Callable[[Runtime], object], object] = {}
 
     @property
@@ -69,7 +60,7 @@ class Runtime:
     def follow_project(self) -> None:
         """A server outlives a change of remote, `m1nd project link`, and even the checkout at its path."""
         former = self._identity
-        if former is None or self._held:
+        if former is None:
             return
         is_settled = former.is_recorded or self.registry.is_read_only()
         if is_settled and self._identity_stamp == self.registry.stamp(self.workspace):
@@ -109,7 +100,7 @@ class Runtime:
         except StateError as error:
             # The index is only a cache, so questions about code need not wait for the registry's repair.
             folders = self.user_folders.of_project(unregistered_id(self.workspace))
-            self._notices.append(str(error))
+            self.unheard_notices.append(str(error))
         own = [self.user_folders, *([folders] if self._runtime_dir else [])]
         root = self.workspace.root
         inside = [folder for each in own for folder in (each.cache, each.data) if folder.is_relative_to(root)]
@@ -120,91 +111,23 @@ class Runtime:
             self.workspace,
             folders.cache,
             excluded,
-            self._on_progress,
-            self._notices.append,
             read_only_cache=folders.read_only_cache,
         )
         if self._stays_warm:
             from m1nd_runtime.index.snapshot_cache import SnapshotCache
             from m1nd_runtime.workspace.watcher import Watcher
 
-            index.warmth = SnapshotCache(
-                Watcher(self.workspace, excluded), lambda: self.caller.is_cancelled()
-            )
+            index.snapshot_cache = SnapshotCache(Watcher(self.workspace, excluded))
         return index
-
-    def read(self, answer: Callable[[Snapshot], T]) -> T:
-        self.check_binding()
-        if self._held:
-            return answer(self._held)
-        self._settle_writes()
-        self.index.before_long_update = self.before_long_update
-        return self.index.read(lambda snapshot: self._holding(snapshot, answer))
-
-    def catch_up(self) -> None:
-        """Bring the index up to date. A server may run a call again from here, so do it before writing."""
-        self.read(lambda snapshot: None)
 
     @cached_property
     def journal(self) -> Path:
         """It exists only while a batch of edits is being written to this worktree, or if one was killed."""
         return self.folders.data / "writes" / f"{path_key(self.workspace.root)}.json"
 
-    def _settle_writes(self) -> None:
-        try:
-            if not os.path.exists(self.journal):
-                return
-        except StateError:
-            return
-        if not self.may_store:
-            self.notify("A batch of edits is unfinished. A m1nd that is not read-only will undo it.")
-            return
-        from m1nd_runtime.workspace.journal import recover
-
-        self._notices += recover(self.workspace, self.journal)
-
-    def _holding(self, snapshot: Snapshot, answer: Callable[[Snapshot], T]) -> T:
-        """A read within a read sees the same files."""
-        self._held = snapshot
-        self.last_graph = {
-            "node_count": snapshot.node_count,
-            "edge_count": snapshot.edge_count,
-            "graph_generation": snapshot.generation,
-        }
-        try:
-            return answer(snapshot)
-        finally:
-            self._held = None
-
-    def check_binding(self) -> None:
-        """Raise if an answer from here would not be about the caller's project."""
-        if self.workspace.refusal:
-            raise self.workspace.refusal
-        if self.caller.elsewhere:
-            raise WrongWorkspace(
-                f"This owner serves {self.workspace.root}, but you work in {self.caller.elsewhere}.",
-                "Attach to that project's own owner, or run m1nd-mcp without --attach. To ask about the"
-                " owner's project all the same, pass its folder as `root`.",
-            )
-
-    def check_writable(self, what: str) -> None:
-        if self.read_only:
-            raise InvalidInput(
-                f"{what} changes stored data or files, and this m1nd is read-only.",
-                f"Use one that was started without --read-only and {READ_ONLY_VARIABLE}.",
-            )
-
     def beside(self, workspace: Workspace) -> "Runtime":
-        """A runtime like this one for another worktree."""
-        if workspace == self.workspace:
-            return self
-        return Runtime(
-            workspace, runtime_dir=self._runtime_dir, on_progress=self._on_progress, read_only=self.read_only
-        )
-
-    def report(self, phase: str, done: int = 0, total: int = 0) -> None:
-        """Tell the caller how far long work is. If the call was cancelled, it ends here."""
-        self._on_progress(Progress(phase, done, total))
+        """A runtime with the same settings for another worktree or repository."""
+        return Runtime(workspace, runtime_dir=self._runtime_dir, read_only=self.read_only)
 
     def keep(self, make: Callable[["Runtime"], T]) -> T:
         """The one object that `make` builds for this runtime, such as an open store or a warm graph.
@@ -222,20 +145,15 @@ class Runtime:
             _, kept = self._kept.popitem()
             if close := getattr(kept, "close", None):
                 close()
-        if (index := self.__dict__.pop("index", None)) and index.warmth:
-            index.warmth.close()
-
-    def notify(self, notice: str) -> None:
-        """Add a line to the `notices` of the reply that is being made."""
-        self._notices.append(notice)
+        if (index := self.__dict__.pop("index", None)) and index.snapshot_cache:
+            index.snapshot_cache.close()
 
     def take_notices(self, *, in_background: bool = False) -> list[str]:
         """What the user should hear of, such as a rebuilt index. Each is handed out once.
 
         That the folder has taken over a project stays in the registry until somebody is there to hear it.
         """
-        notices = self._notices[:]
-        self._notices.clear()
+        notices, self.unheard_notices = self.unheard_notices, []
         identity = self._identity
         if identity and identity.notice and identity.notice != self._told and not in_background:
             self._told = identity.notice

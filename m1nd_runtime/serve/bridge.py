@@ -31,7 +31,7 @@ from m1nd_runtime.serve.backend import (
 from m1nd_runtime.serve.keys import KeyFiles
 from m1nd_runtime.serve.settings import Settings
 from m1nd_runtime.serve.socket_users import is_loopback, is_own_listener
-from m1nd_runtime.tools.dispatch import unwrap
+from m1nd_runtime.tools.dispatcher import unwrap
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.discovery import WorkspaceChoice
 

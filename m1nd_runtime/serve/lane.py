@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.index.report import IndexChanges, Progress
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.serve.settings import Settings
 from m1nd_runtime.workspace.binding import Workspace
@@ -23,17 +24,8 @@ T = TypeVar("T")
 _CALLS_BETWEEN_TIDYING = 100
 
 
-# These two are not `Exception`s, so that no tool's own error handling can swallow them.
-class LongUpdateAhead(BaseException):
-    pass
-
-
 class Cancelled(BaseException):
-    pass
-
-
-def defer() -> None:
-    raise LongUpdateAhead
+    """It is no `Exception`, so that no tool's own error handling can swallow it."""
 
 
 @dataclass
@@ -91,9 +83,9 @@ class Lane:
         future.add_done_callback(self._after_call)
         return future
 
-    def afterwards(self, work: Callable[[Runtime], None]) -> None:
+    def afterwards(self, work: Callable[[Call], None]) -> None:
         """Bookkeeping about the last call, which its reply does not wait for."""
-        self._thread.submit(lambda: work(self._runtime) if self._runtime else None)
+        self._thread.submit(lambda: Call(self._runtime).run(work) if self._runtime else None)
 
     def start_build(self) -> Build:
         """Update the index on a thread of its own, so that the lane stays free and no caller has to stay."""
@@ -104,12 +96,8 @@ class Lane:
 
         def update() -> None:
             try:
-                runtime = Runtime(
-                    replace(self.workspace),
-                    runtime_dir=self._settings.runtime_dir,
-                    on_progress=build.job.report,
-                )
-                changes = runtime.read(lambda snapshot: snapshot.changes)
+                runtime = Runtime(replace(self.workspace), runtime_dir=self._settings.runtime_dir)
+                changes = Call(runtime, on_progress=build.job.report).run(lambda call: call.snapshot.changes)
                 notices = runtime.take_notices(in_background=True)
                 _give_memory_back()
                 build.done.set_result((changes, notices))
@@ -144,11 +132,9 @@ class Lane:
             self._runtime = Runtime(
                 self.workspace,
                 runtime_dir=self._settings.runtime_dir,
-                on_progress=lambda progress: self._job.report(progress),
                 read_only=self._settings.read_only,
                 stays_warm=True,
             )
-        self._runtime.follow_project()
         return self._runtime
 
     def _after_call(self, future: "asyncio.Future[T]") -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ from m1nd_runtime.workspace.untracked import state_in
 
 if TYPE_CHECKING:
     from m1nd_runtime.monitoring.daemon import Tick
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.serve.service import Service
 
 # The host's handshake comes first.
@@ -95,26 +96,15 @@ async def _readable(descriptor: int) -> None:
 
 async def _tick(service: "Service", workspace: Workspace) -> None:
     from m1nd_runtime.runtime.caller import Caller
-    from m1nd_runtime.serve.lane import LaneJob, LongUpdateAhead, defer
 
-    may_defer = True
-
-    def work(runtime: "Runtime") -> "Tick | None":
+    def work(call: "Call") -> "Tick | None":
         from m1nd_runtime.monitoring.daemon import tick
 
-        runtime.caller, runtime.before_long_update = Caller(), defer if may_defer else None
-        return tick(runtime)
+        return tick(call)
 
     ensure_unchanged()
-    lane = service.lane(workspace)
     try:
-        try:
-            done = await lane.run(LaneJob(), work)
-        except LongUpdateAhead:
-            # Meanwhile calls get their progress, or "indexing", as they would without a daemon.
-            await asyncio.wait([asyncio.wrap_future(lane.start_build().done)])
-            may_defer = False
-            done = await lane.run(LaneJob(), work)
+        done = await service.perform(workspace, Caller(), work, patience=math.inf)
     except M1ndError as error:
         logging.warning("The daemon of %s could not tick: %s", workspace.root, error)
         service.events.publish("error", message=str(error))

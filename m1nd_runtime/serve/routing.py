@@ -35,7 +35,7 @@ class Router:
         root = str(accepted.get("root") or "")
         if own.workspace.refusal:
             # Some hosts start servers in the home folder. The first project that is named binds the client.
-            named = os.path.expanduser(root or str(accepted.get("path", "") if tool.name == "ingest" else ""))
+            named = os.path.expanduser(root or str(accepted.get(tool.binds_by or "root", "")))
             if os.path.isabs(named):
                 own = peer.binding = WorkspaceChoice(Workspace.at(named), "argument")
             return CallRoute(own)

@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+import math
 import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from m1nd_runtime.errors import InvalidInput, M1ndError, explain_exhaustion
@@ -17,14 +19,16 @@ from m1nd_runtime.serve.events import Events
 from m1nd_runtime.serve.listing import tool_list
 from m1nd_runtime.serve.routing import CallRoute, Router
 from m1nd_runtime.serve.settings import Settings
-from m1nd_runtime.tools import Tool, call_tool
+from m1nd_runtime.tools import Tool, dispatch
 from m1nd_runtime.tools.capping import within_cap
-from m1nd_runtime.tools.dispatch import unwrap
+from m1nd_runtime.tools.dispatcher import unwrap
+from m1nd_runtime.tools.registry import IndexWait
 from m1nd_runtime.wire import clip, to_json
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.installation import ensure_unchanged
 
 if TYPE_CHECKING:
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.runtime.runtime import Runtime
     from m1nd_runtime.serve.lane import Build, Lane, LaneJob
 
@@ -33,9 +37,7 @@ T = TypeVar("T")
 _PROGRESS_SECONDS = 0.2
 _ACTIVE_SECONDS = 600
 _CLOSING_SECONDS = 2.0
-# These report on the server, so they describe an index that is being built instead of waiting it out.
-_REPORTS = ("health", "doctor")
-_REPORT_WAIT_SECONDS = 3.0
+_BRIEF_WAIT_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,13 @@ class Indexing:
     total: int
     retry_after_ms: int
     message: str = "The index is still being built, so nothing was searched or changed. Call again."
+
+
+class StillIndexing(Exception):
+    """The caller's patience ended before the index was built."""
+
+    def __init__(self, progress: Progress) -> None:
+        self.progress = progress
 
 
 class Service:
@@ -82,68 +91,97 @@ class Service:
             ensure_unchanged()
         except Exception as error:
             answer = _failure(clip(name, 60), error)
+        self.called.set()
         elapsed = round((time.monotonic() - began) * 1000)
         self.events.publish("tool_result", tool=clip(name, 60), error=answer.error_code, elapsed_ms=elapsed)
         called = clip(name, 60) if tool is None else tool.name
-        if not (peer.is_onlooker or (route and route.elsewhere) or called == "jspace"):
+        if not (peer.is_onlooker or (route and route.elsewhere) or (tool and not tool.is_activity)):
             from m1nd_runtime.memory.jspace.activity import note_call
 
             agent = str(arguments.get("agent_id") or peer.name or peer.id)
             # A call that was refused has no route.
             binding = route.binding if route else self.settings.binding
             self.lane(binding.workspace).afterwards(
-                lambda runtime: note_call(runtime, agent, called, arguments, answer.error_code, elapsed)
+                lambda call: note_call(call, agent, called, arguments, answer.error_code, elapsed)
             )
         return answer
 
-    async def view(self, work: Callable[["Runtime"], object], patience: float | None = None) -> Answer:
+    async def view(self, work: Callable[["Call"], object], patience: float | None = None) -> Answer:
         """Like `run`, but it answers as a tool does: with JSON, a failure, or that it is still indexing."""
-        from m1nd_runtime.serve.lane import LongUpdateAhead, defer
-
-        def answer(runtime: "Runtime", may_defer: bool) -> Answer:
-            runtime.before_long_update = defer if may_defer else None
-            return Answer(sendable(to_json(work(runtime))))
-
         try:
             ensure_unchanged()
-            with suppress(LongUpdateAhead):
-                return await self.run(lambda runtime: answer(runtime, True))
-            build = self.lane(self.settings.binding.workspace).start_build()
-            if not await self._wait_for(build, patience or self.settings.index_wait_seconds, None):
-                return _indexing(build)
-            return await self.run(lambda runtime: answer(runtime, False))
+            return await self.run(
+                lambda call: Answer(sendable(to_json(work(call)))),
+                patience or self.settings.index_wait_seconds,
+            )
         except Exception as error:
             return _failure("The request", error)
 
-    async def run(self, work: Callable[["Runtime"], T]) -> T:
-        """For an HTTP route: run `work` on the bound workspace's runtime, in its turn among the tools."""
-        from m1nd_runtime.serve.lane import LaneJob
-
-        def in_turn(runtime: "Runtime") -> T:
-            runtime.caller, runtime.before_long_update = Caller(self.settings.binding.source), None
-            try:
-                return work(runtime)
-            finally:
-                # They wait for the next tool's reply, and work that repeats must not pile them up.
-                for notice in dict.fromkeys(runtime.take_notices()):
-                    runtime.notify(notice)
-
-        return await self._in_lane(self.lane(self.settings.binding.workspace), LaneJob(), in_turn, None)
+    async def run(self, work: Callable[["Call"], T], patience: float = math.inf) -> T:
+        """For an HTTP route: run `work` on the bound workspace, in its turn among the tools."""
+        binding = self.settings.binding
+        try:
+            return await self.perform(binding.workspace, Caller(binding.source), work, patience=patience)
+        finally:
+            self.called.set()
 
     async def refresh(self) -> None:
         """Take in the edits of the bound workspace, so that listeners hear of them without a call."""
-        from m1nd_runtime.serve.lane import LongUpdateAhead, defer
-
-        def look(runtime: "Runtime") -> None:
-            runtime.before_long_update = defer
-            runtime.catch_up()
-
         try:
-            await self.run(look)
-        except LongUpdateAhead:
-            self.lane(self.settings.binding.workspace).start_build()
+            await self.run(lambda call: call.catch_up(), patience=0)
+        except StillIndexing:
+            pass
         except M1ndError as error:
             self.events.publish("error", message=str(error))
+
+    async def perform(
+        self,
+        workspace: Workspace,
+        caller: Caller,
+        work: Callable[["Call"], T],
+        *,
+        patience: float | None,
+        answers_early: bool = False,
+        on_progress: OnProgress | None = None,
+        job: "LaneJob | None" = None,
+    ) -> T:
+        """Run `work` in the workspace's lane. If it meets a long update, run it again when that is done.
+
+        The update has a thread of its own, so that other calls can report on it. After `patience` seconds
+        this raises `StillIndexing`, unless the work `answers_early`. With None, the update is the call's own.
+        """
+        from m1nd_runtime.index.index import LongUpdateAhead
+        from m1nd_runtime.runtime.call import Call
+        from m1nd_runtime.serve.lane import LaneJob
+
+        lane, turn, began = self.lane(workspace), job or LaneJob(), time.monotonic()
+        notices: list[str] = []
+
+        def attempt(runtime: "Runtime", *, may_defer: bool) -> tuple[T, dict[str, int] | None]:
+            call = Call(
+                runtime,
+                caller,
+                on_progress=turn.report,
+                is_cancelled=turn.should_stop,
+                defers_long_updates=may_defer,
+            )
+            for notice in notices:
+                call.notify(notice)
+            return call.run(work), call.graph_size
+
+        with suppress(LongUpdateAhead):
+            return await self._in_lane(lane, turn, partial(attempt, may_defer=True), on_progress)
+        build = lane.start_build()
+        timeout = None if patience is None else patience - (time.monotonic() - began)
+        if await self._wait_for(build, timeout, on_progress):
+            changes, notices = build.done.result()
+            caller = replace(caller, built=changes)
+        elif answers_early:
+            caller = replace(caller, indexing=build.job.progress)
+        else:
+            assert build.job.progress
+            raise StillIndexing(build.job.progress)
+        return await self._in_lane(lane, turn, partial(attempt, may_defer=False), on_progress)
 
     def active_sessions(self) -> list[str]:
         oldest = time.monotonic() - _ACTIVE_SECONDS
@@ -166,9 +204,9 @@ class Service:
         writes: bool,
         on_progress: OnProgress | None,
     ) -> Answer:
-        from m1nd_runtime.serve.lane import LaneJob, LongUpdateAhead, defer
+        from m1nd_runtime.serve.lane import LaneJob
 
-        lane, job = self.lane(route.binding.workspace), LaneJob()
+        job = LaneJob()
         tier = self.settings.tier.name.lower()
         facts = ServerFacts(
             peer.transport, tier, self.started_at, self.queries_processed, self.active_sessions()
@@ -179,62 +217,56 @@ class Service:
             passed_over=binding.passed_over,
             elsewhere=route.elsewhere,
             server=facts,
-            indexing=None,
-            is_cancelled=job.should_stop,
             shown=peer.shown,
         )
         if route.root:
             arguments = {**arguments, "root": route.root}
-        notices = list(route.notices)
-        may_defer = True
 
-        def work(runtime: "Runtime") -> Answer:
-            runtime.caller, runtime.before_long_update = caller, defer if may_defer else None
-            if writes:
-                # A call that is deferred runs again, so a write must be past that point before it begins.
-                if tool.on_code and not (runtime.read_only or runtime.workspace.refusal or route.elsewhere):
-                    runtime.catch_up()
-                runtime.before_long_update = None
+        def work(call: "Call") -> Answer:
+            if (
+                writes
+                and tool.on_code
+                and not (call.runtime.read_only or call.workspace.refusal or route.elsewhere)
+            ):
+                call.prepare_to_write()
+            call.defers_long_updates &= not writes
             if job.is_cancelled:
                 raise InvalidInput("The call was cancelled.", "Nothing was changed.")
             job.must_finish = writes
-            reply = call_tool(runtime, tool.name, arguments)
-            reply = replace(reply, notices=[*notices, *(reply.notices or ())] or None)
+            reply = dispatch(call, tool.name, arguments)
+            reply = replace(reply, notices=[*route.notices, *(reply.notices or ())] or None)
             return Answer(sendable(to_json(within_cap(reply, tool.name, arguments))))
 
-        began = time.monotonic()
-        with suppress(LongUpdateAhead):
-            return await self._in_lane(lane, job, work, on_progress)
-        build = lane.start_build()
-        patience = min(
-            _REPORT_WAIT_SECONDS if tool.name in _REPORTS else 1e9, self.settings.index_wait_seconds
+        usual = self.settings.index_wait_seconds
+        patience = {
+            IndexWait.USUAL: usual,
+            IndexWait.BRIEF: min(usual, _BRIEF_WAIT_SECONDS),
+            IndexWait.UNTIL_BUILT: None,
+        }
+        return await self.perform(
+            binding.workspace,
+            caller,
+            work,
+            patience=patience[tool.index_wait],
+            answers_early=tool.index_wait is IndexWait.BRIEF,
+            on_progress=on_progress,
+            job=job,
         )
-        timeout = None if tool.name == "ingest" else patience - (time.monotonic() - began)
-        if await self._wait_for(build, timeout, on_progress):
-            changes, told = build.done.result()
-            caller = replace(caller, built=changes)
-            notices += told
-        elif tool.name in _REPORTS:
-            caller = replace(caller, indexing=build.job.progress)
-        else:
-            return _indexing(build)
-        may_defer = False
-        return await self._in_lane(lane, job, work, on_progress)
 
     async def _in_lane(
-        self, lane: "Lane", job: "LaneJob", work: Callable[["Runtime"], T], on_progress: OnProgress | None
+        self,
+        lane: "Lane",
+        job: "LaneJob",
+        attempt: Callable[["Runtime"], tuple[T, dict[str, int] | None]],
+        on_progress: OnProgress | None,
     ) -> T:
-        def observed(runtime: "Runtime") -> tuple[T, dict[str, int] | None]:
-            return work(runtime), runtime.last_graph
-
-        future = lane.run(job, observed)
+        future = lane.run(job, attempt)
         try:
             await _follow(future, job, None, on_progress)
         except asyncio.CancelledError:
             job.is_cancelled = True
             future.cancel()
             raise
-        self.called.set()
         result, graph = future.result()
         if graph and graph != self.graphs.get(lane.workspace):
             self.graphs[lane.workspace] = graph
@@ -267,12 +299,9 @@ class Service:
         return self.lanes[workspace]
 
 
-def _indexing(build: "Build") -> Answer:
-    assert build.job.progress
-    return Answer(to_json(Indexing("indexing", *build.job.progress, retry_after_ms=2000)), is_indexing=True)
-
-
 def _failure(what: str, error: Exception) -> Answer:
+    if isinstance(error, StillIndexing):
+        return Answer(to_json(Indexing("indexing", *error.progress, retry_after_ms=2000)), is_indexing=True)
     if isinstance(error, M1ndError):
         return failure(error)
     if explained := explain_exhaustion(error):

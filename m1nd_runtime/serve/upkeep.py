@@ -18,7 +18,7 @@ async def keep_up(service: Service, interval_seconds: float) -> None:
         await asyncio.sleep(wait)
         from m1nd_runtime.memory.upkeep.schedule import run_what_is_due
 
-        answer = await service.view(lambda runtime: run_what_is_due(runtime, interval_seconds))
+        answer = await service.view(lambda call: run_what_is_due(call, interval_seconds))
         if answer.error_code:
             logging.warning("Upkeep will be tried again: %s", answer.text)
         # A lease lasts two turns, so a failed renewal must not wait for the next one.

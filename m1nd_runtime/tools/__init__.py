@@ -3,7 +3,7 @@
 Importing this package imports no engine code. A tool imports what it needs when it runs.
 """
 
-from m1nd_runtime.tools.dispatch import Reply, call_tool
+from m1nd_runtime.tools.dispatcher import Reply, dispatch
 from m1nd_runtime.tools.registry import Tool, all_tools, find_tool
 
-__all__ = ["Reply", "Tool", "all_tools", "call_tool", "find_tool"]
+__all__ = ["Reply", "Tool", "all_tools", "dispatch", "find_tool"]

@@ -10,8 +10,7 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.graph.references import Ambiguous
-    from m1nd_runtime.index.snapshot import Snapshot
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.structure.communities import RefactorPlan
     from m1nd_runtime.structure.overlay import SpanOverlay
     from m1nd_runtime.structure.taint import Taint
@@ -21,14 +20,9 @@ if TYPE_CHECKING:
 _ROWS_CHARS = 11_000
 
 
-@tool(
-    tier=Tier.FULL,
-    rows="leaks",
-    example={"entry_nodes": ["shop/cli.py"]},
-    without_effect=("min_probability",),
-)
+@tool(tier=Tier.FULL, rows="leaks", example={"entry_nodes": ["shop/cli.py"]})
 def taint_trace(
-    runtime: "Runtime",
+    call: "Call",
     entry_nodes: Annotated[tuple[str, ...], About("Functions, classes or files where the data comes in.")],
     taint_type: Annotated[
         Literal["user_input", "sensitive_data", "custom"],
@@ -51,17 +45,15 @@ def taint_trace(
     validators, sinks = (tuple(filter(str.strip, each)) for each in (boundary_patterns, sink_patterns))
     search = taint.Search(taint_type, validators, sinks, max_depth)
 
-    def answer(snapshot: "Snapshot") -> "Taint | Ambiguous":
-        entries = find_entries(snapshot, entry_nodes)
-        window = Window(top_k, offset, max_chars=_ROWS_CHARS)
-        return taint.trace(snapshot, entries, search, window) if isinstance(entries, list) else entries
-
-    return runtime.read(answer)
+    snapshot = call.snapshot
+    entries = find_entries(snapshot, entry_nodes)
+    window = Window(top_k, offset, max_chars=_ROWS_CHARS)
+    return taint.trace(snapshot, entries, search, window) if isinstance(entries, list) else entries
 
 
 @tool(tier=Tier.FULL, rows="pairs", example={"similarity_threshold": 0.9})
 def twins(
-    runtime: "Runtime",
+    call: "Call",
     similarity_threshold: Annotated[float, About("Least similarity; 1 is the same structure.", 0.5, 1)] = 0.8,
     scope: Scope = None,
     node_types: Annotated[tuple[Literal["function", "class"], ...], About("What to compare.")] = (
@@ -78,21 +70,19 @@ def twins(
     from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.structure.twins import find_twins
 
-    return runtime.read(
-        lambda snapshot: find_twins(
-            snapshot,
-            scope_filter(snapshot, scope),
-            similarity_threshold,
-            Window(top_k, offset, max_chars=max_output_chars),
-            kinds=node_types or ("function",),
-            with_tests=include_tests,
-        )
+    return find_twins(
+        call.snapshot,
+        scope_filter(call.snapshot, scope),
+        similarity_threshold,
+        Window(top_k, offset, max_chars=max_output_chars),
+        kinds=node_types or ("function",),
+        with_tests=include_tests,
     )
 
 
 @tool(tier=Tier.FULL, rows="candidates", example={"scope": "shop"})
 def refactor_plan(
-    runtime: "Runtime",
+    call: "Call",
     scope: Scope = None,
     granularity: Annotated[
         Literal["file", "symbol"] | None, About("What to group. By default symbols for up to 12 files.")
@@ -109,15 +99,13 @@ def refactor_plan(
     from m1nd_runtime.structure import communities
 
     window = Window(max_communities, offset)
-    return runtime.read(
-        lambda snapshot: communities.refactor_plan(
-            snapshot,
-            scope_filter(snapshot, scope),
-            granularity,
-            min_community_size,
-            window,
-            only=community_id,
-        )
+    return communities.refactor_plan(
+        call.snapshot,
+        scope_filter(call.snapshot, scope),
+        granularity,
+        min_community_size,
+        window,
+        only=community_id,
     )
 
 
@@ -125,10 +113,9 @@ def refactor_plan(
     tier=Tier.FULL,
     rows="hot_nodes",
     example={"spans": [{"name": "Cart.total", "duration_us": 1200, "count": 30}]},
-    without_effect=("boost_strength",),
 )
 def runtime_overlay(
-    runtime: "Runtime",
+    call: "Call",
     spans: Annotated[
         tuple[object, ...],
         About(
@@ -161,6 +148,6 @@ def runtime_overlay(
     if otlp:
         given.add_otlp(otlp, "otlp")
     if otlp_path:
-        given.add_file(runtime.workspace, otlp_path)
+        given.add_file(call.workspace, otlp_path)
     window = Window(top_k, offset, max_chars=_ROWS_CHARS)
-    return runtime.read(lambda snapshot: overlay(snapshot, given, mapping_strategy, window))
+    return overlay(call.snapshot, given, mapping_strategy, window)

@@ -10,7 +10,7 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.graph.references import Ambiguous
     from m1nd_runtime.index.snapshot import Snapshot
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.structure.layers import DraftReply, LayerDetails, Layering, Layers
     from m1nd_runtime.structure.xray import Conformance, GateResult
 
@@ -24,9 +24,9 @@ ExcludeTests = Annotated[bool, About("Leave out test files.")]
 _ROWS_CHARS = 6_000
 
 
-@tool(tier=Tier.FULL, example={"node": "shop/tax.py", "planned_imports": ["shop.cart"]})
+@tool(tier=Tier.FULL, example={"node": "shop/tax.py", "planned_imports": ["shop.cart"]}, targets=("node",))
 def xray_gate(
-    runtime: "Runtime",
+    call: "Call",
     node: Annotated[str, About("The symbol, file or folder to be edited. The file need not exist yet.")],
     planned_imports: Annotated[tuple[str, ...], About("Modules it is to import, as paths or dotted.")] = (),
     manifest: InlineManifest = None,
@@ -38,13 +38,13 @@ def xray_gate(
     from m1nd_runtime.structure import xray
     from m1nd_runtime.structure.manifest import load_manifest
 
-    rules = load_manifest(runtime.workspace, manifest, manifest_path, ratified=manifest_ratified)
-    return runtime.read(lambda snapshot: xray.gate(snapshot, rules, node, planned_imports))
+    rules = load_manifest(call.workspace, manifest, manifest_path, ratified=manifest_ratified)
+    return xray.gate(call.snapshot, rules, node, planned_imports)
 
 
 @tool(tier=Tier.FULL, example={})
 def xray_orient(
-    runtime: "Runtime",
+    call: "Call",
     scope: Scope = None,
     manifest: InlineManifest = None,
     manifest_ratified: Ratified = False,
@@ -59,26 +59,21 @@ def xray_orient(
     from m1nd_runtime.structure import xray
     from m1nd_runtime.structure.manifest import load_manifest
 
-    rules = load_manifest(runtime.workspace, manifest, manifest_path, ratified=manifest_ratified)
+    rules = load_manifest(call.workspace, manifest, manifest_path, ratified=manifest_ratified)
     window = Window(top_k, offset, max_chars=_ROWS_CHARS)
-    return runtime.read(lambda snapshot: xray.orient(snapshot, rules, scope_filter(snapshot, scope), window))
+    return xray.orient(call.snapshot, rules, scope_filter(call.snapshot, scope), window)
 
 
 @tool(tier=Tier.FULL, example={})
-def xray_draft(runtime: "Runtime", scope: Scope = None, max_layers: MaxLayers = 8) -> "DraftReply":
+def xray_draft(call: "Call", scope: Scope = None, max_layers: MaxLayers = 8) -> "DraftReply":
     """Propose an xray.manifest.json from the layers that the imports show, for a person to correct and
     ratify. It writes nothing."""
-    return runtime.read(lambda snapshot: _layering(snapshot, scope, max_layers, True).draft())
+    return _layering(call.snapshot, scope, max_layers, True).draft()
 
 
-@tool(
-    tier=Tier.FULL,
-    rows="layers",
-    example={},
-    without_effect=("min_nodes_per_layer", "node_types", "naming_strategy"),
-)
+@tool(tier=Tier.FULL, rows="layers", example={})
 def layers(
-    runtime: "Runtime",
+    call: "Call",
     scope: Scope = None,
     max_layers: MaxLayers = 8,
     include_violations: Annotated[bool, About("List the dependencies that point up.")] = True,
@@ -91,16 +86,14 @@ def layers(
     from m1nd_runtime.reply.budget import Window
 
     window = Window(violation_limit, offset, max_chars=_ROWS_CHARS)
-    return runtime.read(
-        lambda snapshot: _layering(snapshot, scope, max_layers, exclude_tests).report(
-            window, with_violations=include_violations
-        )
+    return _layering(call.snapshot, scope, max_layers, exclude_tests).report(
+        window, with_violations=include_violations
     )
 
 
 @tool(tier=Tier.FULL, example={"level": 0})
 def layer_inspect(
-    runtime: "Runtime",
+    call: "Call",
     level: Annotated[int, About("A level from `layers`; 0 is the lowest.", 0)],
     scope: Scope = None,
     max_layers: MaxLayers = 8,
@@ -113,10 +106,8 @@ def layer_inspect(
     from m1nd_runtime.reply.budget import Window
 
     window = Window(top_k, offset, max_chars=_ROWS_CHARS)
-    return runtime.read(
-        lambda snapshot: _layering(snapshot, scope, max_layers, exclude_tests).inspect(
-            level, window, with_edges=include_edges
-        )
+    return _layering(call.snapshot, scope, max_layers, exclude_tests).inspect(
+        level, window, with_edges=include_edges
     )
 
 

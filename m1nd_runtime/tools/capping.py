@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from m1nd_runtime.limits import CHARS_PER_TOKEN, MAX_REPLY_CHARS, REPLY_BYTES, REPLY_CHARS
-from m1nd_runtime.tools.dispatch import Reply, unwrap
+from m1nd_runtime.tools.dispatcher import Reply, unwrap
 from m1nd_runtime.wire import Verbatim, clip, to_wire, wire_size
 
 # The most characters of a text, items of a list within a row, and rows. Rows go last: paging counts them.

@@ -10,7 +10,7 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.graph.references import Ambiguous
     from m1nd_runtime.retrieval.context import SurgicalContext, SurgicalContextV2
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 FilePath = Annotated[
     str | None, About("A file, or path:line for the symbol there. Give this, symbol, or both.")
@@ -20,9 +20,14 @@ Radius = Annotated[int, About("How many steps to follow.", 1, 3)]
 IncludeTests = Annotated[bool, About("Include the tests that use it.")]
 
 
-@tool(tier=Tier.FULL, example={"file_path": "shop/cart.py", "symbol": "Cart.total"})
+@tool(
+    tier=Tier.FULL,
+    example={"file_path": "shop/cart.py", "symbol": "Cart.total"},
+    shows="source",
+    targets=("file_path",),
+)
 def surgical_context(
-    runtime: "Runtime",
+    call: "Call",
     file_path: FilePath = None,
     symbol: Symbol = None,
     radius: Radius = 1,
@@ -35,14 +40,17 @@ def surgical_context(
     from m1nd_runtime.retrieval.context import ContextRequest
 
     target = ContextRequest(file_path, symbol, radius, include_tests)
-    return runtime.read(
-        lambda snapshot: joined.surgical_context(snapshot, target, max_output_chars or REPLY_CHARS)
-    )
+    return joined.surgical_context(call.snapshot, target, max_output_chars or REPLY_CHARS)
 
 
-@tool(tier=Tier.CORE, example={"file_path": "shop/cart.py", "symbol": "Cart.total"})
+@tool(
+    tier=Tier.CORE,
+    example={"file_path": "shop/cart.py", "symbol": "Cart.total"},
+    shows="source",
+    targets=("file_path",),
+)
 def surgical_context_v2(
-    runtime: "Runtime",
+    call: "Call",
     file_path: FilePath = None,
     symbol: Symbol = None,
     radius: Radius = 1,
@@ -59,13 +67,11 @@ def surgical_context_v2(
 
     target = engine.ContextRequest(file_path, symbol, radius, include_tests)
     chars = max_output_chars or REPLY_CHARS
-    found = runtime.read(
-        lambda snapshot: engine.surgical_context_v2(
-            snapshot, target, chars, most_files=max_connected_files, lines_per_file=max_lines_per_file
-        )
+    found = engine.surgical_context_v2(
+        call.snapshot, target, chars, most_files=max_connected_files, lines_per_file=max_lines_per_file
     )
     if is_on(PROOF_GATE_VARIABLE) and isinstance(found, engine.SurgicalContextV2):
         from m1nd_runtime.edits.checked_writes import note_shown
 
-        note_shown(runtime, agent_id, found.source.file_path)
+        note_shown(call, agent_id, found.source.file_path)
     return found

@@ -10,15 +10,15 @@ if TYPE_CHECKING:
     from m1nd_runtime.documents.auto_ingest import AutoIngestStatus
     from m1nd_runtime.documents.queries import Bindings, DriftReply, ProviderHealth, ResolvedDocument
     from m1nd_runtime.graph.references import Ambiguous
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 DocumentPath = Annotated[str | None, About("A document, or one section as path#anchor.")]
 DocumentId = Annotated[str | None, About("The id of a document or section, instead of `path`.")]
 
 
-@tool(tier=Tier.FULL, example={"path": "README.md"})
+@tool(tier=Tier.FULL, example={"path": "README.md"}, targets=("path", "node_id"))
 def document_resolve(
-    runtime: "Runtime",
+    call: "Call",
     path: DocumentPath = None,
     node_id: DocumentId = None,
     top_k: TopK = 100,
@@ -29,12 +29,12 @@ def document_resolve(
     from m1nd_runtime.documents import queries
     from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(lambda snapshot: queries.resolve(snapshot, path, node_id, Window(top_k, offset)))
+    return queries.resolve(call.snapshot, path, node_id, Window(top_k, offset))
 
 
-@tool(tier=Tier.FULL, example={"path": "README.md"})
+@tool(tier=Tier.FULL, example={"path": "README.md"}, targets=("path", "node_id"))
 def document_bindings(
-    runtime: "Runtime",
+    call: "Call",
     path: DocumentPath = None,
     node_id: Annotated[str | None, About("A document, section or symbol, instead of `path`.")] = None,
     top_k: TopK = 10,
@@ -44,12 +44,12 @@ def document_bindings(
     from m1nd_runtime.documents import queries
     from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(lambda snapshot: queries.bindings(snapshot, path, node_id, Window(top_k, offset)))
+    return queries.bindings(call.snapshot, path, node_id, Window(top_k, offset))
 
 
-@tool(tier=Tier.FULL, example={"scope": "docs"})
+@tool(tier=Tier.FULL, example={"scope": "docs"}, targets=("path", "node_id"))
 def document_drift(
-    runtime: "Runtime",
+    call: "Call",
     path: DocumentPath = None,
     node_id: DocumentId = None,
     scope: Scope = None,
@@ -67,23 +67,21 @@ def document_drift(
     from m1nd_runtime.reply.budget import Window
 
     window = Window(top_k, offset)
-    return runtime.read(
-        lambda snapshot: queries.drift(runtime, snapshot, (path, node_id), scope, kinds, max_commits, window)
-    )
+    return queries.drift(call, call.snapshot, (path, node_id), scope, kinds, max_commits, window)
 
 
 @tool(tier=Tier.FULL, example={})
-def document_provider_health(runtime: "Runtime", top_k: TopK = 30, offset: Offset = 0) -> "ProviderHealth":
+def document_provider_health(call: "Call", top_k: TopK = 30, offset: Offset = 0) -> "ProviderHealth":
     """Which document formats can be read here, and the documents that were skipped, with the way out."""
     from m1nd_runtime.documents import queries
     from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(lambda snapshot: queries.health(snapshot, Window(top_k, offset)))
+    return queries.health(call.snapshot, Window(top_k, offset))
 
 
-@tool(tier=Tier.FULL, example={"roots": ["docs"]}, writes=True, without_effect=("debounce_ms", "namespace"))
+@tool(tier=Tier.FULL, example={"roots": ["docs"]}, writes=True)
 def auto_ingest_start(
-    runtime: "Runtime",
+    call: "Call",
     roots: Annotated[tuple[str, ...], About("Folders or documents in the workspace.")],
     formats: Annotated[
         tuple[Literal["universal", "light"], ...],
@@ -94,28 +92,28 @@ def auto_ingest_start(
     and current without this."""
     from m1nd_runtime.documents import auto_ingest
 
-    return auto_ingest.start(runtime, roots, formats)
+    return auto_ingest.start(call, roots, formats)
 
 
 @tool(tier=Tier.FULL, example={})
-def auto_ingest_status(runtime: "Runtime") -> "AutoIngestStatus":
+def auto_ingest_status(call: "Call") -> "AutoIngestStatus":
     """The watched documents, and those that changed since the last tick."""
     from m1nd_runtime.documents import auto_ingest
 
-    return auto_ingest.status(runtime)
+    return auto_ingest.status(call)
 
 
 @tool(tier=Tier.FULL, example={}, writes=True)
-def auto_ingest_tick(runtime: "Runtime") -> "AutoIngestStatus":
+def auto_ingest_tick(call: "Call") -> "AutoIngestStatus":
     """Report the watched documents that changed since the last tick, and the drift in all of them."""
     from m1nd_runtime.documents import auto_ingest
 
-    return auto_ingest.tick(runtime)
+    return auto_ingest.tick(call)
 
 
 @tool(tier=Tier.FULL, example={}, writes=True)
-def auto_ingest_stop(runtime: "Runtime") -> "AutoIngestStatus":
+def auto_ingest_stop(call: "Call") -> "AutoIngestStatus":
     """Stop watching documents. They stay in the graph."""
     from m1nd_runtime.documents import auto_ingest
 
-    return auto_ingest.stop(runtime)
+    return auto_ingest.stop(call)

@@ -9,7 +9,7 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.federation.federate import Discovery, References
     from m1nd_runtime.federation.summary import FederationSummary
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 WithEdges = Annotated[bool, About("Resolve and count the uses between the repositories.")]
 
@@ -27,7 +27,7 @@ class Repository(TypedDict):
     reads_when={"repos": ((),)},
 )
 def federate(
-    runtime: "Runtime",
+    call: "Call",
     repos: Annotated[
         tuple[Repository, ...],
         About("The members. None: report on the present ones. This one alone: end it."),
@@ -48,14 +48,14 @@ def federate(
     from m1nd_runtime.reply.budget import Window
 
     if repos:
-        joined.federate(runtime, [(each["name"], each["path"]) for each in repos], keep_others=incremental)
+        joined.federate(call, [(each["name"], each["path"]) for each in repos], keep_others=incremental)
     window = Window(top_k, offset, max_chars=max_output_chars)
-    return joined.summary(runtime, window, relation, with_edges=detect_cross_repo_edges)
+    return joined.summary(call, window, relation, with_edges=detect_cross_repo_edges)
 
 
 @tool(tier=Tier.FULL, example={"execute": False}, writes=True, reads_when={"execute": (False,)})
 def federate_auto(
-    runtime: "Runtime",
+    call: "Call",
     scope: Scope = None,
     current_repo_name: Annotated[str | None, About("This repository's name among the members.")] = None,
     max_repos: Annotated[int, About("Most repositories to take.", 1, 31)] = 8,
@@ -67,16 +67,16 @@ def federate_auto(
     from m1nd_runtime.federation import federate as joined
 
     return joined.federate_auto(
-        runtime, scope, current_repo_name, max_repos, execute=execute, with_edges=detect_cross_repo_edges
+        call, scope, current_repo_name, max_repos, execute=execute, with_edges=detect_cross_repo_edges
     )
 
 
 @tool(tier=Tier.FULL, example={"scope": "docs"}, rows="references")
 def external_references(
-    runtime: "Runtime", scope: Scope = None, top_k: TopK = 50, offset: Offset = 0
+    call: "Call", scope: Scope = None, top_k: TopK = 50, offset: Offset = 0
 ) -> "References":
     """The mentions of paths outside the workspace, those that exist first."""
     from m1nd_runtime.federation import federate as joined
     from m1nd_runtime.reply.budget import Window
 
-    return joined.external_references(runtime, scope, Window(top_k, offset))
+    return joined.external_references(call, scope, Window(top_k, offset))

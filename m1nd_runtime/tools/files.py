@@ -10,13 +10,14 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.retrieval.files import BatchResult, FileView, GlobResult
     from m1nd_runtime.retrieval.search import SearchResult
+    from m1nd_runtime.runtime.call import Call
     from m1nd_runtime.runtime.runtime import Runtime
     from m1nd_runtime.workspace.text_prefilter import TextPrefilter
 
 
-@tool(tier=Tier.ESSENTIAL, rows="results", example={"query": "def total"}, without_effect=("auto_ingest",))
+@tool(tier=Tier.ESSENTIAL, rows="results", example={"query": "def total"})
 def search(
-    runtime: "Runtime",
+    call: "Call",
     query: Annotated[str, About("The text or pattern to find.", max_chars=MAX_QUERY_CHARS, allow_blank=True)],
     mode: Annotated[
         Literal["literal", "regex", "semantic"], About("semantic ranks as seek does.")
@@ -55,8 +56,8 @@ def search(
         by_file=group_by_file,
     )
     window = Window(top_k, offset, token_budget, max_output_chars)
-    sieve = runtime.keep(_sieve)
-    return runtime.read(lambda snapshot: engine.search(snapshot, asked, window, sieve, verbose=verbose))
+    sieve = call.runtime.keep(_sieve)
+    return engine.search(call.snapshot, asked, window, sieve, verbose=verbose)
 
 
 def _sieve(runtime: "Runtime") -> "TextPrefilter":
@@ -67,7 +68,7 @@ def _sieve(runtime: "Runtime") -> "TextPrefilter":
 
 @tool(tier=Tier.FULL, rows="files", example={"pattern": "shop/**/*.py"})
 def glob(
-    runtime: "Runtime",
+    call: "Call",
     pattern: Annotated[
         str, About("A glob with *, **, ?, [] and {}. Without a slash it matches names at any depth.")
     ],
@@ -83,14 +84,14 @@ def glob(
     from m1nd_runtime.retrieval import files as engine
 
     window = Window(top_k, offset)
-    return runtime.read(
-        lambda snapshot: engine.glob(snapshot, pattern, scope, window, by_rank=sort == "activation")
-    )
+    return engine.glob(call.snapshot, pattern, scope, window, by_rank=sort == "activation")
 
 
-@tool(tier=Tier.FULL, example={"file_path": "shop/cart.py", "limit": 40}, without_effect=("auto_ingest",))
+@tool(
+    tier=Tier.FULL, example={"file_path": "shop/cart.py", "limit": 40}, shows="source", targets=("file_path",)
+)
 def view(
-    runtime: "Runtime",
+    call: "Call",
     file_path: Annotated[str, About("A file in the repository.")],
     offset: Annotated[int, About("Lines to skip.", 0)] = 0,
     limit: Annotated[int | None, About("Most lines to return.", 1)] = None,
@@ -100,13 +101,13 @@ def view(
     from m1nd_runtime.retrieval import files as engine
 
     return engine.view(
-        runtime.workspace, file_path, offset=offset, limit=limit, chars=max_output_chars or REPLY_CHARS
+        call.workspace, file_path, offset=offset, limit=limit, chars=max_output_chars or REPLY_CHARS
     )
 
 
-@tool(tier=Tier.FULL, example={"files": ["shop/cart.py", "tests/*.py"]}, without_effect=("auto_ingest",))
+@tool(tier=Tier.FULL, example={"files": ["shop/cart.py", "tests/*.py"]}, shows="source")
 def batch_view(
-    runtime: "Runtime",
+    call: "Call",
     files: Annotated[tuple[str, ...], About("Paths or globs.")],
     max_lines_per_file: Annotated[int, About("Most lines from each file.", 1)] = 100,
     summary_mode: Annotated[bool, About("Add what each file defines.")] = True,
@@ -118,8 +119,6 @@ def batch_view(
     from m1nd_runtime.retrieval import files as engine
 
     window = Window(len(files), offset, max_chars=max_output_chars)
-    return runtime.read(
-        lambda snapshot: engine.batch_view(
-            snapshot, files, window, lines_per_file=max_lines_per_file, summarise=summary_mode
-        )
+    return engine.batch_view(
+        call.snapshot, files, window, lines_per_file=max_lines_per_file, summarise=summary_mode
     )

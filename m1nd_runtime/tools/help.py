@@ -14,7 +14,7 @@ from m1nd_runtime.tools.trust import tier_of
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 Stage = Literal["orient", "find", "ground", "diagnose", "plan", "edit", "review", "operate", "handoff"]
 
@@ -81,15 +81,9 @@ class UnknownTool(Help):
         return True
 
 
-@tool(
-    tier=Tier.ESSENTIAL,
-    example={"tool_name": "north"},
-    any_binding=True,
-    on_code=False,
-    without_effect=("path",),
-)
+@tool(tier=Tier.ESSENTIAL, example={"tool_name": "north"}, any_binding=True, on_code=False)
 def help(
-    runtime: "Runtime",
+    call: "Call",
     tool_name: Annotated[str | None, About("A tool to explain, with all its parameters.")] = None,
     intent: Annotated[str | None, About("What you want to do, to get the tools for it.")] = None,
     stage: Annotated[Stage | None, About("Where you are in your work.", listed=False)] = None,
@@ -121,7 +115,7 @@ def help(
     chosen = [tools[each] for each in names]
     parts = [_explain(each, is_brief=render == "compact" or not name) for each in chosen]
     if kind == "overview":
-        parts += _catalogue(tier_of(runtime))
+        parts += _catalogue(tier_of(call))
     if not chosen:
         return Help(
             "No tool fits those words. `help` without arguments names them all.", False, None, [], None, None

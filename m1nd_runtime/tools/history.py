@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.history.ghosts import GhostEdges
     from m1nd_runtime.history.timeline import Timeline
     from m1nd_runtime.learning.predictions import CalibrationReport, Predictions
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 Subject = Annotated[str, About("A symbol, or the path of any tracked file.")]
 Alpha = Annotated[float, About("The share of `act` verdicts that may be wrong.", 0.01, 0.6)]
@@ -23,7 +23,7 @@ Depth = Annotated[
 
 @tool(tier=Tier.ESSENTIAL, rows="predictions", example={"changed_node": "shop/cart.py"})
 def predict(
-    runtime: "Runtime",
+    call: "Call",
     changed_node: Subject,
     top_k: TopK = 10,
     alpha: Alpha = 0.25,
@@ -36,22 +36,20 @@ def predict(
     from m1nd_runtime.learning import predictions
     from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(
-        lambda snapshot: predictions.predict(
-            runtime,
-            snapshot,
-            changed_node,
-            Window(top_k, offset),
-            alpha=alpha,
-            least_together=min_co_change_count,
-            with_velocity=include_velocity,
-        )
+    return predictions.predict(
+        call,
+        call.snapshot,
+        changed_node,
+        Window(top_k, offset),
+        alpha=alpha,
+        least_together=min_co_change_count,
+        with_velocity=include_velocity,
     )
 
 
 @tool(tier=Tier.FULL, example={"alpha": 0.2})
 def calibrate_predict(
-    runtime: "Runtime",
+    call: "Call",
     alpha: Alpha = 0.25,
     top_k: Annotated[int, About("Partners to try for each file.", 1, 20)] = 10,
 ) -> "CalibrationReport":
@@ -59,12 +57,12 @@ def calibrate_predict(
     from which it says `act`. `predict` does this by itself; this shows the evidence and stores no setting."""
     from m1nd_runtime.learning import predictions
 
-    return predictions.calibrate_predict(runtime, alpha, top_k)
+    return predictions.calibrate_predict(call, alpha, top_k)
 
 
 @tool(tier=Tier.FULL, rows="ghost_edges", example={"depth": "all"})
 def ghost_edges(
-    runtime: "Runtime",
+    call: "Call",
     depth: Depth = None,
     scope: Scope = None,
     code_only: Annotated[bool, About("Only pairs of parsed source files.")] = False,
@@ -76,14 +74,12 @@ def ghost_edges(
     from m1nd_runtime.reply.budget import Window
 
     window = Window(top_k, offset)
-    return runtime.read(
-        lambda snapshot: queries.ghost_edges(runtime, snapshot, depth, scope, window, code_only)
-    )
+    return queries.ghost_edges(call, call.snapshot, depth, scope, window, code_only)
 
 
-@tool(tier=Tier.FULL, rows="changes", example={"node": "shop/cart.py", "depth": "90d"})
+@tool(tier=Tier.FULL, rows="changes", example={"node": "shop/cart.py", "depth": "90d"}, targets=("node",))
 def timeline(
-    runtime: "Runtime",
+    call: "Call",
     node: Subject,
     depth: Depth = None,
     include_co_changes: Annotated[bool, About("Add the files that changed in the same commits.")] = True,
@@ -95,14 +91,12 @@ def timeline(
     from m1nd_runtime.history import queries
     from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(
-        lambda snapshot: queries.timeline(
-            runtime,
-            snapshot,
-            node,
-            depth,
-            Window(top_k, offset),
-            with_companions=include_co_changes,
-            with_churn=include_churn,
-        )
+    return queries.timeline(
+        call,
+        call.snapshot,
+        node,
+        depth,
+        Window(top_k, offset),
+        with_companions=include_co_changes,
+        with_churn=include_churn,
     )

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.answers.trace import TraceReply
     from m1nd_runtime.graph.references import Ambiguous
     from m1nd_runtime.impact.plan import PlanVerdict
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 UnlistedMaxChars = Annotated[
     int | None, About("Most characters for the lists.", 1, MAX_REPLY_CHARS, listed=False)
@@ -22,7 +22,7 @@ UnlistedMaxChars = Annotated[
 
 @tool(tier=Tier.CORE, example={"node_id": "Cart.total"})
 def impact(
-    runtime: "Runtime",
+    call: "Call",
     node_id: Annotated[str, About("A name, dotted name, path, path:line or node id.")],
     direction: Annotated[
         Literal["reverse", "forward", "both"], About("reverse: its users. forward: what it uses.")
@@ -48,13 +48,13 @@ def impact(
 
     pages = Pages("blast_radius", only, offset, max_nodes, max_output_chars or REPLY_CHARS)
     return joined.impact(
-        runtime, node_id, ImpactRequest(direction, max_hops, include_causal_chains, verbose), pages
+        call, node_id, ImpactRequest(direction, max_hops, include_causal_chains, verbose), pages
     )
 
 
 @tool(tier=Tier.CORE, example={"since": "main"})
 def review_changes(
-    runtime: "Runtime",
+    call: "Call",
     since: Annotated[str | None, About("Compare with the merge base of this git ref, not with HEAD.")] = None,
     only: Annotated[
         Literal[
@@ -82,7 +82,7 @@ def review_changes(
     from m1nd_runtime.reply.paging import Pages
 
     return joined.review_changes(
-        runtime, since, Pages("changed_symbols", only, offset, chars=max_output_chars or REPLY_CHARS)
+        call, since, Pages("changed_symbols", only, offset, chars=max_output_chars or REPLY_CHARS)
     )
 
 
@@ -96,7 +96,7 @@ class PlannedAction(TypedDict):
 
 @tool(tier=Tier.ESSENTIAL, example={"actions": [{"action_type": "modify", "file_path": "shop/tax.py"}]})
 def validate_plan(
-    runtime: "Runtime",
+    call: "Call",
     actions: Annotated[tuple[PlannedAction, ...], About("The steps, in order.")],
     include_test_impact: Annotated[bool, About("Add coverage and the tests to run.", listed=False)] = True,
     include_risk_score: Annotated[bool, About("Add a rough risk.", listed=False)] = True,
@@ -112,13 +112,13 @@ def validate_plan(
         for each in actions
     ]
     return plans.validate_plan(
-        runtime, steps, scope, offset, with_tests=include_test_impact, with_risk=include_risk_score
+        call, steps, scope, offset, with_tests=include_test_impact, with_risk=include_risk_score
     )
 
 
 @tool(tier=Tier.ESSENTIAL, example={"error_text": 'File "shop/tax.py", line 8, in vat'})
 def trace(
-    runtime: "Runtime",
+    call: "Call",
     error_text: Annotated[str, About("The whole stack trace.", max_chars=MAX_REPLY_CHARS)],
     language: Annotated[
         Literal["python", "javascript", "typescript", "rust", "go", "java", "kotlin", "scala", "jvm"] | None,
@@ -133,4 +133,4 @@ def trace(
     from m1nd_runtime.answers import trace as traces
     from m1nd_runtime.reply.budget import Window
 
-    return traces.trace(runtime, error_text, language, window_hours, Window(top_k, offset))
+    return traces.trace(call, error_text, language, window_hours, Window(top_k, offset))

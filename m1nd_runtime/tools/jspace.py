@@ -8,12 +8,12 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.memory.jspace.leases import FeedbackStatus, JspaceOverview, LiveFeed, RawFeed
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 
-@tool(tier=Tier.FULL, on_code=False, example={"view": "overview"})
+@tool(tier=Tier.FULL, on_code=False, example={"view": "overview"}, is_activity=False)
 def jspace(
-    runtime: "Runtime",
+    call: "Call",
     view: Annotated[
         Literal["overview", "live", "raw"], About("The top memories, their events, or agents' recent calls.")
     ] = "overview",
@@ -23,15 +23,15 @@ def jspace(
     from m1nd_runtime.memory.jspace import leases as engine
 
     if view == "overview":
-        return engine.overview(runtime)
-    return engine.live(runtime, limit) if view == "live" else engine.raw(runtime, limit)
+        return engine.overview(call)
+    return engine.live(call, limit) if view == "live" else engine.raw(call, limit)
 
 
 @tool(tier=Tier.FULL, on_code=False, writes=True, reads_when={"enabled": (None,)}, example={"enabled": True})
 def jspace_feedback(
-    runtime: "Runtime", enabled: Annotated[bool | None, About("Leave it out to see the state.")] = None
+    call: "Call", enabled: Annotated[bool | None, About("Leave it out to see the state.")] = None
 ) -> "FeedbackStatus":
     """Switch the global workspace's loop, which gives leases to the top memories."""
     from m1nd_runtime.memory.jspace.leases import feedback
 
-    return feedback(runtime, enabled)
+    return feedback(call, enabled)

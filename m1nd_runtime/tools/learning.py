@@ -11,7 +11,7 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.learning.feedback import Forgotten, Learned
     from m1nd_runtime.learning.risk import Panorama, TremorReport, TrustReport
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 NodeFilter = Annotated[str | None, About("Only nodes whose id holds this text.")]
 
@@ -23,7 +23,7 @@ NodeFilter = Annotated[str | None, About("Only nodes whose id holds this text.")
     masks=("query",),
 )
 def learn(
-    runtime: "Runtime",
+    call: "Call",
     query: Annotated[str, About("The question as it was asked.", max_chars=MAX_QUERY_CHARS)],
     feedback: Annotated[Literal["correct", "wrong", "partial"], About("What these nodes were for it.")],
     node_ids: Annotated[tuple[str, ...], About("Node ids, paths or names.")],
@@ -37,15 +37,15 @@ def learn(
     from m1nd_runtime.monitoring.daemon import after_learning
 
     learned = engine.learn(
-        runtime, query, feedback, node_ids, strength=strength, about_a_defect=defect, agent=agent_id
+        call, query, feedback, node_ids, strength=strength, about_a_defect=defect, agent=agent_id
     )
-    after_learning(runtime)
+    after_learning(call)
     return learned
 
 
 @tool(tier=Tier.FULL, destructive=True, example={"query": "where are totals rounded"}, masks=("query",))
 def learn_reset(
-    runtime: "Runtime",
+    call: "Call",
     query: Annotated[
         str | None, About("Forget the feedback on this question.", max_chars=MAX_QUERY_CHARS)
     ] = None,
@@ -55,12 +55,12 @@ def learn_reset(
     """Delete feedback that `learn` stored, with its effect on ranking, calibration and trust."""
     from m1nd_runtime.learning import feedback as engine
 
-    return engine.forget(runtime, query, node_ids, all)
+    return engine.forget(call, query, node_ids, all)
 
 
 @tool(tier=Tier.FULL, rows="trust_scores", example={"node_filter": "shop/"})
 def trust(
-    runtime: "Runtime",
+    call: "Call",
     scope: Annotated[Literal["file", "function", "class", "all"], About("The kind of node.")] = "file",
     node_filter: NodeFilter = None,
     min_history: Annotated[int, About("Least commits and reports for a score.", 0)] = 1,
@@ -79,24 +79,22 @@ def trust(
     from m1nd_runtime.learning import risk
     from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(
-        lambda snapshot: risk.trust(
-            runtime,
-            snapshot,
-            Window(top_k, offset),
-            scope=scope,
-            node_filter=node_filter,
-            least_events=min_history,
-            sort_by=sort_by,
-            half_life_days=decay_half_life_days,
-            risk_cap=risk_cap,
-        )
+    return risk.trust(
+        call,
+        call.snapshot,
+        Window(top_k, offset),
+        scope=scope,
+        node_filter=node_filter,
+        least_events=min_history,
+        sort_by=sort_by,
+        half_life_days=decay_half_life_days,
+        risk_cap=risk_cap,
     )
 
 
 @tool(tier=Tier.FULL, rows="tremors", example={"window": "90d"})
 def tremor(
-    runtime: "Runtime",
+    call: "Call",
     window: Depth = None,
     node_filter: NodeFilter = None,
     threshold: Annotated[float, About("Least magnitude to return.", 0)] = 0.1,
@@ -110,25 +108,23 @@ def tremor(
     from m1nd_runtime.learning import risk
     from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(
-        lambda snapshot: risk.tremor(
-            runtime,
-            snapshot,
-            Window(top_k, offset),
-            depth=window,
-            node_filter=node_filter,
-            threshold=threshold,
-            least_events=min_observations,
-            sensitivity=sensitivity,
-            with_history=include_history,
-        )
+    return risk.tremor(
+        call,
+        call.snapshot,
+        Window(top_k, offset),
+        depth=window,
+        node_filter=node_filter,
+        threshold=threshold,
+        least_events=min_observations,
+        sensitivity=sensitivity,
+        with_history=include_history,
     )
 
 
 @tool(tier=Tier.FULL, rows="modules", example={"top_n": 10})
-def panoramic(runtime: "Runtime", scope: Scope = None, top_n: TopK = 50, offset: Offset = 0) -> "Panorama":
+def panoramic(call: "Call", scope: Scope = None, top_n: TopK = 50, offset: Offset = 0) -> "Panorama":
     """Source files ranked by risk, with reasons: fixes and churn, dependents, size, missing tests, cycles."""
     from m1nd_runtime.learning import risk
     from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(lambda snapshot: risk.panoramic(runtime, snapshot, scope, Window(top_n, offset)))
+    return risk.panoramic(call, call.snapshot, scope, Window(top_n, offset))

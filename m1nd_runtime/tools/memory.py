@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.memory.search.recall import RecallResult
     from m1nd_runtime.memory.storage.store import Filter
     from m1nd_runtime.memory.writing import MemoryWrite
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 AN_ID = "m3f9c2a71b4d0"
 MemoryId = Annotated[str, About("A memory's id.", max_chars=MAX_NAME_CHARS)]
@@ -48,10 +48,10 @@ Expires = Annotated[
 Weight = Annotated[float, About("The link's strength.", 0, 1)]
 
 
-def bank_of(runtime: "Runtime", *, embeddings: bool = False) -> AbstractContextManager["Bank"]:
+def bank_of(call: "Call", *, embeddings: bool = False) -> AbstractContextManager["Bank"]:
     from m1nd_runtime.memory.banks import open_bank
 
-    return open_bank(runtime, embeddings=embeddings)
+    return open_bank(call, embeddings=embeddings)
 
 
 def scope_of(bank: "Bank", agent_id: str, workspace: str | None, namespace: str | None) -> "Filter":
@@ -68,7 +68,7 @@ def scope_of(bank: "Bank", agent_id: str, workspace: str | None, namespace: str 
     example={"text": "Totals are rounded once, after tax.", "evidence": ["Cart.total"]},
 )
 def remember(
-    runtime: "Runtime",
+    call: "Call",
     text: Annotated[str, About("One thing worth knowing later.", max_chars=MAX_TEXT_CHARS)],
     category: Annotated[Kind, About("What kind of thing it is.")] = "general",
     importance: Annotated[int, About("4 and 5 are never collected.", 1, 5)] = 3,
@@ -99,7 +99,7 @@ def remember(
     from m1nd_runtime.memory.record import GLOBAL, IMPORTANCE_OF_LEVEL, Memory, confidence_of
     from m1nd_runtime.memory.times import parse_time
 
-    with bank_of(runtime, embeddings=True) as bank:
+    with bank_of(call, embeddings=True) as bank:
         scope = scope_of(bank, agent_id, None, namespace)
         draft = Memory(
             text.strip(),
@@ -123,7 +123,7 @@ def remember(
 
 @tool(tier=Tier.CORE, rows="results", example={"query": "why are totals rounded after tax"})
 def recall(
-    runtime: "Runtime",
+    call: "Call",
     query: Query,
     limit: Limit = 10,
     intent: Annotated[Intent | None, About("Default: read from the query.")] = None,
@@ -149,7 +149,7 @@ def recall(
     from m1nd_runtime.memory.times import parse_time
     from m1nd_runtime.reply.budget import Window
 
-    with bank_of(runtime, embeddings=True) as bank:
+    with bank_of(call, embeddings=True) as bank:
         wanted = replace(
             scope_of(bank, agent_id, workspace, namespace),
             kinds=kinds_from((*category, *node_types)),
@@ -159,9 +159,15 @@ def recall(
             since=parse_time(since) if since else None,
             until=parse_time(until) if until else None,
         )
-        return engine.recall(
+        found = engine.recall(
             bank, query, wanted, Window(limit, offset), intent, precursors=dependence_expansion
         )
+    if not found.results:
+        from m1nd_runtime.memory.storage.related_stores import memory_kept_apart
+
+        if elsewhere := memory_kept_apart(call.runtime):
+            call.notify(str(elsewhere))
+    return found
 
 
 @tool(
@@ -171,7 +177,7 @@ def recall(
     example={"source": AN_ID, "target": "m80d1c55e02af", "type": "causal"},
 )
 def link(
-    runtime: "Runtime",
+    call: "Call",
     source: Annotated[str, About("A memory's id: the cause, or the one that supersedes.")],
     target: Annotated[str, About("Another memory's id.")],
     type: Annotated[LinkType, About("How they relate.")] = "semantic",
@@ -182,13 +188,13 @@ def link(
     """Link two memories, so that recalling one leads to the other."""
     from m1nd_runtime.memory import linking
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return linking.link(bank, source, target, type, weight, note, remove=remove)
 
 
 @tool(tier=Tier.FULL, on_code=False, destructive=True, example={"id": AN_ID})
 def forget(
-    runtime: "Runtime",
+    call: "Call",
     id: MemoryId,
     reason: Annotated[str, About("Why it is wrong; kept in its history.", max_chars=MAX_LABEL_CHARS)] = "",
     agent_id: str = "default",
@@ -196,13 +202,13 @@ def forget(
     """Retract a memory, so that it no longer surfaces anywhere. `restore` undoes it."""
     from m1nd_runtime.memory import writing
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return writing.forget(bank, id, agent_id, reason)
 
 
 @tool(tier=Tier.FULL, on_code=False, writes=True, example={"id": AN_ID})
 def restore(
-    runtime: "Runtime",
+    call: "Call",
     id: MemoryId,
     version: Annotated[int | None, About("An earlier version to go back to.", 1)] = None,
     agent_id: str = "default",
@@ -210,7 +216,7 @@ def restore(
     """Bring back a forgotten or archived memory, or an earlier version of one."""
     from m1nd_runtime.memory import writing
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return writing.restore(bank, id, agent_id, version)
 
 
@@ -233,10 +239,9 @@ class ClaimFields(TypedDict):
             {"label": "once", "text": "Totals are rounded once, after tax.", "evidence": ["Cart.total"]}
         ],
     },
-    without_effect=("ingest_after", "mode"),
 )
 def memorize(
-    runtime: "Runtime",
+    call: "Call",
     node_label: Annotated[str, About("The note's name. Its other claims stay.", max_chars=MAX_LABEL_CHARS)],
     claims: Annotated[tuple[ClaimFields, ...], About("What you learned.", max_items=100)],
     title: Annotated[str, About("A heading for the claims.", max_chars=MAX_LABEL_CHARS, listed=False)] = "",
@@ -269,7 +274,7 @@ def memorize(
         for each in claims
     ]
     return engine.memorize(
-        runtime,
+        call,
         node_label,
         written,
         author=agent_id,
@@ -287,7 +292,7 @@ def memorize(
     example={"action": "set", "key": "test_command", "value": "pytest -q"},
 )
 def boot_memory(
-    runtime: "Runtime",
+    call: "Call",
     action: Annotated[Literal["set", "get", "list", "delete", "status"], About("What to do.")],
     key: Annotated[str | None, About("The entry's name.", max_chars=MAX_NAME_CHARS)] = None,
     value: Annotated[object, About("Any JSON.")] = None,
@@ -298,17 +303,13 @@ def boot_memory(
     """Keep the few values that every session should start with. `north` shows them first."""
     from m1nd_runtime.memory import boot
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return boot.boot_memory(bank, action, key, value, tags, source_refs, agent_id)
 
 
-@tool(
-    tier=Tier.ESSENTIAL,
-    example={"check": ["evidence_freshness"]},
-    without_effect=("include_dotfiles", "dotfile_patterns"),
-)
+@tool(tier=Tier.ESSENTIAL, example={"check": ["evidence_freshness"]})
 def cross_verify(
-    runtime: "Runtime",
+    call: "Call",
     scope: Scope = None,
     check: Annotated[
         tuple[Literal["existence", "loc", "hash", "evidence_freshness"], ...], About("Default: all.")
@@ -318,4 +319,4 @@ def cross_verify(
     """List the memories whose cited code has changed since they were made, with what changed."""
     from m1nd_runtime.memory.anchors import cross_verify as engine
 
-    return engine.cross_verify(runtime, scope, check, offset)
+    return engine.cross_verify(call, scope, check, offset)

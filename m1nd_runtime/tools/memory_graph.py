@@ -11,12 +11,12 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.memory.upkeep.analytics import Analytics, MemoryEdge
     from m1nd_runtime.memory.views import MemoryRow, Page
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 
 @tool(tier=Tier.FULL, example={"type": ["decision"]})
 def list_nodes(
-    runtime: "Runtime",
+    call: "Call",
     type: Annotated[tuple[str, ...], About("Only these kinds, such as decision.")] = (),
     state: Annotated[Literal["active", "forgotten", "archived"], About("Which memories.")] = "active",
     limit: Limit = 50,
@@ -31,14 +31,14 @@ def list_nodes(
     from m1nd_runtime.memory import reading
     from m1nd_runtime.memory.record import kinds_from
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         wanted = replace(scope_of(bank, agent_id, workspace, namespace), kinds=kinds_from(type), state=state)
         return reading.listing(bank, wanted, limit, offset)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={"edge_type": "depends_on"})
 def list_edges(
-    runtime: "Runtime",
+    call: "Call",
     node_id: MemoryId | None = None,
     edge_type: Annotated[LinkType | None, About("Only links of this type.")] = None,
     limit: Limit = 100,
@@ -50,18 +50,16 @@ def list_edges(
     from m1nd_runtime.memory.upkeep.analytics import edges
     from m1nd_runtime.reply.budget import Window
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return edges(
             bank, scope_of(bank, agent_id, None, namespace), node_id, edge_type, Window(limit, offset)
         )
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
-def memory_analytics(
-    runtime: "Runtime", namespace: Namespace = None, agent_id: str = "default"
-) -> "Analytics":
+def memory_analytics(call: "Call", namespace: Namespace = None, agent_id: str = "default") -> "Analytics":
     """The shape of the graph of memories: counts by type, density, components and hubs."""
     from m1nd_runtime.memory.upkeep.analytics import analytics
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return analytics(bank, scope_of(bank, agent_id, None, namespace))

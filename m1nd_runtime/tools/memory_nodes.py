@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.memory.upkeep.plans import UpkeepReport
     from m1nd_runtime.memory.views import Page
     from m1nd_runtime.memory.writing import MemoryWrite
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 _LABEL = About("A short title.", max_chars=MAX_LABEL_CHARS)
 _CONTENT = About("What should be remembered.", max_chars=MAX_TEXT_CHARS)
@@ -52,7 +52,7 @@ class NodeFields(TypedDict):
 
 
 def _create(
-    runtime: "Runtime",
+    call: "Call",
     nodes: tuple[NodeFields, ...],
     workspace: str | None,
     namespace: str | None,
@@ -61,7 +61,7 @@ def _create(
     from m1nd_runtime.memory import writing
     from m1nd_runtime.memory.record import GLOBAL, Memory
 
-    with bank_of(runtime, embeddings=True) as bank:
+    with bank_of(call, embeddings=True) as bank:
         scope = scope_of(bank, author, workspace, namespace)
         anchors = bank.anchor(cited for node in nodes for cited in node.get("evidence", ()))
         drafts = [
@@ -87,7 +87,7 @@ def _create(
     example={"label": "Rounding", "type": "decision", "content": "Round once, after tax."},
 )
 def create_node(
-    runtime: "Runtime",
+    call: "Call",
     label: Annotated[str, _LABEL],
     type: Annotated[Kind, About("What kind of thing it is.")],
     content: Annotated[str, _CONTENT] = "",
@@ -107,12 +107,12 @@ def create_node(
         epistemic_label=epistemic_label,
         evidence=evidence,
     )
-    return _create(runtime, (node,), workspace, namespace, agent_id)[0]
+    return _create(call, (node,), workspace, namespace, agent_id)[0]
 
 
 @tool(tier=Tier.FULL, writes=True, example={"nodes": [{"label": "Rounding", "type": "decision"}]})
 def create_nodes(
-    runtime: "Runtime",
+    call: "Call",
     nodes: Annotated[tuple[NodeFields, ...], About("The memories.", max_items=50)],
     workspace: Workspace = None,
     namespace: Namespace = None,
@@ -121,34 +121,34 @@ def create_nodes(
     """Store several memories, all or none."""
     from m1nd_runtime.memory.writing import brief
 
-    return {"results": brief(_create(runtime, nodes, workspace, namespace, agent_id))}
+    return {"results": brief(_create(call, nodes, workspace, namespace, agent_id))}
 
 
 @tool(tier=Tier.FULL, example={"node_id": AN_ID})
 def get_node(
-    runtime: "Runtime",
+    call: "Call",
     node_id: MemoryId,
     offset: Annotated[int, About("Where in a long text to go on.", 0)] = 0,
 ) -> "MemoryDetail":
     """One memory in full, with the state of each piece of its evidence."""
     from m1nd_runtime.memory import reading
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return reading.detail(bank, node_id, offset)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={"node_id": AN_ID})
-def history(runtime: "Runtime", node_id: MemoryId, offset: Offset = 0) -> "VersionHistory":
+def history(call: "Call", node_id: MemoryId, offset: Offset = 0) -> "VersionHistory":
     """Every version of a memory, newest first: who changed what, and when."""
     from m1nd_runtime.memory import reading
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return reading.history(bank, node_id, offset)
 
 
 @tool(tier=Tier.FULL, writes=True, example={"node_id": AN_ID, "status": "supported"})
 def update_node(
-    runtime: "Runtime",
+    call: "Call",
     node_id: MemoryId,
     label: Annotated[str | None, _LABEL] = None,
     content: Annotated[str | None, _CONTENT] = None,
@@ -173,18 +173,16 @@ def update_node(
         for name, value in given.items()
         if value is not None
     }
-    with bank_of(runtime, embeddings=True) as bank:
+    with bank_of(call, embeddings=True) as bank:
         return writing.update(bank, node_id, agent_id, changes, evidence, expires_at or None)
 
 
-@tool(
-    tier=Tier.FULL, on_code=False, destructive=True, example={"node_id": AN_ID}, without_effect=("workspace",)
-)
-def delete_node(runtime: "Runtime", node_id: MemoryId, agent_id: str = "default") -> "MemoryWrite":
+@tool(tier=Tier.FULL, on_code=False, destructive=True, example={"node_id": AN_ID})
+def delete_node(call: "Call", node_id: MemoryId, agent_id: str = "default") -> "MemoryWrite":
     """The same as `forget`: retract a memory. `restore` brings it back with its links."""
     from m1nd_runtime.memory import writing
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return writing.forget(bank, node_id, agent_id)
 
 
@@ -193,10 +191,9 @@ def delete_node(runtime: "Runtime", node_id: MemoryId, agent_id: str = "default"
     on_code=False,
     writes=True,
     example={"source_id": AN_ID, "target_id": "m80d1c55e02af", "edge_type": "depends_on"},
-    without_effect=("workspace",),
 )
 def create_edge(
-    runtime: "Runtime",
+    call: "Call",
     source_id: MemoryId,
     target_id: MemoryId,
     edge_type: Annotated[LinkType, About("How the source relates to the target.")],
@@ -205,13 +202,13 @@ def create_edge(
     """The same as `link`: connect two memories."""
     from m1nd_runtime.memory import linking
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return linking.link(bank, source_id, target_id, edge_type, weight)
 
 
 @tool(tier=Tier.FULL, example={"node_id": AN_ID})
 def neighbors(
-    runtime: "Runtime",
+    call: "Call",
     node_id: MemoryId,
     depth: Annotated[int, About("How many links to follow.", 1, 5)] = 1,
     edge_type: Annotated[LinkType | None, About("Only links of this type.")] = None,
@@ -220,13 +217,13 @@ def neighbors(
     """The memories that are linked to one, nearest first."""
     from m1nd_runtime.memory.search import link_traversal
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return link_traversal.neighbors(bank, node_id, depth, edge_type, offset)
 
 
 @tool(tier=Tier.FULL, example={"query": "round after tax"})
 def dependence(
-    runtime: "Runtime",
+    call: "Call",
     node_id: MemoryId | None = None,
     query: Annotated[str, About("Words that find the memory, in place of its id.")] = "",
     namespace: Namespace = None,
@@ -238,7 +235,7 @@ def dependence(
 
     if not (node_id or query.strip()):
         raise InvalidInput("dependence needs `node_id` or `query`.", "Give one of them.")
-    with bank_of(runtime, embeddings=not node_id) as bank:
+    with bank_of(call, embeddings=not node_id) as bank:
         return link_traversal.dependence(
             bank, node_id or None, query, scope_of(bank, agent_id, None, namespace), max_depth
         )
@@ -248,7 +245,7 @@ def dependence(
     tier=Tier.FULL, on_code=False, destructive=True, example={"node_id": AN_ID, "feedback": "missing_context"}
 )
 def refine_connectivity(
-    runtime: "Runtime",
+    call: "Call",
     node_id: MemoryId,
     feedback: Annotated[
         Literal["missing_context", "too_much_noise", "granularity_mismatch"], About("What was wrong.")
@@ -258,14 +255,14 @@ def refine_connectivity(
     """Act on a poor recall: link a memory to those like it, drop its weak links, or check its size."""
     from m1nd_runtime.memory.upkeep import repairs
 
-    with bank_of(runtime, embeddings=True) as bank:
+    with bank_of(call, embeddings=True) as bank:
         return repairs.refine(bank, node_id, feedback, agent_id)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={"node_id": AN_ID})
-def evolution(runtime: "Runtime", node_id: MemoryId) -> "Evolution":
+def evolution(call: "Call", node_id: MemoryId) -> "Evolution":
     """Whether a memory is volatile, evolving or stable, by its age, versions and use."""
     from m1nd_runtime.memory import reading
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return reading.evolution(bank, node_id)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.memory.upkeep.plans import UpkeepReport
     from m1nd_runtime.memory.upkeep.quality import Quality
     from m1nd_runtime.memory.views import MemoryRow, Page
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 DryRun = Annotated[bool, About("Only say what would change.")]
 _UNLESS_APPLIED = {"dry_run": (True, None)}
@@ -26,7 +26,7 @@ _UNLESS_APPLIED = {"dry_run": (True, None)}
 
 @tool(tier=Tier.FULL, rows="results", example={"query": "why are totals rounded after tax"})
 def ask(
-    runtime: "Runtime",
+    call: "Call",
     query: Query,
     node_types: Annotated[tuple[str, ...], About("Only these kinds, such as decision.")] = (),
     dependence_expansion: Annotated[bool, About("Add what the hits rest on.")] = False,
@@ -36,7 +36,7 @@ def ask(
 ) -> "RecallResult":
     """The five memories that best answer a question. No language model is involved."""
     return recall(
-        runtime,
+        call,
         query,
         5,
         node_types=node_types,
@@ -49,7 +49,7 @@ def ask(
 
 @tool(tier=Tier.FULL, example={"limit": 10})
 def recent(
-    runtime: "Runtime",
+    call: "Call",
     limit: Limit = 10,
     offset: Offset = 0,
     workspace: Workspace = None,
@@ -59,13 +59,13 @@ def recent(
     """The newest memories."""
     from m1nd_runtime.memory import reading
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return reading.listing(bank, scope_of(bank, agent_id, workspace, namespace), limit, offset)
 
 
 @tool(tier=Tier.FULL, example={})
 def snapshot(
-    runtime: "Runtime",
+    call: "Call",
     token_budget: Annotated[int, About("Most tokens for the results.", 100, 4_000)] = 2_000,
     workspace: Workspace = None,
     namespace: Namespace = None,
@@ -74,7 +74,7 @@ def snapshot(
     """The memories that matter most, within a token budget, to start a session with."""
     from m1nd_runtime.memory import reading
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return reading.snapshot(bank, scope_of(bank, agent_id, workspace, namespace), token_budget)
 
 
@@ -86,7 +86,7 @@ def snapshot(
     example={"action": "list"},
 )
 def conflicts(
-    runtime: "Runtime",
+    call: "Call",
     action: Annotated[
         Literal["list", "detect"], About("`detect` looks again through the newest memories.")
     ] = "list",
@@ -96,14 +96,14 @@ def conflicts(
     """Pairs of memories that may not both be true."""
     from m1nd_runtime.memory.upkeep import conflicts as engine
 
-    with bank_of(runtime, embeddings=action == "detect") as bank:
+    with bank_of(call, embeddings=action == "detect") as bank:
         wanted = scope_of(bank, agent_id, None, namespace)
         return engine.detect(bank, wanted) if action == "detect" else engine.open_conflicts(bank, wanted)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
 def cluster_sessions(
-    runtime: "Runtime",
+    call: "Call",
     threshold: Annotated[
         float | None, About("Least likeness. Default 0.85 by meaning, 0.4 by words.", 0, 1)
     ] = None,
@@ -113,34 +113,32 @@ def cluster_sessions(
     """Group the latest 100 memories of the kind `session` by likeness."""
     from m1nd_runtime.memory import sessions
 
-    with bank_of(runtime, embeddings=True) as bank:
+    with bank_of(call, embeddings=True) as bank:
         return sessions.cluster_sessions(bank, scope_of(bank, agent_id, None, namespace), threshold)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
-def mine_sessions(
-    runtime: "Runtime", workspace: Workspace = None, agent_id: str = "default"
-) -> dict[str, int]:
+def mine_sessions(call: "Call", workspace: Workspace = None, agent_id: str = "default") -> dict[str, int]:
     """Count the memories of the kind `session`, and those that others were learned from. It reads no
     transcript."""
     from m1nd_runtime.memory import sessions
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return sessions.session_counts(bank, scope_of(bank, agent_id, workspace, None))
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
-def list_namespaces(runtime: "Runtime", offset: Offset = 0) -> "Page[dict[str, object]]":
+def list_namespaces(call: "Call", offset: Offset = 0) -> "Page[dict[str, object]]":
     """The project's namespaces, each with its number of memories."""
     from m1nd_runtime.memory import reading
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return reading.namespaces(bank, offset)
 
 
 @tool(tier=Tier.FULL, on_code=False, writes=True, example={"namespace": "billing"})
 def set_context(
-    runtime: "Runtime",
+    call: "Call",
     workspace: Annotated[str | None, About("The workspace to pin.", max_chars=MAX_NAME_CHARS)] = None,
     namespace: Annotated[str | None, About("The namespace to pin.", max_chars=MAX_NAME_CHARS)] = None,
     agent_id: str = "default",
@@ -148,31 +146,31 @@ def set_context(
     """Pin the namespace and workspace that this agent's memory calls use. With neither, unpin them."""
     from m1nd_runtime.memory.context import pin_context
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return pin_context(bank, agent_id, workspace, namespace)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
-def get_context(runtime: "Runtime", agent_id: str = "default") -> "MemoryContext":
+def get_context(call: "Call", agent_id: str = "default") -> "MemoryContext":
     """The namespace and workspace that this agent has pinned."""
     from m1nd_runtime.memory.context import context_of
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return context_of(bank, agent_id)
 
 
 @tool(tier=Tier.FULL, example={})
-def memory_quality(runtime: "Runtime", namespace: Namespace = None, agent_id: str = "default") -> "Quality":
+def memory_quality(call: "Call", namespace: Namespace = None, agent_id: str = "default") -> "Quality":
     """Grade the memories: how many are stale, in conflict, repeated, expired or unlinked."""
     from m1nd_runtime.memory.upkeep.quality import quality
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return quality(bank, scope_of(bank, agent_id, None, namespace))
 
 
 @tool(tier=Tier.FULL, destructive=True, reads_when=_UNLESS_APPLIED, example={})
 def memory_gc(
-    runtime: "Runtime",
+    call: "Call",
     threshold: Annotated[float, About("The effective importance below which a memory goes.", 0, 1)] = 0.1,
     dry_run: DryRun = True,
     rule: Annotated[
@@ -188,7 +186,7 @@ def memory_gc(
     are spared, and `restore` brings any back."""
     from m1nd_runtime.memory.upkeep.collection import collect
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return collect(bank, agent_id, rule, threshold, dry_run=dry_run)
 
 
@@ -200,7 +198,7 @@ def memory_gc(
     example={"repairs": ["merge-duplicates"]},
 )
 def memory_repair(
-    runtime: "Runtime",
+    call: "Call",
     repairs: Annotated[tuple[Repair, ...], About("Default: all.")] = (),
     dry_run: DryRun = True,
     namespace: Namespace = None,
@@ -209,23 +207,23 @@ def memory_repair(
     """Merge memories that say the same, and mend or add links."""
     from m1nd_runtime.memory.upkeep.repairs import repair
 
-    with bank_of(runtime, embeddings=True) as bank:
+    with bank_of(call, embeddings=True) as bank:
         return repair(bank, repairs, scope_of(bank, agent_id, None, namespace), agent_id, dry_run=dry_run)
 
 
 @tool(tier=Tier.FULL, on_code=False, writes=True, reads_when=_UNLESS_APPLIED, example={})
-def dream(runtime: "Runtime", dry_run: DryRun = True, agent_id: str = "default") -> "UpkeepReport":
+def dream(call: "Call", dry_run: DryRun = True, agent_id: str = "default") -> "UpkeepReport":
     """Consolidate the memories: reweigh automatic links, link isolated memories, and name clusters."""
     from m1nd_runtime.memory.upkeep import dream as engine
 
-    with bank_of(runtime, embeddings=True) as bank:
+    with bank_of(call, embeddings=True) as bank:
         return engine.dream(bank, agent_id, dry_run=dry_run)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
-def dream_status(runtime: "Runtime") -> "DreamStatus":
+def dream_status(call: "Call") -> "DreamStatus":
     """When the memories were last consolidated, and what that changed."""
     from m1nd_runtime.memory.upkeep import dream as engine
 
-    with bank_of(runtime) as bank:
+    with bank_of(call) as bank:
         return engine.dream_status(bank)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.missions.evidence import Examiner
     from m1nd_runtime.missions.model import Mission
     from m1nd_runtime.missions.store import Receipt
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 MissionId = Annotated[str, About("From mission_start.", max_chars=200)]
 Key = Annotated[str | None, About("A repeat with this key returns the first receipt.", max_chars=200)]
@@ -23,7 +23,7 @@ _EXAMPLE = {"mission_id": "msn_1767225600000_totals"}
 
 
 def _move(
-    runtime: "Runtime",
+    call: "Call",
     mission_id: str,
     guards: tuple[str | None, str | None, int | None],
     request: Mapping[str, object],
@@ -33,10 +33,10 @@ def _move(
     from m1nd_runtime.missions.store import Submission
 
     agent_id, key, revision = guards
-    return store_of(runtime).move(
+    return store_of(call).move(
         mission_id,
         Submission(agent_id, request, key, revision),
-        lambda mission: make(mission, examiner_for(runtime, mission)),
+        lambda mission: make(mission, examiner_for(call, mission)),
     )
 
 
@@ -45,9 +45,10 @@ def _move(
     example={"task": "totals are rounded before tax", "mode": "bug_hunt"},
     writes=True,
     masks=("task",),
+    lists_agent_id=True,
 )
 def mission_start(
-    runtime: "Runtime",
+    call: "Call",
     task: Annotated[str, About("What to find out.", max_chars=MAX_QUERY_CHARS)],
     repo: Annotated[str, About("The bound repository, or a worktree of it.")] = ".",
     mode: Annotated[
@@ -65,7 +66,7 @@ def mission_start(
     from m1nd_runtime.missions.store import Submission
 
     plan = MissionRequest(repo, task, mode, budget, risk, parent_mission_id or None)
-    return start(runtime, plan, Submission(agent_id, vars(plan), operation_key))
+    return start(call, plan, Submission(agent_id, vars(plan), operation_key))
 
 
 @tool(
@@ -75,9 +76,10 @@ def mission_start(
     reads_when={"last_event": (None,)},
     on_code=False,
     masks=("last_event",),
+    lists_agent_id=True,
 )
 def mission_next(
-    runtime: "Runtime",
+    call: "Call",
     mission_id: MissionId,
     last_event: Annotated[
         Mapping[str, object] | None, About('What you just did, as {"type":"file_read","path":"a.py"}.')
@@ -92,14 +94,14 @@ def mission_next(
     from m1nd_runtime.missions.store import Receipt, Submission
 
     if not last_event:
-        mission = store_of(runtime).view(mission_id, Submission(agent_id, {}, None, expected_revision))
-        return Receipt(moves.next_step(mission, examiner_for(runtime, mission)))
+        mission = store_of(call).view(mission_id, Submission(agent_id, {}, None, expected_revision))
+        return Receipt(moves.next_step(mission, examiner_for(call, mission)))
     body = moves.event_body(last_event)
 
     def make(mission: "Mission", examiner: "Examiner") -> object:
         return moves.next_step(mission, examiner, moves.record(mission, examiner, body, agent_id))
 
-    return _move(runtime, mission_id, (agent_id, operation_key, expected_revision), {"next": body}, make)
+    return _move(call, mission_id, (agent_id, operation_key, expected_revision), {"next": body}, make)
 
 
 @tool(
@@ -108,9 +110,10 @@ def mission_next(
     writes=True,
     on_code=False,
     masks=("event", "payload", "outcome"),
+    lists_agent_id=True,
 )
 def mission_event(
-    runtime: "Runtime",
+    call: "Call",
     mission_id: MissionId,
     event: Annotated[
         object,
@@ -133,7 +136,7 @@ def mission_event(
 
     body = moves.event_body(event, payload=payload, outcome=outcome, agent_confidence=agent_confidence)
     return _move(
-        runtime,
+        call,
         mission_id,
         (agent_id, operation_key, expected_revision),
         {"event": body},
@@ -147,9 +150,10 @@ def mission_event(
     writes=True,
     on_code=False,
     masks=("claim", "evidence_refs"),
+    lists_agent_id=True,
 )
 def mission_verify(
-    runtime: "Runtime",
+    call: "Call",
     mission_id: MissionId,
     claim: Annotated[str, About("One statement.", max_chars=2_000)],
     evidence_refs: Annotated[
@@ -165,7 +169,7 @@ def mission_verify(
     from m1nd_runtime.missions import moves
 
     return _move(
-        runtime,
+        call,
         mission_id,
         (agent_id, operation_key, expected_revision),
         {"verify": [claim, evidence_refs, confidence]},
@@ -179,9 +183,10 @@ def mission_verify(
     writes=True,
     on_code=False,
     masks=("summary",),
+    lists_agent_id=True,
 )
 def mission_handoff(
-    runtime: "Runtime",
+    call: "Call",
     mission_id: MissionId,
     summary: Summary = None,
     recipient_agent_id: Annotated[
@@ -200,7 +205,7 @@ def mission_handoff(
         return packets.handoff_packet(mission, examiner, REPLY_CHARS, include_events=include_events)
 
     request = {"handoff": [summary, recipient_agent_id, include_events]}
-    return _move(runtime, mission_id, (agent_id, operation_key, expected_revision), request, make)
+    return _move(call, mission_id, (agent_id, operation_key, expected_revision), request, make)
 
 
 @tool(
@@ -209,9 +214,10 @@ def mission_handoff(
     writes=True,
     on_code=False,
     masks=("summary", "gaps", "non_claims"),
+    lists_agent_id=True,
 )
 def mission_close(
-    runtime: "Runtime",
+    call: "Call",
     mission_id: MissionId,
     summary: Summary = None,
     gaps: Annotated[tuple[str, ...], About("What you did not check.", max_chars=1_000)] = (),
@@ -231,9 +237,9 @@ def mission_close(
 
     closing = Closing(summary, outcome, gaps, non_claims, agent_id)
     return _move(
-        runtime,
+        call,
         mission_id,
         (agent_id, operation_key, expected_revision),
         {"close": [vars(closing), write_light_memory]},
-        lambda mission, examiner: close(runtime, mission, closing, remember=write_light_memory),
+        lambda mission, examiner: close(call, mission, closing, remember=write_light_memory),
     )

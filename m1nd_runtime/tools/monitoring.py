@@ -8,12 +8,12 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.monitoring.daemon import Acked, Alerts, DaemonStatus, Tick
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 
 @tool(tier=Tier.FULL, writes=True, example={})
 def daemon_start(
-    runtime: "Runtime",
+    call: "Call",
     watch_paths: Annotated[tuple[str, ...], About("Folders, files or globs. By default, everything.")] = (),
     poll_interval_ms: Annotated[int, About("The wait between an edit and its tick.", 25, 3_600_000)] = 500,
 ) -> "DaemonStatus":
@@ -21,39 +21,39 @@ def daemon_start(
     locks. It ticks inside a running server, starts no process, and stays started across restarts."""
     from m1nd_runtime.monitoring.daemon import start
 
-    return start(runtime, watch_paths, poll_interval_ms)
+    return start(call, watch_paths, poll_interval_ms)
 
 
 @tool(tier=Tier.FULL, writes=True, example={})
 def daemon_tick(
-    runtime: "Runtime",
+    call: "Call",
     max_files: Annotated[int, About("Most changed files to list. All are checked.", 1, 10_000)] = 32,
 ) -> "Tick":
     """Check the changes since the last tick now, and give the alerts that this raised or resolved."""
     from m1nd_runtime.monitoring.daemon import tick_now
 
-    return tick_now(runtime, max_files)
+    return tick_now(call, max_files)
 
 
 @tool(tier=Tier.FULL, example={})
-def daemon_status(runtime: "Runtime") -> "DaemonStatus":
+def daemon_status(call: "Call") -> "DaemonStatus":
     """Whether the daemon is started, whether a server is ticking it, and how many alerts there are."""
     from m1nd_runtime.monitoring.daemon import status
 
-    return status(runtime)
+    return status(call)
 
 
 @tool(tier=Tier.FULL, writes=True, example={})
-def daemon_stop(runtime: "Runtime") -> "DaemonStatus":
+def daemon_stop(call: "Call") -> "DaemonStatus":
     """Stop watching. The alerts are kept."""
     from m1nd_runtime.monitoring.daemon import stop
 
-    return stop(runtime)
+    return stop(call)
 
 
 @tool(tier=Tier.FULL, example={})
 def alerts_list(
-    runtime: "Runtime",
+    call: "Call",
     include_acked: Annotated[bool, About("Also those that were acknowledged.")] = False,
     include_resolved: Annotated[bool, About("Also those whose cause is gone.")] = False,
     limit: Annotated[int, About("Most alerts.", 1, 500)] = 50,
@@ -64,17 +64,17 @@ def alerts_list(
     from m1nd_runtime.reply.budget import Window
 
     return list_alerts(
-        runtime, Window(limit, offset), include_acked=include_acked, include_resolved=include_resolved
+        call, Window(limit, offset), include_acked=include_acked, include_resolved=include_resolved
     )
 
 
 @tool(tier=Tier.FULL, writes=True, example={"alert_ids": ["alert_1"]})
 def alerts_ack(
-    runtime: "Runtime",
+    call: "Call",
     alert_ids: Annotated[tuple[str, ...], About("From alerts_list.", max_items=500)],
     agent_id: str = "default",
 ) -> "Acked":
     """Mark alerts as seen. They leave the list, and are not raised again while their cause lasts."""
     from m1nd_runtime.monitoring.daemon import acknowledge
 
-    return acknowledge(runtime, alert_ids, agent_id)
+    return acknowledge(call, alert_ids, agent_id)

@@ -10,12 +10,12 @@ from m1nd_runtime.tools.registry import Tier, tool
 if TYPE_CHECKING:
     from m1nd_runtime.answers.delegate import Brief
     from m1nd_runtime.answers.north import NorthPacket
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 
 @tool(tier=Tier.CORE, example={"task": "totals are rounded before tax"}, any_binding=True)
 def north(
-    runtime: "Runtime",
+    call: "Call",
     task: Words,
     top_k: Annotated[int, About("Most focus nodes.", 1, 50)] = 8,
     scope: Scope = None,
@@ -26,14 +26,14 @@ def north(
     from m1nd_runtime.answers import north as engine
     from m1nd_runtime.monitoring.daemon import remind
 
-    packet = engine.north(runtime, task, scope, top_k, verbose=verbose)
-    remind(runtime)
+    packet = engine.north(call, task, scope, top_k, verbose=verbose)
+    remind(call)
     return packet
 
 
 @tool(tier=Tier.FULL, example={"task": "totals are rounded before tax"}, any_binding=True)
 def delegate(
-    runtime: "Runtime",
+    call: "Call",
     task: Words,
     scope: Scope = None,
     token_budget: Annotated[int, About("Most tokens for the brief, at 4 characters each.", 1, 50_000)] = 2000,
@@ -41,7 +41,7 @@ def delegate(
     """north's packet as a self-contained Markdown brief, to paste into a subagent's prompt."""
     from m1nd_runtime.answers import delegate as brief
 
-    return brief.delegate(runtime, task, scope, token_budget)
+    return brief.delegate(call, task, scope, token_budget)
 
 
 @tool(
@@ -49,9 +49,10 @@ def delegate(
     example={"tool": "help", "arguments": {"intent": "find dead code"}},
     destructive=True,
     on_code=False,
+    forwards=True,
 )
 def run_tool(
-    runtime: "Runtime",
+    call: "Call",
     tool: Annotated[str, About("A tool's name. `help` lists all and shows their parameters.")],
     arguments: Annotated[Mapping[str, object] | None, About("Its arguments.")] = None,
 ) -> object:

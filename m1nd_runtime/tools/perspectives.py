@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.investigations.perspectives import Affinities, Closed, Inspected, Open
     from m1nd_runtime.investigations.route_details import Peek
     from m1nd_runtime.investigations.walks import Comparison, PerspectiveView, RouteSuggestion
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 WalkId = Annotated[str, About("From perspective_start.")]
 Version = Annotated[int, About("From the reply that listed the routes.")]
@@ -41,7 +41,7 @@ _LENS = parameter("lens", GivenLens, is_required=False)
 
 @tool(tier=Tier.FULL, writes=True, example={"query": "how are totals rounded"}, masks=("query", "lens"))
 def perspective_start(
-    runtime: "Runtime",
+    call: "Call",
     query: Words,
     anchor_node: Annotated[str | None, About("Start here, instead of at what the query finds.")] = None,
     lens: Annotated[
@@ -64,16 +64,16 @@ def perspective_start(
         example = 'A right lens is {"relations": ["calls"], "direction": "in"}.'
         raise InvalidInput(f"perspective_start: `lens` {error}.", example) from None
     view = tracked(
-        runtime, lambda store, tracker: walks.start(store, tracker, agent_id, query, anchor_node, chosen)
+        call, lambda store, tracker: walks.start(store, tracker, agent_id, query, anchor_node, chosen)
     )
     if unused:
-        runtime.notify(f"Accepted in the lens, but without effect in this m1nd: {', '.join(unused)}.")
+        call.notify(f"Accepted in the lens, but without effect in this m1nd: {', '.join(unused)}.")
     return view
 
 
 @tool(tier=Tier.FULL, example=_WALK)
 def perspective_routes(
-    runtime: "Runtime",
+    call: "Call",
     perspective_id: WalkId,
     page: Annotated[int, About("Which page.", 1)] = 1,
     page_size: Annotated[int, About("Routes on a page.", 1, 10)] = 6,
@@ -82,14 +82,14 @@ def perspective_routes(
     """Where a walk stands, and a page of its routes in the code as it is now."""
     from m1nd_runtime.investigations.perspectives import at
 
-    view = at(runtime, perspective_id, lambda position: position.view(page, page_size))
-    _say_if_outdated(runtime, route_set_version, view.route_set_version)
+    view = at(call, perspective_id, lambda position: position.view(page, page_size))
+    _say_if_outdated(call, route_set_version, view.route_set_version)
     return view
 
 
 @tool(tier=Tier.FULL, example=_ROUTE)
 def perspective_inspect(
-    runtime: "Runtime",
+    call: "Call",
     perspective_id: WalkId,
     route_set_version: Version,
     route_id: RouteId = None,
@@ -99,12 +99,12 @@ def perspective_inspect(
     from m1nd_runtime.investigations.perspectives import inspect
     from m1nd_runtime.investigations.walks import RouteChoice
 
-    return inspect(runtime, perspective_id, RouteChoice(route_set_version, route_id, route_index))
+    return inspect(call, perspective_id, RouteChoice(route_set_version, route_id, route_index))
 
 
 @tool(tier=Tier.FULL, example=_ROUTE)
 def perspective_peek(
-    runtime: "Runtime",
+    call: "Call",
     perspective_id: WalkId,
     route_set_version: Version,
     route_id: RouteId = None,
@@ -116,12 +116,12 @@ def perspective_peek(
     from m1nd_runtime.investigations.walks import RouteChoice
 
     choice = RouteChoice(route_set_version, route_id, route_index)
-    return at(runtime, perspective_id, lambda here: peek(here.tracker.snapshot, here.choose(choice).node))
+    return at(call, perspective_id, lambda here: peek(here.tracker.snapshot, here.choose(choice).node))
 
 
 @tool(tier=Tier.FULL, writes=True, example=_ROUTE)
 def perspective_follow(
-    runtime: "Runtime",
+    call: "Call",
     perspective_id: WalkId,
     route_set_version: Version,
     route_id: RouteId = None,
@@ -132,12 +132,12 @@ def perspective_follow(
     from m1nd_runtime.investigations.walks import RouteChoice, follow
 
     choice = RouteChoice(route_set_version, route_id, route_index)
-    return tracked(runtime, lambda store, tracker: follow(store, tracker, perspective_id, choice))
+    return tracked(call, lambda store, tracker: follow(store, tracker, perspective_id, choice))
 
 
 @tool(tier=Tier.FULL, example=_ROUTE)
 def perspective_affinity(
-    runtime: "Runtime",
+    call: "Call",
     perspective_id: WalkId,
     route_set_version: Version,
     route_id: RouteId = None,
@@ -148,24 +148,24 @@ def perspective_affinity(
     from m1nd_runtime.investigations.perspectives import affinity
     from m1nd_runtime.investigations.walks import RouteChoice
 
-    return affinity(runtime, perspective_id, RouteChoice(route_set_version, route_id, route_index))
+    return affinity(call, perspective_id, RouteChoice(route_set_version, route_id, route_index))
 
 
 @tool(tier=Tier.FULL, example={**_WALK, "route_set_version": 1234})
 def perspective_suggest(
-    runtime: "Runtime", perspective_id: WalkId, route_set_version: Version
+    call: "Call", perspective_id: WalkId, route_set_version: Version
 ) -> "RouteSuggestion":
     """A walk's best next step: a route that it has not visited, or going back."""
     from m1nd_runtime.investigations.perspectives import at
 
-    suggestion = at(runtime, perspective_id, lambda position: position.suggest())
-    _say_if_outdated(runtime, route_set_version, suggestion.route_set_version)
+    suggestion = at(call, perspective_id, lambda position: position.suggest())
+    _say_if_outdated(call, route_set_version, suggestion.route_set_version)
     return suggestion
 
 
 @tool(tier=Tier.FULL, writes=True, example=_WALK, masks=("branch_name",))
 def perspective_branch(
-    runtime: "Runtime",
+    call: "Call",
     perspective_id: WalkId,
     branch_name: Annotated[str | None, About("A name for the fork.", max_chars=200)] = None,
     agent_id: str | None = None,
@@ -174,54 +174,47 @@ def perspective_branch(
     from m1nd_runtime.investigations.symbol_tracker import tracked
     from m1nd_runtime.investigations.walks import branch
 
-    return tracked(
-        runtime, lambda store, tracker: branch(store, tracker, agent_id, perspective_id, branch_name)
-    )
+    return tracked(call, lambda store, tracker: branch(store, tracker, agent_id, perspective_id, branch_name))
 
 
 @tool(tier=Tier.FULL, writes=True, example=_WALK)
-def perspective_back(runtime: "Runtime", perspective_id: WalkId) -> "PerspectiveView":
+def perspective_back(call: "Call", perspective_id: WalkId) -> "PerspectiveView":
     """Undo a walk's last step."""
     from m1nd_runtime.investigations.symbol_tracker import tracked
     from m1nd_runtime.investigations.walks import back
 
-    return tracked(runtime, lambda store, tracker: back(store, tracker, perspective_id))
+    return tracked(call, lambda store, tracker: back(store, tracker, perspective_id))
 
 
 @tool(
     tier=Tier.FULL,
     example={"perspective_id_a": "perspective_1f2e3d4c", "perspective_id_b": "perspective_5b6a7980"},
-    without_effect=("dimensions",),
 )
-def perspective_compare(
-    runtime: "Runtime", perspective_id_a: WalkId, perspective_id_b: WalkId
-) -> "Comparison":
+def perspective_compare(call: "Call", perspective_id_a: WalkId, perspective_id_b: WalkId) -> "Comparison":
     """What two walks both visited, what only one did, and where they parted."""
     from m1nd_runtime.investigations.perspectives import at
     from m1nd_runtime.investigations.walks import compare
 
-    return at(runtime, perspective_id_a, lambda a: at(runtime, perspective_id_b, lambda b: compare(a, b)))
+    return at(call, perspective_id_a, lambda a: at(call, perspective_id_b, lambda b: compare(a, b)))
 
 
 @tool(tier=Tier.FULL, example={})
-def perspective_list(runtime: "Runtime", offset: Offset = 0, agent_id: str = "default") -> "Open":
+def perspective_list(call: "Call", offset: Offset = 0, agent_id: str = "default") -> "Open":
     """The open walks of this agent_id, newest first."""
     from m1nd_runtime.investigations.perspectives import open_walks
     from m1nd_runtime.reply.budget import Window
 
-    return open_walks(runtime, agent_id, Window(50, offset))
+    return open_walks(call, agent_id, Window(50, offset))
 
 
 @tool(tier=Tier.FULL, destructive=True, example=_WALK, on_code=False)
-def perspective_close(runtime: "Runtime", perspective_id: WalkId) -> "Closed":
+def perspective_close(call: "Call", perspective_id: WalkId) -> "Closed":
     """End a walk. Its branches stay; trail_save first keeps what it visited."""
     from m1nd_runtime.investigations.perspectives import close
 
-    return close(runtime, perspective_id)
+    return close(call, perspective_id)
 
 
-def _say_if_outdated(runtime: "Runtime", given: int | None, present: int) -> None:
+def _say_if_outdated(call: "Call", given: int | None, present: int) -> None:
     if given not in (None, present):
-        runtime.notify(
-            f"The routes have changed since version {given}. This reply is about the present ones."
-        )
+        call.notify(f"The routes have changed since version {given}. This reply is about the present ones.")

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from m1nd_runtime.tools.common import MaxChars, Offset
 from m1nd_runtime.tools.parameters import About
-from m1nd_runtime.tools.registry import Tier, tool
+from m1nd_runtime.tools.registry import IndexWait, Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.answers.audit import JsonAudit, MarkdownAudit
     from m1nd_runtime.diagnostics.ingest import IngestResult
     from m1nd_runtime.memory.transfer.importing import Imported
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 Place = Annotated[str, About("The repository, or a folder in it to report on.")]
 
@@ -23,11 +23,13 @@ def _is_notes(path: str, adapter: str) -> bool:
     tier=Tier.ESSENTIAL,
     writes=True,
     example={"path": "."},
-    without_effect=("mode", "incremental", "include_dotfiles", "dotfile_patterns"),
     writes_when=lambda given: _is_notes(str(given.get("path")), str(given.get("adapter"))),
+    index_wait=IndexWait.UNTIL_BUILT,
+    binds_by="path",
+    targets=("path",),
 )
 def ingest(
-    runtime: "Runtime",
+    call: "Call",
     path: Place = ".",
     adapter: Annotated[
         Literal["code", "auto", "light", "memory", "universal", "json"],
@@ -43,27 +45,21 @@ def ingest(
     if _is_notes(path, adapter):
         from m1nd_runtime.memory.notes.memorize import ingest_notes
 
-        return ingest_notes(runtime, path, namespace, agent_id)
+        return ingest_notes(call, path, namespace, agent_id)
     from m1nd_runtime.diagnostics import ingest as engine
     from m1nd_runtime.reply.budget import Window
 
-    return runtime.read(
-        lambda snapshot: engine.with_documents(
-            engine.ingest(snapshot, path, Window(top_k, offset), runtime.caller.built),
-            snapshot,
-            path,
-            adapter,
-        )
+    return engine.with_documents(
+        engine.ingest(call.snapshot, path, Window(top_k, offset), call.caller.built),
+        call.snapshot,
+        path,
+        adapter,
     )
 
 
-@tool(
-    tier=Tier.ESSENTIAL,
-    example={"report_format": "json"},
-    without_effect=("profile", "cross_verify", "include_config", "scan_patterns", "external_refs"),
-)
+@tool(tier=Tier.ESSENTIAL, example={"report_format": "json"}, targets=("path",))
 def audit(
-    runtime: "Runtime",
+    call: "Call",
     path: Place = ".",
     depth: Annotated[
         Literal["full", "quick", "surface"], About("full adds import cycles and index grades.")
@@ -80,9 +76,5 @@ def audit(
     from m1nd_runtime.answers.audit import present_audit
     from m1nd_runtime.survey import audit as engine
 
-    report = runtime.read(
-        lambda snapshot: engine.audit(
-            snapshot, path, measure=depth == "full", include_git=include_git, top_k=top_k
-        )
-    )
+    report = engine.audit(call.snapshot, path, measure=depth == "full", include_git=include_git, top_k=top_k)
     return present_audit(report, as_json=report_format == "json", chars=max_output_chars)

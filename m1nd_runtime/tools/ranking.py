@@ -20,19 +20,14 @@ if TYPE_CHECKING:
     from m1nd_runtime.answers.orient import Orientation
     from m1nd_runtime.retrieval.activate import ActivateResult
     from m1nd_runtime.retrieval.seek import FocusResult, SeekResult
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 Verbose = Annotated[bool, About("Add each hit's score breakdown and connections.")]
 
 
-@tool(
-    tier=Tier.CORE,
-    rows="results",
-    example={"query": "where are totals rounded"},
-    without_effect=("graph_rerank", "conformance_aware"),
-)
+@tool(tier=Tier.CORE, rows="results", example={"query": "where are totals rounded"})
 def seek(
-    runtime: "Runtime",
+    call: "Call",
     query: Words,
     top_k: TopK = 8,
     scope: Scope = None,
@@ -52,12 +47,12 @@ def seek(
 
     question = SeekRequest(query, scope, node_types, min_score, group_by_file)
     window = Window(top_k, offset, token_budget, max_output_chars)
-    return ask.seek(runtime, question, window, verbose=verbose)
+    return ask.seek(call, question, window, verbose=verbose)
 
 
 @tool(tier=Tier.FULL, rows="focus_set", example={"goal": "round totals after tax", "token_budget": 500})
 def focus(
-    runtime: "Runtime",
+    call: "Call",
     goal: Words,
     token_budget: TokenBudget = 2000,
     top_k: TopK = 60,
@@ -74,19 +69,12 @@ def focus(
 
     question = engine.SeekRequest(goal, scope, node_types, min_score)
     window = Window(top_k, offset, token_budget)
-    return runtime.read(
-        lambda snapshot: engine.focus(snapshot, question, window, verbose=verbose, lessons=lessons(runtime))
-    )
+    return engine.focus(call.snapshot, question, window, verbose=verbose, lessons=lessons(call))
 
 
-@tool(
-    tier=Tier.ESSENTIAL,
-    rows="activated",
-    example={"query": "cart totals"},
-    without_effect=("dimensions", "xlr", "include_ghost_edges", "include_structural_holes"),
-)
+@tool(tier=Tier.ESSENTIAL, rows="activated", example={"query": "cart totals"})
 def activate(
-    runtime: "Runtime",
+    call: "Call",
     query: Words,
     top_k: TopK = 8,
     scope: Scope = None,
@@ -102,12 +90,12 @@ def activate(
     from m1nd_runtime.retrieval.seek import SeekRequest
 
     question = SeekRequest(query, scope, by_file=group_by_file)
-    return ask.activate(runtime, question, Window(top_k, offset, token_budget, max_output_chars))
+    return ask.activate(call, question, Window(top_k, offset, token_budget, max_output_chars))
 
 
 @tool(tier=Tier.FULL, rows="focus_nodes", example={"task": "totals are rounded before tax"})
 def orient(
-    runtime: "Runtime",
+    call: "Call",
     task: Words,
     top_k: Annotated[int, About("Most focus nodes to return.", 1, 50)] = 8,
     scope: Scope = None,
@@ -115,4 +103,4 @@ def orient(
     """Where to start on a task: the focus nodes, the central symbols near them, and first calls."""
     from m1nd_runtime.answers import orient as engine
 
-    return engine.orientation(runtime, task, scope, top_k)
+    return engine.orientation(call, task, scope, top_k)

@@ -4,11 +4,11 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from enum import IntEnum
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum, auto
 from functools import cache, cached_property, wraps
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from m1nd_runtime.errors import InvalidInput, NotFound, close_names, did_you_mean
 from m1nd_runtime.redaction import MASKED_NOTICE, redact_json, redact_name
@@ -16,7 +16,7 @@ from m1nd_runtime.tools.parameters import About, Parameter, object_schema, param
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -35,30 +35,71 @@ class Tier(IntEnum):
     """In no list: only a caller who knows its name, or asks `help`, finds it."""
 
 
-@dataclass(frozen=True)
+class IndexWait(Enum):
+    """How long a server lets a call wait for an index that is being built."""
+
+    USUAL = auto()
+    """As long as the server's setting says. Then the reply is that it is still indexing."""
+    BRIEF = auto()
+    """A few seconds. Then the tool runs, and describes the build."""
+    UNTIL_BUILT = auto()
+    """The build is the tool's own work, and ends if the call is cancelled."""
+
+
+@dataclass(kw_only=True, eq=False)
 class Tool:
-    name: str
-    description: str
+    """A tool's declaration. Under the name `tool`, it decorates the function that does the work."""
+
+    name: str = field(init=False)
+    description: str = field(init=False)
+    run: Callable[..., object] = field(init=False)
     tier: Tier
-    writes: bool
-    """To the repository or to the user's stored data. The index is a cache, and does not count."""
     example: Mapping[str, object]
-    rows: str | None
+
+    rows: str | None = None
     """For a retrieval tool, the field of its result that holds what it found."""
-    without_effect: tuple[str, ...]
-    """Arguments of m1nd 1.2 that are accepted, so that its callers keep working."""
-    run: Callable[..., object]
-    destructive: bool
-    """It can delete or overwrite, and not only add."""
-    edits_files: bool
-    reads_when: Mapping[str, tuple[object, ...]]
+    text_view: Callable[[Any], str] | None = None
+    """Renders the tool's result as text for a model. A tool that has none answers in JSON."""
+    shows: Literal["paths", "source", "nothing"] = "paths"
+    """What an agent sees of the files that the result names, which `am_i_stale` goes by."""
+
+    writes: bool = False
+    """It changes the repository or the user's stored data. The index is a cache, and does not count."""
+    destructive: bool = False
+    """It can delete or overwrite, and not only add. This implies `writes`."""
+    edits_files: bool = False
+    """It changes the repository's files. This implies `destructive`."""
+    reads_when: Mapping[str, tuple[object, ...]] = field(default_factory=dict)
     """For a tool that writes, the values of an argument with which it only reads."""
-    writes_when: Callable[[Mapping[str, object]], bool] | None
-    """For a rule that `reads_when` cannot state."""
-    on_code: bool
+    writes_when: Callable[[Mapping[str, object]], bool] | None = None
+    """Tells a write from a read by a rule that `reads_when` cannot state."""
+    masks: tuple[str, ...] = ()
+    """The arguments whose text is stored, and so must lose its secrets before the tool runs."""
+
+    on_code: bool = True
     """Its answer depends on the worktree, so `root` is among its listed parameters."""
-    any_binding: bool
+    targets: tuple[str, ...] = ()
+    """The arguments that name code. A federated repository's id in one sends the call to that repository."""
+    any_binding: bool = False
     """It explains a wrong binding, instead of being refused under one."""
+    binds_by: str | None = None
+    """The argument that names the project for a server that was started without one."""
+    index_wait: IndexWait = IndexWait.USUAL
+    forwards: bool = False
+    """It stands for the call that its `tool` and `arguments` describe."""
+    lists_agent_id: bool = False
+    """Its work depends on who calls. Elsewhere `agent_id` is only a signature, not worth its tokens."""
+    is_activity: bool = True
+    """Its calls appear in the dashboard's live feed."""
+
+    def __call__(self, function: Function) -> Function:
+        self.name = function.__name__
+        self.description = " ".join((function.__doc__ or "").split())
+        self.run = _masking(function, self.masks) if self.masks else function
+        self.destructive |= self.edits_files
+        self.writes |= self.destructive
+        _TOOLS[self.name] = self
+        return function
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
@@ -71,8 +112,7 @@ class Tool:
 
     def input_schema(self, *, whole: bool = True) -> dict[str, Any]:
         parameters = self.parameters | ({"root": _ROOT} if self.on_code else {})
-        # A mission's recipient must give it. Elsewhere it is only a signature, not worth its tokens.
-        if self.takes_agent_id and (whole or self.name.startswith("mission_")):
+        if self.takes_agent_id and (whole or self.lists_agent_id):
             parameters["agent_id"] = _AGENT_ID
         return object_schema({name: each for name, each in parameters.items() if whole or each.about.listed})
 
@@ -89,7 +129,7 @@ class Tool:
         given = {name: value for name, value in arguments.items() if value is not None}
         accepted = {}
         parameters = self.parameters | {"agent_id": _AGENT_ID, "root": _ROOT}
-        for name in [name for name in given if name not in self.without_effect]:
+        for name in given:
             if name not in parameters:
                 known = did_you_mean(
                     close_names(name, self.parameters), f"It takes {', '.join(self.parameters)}."
@@ -114,59 +154,19 @@ class Tool:
 
 _TOOLS: dict[str, Tool] = {}
 _MOST_CALLED = ("impact", "orientation", "ranking", "context", "files")
-
-
-def tool(
-    *,
-    tier: Tier,
-    example: Mapping[str, object],
-    writes: bool = False,
-    rows: str | None = None,
-    without_effect: tuple[str, ...] = (),
-    destructive: bool = False,
-    edits_files: bool = False,
-    writes_when: Callable[[Mapping[str, object]], bool] | None = None,
-    on_code: bool = True,
-    any_binding: bool = False,
-    reads_when: Mapping[str, tuple[object, ...]] | None = None,
-    masks: tuple[str, ...] = (),
-) -> Callable[[Function], Function]:
-    """`masks` names the arguments whose text is stored, and so must lose its secrets before the tool runs."""
-
-    def declare(function: Function) -> Function:
-        description = " ".join((function.__doc__ or "").split())
-        name = function.__name__
-        _TOOLS[name] = Tool(
-            name=name,
-            description=description,
-            tier=tier,
-            writes=writes or destructive or edits_files,
-            example=example,
-            rows=rows,
-            without_effect=without_effect,
-            run=_masking(function, masks) if masks else function,
-            destructive=destructive or edits_files,
-            edits_files=edits_files,
-            reads_when=reads_when or {},
-            writes_when=writes_when,
-            on_code=on_code,
-            any_binding=any_binding,
-        )
-        return function
-
-    return declare
+tool = Tool
 
 
 def _masking(function: Callable[..., object], names: tuple[str, ...]) -> Callable[..., object]:
-    """At the door, because ids, terms and headings are cut from the text, and half a secret is not known."""
+    """Masking comes first, because ids and terms are cut from the text, and half a secret is not known."""
 
     @wraps(function)
-    def run(runtime: "Runtime", **given: Any) -> object:
+    def run(call: "Call", **given: Any) -> object:
         texts = {name: given[name] for name in names if name in given}
         clean = {name: redact_json(value) for name, value in texts.items()}
         if clean != texts:
-            runtime.notify(MASKED_NOTICE)
-        return function(runtime, **given | clean)
+            call.notify(MASKED_NOTICE)
+        return function(call, **given | clean)
 
     return run
 
@@ -186,11 +186,6 @@ def all_tools() -> list[Tool]:
 
 
 _WHERE_LISTED = "`help` lists the tools."
-_ABSENT = frozenset(
-    """scan scan_all antibody_create antibody_list antibody_scan epidemic flow_simulate fingerprint missing
-    warmup hypothesize counterfactual drift diverge differential heuristics_surface coverage_session report
-    xray_paint xray_retag xray_apply xray_ledger""".split()
-)
 
 
 def find_tool(name: str) -> Tool:
@@ -199,8 +194,6 @@ def find_tool(name: str) -> Tool:
         if name in _TOOLS:
             break
         import_module(family)
-    if name in _ABSENT:
-        raise NotFound(f"`{name}` is a tool of m1nd 1.2 that this m1nd does not have.", _WHERE_LISTED)
     if name not in _TOOLS:
         known = did_you_mean(close_names(name, _TOOLS), _WHERE_LISTED)
         raise NotFound(f"There is no tool {clip(name, 60)!r}.", known)

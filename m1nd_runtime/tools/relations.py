@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from m1nd_runtime.impact.relations.metrics import Metrics
     from m1nd_runtime.impact.relations.paths import Connection
     from m1nd_runtime.impact.relations.type_trace import TypeTrace
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 Reference = Annotated[str, About("A name, dotted name, path, path:line or node id.")]
 
 
-@tool(tier=Tier.ESSENTIAL, example={"source": "main", "target": "vat"})
+@tool(tier=Tier.ESSENTIAL, example={"source": "main", "target": "vat"}, targets=("source", "target"))
 def why(
-    runtime: "Runtime",
+    call: "Call",
     source: Reference,
     target: Reference,
     max_hops: Annotated[int, About("Longest path.", 1, 20)] = 6,
@@ -28,12 +28,12 @@ def why(
     """Show how two pieces of code are connected, and whether any step is a guess."""
     from m1nd_runtime.impact.relations import paths as engine
 
-    return runtime.read(lambda snapshot: engine.why(snapshot, source, target, max_hops))
+    return engine.why(call.snapshot, source, target, max_hops)
 
 
-@tool(tier=Tier.FULL, example={"target": "Cart"})
+@tool(tier=Tier.FULL, example={"target": "Cart"}, targets=("target",))
 def type_trace(
-    runtime: "Runtime",
+    call: "Call",
     target: Reference,
     direction: Annotated[
         Literal["forward", "reverse", "both"],
@@ -50,16 +50,12 @@ def type_trace(
     from m1nd_runtime.reply.budget import Window
 
     window = Window(top_k, offset, max_chars=REPLY_CHARS - 2_000)
-    return runtime.read(
-        lambda snapshot: engine.type_trace(
-            snapshot, target, direction, max_hops, window, by_file=group_by_file
-        )
-    )
+    return engine.type_trace(call.snapshot, target, direction, max_hops, window, by_file=group_by_file)
 
 
 @tool(tier=Tier.FULL, example={"scope": "shop", "node_types": ["function"], "sort": "complexity_desc"})
 def metrics(
-    runtime: "Runtime",
+    call: "Call",
     scope: Scope = None,
     node_types: NodeTypes = ("file",),
     top_k: TopK = 50,
@@ -75,14 +71,12 @@ def metrics(
     from m1nd_runtime.reply.budget import Window
 
     types, window = node_types or ("file",), Window(top_k, offset)
-    return runtime.read(
-        lambda snapshot: engine.metrics(snapshot, scope_filter(snapshot, scope), types, sort, window)
-    )
+    return engine.metrics(call.snapshot, scope_filter(call.snapshot, scope), types, sort, window)
 
 
-@tool(tier=Tier.FULL, example={"center": "Cart.total"})
+@tool(tier=Tier.FULL, example={"center": "Cart.total"}, targets=("center",))
 def diagram(
-    runtime: "Runtime",
+    call: "Call",
     center: Annotated[
         str | None, About("A symbol or file to draw around. Without one, the most linked files.")
     ] = None,
@@ -103,6 +97,4 @@ def diagram(
 
     extent = engine.Extent(center, scope, depth, max_nodes, node_types)
     style = engine.Style(format, direction.upper(), show_relations, show_pagerank)
-    return runtime.read(
-        lambda snapshot: engine.diagram(snapshot, extent, style, max_output_chars or REPLY_CHARS)
-    )
+    return engine.diagram(call.snapshot, extent, style, max_output_chars or REPLY_CHARS)

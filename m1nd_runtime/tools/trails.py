@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.investigations.locks import LockDiff, Locked, Released
     from m1nd_runtime.investigations.trail_status import ResumedTrail
     from m1nd_runtime.investigations.trails import SavedTrail, TrailList
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 Statement = Annotated[str, About("One sentence.", max_chars=1_000)]
 Share = Annotated[float, About("Default 0.5.", 0, 1)]
@@ -62,7 +62,7 @@ class Visited(TypedDict):
     ),
 )
 def trail_save(
-    runtime: "Runtime",
+    call: "Call",
     label: Annotated[str, About("Its name. Your earlier trail of this name is archived.", max_chars=200)],
     hypotheses: Annotated[tuple[Hypothesis, ...], About("What may be so.", max_items=100)] = (),
     conclusions: Annotated[tuple[Conclusion, ...], About("What was settled.", max_items=100)] = (),
@@ -92,12 +92,12 @@ def trail_save(
         visited=visited_nodes,
         boosts=boosts,
     )
-    return save(runtime, agent_id, draft)
+    return save(call, agent_id, draft)
 
 
 @tool(tier=Tier.FULL, example={"trail_id": "trail_1f2e3d4c"})
 def trail_resume(
-    runtime: "Runtime",
+    call: "Call",
     trail_id: Annotated[str, About("From trail_save or trail_list.")],
     force: Annotated[bool, About("Even if over half of its nodes are gone.")] = False,
     max_output_chars: MaxChars = None,
@@ -105,14 +105,14 @@ def trail_resume(
     """Take up a saved investigation: where its code is now, what has changed, and which claims to recheck."""
     from m1nd_runtime.investigations.trails import resume
 
-    return resume(runtime, trail_id, max_output_chars, force=force)
+    return resume(call, trail_id, max_output_chars, force=force)
 
 
 @tool(
     tier=Tier.FULL, writes=True, example={"trail_ids": ["trail_1f2e3d4c", "trail_5b6a7980"]}, masks=("label",)
 )
 def trail_merge(
-    runtime: "Runtime",
+    call: "Call",
     trail_ids: Annotated[tuple[str, ...], About("Two or more.", max_items=10)],
     label: Annotated[str | None, About("The new trail's name.", max_chars=200)] = None,
     agent_id: str = "default",
@@ -120,12 +120,12 @@ def trail_merge(
     """Join trails into a new one. Claims that conflict are both kept, and shown with the reason."""
     from m1nd_runtime.investigations.trails import merge
 
-    return merge(runtime, agent_id, trail_ids, label)
+    return merge(call, agent_id, trail_ids, label)
 
 
 @tool(tier=Tier.FULL, example={})
 def trail_list(
-    runtime: "Runtime",
+    call: "Call",
     filter_agent_id: Annotated[str | None, About("Only this agent's.")] = None,
     filter_status: Annotated[
         Literal["active", "saved", "archived", "stale", "merged"] | None,
@@ -138,7 +138,7 @@ def trail_list(
     from m1nd_runtime.investigations.trails import listed
     from m1nd_runtime.reply.budget import Window
 
-    return listed(runtime, filter_agent_id, filter_status, filter_tags, Window(50, offset))
+    return listed(call, filter_agent_id, filter_status, filter_tags, Window(50, offset))
 
 
 @tool(
@@ -148,7 +148,7 @@ def trail_list(
     masks=("query",),
 )
 def lock_create(
-    runtime: "Runtime",
+    call: "Call",
     scope: Annotated[Literal["node", "subgraph", "query_neighborhood", "path"], About("The region's shape.")],
     root_nodes: Nodes,
     radius: Annotated[int | None, About("Uses to follow. Default 1 for a subgraph, else 0.", 0, 4)] = None,
@@ -159,12 +159,12 @@ def lock_create(
     """Take a baseline of a region of the graph. It holds nobody back."""
     from m1nd_runtime.investigations.locks import create
 
-    return create(runtime, agent_id, scope, root_nodes, radius, query, path_nodes)
+    return create(call, agent_id, scope, root_nodes, radius, query, path_nodes)
 
 
 @tool(tier=Tier.UNLISTED, writes=True, example={**_LOCK, "strategy": "on_ingest"})
 def lock_watch(
-    runtime: "Runtime",
+    call: "Call",
     lock_id: LockId,
     strategy: Annotated[
         Literal["manual", "on_ingest", "on_learn"], About("Never, on each tick of the daemon, or on `learn`.")
@@ -173,28 +173,28 @@ def lock_watch(
     """Choose when a change inside a lock raises an alert."""
     from m1nd_runtime.monitoring.daemon import watch_lock
 
-    return watch_lock(runtime, lock_id, strategy)
+    return watch_lock(call, lock_id, strategy)
 
 
 @tool(tier=Tier.UNLISTED, example=_LOCK)
-def lock_diff(runtime: "Runtime", lock_id: LockId, max_output_chars: MaxChars = None) -> "LockDiff":
+def lock_diff(call: "Call", lock_id: LockId, max_output_chars: MaxChars = None) -> "LockDiff":
     """The nodes and edges of a lock's region that have changed since its baseline."""
     from m1nd_runtime.investigations.locks import diff
 
-    return diff(runtime, lock_id, max_output_chars)
+    return diff(call, lock_id, max_output_chars)
 
 
 @tool(tier=Tier.UNLISTED, destructive=True, example=_LOCK)
-def lock_rebase(runtime: "Runtime", lock_id: LockId) -> "Locked":
+def lock_rebase(call: "Call", lock_id: LockId) -> "Locked":
     """Make the present state a lock's baseline."""
     from m1nd_runtime.investigations.locks import rebase
 
-    return rebase(runtime, lock_id)
+    return rebase(call, lock_id)
 
 
 @tool(tier=Tier.UNLISTED, destructive=True, example=_LOCK, on_code=False)
-def lock_release(runtime: "Runtime", lock_id: LockId) -> "Released":
+def lock_release(call: "Call", lock_id: LockId) -> "Released":
     """Drop a lock."""
     from m1nd_runtime.investigations.locks import release
 
-    return release(runtime, lock_id)
+    return release(call, lock_id)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from m1nd_runtime.limits import MAX_QUERY_CHARS
 from m1nd_runtime.tools.parameters import About
-from m1nd_runtime.tools.registry import Tier, all_tools, listed_tools, tier_named, tool
+from m1nd_runtime.tools.registry import IndexWait, Tier, all_tools, listed_tools, tier_named, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.diagnostics.handshake import Handshake, Selftest
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.diagnostics.playbook import Playbook
     from m1nd_runtime.diagnostics.selftest import HostTools
     from m1nd_runtime.diagnostics.shown_files import Staleness
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 Scope = Annotated[str | None, About("Your project's absolute path, to check the binding.")]
 ToolCount = Annotated[int | None, About("How many m1nd tools your host shows.", 0, listed=False)]
@@ -26,25 +26,25 @@ Candidates = Annotated[int | None, About("How many results it had.", 0, listed=F
 ErrorText = Annotated[str | None, About("Its error.", max_chars=MAX_QUERY_CHARS)]
 
 
-def tier_of(runtime: "Runtime") -> Tier:
-    server = runtime.caller.server
+def tier_of(call: "Call") -> Tier:
+    server = call.caller.server
     return tier_named(server.tool_tier if server else os.environ.get("M1ND_TOOL_TIER"))
 
 
 def _surface(
-    runtime: "Runtime",
+    call: "Call",
     count: int | None = None,
     available: tuple[str, ...] = (),
     missing: tuple[str, ...] = (),
 ) -> "HostTools":
     from m1nd_runtime.diagnostics.selftest import HostTools
 
-    return HostTools([each.name for each in listed_tools(tier_of(runtime))], count, available, missing)
+    return HostTools([each.name for each in listed_tools(tier_of(call))], count, available, missing)
 
 
 @tool(tier=Tier.ESSENTIAL, example={}, any_binding=True, on_code=False)
 def trust_selftest(
-    runtime: "Runtime",
+    call: "Call",
     scope: Scope = None,
     observed_tool_count: ToolCount = None,
     available_tools: Available = (),
@@ -58,14 +58,14 @@ def trust_selftest(
     from m1nd_runtime.diagnostics.handshake import selftest
     from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
 
-    surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
+    surface = _surface(call, observed_tool_count, available_tools, missing_tools)
     incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
-    return selftest(assess(runtime, surface, incident, scope))
+    return selftest(assess(call, surface, incident, scope))
 
 
 @tool(tier=Tier.ESSENTIAL, example={}, any_binding=True, on_code=False)
 def session_handshake(
-    runtime: "Runtime",
+    call: "Call",
     scope: Scope = None,
     observed_tool_count: ToolCount = None,
     available_tools: Available = (),
@@ -75,13 +75,13 @@ def session_handshake(
     from m1nd_runtime.diagnostics.handshake import handshake
     from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
 
-    surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
-    return handshake(assess(runtime, surface, ReportedFailure(), scope))
+    surface = _surface(call, observed_tool_count, available_tools, missing_tools)
+    return handshake(assess(call, surface, ReportedFailure(), scope))
 
 
 @tool(tier=Tier.ESSENTIAL, example={"trust_mode": "needs_ingest"}, any_binding=True, on_code=False)
 def recovery_playbook(
-    runtime: "Runtime",
+    call: "Call",
     trust_mode: Annotated[str | None, About("The trust_mode that a reply gave.")] = None,
     scope: Scope = None,
     observed_tool_count: ToolCount = None,
@@ -96,14 +96,14 @@ def recovery_playbook(
     from m1nd_runtime.diagnostics.handshake import recovery
     from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
 
-    surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
+    surface = _surface(call, observed_tool_count, available_tools, missing_tools)
     incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
-    return recovery(assess(runtime, surface, incident, scope), trust_mode)
+    return recovery(assess(call, surface, incident, scope), trust_mode)
 
 
-@tool(tier=Tier.ESSENTIAL, example={}, any_binding=True, on_code=False)
+@tool(tier=Tier.ESSENTIAL, example={}, any_binding=True, on_code=False, index_wait=IndexWait.BRIEF)
 def doctor(
-    runtime: "Runtime",
+    call: "Call",
     scope: Scope = None,
     observed_tool_count: ToolCount = None,
     available_tools: Available = (),
@@ -118,27 +118,27 @@ def doctor(
     from m1nd_runtime.diagnostics.health import diagnose
     from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
 
-    surface = _surface(runtime, observed_tool_count, available_tools, missing_tools)
+    surface = _surface(call, observed_tool_count, available_tools, missing_tools)
     incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
-    return diagnose(runtime, assess(runtime, surface, incident, scope), agent_id)
+    return diagnose(call, assess(call, surface, incident, scope), agent_id)
 
 
-@tool(tier=Tier.ESSENTIAL, example={}, any_binding=True, on_code=False)
+@tool(tier=Tier.ESSENTIAL, example={}, any_binding=True, on_code=False, index_wait=IndexWait.BRIEF)
 def health(
-    runtime: "Runtime",
+    call: "Call",
     build_index: Annotated[bool, About("false leaves a new workspace unindexed.", listed=False)] = True,
 ) -> "Health":
     """The server's version, workspace, graph size, memory and sessions. Answers during a long index too."""
     from m1nd_runtime.diagnostics import health as engine
 
     return engine.health(
-        runtime, _surface(runtime), tier_of(runtime).name.lower(), len(all_tools()), may_build=build_index
+        call, _surface(call), tier_of(call).name.lower(), len(all_tools()), may_build=build_index
     )
 
 
-@tool(tier=Tier.FULL, example={"files": ["shop/cart.py"]})
+@tool(tier=Tier.FULL, example={"files": ["shop/cart.py"]}, shows="nothing")
 def am_i_stale(
-    runtime: "Runtime",
+    call: "Call",
     files: Annotated[tuple[str, ...], About("Paths. By default, all that m1nd has shown you.")] = (),
     nodes: Annotated[tuple[str, ...], About("Node ids, which stand for their files.")] = (),
     agent_id: str = "",
@@ -146,18 +146,12 @@ def am_i_stale(
     """Which files have changed or gone since m1nd last showed them to you. Ask before an edit."""
     from m1nd_runtime.diagnostics.shown_files import staleness
 
-    return staleness(runtime, agent_id, files, nodes)
+    return staleness(call, agent_id, files, nodes)
 
 
-@tool(
-    tier=Tier.FULL,
-    example={"action": "status"},
-    writes=True,
-    reads_when={"action": ("status", "load")},
-    without_effect=("format", "path"),
-)
+@tool(tier=Tier.FULL, example={"action": "status"}, writes=True, reads_when={"action": ("status", "load")})
 def persist(
-    runtime: "Runtime",
+    call: "Call",
     action: Annotated[
         Literal["status", "save", "load", "checkpoint"],
         About("load checks every file again; checkpoint keeps a dated copy of the graph, ten at most."),
@@ -166,4 +160,4 @@ def persist(
     """Where this project's state is kept. Nothing needs saving: all of it is written as it changes."""
     from m1nd_runtime.diagnostics import persist as engine
 
-    return engine.persist(runtime, action)
+    return engine.persist(call, action)

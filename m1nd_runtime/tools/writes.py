@@ -9,7 +9,7 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.edits.checked_writes import Preview, WriteReply
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 FilePath = Annotated[str, About("The file to replace or create.")]
 Content = Annotated[
@@ -33,9 +33,9 @@ class FileEdit(TypedDict):
     description: NotRequired[str]
 
 
-@tool(tier=Tier.FULL, example=_EXAMPLE)
+@tool(tier=Tier.FULL, example=_EXAMPLE, targets=("file_path",))
 def edit_preview(
-    runtime: "Runtime",
+    call: "Call",
     file_path: FilePath,
     new_content: Content,
     symbol: Symbol = None,
@@ -44,17 +44,16 @@ def edit_preview(
     """The diff of an edit and what it would break, without writing it. `edit_commit` then writes it."""
     from m1nd_runtime.edits import checked_writes
 
-    return checked_writes.preview(runtime, checked_writes.Edit(file_path, new_content, symbol))
+    return checked_writes.preview(call, checked_writes.Edit(file_path, new_content, symbol))
 
 
 @tool(
     tier=Tier.FULL,
     example={"preview_id": "preview_0123456789abcdef0123456789abcdef", "confirm": True},
     edits_files=True,
-    without_effect=("reingest",),
 )
 def edit_commit(
-    runtime: "Runtime",
+    call: "Call",
     preview_id: Annotated[str, About("From edit_preview.")],
     confirm: Annotated[bool, About("Must be true.")],
     agent_id: str = "default",
@@ -66,12 +65,12 @@ def edit_commit(
         raise InvalidInput(
             "edit_commit: `confirm` is false. Nothing was changed.", "Pass confirm:true to write."
         )
-    return checked_writes.commit(runtime, agent_id, preview_id)
+    return checked_writes.commit(call, agent_id, preview_id)
 
 
-@tool(tier=Tier.FULL, example=_EXAMPLE, edits_files=True, without_effect=("reingest",))
+@tool(tier=Tier.FULL, example=_EXAMPLE, edits_files=True)
 def apply(
-    runtime: "Runtime",
+    call: "Call",
     file_path: FilePath,
     new_content: Content,
     symbol: Symbol = None,
@@ -82,13 +81,13 @@ def apply(
     from m1nd_runtime.edits import checked_writes
 
     return checked_writes.apply(
-        runtime, agent_id, [checked_writes.Edit(file_path, new_content, symbol)], with_verification=True
+        call, agent_id, [checked_writes.Edit(file_path, new_content, symbol)], with_verification=True
     )
 
 
-@tool(tier=Tier.FULL, example={"edits": [_EXAMPLE]}, edits_files=True, without_effect=("reingest", "atomic"))
+@tool(tier=Tier.FULL, example={"edits": [_EXAMPLE]}, edits_files=True)
 def apply_batch(
-    runtime: "Runtime",
+    call: "Call",
     edits: Annotated[tuple[FileEdit, ...], About("One for each file, or for each `symbol` of a file.")],
     verify: Annotated[bool, About("Report SAFE, RISKY or BROKEN. The files are written either way.")] = True,
     agent_id: str = "default",
@@ -99,4 +98,4 @@ def apply_batch(
     listed = [
         checked_writes.Edit(each["file_path"], each["new_content"], each.get("symbol")) for each in edits
     ]
-    return checked_writes.apply(runtime, agent_id, listed, with_verification=verify)
+    return checked_writes.apply(call, agent_id, listed, with_verification=verify)

@@ -23,6 +23,7 @@ from m1nd_runtime.index.storage.packing import unpack_bindings, unpack_uses
 from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.runtime.runtime import Runtime
 from tests.benchmarks.cases import load_cases, share
+from tests.support import read_index
 
 
 def edges_of(snapshot):
@@ -120,9 +121,9 @@ def main():
     arguments = parser.parse_args()
     runtime = Runtime(arguments.tree)
     if arguments.oracle:
-        runtime.read(lambda snapshot: compare(snapshot, load_cases(arguments.oracle), arguments.show))
+        read_index(runtime, lambda snapshot: compare(snapshot, load_cases(arguments.oracle), arguments.show))
     else:
-        runtime.read(lambda snapshot: report_shares(snapshot, arguments.show))
+        read_index(runtime, lambda snapshot: report_shares(snapshot, arguments.show))
 
 
 if __name__ == "__main__":

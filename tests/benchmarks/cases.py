@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from m1nd_runtime.runtime.runtime import Runtime
+from tests.support import read_index
 
 
 def load_cases(file):
@@ -28,8 +29,11 @@ def for_each_case(cases, trees, measure):
         by_release[case["release"]].append(number)
     results = {}
     for release, numbers in by_release.items():
-        results |= Runtime(tree_of(trees, release)).read(
-            lambda snapshot, numbers=numbers: {number: measure(snapshot, cases[number]) for number in numbers}
+        results |= read_index(
+            Runtime(tree_of(trees, release)),
+            lambda snapshot, numbers=numbers: {
+                number: measure(snapshot, cases[number]) for number in numbers
+            },
         )
     return [results[number] for number in range(len(cases))]
 

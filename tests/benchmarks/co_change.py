@@ -19,6 +19,7 @@ from m1nd_runtime.history.model import Features, name_parts
 from m1nd_runtime.history.predict import Predictor
 from m1nd_runtime.history.replay import replay
 from m1nd_runtime.workspace.binding import Workspace
+from tests.support import read_index
 
 MOST_CONFIDENT = 0.135
 TESTED, RUN = 1_800, 300
@@ -129,8 +130,8 @@ def links(clones, cache):
     for clone in clones:
         commits = [each for each in read_history(Workspace.at(clone), cache).commits if each.is_evidence]
         paths = {path for commit in commits[-300:] for path in commit.files}
-        tied = Runtime(clone).read(
-            lambda view, paths=paths: {each: linked_files(view, each) for each in paths}
+        tied = read_index(
+            Runtime(clone), lambda view, paths=paths: {each: linked_files(view, each) for each in paths}
         )
         for commit in commits[-300:]:
             for path in commit.files:

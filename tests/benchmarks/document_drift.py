@@ -18,8 +18,8 @@ from pathlib import Path
 from m1nd_runtime.documents.library import Library, tells_of_the_past
 from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
 from m1nd_runtime.wire import to_wire
+from tests.support import call_tool, read_index
 
 RENAMES = 20
 PAGE = re.compile(r"\w+\.(?:mdx?|rst|html)\b")
@@ -60,7 +60,7 @@ def measure(clone, folder, seed, show):
     git = ["git", "-c", "user.name=m1nd", "-c", "user.email=m1nd@example.invalid", "-C", root]
     subprocess.run(["git", "clone", "-q", "--shared", clone, root], check=True)
     runtime = Runtime(root, runtime_dir=folder / "state")
-    spelled, code = runtime.read(documented)
+    spelled, code = read_index(runtime, documented)
     began = time.process_time()
     untouched, reply = drift(runtime)
     print(

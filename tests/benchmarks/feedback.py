@@ -13,12 +13,13 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
+from m1nd_runtime.tools import dispatch
 from tests.benchmarks.cases import load_cases, tree_of
 
 
-def rank(runtime, query, case):
+def rank(call, query, case):
     arguments = {
         "query": query,
         "top_k": 50,
@@ -26,7 +27,7 @@ def rank(runtime, query, case):
         "min_score": 0,
         "max_output_chars": 99_999,
     }
-    paths = [hit.file_path for hit in call_tool(runtime, "seek", arguments).result.results]
+    paths = [hit.file_path for hit in dispatch(call, "seek", arguments).result.results]
     return paths.index(case["file"]) + 1 if case["file"] in paths else float("inf")
 
 
@@ -34,21 +35,21 @@ def title(case):
     return case["query"].strip().partition("\n")[0]
 
 
-def replay(runtime, cases, ranks):
+def replay(call, cases, ranks):
     def ask(case):
-        return rank(runtime, case["query"], case), rank(runtime, title(case), case)
+        return rank(call, case["query"], case), rank(call, title(case), case)
 
     before = [ask(case) for case in cases]
     for half in (0, 1):
         for case in cases[half::2]:
-            call_tool(
-                runtime, "learn", {"query": case["query"], "feedback": "correct", "node_ids": [case["file"]]}
+            dispatch(
+                call, "learn", {"query": case["query"], "feedback": "correct", "node_ids": [case["file"]]}
             )
         for number, case in enumerate(cases):
             names = ("repeated", "reworded") if number % 2 == half else ("other", "other, first line")
             for name, old, new in zip(names, before[number], ask(case), strict=True):
                 ranks[name].append((old, new))
-        call_tool(runtime, "learn_reset", {"all": True})
+        dispatch(call, "learn_reset", {"all": True})
 
 
 def main():
@@ -67,7 +68,7 @@ def main():
             # The index is the usual one, but the feedback must not land among the user's own.
             with tempfile.TemporaryDirectory() as folder:
                 runtime.folders = replace(runtime.folders, data=Path(folder))
-                runtime.read(lambda _, runtime=runtime, cases=cases: replay(runtime, cases, ranks))
+                Call(runtime).run(lambda call, cases=cases: replay(call, cases, ranks))
                 runtime.release()
     print(
         "| Questions | Cases | First, before | after | MRR, before | after | Rose | Fell |\n"

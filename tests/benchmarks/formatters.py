@@ -20,6 +20,7 @@ from m1nd_runtime.memory.anchors.anchoring import anchor_all
 from m1nd_runtime.memory.anchors.freshness import judge
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Memory
+from m1nd_runtime.runtime.call import Call
 from tests.support import Repo
 
 
@@ -29,7 +30,7 @@ def kind_of(anchor):
 
 def stale(runtime, anchors, commit=""):
     memory = Memory("", evidence=tuple(anchors), commit=commit)
-    findings = judge(WorkingTree(runtime.workspace, runtime.read), [memory])[""].findings
+    findings = Call(runtime).run(lambda call: judge(WorkingTree(call), [memory]))[""].findings
     return [(anchor, found) for anchor, found in zip(anchors, findings, strict=True) if found.is_stale]
 
 
@@ -51,12 +52,11 @@ def main():
         os.environ["M1ND_HOME"] = f"{folder}/home"
         repo = Repo(Path(folder) / "code").write(files).commit()
         runtime = repo.runtime()
-        checkout = WorkingTree(runtime.workspace, runtime.read)
         cited = list(files)
         for path, data in files.items():
             starts = [chance.randint(1, data.count(b"\n") or 1) for _ in range(10)]
             cited += [f"{path}:{start}-{start + chance.choice((0, 3))}" for start in starts]
-        found = anchor_all(checkout, cited).values()
+        found = repo.run(lambda call: anchor_all(WorkingTree(call), cited)).values()
         anchors = list(
             {(each.path, each.line, each.digest): each for each in found if not each.problem}.values()
         )
@@ -74,7 +74,7 @@ def main():
         report("stale", found := stale(runtime, anchors))
         for anchor, finding in found[: given.show]:
             print(anchor.cited, anchor.symbol, finding.diff, sep="\n")
-        report("stale, with no signature", stale(runtime, unsigned, checkout.head()[0]))
+        report("stale, with no signature", stale(runtime, unsigned, repo.git("rev-parse", "HEAD").strip()))
         (repo.root / ".git").rename(Path(folder) / "git")
         report("stale, with no signature or git", stale(runtime, unsigned))
 

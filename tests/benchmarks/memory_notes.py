@@ -17,7 +17,7 @@ from pathlib import Path
 
 from m1nd_runtime.memory.search.surfacing import memories_for
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
+from tests.support import call_tool
 
 SETS = Path(__file__).with_suffix("")
 AUTHORS = ("claude", "claude", "default", "codex", "default")

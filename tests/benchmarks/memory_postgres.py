@@ -26,14 +26,14 @@ import psycopg
 from m1nd_runtime.memory.banks import Banks
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.storage.store import LIVING
-from m1nd_runtime.memory.storage.teams import migrate
+from m1nd_runtime.memory.transfer.migration import migrate
 from m1nd_runtime.memory.words import terms_of
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
 from tests.benchmarks.memory_recall import CONVERSATIONS, questions_of, turns_of
 from tests.benchmarks.memory_scale import milliseconds
 from tests.postgres import postgres_server
-from tests.support import Repo
+from tests.support import Repo, call_tool
 
 CALLS = 40
 WIDTH = 384
@@ -88,7 +88,7 @@ def measure(server, runtime, sentences, questions, count):
     own = runtime.keep(Banks).store(runtime.folders.data)
     own.put_all([Memory(text, f"m{n}", created_at=60_000 * n) for n, text in enumerate(texts[:count])])
     os.environ["M1ND_DATABASE_URL"] = server.url()
-    took = milliseconds(lambda: migrate(runtime, to_database=True, dry_run=False))
+    took = milliseconds(lambda: migrate(Call(runtime), to_database=True, dry_run=False))
     print(f"copied and verified {count} memories in {took / 1000:.0f} s", flush=True)
     words = sorted({word for each in sentences for word in re.findall(r"[a-z]{8,}", each)})
     slips = [word[:2] + word[3] + word[2] + word[4:] for word in dice.sample(words, CALLS)]

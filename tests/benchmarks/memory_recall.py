@@ -21,8 +21,8 @@ from pathlib import Path
 from statistics import mean
 
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
 from tests.postgres import postgres_server
+from tests.support import call_tool
 
 CONVERSATIONS = 5
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}

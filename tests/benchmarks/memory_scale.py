@@ -24,10 +24,10 @@ from statistics import median
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.transfer.importing import read_data, store_incoming
 from m1nd_runtime.memory.words import terms_of
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
 from tests.benchmarks.memory_recall import CONVERSATIONS, any_word_of, questions_of, turns_of
-from tests.support import Repo
+from tests.support import Repo, call_tool
 
 CALLS = 60
 
@@ -42,7 +42,7 @@ def fill(runtime, bare, texts):
     start = 1_700_000_000_000
     lines = [json.dumps({"text": text, "created_at": start + 60_000 * n}) for n, text in enumerate(texts)]
     began = time.process_time()
-    with open_bank(runtime) as bank:
+    with open_bank(Call(runtime)) as bank:
         added = store_incoming(bank, read_data("\n".join(lines).encode(), "made"), "user", False).added
     print(f"imported {added} memories in {time.process_time() - began:.0f} s of CPU")
     with bare:

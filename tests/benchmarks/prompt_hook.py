@@ -11,6 +11,7 @@ import json
 from pathlib import Path
 
 from m1nd_cli.hook.briefing import for_prompt
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
 
 REMARKS = """
@@ -36,6 +37,10 @@ LATER_REMARKS = """
 """
 
 
+def briefing(runtime, prompt):
+    return Call(runtime).run(lambda call: for_prompt(call, prompt, set())).text
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("cases", type=Path)
@@ -48,10 +53,10 @@ def main():
     runtimes, said, right, titles = {}, [], 0, 0
     for case in cases:
         tree = options.trees / case["release"].replace("==", "-")
-        text = for_prompt(runtimes.setdefault(tree, Runtime(tree)), case["query"][:8_000], set()).text
+        text = briefing(runtimes.setdefault(tree, Runtime(tree)), case["query"][:8_000])
         said += [text] if text else []
         right += f"{case['file']}:" in (text or "")
-        titles += bool(for_prompt(runtimes[tree], case["query"].partition("\n")[0], set()).text)
+        titles += bool(briefing(runtimes[tree], case["query"].partition("\n")[0]))
     print(f"{len(cases)} reports: spoke for {len(said)}, and named the fixed file for {right}")
     print(f"their first lines: spoke for {titles}")
     for name, listed in (("remarks", REMARKS), ("later remarks", LATER_REMARKS)):

@@ -25,6 +25,7 @@ from m1nd_runtime.impact.changes.symbols import changed_symbols
 from m1nd_runtime.languages.catalog import code_title, extension_of
 from m1nd_runtime.reply.paging import Pages
 from m1nd_runtime.runtime.runtime import Runtime
+from tests.support import read_index
 
 DEFINITION = re.compile(
     r"(?m)^([-+])\s*(?:(?:export|async|pub|public|static|const(?= enum)) )*"
@@ -107,8 +108,8 @@ def main():
             for commit in chosen_commits(tree, options.commits, options.wanted):
                 git(tree, "checkout", "-q", "--force", commit)
                 runtime = Runtime(tree, runtime_dir=f"{scratch}/state")
-                dangling, stale, caught = runtime.read(
-                    lambda snapshot: review(snapshot, options.half_applied)
+                dangling, stale, caught = read_index(
+                    runtime, lambda snapshot: review(snapshot, options.half_applied)
                 )
                 exact = [row for row in dangling if row.resolution == "exact"]
                 counts.update(
@@ -119,7 +120,7 @@ def main():
                     caught=caught,
                 )
                 if options.wanted is redefines_something:
-                    misfits = runtime.read(misfit_calls)
+                    misfits = read_index(runtime, misfit_calls)
                     counts.update(with_misfit_calls=bool(misfits))
                     for row in misfits[:3]:
                         print(" ", commit[:10], f"{row.file_path}:{row.line}", row.message)

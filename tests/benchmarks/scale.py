@@ -27,6 +27,7 @@ from tests import serving
 from tests.benchmarks.peer import QUESTIONS
 from tests.benchmarks.processes import add_caller, first_minute, let_files_age, megabytes_in
 from tests.serving import Wire
+from tests.support import read_index
 
 serving.PATIENCE = 900
 ROUNDS = 15
@@ -39,7 +40,7 @@ def lines_and_files(tree, state):
         return sum(file.lines for file in files if file.language in languages()), len(files)
 
     with mock.patch.dict(os.environ, M1ND_HOME=str(state)):
-        return Runtime(tree).read(count)
+        return read_index(Runtime(tree), count)
 
 
 def seconds_alone(projects):

@@ -20,6 +20,7 @@ from m1nd_runtime.impact.test_selection.ranking import WEIGHTS, TestSelection, b
 from m1nd_runtime.impact.test_selection.suite import Suite
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.runtime.runtime import Runtime
+from tests.support import read_index
 
 FIRST = 3
 
@@ -110,8 +111,8 @@ def main():
     for project in options.projects:
         tree, _, file = project.partition("=")
         recording = json.loads(Path(file).read_text())
-        count, hits, seconds = Runtime(tree).read(
-            lambda snapshot, each=recording: measure(snapshot, each, options, samples)
+        count, hits, seconds = read_index(
+            Runtime(tree), lambda snapshot, each=recording: measure(snapshot, each, options, samples)
         )
         shares = "  ".join(f"{method} {hit / count:.0%}" for method, hit in hits.items())
         print(f"{Path(tree).name:20} {count} functions  {shares}  ({seconds:.0f} s)")

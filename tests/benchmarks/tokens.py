@@ -12,8 +12,9 @@ from pathlib import Path
 from statistics import median
 
 from m1nd_runtime.limits import CHARS_PER_TOKEN
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
+from m1nd_runtime.tools import dispatch
 from m1nd_runtime.wire import to_wire, wire_size
 
 
@@ -24,21 +25,22 @@ def as_grep_prints(snapshot, places):
     )
 
 
-def costs(runtime, snapshot, node):
+def costs(call, snapshot, node):
     reply = to_wire(
-        call_tool(runtime, "impact", {"node_id": node.node_id, "max_hops": 1, "only": "blast_radius"})
+        dispatch(call, "impact", {"node_id": node.node_id, "max_hops": 1, "only": "blast_radius"})
     )
     rows = reply["blast_radius"]
     places = {(row["file_path"], line) for row in rows for line in (row["line"], *row.get("more_lines", ()))}
     if places:
         yield "impact", wire_size(rows), as_grep_prints(snapshot, places), wire_size(reply)
-    reply = to_wire(call_tool(runtime, "search", {"query": node.name}))
+    reply = to_wire(dispatch(call, "search", {"query": node.name}))
     rows = reply["results"]
     places = {(row["file_path"], row["line_number"]) for row in rows}
     yield "search", wire_size(rows), as_grep_prints(snapshot, places), wire_size(reply)
 
 
-def measure(runtime, snapshot, count):
+def measure(call, count):
+    snapshot = call.snapshot
     called = {edge.target for edge in snapshot.all_edges() if edge.relation == "calls"}
     nodes = [
         node
@@ -48,7 +50,7 @@ def measure(runtime, snapshot, count):
     return [
         cost
         for node in random.Random(0).sample(nodes, min(count, len(nodes)))
-        for cost in costs(runtime, snapshot, node)
+        for cost in costs(call, snapshot, node)
     ]
 
 
@@ -58,8 +60,7 @@ def main():
     parser.add_argument("--sample", type=int, default=60)
     options = parser.parse_args()
     for tree in options.trees:
-        runtime = Runtime(tree)
-        found = runtime.read(lambda snapshot, runtime=runtime: measure(runtime, snapshot, options.sample))
+        found = Call(Runtime(tree)).run(lambda call: measure(call, options.sample))
         for tool in ("impact", "search"):
             rows, grep, whole = zip(*(cost[1:] for cost in found if cost[0] == tool), strict=True)
             ratios = [ours / theirs for ours, theirs in zip(rows, grep, strict=True)]

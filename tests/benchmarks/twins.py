@@ -17,8 +17,8 @@ import time
 from pathlib import Path
 
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
 from tests.benchmarks.cases import share
+from tests.support import call_tool, read_index
 
 ACCESSORS = "".join(
     f"""
@@ -91,7 +91,7 @@ def main():
         root = shutil.copytree(arguments.tree, Path(folder, "tree"), symlinks=True)
         runtime = Runtime(root, runtime_dir=Path(folder, "state"))
         began = time.perf_counter()
-        files = runtime.read(lambda snapshot: list(snapshot.files.values()))
+        files = read_index(runtime, lambda snapshot: list(snapshot.files.values()))
         cold = time.perf_counter() - began
         paths = [file.path for file in files if file.role == "source" and file.language == "python"]
         busiest = sorted(paths, key=lambda path: -(root / path).stat().st_size)[:20]

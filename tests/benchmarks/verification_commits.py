@@ -14,6 +14,7 @@ from m1nd_runtime.impact.changes.verification import verify
 from m1nd_runtime.languages.catalog import code_title, extension_of
 from m1nd_runtime.runtime.runtime import Runtime
 from tests.benchmarks.review_commits import git
+from tests.support import read_index
 
 
 def batches(clone):
@@ -33,7 +34,7 @@ def measure(clone, folder, count):
         texts = {path: git(root, "show", f"{commit}:{path}") for path in paths}
         contents = {path: text for path, text in texts.items() if "\0" not in text}
         runtime = Runtime(root, runtime_dir=folder / "state")
-        found = runtime.read(lambda snapshot, contents=contents: verify(snapshot, contents))
+        found = read_index(runtime, lambda snapshot, contents=contents: verify(snapshot, contents))
         verdicts[found.verdict] += 1
         for each in (found.broken or ())[:3]:
             print(f"  {commit[:8]} {each.kind} {each.file_path}:{each.line} {each.message}", flush=True)

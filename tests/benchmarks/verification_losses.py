@@ -14,6 +14,7 @@ from pathlib import Path
 
 from m1nd_runtime.impact.changes.verification import verify
 from m1nd_runtime.runtime.runtime import Runtime
+from tests.support import read_index
 
 
 def called_functions(snapshot):
@@ -63,7 +64,11 @@ def main():
     for tree in options.trees:
         with tempfile.TemporaryDirectory() as state:
             runtime = Runtime(tree, runtime_dir=state)
-            print(tree.name, runtime.read(lambda snapshot: measure(snapshot, options.functions)), flush=True)
+            print(
+                tree.name,
+                read_index(runtime, lambda snapshot: measure(snapshot, options.functions)),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

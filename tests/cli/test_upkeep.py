@@ -101,7 +101,7 @@ def test_every_example_in_the_help_names_real_commands_and_flags():
     ("arguments", "unused"),
     [
         (["--help"], "typer rich"),
-        (["hook", "claude", "prompt"], "typer rich m1nd_runtime.compose"),
+        (["hook", "claude", "prompt"], "typer rich m1nd_runtime.runtime"),
         (["hosts", "--help"], "rich m1nd_cli.hosts.catalog m1nd_cli.commands.agent"),
         (["hosts", "status", "--json"], "rich httpx mcp tomlkit ruamel.yaml igraph sqlite3"),
     ],

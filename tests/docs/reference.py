@@ -15,7 +15,7 @@ from m1nd_cli import server
 from m1nd_cli.app import command_tree
 from m1nd_cli.verbs import ALIASES, summary, verbs
 from m1nd_runtime.tools import all_tools
-from m1nd_runtime.tools.registry import _ABSENT, Tier
+from m1nd_runtime.tools.registry import Tier
 from tests.support import CHECKOUT
 
 REGENERATE = "python -m tests.docs.reference"
@@ -184,11 +184,9 @@ def tools_page():
         (f"[{title}]({FAMILIES[title][0]})", ", ".join(f"[`{each.name}`](#{each.name})" for each in tools))
         for title, tools in families.items()
     ]
-    absent = ", ".join(f"`{name}`" for name in sorted(_ABSENT))
     parts = [
         TOOLS_INTRODUCTION,
         table(("Explained in", "Tools"), index),
-        f"These tools of m1nd 1.2 are absent: {absent}. So are its patent and bibliography adapters.",
     ]
     for title, tools in families.items():
         parts += [f"## {title}", *(part for tool in tools for part in tool_section(tool))]

@@ -10,9 +10,8 @@ import pytest
 from m1nd_runtime.edits.encoding import encode_like
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound, StateError
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
 from m1nd_runtime.workspace.text import decode
-from tests.support import as_ordinary_user
+from tests.support import as_ordinary_user, call_tool
 
 TEXT = "# café\ndef a():\n    return 1\n"
 
@@ -219,8 +218,12 @@ def test_a_write_that_fails_halfway_is_undone(repo):
 
 KILLED_AT = """
 import os, signal, sys
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.tools import call_tool
+from m1nd_runtime.runtime.call import Call
+from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.tools import dispatch
+
+def call_tool(runtime, tool, arguments):
+    return Call(runtime).run(lambda call: dispatch(call, tool, arguments))
 left = int(sys.argv[2])
 def count_down(event, arguments):
     global left

@@ -18,11 +18,11 @@ from m1nd_runtime.limits import CHARS_PER_TOKEN, MAX_REPLY_CHARS, REPLY_CHARS
 from m1nd_runtime.runtime.caller import Caller as CallFacts
 from m1nd_runtime.runtime.caller import ServerFacts
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import all_tools, call_tool
+from m1nd_runtime.tools import all_tools
 from m1nd_runtime.tools.capping import within_cap
 from m1nd_runtime.wire import to_json
 from tests.faults.patience import TooSlow, cpu_limit
-from tests.support import REPLY_CAP, SHOP, Repo
+from tests.support import REPLY_CAP, SHOP, Repo, call_tool
 
 CPU_SECONDS = 30
 MORE_FILES = {
@@ -275,7 +275,7 @@ class Caller:
         Repo(self.repo.root.with_name("sibling")).write({"lib.py": "from shop.tax import vat\n"}).commit()
         self.values = Values(seed, oddness)
         self.runtime = Runtime(self.repo.root, stays_warm=True)
-        self.runtime.caller = CallFacts(server=ServerFacts("stdio", "full", time.time(), 0, []))
+        self.facts = CallFacts(server=ServerFacts("stdio", "full", time.time(), 0, []))
         self.answered, self.refused, self.failures = Counter(), Counter(), []
         self.cut = Counter()
         """Replies that only the last guard kept under the cap."""
@@ -320,7 +320,9 @@ class Caller:
     def call(self, tool, arguments):
         try:
             with cpu_limit(CPU_SECONDS):
-                text = to_json(within_cap(call_tool(self.runtime, tool, arguments), tool, arguments))
+                text = to_json(
+                    within_cap(call_tool(self.runtime, tool, arguments, self.facts), tool, arguments)
+                )
             self.values.learn(json.loads(text))
             self.answered[tool] += 1
             self.cut[tool] += "so it was cut" in text

@@ -47,9 +47,21 @@ def _die_at(last):
 
 
 def main():
-    for package in ("m1nd_runtime.compose", "m1nd_runtime.index"):
-        for module in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
-            importlib.import_module(module.name)
+    # Each step is a fork, which should not have to import these again.
+    for name in (
+        "answers",
+        "edits",
+        "index",
+        "investigations",
+        "learning",
+        "memory",
+        "missions",
+        "monitoring",
+    ):
+        package = importlib.import_module(f"m1nd_runtime.{name}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if ".postgres." not in module.name:
+                importlib.import_module(module.name)
     sys.dont_write_bytecode = True
     for line in sys.stdin:
         last, arguments = json.loads(line)

@@ -4,6 +4,7 @@ import pytest
 
 from m1nd_runtime.graph import pagerank
 from m1nd_runtime.runtime.runtime import Runtime
+from tests.support import read_index
 
 FILES = {
     "shop/__init__.py": "",
@@ -32,10 +33,10 @@ def ranks(snapshot):
 )
 def test_it_equals_that_of_a_new_index(repo, monkeypatch, edit, is_kept, stays_warm):
     runtime = Runtime(repo.write(FILES).root, stays_warm=stays_warm)
-    before = runtime.read(ranks)
+    before = read_index(runtime, ranks)
     cold = repo.write(edit).read_cold(ranks)
     if is_kept:
         monkeypatch.setattr(pagerank, "_compute", None)
-    after = (runtime if stays_warm else repo.runtime()).read(ranks)
+    after = read_index(runtime if stays_warm else repo.runtime(), ranks)
     runtime.release()
     assert (after, after == before) == (cold, is_kept)

@@ -66,7 +66,7 @@ def test_a_prompt_gets_leads_once(project, patient):
     ["yes", "run the tests again", "/compact", "what is the weather in Lisbon", "understand this repo"],
 )
 def test_a_prompt_that_is_not_about_the_code_gets_nothing(project, prompt):
-    assert briefing.for_prompt(project.runtime(), prompt, set()).text is None
+    assert project.run(lambda call: briefing.for_prompt(call, prompt, set())).text is None
 
 
 def test_leads_stay_short_however_long_names_and_memories_are(repo):
@@ -75,7 +75,11 @@ def test_leads_stay_short_however_long_names_and_memories_are(repo):
     )
     repo.write({"scale.py": "def weigh_parcel(): ...\n"})
     repo.call("remember", text="weigh parcel " + "窑" * 900, evidence=["scale.py"])
-    assert 50 < len(briefing.for_prompt(repo.runtime(), "fix weigh_parcel", set()).text.encode()) <= 700
+    assert (
+        50
+        < len(repo.run(lambda call: briefing.for_prompt(call, "fix weigh_parcel", set())).text.encode())
+        <= 700
+    )
 
 
 def test_a_user_wide_hook_speaks_only_where_the_host_is_wired(project, patient, put):

@@ -7,9 +7,9 @@ import pytest
 from m1nd_runtime.impact import excerpt
 from m1nd_runtime.languages import syntax
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
 from m1nd_runtime.wire import to_json
 from m1nd_runtime.workspace import listing, text_prefilter
+from tests.support import call_tool
 
 PROJECT = """
 #- pyproject.toml

@@ -60,7 +60,7 @@ def test_an_index_of_another_version_or_a_deleted_one_is_rebuilt_quietly(shop, s
     expected = shop.export()
     shop.runtime().index.file.path.unlink()
     assert "notices" not in shop.call("ingest")
-    for module in ("index", "database", "cache"):
+    for module in ("index", "storage.database", "storage.extraction_cache"):
         monkeypatch.setattr(f"m1nd_runtime.index.{module}.code_fingerprint", lambda: "another")
     reply = shop.call("ingest")
     assert (reply["files_parsed"], "notices" in reply) == (reply["files_indexed"], False)

@@ -3,6 +3,7 @@
 import pytest
 
 from m1nd_runtime.runtime.runtime import Runtime
+from tests.support import read_index
 
 
 def of_the_list(snapshot):
@@ -33,10 +34,10 @@ def test_it_is_dropped_by_just_the_changes_that_bear_on_it(repo, files, survivor
 
     repo.write({"a.py": "def a(): ...\n", "test_a.py": "def test_a(): ...\n", "tool": "text\n"})
     runtime = Runtime(repo.root, stays_warm=True)
-    before = runtime.read(kept)
+    before = read_index(runtime, kept)
     repo.write(files)
     # A call that asks for nothing kept must not hide the change from the next.
-    runtime.read(lambda snapshot: None)
-    after = runtime.read(kept)
+    read_index(runtime, lambda snapshot: None)
+    after = read_index(runtime, kept)
     runtime.release()
     assert tuple(one is other for one, other in zip(before, after, strict=True)) == survivors

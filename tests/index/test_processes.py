@@ -17,14 +17,15 @@ from tests.support import many_modules, run_m1nd
 
 PAUSES_HALFWAY = """
 import sys
-from m1nd_runtime.compose.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
+from m1nd_runtime.runtime.runtime import Runtime
 
 def pause(progress):
     if progress.phase == sys.argv[2] and progress.done * 2 >= progress.total:
         print("halfway", flush=True)
         sys.stdin.read()
 
-Runtime(sys.argv[1], on_progress=pause).read(lambda snapshot: None)
+Call(Runtime(sys.argv[1]), on_progress=pause).run(Call.catch_up)
 """
 
 

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
-from tests.support import Repo
+from tests.support import Repo, read_index
 
 
 @pytest.fixture
@@ -96,10 +97,10 @@ def test_a_server_does_not_take_a_copy_of_its_old_index_for_its_own(shop, second
     second.export()
     warm = Runtime(shop.root, stays_warm=True)
     shop.write({"shop/utils.py": "a = 1\n"})
-    warm.read(lines)
+    read_index(warm, lines)
     shutil.rmtree(warm.index.folder)
     shop.write({"shop/utils.py": "a = 1\n" * 50})
-    assert warm.read(lines) == shop.read_cold(lines)
+    assert read_index(warm, lines) == shop.read_cold(lines)
 
 
 @pytest.mark.parametrize("is_first", [True, False])
@@ -107,8 +108,8 @@ def test_an_index_that_is_deleted_under_a_call_is_built_again(shop, is_first):
     if not is_first:
         shop.export()
     shop.write({"late.py": "def late(): ...\n"})
-    index = shop.runtime().index
-    doomed = [index.project_cache]
-    index.on_progress = lambda progress: doomed and shutil.rmtree(doomed.pop())
-    assert index.read(lambda snapshot: snapshot.nodes_named("late"))
+    runtime = shop.runtime()
+    doomed = [runtime.index.project_cache]
+    asking = Call(runtime, on_progress=lambda progress: doomed and shutil.rmtree(doomed.pop()))
+    assert asking.run(lambda call: call.snapshot.nodes_named("late"))
     assert not doomed

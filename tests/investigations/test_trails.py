@@ -6,10 +6,9 @@ import pytest
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
 from m1nd_runtime.wire import wire_size
 from tests.investigations.moves import LOG, MOVED_VAT, TOTAL, VAT, edit, move_tax
-from tests.support import REPLY_CAP
+from tests.support import REPLY_CAP, call_tool
 
 
 def claim(statement, *nodes, confidence=0.8, against=()):

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from m1nd_runtime.memory.storage.sqlite_store import SqliteStore
-from m1nd_runtime.tools import call_tool
 from m1nd_runtime.wire import to_json
 from tests.postgres import postgres_server
+from tests.support import call_tool
 
 
 @pytest.fixture(scope="session")

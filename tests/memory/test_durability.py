@@ -11,13 +11,16 @@ from pathlib import Path
 
 from m1nd_runtime.memory.storage.sqlite_store import SqliteStore
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
-from tests.support import run_m1nd
+from tests.support import call_tool, run_m1nd
 
 WRITER = """
 import sys
-from m1nd_runtime.compose.runtime import Runtime
-from m1nd_runtime.tools import call_tool
+from m1nd_runtime.runtime.call import Call
+from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.tools import dispatch
+
+def call_tool(runtime, tool, arguments):
+    return Call(runtime).run(lambda call: dispatch(call, tool, arguments))
 runtime, name = Runtime(sys.argv[1]), sys.argv[2]
 for n in range(int(sys.argv[3])):
     if n % 4 == 3:

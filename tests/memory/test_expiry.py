@@ -29,9 +29,9 @@ def days_pass(monkeypatch):
 @pytest.fixture
 def upkeep_after(shop, days_pass):
     def run(days):
-        run_what_is_due(shop.runtime(), 3_600)
+        shop.run(lambda call: run_what_is_due(call, 3_600))
         days_pass(days)
-        return run_what_is_due(shop.runtime(), 3_600)
+        return shop.run(lambda call: run_what_is_due(call, 3_600))
 
     return run
 

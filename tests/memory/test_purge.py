@@ -10,6 +10,7 @@ import pytest
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.embeddings.vectors import pack
 from m1nd_runtime.missions.store import MissionStore
+from m1nd_runtime.runtime.call import Call
 from tests.memory.test_embeddings import endpoint  # noqa: F401
 from tests.postgres import PASSWORD
 from tests.serving import Owner, connected, wait_until
@@ -103,7 +104,7 @@ def test_the_only_claim_takes_its_note_s_name_with_it(agent, memory, state):
 
 def test_the_vector_and_the_mind_that_it_fed_go(agent, memory, state, endpoint):  # noqa: F811
     doomed = agent.learn(f"The kiln and the van of {FIRST}")
-    with open_bank(agent.runtime) as bank:
+    with open_bank(Call(agent.runtime)) as bank:
         vector = pack(bank.store.stored_vectors([doomed])[doomed][1]).lower()
         assert bank.store.settings("mind:")
         assert holding(state, vector)

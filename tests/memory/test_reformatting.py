@@ -8,6 +8,7 @@ import pytest
 
 from m1nd_runtime.memory.anchors.token_hashes import TAG, signature_of
 from m1nd_runtime.memory.banks import open_bank
+from m1nd_runtime.runtime.call import Call
 
 SAME = [
     ("py", "x = {'a':1,'b':[2,3]}", 'x = {\n    "a": 1,\n    "b": [2, 3],\n}'),
@@ -153,7 +154,7 @@ def test_what_is_too_deep_to_read_has_no_signature():
 def learn(agent, cited, *, signed):
     """The last release stored the same anchors, without signatures."""
     claims = [agent.learn(f"About {each}", evidence=[each]) for each in cited]
-    with open_bank(agent.runtime) as bank:
+    with open_bank(Call(agent.runtime)) as bank:
         for memory in [] if signed else bank.store.get(claims).values():
             (anchor,) = memory.evidence
             anchor = replace(anchor, sketch=tuple(each for each in anchor.sketch if not each.startswith(TAG)))

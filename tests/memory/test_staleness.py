@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from m1nd_runtime.memory.banks import open_bank
+from m1nd_runtime.runtime.call import Call
 from tests.support import Repo
 
 CLAIM = "Tax is a fifth of the amount"
@@ -209,7 +210,7 @@ def test_a_tracked_credential_file_is_watched_but_never_quoted(agent, shop, cite
     claim = agent.learn(CLAIM, evidence=[cited])
     shop.write({".env": "HOST=pantry\nDOOR=barley\n"})
     assert (evidence(agent, claim)["status"], evidence(agent, claim).get("diff")) == ("changed", None)
-    with open_bank(agent.runtime) as bank:
+    with open_bank(Call(agent.runtime)) as bank:
         memory = bank.find(claim)
         assert "sesame" not in str(memory)
         # The last release kept an excerpt.

@@ -8,6 +8,7 @@ import pytest
 
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.storage.postgres.store import PostgresStore
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.workspace.remotes import name_of_remote
 from tests.support import SHOP, Repo, as_ordinary_user
@@ -30,7 +31,7 @@ def clone(tmp_path, agent_in):
 
 
 def note_file(agent):
-    with open_bank(agent.runtime) as bank:
+    with open_bank(Call(agent.runtime)) as bank:
         (file,) = bank.folder.glob("agent-memory/*.light.md")
     return file
 
@@ -130,7 +131,7 @@ def test_migration_loses_nothing_either_way(agent, memory, locally, shop, monkey
         agent.forget(id=agent.learn("Rent is due"))
         agent.note("Kiln", "It runs at 900")
         agent.found("tax")
-        with open_bank(agent.runtime) as bank:
+        with open_bank(Call(agent.runtime)) as bank:
             bank.store.put_vector(first, "model/2", [0.6, 0.8])
         return memory("export").out
 

@@ -7,8 +7,8 @@ import pytest
 
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.runtime.runtime import Runtime
-from m1nd_runtime.tools import call_tool
 from tests.investigations.moves import VAT, edit, move_tax
+from tests.support import call_tool
 
 RULES = {
     "xray.manifest.json": json.dumps(

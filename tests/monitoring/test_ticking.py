@@ -59,7 +59,7 @@ def test_a_new_server_takes_up_a_started_daemon_unasked_and_lets_go_when_it_is_s
         edit(shop, "shop/utils.py", "def log", "def say")
         wait_until(lambda: status(shop)["open_alerts"] == 2)
         server.greet().call("daemon_stop")
-        switch = _switch(shop.runtime())
+        switch = shop.run(_switch)
         wait_until(lambda: not switch.is_claimed())
 
 

@@ -123,7 +123,7 @@ def test_a_copy_under_a_plain_name_lends_the_index_nothing(repo):
 def test_caches_from_before_masking_are_erased(shop, repo, tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr("m1nd_runtime.index.examine.mask_credentials", lambda path, text: text)
-        for module in ("cache", "database", "index"):
+        for module in ("storage.extraction_cache", "storage.database", "index"):
             earlier.setattr(f"m1nd_runtime.index.{module}.code_fingerprint", lambda: "f" * 16)
         repo.write({".env": "WORD=tulipbulb\n"}).paths()
     assert holders(tmp_path / "state", ["tulipbulb"])

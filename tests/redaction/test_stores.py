@@ -6,10 +6,10 @@ import pytest
 
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.redaction import MASK, MASKED_NOTICE
-from m1nd_runtime.tools import call_tool
 from m1nd_runtime.tools.registry import all_tools
 from tests.benchmarks.masking import made_up
 from tests.redaction.scanning import holders
+from tests.support import call_tool
 
 # In one case and without digits, so that it is not split where search terms are stored.
 BODY = made_up("«w36»")[0].lower()

@@ -83,7 +83,7 @@ def test_a_lease_lapses_unless_an_owner_renews_it(repo, later):
     memory = remember(repo, "Receipts are kept for ten years.")
     repo.call("jspace_feedback", enabled=True)
     later(HOUR)
-    run_what_is_due(repo.runtime(), HOUR)
+    repo.run(lambda call: run_what_is_due(call, HOUR))
     later(2 * HOUR - 60)
     assert leased_ids(repo.runtime()) == {memory}
     later(120)
@@ -103,13 +103,13 @@ def either_store(request, monkeypatch):
 
 
 def test_of_several_owners_one_does_the_chores(repo, later, either_store):
-    assert run_what_is_due(repo.runtime(), HOUR) == []
+    assert repo.run(lambda call: run_what_is_due(call, HOUR)) == []
     assert not (repo.runtime().folders.data / "memory.db").exists()
     old = remember(repo, "The till was moved.", category="event", created_at="2020-01-01")
-    assert run_what_is_due(repo.runtime(), HOUR) == []
+    assert repo.run(lambda call: run_what_is_due(call, HOUR)) == []
     later(24 * HOUR)
     with ThreadPoolExecutor(4) as threads:
-        reports = list(threads.map(lambda _: run_what_is_due(repo.runtime(), HOUR), range(4)))
+        reports = list(threads.map(lambda _: repo.run(lambda call: run_what_is_due(call, HOUR)), range(4)))
     assert [each[0] for each in reports if each] == ["expiry: 1 archived"]
     assert ("expired", old) in events(repo)
     assert repo.call("restore", id=old)["version"] == 3

@@ -88,10 +88,9 @@ def test_no_reply_passes_the_cap_unless_asked_to(tmp_path, crowded_files, tool):
     assert wire_size(reply) < REPLY_CAP
 
 
-def test_an_argument_without_effect_is_accepted_and_said_to_be_so(shop):
-    assert shop.call("audit", profile="security")["notices"] == [
-        "Accepted, but without effect in this m1nd: profile."
-    ]
+def test_a_removed_argument_is_refused_like_any_unknown_one(shop):
+    with pytest.raises(InvalidInput, match="audit has no parameter 'profile'"):
+        shop.call("audit", profile="security")
 
 
 def test_numbers_lists_and_booleans_may_come_as_strings(shop):
@@ -131,7 +130,7 @@ def imported_by(code):
 def test_listing_the_tools_imports_no_engine():
     modules = imported_by("from m1nd_cli.main import run; run(['call'])")
     assert "m1nd_runtime.tools.ranking" in modules
-    assert not modules & {"sqlite3", "m1nd_runtime.index", "m1nd_runtime.retrieval", "m1nd_runtime.compose"}
+    assert not modules & {"sqlite3", "m1nd_runtime.index", "m1nd_runtime.retrieval", "m1nd_runtime.runtime"}
 
 
 def test_a_question_imports_neither_parser_nor_igraph(shop):

@@ -74,7 +74,7 @@ def test_from_an_index_only_when_named_and_a_release_that_fails_is_undone(
     before = here.files()
     assert here.json("pack-routing-check")["ok"]
     source.release("2.1.0").wheel(page)
-    source.release("2.2.0b1", {"m1nd_runtime/compose/north.py": "raise SystemError('broken')\n"}).wheel(page)
+    source.release("2.2.0b1", {"m1nd_runtime/answers/north.py": "raise SystemError('broken')\n"}).wheel(page)
     unnamed = here.failure("update", "apply", "--yes")
     assert (unnamed["install_state"], unnamed["applied_actions"]) == ("unknown", [])
 

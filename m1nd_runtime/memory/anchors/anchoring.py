@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import M1ndError, NotFound
 from m1nd_runtime.graph.references import find_nodes, no_such_file, nodes_called
+from m1nd_runtime.memory.anchors.content import Content
 from m1nd_runtime.memory.anchors.locating import CodeLocator, holds_credentials, passage, places_of, sketch_of
 from m1nd_runtime.memory.anchors.token_hashes import TokenHash, only_place_of, signature_of
-from m1nd_runtime.memory.anchors.working_tree import Content, WorkingTree
+from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Anchor, digest_of
 from m1nd_runtime.redaction import redact
 
@@ -28,21 +29,19 @@ _MOST_CONTEXT = 8
 def anchor_all(checkout: WorkingTree, cited: Iterable[str]) -> dict[str, Anchor]:
     """Evidence that is missing or outside the root is never read: its anchor holds the `problem`."""
     asked = list(dict.fromkeys(each for each in cited if each.strip()))
-
-    def resolve(snapshot: "Snapshot") -> dict[str, Anchor]:
-        places = CodeLocator(checkout, snapshot)
-        anchors = {}
-        for each in asked:
-            try:
-                anchors[each] = _anchor(places, each.strip())
-            except M1ndError as error:
-                anchors[each] = Anchor(
-                    each.strip(),
-                    str(error) if isinstance(error, NotFound) else "It is outside the workspace.",
-                )
-        return anchors
-
-    return checkout.read_index(resolve) if asked else {}
+    if not asked:
+        return {}
+    places = CodeLocator(checkout, checkout.snapshot)
+    anchors = {}
+    for each in asked:
+        try:
+            anchors[each] = _anchor(places, each.strip())
+        except M1ndError as error:
+            anchors[each] = Anchor(
+                each.strip(),
+                str(error) if isinstance(error, NotFound) else "It is outside the workspace.",
+            )
+    return anchors
 
 
 def _anchor(places: CodeLocator, cited: str) -> Anchor:

@@ -12,7 +12,7 @@ from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.reply.budget import some
 
 if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 CHECKS = ("existence", "loc", "hash", "evidence_freshness")
 
@@ -47,7 +47,7 @@ class CrossCheck:
     graph_vs_disk: GraphVsDisk
 
 
-def cross_verify(runtime: "Runtime", scope: str | None, checks: Sequence[str], offset: int) -> CrossCheck:
+def cross_verify(call: "Call", scope: str | None, checks: Sequence[str], offset: int) -> CrossCheck:
     checks = checks or CHECKS
 
     def compare(snapshot: Snapshot) -> tuple[Callable[[str], bool], list[UnindexedFile], int]:
@@ -55,7 +55,7 @@ def cross_verify(runtime: "Runtime", scope: str | None, checks: Sequence[str], o
             in_scope = scope_filter(snapshot, scope)
         except NotFound:
             # What is no longer on disk is just where evidence goes stale.
-            start = runtime.workspace.relative(scope or "")
+            start = call.workspace.relative(scope or "")
             if not any(path.startswith(bank.checkout.stored(start)) for path in cited):
                 raise
             return lambda path: path.startswith(start), [], 0
@@ -64,9 +64,9 @@ def cross_verify(runtime: "Runtime", scope: str | None, checks: Sequence[str], o
         ]
         return in_scope, left_out if "existence" in checks else [], sum(map(in_scope, snapshot.files_by_path))
 
-    with open_bank(runtime) as bank:
+    with open_bank(call) as bank:
         cited = bank.store.cited_paths()
-        in_scope, left_out, files = runtime.read(compare)
+        in_scope, left_out, files = compare(call.snapshot)
         checked = (
             check_evidence(bank, in_scope if scope else None) if CHECKS[-1] in checks else Checked([], [], {})
         )

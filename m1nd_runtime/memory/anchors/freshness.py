@@ -20,7 +20,7 @@ from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
-    from m1nd_runtime.index.snapshot import Node, Snapshot
+    from m1nd_runtime.index.snapshot import Node
     from m1nd_runtime.memory.anchors.reformatting import Original
 
 T = TypeVar("T")
@@ -100,18 +100,12 @@ def judge(
                 )
             else:
                 doubtful[anchor] = (path, memory.commit)
-
-    def trace(snapshot: "Snapshot") -> dict[Anchor, AnchorCheck]:
-        places = CodeLocator(checkout, snapshot)
-        return {
-            anchor: AnchorSearch(places, anchor, *where, whole_diffs).find()
-            for anchor, where in doubtful.items()
-        }
-
     # Only a file that changed is worth a sweep of the index.
     if doubtful:
-        findings |= checkout.read_index(trace)
-    lacking = checkout.lacking(memory.commit for memory in asked)
+        places = CodeLocator(checkout, checkout.snapshot)
+        for anchor, where in doubtful.items():
+            findings[anchor] = AnchorSearch(places, anchor, *where, whole_diffs).find()
+    lacking = checkout.history.lacking(memory.commit for memory in asked)
     return {
         memory.id: EvidenceStatus(
             [findings[anchor] for anchor in memory.evidence],

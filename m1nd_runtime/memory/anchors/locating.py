@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from m1nd_runtime.memory.anchors.working_tree import Content, WorkingTree
+from m1nd_runtime.memory.anchors.content import Content
+from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Anchor, digest_of
 from m1nd_runtime.workspace.text import mask_credentials
 

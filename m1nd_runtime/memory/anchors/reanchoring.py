@@ -12,7 +12,7 @@ from m1nd_runtime.memory.record import Anchor, Memory
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
-    from m1nd_runtime.index.snapshot import Snapshot
+    pass
 
 
 def mistaken(old: Memory, new: Sequence[Anchor]) -> Anchor | None:
@@ -49,22 +49,18 @@ def still_holds(bank: Bank, memory_id: str, author: str, moved: Mapping[str, str
     given = bank.anchor(moved.values())
     if wrong := next((each for each in given.values() if each.problem), None):
         raise _not_found(wrong)
-
-    def follow(snapshot: "Snapshot") -> tuple[Anchor, ...]:
-        places = CodeLocator(bank.checkout, snapshot)
-        return tuple(
-            given[moved[each.cited]] if each.cited in moved else _followed(places, each, old.commit)
-            for each in old.evidence
-        )
-
-    evidence = bank.checkout.read_index(follow)
+    places = CodeLocator(bank.checkout, bank.checkout.snapshot)
+    evidence = tuple(
+        given[moved[each.cited]] if each.cited in moved else _followed(places, each, old.commit)
+        for each in old.evidence
+    )
     with bank.store.writing():
         current = bank.find(old.id)
         if (current.text, current.evidence) != (old.text, old.evidence):
             raise InvalidInput(f"Memory {old.id} has just been changed.", "Look at it again.")
         if evidence == current.evidence:
             return current
-        commit, branch = bank.checkout.head()
+        commit, branch = bank.checkout.history.head()
         return bank.revise(
             replace(current, evidence=evidence, commit=commit, branch=branch), "reanchored", author
         )

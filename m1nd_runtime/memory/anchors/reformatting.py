@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from m1nd_runtime.memory.anchors.content import Content
 from m1nd_runtime.memory.anchors.locating import indent_of, last_line
 from m1nd_runtime.memory.anchors.token_hashes import TokenHash, only_place_of, signature_of
-from m1nd_runtime.memory.anchors.working_tree import Content, WorkingTree
+from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Anchor
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class Original:
 
     @cached_property
     def content(self) -> Content | None:
-        return self.checkout.earlier(self.anchor.path, self.anchor.file_digest, self.commit)
+        return self.checkout.history.earlier(self.anchor.path, self.anchor.file_digest, self.commit)
 
     @cached_property
     def _signature(self) -> TokenHash | None:

@@ -7,7 +7,7 @@ from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.memory.jspace.store import AgentCall, JspaceStore
 from m1nd_runtime.memory.times import now_ms
 from m1nd_runtime.redaction import redact
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip
 
 _SUBJECTS = (
@@ -26,7 +26,7 @@ _MASKED_CHARS = 10_000
 
 
 def note_call(
-    runtime: Runtime,
+    call: Call,
     agent: str,
     tool: str,
     arguments: Mapping[str, object],
@@ -35,8 +35,8 @@ def note_call(
 ) -> None:
     """Only in a project that an owner has served, since nobody looks at the others' calls."""
     with suppress(M1ndError):
-        store = runtime.keep(JspaceStore)
-        if not runtime.read_only and store.file.exists():
+        store = call.runtime.keep(JspaceStore)
+        if not call.runtime.read_only and store.file.exists():
             subject = next((str(arguments[name]) for name in _SUBJECTS if arguments.get(name)), "")
             tool = _brief(tool, 60)  # A refused call may name anything.
             store.record(
@@ -44,9 +44,9 @@ def note_call(
             )
 
 
-def begin_noting(runtime: Runtime) -> None:
-    if not runtime.read_only:
-        with suppress(M1ndError), runtime.keep(JspaceStore).file.read():
+def begin_noting(call: Call) -> None:
+    if not call.runtime.read_only:
+        with suppress(M1ndError), call.runtime.keep(JspaceStore).file.read():
             pass
 
 

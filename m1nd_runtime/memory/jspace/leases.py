@@ -15,7 +15,7 @@ from m1nd_runtime.memory.record import ACTIVE, ARCHIVED, FORGOTTEN, AccessStats,
 from m1nd_runtime.memory.storage.store import LIVING
 from m1nd_runtime.memory.times import DAY_MS, now_ms
 from m1nd_runtime.reply.budget import some
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import KEEP_NULL, clip
 
 CAPACITY = 25
@@ -118,9 +118,9 @@ def _seats(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) -> lis
     ]
 
 
-def renew_leases(runtime: Runtime) -> None:
-    store = runtime.keep(JspaceStore)
-    with open_bank(runtime) as bank:
+def renew_leases(call: Call) -> None:
+    store = call.runtime.keep(JspaceStore)
+    with open_bank(call) as bank:
         ids = [seat.id for seat in _seats(bank, bank.store.select(LIVING), {})]
     lease_ms = round(_LEASE_INTERVALS * (interval_seconds() or _INTERVAL_SECONDS) * 1000)
     with store.file.write():
@@ -129,20 +129,20 @@ def renew_leases(runtime: Runtime) -> None:
             store.lease(ids, now := now_ms(), now + lease_ms, "it is no longer among the best")
 
 
-def feedback(runtime: Runtime, enabled: bool | None = None) -> FeedbackStatus:
-    store = runtime.keep(JspaceStore)
+def feedback(call: Call, enabled: bool | None = None) -> FeedbackStatus:
+    store = call.runtime.keep(JspaceStore)
     if enabled is not None:
         store.switch(enabled, now_ms())
     if enabled:
-        renew_leases(runtime)
+        renew_leases(call)
     loop = store.loop()
     renewed = loop.renewed_at if loop.is_on else 0
     return FeedbackStatus(loop.is_on, interval_seconds(), len(store.leases(now_ms())), renewed or None)
 
 
-def overview(runtime: Runtime) -> JspaceOverview:
-    store = runtime.keep(JspaceStore)
-    with open_bank(runtime) as bank:
+def overview(call: Call) -> JspaceOverview:
+    store = call.runtime.keep(JspaceStore)
+    with open_bank(call) as bank:
         leases = store.leases(bank.now)
         pool = {each.id: each for each in bank.store.select(LIVING, _EXAMINED_FOR_A_LOOK)}
         pool |= {name: each for name, each in bank.store.get(leases).items() if each.state == ACTIVE}
@@ -154,13 +154,13 @@ def overview(runtime: Runtime) -> JspaceOverview:
             "memories": bank.store.count(LIVING),
             "leased": sum(seat.lease_until_ms is not None for seat in seats),
         }
-    return JspaceOverview(seats, CAPACITY, len(pool), feedback(runtime), funnel)
+    return JspaceOverview(seats, CAPACITY, len(pool), feedback(call), funnel)
 
 
-def live(runtime: Runtime, limit: int) -> LiveFeed:
+def live(call: Call, limit: int) -> LiveFeed:
     """A memory's own events are read from its versions, whichever process or machine made them."""
-    store = runtime.keep(JspaceStore)
-    with open_bank(runtime) as bank:
+    store = call.runtime.keep(JspaceStore)
+    with open_bank(call) as bank:
         changes = bank.store.changes(limit)
         events = [
             LeaseEvent(each.updated_at, _kind_of(each), each.id, f"by {each.changed_by}") for each in changes
@@ -190,8 +190,8 @@ def _kind_of(version: Memory) -> str:
     return "reinforced" if version.change == "confirmed" else "updated"
 
 
-def raw(runtime: Runtime, limit: int) -> RawFeed:
-    store, now = runtime.keep(JspaceStore), now_ms()
+def raw(call: Call, limit: int) -> RawFeed:
+    store, now = call.runtime.keep(JspaceStore), now_ms()
     since = now - KEPT_DAYS * DAY_MS
     return RawFeed(
         some(store.calls(since, limit), 13_000),
@@ -200,11 +200,11 @@ def raw(runtime: Runtime, limit: int) -> RawFeed:
     )
 
 
-def pulses(runtime: Runtime) -> dict[str, object]:
+def pulses(call: Call) -> dict[str, object]:
     """For each kind of event, a cheap value that differs when there is something new to show."""
-    with open_bank(runtime) as bank:
+    with open_bank(call) as bank:
         newest = bank.store.changes(1) if bank.store.exists() else []
     return {
         "memory_changed": [(each.id, each.version) for each in newest],
-        "activity": runtime.keep(JspaceStore).pulse(),
+        "activity": call.runtime.keep(JspaceStore).pulse(),
     }

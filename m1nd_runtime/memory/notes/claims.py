@@ -304,7 +304,7 @@ def _rewrite(bank: Bank, old: Memory, draft: Memory, reanchor: bool) -> Memory:
     if draft.label != old.label:
         new = replace(new, label=draft.label, key=_free_key(bank, draft), entities=draft.entities)
     if _digests(replace(old, evidence=evidence)) != _digests(old) or is_reworded:
-        commit, branch = bank.checkout.head()
+        commit, branch = bank.checkout.history.head()
         new = replace(new, evidence=evidence, commit=commit, branch=branch)
     if is_reworded:
         new = replace(

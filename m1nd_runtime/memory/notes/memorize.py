@@ -21,7 +21,7 @@ from m1nd_runtime.workspace.atomic import write_atomically
 
 if TYPE_CHECKING:
     from m1nd_runtime.memory.transfer.importing import Imported
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 __all__ = ["Memorized", "NoteClaim", "ingest_notes", "memorize"]
 
@@ -59,7 +59,7 @@ class Memorized:
 
 
 def memorize(
-    runtime: "Runtime",
+    call: "Call",
     label: str,
     claims: Sequence[NoteClaim],
     *,
@@ -75,7 +75,7 @@ def memorize(
     """
     if not claims or not all(each.strip() for each in (label, *(claim.label for claim in claims))):
         raise InvalidInput("A note needs a label, and claims that each have one.", "Nothing was stored.")
-    copy = _place_for_copy(runtime, output_path) if output_path else None
+    copy = _place_for_copy(call, output_path) if output_path else None
     note = Note(
         label,
         list(claims),
@@ -84,7 +84,7 @@ def memorize(
         namespace=one_line(namespace or "") or notes.DEFAULT_NAMESPACE,
     )
     address = notes.address_of(note)
-    with open_bank(runtime, embeddings=True) as bank:
+    with open_bank(call, embeddings=True) as bank:
         anchors = bank.anchor(cited for claim in claims for cited in claim.evidence)
         with bank.store.writing():
             old = notes.claims_of(bank, *address)
@@ -133,14 +133,14 @@ def memorize(
     )
 
 
-def _place_for_copy(runtime: "Runtime", given: str) -> Path:
-    relative = runtime.workspace.relative(given)
+def _place_for_copy(call: "Call", given: str) -> Path:
+    relative = call.workspace.relative(given)
     if not relative.endswith(files.ENDING) or ".git" in relative.lower().split("/"):
         raise InvalidInput(
             f"{clip(given, 200)} cannot hold a note. Nothing was stored.",
             f"Give a path in the workspace that ends in {files.ENDING}.",
         )
-    return runtime.workspace.root / relative
+    return call.workspace.root / relative
 
 
 def _write_copy(bank: Bank, path: Path | None, text: str) -> Path | None:
@@ -158,14 +158,14 @@ def _write_copy(bank: Bank, path: Path | None, text: str) -> Path | None:
 
 
 def ingest_notes(
-    runtime: "Runtime", path: str, namespace: str | None = None, author: str | None = None
+    call: "Call", path: str, namespace: str | None = None, author: str | None = None
 ) -> "Imported":
     """Take in a note, or the notes below a folder, of the workspace or of the project's own note folder."""
     from m1nd_runtime.memory.transfer.importing import import_notes
     from m1nd_runtime.workspace.binding import real_path
 
-    with open_bank(runtime, embeddings=True) as bank:
-        place = real_path(runtime.workspace.root / path)
+    with open_bank(call, embeddings=True) as bank:
+        place = real_path(call.workspace.root / path)
         if not place.is_relative_to(real_path(bank.folder)):
-            place = runtime.workspace.root / runtime.workspace.relative(path)
+            place = call.workspace.root / call.workspace.relative(path)
         return import_notes(bank, place, namespace, author or ANONYMOUS)

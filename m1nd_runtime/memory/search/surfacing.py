@@ -9,11 +9,11 @@ from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.memory.storage.named_stores import NOTES_FOLDER, STORE_FILE, TEAM_MARK, Stores, database_url
 
 if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 
 def memories_for(
-    runtime: "Runtime",
+    call: "Call",
     *,
     task: str | None = None,
     paths: Iterable[str] = (),
@@ -27,17 +27,17 @@ def memories_for(
     Trouble with memory is a notice, since it must not cost the answer about code.
     """
     try:
-        folder = Stores(runtime.folders.data).folder()
+        folder = Stores(call.runtime.folders.data).folder()
         signs = (STORE_FILE, NOTES_FOLDER, TEAM_MARK)
         if not database_url() and not any(os.path.exists(folder / name) for name in signs):
             return []
         from m1nd_runtime.memory.banks import open_bank
         from m1nd_runtime.memory.search.nearby import nearby
 
-        with open_bank(runtime) as bank:
+        with open_bank(call) as bank:
             return nearby(bank, task, list(paths), list(node_ids), limit, briefing)
     except BindingError:
         return []
     except M1ndError as error:
-        runtime.notify(f"No memories are shown. {error}")
+        call.notify(f"No memories are shown. {error}")
         return []

@@ -1,12 +1,12 @@
-"""A project's memory in the team's database: finding it there, and moving it in and out."""
+"""A project's memory in the team's database."""
 
 import os
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.memory.banks import Banks, open_bank
 from m1nd_runtime.memory.record import digest_of
 from m1nd_runtime.memory.storage.named_stores import (
     DATABASE_VARIABLE,
@@ -16,9 +16,8 @@ from m1nd_runtime.memory.storage.named_stores import (
     database_url,
 )
 from m1nd_runtime.memory.storage.postgres.address import Address, parse_address
-from m1nd_runtime.memory.storage.store import LIVING
+from m1nd_runtime.memory.storage.store import LIVING, MemoryStore
 from m1nd_runtime.memory.storage.team_identity import NAMESPACE_VARIABLE, named_namespace, remotes_of, site_of
-from m1nd_runtime.memory.transfer.copying import Copied, copy_store
 from m1nd_runtime.workspace.projects import UNREGISTERED
 from m1nd_runtime.workspace.state import ensure_folder, is_read_only, unusable_state
 
@@ -59,24 +58,24 @@ class Team:
         if not is_read_only(runtime.folders.data):
             ensure_folder(runtime.folders.data)
         self.store = PostgresStore(Database(address, namespace), site_of(self.folder))
-        self._runtime, self._own_folder = runtime, own_folder
+        self._project_id, self._own_folder = runtime.project_id, own_folder
         self._has_arrived = not runtime.may_store
 
-    def arrive(self, *, migrating: bool = False) -> None:
-        """See that nothing that the project knew before is left behind unnoticed. It is said once."""
+    def arrive(self, notify: Callable[[str], None], own_store: MemoryStore | None) -> None:
+        """Say, once, what the project knew before and the team lacks. A migration passes no `own_store`."""
         if self._has_arrived:
             return
         if not os.path.exists(self.folder / _ARRIVED):
             if self.store.database.namespace != self._private and not self.store.take_over(self._private):
-                self._runtime.notify(
+                notify(
                     "Memories from before this project had a remote are kept apart. To bring them in, run"
                     f" `m1nd memory migrate --to sqlite` with {NAMESPACE_VARIABLE}="
-                    f"project/{self._runtime.project_id}, and then `--to postgres` without it."
+                    f"project/{self._project_id}, and then `--to postgres` without it."
                 )
-            self._name_former_team()
-            own = [] if migrating else self._runtime.keep(Banks).store(self._own_folder).select(LIVING, 1)
+            self._name_former_team(notify)
+            own = own_store.select(LIVING, 1) if own_store else []
             if own and not self.store.get([own[0].id]):
-                self._runtime.notify(
+                notify(
                     "This machine's own store has memories that the database lacks."
                     " `m1nd memory migrate --to postgres` copies them."
                 )
@@ -85,38 +84,19 @@ class Team:
             (self.folder / _ARRIVED).write_text(self.store.database.namespace, "utf-8")
             (self._own_folder / TEAM_MARK).touch()
 
-    def _name_former_team(self) -> None:
+    def _name_former_team(self, notify: Callable[[str], None]) -> None:
         """A team's memory is not one member's to take along, so a change of remote leaves it behind."""
         with suppress(OSError, ValueError):
             marks = self.folder.parent.glob(f"*/{_ARRIVED}")
             former = max(marks, key=os.path.getmtime).read_text("utf-8").partition("#")[0]
             known = (self._private.partition("#")[0], self.store.database.namespace.partition("#")[0])
             if former and former not in known:
-                self._runtime.notify(
+                notify(
                     f"This checkout's team was {former}, whose memories stay with its other clones. To go on"
                     " sharing them, give that name to `git config m1nd.namespace`. To copy them here, run"
                     f" `m1nd memory migrate --to sqlite` with {NAMESPACE_VARIABLE} set to it, and then"
                     " `--to postgres` without it."
                 )
-
-
-def migrate(runtime: "Runtime", *, to_database: bool, dry_run: bool) -> Copied:
-    banks = runtime.keep(Banks)
-    folder = banks.stores.folder(banks.chosen)
-    team = banks.team(folder)
-    was_in_use = os.path.exists(folder / TEAM_MARK)
-    team.arrive(migrating=True)
-    # Opening each takes in what was edited by hand, and afterwards writes the files of the copied notes.
-    with open_bank(runtime, local=True) as own, open_bank(runtime) as shared:
-        source, target = (own, shared) if to_database else (shared, own)
-        copied = copy_store(source.store, target.store, runtime.report, dry_run=dry_run)
-    with open_bank(runtime, local=not to_database):
-        pass
-    if not (was_in_use if dry_run else to_database):
-        (folder / TEAM_MARK).unlink(missing_ok=True)
-    if not (to_database or dry_run):
-        runtime.notify(f"m1nd uses this copy once {DATABASE_VARIABLE} is unset.")
-    return copied
 
 
 def upgrade_schema() -> dict[str, object]:
@@ -127,12 +107,6 @@ def upgrade_schema() -> dict[str, object]:
     with closing(Database(address, "")) as database:
         before = database.upgrade()
     return {"database": address.place, "format_before": before, "format": len(schema.MIGRATIONS)}
-
-
-def check_database(runtime: "Runtime") -> str:
-    banks = runtime.keep(Banks)
-    store = banks.team(banks.stores.folder()).store
-    return f"{store.place}: {store.count(LIVING)} memories"
 
 
 def _address() -> Address:

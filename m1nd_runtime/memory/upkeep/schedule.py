@@ -14,7 +14,7 @@ from m1nd_runtime.memory.storage.store import LIVING
 from m1nd_runtime.memory.times import now_ms
 from m1nd_runtime.memory.upkeep import collection, conflicts, dream
 from m1nd_runtime.memory.vocabulary import GcRule
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip
 
 GC_VARIABLE = "M1ND_MEMORY_GC"
@@ -28,24 +28,22 @@ _CHORES: dict[str, Callable[[Bank], str]] = {
 }
 
 
-def run_what_is_due(runtime: Runtime, interval_seconds: float) -> list[str]:
+def run_what_is_due(call: Call, interval_seconds: float) -> list[str]:
     """A line for each chore that this owner did."""
     interval_ms = interval_seconds * 1000
-    store = runtime.keep(JspaceStore)
+    store = call.runtime.keep(JspaceStore)
     loop = store.loop()
     # Leases come first, since they spare memories from expiry. Timers may wake a little early.
     if loop.is_on and now_ms() - loop.renewed_at >= 0.9 * interval_ms:
-        renew_leases(runtime)
-    with open_bank(runtime) as bank:
+        renew_leases(call)
+    with open_bank(call) as bank:
         if not (bank.store.exists() and bank.store.size()):
             return []
         if _is_due(bank, interval_ms):
-            # A long index update makes the caller start again, which must come before the claim.
-            runtime.catch_up()
-        runtime.before_long_update = None
+            call.prepare_to_write()
         if not _claim(bank, interval_ms):
             return []
-    done = [f"{name}: {_do(runtime, chore)}" for name, chore in _CHORES.items()]
+    done = [f"{name}: {_do(call, chore)}" for name, chore in _CHORES.items()]
     store.note(LeaseEvent(now_ms(), "upkeep", None, "; ".join(done)))
     return done
 
@@ -79,9 +77,9 @@ def _claim(bank: Bank, interval_ms: float) -> bool:
         return is_due
 
 
-def _do(runtime: Runtime, chore: Callable[[Bank], str]) -> str:
+def _do(call: Call, chore: Callable[[Bank], str]) -> str:
     try:
-        with open_bank(runtime, embeddings=True) as bank:
+        with open_bank(call, embeddings=True) as bank:
             return chore(bank)
     except M1ndError as error:
         return f"failed ({error.cause})"

@@ -10,14 +10,14 @@ from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.views import MemoryRow, Page, page, rows_of
 from m1nd_runtime.reply.budget import Window
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 
 _PAGE = 30
 
 
-def record(runtime: Runtime, memory_id: str) -> reading.MemoryDetail:
+def record(call: Call, memory_id: str) -> reading.MemoryDetail:
     """With all of its text, evidence and diffs."""
-    with open_bank(runtime) as bank:
+    with open_bank(call) as bank:
         detail = reading.detail(bank, memory_id, None)
         (standing,) = judge(
             bank.checkout, [bank.find(detail.row.id, active=False)], whole_diffs=True
@@ -25,10 +25,10 @@ def record(runtime: Runtime, memory_id: str) -> reading.MemoryDetail:
     return replace(detail, row=replace(detail.row, evidence=standing.findings or None))
 
 
-def search_inactive(runtime: Runtime, state: str, query: str, offset: int) -> Page[MemoryRow]:
+def search_inactive(call: Call, state: str, query: str, offset: int) -> Page[MemoryRow]:
     """The retired or archived memories that hold the most of the query's words. No index has those."""
     words = set(query.casefold().split())
-    with open_bank(runtime) as bank:
+    with open_bank(call) as bank:
         memories = bank.store.select(Filter(state=state))
         texts = (" ".join((each.id, each.wording, *each.tags)).casefold() for each in memories)
         held = [sum(word in text for word in words) for text in texts]
@@ -37,10 +37,8 @@ def search_inactive(runtime: Runtime, state: str, query: str, offset: int) -> Pa
         return page(rows_of(bank, found[offset : offset + _PAGE]), len(found), Window(_PAGE, offset))
 
 
-def still_holds(runtime: Runtime, memory_id: str, moved: Mapping[str, str]) -> dict[str, int]:
-    runtime.check_writable("Anchoring a memory")
-    # A request that meets a long update runs again, so the write must be past that point before it begins.
-    runtime.catch_up()
-    runtime.before_long_update = None
-    with open_bank(runtime) as bank:
+def still_holds(call: Call, memory_id: str, moved: Mapping[str, str]) -> dict[str, int]:
+    call.check_writable("Anchoring a memory")
+    call.prepare_to_write()
+    with open_bank(call) as bank:
         return {"version": reanchoring.still_holds(bank, memory_id, "dashboard", moved).version}

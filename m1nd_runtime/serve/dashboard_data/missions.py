@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from m1nd_runtime.missions.lifecycle import store_of
 from m1nd_runtime.missions.model import Mission
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 
 _SHOWN = 20
 
@@ -28,8 +28,8 @@ class MissionRow:
     claims: list[ClaimRow]
 
 
-def latest_missions(runtime: Runtime) -> dict[str, object]:
-    missions, total = store_of(runtime).recent(_SHOWN)
+def latest_missions(call: Call) -> dict[str, object]:
+    missions, total = store_of(call).recent(_SHOWN)
     return {"missions": [_row(each) for each in missions], "total": total}
 
 

@@ -9,7 +9,7 @@ from m1nd_runtime.index.snapshot import Edge, Node, Snapshot, node_id_of
 from m1nd_runtime.memory.anchors.freshness import judge
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.storage.store import Filter
-from m1nd_runtime.runtime.runtime import Runtime
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.text import split_lines
 
@@ -102,9 +102,9 @@ def files(snapshot: Snapshot) -> FileTree:
     return FileTree(list(snapshot.files_by_path), plain, snapshot.node_count, snapshot.edge_count)
 
 
-def pins(runtime: Runtime) -> Pins:
+def pins(call: Call) -> Pins:
     wanted = Filter(anchored=True)
-    with open_bank(runtime) as bank:
+    with open_bank(call) as bank:
         newest = bank.store.select(wanted, _MOST_PINNED)
         superseded = bank.successors(each.id for each in newest)
         # Agents are not shown these beside the code either.

@@ -16,7 +16,7 @@ from m1nd_runtime.serve.service import Service
 from m1nd_runtime.version import __version__
 
 if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 # Not left to `mimetypes`, which on Windows takes whatever the registry says of .js.
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -60,7 +60,7 @@ def routes(service: Service) -> list[BaseRoute]:
                 "Another project is served at this address now.", "The page is about to follow."
             )
 
-    async def call(request: Request) -> Response:
+    async def run_tool(request: Request) -> Response:
         check_project(request)
         return respond(await service.call(peer, request.path_params["name"], await object_in(request)))
 
@@ -76,34 +76,34 @@ def routes(service: Service) -> list[BaseRoute]:
         memory_id = request.path_params["id"]
         moved = {cited: str(now) for cited, now in (await object_in(request)).items()}
         answer = await service.view(
-            lambda runtime: memories.still_holds(runtime, memory_id, moved), _PATIENCE_SECONDS
+            lambda call: memories.still_holds(call, memory_id, moved), _PATIENCE_SECONDS
         )
         return respond(answer)
 
     return [
         Route("/", asset),
         Route("/static/{name}", asset),
-        Route("/api/dashboard/tools/{name}", call, methods=["POST"]),
+        Route("/api/dashboard/tools/{name}", run_tool, methods=["POST"]),
         Route("/api/dashboard/still-holds/{id}", still_holds, methods=["POST"]),
         Route("/api/dashboard/{name}", read),
     ]
 
 
-def _reading(name: str, given: Mapping[str, str]) -> Callable[["Runtime"], object]:
+def _reading(name: str, given: Mapping[str, str]) -> Callable[["Call"], object]:
     from m1nd_runtime.serve.dashboard_data import memories, tree
     from m1nd_runtime.serve.dashboard_data.missions import latest_missions
 
     node, query, offset = (given.get(each, "") for each in ("id", "query", "offset"))
     start = int(offset[:9]) if offset.isdecimal() else 0
-    readings: dict[str, Callable[[Runtime], object]] = {
-        "files": lambda runtime: runtime.read(tree.files),
+    readings: dict[str, Callable[[Call], object]] = {
+        "files": lambda call: tree.files(call.snapshot),
         "pins": tree.pins,
-        "symbols": lambda runtime: {"symbols": runtime.read(lambda snapshot: tree.symbols(snapshot, node))},
-        "node": lambda runtime: runtime.read(lambda snapshot: tree.neighbourhood(snapshot, node)),
-        "find": lambda runtime: runtime.read(lambda snapshot: tree.find_symbols(snapshot, query)),
-        "memory": lambda runtime: memories.record(runtime, node),
-        "forgotten": lambda runtime: memories.search_inactive(runtime, name, query, start),
-        "archived": lambda runtime: memories.search_inactive(runtime, name, query, start),
+        "symbols": lambda call: {"symbols": tree.symbols(call.snapshot, node)},
+        "node": lambda call: tree.neighbourhood(call.snapshot, node),
+        "find": lambda call: tree.find_symbols(call.snapshot, query),
+        "memory": lambda call: memories.record(call, node),
+        "forgotten": lambda call: memories.search_inactive(call, name, query, start),
+        "archived": lambda call: memories.search_inactive(call, name, query, start),
         "missions": latest_missions,
     }
     if name not in readings:

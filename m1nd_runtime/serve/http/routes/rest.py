@@ -22,7 +22,7 @@ from m1nd_runtime.tools import Reply, Tool
 from m1nd_runtime.version import __version__
 
 if TYPE_CHECKING:
-    from m1nd_runtime.runtime.runtime import Runtime
+    from m1nd_runtime.runtime.call import Call
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -108,13 +108,18 @@ def _with_field(answer: Answer, name: str) -> Answer:
 
 
 async def _health(service: Service, request: Request) -> Response:
-    def look(runtime: "Runtime") -> dict[str, object]:
+    def look(call: "Call") -> dict[str, object]:
         from m1nd_runtime.memory.banks import open_bank
         from m1nd_runtime.memory.storage.store import LIVING
 
-        with open_bank(runtime) as bank:
+        with open_bank(call) as bank:
             memories = bank.store.count(LIVING)
-        return {"status": "ok", "version": __version__, "memories": memories, "read_only": runtime.read_only}
+        return {
+            "status": "ok",
+            "version": __version__,
+            "memories": memories,
+            "read_only": call.runtime.read_only,
+        }
 
     return respond(await service.view(look))
 
@@ -136,7 +141,7 @@ async def _import(service: Service, request: Request) -> Response:
             return respond(_with_field(failure(error), name[:200]))
     dry_run = request.query_params.get("dry_run", "").lower() == "true"
 
-    def take_in(runtime: "Runtime") -> Reply:
-        return Reply(imported(runtime, data, author, dry_run=dry_run), notices=runtime.take_notices() or None)
+    def take_in(call: "Call") -> Reply:
+        return Reply(imported(call, data, author, dry_run=dry_run), notices=call.take_notices() or None)
 
     return respond(await service.view(take_in))
