@@ -1,16 +1,20 @@
 """The architecture check that a review makes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from m1nd_runtime.answers.hidden_sources import IGNORE_FILE, hidden_sources
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.impact.changes.diff import Base, file_at_base
 from m1nd_runtime.index.snapshot import Snapshot
+from m1nd_runtime.languages.catalog import CONFIG_FILE, language_of, languages
 from m1nd_runtime.structure.manifest import MANIFEST_NAME, Manifest, enclosing, load_manifest, parse_manifest
 from m1nd_runtime.structure.unknown_modules import modules_holding, require_known_modules
 from m1nd_runtime.structure.violations import Violation, new_violations
+from m1nd_runtime.wire import clip
+from m1nd_runtime.workspace.file_updates import current_bytes
 
 __all__ = ["ArchitectureCheck", "Violation", "check_architecture"]
 
@@ -19,6 +23,8 @@ class ArchitectureCheck(NamedTuple):
     violations: list[Violation]
     """Those that block come first."""
     manifest_change: str | None
+    hides_code: bool = False
+    """The change takes files that ratified rules cover out of the graph, so the rules cannot be checked."""
 
 
 def check_architecture(
@@ -44,7 +50,24 @@ def check_architecture(
             if (each.file_path, each.target_path) not in blocked
         }
     in_order = sorted(by_files.values(), key=lambda each: (not each.blocks, each.file_path, each.line or 0))
+    if former.ratified and (hidden := _hidden_with_a_change(snapshot, base, former, changed)):
+        told = (
+            f"This change takes {clip(', '.join(hidden), 300)} out of the graph, through {IGNORE_FILE} or"
+            f" {CONFIG_FILE}, so the ratified rules cannot be checked. Land that setting first, by itself."
+        )
+        return ArchitectureCheck(in_order, f"{change} {told}" if change else told, hides_code=True)
     return ArchitectureCheck(in_order, change)
+
+
+def _hidden_with_a_change(
+    snapshot: Snapshot, base: Base, manifest: Manifest, changed: Collection[str]
+) -> list[str]:
+    """Leaving files out is sound by itself. Together with a change of code it could hide a broken rule."""
+    hidden = hidden_sources(snapshot, base, manifest.modules)
+    has_code_changed = any(language_of(path) in languages() for path in changed) or any(
+        file_at_base(snapshot, base, path) != current_bytes(snapshot.workspace.root, path) for path in hidden
+    )
+    return hidden if has_code_changed else []
 
 
 def _manifest_at(snapshot: Snapshot, base: Base) -> Manifest:

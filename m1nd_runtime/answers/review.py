@@ -45,7 +45,7 @@ def review_changes(call: Call, since: str | None, pages: Pages) -> ReviewReply:
         for path, former in diff.former.items()
         if path in snapshot.files_by_path
     }
-    violations, manifest_change = check_architecture(snapshot, diff.base, origins)
+    violations, manifest_change, hides_code = check_architecture(snapshot, diff.base, origins)
     listed = (
         pages.take("architecture_violations", violations, lambda row: row, most=pages.chars, share=0.15)
         if violations
@@ -62,7 +62,7 @@ def review_changes(call: Call, since: str | None, pages: Pages) -> ReviewReply:
         if sections or pages.only == "docs_to_update"
         else None
     )
-    ok = not reviewer.failures and not any(each.blocks for each in violations)
+    ok = not (reviewer.failures or hides_code or any(each.blocks for each in violations))
     return ReviewReply(
         ok=ok,
         review=reviewer.review(pages),

@@ -78,7 +78,10 @@ _COMMANDS = (
     ("-stdin", r"\becho (?:-n )?(?=\S{1,500}+ ?\|[^\n]{1,100}?--password-stdin)"),
     ("(", r"""(?i)(?:auth|login|sign_?in|credential)\w{0,20}[ =]{0,3}\(["'][^"'\n]{1,100}+["'], ?(?=["'])"""),
 )
-_URL_PASSWORD = re.compile(r"://[^\s:/@]{0,200}+:([^\s/]{1,500})@|://([0-9A-Za-z_-]{20,200}+)@")
+# A password may hold a slash, as base 64 does. After a port's digits, a slash begins the path.
+_URL_PASSWORD = re.compile(
+    r"://[^\s:/@]{0,200}+:([^\s/]{1,500}(?=@)|(?!\d*/)[\w+/=]{8,500}+)@|://([0-9A-Za-z_-]{20,200}+)@"
+)
 _LOGIN = re.compile(
     r"""(?ix)\b(?:credentials?|creds|log[ ]?in|sign[ ]in)\b[^\n.]{0,40}?[ ]
     `?[\w.@+-]{2,60}+`?(?:[ ]/[ ]|:(?!//)|/|[ ](?:with|and|using)[ ])(?=\S)"""

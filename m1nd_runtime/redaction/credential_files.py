@@ -2,6 +2,8 @@
 
 import re
 
+from m1nd_runtime.redaction.configuration import configured_secrets, is_configuration
+
 _CLUES = re.compile(
     r"env|rc$|secret|cred|key|pass|token|auth|id_|\.tf|\.ppk|cnf$|cfg$|conf|boto|vars|account|adminsdk|settings"
     r"|\.properties|\.yarnrc|hosts\.yml|\.pg_service"
@@ -16,7 +18,8 @@ _KINDS = (
     ("script", r"\.envrc(?:\.[\w.-]+)?|\.?(?:env|secrets?|credentials)\.(?:sh|bash|zsh|fish|ps1|bat)"),
     (
         "values",
-        r"\.env(?:[._-][^/]*)?|[^/]+\.env(?:\.[\w.-]+)?|\.flaskenv|\.dev\.vars(?:\.\w+)?|env\.(?:list|local)",
+        r"\.env(?:[._-][^/]*)?|[^/]+\.env(?:\.[\w.-]+)?|\.flaskenv|\.dev\.vars(?:\.\w+)?"
+        r"|env\.(?:list|local|prod(?:uction)?|dev(?:elopment)?|stag(?:e|ing)|test|ci|secrets?)",
     ),
     ("netrc", r"[._]?netrc|\.authinfo"),
     ("pgpass", r"\.?pgpass(?:\.conf)?"),
@@ -45,11 +48,20 @@ _KINDS = (
     ),
 )
 _KUBERNETES_SECRET = re.compile(r"\nkind: [\"']?Secret\b")
+# Such a file may have "secrets" in its name because it is about them.
+_OTHER_FORMAT = re.compile(
+    r"""(?m)^[ \t]{0,4}["']?(?:apiVersion|openapi|swagger|\$schema|AWSTemplateFormatVersion|jobs)["']?:"""
+)
 
 
 def credential_kind(path: str, text: str) -> str | None:
     """The name of its reader in `files.py`. None for an ordinary file, which may still hold a key."""
     lower = path.lower()
+    kind = _kind_of_whole_file(lower, text)
+    return kind or ("configuration" if is_configuration(lower) and configured_secrets(text) else None)
+
+
+def _kind_of_whole_file(lower: str, text: str) -> str | None:
     if lower.endswith((".yml", ".yaml")) and _KUBERNETES_SECRET.search(f"\n{text}"):
         return "kubernetes"
     if lower.endswith(".json") and ('"private_key_id"' in text or '"authorized_user"' in text):
@@ -60,6 +72,9 @@ def credential_kind(path: str, text: str) -> str | None:
     # A backup is what its original is, and a template holds a secret only by mistake.
     original = re.sub(r"(?:[._-](?:bak|backup|old|orig|save|example|sample|template|dist)|~)$", "", lower)
     kind = next((kind for kind, ending in _KINDS if re.search(rf"(?:^|/)(?:{ending})$", original)), None)
+    is_named_so = kind == "values" and re.search(rf"\.{_DATA}$", original)
+    if is_named_so and (name.startswith("requirements") or _OTHER_FORMAT.search(text)):
+        return None
     is_data = kind in ("values", "settings") and not name.startswith(".")
     if kind and (
         re.search(_TEMPLATE, name.replace("default_cred", ""))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from m1nd_runtime.redaction import Span, merged, secret_spans
+from m1nd_runtime.redaction.configuration import configured_secrets
 from m1nd_runtime.redaction.names import Claim, claim_of
 from m1nd_runtime.redaction.randomness import is_random
 from m1nd_runtime.redaction.shapes import private_keys
@@ -38,7 +39,9 @@ def value_spans(kind: str | None, text: str) -> list[Span]:
     """In order, and each within one line. `kind` is what `credential_kind` said of the file."""
     keys = list(private_keys(text))
     spans = [span for key in keys for span in _key_material(text, *key)]
-    if kind:
+    if kind == "configuration":
+        spans += configured_secrets(text)
+    elif kind:
         whole_keys = set(keys)
         spans += _FINDERS[kind](text)
         spans += (span for span in secret_spans(text) if span not in whole_keys)

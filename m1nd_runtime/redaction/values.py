@@ -28,6 +28,13 @@ _TERM = re.compile(
     -?\d+[a-z]{0,2}(?:[-_/]\w+)*|1password|[2m]fa|\d{1,5}(?:[a-z]{1,3}|(?-i:-?[a-z]+(?:-[a-z]+)*))
     |\d+[-+]\d*"""
 )
+# The number in `Ed25519PrivateKey` is an algorithm's or a size, unlike that in `Sup3rSecret`.
+_TYPE_NAME = re.compile(
+    r"""(?x)(?:[A-Z][a-z]{0,12}){1,4}?
+    (?:25519|448|509|(?<=Argon)2(?:id|i|d)?|(?<=kdf)2|(?<=Auth)2|(?<=Base)(?:32|58|64)|(?<=Utf)8|(?<=Pkcs)\d\d?
+        |(?:128|192|256|384|512|2048|4096)(?:[kr]1)?)
+    (?:[A-Z][a-z]{2,12}){1,4}"""
+)
 _STAND_INS = frozenset(
     """password passwd pass pwd pw passphrase secret secrets token key keys creds credentials none
     null nil true false undefined empty blank unset string str text required optional yes no on off
@@ -48,12 +55,13 @@ def is_secret(value: str, claim: Claim, *, is_literal: bool) -> bool:
         return is_literal and claim > Claim.KEY and _is_passphrase(value)
     if claim is Claim.KEY:
         return len(value) >= 16 and not _STORAGE_KEY.fullmatch(value) and _holds_random(value)
-    if _TERM.fullmatch(value):
+    if _TERM.fullmatch(value) or _TYPE_NAME.fullmatch(value):
         return False
     return (
         _holds_random(value)
         or _is_chosen_password(value, claim)
         or (is_literal and claim is Claim.PASSWORD and _is_passphrase(value))
+        or (is_literal and claim is Claim.PASSWORD and bool(re.fullmatch(r"[a-z][a-z_]+_\d{3,}", value)))
         or (claim is Claim.PASSWORD and value.count("-") >= 3 and _is_passphrase(value))
     )
 

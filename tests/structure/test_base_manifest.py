@@ -124,3 +124,25 @@ def test_a_clone_without_trees_gets_advice_that_works(tower, m1nd, tmp_path):
     assert (ran.code, "This partial clone" in ran.err, "git diff" in ran.err) == (2, True, True)
     Repo(tmp_path / "clone").git("diff", "origin/main")
     assert m1nd(*review).code == 1
+
+
+HIDING = [
+    {".m1ndignore": f"{MONEY}\n"},
+    {".m1ndignore": f".m1ndignore\n{UI}/\n"},
+    {f"{CORE}/.m1ndignore": "*\n"},
+    {".m1nd.toml": '[extensions]\n".py" = "text"\n'},
+]
+
+
+@pytest.mark.parametrize("setting", HIDING)
+def test_a_branch_cannot_pass_by_hiding_either_end_of_the_import(tower, m1nd, setting):
+    tower.write({MONEY: UPWARD, **setting}).commit()
+    reply = m1nd("review", "--since", "main", "--check", "--json").failure
+    assert "Land that setting first" in reply["manifest_change"]
+
+
+def test_files_can_be_left_out_first_and_then_stay_out(tower, m1nd):
+    tower.write({".m1ndignore": f"{MONEY}\n"})
+    assert m1nd("review", "--check").code == 0
+    tower.commit().write({MONEY: UPWARD, ".m1ndignore": f"{MONEY}\nnotes/\n"})
+    assert m1nd("review", "--check").code == 0
