@@ -64,6 +64,8 @@ class Receipt:
     replayed: bool | None = None
 
 
+# These names are a part of the stored format.
+_KINDS = {MissionEvent: "event", MissionClaim: "claim", Handoff: "handoff", MissionClosure: "closure"}
 # Where a mission's texts are: the table, the column, and the test for its rows.
 _TEXTS = (
     ("missions", "charter", "id = :id"),
@@ -131,7 +133,7 @@ class MissionStore:
                             f"{mission_id} holds {MAX_ENTRIES} entries, which is the limit.",
                             "Close it, and start another with it as parent_mission_id.",
                         )
-                    row = (mission_id, number, type(entry).__name__.lower(), json.dumps(asdict(entry)))
+                    row = (mission_id, number, _KINDS[type(entry)], json.dumps(asdict(entry)))
                     db.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", row)
                 db.execute(
                     "UPDATE missions SET updated_ns = max(updated_ns, ?) WHERE id = ?",
