@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 
 DEFAULT_PORT = 1337
 _REFUSED = 2
-# m1nd 1.2 took these. Host configs that still pass them must keep working.
-_IDLE_OPTIONS = ("--graph", "--plasticity", "--domain", "--watch-events")
-_IDLE_SWITCHES = ("--dev",)
+_CONFIG_KEYS = ("runtime_dir", "registry_dir")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -49,10 +47,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--event-log", metavar="FILE", help="append each event to this file as a line of JSON")
     add("--config", metavar="FILE", help="a JSON file that sets runtime_dir and registry_dir")
     add("--version", "-V", action="store_true", help="print the version")
-    for name in _IDLE_SWITCHES:
-        add(name, action="store_true", help=argparse.SUPPRESS)
-    for name in _IDLE_OPTIONS:
-        add(name, help=argparse.SUPPRESS)
     return parser
 
 
@@ -67,10 +61,6 @@ def main(arguments: list[str] | None = None) -> None:
         if is_on("M1ND_STRICT_VERSION"):
             _fail(f"{drift} Install that one, or unset M1ND_STRICT_VERSION.", _REFUSED)
         _say(drift)
-    if idle := [
-        name for name in (*_IDLE_OPTIONS, *_IDLE_SWITCHES) if vars(options)[name[2:].replace("-", "_")]
-    ]:
-        _say(f"Accepted, but without effect in this m1nd: {', '.join(idle)}.")
     try:
         _serve(options, parent)
     except M1ndError as error:
@@ -148,10 +138,12 @@ def _config(path: str) -> dict[str, str]:
         raise InvalidInput(f"--config {path} cannot be read ({error}).", example) from None
     if not isinstance(config, dict):
         raise InvalidInput(f"--config {path} is not a JSON object.", example)
-    used = {name: str(config[name]) for name in ("runtime_dir", "registry_dir") if config.get(name)}
-    if idle := sorted(config.keys() - {"runtime_dir", "registry_dir"}):
-        _say(f"Accepted in {path}, but without effect in this m1nd: {', '.join(idle)}.")
-    return used
+    if unknown := sorted(config.keys() - _CONFIG_KEYS):
+        raise InvalidInput(
+            f"--config {path} has unknown keys: {', '.join(unknown)}.",
+            f"Remove them. The keys are {' and '.join(_CONFIG_KEYS)}.",
+        )
+    return {name: str(value) for name, value in config.items() if value}
 
 
 def _seconds(variable: str, default: float) -> float:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from m1nd_cli.options import AgentId, Json, RuntimeDir, exit_if_failed
+from m1nd_cli.options import Json, RuntimeDir, exit_if_failed
 from m1nd_cli.output import console, print_json, styled, wants_json
 from m1nd_cli.running import run_on
 
@@ -58,7 +58,6 @@ def kickstart(
     binary: Annotated[
         str | None, typer.Option(metavar="PATH", help="Have this m1nd-mcp do the work, over MCP.")
     ] = None,
-    agent_id: AgentId = None,
     runtime_dir: RuntimeDir = None,
     as_json: Json = False,
 ) -> None:

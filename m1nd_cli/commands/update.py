@@ -94,7 +94,6 @@ def apply(
         bool, typer.Option("--kill/--no-kill", help="Stop this install's servers afterwards.")
     ] = False,
     no_runtime: Annotated[bool, typer.Option("--no-runtime", hidden=True)] = False,
-    _no_npm: Annotated[bool, typer.Option("--no-npm", hidden=True)] = False,
     binary: Binary = None,
     as_json: Json = False,
 ) -> None:
@@ -114,7 +113,6 @@ def verify(
     transport: Annotated[
         Transport, typer.Option("--transport", help="How to reach the server.")
     ] = Transport.stdio,
-    channel: ChannelOption = Channel.latest,
     binary: Binary = None,
     as_json: Json = False,
 ) -> None:
@@ -123,19 +121,14 @@ def verify(
     from m1nd_runtime.workspace.binding import Workspace
 
     root = Workspace.at(repo).root if repo else None
-    seen = flow.look("verify", channel, None, binary, ask_origin=False)
+    seen = flow.look("verify", Channel.latest, None, binary, ask_origin=False)
     _printer(as_json)(flow.verify(seen, root, transport, _diagnosis(repo or ".") if as_json else None))
 
 
 @app.command()
-def rollback(
-    channel: Annotated[Channel, typer.Option("--channel", hidden=True)] = Channel.latest,
-    _yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
-    binary: Binary = None,
-    as_json: Json = False,
-) -> None:
+def rollback(binary: Binary = None, as_json: Json = False) -> None:
     """Put back the version from before the last update. Needs no network."""
     from m1nd_cli.update import flow
 
     show = _printer(as_json)
-    show(flow.rollback(flow.look("rollback", channel, None, binary, ask_origin=False)))
+    show(flow.rollback(flow.look("rollback", Channel.latest, None, binary, ask_origin=False)))

@@ -20,7 +20,7 @@ from m1nd_runtime.diagnostics.selftest import (
 from m1nd_runtime.diagnostics.trust import GraphState, TrustMode
 from m1nd_runtime.index.report import Progress
 from m1nd_runtime.runtime.call import Call
-from m1nd_runtime.wire import KEEP_NULL, clip, no_value
+from m1nd_runtime.wire import KEEP_NULL, clip
 from m1nd_runtime.workspace import git
 from m1nd_runtime.workspace.binding import BindingKind
 from m1nd_runtime.workspace.worktrees import describe_worktree
@@ -76,7 +76,6 @@ class Health:
     binding_fingerprint: Fingerprint
     host_binding_alignment: ContextGuard
     tool_surface_contract: SurfaceContract
-    plasticity_state: None = no_value()
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from m1nd_runtime.index.report import IndexChanges
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.reply.budget import Cut, Window, page_of
 from m1nd_runtime.survey.coverage import Omission, omissions, skipped_counts
-from m1nd_runtime.wire import INLINE, no_value
+from m1nd_runtime.wire import INLINE
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,6 @@ class IngestResult:
     git_problem: str | None
     adapter: str = "code"
     documents: DocumentSummary | None = None
-    mode: None = no_value()
 
 
 def ingest(snapshot: Snapshot, scope: str, window: Window, built: IndexChanges | None = None) -> IngestResult:

@@ -18,7 +18,7 @@ from m1nd_runtime.diagnostics.trust import (
 )
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.version import __version__
-from m1nd_runtime.wire import KEEP_NULL, no_value
+from m1nd_runtime.wire import KEEP_NULL
 from m1nd_runtime.workspace.pinning import build_commit, version_drift
 
 TRUST_TOOLS = ("health", "trust_selftest", "recovery_playbook", "doctor", "ingest", "seek", "help")
@@ -79,7 +79,6 @@ class Fingerprint:
     node_count: int
     edge_count: int
     graph_finalized: bool
-    plasticity_path: None = no_value()
     schema: str = "m1nd-binding-fingerprint-v0"
 
 

@@ -11,7 +11,7 @@ from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
 from m1nd_runtime.reply.budget import Cut, Window, fit, some
 from m1nd_runtime.structure.spans import Malformed, Span, Spans
-from m1nd_runtime.wire import INLINE, clip, no_value
+from m1nd_runtime.wire import INLINE, clip
 
 _SIDE_ROWS, _SIDE_CHARS = 15, 3_000
 _NAME = re.compile(r"[\w$]+(?:\.[\w$]+)*")
@@ -53,7 +53,6 @@ class SpanOverlay:
     unmapped: list[UnmappedSpan]
     malformed: list[Malformed]
     cut: Cut = field(metadata=INLINE)
-    boosts_applied: None = no_value()
 
     @property
     def failed(self) -> bool:

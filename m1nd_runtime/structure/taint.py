@@ -11,7 +11,7 @@ from m1nd_runtime.languages.facts import TYPE_KINDS, Relation, SymbolKind
 from m1nd_runtime.reply.budget import Cut, Window, page_of, some
 from m1nd_runtime.structure.calls import NamedCall, calls_in
 from m1nd_runtime.structure.sinks import is_validator, sinks_for
-from m1nd_runtime.wire import INLINE, no_value
+from m1nd_runtime.wire import INLINE
 
 LIMITATION = (
     "This is reachability in the call graph, not data flow. It does not show that input arrives at a sink, "
@@ -45,7 +45,6 @@ class Flow:
     validators: list[str] | None
     rests_on_a_tie: bool | None
     """A call on the path has several possible targets."""
-    probability: None = no_value()
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,6 @@ class Taint:
     functions_reached: int
     limitation: str
     cut: Cut = field(metadata=INLINE)
-    boundary_misses: None = no_value()
 
 
 class _Step(NamedTuple):

@@ -19,7 +19,7 @@ from m1nd_runtime.survey.project_map import (
     key_files,
     layout_of,
 )
-from m1nd_runtime.wire import KEEP_NULL, no_value
+from m1nd_runtime.wire import KEEP_NULL
 from m1nd_runtime.workspace import git
 
 _GRADES = {"parsing": (0.99, 0.97, 0.9, 0.75), "resolution": (0.9, 0.75, 0.6, 0.4)}
@@ -76,10 +76,6 @@ class AuditReport:
     git_state: GitState | None = field(metadata=KEEP_NULL)
     filesystem_verification: IndexCoverage
     recommendations: list[str]
-    scan_results: None = no_value()
-    external_references: None = no_value()
-    system_context: None = no_value()
-    planes: None = no_value()
 
     @property
     def summary(self) -> str:

@@ -1,6 +1,6 @@
 """Tools that look beyond one repository."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
 
 from m1nd_runtime.tools.common import MaxChars, Offset, Scope, TopK
 from m1nd_runtime.tools.parameters import About
@@ -17,7 +17,6 @@ WithEdges = Annotated[bool, About("Resolve and count the uses between the reposi
 class Repository(TypedDict):
     name: str
     path: str
-    adapter: NotRequired[Literal["code", "auto"]]
 
 
 @tool(

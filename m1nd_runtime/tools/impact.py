@@ -90,7 +90,6 @@ class PlannedAction(TypedDict):
     action_type: Literal["modify", "create", "delete", "rename", "test"]
     file_path: str
     symbol: NotRequired[Annotated[str, About("If not the whole file.")]]
-    description: NotRequired[str]
     depends_on: NotRequired[tuple[str, ...]]
 
 

@@ -1,11 +1,9 @@
 """Tools that walk the graph a step at a time."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
 
-from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.tools.common import NodeTypes, Offset, Scope, Words
-from m1nd_runtime.tools.parameters import About, parameter
+from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
@@ -23,10 +21,6 @@ Relation = Literal["calls", "references", "imports", "inherits", "implements", "
 
 _WALK = {"perspective_id": "perspective_1f2e3d4c"}
 _ROUTE = {**_WALK, "route_set_version": 1234, "route_index": 1}
-_LENS_WITHOUT_EFFECT = frozenset(
-    "dimensions route_families xlr include_ghost_edges include_structural_holes top_k namespaces tags"
-    " ranking_weights".split()
-)
 
 
 class GivenLens(TypedDict, total=False):
@@ -36,18 +30,12 @@ class GivenLens(TypedDict, total=False):
     scope: Scope
 
 
-_LENS = parameter("lens", GivenLens, is_required=False)
-
-
 @tool(tier=Tier.FULL, writes=True, example={"query": "how are totals rounded"}, masks=("query", "lens"))
 def perspective_start(
     call: "Call",
     query: Words,
     anchor_node: Annotated[str | None, About("Start here, instead of at what the query finds.")] = None,
-    lens: Annotated[
-        Mapping[str, object] | None,
-        About("Narrows the routes: relations[], direction (in, out, both), node_types[], scope."),
-    ] = None,
+    lens: Annotated[GivenLens | None, About("Narrows the routes.")] = None,
     agent_id: str = "default",
 ) -> "PerspectiveView | Ambiguous":
     """Open a walk through the graph, kept across restarts. Its routes lead to callers, callees and members,
@@ -56,19 +44,10 @@ def perspective_start(
     from m1nd_runtime.investigations.records import Lens
     from m1nd_runtime.investigations.symbol_tracker import tracked
 
-    given = dict(lens or {})
-    unused = sorted(given.keys() & _LENS_WITHOUT_EFFECT)
-    try:
-        chosen = Lens(**_LENS.accept({key: value for key, value in given.items() if key not in unused}))
-    except ValueError as error:
-        example = 'A right lens is {"relations": ["calls"], "direction": "in"}.'
-        raise InvalidInput(f"perspective_start: `lens` {error}.", example) from None
-    view = tracked(
+    chosen = Lens(**lens or {})
+    return tracked(
         call, lambda store, tracker: walks.start(store, tracker, agent_id, query, anchor_node, chosen)
     )
-    if unused:
-        call.notify(f"Accepted in the lens, but without effect in this m1nd: {', '.join(unused)}.")
-    return view
 
 
 @tool(tier=Tier.FULL, example=_WALK)

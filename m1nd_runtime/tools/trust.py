@@ -153,7 +153,7 @@ def am_i_stale(
 def persist(
     call: "Call",
     action: Annotated[
-        Literal["status", "save", "load", "checkpoint"],
+        Literal["status", "load", "checkpoint"],
         About("load checks every file again; checkpoint keeps a dated copy of the graph, ten at most."),
     ],
 ) -> "Persisted":

@@ -22,7 +22,6 @@ Content = Annotated[
     ),
 ]
 Symbol = Annotated[str | None, About("Replace only this definition's lines, with its decorators.")]
-Description = Annotated[str | None, About("Why. For the reader of the call; it is not stored.")]
 _EXAMPLE = {"file_path": "shop/tax.py", "new_content": "RATE = 0.19\n"}
 
 
@@ -30,7 +29,6 @@ class FileEdit(TypedDict):
     file_path: FilePath
     new_content: Content
     symbol: NotRequired[str]
-    description: NotRequired[str]
 
 
 @tool(tier=Tier.FULL, example=_EXAMPLE, targets=("file_path",))
@@ -39,7 +37,6 @@ def edit_preview(
     file_path: FilePath,
     new_content: Content,
     symbol: Symbol = None,
-    description: Description = None,
 ) -> "Preview":
     """The diff of an edit and what it would break, without writing it. `edit_commit` then writes it."""
     from m1nd_runtime.edits import checked_writes
@@ -74,7 +71,6 @@ def apply(
     file_path: FilePath,
     new_content: Content,
     symbol: Symbol = None,
-    description: Description = None,
     agent_id: str = "default",
 ) -> "WriteReply":
     """Write one file, keeping its encoding, line ends and mode, and report what that breaks."""

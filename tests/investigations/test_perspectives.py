@@ -104,14 +104,15 @@ def test_branches_move_apart_and_are_compared(shop, walk):
 def test_a_lens_narrows_the_routes_and_a_wrong_one_leaves_no_walk(shop):
     for lens, error in (
         ({"relation": []}, "Did you mean relations"),
+        ({"xlr": True}, "has no field 'xlr'"),
         ({"scope": "nowhere/"}, "matches nothing"),
     ):
         with pytest.raises((InvalidInput, NotFound), match=error):
             shop.call("perspective_start", query="tax", lens=lens)
     assert shop.call("perspective_list")["total"] == 0
-    lens = {"relations": ["calls"], "direction": "in", "xlr": True}
+    lens = {"relations": ["calls"], "direction": "in"}
     view = shop.call("perspective_start", query="tax", anchor_node="vat", lens=lens)
-    assert (targets(view), "xlr" in view["notices"][0]) == ([TOTAL], True)
+    assert (targets(view), view.get("notices")) == ([TOTAL], None)
 
 
 def test_a_hub_is_paged(repo):

@@ -94,7 +94,7 @@ def test_no_answer_and_no_cache_holds_a_value(shop, values, tmp_path):
         shop.call("search", query="password"),
         shop.call("impact", node_id="sign"),
         shop.call("daemon_tick"),
-        shop.call("persist", action="save"),
+        shop.call("persist", action="checkpoint"),
         *(shop.call("surgical_context_v2", file_path=path) for path in FILES),
     ]
     assert f"DATABASE_URL={MASK}" in json.dumps(replies[0])

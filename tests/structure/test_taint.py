@@ -49,7 +49,7 @@ def test_a_path_to_a_sink_is_shown_as_reachability(repo):
         "subprocess.run",
         "command",
     )
-    assert (leak["file_path"], leak["line"], leak["probability"]) == ("store.py", 4, None)
+    assert (leak["file_path"], leak["line"]) == ("store.py", 4)
     assert "reachability in the call graph, not data flow" in reply["limitation"]
     assert "stopped at max_depth 1" in trace(repo, "raw", max_depth=1)["summary"]
 
