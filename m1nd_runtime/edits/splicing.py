@@ -8,7 +8,7 @@ from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.languages.facts import Definition, SymbolKind, symbol_of
-from m1nd_runtime.languages.parsing import parse
+from m1nd_runtime.languages.parsing import PlainTextFacts, parse
 from m1nd_runtime.languages.syntax import parse_tree
 from m1nd_runtime.workspace.text import split_lines
 
@@ -94,7 +94,7 @@ def _indented(text: str, indent: str, language: str | None) -> list[str]:
 
 def _rows_inside_literals(text: str, language: str) -> set[int]:
     """Indenting these would change a string's value. A docstring is not among them."""
-    if "plain text" in (parse(languages()[language], text).problem or ""):
+    if isinstance(parse(languages()[language], text), PlainTextFacts):
         return set()
     rows: set[int] = set()
     pending = [parse_tree(language, text.encode())]

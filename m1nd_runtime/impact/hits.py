@@ -271,9 +271,7 @@ class _Accountant:
 
     def _of_unparsed(self, path: str) -> HitMeaning | MentionKind:
         file, skip = self._snapshot.files_by_path.get(path), self._snapshot.skipped.get(path)
-        is_code = code_title(extension_of(path)) or (
-            path in self._sources.problems and "plain text" in self._sources.problems[path]
-        )
+        is_code = code_title(extension_of(path)) or path in self._snapshot.plain_text_paths
         # A vendored library or a bundle does not call into the project that holds it.
         if is_code and skip not in (Skip.VENDORED, Skip.MINIFIED):
             return HitMeaning.POSSIBLE

@@ -58,7 +58,7 @@ class Sources:
     def language(self, path: str) -> str | None:
         """The language in which the index parsed the file, if it did."""
         file = self.snapshot.files_by_path.get(path)
-        is_parsed = file and file.language in languages() and "plain text" not in self.problems.get(path, "")
+        is_parsed = file and file.language in languages() and path not in self.snapshot.plain_text_paths
         return file.language if file and is_parsed else None
 
     def finds_uses(self, path: str) -> bool:

@@ -23,6 +23,8 @@ class Extraction(NamedTuple):
     """The number of terms."""
     summary: str
     problem: str | None
+    is_plain_text: bool
+    """The file is in a known language but could not be parsed, so only its words are indexed."""
     symbols: bytes
     passages: bytes
     tokens: bytes
@@ -34,7 +36,14 @@ class Extraction(NamedTuple):
 def extract(content: str, language: str | None) -> Extraction:
     if language == CATALOG:
         return _nothing()._replace(lines=content.count("\n") + (content[-1:] not in "\n"))
-    facts = _facts(content, language)
+    if language is not None and language in languages():
+        # Importing the parsers is slow, and many updates read no source file.
+        from m1nd_runtime.languages.parsing import PlainTextFacts, parse
+
+        facts = parse(languages()[language], content)
+        is_plain_text = isinstance(facts, PlainTextFacts)
+    else:
+        facts, is_plain_text = _facts_of_non_code(content, language), False
     lines = split_lines(content)
     symbols = merge_definitions(facts.definitions)
     passages = cut_passages(lines, facts.definitions, symbols)
@@ -47,6 +56,7 @@ def extract(content: str, language: str | None) -> Extraction:
         length=len(terms),
         summary=facts.summary,
         problem=facts.problem,
+        is_plain_text=is_plain_text,
         symbols=pack(list(map(tuple, symbols))),
         passages=pack(list(map(tuple, passages))),
         tokens=pack(content_tokens(terms, names)),
@@ -61,7 +71,7 @@ def _nothing() -> Extraction:
     return extract("", None)
 
 
-def _facts(content: str, language: str | None) -> Facts:
+def _facts_of_non_code(content: str, language: str | None) -> Facts:
     if language is None or language == NOTEBOOK:
         return Facts()
     text = {("", MANIFEST_TEXT): [Binding(BindingForm.ALIAS, (content,), "")]}
@@ -71,9 +81,6 @@ def _facts(content: str, language: str | None) -> Facts:
         from m1nd_runtime.languages.mapping import read_mapping
 
         return Facts(problem=read_mapping(content).fault)
-    if manifest := manifests().get(language):
-        fault = manifest.fault(content) if manifest.fault else None
-        return Facts(bindings=text, problem=fault and f"{fault}; imports that depend on it may not resolve")
-    from m1nd_runtime.languages.parsing import parse
-
-    return parse(languages()[language], content)
+    manifest = manifests()[language]
+    fault = manifest.fault(content) if manifest.fault else None
+    return Facts(bindings=text, problem=fault and f"{fault}; imports that depend on it may not resolve")

@@ -180,6 +180,13 @@ class Snapshot:
         """Files that were parsed only in part, or not at all."""
         return dict(self._db.execute("SELECT path, problem FROM files WHERE problem NOT NULL ORDER BY path"))
 
+    @cached_property
+    def plain_text_paths(self) -> frozenset[str]:
+        """The source files that could not be parsed at all, so that only their words are indexed."""
+        # Each of them has a problem, and naming that column lets SQLite use its index.
+        rows = self._db.execute("SELECT path FROM files WHERE problem NOT NULL AND is_plain_text")
+        return frozenset(path for (path,) in rows)
+
     def mapped_endings(self) -> Mapping[str, str]:
         """The languages that the project's configuration gives to file endings."""
         return indexed_endings(self._db)

@@ -19,6 +19,10 @@ _CHAIN_LINK = MAX_NESTING / MAX_CHAIN
 _DEEPLY_INDENTED = re.compile(rb"\n[ \t]{%d}" % MAX_INDENT_LEVELS)
 
 
+class PlainTextFacts(Facts):
+    """The facts of a file that was not safe to parse. They hold only the reason, as their `problem`."""
+
+
 class _MeteredSource:
     """Hands the parser its input, and ends it early if the parser keeps scanning it again.
 
@@ -52,7 +56,7 @@ def parse(language: Language, content: str) -> Facts:
     parser, query = grammar_of(language)
     root = guarded_tree(parser, language.prepare(source) if language.prepare else source)
     if isinstance(root, str):
-        return Facts(problem=f"{root}; indexed as plain text")
+        return PlainTextFacts(problem=f"{root}; indexed as plain text")
     facts: Facts = language.reader(source).read(root, QueryCursor(query).matches(root))
     if root.has_error:
         facts.problem = f"syntax not understood at line {_first_error(root).start_point[0] + 1}"

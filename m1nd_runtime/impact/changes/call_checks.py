@@ -120,7 +120,7 @@ class FileInspection:
 
     def _checks(self, path: str) -> SyntaxChecks | None:
         language, text = self.variant.languages.get(path), self.variant.text(path)
-        if language not in languages() or text is None or "plain text" in (self.variant.problem(path) or ""):
+        if language not in languages() or text is None or self.variant.is_plain_text(path):
             return None
         return checks_for(language or "", text)
 

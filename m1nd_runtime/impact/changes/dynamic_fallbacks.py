@@ -154,7 +154,7 @@ class DynamicFallbacks:
             r"@ts-(?:expect-error|ignore)|[rR]aises\((?:Import|Attribute|Name|ModuleNotFound)Error", before_it
         ):
             return "The use is expected to fail."
-        if use.relation == Relation.IMPORTS and language and "plain text" not in (after.problem(path) or ""):
+        if use.relation == Relation.IMPORTS and language and not after.is_plain_text(path):
             from m1nd_runtime.languages.syntax import parse_tree
             from m1nd_runtime.languages.syntax_context import is_tried
 

@@ -78,6 +78,12 @@ class Overlay:
             return self._problems.get(path)
         return self._extraction(path).problem if path in self.languages else None
 
+    def is_plain_text(self, path: str) -> bool:
+        """Return whether the file is source code that could not be parsed at all."""
+        if path not in self.contents:
+            return path in self.snapshot.plain_text_paths
+        return path in self.languages and self._extraction(path).is_plain_text
+
     def symbols(self, path: str) -> list[SymbolRow]:
         if path not in self.languages:
             return []
@@ -188,6 +194,6 @@ class Overlay:
             # As in the index, a file that trips a reader costs only itself.
             except Exception:
                 self._extractions[path] = extract("", None)._replace(
-                    problem="the parser failed; taken as plain text"
+                    problem="the parser failed; taken as plain text", is_plain_text=True
                 )
         return self._extractions[path]

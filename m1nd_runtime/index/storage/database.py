@@ -24,6 +24,7 @@ CREATE TABLE files (
     lines INTEGER NOT NULL,
     length INTEGER NOT NULL,
     problem TEXT,
+    is_plain_text INTEGER NOT NULL,
     guessed_encoding TEXT,
     generation INTEGER NOT NULL,
     folder TEXT NOT NULL,

@@ -52,14 +52,18 @@ class Writer:
 
     def put_file(self, file_id: int | None, examined: Examined, listed: ListedFile, role: str) -> int:
         extraction = examined.extraction
-        counts = (extraction.lines, extraction.length, extraction.problem) if extraction else (0, 0, None)
+        content = (
+            (extraction.lines, extraction.length, extraction.problem, extraction.is_plain_text)
+            if extraction
+            else (0, 0, None, False)
+        )
         # A file that could not be read gets no stamp, so that the next call tries again.
         stamp = listed.stamp if examined.digest else None
         row = (file_id, examined.path, stamp, listed.forced, examined.digest, examined.skipped, role)
         folder, _, name = examined.path.rpartition("/")
         cursor = self._db.execute(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*row, examined.language, *counts, examined.guessed_encoding, self._generation, folder, name),
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*row, examined.language, *content, examined.guessed_encoding, self._generation, folder, name),
         )
         assert cursor.lastrowid is not None
         return cursor.lastrowid
