@@ -17,7 +17,7 @@ _STATEMENTS = ("expression_statement", "block", "module")
 
 
 def with_symbols_replaced(snapshot: Snapshot, replacements: Sequence[tuple[Node, str]]) -> str:
-    """The text of the nodes' one file. Text with no indent is put at its node's depth."""
+    """Return the new text of the one file that holds the nodes. Unindented text gets its node's indent."""
     last_first = sorted(replacements, key=lambda each: -each[0].line_start)
     for (later, _), (earlier, _) in pairwise(last_first):
         if earlier.line_end >= later.line_start:
@@ -93,7 +93,7 @@ def _indented(text: str, indent: str, language: str | None) -> list[str]:
 
 
 def _rows_inside_literals(text: str, language: str) -> set[int]:
-    """Indenting these would change a string's value. A docstring is not among them."""
+    """Return the rows inside string literals other than docstrings. Indenting them would change a value."""
     if isinstance(parse(languages()[language], text), PlainTextFacts):
         return set()
     rows: set[int] = set()

@@ -12,15 +12,15 @@ _HOPS = 2
 _MAX_FRONTIER = 150
 _FAMILIAR_DEGREE = 12
 _WEIGHTS = {Resolution.EXACT: 1.0, Resolution.INFERRED: 0.8, Resolution.AMBIGUOUS: 0.3}
-# Through these, everything in a file or class would light up everything else in it.
+# Following these edges would spread activation from any symbol to all the others in its file or class.
 _NOT_FOLLOWED = frozenset({Relation.CONTAINS, Relation.IMPORTS})
 
 
 class NodeActivation(NamedTuple):
     energy: float
-    """From 0 to 1."""
+    """The energy runs from 0 to 1."""
     edge: Edge
-    """What joins it to its strongest neighbour."""
+    """The edge that joins the node to its strongest neighbour."""
 
 
 def spread(snapshot: Snapshot, seeds: Mapping[int, float]) -> dict[int, NodeActivation]:

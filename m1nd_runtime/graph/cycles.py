@@ -17,9 +17,9 @@ _STARTS_TRIED = 50
 @dataclass(frozen=True)
 class Cycle:
     file_count: int
-    """Of the group of files that all reach each other."""
+    """The size of the group of files that all reach each other."""
     loop: list[str]
-    """A short way round within it: each imports the next, and the last the first."""
+    """A short cycle within the group: each file imports the next, and the last imports the first."""
 
 
 def import_cycles(snapshot: Snapshot) -> list[list[str]]:

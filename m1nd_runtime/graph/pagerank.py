@@ -6,7 +6,10 @@ _DAMPING = 0.85
 
 
 def pagerank(snapshot: Snapshot) -> dict[int, float]:
-    """By node id, scaled so that the highest is 1. A node that no source file uses has none."""
+    """Return the ranks by node id, scaled so that the highest is 1.
+
+    A node that no source file uses has none.
+    """
     ranks = snapshot.stored_ranks()
     if ranks is None:
         ranks = _compute(snapshot)
@@ -24,5 +27,5 @@ def _compute(snapshot: Snapshot) -> dict[int, float]:
     graph = igraph.Graph(len(vertices), [(vertices[a], vertices[b]) for a, b in pairs], directed=True)
     scores = graph.pagerank(damping=_DAMPING)
     highest = max(scores)
-    # Rounded, so that the order of row ids cannot show in the last digits.
+    # The ranks are rounded, so that the order of row ids cannot show in the last digits.
     return {target: round(scores[vertices[target]] / highest, 6) for _, target in pairs}

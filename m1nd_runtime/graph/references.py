@@ -96,7 +96,7 @@ def no_such_file(path: str, known: Collection[str]) -> NotFound:
 
 
 def find_nodes(snapshot: Snapshot, reference: str, within: File | None = None) -> list[Node]:
-    """All that a node id, a path, `path:line`, `path::name` or a dotted name can mean; at least one."""
+    """Return all that a node id, a path, `path:line`, `path::name` or a dotted name can mean, or raise."""
     if parts := _NODE_ID.fullmatch(reference):
         nodes = _named(snapshot, parts["name"], find_file(snapshot, parts["path"]))
         return [node for node in nodes if node.node_id == reference] or nodes
@@ -119,7 +119,7 @@ def line_in(reference: str) -> int | None:
 
 
 def innermost(nodes: list[Node], line: int) -> Node:
-    """Of one file's nodes, the smallest that holds the line."""
+    """Return the smallest of one file's nodes that holds the line."""
     holding = [node for node in nodes if node.is_file or node.line_start <= line <= node.line_end]
     return min(
         holding, key=lambda node: (node.is_file, node.line_end - node.line_start, -len(node.qualified))

@@ -14,7 +14,10 @@ EXACT, INFERRED, AMBIGUOUS = RESOLUTIONS = ("exact", "inferred", "ambiguous")
 
 
 class Usage(NamedTuple):
-    """`edge.source` uses `used`. The edge's target differs from that where the use names a stand-in."""
+    """`edge.source` uses `used`.
+
+    The edge's target differs from `used` if the use names a base's method, or a constructor's class.
+    """
 
     edge: Edge
     used: int
@@ -47,7 +50,7 @@ def usages_of(snapshot: Snapshot, nodes: list[Node]) -> list[Usage]:
 
 
 def users_by_proxy(snapshot: Snapshot, constructors: Iterable[Node], methods: set[int]) -> set[int]:
-    """Of the users that `usages_of` finds, those that name a constructor's class or an overridden method."""
+    """Return those users from `usages_of` that name a constructor's class or an overridden method."""
     usages, called = _dispatched(snapshot, methods), set()
     for constructor in constructors:
         classes = [each.id for each in constructed_by(snapshot, constructor)]
@@ -67,7 +70,8 @@ def _declaring(snapshot: Snapshot, constructor: Node, classes: list[int]) -> lis
 
 
 def parts_of(snapshot: Snapshot, node: Node) -> list[Node]:
-    """Its members, with those that other files add to a type: Go's methods, an `impl`, an extension."""
+    """Return a node's members, with those that other files add to a type, as Go's methods and Rust's
+    `impl` do."""
     members = members_of(snapshot, node)
     language = languages().get(snapshot.files[node.file_id].language or "")
     if node.kind not in TYPE_KINDS or language is None or not language.has_extensions:
@@ -84,7 +88,7 @@ def constructs(snapshot: Snapshot, node: Node) -> bool:
 
 
 def spelling_of(snapshot: Snapshot, node: Node) -> str:
-    """The name that its uses have, which for a constructor is that of its class."""
+    """Return the name by which a node is used, which for a constructor is that of its class."""
     return node.qualified.split(".")[-2] if constructs(snapshot, node) else node.name
 
 
@@ -94,47 +98,47 @@ def owner_of(snapshot: Snapshot, node: Node) -> Node | None:
     owner = next((each for each in holders.values() if not each.is_file), None)
     if owner or "." not in node.qualified:
         return owner
-    # It is defined apart from its type, in a file that uses or includes the type's.
+    # The member is defined apart from its type, in a file that uses or includes the type's file.
     linked = {edge.target_file for edge in snapshot.edges_from_files([node.file_id])}
     types = [each for each in snapshot.nodes_named(node.qualified.split(".")[-2]) if each.kind in TYPE_KINDS]
     return next((each for each in types if each.file_id in linked), None)
 
 
 def constructed_by(snapshot: Snapshot, constructor: Node) -> list[Node]:
-    """Its class, and then the classes that inherit it."""
+    """Return a constructor's class, and then the classes that inherit the constructor."""
     owner = owner_of(snapshot, constructor)
-    found = ring = [owner] if owner else []
-    while ring:
-        if not (heirs := snapshot.users_of((each.id for each in ring), Relation.INHERITS)):
+    found = frontier = [owner] if owner else []
+    while frontier:
+        if not (subclasses := snapshot.users_of((each.id for each in frontier), Relation.INHERITS)):
             break
-        holders = {edge.target: edge.source for edge in snapshot.edges_from(heirs, Relation.CONTAINS)}
+        holders = {edge.target: edge.source for edge in snapshot.edges_from(subclasses, Relation.CONTAINS)}
         ending = f".{constructor.name}"
         with_own = {holders[each] for each, _, _, name in snapshot.outlines(holders) if name.endswith(ending)}
-        ring = list(snapshot.nodes(heirs - with_own - {each.id for each in found}).values())
-        found = found + ring
+        frontier = list(snapshot.nodes(subclasses - with_own - {each.id for each in found}).values())
+        found = found + frontier
     return found
 
 
 def overridden_by(snapshot: Snapshot, methods: Iterable[int]) -> dict[int, set[int]]:
-    """For each method above these in the hierarchy, those of them that override it."""
+    """Map each method that these override, directly or not, to those of them that override it."""
     below: dict[int, set[int]] = defaultdict(set)
-    ring = {method: {method} for method in methods}
-    while ring:
+    frontier = {method: {method} for method in methods}
+    while frontier:
         following: dict[int, set[int]] = defaultdict(set)
-        for edge in snapshot.edges_from(ring, Relation.OVERRIDES):
-            if new := ring[edge.source] - below[edge.target] - {edge.target}:
+        for edge in snapshot.edges_from(frontier, Relation.OVERRIDES):
+            if new := frontier[edge.source] - below[edge.target] - {edge.target}:
                 below[edge.target] |= new
                 following[edge.target] |= new
-        ring = following
+        frontier = following
     return below
 
 
 def family_of(snapshot: Snapshot, method: Node) -> set[int]:
     """The method, those that it overrides and those that override it: all that a rename must take along."""
     found = {method.id, *overridden_by(snapshot, [method.id])}
-    ring = {method.id}
-    while ring := {edge.source for edge in snapshot.edges_to(ring, Relation.OVERRIDES)} - found:
-        found |= ring
+    frontier = {method.id}
+    while frontier := {edge.source for edge in snapshot.edges_to(frontier, Relation.OVERRIDES)} - found:
+        found |= frontier
     return found
 
 

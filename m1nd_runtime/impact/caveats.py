@@ -10,7 +10,7 @@ _MOST = 5
 
 
 def broken_manifests(sources: Sources, paths: Collection[str]) -> list[str]:
-    """Those of the languages that these files are in. Any one may hide an import of them."""
+    """Return the broken manifests of these files' languages. Any of them may hide an import."""
     files = sources.snapshot.files_by_path
     spoken = {languages().get(files[path].language or "") for path in paths if path in files}
     read = {manifest for language in spoken if language for manifest in language.manifests}
@@ -22,7 +22,7 @@ def broken_manifests(sources: Sources, paths: Collection[str]) -> list[str]:
 
 
 def problems_in(sources: Sources, paths: Collection[str]) -> list[str] | None:
-    """What is wrong with these files, and with the manifests that decide their imports."""
+    """Describe what is wrong with these files, and with the manifests that decide their imports."""
     faulty = [*broken_manifests(sources, paths), *(path for path in sources.problems if path in paths)]
     named = [clip(f"{path}: {sources.problems[path]}", 300) for path in dict.fromkeys(faulty)]
     more = [f"and {len(named) - _MOST} more, which `ingest` lists"] if len(named) > _MOST else []

@@ -1,4 +1,4 @@
-"""Telling code from strings and comments, by parsing only the definitions that hold the places in doubt."""
+"""Telling code from strings and comments, by parsing only the definitions that hold the hits."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -8,31 +8,31 @@ from typing import NamedTuple
 from m1nd_runtime.languages.syntax import parse_tree
 from m1nd_runtime.languages.syntax_context import SyntaxContext, is_never_a_member, place_of
 
-Spot = tuple[int, int]
+Position = tuple[int, int]
 """A line, and a column in characters."""
 
 _LEAST_SAVED = 0.25
-"""Of the lines. An excerpt that does not parse is wasted, so it has to be worth the risk."""
+"""The share of lines that an excerpt must save, since one that does not parse is wasted."""
 
 
-class Reading(NamedTuple):
+class HitSyntax(NamedTuple):
     place: SyntaxContext = SyntaxContext.CODE
     is_never_a_member: bool = False
 
 
-def read_spots(
-    language: str, text: str, word: str, spots: Sequence[Spot], definitions: Iterable[tuple[int, int]]
-) -> list[Reading]:
-    """What the word is a part of at each spot. `definitions` are first and last lines."""
+def syntax_at(
+    language: str, text: str, word: str, positions: Sequence[Position], definitions: Iterable[tuple[int, int]]
+) -> list[HitSyntax]:
+    """Return the syntax around the word at each position. `definitions` holds first and last lines."""
     lines = text.split("\n")
     whole = range(1, len(lines) + 1)
-    kept = _lines_kept(whole, sorted(line for line, _ in spots), definitions)
+    kept = _lines_kept(whole, sorted(line for line, _ in positions), definitions)
     if len(whole) - len(kept) >= _LEAST_SAVED * len(whole):
-        readings, has_error = _parse(language, lines, kept, word, spots)
+        syntaxes, has_error = _parse(language, lines, kept, word, positions)
         # A definition that shares a line with other code takes some of that along.
         if not has_error:
-            return readings
-    return _parse(language, lines, whole, word, spots)[0]
+            return syntaxes
+    return _parse(language, lines, whole, word, positions)[0]
 
 
 def _lines_kept(whole: range, wanted: list[int], definitions: Iterable[tuple[int, int]]) -> list[int]:
@@ -46,16 +46,16 @@ def _lines_kept(whole: range, wanted: list[int], definitions: Iterable[tuple[int
 
 
 def _parse(
-    language: str, lines: list[str], kept: Sequence[int], word: str, spots: Sequence[Spot]
-) -> tuple[list[Reading], bool]:
+    language: str, lines: list[str], kept: Sequence[int], word: str, positions: Sequence[Position]
+) -> tuple[list[HitSyntax], bool]:
     encoded = [lines[number - 1].encode() for number in kept]
     root = parse_tree(language, b"\n".join(encoded))
     lengths, size = [0, *accumulate(map(len, encoded))], len(word.encode())
-    readings = []
-    for line, column in spots:
+    syntaxes = []
+    for line, column in positions:
         row = bisect_left(kept, line)
         before = column if lines[line - 1].isascii() else len(lines[line - 1][:column].encode())
         start = lengths[row] + row + before
         span = (root, start, start + size)
-        readings.append(Reading(place_of(*span), is_never_a_member(language, *span)))
-    return readings, root.has_error
+        syntaxes.append(HitSyntax(place_of(*span), is_never_a_member(language, *span)))
+    return syntaxes, root.has_error

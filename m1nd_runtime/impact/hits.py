@@ -23,10 +23,10 @@ from m1nd_runtime.workspace.skip_rules import SEARCHABLE, Skip
 from m1nd_runtime.workspace.text_prefilter import TextPrefilter
 
 if TYPE_CHECKING:
-    from m1nd_runtime.impact.excerpt import Reading, Spot
+    from m1nd_runtime.impact.excerpt import HitSyntax, Position
 
 _MAX_PARSED_BYTES = 12_000_000
-"""For one name. Past it, a hit that the index does not explain is left as a possible use."""
+"""The most text that is parsed for one name. Past it, an unexplained hit stays a possible use."""
 _PARSES_KEPT = 5_000
 _IN_MODULE_PATH = re.compile(r"(?m)^[ \t]*from [\w.]*\Z")
 _IN_TEMPLATE = re.compile(r"\{[{%](?:(?![}%]\}).)*\.\Z")
@@ -35,11 +35,11 @@ _ROLE_RANKS = {role.value: rank for rank, role in enumerate(_ROLE_ORDER)}
 
 
 class MentionKind(StrEnum):
-    """Those that can break a program come first."""
+    """The kinds that can break a program come first."""
 
     STRING = "string"
     TEXT = "text"
-    """In a file that is not code: configuration, a template or data."""
+    """A mention in a file that is not code, such as configuration, a template or data."""
     COMMENT = "comment"
     DOCS = "docs"
 
@@ -53,12 +53,12 @@ class HitSite(NamedTuple):
 class HitQuery:
     name: str
     own: Collection[int]
-    """The nodes that count as this symbol. None are left of one that was removed."""
+    """The nodes that count as this symbol. A removed symbol has none."""
     is_member: bool
     known_uses: Collection[HitSite] = ()
     """Uses that have no edge, such as dangling ones."""
     importers: Collection[str] = ()
-    """Files in which the name, that of a module, means this one."""
+    """The files in which the name means this module."""
 
 
 @dataclass(frozen=True)
@@ -105,12 +105,12 @@ class _Hit(NamedTuple):
     """The end of the text that precedes it."""
 
 
-def account_for(sources: Sources, subject: HitQuery) -> HitReport:
-    return _Accountant(sources, subject).run()
+def classify_hits(sources: Sources, subject: HitQuery) -> HitReport:
+    return _HitClassifier(sources, subject).run()
 
 
 def one_per_file_first(sources: Sources, sites: Iterable[HitSite]) -> list[HitSite]:
-    """So that a cut list still names as many files as it can."""
+    """Put one site of each file first, so that a cut list still names as many files as it can."""
     turns: Counter[str] = Counter()
 
     def place(site: HitSite) -> tuple[int, int]:
@@ -137,7 +137,8 @@ def mentions_in_order(sources: Sources, mentions: dict[HitSite, MentionKind]) ->
 
 
 def without_prose(sources: Sources, member: str, sites: list[HitSite]) -> list[HitSite]:
-    """A member called `path` or `on` is also a word of any prose. There it must be spelt as code."""
+    """Drop the mentions of a member that are not spelt as code, if its name is an ordinary word like
+    `path`."""
     if not (member.isalpha() and member.islower()):
         return sites
     as_code = re.compile(rf"""(?:[\w)\]]\??\.|::|->|#){member}\b|(["'`]){member}(?:\(\))?\1""")
@@ -160,24 +161,24 @@ def _unreadable(snapshot: Snapshot) -> list[str]:
     return [path for path, why in snapshot.skipped.items() if why in (Skip.UNREADABLE, Skip.BAD_NAME)]
 
 
-def _spots_read(snapshot: Snapshot) -> "TextMemo[dict[Spot, Reading]]":
+def _syntax_memo(snapshot: Snapshot) -> "TextMemo[dict[Position, HitSyntax]]":
     return TextMemo(_PARSES_KEPT)
 
 
-class _Accountant:
+class _HitClassifier:
     def __init__(self, sources: Sources, subject: HitQuery) -> None:
         self._sources = sources
         self._snapshot = snapshot = sources.snapshot
         self._subject = subject
         self._word = re.compile(rf"{re.escape(subject.name)}(?!\w)")
-        self._tree = Overlay(snapshot, {})
+        self._overlay = Overlay(snapshot, {})
         self._own_ids = {node.node_id for node in snapshot.nodes(subject.own).values()}
         self._parsed_bytes = 0
         self._namesakes: dict[str, list[Node]] = defaultdict(list)
         namesakes = snapshot.nodes_named(subject.name)
         for node in namesakes:
             self._namesakes[node.path].append(node)
-        # What the index says of each line, the most cautious first.
+        # This holds what the index says of each line, with the most cautious meaning first.
         self._claims: dict[tuple[str, int], list[HitMeaning]] = defaultdict(list)
         for use in snapshot.possible_uses(subject.name):
             for line in use.lines:
@@ -193,27 +194,27 @@ class _Accountant:
             self._claims[site].append(HitMeaning.OTHER_SYMBOL if is_other else HitMeaning.RESOLVED)
 
     def run(self) -> HitReport:
-        account = HitReport(self._subject.name, self._subject.is_member)
+        report = HitReport(self._subject.name, self._subject.is_member)
         for path in self._paths():
             text = self._sources.text(path)
             if text is None:
-                account.unread.append(path)
+                report.unread.append(path)
             elif hits := list(self._hits_in(text)):
                 for hit, meaning in zip(hits, self._meanings(path, text, hits), strict=True):
-                    account.add(HitSite(path, hit.line), meaning)
-        account.unread += self._snapshot.keep_across_edits(_unreadable)
-        return account
+                    report.add(HitSite(path, hit.line), meaning)
+        report.unread += self._snapshot.keep_across_edits(_unreadable)
+        return report
 
     def _paths(self) -> list[str]:
-        """The word index rules out most files. Source comes first, in case parsing has to stop."""
+        """Return the files that may hold the name. Source comes first, in case parsing has to stop."""
         name, snapshot = self._subject.name, self._snapshot
         terms = terms_of(name).split() if name.isascii() and name.isidentifier() else []
         files = [
             snapshot.files[each] for each in (snapshot.postings(terms[-1]).text if terms else snapshot.files)
         ]
         files.sort(key=lambda file: (_ROLE_RANKS[file.role], file.path))
-        sieve, unindexed = snapshot.keep_across_edits(_outside_word_index)
-        return list(dict.fromkeys([*(file.path for file in files), *sieve.may_hold(name, unindexed)]))
+        prefilter, unindexed = snapshot.keep_across_edits(_outside_word_index)
+        return list(dict.fromkeys([*(file.path for file in files), *prefilter.may_hold(name, unindexed)]))
 
     def _hits_in(self, text: str) -> Iterator[_Hit]:
         line, position, line_start = 1, 0, 0
@@ -232,16 +233,16 @@ class _Accountant:
             return [self._of_text(hit, meaning) if meaning is MentionKind.TEXT else meaning for hit in hits]
         on_line = Counter(hit.line for hit in hits)
         claims = {line: self._claims.get((path, line), [])[:] for line in on_line}
-        in_doubt = tuple(
+        to_parse = tuple(
             hit[:2]
             for hit in hits
             if on_line[hit.line] > 1 or not self._is_claimed(path, hit, claims[hit.line])
         )
-        is_plain = not in_doubt and all(left[0] is not HitMeaning.POSSIBLE for left in claims.values())
-        if is_plain or (in_doubt and self._parsed_bytes >= _MAX_PARSED_BYTES):
+        is_plain = not to_parse and all(left[0] is not HitMeaning.POSSIBLE for left in claims.values())
+        if is_plain or (to_parse and self._parsed_bytes >= _MAX_PARSED_BYTES):
             return [(claims[hit.line] or [HitMeaning.POSSIBLE]).pop(0) for hit in hits]
-        readings = self._read(path, language, text, in_doubt) if in_doubt else {}
-        return list(self._of_parsed(path, hits, readings, claims))
+        syntaxes = self._read(path, language, text, to_parse) if to_parse else {}
+        return list(self._of_parsed(path, hits, syntaxes, claims))
 
     def _is_claimed(self, path: str, hit: _Hit, claims: list[HitMeaning]) -> bool:
         """Whether a line's only hit can be taken, unparsed, for the use that the index has there."""
@@ -252,18 +253,20 @@ class _Accountant:
         may_be_a_variable = self._subject.is_member and not hit.before.endswith(".")
         return claims[0] is not HitMeaning.POSSIBLE or not may_be_a_variable
 
-    def _read(self, path: str, language: str, text: str, spots: "tuple[Spot, ...]") -> "dict[Spot, Reading]":
-        from m1nd_runtime.impact.excerpt import read_spots
+    def _read(
+        self, path: str, language: str, text: str, positions: "tuple[Position, ...]"
+    ) -> "dict[Position, HitSyntax]":
+        from m1nd_runtime.impact.excerpt import syntax_at
 
         self._parsed_bytes += len(text)
         snapshot, name = self._snapshot, self._subject.name
-        memo, key = snapshot.keep_across_edits(_spots_read), (path, name, spots)
+        memo, key = snapshot.keep_across_edits(_syntax_memo), (path, name, positions)
         if known := memo.get(key, text):
             return known
         spans = [] if path in self._sources.problems else snapshot.spans_in(snapshot.files_by_path[path].id)
         definitions = [(first, last) for first, last, kind, _ in spans if kind != SymbolKind.FILE]
-        readings = read_spots(language, text, name, spots, definitions)
-        return memo.put(key, text, dict(zip(spots, readings, strict=True)))
+        syntaxes = syntax_at(language, text, name, positions, definitions)
+        return memo.put(key, text, dict(zip(positions, syntaxes, strict=True)))
 
     def _of_text(self, hit: _Hit, mention: MentionKind) -> HitMeaning | MentionKind:
         """A template reaches members by their names."""
@@ -283,16 +286,16 @@ class _Accountant:
         self,
         path: str,
         hits: list[_Hit],
-        readings: "dict[Spot, Reading]",
+        syntaxes: "dict[Position, HitSyntax]",
         claims: dict[int, list[HitMeaning]],
     ) -> Iterator[HitMeaning | MentionKind]:
         from m1nd_runtime.languages.syntax_context import SyntaxContext
 
         subject = self._subject
-        leftovers = UnresolvedHits(
-            self._tree, self._sources, path, subject.name, self._own_ids, subject.is_member
+        unresolved = UnresolvedHits(
+            self._overlay, self._sources, path, subject.name, self._own_ids, subject.is_member
         )
-        read = [readings.get(hit[:2], (SyntaxContext.CODE, False)) for hit in hits]
+        read = [syntaxes.get(hit[:2], (SyntaxContext.CODE, False)) for hit in hits]
         lines_with_code = {
             hit.line for hit, (place, _) in zip(hits, read, strict=True) if place is SyntaxContext.CODE
         }
@@ -311,7 +314,7 @@ class _Accountant:
             elif not self._sources.finds_uses(path):
                 yield HitMeaning.POSSIBLE
             elif place is not SyntaxContext.CODE and (hit.line in lines_with_code or not left):
-                yield HitMeaning.OTHER_SYMBOL if is_another else leftovers.of_label(hit.line, hit.before)
+                yield HitMeaning.OTHER_SYMBOL if is_another else unresolved.of_label(hit.line, hit.before)
             elif path in subject.importers or HitSite(path, hit.line) in subject.known_uses:
                 yield HitMeaning.RESOLVED
             elif _IN_MODULE_PATH.search(hit.before):
@@ -322,7 +325,7 @@ class _Accountant:
                 yield HitMeaning.OTHER_SYMBOL
             else:
                 is_claimed = HitMeaning.POSSIBLE in self._claims.get(HitSite(path, hit.line), ())
-                yield leftovers.of_use(hit.line, hit.before, is_unresolved=is_claimed)
+                yield unresolved.of_use(hit.line, hit.before, is_unresolved=is_claimed)
 
     def _defined_at(self, path: str, hit: _Hit, is_marked: bool, undefined: list[Node]) -> Node | None:
         """Not every grammar marks a definition's name, but it is the first hit after any decorators."""

@@ -21,7 +21,7 @@ class TextMemo(Generic[T]):
         return entry[1]
 
     def put(self, key: Hashable, text: str, value: T) -> T:
-        """The entry that was asked for longest ago makes room."""
+        """Store a value, and drop the least recently used entry if the memo is full."""
         self._entries[key] = (hash(text), value)
         if len(self._entries) > self._most:
             del self._entries[next(iter(self._entries))]

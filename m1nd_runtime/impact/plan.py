@@ -57,7 +57,7 @@ class SuggestedAddition:
 @dataclass(frozen=True)
 class InvalidAction:
     action: int
-    """Counted from 1."""
+    """The action's number, counted from 1."""
     reason: str
 
 
@@ -74,7 +74,7 @@ class PlanCoverage:
 @dataclass(frozen=True)
 class PlanVerdict:
     proof_state: str
-    """`blocked` by a critical gap or a fault, or else `ready_to_edit`."""
+    """This is `blocked` if there is a critical gap or a fault, and otherwise `ready_to_edit`."""
     gaps: list[PlanGap] | None
     total_gaps: int
     risk_score: float | None
@@ -151,7 +151,7 @@ class PlanChecker:
         with_tests: bool,
         with_risk: bool,
     ) -> PlanVerdict:
-        """`further` are gaps that something other than the graph has found."""
+        """Judge the plan. `further` holds gaps that something other than the graph has found."""
         worst: dict[str, PlanGap] = {}
         for gap in sorted(
             [*self._gaps(with_tests), *further],

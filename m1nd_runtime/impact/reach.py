@@ -1,4 +1,4 @@
-"""Walking outwards from some symbols, one ring of users (or of what is used) at a time."""
+"""A breadth-first walk from some symbols to their users, or to what they use."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from m1nd_runtime.languages.conventions import is_constructor
 from m1nd_runtime.languages.facts import TYPE_KINDS, Relation, SymbolKind
 
 _USES = (Relation.OVERRIDES, Relation.INHERITS, Relation.IMPLEMENTS, Relation.CALLS, Relation.REFERENCES)
-_TELLING_FIRST = (*_USES, Relation.IMPORTS)
+_RELATION_ORDER = (*_USES, Relation.IMPORTS)
 
 _Outline = tuple[int, int, str, str]
 """A node's id, file, kind and qualified name."""
@@ -24,9 +24,9 @@ class Reached:
     hops: int
     relation: str
     resolution: str
-    """The weakest on the way here."""
+    """The weakest resolution on the path to this node."""
     lines: list[int]
-    """Of the uses, in the file of whichever end does the using."""
+    """The lines of the uses, in the file of whichever end does the using."""
     previous: Node
     named: Node | None
     """The overridden method that the call spells, where it does not spell `previous`."""
@@ -37,10 +37,10 @@ class Reached:
         return self.relation == Relation.IMPORTS
 
 
-class _Ring(NamedTuple):
+class _Level(NamedTuple):
     arrived: set[int]
     size: int
-    """Of its rows."""
+    """The number of rows that the level shows."""
     onward: set[int]
 
 
@@ -49,12 +49,13 @@ def reach(snapshot: Snapshot, start: list[Node], max_hops: int, *, forward: bool
 
 
 class Traversal:
-    """Nearest first; in a ring, production code before tests before bare imports, and one to a file first.
+    """The nodes that a walk reaches, nearest first. Within a level, production code comes before tests and
+    bare imports, and each file gets one row before any gets a second.
 
     Containment is never followed: a method's siblings do not depend on it, nor do its file's importers.
 
-    A hub reaches half of a project, and a reply shows a page. So the rings are found as sets of ids, and
-    the way to each node is worked out only in the rings whose rows are asked for.
+    A hub reaches half of a project, and a reply shows a page. So the levels are found as sets of ids, and
+    the way to each node is worked out only in the levels whose rows are asked for.
     """
 
     def __init__(
@@ -62,46 +63,47 @@ class Traversal:
     ) -> None:
         self._snapshot = snapshot
         self._is_forward = forward
-        self._rings = list(self._find_rings(start, max_hops))
-        self.sizes = [ring.size for ring in self._rings]
-        """The number of rows in each ring."""
+        self._levels = list(self._find_levels(start, max_hops))
+        self.sizes = [level.size for level in self._levels]
+        """The number of rows in each level."""
         self._rows: list[list[Reached]] = []
         self._frontier = {node.id: (node, RESOLUTIONS[0]) for node in start}
 
     def rows(self, hops: int | None = None) -> list[Reached]:
-        """Of all rings, or of the nearest ones."""
-        for ring in self._rings[len(self._rows) : hops]:
-            self._rows.append(self._trace(ring, len(self._rows) + 1))
+        """Return the rows of all levels, or of the nearest `hops` levels."""
+        for level in self._levels[len(self._rows) : hops]:
+            self._rows.append(self._trace(level, len(self._rows) + 1))
         return [row for rows in self._rows[:hops] for row in rows]
 
-    def _find_rings(self, start: list[Node], max_hops: int) -> Iterator[_Ring]:
+    def _find_levels(self, start: list[Node], max_hops: int) -> Iterator[_Level]:
         seen = {node.id for node in start}
-        ring = [(node.id, node.file_id, node.kind, node.qualified) for node in start]
+        level = [(node.id, node.file_id, node.kind, node.qualified) for node in start]
         for hops in range(1, max_hops + 1):
-            by_use, by_import, by_proxy = self._next_to(ring)
+            by_use, by_import, by_proxy = self._neighbours(level)
             arrived = (by_use | by_import | by_proxy) - seen
             seen |= arrived
             # Further out, an import only repeats what the uses in its file say.
             size = len(arrived if hops == 1 else arrived & (by_use | by_proxy))
             outlines = self._snapshot.outlines(arrived) if hops < max_hops else []
-            ends = self._own_classes(outlines, ring) - by_proxy
-            ring = [each for each in outlines if each[2] != SymbolKind.FILE and each[0] not in ends]
-            yield _Ring(arrived, size, {each[0] for each in ring})
-            if not ring:
+            ends = self._own_classes(outlines, level) - by_proxy
+            level = [each for each in outlines if each[2] != SymbolKind.FILE and each[0] not in ends]
+            yield _Level(arrived, size, {each[0] for each in level})
+            if not level:
                 return
 
-    def _next_to(self, ring: list[_Outline]) -> tuple[set[int], set[int], set[int]]:
-        """By a use, by an import, and by a use that names a stand-in."""
-        snapshot, ids = self._snapshot, [each[0] for each in ring]
+    def _neighbours(self, level: list[_Outline]) -> tuple[set[int], set[int], set[int]]:
+        """Return the neighbours by a use, by an import, and by a use that names a base's method or a
+        class."""
+        snapshot, ids = self._snapshot, [each[0] for each in level]
         if self._is_forward:
             edges = snapshot.edges_from(ids)
             imported = {edge.target for edge in edges if edge.relation == Relation.IMPORTS}
             return {edge.target for edge in edges if edge.relation in _USES}, imported, set()
         files, function = snapshot.files, SymbolKind.FUNCTION.value
-        functions = {each[0] for each in ring if each[2] == function}
+        functions = {each[0] for each in level if each[2] == function}
         constructors = {
             number
-            for number, file_id, kind, qualified in ring
+            for number, file_id, kind, qualified in level
             if kind == function and is_constructor(files[file_id].language, qualified)
         }
         return (
@@ -110,16 +112,18 @@ class Traversal:
             users_by_proxy(snapshot, snapshot.nodes(constructors).values(), functions - constructors),
         )
 
-    def _own_classes(self, arrived: list[_Outline], ring: list[_Outline]) -> set[int]:
-        """The types that are linked to the ring only by their own members; see `is_own_class`."""
-        members = {number: (file_id, qualified) for number, file_id, _, qualified in ring if "." in qualified}
+    def _own_classes(self, arrived: list[_Outline], level: list[_Outline]) -> set[int]:
+        """Return the types that only their own members link to this level. See `is_own_class`."""
+        members = {
+            number: (file_id, qualified) for number, file_id, _, qualified in level if "." in qualified
+        }
         outermost = {(file_id, qualified.partition(".")[0]) for file_id, qualified in members.values()}
         types = {
             number: (file_id, f"{qualified}.")
             for number, file_id, kind, qualified in arrived
             if kind in TYPE_KINDS and (file_id, qualified.partition(".")[0]) in outermost
         }
-        ids, own = {each[0] for each in ring}, set(types)
+        ids, own = {each[0] for each in level}, set(types)
         for edge in self._snapshot.edges_to(types) if self._is_forward else self._snapshot.edges_from(types):
             holder, other = (edge.target, edge.source) if self._is_forward else (edge.source, edge.target)
             if other in ids and edge.relation != Relation.CONTAINS:
@@ -128,21 +132,21 @@ class Traversal:
                     own.discard(holder)
         return own
 
-    def _trace(self, ring: _Ring, hops: int) -> list[Reached]:
+    def _trace(self, level: _Level, hops: int) -> list[Reached]:
         snapshot, frontier = self._snapshot, self._frontier
         steps: dict[int, list[Usage]] = defaultdict(list)
         for far, usage in _steps(snapshot, [node for node, _ in frontier.values()], self._is_forward):
-            if far in ring.arrived:
+            if far in level.arrived:
                 steps[far].append(usage)
-        stand_ins = snapshot.nodes(
+        named_targets = snapshot.nodes(
             {each.edge.target for listed in steps.values() for each in listed if each.is_dispatched}
         )
         arrivals = [
-            _arrival(snapshot, node, steps[node.id], frontier, stand_ins, hops)
+            _arrival(snapshot, node, steps[node.id], frontier, named_targets, hops)
             for node in snapshot.nodes(steps).values()
         ]
         self._frontier = {
-            each.node.id: (each.node, each.resolution) for each in arrivals if each.node.id in ring.onward
+            each.node.id: (each.node, each.resolution) for each in arrivals if each.node.id in level.onward
         }
         return _in_order(snapshot, [each for each in arrivals if hops == 1 or not each.is_import])
 
@@ -168,23 +172,23 @@ def _arrival(
     snapshot: Snapshot,
     node: Node,
     usages: list[Usage],
-    ring: dict[int, tuple[Node, str]],
-    stand_ins: dict[int, Node],
+    level: dict[int, tuple[Node, str]],
+    named_targets: dict[int, Node],
     hops: int,
 ) -> Reached:
-    def merit(usage: Usage) -> tuple[bool, int, int, int, str, str]:
-        previous, so_far = ring[usage.used]
+    def sort_key(usage: Usage) -> tuple[bool, int, int, int, str, str]:
+        previous, so_far = level[usage.used]
         return (
             usage.edge.relation == Relation.IMPORTS,
             RESOLUTIONS.index(weakest(so_far, usage.resolution)),
-            _TELLING_FIRST.index(usage.edge.relation),
+            _RELATION_ORDER.index(usage.edge.relation),
             usage.edge.line,
             previous.node_id,
-            stand_ins[usage.edge.target].node_id if usage.is_dispatched else "",
+            named_targets[usage.edge.target].node_id if usage.is_dispatched else "",
         )
 
-    best = min(usages, key=merit) if len(usages) > 1 else usages[0]
-    previous, so_far = ring[best.used]
+    best = min(usages, key=sort_key) if len(usages) > 1 else usages[0]
+    previous, so_far = level[best.used]
     others = {each.edge.line for each in usages if hops == 1 or each.used == best.used} - {best.edge.line}
     return Reached(
         node=node,
@@ -193,13 +197,13 @@ def _arrival(
         resolution=weakest(so_far, best.resolution),
         lines=[best.edge.line, *sorted(others)],
         previous=previous,
-        named=stand_ins[best.edge.target] if best.is_dispatched else None,
+        named=named_targets[best.edge.target] if best.is_dispatched else None,
         is_test=snapshot.files[node.file_id].role == Role.TEST,
     )
 
 
-def _in_order(snapshot: Snapshot, ring: list[Reached]) -> list[Reached]:
-    in_use = {each.node.file_id for each in ring if not each.is_import}
+def _in_order(snapshot: Snapshot, level: list[Reached]) -> list[Reached]:
+    in_use = {each.node.file_id for each in level if not each.is_import}
     turns: dict[int, int] = defaultdict(int)
 
     def place(each: Reached) -> tuple[bool, bool, bool, bool, int]:
@@ -208,4 +212,4 @@ def _in_order(snapshot: Snapshot, ring: list[Reached]) -> list[Reached]:
         is_repeat = each.is_import and file.id in in_use
         return is_repeat, each.is_test, file.role != Role.SOURCE, each.is_import, turns[file.id]
 
-    return sorted(ring, key=place)
+    return sorted(level, key=place)

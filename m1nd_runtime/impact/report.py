@@ -16,7 +16,7 @@ from m1nd_runtime.impact.hits import (
     HitReport,
     HitSite,
     MentionKind,
-    account_for,
+    classify_hits,
     mentions_in_order,
     one_per_file_first,
     without_prose,
@@ -40,9 +40,9 @@ _SITE_ROWS = 20
 _TEST_ROWS, _TEST_ROWS_ALONE = 3, 50
 _MORE_LINES = 20
 _ROWS_FOR_CHAINS = 1_000
-"""A chain is sought in the rings that hold this many dependents."""
+"""A chain is sought only in the nearest levels that together hold this many dependents."""
 _ROW_CHARS = 60
-"""No dependent is shorter."""
+"""No dependent's row is shorter than this."""
 _NODES_KEPT = 8
 
 
@@ -57,13 +57,13 @@ class ImpactRequest:
 @dataclass(frozen=True)
 class Dependent:
     label: str | None
-    """None at the top level of a file."""
+    """The label is None at the top level of a file."""
     file_path: str
     line: int
     resolution: str
     hop_distance: int | None
     relation: str | None
-    """None for a call."""
+    """The relation is left out for a call."""
     more_lines: list[int] | None
     via: str | None
     direction: str | None
@@ -71,7 +71,7 @@ class Dependent:
     type: str | None
     signal_strength: float | None
     repo: str | None = None
-    """The federated repository that it is in, if not the bound one."""
+    """The federated repository that holds the dependent, if that is not the bound one."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class UseSite:
     kind: str | None = None
     repo: str | None = None
     text: str | None = None
-    """The line, so that the file need not be opened to judge it."""
+    """The line's text, so that the file need not be opened to judge the use."""
 
 
 class ImpactRow(NamedTuple):
@@ -130,57 +130,57 @@ class Impact:
     direction: str
 
 
-class _Findings:
-    """Those about the last few nodes, since a caller that pages asks about one node many times."""
+class _ResultCache:
+    """Caches the results for the last few nodes, since a caller that pages asks about one node many times."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.walks = lru_cache(_NODES_KEPT)(partial(_walks, snapshot))
-        self.account = lru_cache(_NODES_KEPT)(partial(account_of, snapshot.keep(Sources)))
+        self.hits = lru_cache(_NODES_KEPT)(partial(hits_of, snapshot.keep(Sources)))
         self.tests = lru_cache(_NODES_KEPT)(partial(suggest_tests, snapshot))
 
 
 def impact(
-    snapshot: Snapshot, node: Node, question: ImpactRequest, pages: Pages, beyond: FederatedRows
+    snapshot: Snapshot, node: Node, request: ImpactRequest, pages: Pages, federated: FederatedRows
 ) -> tuple[Impact, list[str]]:
-    """With the ids of the node and of its nearest dependents."""
+    """Return the reply, and the ids of the node and of its nearest dependents."""
     sources = snapshot.keep(Sources)
-    findings = snapshot.keep(_Findings)
-    walks = findings.walks(node, question.direction, question.max_hops)
+    cached = snapshot.keep(_ResultCache)
+    walks = cached.walks(node, request.direction, request.max_hops)
     sizes = [sum(each) for each in zip_longest(*(walk.sizes for walk in walks.values()), fillvalue=0)]
-    direct = sizes[0] + sum(row.reached.hops == 1 for row in beyond.rows)
-    total = sum(sizes) + len(beyond.rows)
+    direct = sizes[0] + sum(row.reached.hops == 1 for row in federated.rows)
+    total = sum(sizes) + len(federated.rows)
     most = min(_DIRECT_ROWS, direct + _INDIRECT_ROWS)
-    with_chains = question.with_chains and not pages.only
+    with_chains = request.with_chains and not pages.only
     own = _nearest(walks, _hops_to_trace(sizes, pages.end_of("blast_radius", most, _ROW_CHARS), with_chains))
-    rows = _joined(own, beyond) if beyond.rows or beyond.repo else own
-    looks_back = question.direction != "forward"
-    account = findings.account(node) if looks_back else None
-    reasons = _gaps(sources, node, account) if account else _forward_gaps(snapshot, node)
-    reasons += beyond.gaps
-    if beyond.possible:
-        reasons.append(f"{len(beyond.possible)} more possible uses are in federated repositories.")
+    rows = _joined(own, federated) if federated.rows or federated.repo else own
+    wants_users = request.direction != "forward"
+    hits = cached.hits(node) if wants_users else None
+    reasons = _gaps(sources, node, hits) if hits else _forward_gaps(snapshot, node)
+    reasons += federated.gaps
+    if federated.possible:
+        reasons.append(f"{len(federated.possible)} more possible uses are in federated repositories.")
     possible = mentions = tests = None
-    if account:
-        possible, mentions = site_lists(sources, account, pages, beyond)
-    if looks_back and pages.wants("tests"):
-        best = findings.tests(node, _TEST_ROWS_ALONE if pages.only else _TEST_ROWS)
+    if hits:
+        possible, mentions = site_lists(sources, hits, pages, federated)
+    if wants_users and pages.wants("tests"):
+        best = cached.tests(node, _TEST_ROWS_ALONE if pages.only else _TEST_ROWS)
         tests = pages.take("tests", best, lambda row: row, most=_TEST_ROWS, share=0.2)
     chains = _chains([row.reached for row in own]) if with_chains else []
     pages.spend(chains)
     listed = pages.take(
         "blast_radius",
         rows,
-        lambda row: dependent(row.reached, question, is_forward=row.is_forward, repo=row.repo),
+        lambda row: dependent(row.reached, request, is_forward=row.is_forward, repo=row.repo),
         most=most,
         total=total,
     )
-    paths = {node.path, *(site.path for site in (account.possible if account else ()))}
+    paths = {node.path, *(site.path for site in (hits.possible if hits else ()))}
     totals = {"direct": direct} | {
-        name: pages.totals[name] for name in ("possible_callers", "mentions") if account
+        name: pages.totals[name] for name in ("possible_callers", "mentions") if hits
     }
-    totals |= Counter(f"in_{row.repo}" for row in beyond.rows if row.repo)
-    if beyond.repo and any(sizes):
-        totals[f"in_{beyond.repo}"] = totals.get(f"in_{beyond.repo}", 0) + sum(sizes)
+    totals |= Counter(f"in_{row.repo}" for row in federated.rows if row.repo)
+    if federated.repo and any(sizes):
+        totals[f"in_{federated.repo}"] = totals.get(f"in_{federated.repo}", 0) + sum(sizes)
     answer = Impact(
         blast_radius=listed,
         completeness="lower_bound" if reasons else "exact",
@@ -191,30 +191,32 @@ def impact(
         causal_chains=chains or None,
         total_blast_nodes=total,
         totals=totals,
-        hits=account.totals if account and not pages.only else None,
+        hits=hits.totals if hits and not pages.only else None,
         max_hops_reached=max(
             [
                 0,
                 *(hops for hops, size in enumerate(sizes, 1) if size),
-                *(row.reached.hops for row in beyond.rows),
+                *(row.reached.hops for row in federated.rows),
             ]
         ),
-        filtering_reason=_why_empty(node, looks_back, total, bool(listed or listed is None), pages.offset),
+        filtering_reason=_why_empty(node, wants_users, total, bool(listed or listed is None), pages.offset),
         problems=problems_in(sources, paths),
         cut=pages.cut,
         next_step_hint=pages.hint,
-        source=_id_in(beyond.repo, node),
+        source=_id_in(federated.repo, node),
         source_label=node.label,
         source_line=node.line_start,
-        direction=question.direction,
+        direction=request.direction,
     )
     return answer, [node.node_id, *(row.reached.node.node_id for row in own[:20] if row.reached.hops == 1)]
 
 
-def _joined(own: list[ImpactRow], beyond: FederatedRows) -> list[ImpactRow]:
-    """In each ring, production code of every repository comes before the tests of any, and the bound
-    repository's before the others'."""
-    rows = [*(row._replace(repo=beyond.repo) for row in own), *beyond.rows]
+def _joined(own: list[ImpactRow], federated: FederatedRows) -> list[ImpactRow]:
+    """Merge the rows of all repositories.
+
+    In each level, production code comes before tests, and then the bound repository comes before the others.
+    """
+    rows = [*(row._replace(repo=federated.repo) for row in own), *federated.rows]
     return sorted(
         rows,
         key=lambda row: (row.reached.hops, row.reached.is_import, row.reached.is_test, row.repo is not None),
@@ -226,7 +228,7 @@ def _id_in(repo: str | None, node: Node) -> str:
 
 
 def _walks(snapshot: Snapshot, node: Node, direction: str, max_hops: int) -> dict[bool, Traversal]:
-    """By whether they go forward."""
+    """Return one traversal for each direction asked for. The key is true for the forward one."""
     ways = {"reverse": [False], "forward": [True], "both": [False, True]}[direction]
     members = parts_of(snapshot, node)
     return {way: Traversal(snapshot, members, max_hops, forward=way) for way in ways}
@@ -244,9 +246,9 @@ def _nearest(walks: dict[bool, Traversal], hops: int) -> list[ImpactRow]:
 
 
 def dependent(
-    each: Reached, question: ImpactRequest, *, is_forward: bool = False, repo: str | None = None
+    each: Reached, request: ImpactRequest, *, is_forward: bool = False, repo: str | None = None
 ) -> Dependent:
-    node, verbose = each.node, question.verbose
+    node, verbose = each.node, request.verbose
     via = each.previous if each.hops > 1 else each.named
     return Dependent(
         label=None if node.is_file and not verbose else node.label,
@@ -257,7 +259,7 @@ def dependent(
         relation=None if each.relation == Relation.CALLS and not verbose else each.relation,
         more_lines=None if is_forward else each.lines[1 : 1 + _MORE_LINES] or None,
         via=via.label if via else None,
-        direction=("forward" if is_forward else "reverse") if question.direction == "both" else None,
+        direction=("forward" if is_forward else "reverse") if request.direction == "both" else None,
         node_id=_id_in(repo, node) if verbose or repo else None,
         type=node.type if verbose else None,
         signal_strength=DECAY**each.hops if verbose else None,
@@ -265,8 +267,11 @@ def dependent(
     )
 
 
-def account_of(sources: Sources, node: Node) -> HitReport:
-    """Of the name by which the node is used: a constructor's is its class's, and a file's is its module's."""
+def hits_of(sources: Sources, node: Node) -> HitReport:
+    """Classify the hits of the name by which a node is used.
+
+    A constructor is used by its class's name, and a file by its module's.
+    """
     snapshot = sources.snapshot
     classes = constructed_by(snapshot, node) if constructs(snapshot, node) else []
     if node.is_file:
@@ -284,30 +289,30 @@ def account_of(sources: Sources, node: Node) -> HitReport:
         namesakes = {each.id for each in members_of(snapshot, named) if constructs(snapshot, each)}
         subject = HitQuery(named.name, family_of(snapshot, named) | namesakes, is_member)
         also = classes[1:]
-    account = account_for(sources, subject)
+    hits = classify_hits(sources, subject)
     for name in {each.name for each in also} - {subject.name}:
-        account.possible.update(
+        hits.possible.update(
             HitSite(path, line) for path, lines in snapshot.possible_uses(name) for line in lines
         )
-    return account
+    return hits
 
 
 def site_lists(
-    sources: Sources, account: HitReport, pages: Pages, beyond: FederatedRows
+    sources: Sources, hits: HitReport, pages: Pages, federated: FederatedRows
 ) -> tuple[list[UseSite] | None, list[UseSite] | None]:
-    """Possible uses and mentions, with room for at least one in each file."""
-    possible = one_per_file_first(sources, account.possible)
-    mentions = mentions_in_order(sources, account.mentions)
+    """Return the possible uses and the mentions, with room for at least one in each file."""
+    possible = one_per_file_first(sources, hits.possible)
+    mentions = mentions_in_order(sources, hits.mentions)
     total_mentions = len(mentions)
-    if account.is_member and total_mentions > _SITE_ROWS and not pages.only:
-        mentions = without_prose(sources, account.name, mentions)
-    places = [*(UseSite(*site, repo=beyond.repo) for site in possible), *beyond.possible]
+    if hits.is_member and total_mentions > _SITE_ROWS and not pages.only:
+        mentions = without_prose(sources, hits.name, mentions)
+    places = [*(UseSite(*site, repo=federated.repo) for site in possible), *federated.possible]
     files = len({(place.repo, place.file_path) for place in places})
 
     def with_text(place: UseSite) -> UseSite:
-        if place.repo != beyond.repo or place.kind not in (None, MentionKind.STRING):
+        if place.repo != federated.repo or place.kind not in (None, MentionKind.STRING):
             return place
-        return replace(place, text=sources.excerpt(place.file_path, place.line, account.name))
+        return replace(place, text=sources.excerpt(place.file_path, place.line, hits.name))
 
     has_room = files <= _SITE_ROWS or pages.only
     return (
@@ -321,7 +326,7 @@ def site_lists(
         pages.take(
             "mentions",
             mentions,
-            lambda site: with_text(UseSite(*site, account.mentions[site], beyond.repo)),
+            lambda site: with_text(UseSite(*site, hits.mentions[site], federated.repo)),
             most=min(_SITE_ROWS, len(mentions)),
             share=0.16,
             total=total_mentions,
@@ -329,10 +334,10 @@ def site_lists(
     )
 
 
-def _gaps(sources: Sources, node: Node, account: HitReport) -> list[str]:
+def _gaps(sources: Sources, node: Node, hits: HitReport) -> list[str]:
     language = sources.snapshot.files[node.file_id].language
     reasons = []
-    if count := len(account.possible):
+    if count := len(hits.possible):
         reasons.append(f"{count} possible {'use is' if count == 1 else 'uses are'} not resolved.")
     if is_called_implicitly(language, node.qualified):
         reasons.append("The language calls this method without naming it.")
@@ -340,8 +345,8 @@ def _gaps(sources: Sources, node: Node, account: HitReport) -> list[str]:
         reasons.append(f"m1nd reads only the definitions in {known.title}.")
     if broken_manifests(sources, [node.path]):
         reasons.append("A manifest is broken; see problems.")
-    if account.unread:
-        reasons.append(f"{len(account.unread)} of the files cannot be read, such as {account.unread[0]}.")
+    if hits.unread:
+        reasons.append(f"{len(hits.unread)} of the files cannot be read, such as {hits.unread[0]}.")
     return reasons
 
 
@@ -369,7 +374,7 @@ def _chains(rows: list[Reached]) -> list[Chain]:
     return [Chain(labels, [each.relation for each in reversed(steps)], DECAY ** steps[0].hops)]
 
 
-def _why_empty(node: Node, looks_back: bool, total: int, has_rows: bool, offset: int) -> str | None:
+def _why_empty(node: Node, wants_users: bool, total: int, has_rows: bool, offset: int) -> str | None:
     if has_rows:
         return None
     if total:
@@ -378,6 +383,6 @@ def _why_empty(node: Node, looks_back: bool, total: int, has_rows: bool, offset:
         )
     return (
         f"No resolved use leads to {node.label}."
-        if looks_back
+        if wants_users
         else f"{node.label} has no resolved use of other code."
     )

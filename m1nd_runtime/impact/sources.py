@@ -62,12 +62,12 @@ class Sources:
         return file.language if file and is_parsed else None
 
     def finds_uses(self, path: str) -> bool:
-        """Of some languages only the definitions are read."""
+        """Return whether m1nd reads the file's uses. In some languages it reads only the definitions."""
         language = languages().get(self.language(path) or "")
         return language is not None and language.finds_uses
 
     def tree(self, path: str) -> "SyntaxNode | None":
-        """Not kept, as a tree takes many times the memory of its text."""
+        """Parse the file. The tree is not cached, as it takes many times the memory of its text."""
         language, text = self.language(path), self.text(path)
         if language is None or text is None:
             return None

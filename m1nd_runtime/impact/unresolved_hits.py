@@ -34,12 +34,12 @@ class HitMeaning(Enum):
 
 
 class UnresolvedHits:
-    """Serves one name in one file."""
+    """Classifies the hits of one name in one file."""
 
     def __init__(
-        self, tree: Overlay, sources: Sources, path: str, name: str, own: Collection[str], is_member: bool
+        self, overlay: Overlay, sources: Sources, path: str, name: str, own: Collection[str], is_member: bool
     ) -> None:
-        self._tree = tree
+        self._overlay = overlay
         self._sources = sources
         self._path = path
         self._name = name
@@ -60,7 +60,7 @@ class UnresolvedHits:
         if is_unresolved:
             return HitMeaning.POSSIBLE
         uses = self._uses_on(line) or self._spelt(line, before, is_bare)
-        meanings = set(map(self._meaning, self._tree.resolve(self._path, uses)))
+        meanings = set(map(self._meaning, self._overlay.resolve(self._path, uses)))
         return meanings.pop() if len(meanings) == 1 else HitMeaning.POSSIBLE
 
     def _meaning(self, outcome: UseOutcome) -> HitMeaning:
@@ -70,7 +70,7 @@ class UnresolvedHits:
         return HitMeaning.RESOLVED if is_own else HitMeaning.OTHER_SYMBOL
 
     def _uses_on(self, line: int) -> list[Use]:
-        """The line's uses that pass through the name, each cut off after it."""
+        """Return the line's uses that pass through the name, each cut off after it."""
         return [
             use._replace(
                 relation=use.relation if use.relation == Relation.IMPORTS else Relation.REFERENCES.value,
@@ -82,7 +82,7 @@ class UnresolvedHits:
         ]
 
     def _spelt(self, line: int, before: str, is_bare: bool) -> list[Use]:
-        """The hit as a use of its own, for those that readers pass over, such as an export list."""
+        """Make a use out of a hit that the language's reader skips, such as one in an export list."""
         receiver = _SIMPLE_RECEIVER.search(before)
         if not is_bare and receiver is None:
             return []
@@ -125,21 +125,21 @@ class UnresolvedHits:
     @cached_property
     def _by_name(self) -> dict[str, list[tuple[str, list[Binding]]]]:
         found = defaultdict(list)
-        for (scope, name), bindings in self._tree.bindings(self._path).items():
+        for (scope, name), bindings in self._overlay.bindings(self._path).items():
             found[name].append((scope, bindings))
         return found
 
     @cached_property
     def _uses(self) -> dict[int, list[Use]]:
         by_line = defaultdict(list)
-        for use in self._tree.uses(self._path):
+        for use in self._overlay.uses(self._path):
             by_line[use.line].append(use)
         return by_line
 
     @cached_property
     def _scopes(self) -> dict[tuple[str, str], set[str]]:
         found: dict[tuple[str, str], set[str]] = {}
-        for scope in {scope for scope, _ in self._tree.bindings(self._path)}:
+        for scope in {scope for scope, _ in self._overlay.bindings(self._path)}:
             while scope:
                 if ":" in scope.rpartition("/")[2]:
                     found.setdefault(symbol_of(scope), set()).add(scope)

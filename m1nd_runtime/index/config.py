@@ -14,7 +14,7 @@ from m1nd_runtime.workspace.text import decode, read_bytes
 
 
 def current_endings(root: Path, listing: Listing) -> Mapping[str, str]:
-    """Only a listed file counts, since a change to any other would go unseen."""
+    """Read the config only if it is listed, since a change to an unlisted file would go unseen."""
     if CONFIG_FILE in listing.files:
         from m1nd_runtime.languages.mapping import read_mapping
 

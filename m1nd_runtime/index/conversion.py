@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 PDF, DOCX = "pdf", "docx"
 CONVERTED = {".pdf": PDF, ".docx": DOCX}
-"""These stand in for languages. The index keeps their text, since converting takes seconds."""
+"""These formats take the place of a language. The index keeps their text, as converting is slow."""
 
 MAX_PAGES = 1_000
 # Reading a page takes time in proportion to its drawing commands. A clock would make indexes differ.
@@ -74,7 +74,7 @@ def _pdf(data: bytes) -> Iterator[str]:
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     try:
         reader = PdfReader(io.BytesIO(data))
-        # One that only restricts printing or copying opens with no password.
+        # A PDF that only restricts printing or copying opens with an empty password.
         if reader.is_encrypted and not reader.decrypt(""):
             raise Unconvertible(Skip.ENCRYPTED)
         yield from _pages(reader)
@@ -98,7 +98,10 @@ def _pages(reader: "PdfReader") -> Iterator[str]:
 
 
 def _unzipped(data: bytes) -> io.BytesIO:
-    """The archive with no compression. Its sizes may be lies, and only a read of a given length stops."""
+    """Return a copy of the archive without compression.
+
+    Its declared sizes may be false, so each entry is read only up to its declared size.
+    """
     import zipfile
 
     plain = io.BytesIO()

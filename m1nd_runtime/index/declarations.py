@@ -9,9 +9,9 @@ from typing import Protocol
 from m1nd_runtime.languages.facts import ADDED_TO, DECLARED_IN, Bindings
 
 Places = Mapping[str, list[str]]
-"""The paths, in order, by the namespace or extended type that they publish a name in."""
+"""The sorted paths that publish a name, by the namespace or extended type that they publish it in."""
 Row = tuple[str, str, str]
-"""Name, place and path."""
+"""A published name, its namespace or extended type, and the path of its file."""
 
 _PLACES = frozenset({DECLARED_IN, ADDED_TO})
 _ROWS = "SELECT d.name, d.place, f.path FROM declarations d JOIN files f ON f.id = d.file_id"
@@ -24,7 +24,7 @@ class DeclarationIndex(Protocol):
 
 
 def published(bindings: Bindings) -> Iterator[tuple[str, str]]:
-    """The names and places among a file's bindings."""
+    """Return the names that a file publishes, each with its namespace or extended type."""
     return ((name, scope) for scope, name in bindings if scope[:1] in _PLACES)
 
 
@@ -33,7 +33,7 @@ def namespaces_opened(bindings: Bindings) -> frozenset[str]:
 
 
 class ListedDeclarations:
-    """All in memory, for worker processes."""
+    """Declarations held in memory, for worker processes."""
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self._rows: dict[str, list[Row]] = defaultdict(list)
@@ -52,7 +52,7 @@ class ListedDeclarations:
 
 
 class StoredDeclarations:
-    """Those of an index, as they would be if the files in `replaced` had those bindings instead."""
+    """The declarations in an index, as they would be if the files in `replaced` had those bindings."""
 
     def __init__(self, db: sqlite3.Connection, replaced: Mapping[str, Bindings] | None = None) -> None:
         self._db = db
@@ -77,7 +77,7 @@ class StoredDeclarations:
         if self._replaced:
             return place in self.namespaces
         if place not in self._known:
-            # "/" follows ".".
+            # "/" sorts right after ".", so the range holds every namespace inside this one.
             one = "SELECT 1 FROM declarations WHERE name = '' AND place"
             query = f"{one} = ? UNION ALL {one} >= ? AND place < ? LIMIT 1"
             self._known[place] = (

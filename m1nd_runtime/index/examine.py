@@ -33,7 +33,7 @@ class Examined(NamedTuple):
     extraction: Extraction | None = None
     was_cached: bool = False
     is_masked: bool = False
-    """Its extraction is not cached, because the same bytes under another name have another one."""
+    """A masked file's extraction is not cached, because masking depends on the file's name too."""
 
 
 def content_digest(data: bytes) -> str:
@@ -101,7 +101,7 @@ def _document(cache: ExtractionCache, path: str, digest: str, form: str, data: b
 
 
 def parser_crashed(root: Path, request: ExamineRequest) -> Examined:
-    """The digest is kept, so that the same content is not tried again in a process that matters more."""
+    """Mark the file as skipped, keeping its digest so that the same content is not parsed again."""
     try:
         return Examined(
             request.path, content_digest(read_bytes(root / request.path, MAX_FILE_BYTES)), Skip.PARSER_FAILED

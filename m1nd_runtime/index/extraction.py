@@ -16,7 +16,7 @@ from m1nd_runtime.workspace.text import split_lines
 
 
 class Extraction(NamedTuple):
-    """The bulky parts are packed where they are made, so that the process that stores them need not."""
+    """One file's facts. The worker packs the bulky parts, so that the process that stores them need not."""
 
     lines: int
     length: int

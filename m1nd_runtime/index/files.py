@@ -23,7 +23,7 @@ _file = partial(tuple.__new__, File)
 class FileTable:
     def __init__(self) -> None:
         self.derived: dict[Hashable, tuple[Any, Callable[[File], bool] | None]] = {}
-        """Each with the test for the files whose edits spoil it."""
+        """Each derived value comes with a test that says which files' edits invalidate it."""
         self._by_id: dict[int, File] | None = None
         self._by_path: dict[str, File] | None = None
         self._layout: object = None
@@ -40,7 +40,7 @@ class FileTable:
         return self._by_path
 
     def catch_up(self, db: sqlite3.Connection, meta: Mapping[str, str | int], left_out: object) -> None:
-        """Take in the edits since the last call. Any other change to the files drops all that is kept."""
+        """Apply the edits since the last call. Any other change to the files drops all that is cached."""
         layout, generation = (meta["layout"], left_out), int(meta["generation"])
         if layout != self._layout or generation < self._generation:
             self._by_id = self._by_path = None
@@ -51,7 +51,7 @@ class FileTable:
                 self._by_id.update((file.id, file) for file in edited)
             if self._by_path is not None:
                 self._by_path.update((file.path, file) for file in edited)
-            for make, (_, is_spoilt_by) in list(self.derived.items()):
-                if is_spoilt_by and any(map(is_spoilt_by, edited)):
+            for make, (_, is_invalidated_by) in list(self.derived.items()):
+                if is_invalidated_by and any(map(is_invalidated_by, edited)):
                     del self.derived[make]
         self._layout, self._generation = layout, generation

@@ -7,7 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 MASKING_MARK = "m"
-"""Begins the version of every index that masks credentials. It sorts after the hexadecimal ones before it."""
+"""This begins the version of every index that masks credentials.
+
+It sorts after the older, hexadecimal versions.
+"""
 
 _OWN_CODE = ("index", "languages", "redaction", "workspace/text.py", "workspace/skip_rules.py", "limits.py")
 _LIBRARIES = (

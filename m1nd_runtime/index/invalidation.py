@@ -1,4 +1,4 @@
-"""Which lookups an update answers differently. It is told of each change before that is written."""
+"""Finding the lookups whose answers an update changes. Each change is recorded before it is written."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -13,32 +13,32 @@ class Invalidation:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._keys: set[Key] = set()
-        self._rearranged: list[str] = []
+        self._layout_changes: list[str] = []
         self._had_folder: dict[str, bool] = {}
         self._had_namespace: dict[str, bool] = {}
 
-    def expect(self, paths: Iterable[str]) -> None:
-        """No other files will come or go."""
+    def record_folders(self, paths: Iterable[str]) -> None:
+        """Note which folders exist before the update. Only the files at `paths` may be added or removed."""
         layout = StoredLayout(self._db)
         self._had_folder = {folder: layout.has_folder(folder) for folder in folders_of(paths)}
 
-    def rebind(self, path: str, before: Bindings, after: Bindings) -> None:
+    def record_bindings(self, path: str, before: Bindings, after: Bindings) -> None:
         self._keys.update(keys_of_binding_change(path, before, after))
         for place in namespaces_opened(before) ^ namespaces_opened(after):
             if place not in self._had_namespace:
                 self._had_namespace[place] = StoredDeclarations(self._db).has_namespace(place)
 
-    def rearrange(self, path: str) -> None:
-        """The file comes, goes, or changes its language."""
-        self._rearranged.append(path)
+    def record_layout_change(self, path: str) -> None:
+        """Note that a file is added, is removed or changes its language."""
+        self._layout_changes.append(path)
 
     def keys(self) -> Iterator[Key]:
-        """Once all changes are written."""
+        """Return the keys of the changed lookups. Call this after all changes are written."""
         yield from self._keys
-        for path in self._rearranged:
+        for path in self._layout_changes:
             yield from keys_of_file(path)
         layout, declarations = StoredLayout(self._db), StoredDeclarations(self._db)
-        for folder in folders_of(self._rearranged):
+        for folder in folders_of(self._layout_changes):
             if layout.has_folder(folder) != self._had_folder[folder]:
                 yield ("folder", folder)
         for place, existed in self._had_namespace.items():

@@ -15,13 +15,13 @@ class Layout(Protocol):
     def has_folder(self, path: str) -> bool: ...
 
     def files_in(self, folder: str) -> list[str]:
-        """Sorted, as are those of `files_ending`."""
+        """Return the sorted paths of a folder's files. `files_ending` sorts its result too."""
 
     def files_ending(self, ending: str) -> list[str]: ...
 
 
 class ListedLayout:
-    """For work on many files, in worker processes, and on trees that are not on disk."""
+    """A layout held in memory, for large jobs, worker processes and trees that are not on disk."""
 
     def __init__(self, languages: Mapping[str, str | None]) -> None:
         self._languages = languages
@@ -62,7 +62,7 @@ class ListedLayout:
 
 
 class StoredLayout:
-    """For work on a few files: its cost does not grow with the tree."""
+    """A layout read from the index, for small jobs, since its cost does not grow with the tree."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -75,7 +75,7 @@ class StoredLayout:
         return "".join(self._select("coalesce(language, '')", "path = ?", path)) or None
 
     def has_folder(self, path: str) -> bool:
-        # "0" follows "/".
+        # "0" sorts right after "/", so the range holds every path inside the folder.
         return bool(self._select("path", "path > ? AND path < ? LIMIT 1", f"{path}/", f"{path}0"))
 
     def files_in(self, folder: str) -> list[str]:

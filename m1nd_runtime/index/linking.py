@@ -21,7 +21,7 @@ class LinkedFile(NamedTuple):
     path: str
     links: list[Link]
     possible_uses: list[tuple[str, str]]
-    """Names with their lines."""
+    """Each unresolved name, with its line numbers joined by commas."""
     looked_up: str
 
 
@@ -35,7 +35,7 @@ class LinkJob:
     def __call__(self, file: tuple[str, bytes]) -> LinkedFile:
         path, packed_uses = file
         if self._bytes_read > _BYTES_PER_RESOLVER:
-            self._start_afresh()
+            self._reset_resolver()
         self._bytes_read += len(packed_uses)
         resolved = self._resolver.resolve(path, unpack(packed_uses))
         return LinkedFile(
@@ -45,7 +45,7 @@ class LinkJob:
             " ".join(map(self._key_token, resolved.looked_up)),
         )
 
-    def _start_afresh(self) -> None:
+    def _reset_resolver(self) -> None:
         del self._resolver, self._key_token
         self._bytes_read = 0
         gc.collect()

@@ -1,4 +1,4 @@
-"""The facts of the whole tree, seen through a window that records every question asked.
+"""Access to the facts of the whole tree, which records every lookup.
 
 Resolving a file is a pure function of its own facts and of the answers that it got here. Each question
 has a key, and each change to the tree yields the keys whose answers it alters. The files that asked one
@@ -19,12 +19,12 @@ T = TypeVar("T")
 Key = tuple[str, ...]
 
 
-class Shared:
-    """An answer that serves many files, with what it rests on: lookups, and other such answers."""
+class SharedAnswer:
+    """An answer that many files share, with the lookups and the other shared answers that it depends on."""
 
     __slots__ = ("asked", "height", "reused", "value")
 
-    def __init__(self, value: Any, asked: tuple[Key, ...], reused: tuple["Shared", ...]) -> None:
+    def __init__(self, value: Any, asked: tuple[Key, ...], reused: tuple["SharedAnswer", ...]) -> None:
         self.value = value
         self.asked = asked
         self.reused = reused
@@ -38,16 +38,16 @@ class Lookups:
         load: Callable[[str], Bindings],
         declarations: DeclarationIndex | None = None,
     ) -> None:
-        """A mapping has the language of every indexed path."""
+        """If `layout` is a mapping, it gives the language of every indexed path."""
         self.asked: set[Key] = set()
-        self.reused: set[Shared] = set()
+        self.reused: set[SharedAnswer] = set()
         self._layout = ListedLayout(layout) if isinstance(layout, Mapping) else layout
         self._load = load
         self._declarations = declarations or ListedDeclarations()
         self._places: dict[str, Places] = {}
         self._members: dict[str, dict[str, list[str]]] = {}
         self._loaded: dict[str, Bindings] = {}
-        self._shared: dict[Hashable, Shared] = {}
+        self._shared: dict[Hashable, SharedAnswer] = {}
 
     def has_file(self, path: str) -> bool:
         self.asked.add(("file", path))
@@ -101,8 +101,11 @@ class Lookups:
         return self._members[path].get(scope, ())
 
     def own_bindings(self, path: str) -> Bindings:
-        """Those of the file being resolved. A change to it has it resolved again in any case."""
-        # They are not kept, since no other file ever asks for those of most files.
+        """Return the bindings of the file being resolved.
+
+        No key is recorded, since an edit of the file has it resolved again in any case.
+        """
+        # These bindings are not cached, since no other file asks for those of most files.
         return self._loaded.get(path) or self._read(path)
 
     def top_level_anywhere(self, path: str, name: str) -> list[Binding] | None:
@@ -118,14 +121,17 @@ class Lookups:
         self.reused.add(known)
         return known.value  # type: ignore[no-any-return]
 
-    def record(self, answer: Callable[..., Any], *arguments: Any) -> Shared:
-        """An answer with its lookups, which count for the caller only once it adds it to `reused`."""
+    def record(self, answer: Callable[..., Any], *arguments: Any) -> SharedAnswer:
+        """Compute an answer and record its lookups.
+
+        They count for the caller only once it adds the answer to `reused`.
+        """
         asked, reused = self.asked, self.reused
         self.asked, self.reused = set(), set()
         try:
-            return Shared(answer(*arguments), tuple(self.asked), tuple(self.reused))
+            return SharedAnswer(answer(*arguments), tuple(self.asked), tuple(self.reused))
         except BaseException:
-            # Whoever makes do without the answer depends on what led to its failure.
+            # A caller that goes on without the answer depends on the lookups that led to the failure.
             asked |= self.asked
             reused |= self.reused
             raise
@@ -133,7 +139,7 @@ class Lookups:
             self.asked, self.reused = asked, reused
 
     def take_keys(self) -> set[Key]:
-        """Of all that was asked since the last time, shared answers included."""
+        """Return and clear the keys of all lookups since the last call, including those of shared answers."""
         keys, seen = self.asked, self.reused
         self.asked, self.reused = set(), set()
         newest = seen
@@ -178,12 +184,12 @@ def keys_of_tree_change(before: Mapping[str, str | None], after: Mapping[str, st
 
 
 def keys_of_file(path: str) -> Iterator[Key]:
-    """Those that change when it comes, goes, or changes its language."""
+    """Return the keys that change when a file is added, is removed or changes its language."""
     yield ("file", path)
     yield ("within", path.rpartition("/")[0])
     yield from (("ending", ending) for ending in endings_of(path))
 
 
 def key_token(key: Key) -> str:
-    """A collision only makes one more file be resolved again."""
+    """Hash a key for storage. A collision only causes one more file to be resolved again."""
     return format(zlib.crc32("\0".join(key).encode(errors="replace")), "x")

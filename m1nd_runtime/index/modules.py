@@ -26,7 +26,7 @@ class Modules:
         return languages().get(self._lookups.language(path) or "")
 
     def find(self, specifier: str, importer: str) -> str | bool:
-        """The module, or else whether it is known to lie outside the workspace."""
+        """Return the module's path, or else whether the module is known to lie outside the workspace."""
         language = self.language_of(importer)
         if language is None:
             return False
@@ -44,12 +44,12 @@ class Modules:
         )
         return is_namesake or found
 
-    def submodule(self, module: str, name: str, asker: Language) -> str | None:
-        return self._rules(asker).submodule(module, name)
+    def submodule(self, module: str, name: str, importer: Language) -> str | None:
+        return self._rules(importer).submodule(module, name)
 
-    def choose(self, name: str, paths: list[str], asker: str) -> list[str]:
-        language = self.language_of(asker)
-        return self._rules(language).choose(name, paths, asker) if language else paths
+    def choose(self, name: str, paths: list[str], importer: str) -> list[str]:
+        language = self.language_of(importer)
+        return self._rules(language).choose(name, paths, importer) if language else paths
 
     def prelude(self, path: str) -> list[tuple[str, Binding]]:
         language = self.language_of(path)
@@ -65,7 +65,7 @@ class Modules:
         return None if name == language.default_export else self.starred(module, stored)
 
     def starred(self, module: str, stored_name: str) -> Export | None:
-        """Where a name that `module` gets by a star import is bound."""
+        """Find the definition of a name that `module` gets by a star import."""
         if not self._lookups.bindings(module, "", STAR_IMPORTS):
             return None
         return self._lookups.shared(("star", module, stored_name), lambda: self._search(module, stored_name))

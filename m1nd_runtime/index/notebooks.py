@@ -8,7 +8,7 @@ from typing import NamedTuple
 from m1nd_runtime.workspace.text import split_lines
 
 NOTEBOOK = "notebook"
-"""Stands in for a language."""
+"""This takes the place of a language for a notebook."""
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
@@ -19,11 +19,11 @@ class Cell(NamedTuple):
 
 
 class _Object(list[tuple[str, object]]):
-    """Keeps repeated keys, so that its strings pair off with those in the text."""
+    """A JSON object that keeps repeated keys, so that its strings pair off with those in the text."""
 
 
 def read_cells(content: str) -> list[Cell] | None:
-    """None if this is not a notebook of format 4."""
+    """Return the cells, or None if the text is not a notebook of format 4."""
     try:
         whole = json.loads(content, object_pairs_hook=_Object)
         strings = list(_strings(whole, ()))
@@ -46,7 +46,7 @@ def read_cells(content: str) -> list[Cell] | None:
 
 
 def unescaped(content: str) -> str:
-    """The file with its lines of source as their author sees them. A damaged one stays as it is."""
+    """Return the file with its source lines unescaped. A damaged notebook is returned as it is."""
     lines = content.split("\n")
     for number, text in _by_line(read_cells(content) or []).items():
         lines[number - 1] = text
@@ -54,7 +54,7 @@ def unescaped(content: str) -> str:
 
 
 def sources_only(content: str) -> str | None:
-    """The file with all else blanked, since outputs hold images and data that would swamp its words."""
+    """Blank all but the source lines, since the images and data in outputs would swamp the words."""
     cells = read_cells(content)
     if cells is None:
         return None

@@ -30,13 +30,13 @@ class SymbolRow(NamedTuple):
     summary: str
 
 
-# Several times quicker than their constructors, which are Python code.
+# These are several times quicker than the constructors, which are Python code.
 _passage: Callable[[tuple[Any, ...]], Passage] = partial(tuple.__new__, Passage)
 _row: Callable[[tuple[Any, ...]], SymbolRow] = partial(tuple.__new__, SymbolRow)
 
 
 def merge_definitions(definitions: list[Definition]) -> list[SymbolRow]:
-    """One row for each symbol, in source order."""
+    """Return one row for each symbol, in source order."""
     rows: dict[Symbol, SymbolRow] = {}
     previous = FILE_SYMBOL
     for scope, start, end, signature, summary in definitions:
@@ -54,7 +54,7 @@ def merge_definitions(definitions: list[Definition]) -> list[SymbolRow]:
 
 
 def is_field(symbol: Symbol | SymbolRow) -> bool:
-    """A field's words count as those of its type."""
+    """Return whether the symbol is a field, whose words count as those of its type."""
     return symbol.kind == _VARIABLE and "." in symbol.qualified
 
 
@@ -78,7 +78,7 @@ def cut_passages(lines: list[str], definitions: list[Definition], symbols: list[
 
 
 def _owners(lines: list[str], definitions: list[Definition]) -> list[Symbol]:
-    """For each line, the innermost definition that holds it, or that it is a comment above."""
+    """Return for each line the innermost definition that holds it, or that it is a comment above."""
     owners = [FILE_SYMBOL] * len(lines)
     # Outer definitions come first.
     for scope, first, last, _, _ in definitions:

@@ -41,7 +41,7 @@ class Pool:
         workers: int,
         on_crash: Callable[[Item], Result],
     ) -> Iterator[list[Result]]:
-        """Batches of results, in the order of the items. With no workers the job runs in this process.
+        """Yield batches of results in the order of the items. With no workers the job runs in this process.
 
         `job` is pickled once for each worker. `on_crash` stands in for it on an item that kills one.
         """

@@ -9,7 +9,7 @@ class Progress(NamedTuple):
     phase: str
     done: int
     total: int
-    """0 when it is not known."""
+    """The total is 0 when it is not known."""
 
 
 OnProgress = Callable[[Progress], None]
@@ -23,7 +23,7 @@ class IndexChanges:
     modified: int = 0
     removed: int = 0
     parsed: int = 0
-    """Parsed anew, rather than taken from the cache."""
+    """The files that were parsed again, and not taken from the cache."""
     resolved: int = 0
     nodes_gained: int = 0
     edges_gained: int = 0

@@ -51,9 +51,9 @@ class ResolvedFile:
 PlainUse = tuple[str, Expression, str, str, int]
 """A `Use`, or just its fields."""
 _Target = tuple[str, str, str, str]
-"""Path, scope, relation and resolution."""
+"""A target's path, scope, relation and resolution."""
 _Outcome = tuple[list[_Target], str | None]
-"""With the name that may be used, if the targets are not all there could be."""
+"""The targets of a use, and the name to record as a possible use if there may be other targets."""
 
 _ONLY_TYPES = frozenset({SymbolKind.INTERFACE.value, SymbolKind.TYPE.value})
 _INTERFACE, _FUNCTION = SymbolKind.INTERFACE.value, SymbolKind.FUNCTION.value
@@ -67,7 +67,7 @@ class Resolver:
     def __init__(self, lookups: Lookups) -> None:
         self._lookups = lookups
         self._modules = Modules(lookups)
-        self._commons: dict[Language, SharedEvaluator] = {}
+        self._shared_evaluators: dict[Language, SharedEvaluator] = {}
 
     def resolve(self, path: str, uses: Iterable[PlainUse]) -> ResolvedFile:
         resolved = ResolvedFile()
@@ -106,12 +106,12 @@ class Resolver:
                 links.append((user, target_path, target_scope, how, line, resolution))
             if name:
                 possible[name].add(line)
-        evaluator.forget()
+        evaluator.release()
 
     def _evaluator(self, path: str, language: Language) -> Evaluator:
-        if SharedEvaluator.suits(language) and language not in self._commons:
-            self._commons[language] = SharedEvaluator(self._lookups, self._modules, language)
-        return Evaluator(self._lookups, self._modules, path, language, self._commons.get(language))
+        if SharedEvaluator.suits(language) and language not in self._shared_evaluators:
+            self._shared_evaluators[language] = SharedEvaluator(self._lookups, self._modules, language)
+        return Evaluator(self._lookups, self._modules, path, language, self._shared_evaluators.get(language))
 
 
 def _outcome(
@@ -120,7 +120,7 @@ def _outcome(
     """`start` is what the root means, if that is known already."""
     path = evaluator.path
     if expression[0] == SATISFIED or relation == _OVERRIDES:
-        found = _fulfilled(evaluator, expression, scope)
+        found = _implemented(evaluator, expression, scope)
         return [target for values in found for target in _targets(values, relation, path)], None
     passed: list[Values] = []
     if start is None:
@@ -141,7 +141,7 @@ def _outcome(
         and _is_indirect(expression, values[0])
     ):
         targets = _targets(values, _REFERENCES, path)
-    is_open = not (targets or _is_settled(values, relation)) or values[-1].form == Form.OTHER
+    is_open = not (targets or _has_no_node(values, relation)) or values[-1].form == Form.OTHER
     name = _used_name(expression) if is_open else None
     # `Shop.open()` uses `Shop` too, but not when it is spelled `cls.open()` or through a local name.
     for each in passed:
@@ -158,8 +158,8 @@ def _outcome(
     return targets, name
 
 
-def _fulfilled(evaluator: Evaluator, expression: Expression, scope: str) -> list[Values]:
-    """What a type satisfies without saying so, or what a method overrides in each base."""
+def _implemented(evaluator: Evaluator, expression: Expression, scope: str) -> list[Values]:
+    """Return the interfaces that a type satisfies implicitly, or what a method overrides in each base."""
     if expression[0] == SATISFIED:
         return [(each,) for each in satisfied(evaluator, scope, expression[1:])]
     overridden = evaluator.members.overridden(evaluator.path, parent_of(scope), expression[-1])
@@ -213,8 +213,8 @@ def _is_external(value: Value) -> bool:
     return value.form >= Form.EXTERNAL or is_library(value.path)
 
 
-def _is_settled(values: Values, relation: str) -> bool:
-    """Known to be something that has no node: a library's, a package, or mere data that is read."""
+def _has_no_node(values: Values, relation: str) -> bool:
+    """Return whether the use means something that has no node: a library's name, a package or plain data."""
     return bool(values) and (
         relation == _REFERENCES or all(_is_external(each) or each.form >= Form.MODULE for each in values)
     )

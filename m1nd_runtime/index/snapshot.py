@@ -54,7 +54,10 @@ class SymbolSpan:
 
 
 class Node(NamedTuple):
-    """`id` is a row number, which differs between indexes: never show it, and never order by it."""
+    """A file or a symbol.
+
+    `id` is a row number, which differs between indexes, so never show it or order by it.
+    """
 
     id: int
     file_id: int
@@ -103,7 +106,7 @@ class PossibleUse(NamedTuple):
     lines: list[int]
 
 
-# Several times quicker than `_make`, which is Python code.
+# These are several times quicker than `_make`, which is Python code.
 _node: Callable[[Any], Node] = partial(tuple.__new__, Node)
 _edge: Callable[[Any], Edge] = partial(tuple.__new__, Edge)
 _passage: Callable[[Any], Passage] = partial(tuple.__new__, Passage)
@@ -139,20 +142,23 @@ class Snapshot:
         self.edge_count = int(self._meta["edge_count"])
 
     def keep(self, make: "Callable[[Snapshot], T]") -> T:
-        """One object for as long as this view lasts, which in a server is until a file changes."""
+        """Cache `make`'s result for the life of this snapshot, which in a server is until a file changes."""
         if make not in self._kept:
             self._kept[make] = make(self)
         kept: T = self._kept[make]
         return kept
 
     def keep_across_edits(
-        self, make: "Callable[[Snapshot], T]", spoilt_by: "Callable[[File], bool] | None" = None
+        self, make: "Callable[[Snapshot], T]", invalidated_by: "Callable[[File], bool] | None" = None
     ) -> T:
-        """One object until a file comes, goes, or changes its role or language, or until the content of a
-        file for which `spoilt_by` holds changes. It must not hold on to the snapshot."""
+        """Cache `make`'s result until a file is added, is removed, or changes its role or language.
+
+        An edit of a file for which `invalidated_by` is true also drops the result. The result must not hold
+        on to the snapshot.
+        """
         derived = self._table.derived
         if make not in derived:
-            derived[make] = (make(self), spoilt_by)
+            derived[make] = (make(self), invalidated_by)
         kept: T = derived[make][0]
         return kept
 
@@ -242,18 +248,18 @@ class Snapshot:
         return unpack_uses(read_blob(self._db, file_id, "uses"))
 
     def declarations(self, replaced: Mapping[str, Bindings]) -> StoredDeclarations:
-        """What the files would publish if some of them had these bindings."""
+        """Return the declarations as they would be if the files in `replaced` had those bindings."""
         return StoredDeclarations(self._db, replaced)
 
     def lookups(self) -> Lookups:
-        """For resolving a few files of the tree as it is."""
+        """Return lookups that read from the index, which suits resolving a few files."""
         files = self.files_by_path
         return Lookups(
             StoredLayout(self._db), lambda path: self.bindings(files[path].id), self.declarations({})
         )
 
     def files_that_asked(self, keys: Iterable[Key]) -> set[int]:
-        """Those that may resolve differently if the answers to these lookups change."""
+        """Return the ids of the files that may resolve differently if these lookups' answers change."""
         from m1nd_runtime.index.storage.writer import Writer
 
         return Writer(self._db).files_that_asked(keys)
@@ -270,7 +276,7 @@ class Snapshot:
         return self._nodes(f"WHERE n.file_id IN {_LISTED}", _listed(file_ids))
 
     def nodes_over(self, file_id: int, first: int, last: int) -> list[Node]:
-        """The file's own node, and those that share a line with this range."""
+        """Return the file's own node, and the nodes that share a line with this range."""
         overlaps = "n.kind = 'file' OR n.line_start <= ? AND n.line_end >= ?"
         return self._nodes(f"WHERE n.file_id = ? AND ({overlaps})", file_id, last, first)
 
@@ -288,7 +294,7 @@ class Snapshot:
         return self._nodes(f"WHERE n.name IN {_LISTED}", _listed(names))
 
     def nodes_under(self, qualified: str) -> list[Node]:
-        """In every file, those whose qualified name continues this one."""
+        """Return the nodes of every file whose qualified name starts with this one and a dot."""
         return self._nodes("WHERE n.qualified > ? AND n.qualified < ?", f"{qualified}.", f"{qualified}/")
 
     def symbol_names(self) -> list[str]:
@@ -326,7 +332,7 @@ class Snapshot:
         return list(map(_edge, self._db.execute(query, (_listed(ids), relation))))
 
     def file_links(self, file_ids: Iterable[int]) -> dict[tuple[int, int], int]:
-        """Among these files, the number of edges from each to each other."""
+        """Count the edges between each pair of these files."""
         listed = _listed(file_ids)
         rows = self._db.execute(
             "SELECT s.file_id, t.file_id, count(*) FROM nodes s CROSS JOIN edges e CROSS JOIN nodes t"
@@ -337,7 +343,7 @@ class Snapshot:
         return {(source, target): count for source, target, count in rows}
 
     def connected_files(self, file_ids: Iterable[int]) -> set[int]:
-        """Those of the files that have an edge to or from another file."""
+        """Return those of the files that have an edge to or from another file."""
         crossing = "EXISTS (SELECT 1 FROM edges JOIN nodes o ON o.id = {} WHERE {} = n.id AND {})"
         elsewhere = "o.file_id != n.file_id"
         outgoing = crossing.format("target", "source", elsewhere)
@@ -357,7 +363,7 @@ class Snapshot:
         ).fetchall()
 
     def edge_counts(self) -> dict[tuple[str, str], int]:
-        """By relation and resolution."""
+        """Count the edges by relation and resolution."""
         rows = self._db.execute("SELECT relation, resolution, count(*) FROM edges GROUP BY 1, 2")
         return {(relation, resolution): count for relation, resolution, count in rows}
 
@@ -374,7 +380,7 @@ class Snapshot:
         return {name: [int(line) for line in lines.split(",")] for name, lines in rows}
 
     def possible_use_count(self) -> int:
-        """Unresolved uses of names that the project defines somewhere."""
+        """Count the unresolved uses of names that the project defines somewhere."""
         (count,) = self._db.execute(
             "SELECT total(1 + length(lines) - length(replace(lines, ',', ''))) FROM possible_uses"
             " WHERE name IN (SELECT name FROM nodes)"

@@ -27,7 +27,7 @@ def stored_files(db: sqlite3.Connection, paths: Collection[str]) -> dict[str, St
 
 def suspects_in(db: sqlite3.Connection, listing: Listing, among: Collection[str] | None = None) -> set[str]:
     """The files that are new, gone, or perhaps edited. `among` holds all that can be, if that is known."""
-    # No stamp never equals no stamp.
+    # A missing stamp becomes '', which equals no listed stamp, so that file is always read again.
     query = "SELECT path, coalesce(stamp, ''), forced FROM files"
     if among is None:
         rows, listed = db.execute(query), listing.files

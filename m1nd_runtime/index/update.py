@@ -27,10 +27,10 @@ from m1nd_runtime.index.storage.writer import Writer
 from m1nd_runtime.languages.catalog import languages, mapped_language, package_files
 from m1nd_runtime.workspace.listing import Listing
 
-# Starting a worker costs about as much as this many files do. One that links also needs everyone's bindings.
+# Starting a worker costs about as much as this many files do. A linking worker also needs all bindings.
 _FILES_PER_READING_WORKER = 40
 _FILES_PER_LINKING_WORKER = 300
-# With more, they would wait for the one process that writes, and only take memory.
+# More workers would wait for the one process that writes, and only take memory.
 _MOST_READING_WORKERS, _MOST_LINKING_WORKERS = 8, 4
 _EDITS_BETWEEN_TRIMS = 50
 
@@ -50,22 +50,22 @@ class Update:
         self._pool = Pool()
         self._roles = Roles(listing.files)
         # In a first index nobody has looked anything up yet.
-        self._fallout = Invalidation(db) if self._meta["generation"] else None
+        self._invalidation = Invalidation(db) if self._meta["generation"] else None
         self._stored: dict[str, StoredFile] = {}
         self._changes = IndexChanges()
         self._rewritten: set[int] = set()
-        self._is_rearranged = False
+        self._has_new_layout = False
 
     def run(self, suspects: set[str]) -> IndexChanges:
         """`suspects` are the paths of all files that may have come, gone or changed."""
-        if not self._fallout:
+        if not self._invalidation:
             erase_unmasked(self._cache.file.parent)
         with closing(self._pool):
             endings, remapped = self._mapped_endings()
             suspects = suspects | remapped
             self._stored = stored_files(self._db, suspects)
-            if self._fallout:
-                self._fallout.expect(suspects)
+            if self._invalidation:
+                self._invalidation.record_folders(suspects)
             self._remove_missing()
             self._examine(sorted(suspects & self._listing.files.keys()), endings, remapped)
             self._reassign_roles(suspects)
@@ -74,11 +74,11 @@ class Update:
                 self._writer.flush()
                 self._record_totals()
                 self._trim_cache()
-        if self._is_rearranged:
+        if self._has_new_layout:
             renew(self._db, "layout")
-        if self._is_rearranged or self._writer.has_relinked():
+        if self._has_new_layout or self._writer.has_relinked():
             renew(self._db, "links")
-        if not self._fallout:
+        if not self._invalidation:
             create_readers_indexes(self._db)
         return self._changes
 
@@ -98,7 +98,7 @@ class Update:
             if path not in self._listing.files:
                 self._replace_content(stored.id, stored, Examined(path))
                 self._writer.delete_file(stored.id)
-                self._is_rearranged = True
+                self._has_new_layout = True
 
     def _examine(self, paths: list[str], endings: Mapping[str, str], remapped: set[str]) -> None:
         requests = []
@@ -116,7 +116,8 @@ class Update:
         ):
             for examined in batch:
                 self._store(examined)
-            # Committed apart from the index, so that work survives when this process is killed.
+            # The cache is committed apart from the index, so that the work survives if this process is
+            # killed.
             self._cache.put(
                 (self._cache.key(each.digest, each.language), each.extraction)
                 for each in batch
@@ -133,7 +134,7 @@ class Update:
                 self._writer.restamp(stored.id, listed.stamp)
             return
         if not stored or (stored.skipped, stored.language) != (examined.skipped, examined.language):
-            self._is_rearranged = True
+            self._has_new_layout = True
         role = self._roles.of(path, examined.language)
         file_id = self._writer.put_file(stored.id if stored else None, examined, listed, role)
         self._replace_content(file_id, stored, examined)
@@ -141,11 +142,13 @@ class Update:
     def _replace_content(self, file_id: int, stored: StoredFile | None, examined: Examined) -> None:
         was_indexed = stored is not None and stored.skipped is None
         path, extraction = examined.path, examined.extraction
-        if self._fallout:
+        if self._invalidation:
             before = unpack_bindings(self._writer.packed_bindings(file_id)) if was_indexed else {}
-            self._fallout.rebind(path, before, unpack_bindings(extraction.bindings) if extraction else {})
+            self._invalidation.record_bindings(
+                path, before, unpack_bindings(extraction.bindings) if extraction else {}
+            )
             if was_indexed != bool(extraction) or (stored and stored.language != examined.language):
-                self._fallout.rearrange(path)
+                self._invalidation.record_layout_change(path)
         if was_indexed:
             self._writer.clear_content(file_id, path)
         if extraction:
@@ -161,14 +164,14 @@ class Update:
     def _reassign_roles(self, suspects: set[str]) -> None:
         """A role depends on which folders are packages, so a new or deleted file can change others'."""
         came_or_went = (path for path in suspects if (path in self._stored) != (path in self._listing.files))
-        if self._fallout and any(path.rpartition("/")[2] in package_files() for path in came_or_went):
+        if self._invalidation and any(path.rpartition("/")[2] in package_files() for path in came_or_went):
             for path, stored in stored_files(self._db, self._listing.files).items():
                 if (role := self._roles.of(path, stored.language)) != stored.role:
                     self._writer.set_role(stored.id, role)
 
     def _resolve(self) -> None:
         writer, declarations = self._writer, StoredDeclarations(self._db)
-        dependents = writer.files_that_asked(self._fallout.keys()) if self._fallout else set()
+        dependents = writer.files_that_asked(self._invalidation.keys()) if self._invalidation else set()
         affected = writer.languages_of(dependents | self._rewritten)
         file_ids = {path: file_id for file_id, path, language in affected if language in languages()}
         for file_id in dependents.intersection(file_ids.values()):

@@ -25,7 +25,10 @@ STOP_WORDS = frozenset(
 
 
 class _Terms(dict[bytes, str]):
-    """Each word's terms, followed by a space. A project uses few words many times."""
+    """A cache of each word's terms, followed by a space.
+
+    It pays because a project repeats few words often.
+    """
 
     _stem = Stemmer.Stemmer("english", 0).stemWord
 

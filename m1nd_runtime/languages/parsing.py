@@ -12,7 +12,7 @@ from m1nd_runtime.languages.language import Language
 from m1nd_runtime.limits import MAX_CHAIN, MAX_INDENT_LEVELS, MAX_NESTING
 
 _CHUNK_BYTES = 256
-"""Small, since a grammar that asks for a token's column has its line handed over again."""
+"""Chunks are small, since a grammar that asks for a token's column is handed the line again."""
 _UNMETERED_BYTES = 16_384
 _MOST_BYTES_SCANNED = 40_000_000
 _CHAIN_LINK = MAX_NESTING / MAX_CHAIN
@@ -40,7 +40,7 @@ class _MeteredSource:
 
 
 def guarded_tree(parser: Parser, source: bytes) -> Node | str:
-    """The tree, or why this source is not safe to parse or to walk."""
+    """Return the tree, or the reason why this source is not safe to parse or to walk."""
     # A grammar that tracks indentation overflows its buffer past some 500 levels, and crashes.
     if _DEEPLY_INDENTED.search(source) and len(set(re.findall(rb"\n[ \t]*", source))) > MAX_INDENT_LEVELS:
         return f"more than {MAX_INDENT_LEVELS} levels of indentation"
@@ -72,7 +72,8 @@ def grammar_of(language: Language) -> tuple[Parser, Query]:
 
 
 def is_too_deep(root: Node) -> bool:
-    """For a query, whose time grows with the square of depth, or for a reader's recursion."""
+    """Return whether the tree is too deep for a reader's recursion, or for a query, whose time is
+    quadratic in the depth."""
     pending = [(root, 0.0)]
     while pending:
         node, depth = pending.pop()

@@ -19,7 +19,10 @@ _COLOUR = r"\x1b\[[0-9;]*[A-Za-z]"
 
 class Frame(NamedTuple):
     path: str
-    """As printed, with forward slashes. On the JVM it is made from the package and the file's name."""
+    """The path as printed, with forward slashes.
+
+    On the JVM it is made from the package and the file's name.
+    """
     line: int | None
     function: str | None
     """The function's own name, without its class or module."""
@@ -29,7 +32,7 @@ class Frame(NamedTuple):
 class Trace:
     language: str
     frames: list[Frame]
-    """The innermost first; of chained errors, the first cause first."""
+    """The innermost frame comes first. Among chained errors, the first cause comes first."""
     error_type: str | None
     error_message: str | None
 

@@ -45,7 +45,7 @@ class Cut:
 
 
 def fit(rows: Iterable[T], total: int, window: Window) -> tuple[list[T], Cut]:
-    """As many of `rows`, which start at the window's offset, as it has room for.
+    """Return as many of `rows` as the window has room for. The rows start at the window's offset.
 
     Without a budget of the caller's the first row is always kept, so that paging cannot stall.
     """
@@ -73,12 +73,15 @@ def page_of(rows: Sequence[T], window: Window) -> tuple[list[T], Cut]:
 
 
 def some(rows: Sequence[T], chars: int, most: int | None = None) -> list[T]:
-    """The first that fit, for a list that is not paged. The reply must give the true count beside them."""
+    """Return the first rows that fit, for a list that is not paged.
+
+    The reply must also give the true count.
+    """
     return fit(rows, len(rows), Window(len(rows) if most is None else most, max_chars=chars))[0]
 
 
 def fit_lines(lines: Iterable[str], chars: int) -> list[str]:
-    """The first lines that fit. One that is too long by itself is clipped, and says by how much."""
+    """Return the first lines that fit. A first line that is too long is clipped, and says by how much."""
     kept: list[str] = []
     for line in lines:
         size = wire_size(line)

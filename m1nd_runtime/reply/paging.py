@@ -19,7 +19,7 @@ class Pages:
     only: str | None = None
     offset: int = 0
     most: int | None = None
-    """Rows of that list."""
+    """The most rows that the paged list may have."""
     chars: int = REPLY_CHARS
     totals: dict[str, int] = field(default_factory=dict, init=False)
     _cut: dict[str, int] = field(default_factory=dict, init=False)
@@ -33,7 +33,8 @@ class Pages:
         return self.only in (None, name)
 
     def end_of(self, name: str, most: int, row_chars: int = 1) -> int:
-        """The rows of a list from this one on cannot be in the reply, if none is shorter than `row_chars`."""
+        """Return the index past which no row of a list can fit, given that no row is shorter than
+        `row_chars`."""
         if not self.wants(name):
             return 0
         if name == (self.only or self.main):
@@ -51,7 +52,8 @@ class Pages:
         share: float = 1.0,
         total: int | None = None,
     ) -> list[Row] | None:
-        """`most` and `share` hold for one list among several. The main one comes last, and gets the rest.
+        """Return the rows of one list that fit. `most` and `share` apply when the reply has several lists.
+        The main list is taken last, and gets the remaining room.
 
         With a `total`, `items` need only be the first ones, up to `end_of`.
         """

@@ -35,11 +35,11 @@ _ALIASES_FOLLOWED = 3
 class NamedCall(NamedTuple):
     line: int
     name: str
-    """With dots, and with a name that was imported or assigned replaced by what it stands for."""
+    """The callee's dotted name. An imported or assigned name is replaced by what it stands for."""
 
 
 def calls_in(snapshot: Snapshot, file: File) -> dict[str, list[NamedCall]]:
-    """In order, by the qualified name of the definition that makes them."""
+    """Return a file's calls in order, grouped by the qualified name of the definition that makes them."""
     language = languages().get(file.language or "")
     facts = parse(language, snapshot.text(file.path) or "") if language else Facts()
     calls = defaultdict(set)
@@ -50,7 +50,7 @@ def calls_in(snapshot: Snapshot, file: File) -> dict[str, list[NamedCall]]:
 
 
 def bare(expression: Expression) -> Expression:
-    """Without what its brackets hold. Of several readings, the first."""
+    """Remove what the expression's brackets hold. Where it has several readings, keep the first."""
     steps, depth = [], 0
     for place, step in enumerate(expression):
         depth += step == OPEN

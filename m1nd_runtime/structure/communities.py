@@ -26,7 +26,7 @@ _RISKS = ((0.5, "high"), (0.25, "medium"), (-1.0, "low"))
 # igraph has one generator for the whole process.
 _GENERATOR = threading.Lock()
 
-Ties = Counter[tuple[Node, Node]]
+EdgeWeights = Counter[tuple[Node, Node]]
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,14 @@ class Risk:
     incoming: int
     outgoing: int
     is_cyclic: bool
-    """It both uses the rest and is used by it, so taking it out as it is would make an import cycle."""
+    """The community both uses the rest and is used by it, so extracting it would make an import cycle."""
 
 
 @dataclass(frozen=True)
 class Community:
     community_id: int
     extracted_nodes: list[str]
-    """The most central first."""
+    """The most central nodes come first."""
     extracted_labels: list[str]
     size: int
     interface_edges: list[InterfaceEdge]
@@ -87,14 +87,14 @@ def refactor_plan(
     files = [file for file in snapshot.files.values() if file.language in languages() and in_scope(file.path)]
     files = [file for file in files if file.role == Role.SOURCE] or files
     granularity = granularity or ("symbol" if len(files) <= _FILES_FOR_SYMBOLS else "file")
-    ties = _ties(snapshot, files, by_file=granularity == "file")
-    groups, modularity = _leiden(ties)
+    edge_weights = _edge_weights(snapshot, files, by_file=granularity == "file")
+    groups, modularity = _leiden(edge_weights)
     room = (
         (_MEMBERS, _EDGES) if only is None else (Window(500, max_chars=5_000), Window(500, max_chars=7_000))
     )
     group_of = {node: number for number, group in enumerate(groups) for node in group}
-    touching: dict[int, Ties] = defaultdict(Counter)
-    for pair, weight in ties.items():
+    touching: dict[int, EdgeWeights] = defaultdict(Counter)
+    for pair, weight in edge_weights.items():
         for number in {group_of[node] for node in pair}:
             touching[number][pair] = weight
     found = [
@@ -120,7 +120,7 @@ def refactor_plan(
     )
 
 
-def _ties(snapshot: Snapshot, files: list[File], *, by_file: bool) -> Ties:
+def _edge_weights(snapshot: Snapshot, files: list[File], *, by_file: bool) -> EdgeWeights:
     nodes = {node.id: node for node in snapshot.nodes_in(*(file.id for file in files))}
     named = {(node.file_id, node.qualified): node for node in nodes.values()}
     tops = Counter((node.file_id, node.qualified.partition(".")[0]) for node in nodes.values())
@@ -147,14 +147,17 @@ def _ties(snapshot: Snapshot, files: list[File], *, by_file: bool) -> Ties:
     )
 
 
-def _leiden(ties: Ties) -> tuple[list[list[Node]], float | None]:
-    """Largest first. Everything is ordered by node id, so that equal graphs give equal plans."""
-    nodes = sorted({node for pair in ties for node in pair}, key=lambda node: node.node_id)
+def _leiden(edge_weights: EdgeWeights) -> tuple[list[list[Node]], float | None]:
+    """Return the communities, largest first.
+
+    Nodes are ordered by id, so that equal graphs give equal plans.
+    """
+    nodes = sorted({node for pair in edge_weights for node in pair}, key=lambda node: node.node_id)
     if not nodes:
         return [], None
     vertices = {node: number for number, node in enumerate(nodes)}
     undirected: Counter[tuple[int, ...]] = Counter()
-    for pair, weight in ties.items():
+    for pair, weight in edge_weights.items():
         undirected[tuple(sorted(vertices[node] for node in pair))] += weight
     edges = sorted(undirected)
     graph, weights = igraph.Graph(len(nodes), edges), [undirected[edge] for edge in edges]
@@ -172,12 +175,12 @@ def _leiden(ties: Ties) -> tuple[list[list[Node]], float | None]:
 
 
 def _community(
-    number: int, group: list[Node], ties: Ties, member_room: Window, edge_room: Window
+    number: int, group: list[Node], edge_weights: EdgeWeights, member_room: Window, edge_room: Window
 ) -> Community:
     members = set(group)
     centrality: Counter[Node] = Counter()
     crossing, outgoing = [], 0
-    for (source, target), weight in ties.items():
+    for (source, target), weight in edge_weights.items():
         if source in members and target in members:
             centrality.update({source: weight, target: weight})
         else:
@@ -185,7 +188,7 @@ def _community(
             outgoing += weight * (source in members)
     crossing.sort(key=lambda edge: (-edge.weight, edge.source, edge.target))
     cut_weight = sum(edge.weight for edge in crossing)
-    coupling = cut_weight / ties.total()
+    coupling = cut_weight / edge_weights.total()
     central = sorted(group, key=lambda node: -centrality[node])
     shown, _ = fit((node.node_id for node in central), len(central), member_room)
     level = next(name for above, name in _RISKS if coupling > above)

@@ -16,7 +16,7 @@ class Dependency(NamedTuple):
 
 
 def dependencies(snapshot: Snapshot, files: Iterable[File]) -> list[Dependency]:
-    """Imports first, then by path and line.
+    """Return the files' dependencies: imports first, then by path and line.
 
     Besides imports, any certain use of a top-level name counts, because some languages need no import. A
     method call does not: the object may have been handed over by a module that is allowed to know it.
@@ -40,7 +40,7 @@ def dependencies(snapshot: Snapshot, files: Iterable[File]) -> list[Dependency]:
 
 
 def first_of_each_pair(found: Iterable[Dependency]) -> list[Dependency]:
-    """One for each file and file that it depends on."""
+    """Keep the first dependency of each file on each other file."""
     pairs: dict[tuple[str, str], Dependency] = {}
     for each in found:
         pairs.setdefault((each.path, each.target.path), each)

@@ -26,7 +26,7 @@ class Manifest:
     source: str = "none"
     ratified: bool = False
     layer_order: tuple[tuple[str, ...], ...] = ()
-    """Lowest first. The modules of one layer may use each other."""
+    """The lowest layer comes first. The modules of one layer may use each other."""
     forbid: tuple[tuple[str, ...], ...] = ()
     independent: tuple[tuple[str, ...], ...] = ()
     """Groups of modules that must not use each other."""
@@ -45,7 +45,7 @@ class Manifest:
         return {name: level for level, layer in enumerate(self.layer_order) for name in layer}
 
     def module_of(self, path: str) -> str:
-        """The innermost that the manifest names; otherwise the path's first segment."""
+        """Return the innermost module that the manifest names, or else the path's first segment."""
         return next((name for name in enclosing(path) if name in self.modules), path.partition("/")[0])
 
     def renamed(self, names: Mapping[str, str]) -> "Manifest":
@@ -56,7 +56,8 @@ class Manifest:
         return replace(self, layer_order=layers, forbid=forbid, independent=independent)
 
     def broken_rule(self, source: str, target: str) -> tuple[str, str, str] | None:
-        """If one path may not use the other: the rule, and the two modules as the rule names them."""
+        """Return the rule that forbids `source` to use `target`, with the two modules as the rule names
+        them."""
         inner, outer = list(enclosing(source)), list(enclosing(target))
         for user, used in self.forbid:
             # Where one of the two lies inside the other, its own files are not the other's.
@@ -87,7 +88,10 @@ def load_manifest(
     *,
     ratified: bool = False,
 ) -> Manifest:
-    """An inline manifest, else the file named, else the workspace's own. `ratified` vouches for the first."""
+    """Load the inline manifest, or else the named file, or else the workspace's own.
+
+    `ratified` applies to an inline manifest only.
+    """
     if inline:
         return _parse({**inline, "ratified": True} if ratified else inline, "inline", "The inline manifest")
     name = workspace.relative(path or MANIFEST_NAME)
@@ -115,7 +119,7 @@ def parse_manifest(data: bytes, name: str = MANIFEST_NAME) -> Manifest:
 
 
 def save_manifest(workspace: Workspace, text: str) -> Path:
-    """Never over one that is there."""
+    """Write the manifest, unless the workspace already has one."""
     path = workspace.root / MANIFEST_NAME
     try:
         with path.open("x", encoding="utf-8") as file:

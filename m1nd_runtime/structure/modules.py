@@ -9,7 +9,7 @@ _DOMINANT = 0.5
 
 
 def natural_modules(paths: Collection[str]) -> Callable[[str], str]:
-    """The top folders, except that one which holds over half of the files gives way to what is in it."""
+    """Take the top folders as modules, but divide any folder that holds over half of the files."""
     sizes = Counter(name for path in paths for name in enclosing(path.rpartition("/")[0]) if name)
     opened = {folder for folder, size in sizes.items() if size > _DOMINANT * len(paths)}
 

@@ -8,13 +8,13 @@ import zlib
 from array import array
 from bisect import bisect_left, bisect_right
 from functools import cache
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 # Chosen with tests/benchmarks/twins.py.
 _GRAM = 5
 _LEAST_NODES = 25
 _LEAST_LOGIC = 2
-"""Calls, branches, loops and operators. An accessor or a plain constructor has fewer."""
+"""The fewest calls, branches, loops and operators. An accessor or a plain constructor has fewer."""
 
 _SKIPPED, _NAME, _LITERAL, _WRAPPER = -1, 1, 2, 3
 _SILENT = re.compile(r".*comment.*|[,;:()]|->|line_continuation|type|type_annotation")
@@ -41,16 +41,16 @@ class ShapeSource(NamedTuple):
 
 class Shape(NamedTuple):
     size: int
-    """In syntax nodes."""
+    """The number of syntax nodes."""
     digest: int
     naming: int
-    """The same for two of one digest if each name of one stands for one name of the other."""
+    """Two shapes with the same digest share this if their names map one to one."""
     grams: bytes
     """The distinct hashes of its runs of nodes, as an array."""
 
 
 def shapes_of(source: ShapeSource) -> list[Shape | None]:
-    """None for a function that is too trivial to be worth calling a clone."""
+    """Return each function's shape, or None if it is too trivial to be worth calling a clone."""
     parser, codes, logic = _grammar(source.language)
     content = source.text.encode()
     cursor = parser.parse(content).walk()
@@ -80,7 +80,8 @@ def shapes_of(source: ShapeSource) -> list[Shape | None]:
 
 
 def _start(tokens: list[int], rows: list[int], line: int) -> int:
-    """At the first word, since the nodes that open before it may be those of a block around the function."""
+    """Start at the line's first word, since the nodes that open before it may belong to an enclosing
+    block."""
     start = bisect_left(rows, line)
     while start < len(tokens) - 1 and tokens[start] & _NAMED:
         start += 1
@@ -119,10 +120,11 @@ _OPENERS = tuple(_code(kind, True) for kind in _HOLDERS)
 
 @cache
 def _grammar(name: str) -> tuple[Any, dict[int, int], frozenset[int]]:
-    from tree_sitter import Parser
-    from tree_sitter_language_pack import get_language
+    from m1nd_runtime.languages.syntax import parser_for
 
-    grammar = get_language(cast(Any, name))
+    parser = parser_for(name)
+    grammar = parser.language
+    assert grammar is not None
     kinds = {
         number: (grammar.node_kind_for_id(number) or "", grammar.node_kind_is_named(number))
         for number in range(grammar.node_kind_count)
@@ -131,4 +133,4 @@ def _grammar(name: str) -> tuple[Any, dict[int, int], frozenset[int]]:
     logic = frozenset(
         codes[number] for number, (kind, is_named) in kinds.items() if is_named and _LOGIC.fullmatch(kind)
     )
-    return Parser(grammar), codes, logic
+    return parser, codes, logic

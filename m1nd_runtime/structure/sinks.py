@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 Table = Mapping[str, str]
-"""From a kind of sink to its calls."""
+"""The calls of each kind of sink."""
 
 _JVM = {
     "command": "Runtime.exec getRuntime.exec ProcessBuilder",
@@ -152,7 +152,7 @@ class Matcher:
 
 @cache
 def sinks_for(language: str, taint_type: str, extra: tuple[str, ...]) -> Matcher | None:
-    """None for a language that has no table."""
+    """Return the matcher of sinks, or None for a language that has no table."""
     known = _DANGEROUS.get(language, {})
     table = dict(known) if taint_type != "sensitive_data" else dict(_DISCLOSING)
     if taint_type == "sensitive_data" and known.get("request"):

@@ -35,19 +35,19 @@ class Twin:
     node_b_label: str
     similarity: float
     lines: tuple[int, int]
-    """The length of each."""
+    """The lengths of the two definitions."""
     shared_properties: list[str]
 
 
 @dataclass(frozen=True)
 class Twins:
     pairs: list[Twin]
-    """The most similar first, and of those the largest."""
+    """The most similar pairs come first, and among equals the largest."""
     filtering_reason: str | None
     total_pairs: int
     nodes_analyzed: int
     signatures_computed: int
-    """Those that are not trivial."""
+    """The number of definitions that are not trivial."""
     pairs_compared: int
     cut: Cut = field(metadata=INLINE)
 
@@ -128,7 +128,8 @@ def similar_sets(sets: list[frozenset[int]], threshold: float) -> tuple[list[tup
     }
     holders: dict[int, list[int]] = defaultdict(list)
     found, compared = [], 0
-    # Smallest first, so that a set is only ever looked up by larger ones and needs fewer grams indexed.
+    # The smallest sets come first, so that a set is only looked up by larger ones and needs fewer grams
+    # indexed.
     for number in sorted(range(len(sets)), key=lambda number: len(sets[number])):
         grams, size = sets[number], len(sets[number])
         rarest = sorted(map(rarity.__getitem__, grams))
@@ -165,7 +166,7 @@ def _between(first: list[Shaped], second: list[Shaped]) -> Iterator[tuple[Shaped
 
 
 def _overlap(first: Node, second: Node) -> bool:
-    """As a function does with one that is defined inside it."""
+    """Return whether two nodes share lines, as a function and one defined inside it do."""
     return (
         first.path == second.path
         and first.line_start <= second.line_end

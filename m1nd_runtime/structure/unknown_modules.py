@@ -22,7 +22,7 @@ def modules_holding(paths: Iterable[str]) -> frozenset[str]:
 def require_known_modules(
     snapshot: Snapshot, manifest: Manifest, *, new_file: str = "", planned_imports: Iterable[str] = ()
 ) -> None:
-    """Raises for a ratified manifest only, since a draft may describe what is yet to be built."""
+    """Raise if a ratified manifest names an unknown module. A draft may describe what is yet to be built."""
     if not manifest.ratified or snapshot.workspace.only_file:
         return
     present = modules_holding([*snapshot.files_by_path, new_file])

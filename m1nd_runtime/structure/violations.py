@@ -28,11 +28,11 @@ class Violation:
     target_path: str
     blocks: bool
     manifest: str | None = None
-    """`base`, if the rule blocks only in the manifest of the commit that a review compares with."""
+    """This is `base` if the rule blocks only in the manifest of the commit that a review compares with."""
 
 
 def bound_by_rules(snapshot: Snapshot, manifest: Manifest, files: Iterable[File]) -> list[File]:
-    """A test may use anything, unless the manifest names a module of tests."""
+    """Return the files that the rules apply to. A test is exempt, unless the manifest names its module."""
     others = (file.path for file in snapshot.files.values() if file.role == Role.SOURCE)
     of_tests = manifest.modules - {name for path in others for name in enclosing(path)}
     return [
@@ -59,7 +59,7 @@ def violation_of(manifest: Manifest, path: str, line: int | None, target: str, k
 
 
 def violations_among(manifest: Manifest, found: Iterable[Dependency]) -> list[Violation]:
-    """One for each pair of files."""
+    """Return one violation for each pair of files."""
     judged = (
         violation_of(manifest, each.path, each.line, each.target.path, "existing")
         for each in first_of_each_pair(found)
@@ -70,7 +70,7 @@ def violations_among(manifest: Manifest, found: Iterable[Dependency]) -> list[Vi
 def new_violations(
     snapshot: Snapshot, manifest: Manifest, base: str | None, changed: Mapping[str, str | None]
 ) -> list[Violation]:
-    """Those of a changed file against a module that it did not already use against the rules at `base`.
+    """Return the violations of changed files against modules that they did not already misuse at `base`.
 
     `changed` gives each file's path at `base`, or None if it was added.
     """
@@ -97,7 +97,10 @@ def new_violations(
 
 
 def _was_there(snapshot: Snapshot, base: str, before: str, group: list[Dependency], moved: set[str]) -> bool:
-    """Compared by what the source says, so that moving or reformatting an import makes nothing new."""
+    """Return whether `base` had the dependency.
+
+    Expressions are compared, so that moving or reformatting an import makes nothing new.
+    """
     from m1nd_runtime.languages.parsing import parse
 
     path = group[0].path
@@ -112,7 +115,7 @@ def _was_there(snapshot: Snapshot, base: str, before: str, group: list[Dependenc
 
 
 def _spellings(dependency: Dependency, uses: list[Use]) -> list[Expression]:
-    """The uses on its line that can be this one."""
+    """Return the expressions on a dependency's line that can be its cause."""
     target = dependency.target
     name = _stem(target.path) if target.is_file else target.name
     on_line = [

@@ -33,7 +33,7 @@ _LONGEST_COUNTED = 1_500
 
 
 @dataclass(frozen=True)
-class Central:
+class CentralSymbol:
     node: Node
     weight: float
     used_by_files: int
@@ -43,7 +43,7 @@ def is_support(path: str) -> bool:
     return _SUPPORT.search(path) is not None
 
 
-def central_symbols(snapshot: Snapshot) -> list[Central]:
+def central_symbols(snapshot: Snapshot) -> list[CentralSymbol]:
     """The source's top-level definitions, most central first. A use of a member is a use of its owner."""
     sources = [file.id for file in snapshot.files.values() if file.role == Role.SOURCE]
     nodes = [node for node in snapshot.nodes_in(*sources) if not node.is_file]
@@ -67,5 +67,5 @@ def central_symbols(snapshot: Snapshot) -> list[Central]:
         weight *= 1.0 if is_object else _KIND_WEIGHTS.get(SymbolKind(node.kind), _OTHER_KINDS)
         if is_support(node.path) or node.name.startswith("_") or node.name.endswith(("Error", "Exception")):
             weight *= _SUPPORT_WEIGHT
-        found.append(Central(node, weight, len(users[node])))
+        found.append(CentralSymbol(node, weight, len(users[node])))
     return sorted(found, key=lambda each: -each.weight)

@@ -26,11 +26,11 @@ class Omission:
     file_path: str
     reason: str
     indexed: bool
-    """True where the file is in the index, with a reservation."""
+    """This is true if the file is indexed, but was not fully understood."""
 
 
 def omissions(snapshot: Snapshot) -> list[Omission]:
-    """One of each kind first, so that a cut list still shows the rare and surprising ones."""
+    """List one omission of each kind first, so that a cut list still shows the rare ones."""
     groups: dict[str, list[Omission]] = defaultdict(list)
     for path, why in snapshot.skipped.items():
         groups[why].append(Omission(path, why.value, indexed=False))
@@ -65,7 +65,7 @@ def gaps(snapshot: Snapshot) -> list[str]:
 
 
 def _gaps_in_the_list(snapshot: Snapshot) -> tuple[list[str], list[str]]:
-    """Of the files that are left out, and of those that are not parsed."""
+    """Return sentences about the files that are left out, and about those that are not parsed."""
     found, skipped = [], skipped_counts(snapshot)
     for why in filter(skipped.get, _NOTHING_IS_KNOWN_OF):
         paths = [path for path, reason in snapshot.skipped.items() if reason == why]

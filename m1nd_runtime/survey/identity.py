@@ -37,29 +37,31 @@ class _Files:
 
 
 def describe(snapshot: Snapshot) -> ProjectFacts:
-    """Every language's account, the one with the most source first."""
+    """Merge what each language's manifests say. The language with the most source takes precedence."""
     files = _Files(snapshot)
     describers = {name: each.describe_project for name, each in languages().items() if each.describe_project}
     lines = dict.fromkeys(describers.values(), 0)
     for file in snapshot.files.values():
         if file.role == Role.SOURCE and file.language in describers:
             lines[describers[file.language]] += file.lines
-    accounts = [describe_project(files) for describe_project in sorted(lines, key=lambda each: -lines[each])]
-    description = next((each.description for each in accounts if each.description), None)
-    test_commands = [command for each in accounts for command in each.test_commands]
+    descriptions = [
+        describe_project(files) for describe_project in sorted(lines, key=lambda each: -lines[each])
+    ]
+    description = next((each.description for each in descriptions if each.description), None)
+    test_commands = [command for each in descriptions for command in each.test_commands]
     test_commands += [
         TestCommand(command, path) for path, command in _OTHER_TEST_COMMANDS if files.exists(path)
     ]
     if re.search(r"^test:", files.text("Makefile") or "", re.M):
         test_commands.append(TestCommand("make test", "Makefile"))
     return ProjectFacts(
-        name=clip(next((each.name for each in accounts if each.name), snapshot.workspace.root.name), 100),
+        name=clip(next((each.name for each in descriptions if each.name), snapshot.workspace.root.name), 100),
         description=clip(description or _readme_opening(snapshot), _DESCRIPTION_CHARS) or None,
         entry_points=list(
-            {entry.name + entry.kind: entry for each in accounts for entry in each.entry_points}.values()
+            {entry.name + entry.kind: entry for each in descriptions for entry in each.entry_points}.values()
         ),
         test_commands=test_commands,
-        problems=[problem for each in accounts for problem in each.problems],
+        problems=[problem for each in descriptions for problem in each.problems],
     )
 
 

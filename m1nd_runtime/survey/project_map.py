@@ -8,7 +8,7 @@ from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Snapshot, SymbolSpan
 from m1nd_runtime.languages.catalog import code_title, extension_of, languages, module_path
 from m1nd_runtime.languages.language import EntryPoint, ProjectFacts, TestCommand
-from m1nd_runtime.survey.centrality import Central, is_support
+from m1nd_runtime.survey.centrality import CentralSymbol, is_support
 from m1nd_runtime.survey.identity import readme_path
 
 _PACKAGES = 10
@@ -17,7 +17,7 @@ _ENTRY_POINTS = 8
 _LARGEST_SHARE = 0.4
 """A folder with more of the source than this is described by its subfolders."""
 _MINOR = 0.05
-"""What weighs less than this share of the leader is not worth a newcomer's time."""
+"""Anything that weighs less than this share of the heaviest item is left out."""
 _SAME_FOLDER = (0.6, 0.75)
 """The second and third key files from one folder count this much less, so that they span the project."""
 _COMMAND = 0.3
@@ -83,7 +83,7 @@ def identity_of(snapshot: Snapshot, facts: ProjectFacts) -> ProjectIdentity:
 
 
 def layout_of(
-    snapshot: Snapshot, facts: ProjectFacts, central: list[Central], in_scope: Callable[[str], bool]
+    snapshot: Snapshot, facts: ProjectFacts, central: list[CentralSymbol], in_scope: Callable[[str], bool]
 ) -> ProjectLayout:
     files = [file for file in snapshot.files.values() if in_scope(file.path)]
     sources = [file for file in files if file.role == Role.SOURCE]
@@ -107,12 +107,12 @@ def layout_of(
 def key_files(
     snapshot: Snapshot,
     facts: ProjectFacts,
-    central: list[Central],
+    central: list[CentralSymbol],
     in_scope: Callable[[str], bool],
     count: int,
 ) -> list[KeyFile]:
     """The files to read first. Without parsed code they are the largest sources, then the other files."""
-    symbols: dict[str, list[Central]] = defaultdict(list)
+    symbols: dict[str, list[CentralSymbol]] = defaultdict(list)
     for each in central:
         symbols[each.node.path].append(each)
     worth = {
@@ -156,7 +156,7 @@ def key_files(
     return chosen
 
 
-def _why_key(file: File, symbols: list[Central], command: str | None) -> str:
+def _why_key(file: File, symbols: list[CentralSymbol], command: str | None) -> str:
     if command:
         return f"starts the `{command}` command"
     if not symbols:
@@ -203,10 +203,10 @@ def _split_into_packages(sources: list[File]) -> dict[str, list[File]]:
 
 
 def _main_packages(
-    snapshot: Snapshot, groups: dict[str, list[File]], central: list[Central]
+    snapshot: Snapshot, groups: dict[str, list[File]], central: list[CentralSymbol]
 ) -> list[PackageSummary]:
     home = {file.id: folder for folder, files in groups.items() for file in files}
-    symbols: dict[str, list[Central]] = defaultdict(list)
+    symbols: dict[str, list[CentralSymbol]] = defaultdict(list)
     named: set[tuple[str, str]] = set()
     for each in central:
         if each.node.file_id in home and (place := (home[each.node.file_id], each.node.name)) not in named:
@@ -241,7 +241,7 @@ def _unparsed_lines(files: list[File]) -> int:
 
 
 def _test_folder(path: str) -> str:
-    """The outermost folder with "test" or "spec" in its name; for tests beside their code, the top one."""
+    """Return the outermost folder with "test" or "spec" in its name, or else the top folder."""
     *folders, _ = path.split("/")
     depth = next((n for n, name in enumerate(folders, 1) if "test" in name or "spec" in name), 1)
     return f"{folders[0]}/**/{folders[depth - 1]}" if depth > 2 else "/".join(folders[:depth]) or "."

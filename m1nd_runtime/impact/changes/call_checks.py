@@ -1,4 +1,4 @@
-"""What the language's own rules refuse in a variant of the tree: its syntax, and calls that do not fit."""
+"""What a language's own rules reject in an overlay: syntax errors, and calls that do not fit."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -31,15 +31,15 @@ class Diagnostic:
     line: int
     message: str
     repo: str | None = None
-    """The federated repository that it is in, if not the bound one."""
+    """The federated repository that holds the file, if that is not the bound one."""
 
 
 Overrides = dict[tuple[str, str], list[tuple[str, str]]]
-"""For a method, by path and qualified name, those that a call of it may run instead."""
+"""The overrides that a call of each method may run. Methods are named by path and qualified name."""
 
 
-def beyond(now: Iterable[Diagnostic], before: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """The faults that were not there before. Lines move, so they are compared by what they say."""
+def new_diagnostics(now: Iterable[Diagnostic], before: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Return the diagnostics that were not there before. Lines move, so the messages are compared."""
     found = list(now)
     allowed = Counter(each.message for each in before) if found else Counter()
     new = []
@@ -51,49 +51,49 @@ def beyond(now: Iterable[Diagnostic], before: Iterable[Diagnostic]) -> list[Diag
 
 
 class FileInspection:
-    def __init__(self, variant: Overlay) -> None:
-        self.variant = variant
+    def __init__(self, overlay: Overlay) -> None:
+        self.overlay = overlay
         self.checks = cache(self._checks)
         self.passed_on = cache(lambda path: checks.passed_on() if (checks := self.checks(path)) else set())
         self.spreading_lines = cache(self._spreading_lines)
         self.signatures = cache(lambda path: checks.signatures() if (checks := self.checks(path)) else {})
 
     def syntax_errors(self, path: str) -> list[Diagnostic]:
-        checks, text = self.checks(path), self.variant.text(path)
+        checks, text = self.checks(path), self.overlay.text(path)
         found = checks.syntax_errors() if checks else data_errors(extension_of(path), text) if text else []
         return [Diagnostic("syntax_error", path, line, message) for line, message in found]
 
     def is_stub(self, node: Node) -> bool:
         """Whether a method leaves its work to those that override it."""
-        checks, rows = self.checks(node.path), self.variant.symbols(node.path)
+        checks, rows = self.checks(node.path), self.overlay.symbols(node.path)
         row = next((each for each in rows if each[:2] == (node.kind, node.qualified)), None)
         return bool(checks and row and checks.is_stub(row.line_start, row.line_end))
 
     def is_decorated(self, made: UseTarget) -> bool:
-        row = next((each for each in self.variant.symbols(made.path) if each[:2] == made.symbol), None)
-        lines = (self.variant.text(made.path) or "").split("\n")
+        row = next((each for each in self.overlay.symbols(made.path) if each[:2] == made.symbol), None)
+        lines = (self.overlay.text(made.path) or "").split("\n")
         return row is None or lines[row.line_start - 1].lstrip().startswith("@")
 
     def knows_signatures(self, path: str) -> bool:
         checks = self.checks(path)
         return checks is not None and checks.KNOWS_SIGNATURES
 
-    def judges_calls(self, path: str, callee: Node) -> bool:
-        """Whether `misfits` would see a call in this file that passes the wrong arguments to `callee`."""
+    def can_check_calls(self, path: str, callee: Node) -> bool:
+        """Whether `call_errors` would see a call in this file that passes the wrong arguments to `callee`."""
         if self.knows_signatures(path):
             return callee.qualified in self.signatures(callee.path)
-        bindings = (each for listed in self.variant.bindings(callee.path).values() for each in listed)
+        bindings = (each for listed in self.overlay.bindings(callee.path).values() for each in listed)
         counted = (each for each in bindings if each.how == BindingForm.DEFINITION and each.expression)
         return any(symbol_of(each.scope).qualified == callee.qualified for each in counted)
 
-    def misfits(self, path: str, overrides: Overrides) -> Iterator[Diagnostic]:
+    def call_errors(self, path: str, overrides: Overrides) -> Iterator[Diagnostic]:
         checks = self.checks(path)
         if checks is None:
             return
         yield from (
             Diagnostic("call_does_not_fit", path, *each) for each in checks.misfits_with_the_language()
         )
-        uses = [use for use in self.variant.uses(path) if use.relation == Relation.CALLS]
+        uses = [use for use in self.overlay.uses(path) if use.relation == Relation.CALLS]
         if not checks.KNOWS_SIGNATURES:
             yield from self._wrong_counts(path, uses)
             return
@@ -114,22 +114,25 @@ class FileInspection:
                     break
 
     def _spreading_lines(self, path: str) -> set[int]:
-        """Those with a call whose arguments cannot be counted."""
+        """Return the lines that have a call whose arguments cannot be counted."""
         checks = self.checks(path)
         return {call.line for call in (checks.calls() if checks else ()) if call.is_spread}
 
     def _checks(self, path: str) -> SyntaxChecks | None:
-        language, text = self.variant.languages.get(path), self.variant.text(path)
-        if language not in languages() or text is None or self.variant.is_plain_text(path):
+        language, text = self.overlay.languages.get(path), self.overlay.text(path)
+        if language not in languages() or text is None or self.overlay.is_plain_text(path):
             return None
         return checks_for(language or "", text)
 
     def _callees(self, path: str, uses: list[Use], constructor: str) -> list[UseTarget | None]:
-        """The one function that each call runs, which for a class is its constructor, or else the class."""
-        found = [_only(each.targets) for each in self.variant.resolve(path, uses)]
+        """Return the one function that each call runs.
+
+        A class's is its constructor, or else the class itself.
+        """
+        found = [_only(each.targets) for each in self.overlay.resolve(path, uses)]
         making = {at: uses[at] for at, each in enumerate(found) if each and each.symbol.kind in TYPE_KINDS}
         asked = [use._replace(expression=(*use.expression, constructor)) for use in making.values()]
-        for at, outcome in zip(making, self.variant.resolve(path, asked), strict=True):
+        for at, outcome in zip(making, self.overlay.resolve(path, asked), strict=True):
             made, runs = found[at], _only(outcome.targets)
             # A class that inherits its constructor may get another from a decorator or a metaclass.
             is_generated = made and runs and parent_of(runs.scope) != made.scope and self.is_decorated(made)
@@ -137,15 +140,16 @@ class FileInspection:
         return found
 
     def _wrong_counts(self, path: str, uses: list[Use]) -> Iterator[Diagnostic]:
-        """Where a language's facts have the number of a call's arguments and of each overload's."""
-        for use, outcome in zip(uses, self.variant.resolve(path, uses), strict=True):
+        """Compare the number of each call's arguments with its overloads, where the facts have those
+        numbers."""
+        for use, outcome in zip(uses, self.overlay.resolve(path, uses), strict=True):
             name, _, count = without_arguments(use.expression)[-1].partition(VARIANT)
             target = _only(outcome.targets)
             if target is None or target.resolution != "exact" or not count.isdigit():
                 continue
             fits = [
                 each.expression
-                for listed in self.variant.bindings(target.path).values()
+                for listed in self.overlay.bindings(target.path).values()
                 for each in listed
                 if each.how == BindingForm.DEFINITION
                 and each.scope.partition(VARIANT)[0] == target.scope.partition(VARIANT)[0]
@@ -154,6 +158,11 @@ class FileInspection:
             if fits and not any(int(least) <= int(count) <= int(most or count) for least, most, *_ in fits):
                 message = f"calling {target.symbol.qualified}, no `{spelling(name)}` takes {count} arguments"
                 yield Diagnostic("call_does_not_fit", path, use.line, message)
+
+
+def signatures_differ(was: FileInspection, now: FileInspection, node: Node) -> bool:
+    """Compare the parsed signatures, which also cover clipped ones and generated constructors."""
+    return was.signatures(node.path).get(node.qualified) != now.signatures(node.path).get(node.qualified)
 
 
 def _only(targets: list[UseTarget]) -> UseTarget | None:

@@ -20,7 +20,7 @@ def data_errors(extension: str, text: str) -> list[tuple[int, str]]:
 
 
 def _yaml_errors(text: str) -> list[tuple[int, str]]:
-    """A template is no YAML until it is filled in."""
+    """Templates are skipped, since they are not YAML until they are filled in."""
     from ruamel.yaml import YAML
 
     try:

@@ -41,11 +41,11 @@ def names_in(expression: Expression) -> list[str]:
 
 
 class DynamicFallbacks:
-    def __init__(self, after: Overlay, losses: RemovedNames) -> None:
+    def __init__(self, after: Overlay, removed: RemovedNames) -> None:
         self._after = after
-        self._losses = losses
-        self._lost_names = {
-            path: {spelling(name.lstrip(".")) for _, name in lost} for path, lost in losses.bindings.items()
+        self._removed = removed
+        self._removed_names = {
+            path: {spelling(name.lstrip(".")) for _, name in lost} for path, lost in removed.bindings.items()
         }
         self._stems = {module_path(path): path for path in after.snapshot.skipped}
 
@@ -64,30 +64,36 @@ class DynamicFallbacks:
             each and self._binds(each, target.symbol.name) for each in self._ancestors(owner)
         )
 
-    def about(self, path: str, use: Use, target: UseTarget) -> str | None:
+    def reason_for(self, path: str, use: Use, target: UseTarget) -> str | None:
         names = {*names_in(use.expression), target.symbol.name}
-        losers = [
-            each for each, lost in self._lost_names.items() if lost & {*names, STAR_IMPORTS} and each != path
+        former_homes = [
+            each
+            for each, lost in self._removed_names.items()
+            if lost & {*names, STAR_IMPORTS} and each != path
         ]
         homes = list(
             dict.fromkeys(
-                [target.path, *losers, *([path] if self._lost_names.get(path, set()) & names else [])]
+                [
+                    target.path,
+                    *former_homes,
+                    *([path] if self._removed_names.get(path, set()) & names else []),
+                ]
             )
         )
-        reasons = (reason for home in homes for reason in self._about_file(home, target))
+        reasons = (reason for home in homes for reason in self._file_reasons(home, target))
         return (
             next(reasons, None)
-            or next(self._about_member(path, target), None)
-            or self._about_use(path, use, target)
+            or next(self._member_reasons(path, target), None)
+            or self._use_reason(path, use, target)
         )
 
-    def _about_file(self, path: str, target: UseTarget) -> Iterator[str]:
+    def _file_reasons(self, path: str, target: UseTarget) -> Iterator[str]:
         after = self._after
-        if path in self._losses.files:
-            if stand_in := self._stand_in(path):
-                yield f"{stand_in} may stand in for {path}."
+        if path in self._removed.files:
+            if substitute := self._substitute_file(path):
+                yield f"{substitute} may stand in for {path}."
             return
-        if path not in self._losses.bindings:
+        if path not in self._removed.bindings:
             return
         if after.problem(path):
             yield f"{path} could not be parsed in full."
@@ -107,11 +113,12 @@ class DynamicFallbacks:
         ):
             yield f"{path} may set it while it runs."
 
-    def _stand_in(self, path: str) -> str | None:
-        """A file that m1nd does not read, such as a generated or compiled one, can still be imported."""
+    def _substitute_file(self, path: str) -> str | None:
+        """Find a file that m1nd does not read, such as a compiled one, which can be imported in place of
+        `path`."""
         after = self._after
-        if stand_in := self._stems.get(module_path(path)):
-            return stand_in
+        if substitute := self._stems.get(module_path(path)):
+            return substitute
         folder, _, name = path.rpartition("/")
         siblings = {each.rpartition("/")[2] for each in after.contents if each.rpartition("/")[0] == folder}
         with suppress(OSError):
@@ -119,23 +126,23 @@ class DynamicFallbacks:
         stem = f"{name.partition('.')[0]}."
         for each in sorted(siblings):
             other = f"{folder}/{each}".lstrip("/")
-            if other not in self._losses.files and re.fullmatch(
+            if other not in self._removed.files and re.fullmatch(
                 rf"{re.escape(stem)}(?:pyx|json|vue|svelte|node|(?:[\w-]+\.)?(?:so|pyd)|\w+\.in)", each
             ):
                 return other
         return None
 
-    def _about_member(self, path: str, target: UseTarget) -> Iterator[str]:
+    def _member_reasons(self, path: str, target: UseTarget) -> Iterator[str]:
         owner = self._owner(target)
         if owner is None:
             return
         language = languages().get(self._after.languages[path] or "")
         # A compiler goes by the declared type alone.
-        heirs = [] if language and language.is_static else self._heirs(owner)
+        subclasses = [] if language and language.is_static else self._subclasses(owner)
         if target.symbol.kind == SymbolKind.VARIABLE and not (language and language.is_static):
             yield "A field can be set from anywhere."
         for each in dict.fromkeys(
-            relative for start in (owner, *heirs) for relative in self._ancestors(start)
+            relative for start in (owner, *subclasses) for relative in self._ancestors(start)
         ):
             if each is None:
                 yield "A base class that cannot be seen may have it."
@@ -144,7 +151,7 @@ class DynamicFallbacks:
             elif any(self._binds(each, hook) for hook in MEMBER_HOOKS):
                 yield f"{symbol_of(each.scope).qualified} can answer to any name."
 
-    def _about_use(self, path: str, use: Use, target: UseTarget) -> str | None:
+    def _use_reason(self, path: str, use: Use, target: UseTarget) -> str | None:
         after = self._after
         text, language = after.text(path) or "", after.languages[path]
         if target.symbol.name and re.search(rf"""hasattr\(.*["']{re.escape(target.symbol.name)}["']""", text):
@@ -165,7 +172,7 @@ class DynamicFallbacks:
     def _owner(self, target: UseTarget) -> _Type | None:
         """The type that lost this member and is itself still there."""
         owner = _Type(target.path, parent_of(target.scope))
-        is_lost = (owner.scope, f".{target.symbol.name}") in self._losses.bindings.get(target.path, {})
+        is_lost = (owner.scope, f".{target.symbol.name}") in self._removed.bindings.get(target.path, {})
         symbol = symbol_of(owner.scope)
         is_there = is_lost and any(
             (row.kind, row.qualified) == symbol for row in self._after.symbols(target.path)
@@ -176,7 +183,7 @@ class DynamicFallbacks:
         return (holder.scope, f".{name}") in self._after.bindings(holder.path)
 
     def _ancestors(self, start: _Type) -> list[_Type | None]:
-        """With the type itself first, and None for each base that cannot be seen."""
+        """Return the type and its ancestors, with None for each base that cannot be seen."""
         found: list[_Type | None] = [start]
         for each in found:
             if each is None or len(found) > _MAX_RELATIVES:
@@ -192,18 +199,20 @@ class DynamicFallbacks:
                     found.append(None)
         return found
 
-    def _heirs(self, owner: _Type) -> list[_Type]:
+    def _subclasses(self, owner: _Type) -> list[_Type]:
         snapshot, symbol = self._after.snapshot, symbol_of(owner.scope)
-        ring = {
+        frontier = {
             node.id
             for node in snapshot.nodes_named(symbol.name)
             if node.path == owner.path and node.qualified == symbol.qualified
         }
         seen: set[int] = set()
-        while ring and len(seen) < _MAX_RELATIVES:
-            edges = snapshot.edges_to(ring, Relation.INHERITS) + snapshot.edges_to(ring, Relation.IMPLEMENTS)
-            ring = {edge.source for edge in edges} - seen
-            seen |= ring
+        while frontier and len(seen) < _MAX_RELATIVES:
+            edges = snapshot.edges_to(frontier, Relation.INHERITS) + snapshot.edges_to(
+                frontier, Relation.IMPLEMENTS
+            )
+            frontier = {edge.source for edge in edges} - seen
+            seen |= frontier
         return [
             _Type(node.path, scope)
             for node in snapshot.nodes(seen).values()

@@ -1,4 +1,4 @@
-"""What an edit does to the users of the definitions that it reshapes, renames or takes away."""
+"""What an edit does to the users of the definitions that it renames, removes or gives a new signature."""
 
 import re
 from collections import defaultdict
@@ -15,7 +15,13 @@ from m1nd_runtime.graph.users import (
     spelling_of,
     usages_of,
 )
-from m1nd_runtime.impact.changes.call_checks import Diagnostic, FileInspection, Overrides, beyond
+from m1nd_runtime.impact.changes.call_checks import (
+    Diagnostic,
+    FileInspection,
+    Overrides,
+    new_diagnostics,
+    signatures_differ,
+)
 from m1nd_runtime.impact.changes.symbols import ChangeKind, SymbolChange
 from m1nd_runtime.index.snapshot import Edge, Node
 from m1nd_runtime.languages.conventions import is_called_implicitly
@@ -31,24 +37,24 @@ class Interfaces:
     ) -> None:
         """`changed` has the index's node for each change to something that was there."""
         self._was, self._now, self._changed = was, now, changed
-        self._after = now.variant
-        self._snapshot = now.variant.snapshot
+        self._after = now.overlay
+        self._snapshot = now.overlay.snapshot
 
     @cached_property
-    def reshaped(self) -> list[Node]:
-        """The functions, and the classes with a generated constructor, that are called otherwise now."""
+    def with_new_signature(self) -> list[Node]:
+        """The functions, and the classes with a generated constructor, whose signature has changed."""
         files = self._snapshot.files_by_path
         nodes = self._snapshot.nodes_in(*(files[path].id for path in self._after.contents if path in files))
-        reworded = {node for each, node in self._changed.items() if _is_reworded(each)}
+        reworded = {node for each, node in self._changed.items() if _has_new_signature_text(each)}
         return [
             node
             for node in nodes
             if (node.kind == SymbolKind.FUNCTION and node in reworded)
-            or (self._takes_otherwise(node) and self._line_now(node))
+            or (signatures_differ(self._was, self._now, node) and self._line_now(node))
         ]
 
     def broken(self) -> Iterator[Diagnostic]:
-        yield from self._misfits()
+        yield from self._call_errors()
         for change, node, bases in self._lost_overrides:
             yield from self._redirected(node)
             if change.change is ChangeKind.RENAMED or all(map(self._now.is_stub, bases)):
@@ -62,30 +68,26 @@ class Interfaces:
             message = f"callers of its base reached {node.label}"
             yield Diagnostic("possible_caller", node.path, node.line_start, message)
         gone = {node: f"is {each.change}" for each, node in self._changed.items() if not _stays(each)}
-        for node, what in (gone | dict.fromkeys(self.reshaped, "has another signature")).items():
+        for node, what in (gone | dict.fromkeys(self.with_new_signature, "has another signature")).items():
             for path, lines in self._unresolved(spelling_of(self._snapshot, node)):
                 yield Diagnostic(
                     "possible_caller", path, lines[0], f"this may use {node.label}, which {what}"
                 )
-        for node in self.reshaped:
+        for node in self.with_new_signature:
             yield from self._indirect_users(node)
             yield from self._unproven_callers(node)
 
-    def _takes_otherwise(self, node: Node) -> bool:
-        old, new = (side.signatures(node.path).get(node.qualified) for side in (self._was, self._now))
-        return old != new
-
-    def _misfits(self) -> Iterator[Diagnostic]:
+    def _call_errors(self) -> Iterator[Diagnostic]:
         snapshot = self._snapshot
         # A signature's text is clipped. Where only that text is known, any change has the callers looked at.
-        suspects = self.reshaped + [
+        suspects = self.with_new_signature + [
             node
             for node in self._changed.values()
             if not node.is_file
             and (node.kind != SymbolKind.FUNCTION or not self._now.knows_signatures(node.path))
         ]
         overrides: Overrides = defaultdict(list)
-        methods = {node.id: node for node in self.reshaped if not constructs(snapshot, node)}
+        methods = {node.id: node for node in self.with_new_signature if not constructs(snapshot, node)}
         below = overridden_by(snapshot, methods)
         for base in snapshot.nodes(below).values():
             overrides[base.path, base.qualified] += sorted(
@@ -93,12 +95,14 @@ class Interfaces:
             )
         users = {snapshot.files[each.edge.source_file].path for each in usages_of(snapshot, suspects)}
         for path in sorted(users.union(self._after.contents)):
-            found = beyond(self._now.misfits(path, overrides), self._was.misfits(path, overrides))
+            found = new_diagnostics(
+                self._now.call_errors(path, overrides), self._was.call_errors(path, overrides)
+            )
             yield from sorted(found, key=lambda each: each.line)
 
     @cached_property
     def _lost_overrides(self) -> list[tuple[SymbolChange, Node, list[Node]]]:
-        """Each with the methods that it overrode, if one of those is still there."""
+        """The removed or renamed overrides, each with those of the methods it overrode that still exist."""
         found = []
         for change, node in self._changed.items():
             edges = self._snapshot.edges_from([node.id], Relation.OVERRIDES) if change.change in _GONE else []
@@ -109,7 +113,7 @@ class Interfaces:
         return found
 
     def _redirected(self, node: Node) -> Iterator[Diagnostic]:
-        """Calls that meant an override which is gone. They still resolve, but to the base's method."""
+        """Yield the calls of an override that is gone. They still resolve, but to the base's method."""
         edges = self._snapshot.edges_to([node.id], Relation.CALLS)
         users = self._snapshot.nodes(each.source for each in edges if each.resolution != AMBIGUOUS)
         for user in users.values():
@@ -122,7 +126,7 @@ class Interfaces:
                     break
 
     def _indirect_users(self, node: Node) -> Iterator[Diagnostic]:
-        """Those that reach a function without a call that can be held against its signature."""
+        """Yield the uses that reach a function without a call that can be checked against its signature."""
         snapshot, message = self._snapshot, f"this relies on the former signature of {node.label}"
         owner = owner_of(snapshot, node) if constructs(snapshot, node) else None
         owner = node if node.kind in TYPE_KINDS else owner
@@ -145,7 +149,7 @@ class Interfaces:
         return (edge.line, named.name) in self._was.passed_on(self._snapshot.files[edge.source_file].path)
 
     def _unproven_callers(self, node: Node) -> Iterator[Diagnostic]:
-        """Calls that the edit leaves as they are, where counting their arguments does not settle it."""
+        """Yield the unchanged calls for which counting the arguments does not prove that they still fit."""
         change = next((each for each, changed in self._changed.items() if changed == node), None)
         is_extended = not (change and change.old and change.new) or _only_grows(
             change.old.row.signature, change.new.row.signature
@@ -159,7 +163,7 @@ class Interfaces:
         for edge in sorted(edges, key=lambda edge: (self._snapshot.files[edge.source_file].path, edge.line)):
             path = self._snapshot.files[edge.source_file].path
             is_plain = edge.resolution != AMBIGUOUS and edge.line not in self._was.spreading_lines(path)
-            if not (is_extended and is_plain and self._now.judges_calls(path, node)):
+            if not (is_extended and is_plain and self._now.can_check_calls(path, node)):
                 yield from self._at(edge, "possible_caller", message)
 
     def _unresolved(self, name: str) -> Iterator[tuple[str, list[int]]]:
@@ -172,7 +176,7 @@ class Interfaces:
                 yield path, lines
 
     def _at(self, edge: Edge, kind: str, message: str) -> Iterator[Diagnostic]:
-        """At the use's new line. One that the edit rewrote or took away is taken to be dealt with."""
+        """Report a use at its new line. A use that the edit rewrote or removed is taken to be dealt with."""
         path, line = self._snapshot.files[edge.source_file].path, edge.line
         if path in self._after.contents:
             line = self._kept_lines[path].get(line, 0)
@@ -180,7 +184,7 @@ class Interfaces:
             yield Diagnostic(kind, path, line, message)
 
     def _line_now(self, node: Node) -> int | None:
-        """None if the definition is no more."""
+        """Return the definition's new first line, or None if it no longer exists."""
         if node.path not in self._after.contents:
             return node.line_start
         rows = (row for row in self._after.symbols(node.path) if row[:2] == (node.kind, node.qualified))
@@ -204,7 +208,7 @@ def _stays(change: SymbolChange) -> bool:
     return change.change is ChangeKind.MODIFIED
 
 
-def _is_reworded(change: SymbolChange) -> bool:
+def _has_new_signature_text(change: SymbolChange) -> bool:
     if not (change.old and change.new and _stays(change)):
         return False
     return _TOKEN.findall(change.old.row.signature) != _TOKEN.findall(change.new.row.signature)

@@ -51,7 +51,10 @@ class UseOutcome:
 
 class Overlay:
     def __init__(self, snapshot: Snapshot, contents: Mapping[str, str | None]) -> None:
-        """None stands for a file that is not there. With no contents, this is the tree as it is."""
+        """A content of None means that the file does not exist.
+
+        With no contents, this is the tree as it is.
+        """
         self.snapshot = snapshot
         self.contents = contents
         self._extractions: dict[str, Extraction] = {}
@@ -59,7 +62,7 @@ class Overlay:
 
     @cached_property
     def languages(self) -> dict[str, str | None]:
-        """Of every file."""
+        """The language of every file in the overlay."""
         found = {file.path: file.language for file in self.snapshot.files.values()}
         for path, content in self.contents.items():
             if content is None:
@@ -111,7 +114,7 @@ class Overlay:
         return self.snapshot.uses(file.id) if file else []
 
     def resolve(self, path: str, uses: list[Use]) -> list[UseOutcome]:
-        """One for each use."""
+        """Return one outcome for each use."""
         # The resolver reports by line, and several uses can share one.
         resolved = self._resolver.resolve(
             path, [use._replace(line=number) for number, use in enumerate(uses)]
@@ -141,7 +144,7 @@ class Overlay:
         return None
 
     def only(self, paths: Iterable[str]) -> "Overlay":
-        """With fewer files replaced, which are not parsed again."""
+        """Return an overlay that replaces only these files, and does not parse them again."""
         fewer = Overlay(self.snapshot, {path: self.contents[path] for path in paths})
         fewer._extractions = self._extractions
         return fewer
@@ -149,12 +152,19 @@ class Overlay:
     def with_bindings(
         self, replaced: Mapping[str, Bindings], languages: Mapping[str, str | None]
     ) -> "Overlay":
-        """This variant with further files and other bindings. It is only good for resolving."""
+        """Return this overlay with further files and other bindings.
+
+        The result is only good for resolving.
+        """
         mixed = Overlay(self.snapshot, {})
         mixed.languages = {**languages, **self.languages}
         mixed._replaced = {**self._replaced, **replaced}
         mixed._lookups = Lookups(mixed.languages, mixed.bindings, mixed._declarations)
         return mixed
+
+    def files_missing_from(self, other: "Overlay") -> list[str]:
+        replaced = {*self.contents, *other.contents}
+        return sorted(path for path in replaced if path in self.languages and path not in other.languages)
 
     def keys_that_differ(self, other: "Overlay") -> Iterator[Key]:
         yield from keys_of_tree_change(self.languages, other.languages)

@@ -1,4 +1,4 @@
-"""The names that a file bound in one variant of the tree, and does not in another."""
+"""The names that a file binds in one overlay and not in another."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -18,8 +18,11 @@ from m1nd_runtime.languages.facts import (
 )
 
 
-def lost_bindings(before: Overlay, after: Overlay, path: str) -> Bindings:
-    """A local variable that went is taken to have taken its uses along."""
+def removed_bindings(before: Overlay, after: Overlay, path: str) -> Bindings:
+    """Return the file's removed bindings.
+
+    A local variable is left out, as its uses are taken to have gone too.
+    """
     old, new = before.bindings(path), after.bindings(path)
     if path not in after.languages:
         return old
@@ -40,7 +43,7 @@ def lost_bindings(before: Overlay, after: Overlay, path: str) -> Bindings:
         for key, bindings in old.items()
         if key not in lost and (gone := [each for each in bindings if _is_definition_of_none(each, left)])
     }
-    return lost | _inner_definitions(undefined, new) | _loose_members(undefined, old, new)
+    return lost | _inner_definitions(undefined, new) | _object_members(undefined, old, new)
 
 
 def _is_definition_of_none(binding: Binding, symbols: set[tuple[str, str]]) -> bool:
@@ -48,7 +51,8 @@ def _is_definition_of_none(binding: Binding, symbols: set[tuple[str, str]]) -> b
 
 
 def _inner_definitions(undefined: Bindings, new: Bindings) -> Bindings:
-    """Each in the scope of the function that held it, since an edit numbers the blocks anew."""
+    """Return the removed inner definitions, each in its function's scope, since an edit renumbers the
+    blocks."""
     holders: dict[str, set[str]] = defaultdict(set)
     for scope, name in new if undefined else ():
         holders[spelling(name)].add(symbol_of(scope).qualified)
@@ -63,14 +67,15 @@ def _inner_definitions(undefined: Bindings, new: Bindings) -> Bindings:
     return lost
 
 
-def _loose_members(undefined: Bindings, old: Bindings, new: Bindings) -> Bindings:
-    """The methods of an object or a prototype. An object is known again by the members that it kept."""
+def _object_members(undefined: Bindings, old: Bindings, new: Bindings) -> Bindings:
+    """Return the removed methods of an object or a prototype, which is recognised by the members that it
+    kept."""
     members = {key: bindings for key, bindings in undefined.items() if key[1].startswith(".")}
     places = {}
     for scope in {scope for scope, _ in members}:
-        fellows = {name for holder, name in old if holder == scope and name.startswith(".")}
+        sibling_names = {name for holder, name in old if holder == scope and name.startswith(".")}
         shared = Counter(
-            holder for holder, name in new if name in fellows and symbol_of(holder) == symbol_of(scope)
+            holder for holder, name in new if name in sibling_names and symbol_of(holder) == symbol_of(scope)
         )
         places[scope] = max([scope, *shared], key=shared.__getitem__)
     moved = {(places[scope], name): bindings for (scope, name), bindings in members.items()}
@@ -82,7 +87,10 @@ def _are_nested(one: str, other: str) -> bool:
 
 
 def spellings_of(lost: Mapping[str, Bindings], after: Overlay) -> set[str]:
-    """With their exported names: `export { gone as other }` is no use, so those of `other` dangle."""
+    """Return the removed names with their exported aliases.
+
+    `export { gone as other }` is not a use, so it is the uses of `other` that dangle.
+    """
     names = {spelling(name.lstrip(".")) for bindings in lost.values() for _, name in bindings}
     return names | {
         spelling(name[1:])

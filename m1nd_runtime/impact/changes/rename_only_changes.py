@@ -11,7 +11,7 @@ from m1nd_runtime.index.snapshot import Node, Snapshot
 _WORD = re.compile(r"(\w+)")
 
 
-def following_renames(snapshot: Snapshot, nodes: Mapping[SymbolChange, Node]) -> set[SymbolChange]:
+def rename_only_changes(snapshot: Snapshot, nodes: Mapping[SymbolChange, Node]) -> set[SymbolChange]:
     """Each new spelling must be a resolved use, so a namesake that was renamed by mistake stands out."""
     renames = {
         node: (each.old.name, node.name)

@@ -14,7 +14,7 @@ from m1nd_runtime.impact.changes.call_checks import Diagnostic
 from m1nd_runtime.impact.changes.dangling_uses import DanglingUse, dangling_uses
 from m1nd_runtime.impact.changes.diff import Base, Diff
 from m1nd_runtime.impact.changes.overlay import Overlay
-from m1nd_runtime.impact.changes.rename_only_changes import following_renames
+from m1nd_runtime.impact.changes.rename_only_changes import rename_only_changes
 from m1nd_runtime.impact.changes.signature_changes import SignatureCheck
 from m1nd_runtime.impact.changes.symbols import ChangeKind, SymbolChange, changed_symbols, moved_files
 from m1nd_runtime.impact.hits import (
@@ -23,7 +23,7 @@ from m1nd_runtime.impact.hits import (
     HitReport,
     HitSite,
     MentionKind,
-    account_for,
+    classify_hits,
     mentions_in_order,
     one_per_file_first,
     without_prose,
@@ -49,7 +49,7 @@ _CHARS_PER_TEST = 3_000
 _RARE_POSSIBLE_USES = 5
 """A name with more unresolved uses than this is mostly another symbol's."""
 _UNPROVEN = ("possible", "words")
-_WENT = (ChangeKind.REMOVED, ChangeKind.RENAMED, ChangeKind.MOVED)
+_GONE = (ChangeKind.REMOVED, ChangeKind.RENAMED, ChangeKind.MOVED)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class NameHit:
     name: str
     kind: str | None = None
     text: str | None = None
-    """The line, where it may break the program."""
+    """The line's text, given if the hit may break the program."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Review:
     possible_callers: list[NameHit] | None
     mentions: list[NameHit] | None
     hits: list[HitCounts] | None
-    """For each name that went or moved. `resolved` includes the dangling uses."""
+    """The counts for each name that was removed, renamed or moved. `resolved` includes the dangling uses."""
     tests: list[SuggestedTest] | None
     changed_files: list[ChangedFile] | None
     completeness: str
@@ -112,21 +112,21 @@ class Reviewer:
         before, after = Overlay(snapshot, diff.former), Overlay(snapshot, {})
         self.moved = moved_files(before, after)
         self.changes = changed_symbols(before, after)
-        self._followers = following_renames(snapshot, self._nodes)
-        self.changes.sort(key=lambda each: (each in self._followers, self._is_test(each.latest.path)))
+        self._rename_only = rename_only_changes(snapshot, self._nodes)
+        self.changes.sort(key=lambda each: (each in self._rename_only, self._is_test(each.latest.path)))
         self.dangling = dangling_uses(before, after)
-        self._arguments = SignatureCheck(before, after, self._nodes)
-        if unread := self._arguments.files_not_read:
+        self._signature_check = SignatureCheck(before, after, self._nodes)
+        if unread := self._signature_check.files_not_read:
             self._limits.append(f"The calls in {unread} more files were not held against the new signatures.")
 
     def review(self, pages: Pages) -> Review:
-        accounts = self._names_that_went()
-        hits = [account.totals for _, account in accounts if account.counts]
-        possible = self._possible_uses(accounts)
-        mentions = _in_turns(self._mentions(name, account) for name, account in accounts)
+        reports = self._hits_of_removed_names()
+        hits = [report.totals for _, report in reports if report.counts]
+        possible = self._possible_uses(reports)
+        mentions = _interleave(self._mentions(name, report) for name, report in reports)
         dangling = pages.take("dangling", self.dangling, lambda row: row, most=pages.chars, share=0.3)
-        misfits = pages.take(
-            "misfit_calls", self._arguments.misfits, lambda row: row, most=pages.chars, share=0.15
+        call_errors = pages.take(
+            "misfit_calls", self._signature_check.call_errors, lambda row: row, most=pages.chars, share=0.15
         )
         wanted = self._tests() if pages.wants("tests") else []
         tests = pages.take(
@@ -137,26 +137,26 @@ class Reviewer:
             share=0.2,
         )
         rows = pages.chars // 800
-        most = min(rows, sum(hit.name in self._reshaped_names for hit in possible) + rows // 4)
+        most = min(rows, sum(hit.name in self._changed_interface_names for hit in possible) + rows // 4)
         possible_rows = pages.take("possible_callers", possible, self._with_text, most=most, share=0.15)
         mention_rows = pages.take("mentions", mentions, self._with_text, most=rows, share=0.1)
         hit_rows = pages.take("hits", hits, lambda row: row, most=rows, share=0.07)
         files = pages.take("changed_files", self._files(), lambda row: row, most=rows, share=0.07)
         untouched, updated = self._dependents()
         # A change of an interface is listed while there is room. Of bodies, which the diff shows, a few are.
-        reshaped = [each for each in self.changes if each.alters_signature or each.change in _WENT]
-        labels = {self._nodes[each].label for each in reshaped if each.new}
+        with_new_signature = [each for each in self.changes if each.alters_signature or each.change in _GONE]
+        labels = {self._nodes[each].label for each in with_new_signature if each.new}
         most = sum(row.via in labels for row in untouched) + rows // 4
         dependents = pages.take("dependents", untouched, lambda row: row, most=max(1, most), share=0.17)
-        most = len(reshaped) + rows // 2
+        most = len(with_new_signature) + rows // 2
         if most < len(self.changes):
-            most = min(most, len(self.changes) - len(self._followers))
+            most = min(most, len(self.changes) - len(self._rename_only))
         symbols = pages.take("changed_symbols", self.changes, self._symbol_row, most=max(1, most))
         problems = [*(problems_in(self._sources, self._diff.former.keys()) or ()), *self._limits]
         base = self._diff.base
         return Review(
             dangling=dangling,
-            misfit_calls=misfits if pages.only else misfits or None,
+            misfit_calls=call_errors if pages.only else call_errors or None,
             changed_symbols=symbols,
             dependents=dependents,
             possible_callers=possible_rows,
@@ -167,7 +167,7 @@ class Reviewer:
             completeness="lower_bound" if possible or problems else "exact",
             totals={"dangling_exact": self.failures}
             | ({"dependents_updated": updated} if updated else {})
-            | ({"following_renames": len(self._followers)} if self._followers else {})
+            | ({"following_renames": len(self._rename_only)} if self._rename_only else {})
             | {name: count for name, count in pages.totals.items() if name != "tests" or pages.wants(name)},
             filtering_reason=None
             if pages.totals["changed_files"]
@@ -188,7 +188,7 @@ class Reviewer:
 
     @cached_property
     def _nodes(self) -> dict[SymbolChange, Node]:
-        """Of the changed symbols that are there now."""
+        """The node of each changed symbol that exists now."""
         present = sorted(
             ((each, each.new) for each in self.changes if each.new),
             key=lambda pair: self._is_test(pair[1].path),
@@ -199,18 +199,18 @@ class Reviewer:
 
     @cached_property
     def _altered(self) -> list[tuple[SymbolChange, Node]]:
-        """Those whose users may notice the change."""
+        """The changes that users of the symbol may notice."""
         return [
             (each, node)
             for each, node in self._nodes.items()
-            if each.change is not ChangeKind.ADDED and each not in self._followers
+            if each.change is not ChangeKind.ADDED and each not in self._rename_only
         ]
 
     @cached_property
-    def _reshaped_names(self) -> set[str]:
+    def _changed_interface_names(self) -> set[str]:
         """The names whose unresolved uses may no longer fit."""
-        went = {each.old.name for each in self.changes if each.old and each.change in _WENT}
-        return went | {
+        gone = {each.old.name for each in self.changes if each.old and each.change in _GONE}
+        return gone | {
             spelling_of(self._snapshot, node) for each, node in self._altered if each.alters_signature
         }
 
@@ -231,7 +231,7 @@ class Reviewer:
             was=was,
             signature_changed=each.alters_signature or None,
             dependents=users,
-            follows_rename=each in self._followers or None,
+            follows_rename=each in self._rename_only or None,
         )
 
     def _files(self) -> list[ChangedFile]:
@@ -246,7 +246,7 @@ class Reviewer:
         return rows + [ChangedFile(path, "not_analysed") for path in self._diff.not_analysed]
 
     def _dependents(self) -> tuple[list[Dependent], int]:
-        """Those of a changed signature first, and the number of those whose every use the change wrote.
+        """Return the dependents, with those of a changed signature first, and count the ones already updated.
 
         A user that changed elsewhere is listed, as its call may not have. So is a new call of a new
         signature, unless its arguments are known to fit.
@@ -254,14 +254,14 @@ class Reviewer:
         rows: list[Dependent] = []
         updated = 0
         altered = sorted(
-            self._altered, key=lambda pair: (not pair[0].alters_signature, pair[0].change not in _WENT)
+            self._altered, key=lambda pair: (not pair[0].alters_signature, pair[0].change not in _GONE)
         )
         for change, node in altered:
             for each in reach(self._snapshot, [node], 1):
                 if each.is_import and not node.is_file:
                     continue
                 is_rewritten = self._new_lines(each.node.path).issuperset(each.lines)
-                if is_rewritten and (not change.alters_signature or self._arguments.fit(each, node)):
+                if is_rewritten and (not change.alters_signature or self._signature_check.fit(each, node)):
                     updated += 1
                 else:
                     rows.append(replace(dependent(each, ImpactRequest()), via=node.label, hop_distance=None))
@@ -276,8 +276,8 @@ class Reviewer:
             number for number, line in enumerate(self._sources.lines(path), 1) if line.strip() not in known
         }
 
-    def _mentions(self, name: str, account: HitReport) -> list[NameHit]:
-        sites = mentions_in_order(self._sources, account.mentions)
+    def _mentions(self, name: str, report: HitReport) -> list[NameHit]:
+        sites = mentions_in_order(self._sources, report.mentions)
         owners = [each.latest.owner for each in self.changes if each.old and each.old.name == name]
         if all(owners):
             sites = without_prose(self._sources, name, sites)
@@ -286,10 +286,10 @@ class Reviewer:
             sites = [
                 site
                 for site in sites
-                if account.mentions[site] not in (MentionKind.COMMENT, MentionKind.DOCS)
+                if report.mentions[site] not in (MentionKind.COMMENT, MentionKind.DOCS)
                 or self._names_an_owner(site.path, name)
             ]
-        return [NameHit(*site, name, account.mentions[site]) for site in sites]
+        return [NameHit(*site, name, report.mentions[site]) for site in sites]
 
     def _names_an_owner(self, path: str, name: str) -> bool:
         text = self._sources.text(path) or ""
@@ -309,8 +309,11 @@ class Reviewer:
             return hit
         return replace(hit, text=self._sources.excerpt(hit.file_path, hit.line, hit.name))
 
-    def _names_that_went(self) -> list[tuple[str, HitReport]]:
-        """A moved name counts too, since a string may spell its old module."""
+    def _hits_of_removed_names(self) -> list[tuple[str, HitReport]]:
+        """Classify the hits of each removed name.
+
+        A moved name counts too, as a string may spell its old module.
+        """
         gone: dict[str, SymbolChange] = {}
         for each in self.changes:
             if each.old and each.change is not ChangeKind.MODIFIED:
@@ -324,13 +327,14 @@ class Reviewer:
             known = {HitSite(row.file_path, row.line) for row in self.dangling if row.name == name}
             own = [self._nodes[each].id] if each.change is ChangeKind.MOVED else []
             found.append(
-                (name, account_for(self._sources, HitQuery(name, own, bool(each.latest.owner), known)))
+                (name, classify_hits(self._sources, HitQuery(name, own, bool(each.latest.owner), known)))
             )
         return found
 
-    def _possible_uses(self, accounts: list[tuple[str, HitReport]]) -> list[NameHit]:
-        """Of the names that went, of those with a new signature, and of rare ones whose body changed."""
-        snapshot, gone = self._snapshot, {name: account.possible for name, account in accounts}
+    def _possible_uses(self, reports: list[tuple[str, HitReport]]) -> list[NameHit]:
+        """Return the possible uses of removed names, of new signatures, and of rare names whose body
+        changed."""
+        snapshot, gone = self._snapshot, {name: report.possible for name, report in reports}
         altered = {
             name: {HitSite(path, line) for path, lines in snapshot.possible_uses(name) for line in lines}
             for each, node in self._altered
@@ -339,16 +343,18 @@ class Reviewer:
             and not node.is_file
             and (name := spelling_of(snapshot, node)) not in gone
         }
-        resigned = {name: sites for name, sites in altered.items() if name in self._reshaped_names}
-        edited = [(name, sites) for name, sites in altered.items() if name not in resigned]
+        of_new_signatures = {
+            name: sites for name, sites in altered.items() if name in self._changed_interface_names
+        }
+        edited = [(name, sites) for name, sites in altered.items() if name not in of_new_signatures]
         rare = {name: sites for name, sites in edited if len(sites) <= _RARE_POSSIBLE_USES}
         if common := [name for name, _ in edited if name not in rare]:
             names = ", ".join(clip(name, 40) for name in common[:5]) + (", …" if common[5:] else "")
             self._limits.append(f"Only the body of {names} changed; `impact` lists the many unresolved uses.")
         return [
             hit
-            for group in (gone, resigned, rare)
-            for hit in _in_turns(self._likeliest_first(name, sites) for name, sites in group.items())
+            for group in (gone, of_new_signatures, rare)
+            for hit in _interleave(self._likeliest_first(name, sites) for name, sites in group.items())
         ]
 
     def _likeliest_first(self, name: str, sites: set[HitSite]) -> list[NameHit]:
@@ -372,13 +378,16 @@ class Reviewer:
         broken = [
             innermost(self._sources.nodes(row.file_path), row.line) for row in self.dangling if row.label
         ]
-        broken += [innermost(self._sources.nodes(row.file_path), row.line) for row in self._arguments.misfits]
+        broken += [
+            innermost(self._sources.nodes(row.file_path), row.line)
+            for row in self._signature_check.call_errors
+        ]
         broken.sort(key=lambda node: not self._is_test(node.path))
         in_tests = {(test.path, line) for test, _ in changed for line in test.lines}
         subjects = [
             node
             for node in dict.fromkeys(
-                [*broken, *(node for each, node in self._nodes.items() if each not in self._followers)]
+                [*broken, *(node for each, node in self._nodes.items() if each not in self._rename_only)]
             )
             if (node.path, node.line_end) not in in_tests
         ]
@@ -390,13 +399,13 @@ class Reviewer:
             for node in subjects[:_MAX_SYMBOLS_TESTED]
         ]
         urgent = [each[0] for node, each in zip(subjects, picks, strict=False) if each and node in broken]
-        best = _in_turns([_in_turns(each[:1] for each in picks), changed])
+        best = _interleave([_interleave(each[:1] for each in picks), changed])
         found: dict[SingleTest, str] = {}
-        for group in (urgent, best, _in_turns(picks)):
+        for group in (urgent, best, _interleave(picks)):
             for test, evidence in sorted(group, key=lambda pair: pair[1] in _UNPROVEN):
                 found.setdefault(test, evidence)
         return list(found.items())
 
 
-def _in_turns(lists: Iterable[list[T]]) -> list[T]:
+def _interleave(lists: Iterable[list[T]]) -> list[T]:
     return [item for turn in zip_longest(*lists) for item in turn if item is not None]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from m1nd_runtime.graph.users import usages_of
-from m1nd_runtime.impact.changes.call_checks import FileInspection, beyond
+from m1nd_runtime.impact.changes.call_checks import FileInspection, new_diagnostics, signatures_differ
 from m1nd_runtime.impact.changes.overlay import Overlay
 from m1nd_runtime.impact.changes.symbols import ChangeKind, SymbolChange
 from m1nd_runtime.impact.reach import Reached
@@ -17,36 +17,36 @@ class SignatureCheck:
     def __init__(self, before: Overlay, after: Overlay, changed: Mapping[SymbolChange, Node]) -> None:
         snapshot = after.snapshot
         self._was, self._now = FileInspection(before), FileInspection(after)
-        reshaped = [node for each, node in changed.items() if self._takes_otherwise(each, node)]
-        paths = {snapshot.files[each.edge.source_file].path for each in usages_of(snapshot, reshaped)}
+        with_new_signature = [node for each, node in changed.items() if self._has_new_signature(each, node)]
+        paths = {
+            snapshot.files[each.edge.source_file].path for each in usages_of(snapshot, with_new_signature)
+        }
         # A call that was forgotten is likeliest in a file that the change left alone.
         self._read = sorted(paths, key=lambda path: (path in before.contents, path))[:MAX_FILES]
         self.files_not_read = len(paths) - len(self._read)
-        self.misfits = [
+        self.call_errors = [
             fault
             for path in self._read
-            for fault in beyond(self._now.misfits(path, {}), self._was.misfits(path, {}))
+            for fault in new_diagnostics(self._now.call_errors(path, {}), self._was.call_errors(path, {}))
         ]
-        self.misfits.sort(key=lambda each: (each.file_path, each.line))
-        self._faulty = {(each.file_path, each.line) for each in self.misfits}
+        self.call_errors.sort(key=lambda each: (each.file_path, each.line))
+        self._faulty = {(each.file_path, each.line) for each in self.call_errors}
 
     def fit(self, call: Reached, callee: Node) -> bool:
-        """Whether each of a user's calls was held against the signature, and passed."""
+        """Return whether each of a user's calls was checked against the signature, and passed."""
         path = call.node.path
         return (
             path in self._read
             and call.relation == Relation.CALLS
             and call.named is None
-            and self._now.judges_calls(path, callee)
+            and self._now.can_check_calls(path, callee)
             and self._now.spreading_lines(path).isdisjoint(call.lines)
             and self._faulty.isdisjoint((path, line) for line in call.lines)
         )
 
-    def _takes_otherwise(self, each: SymbolChange, node: Node) -> bool:
+    def _has_new_signature(self, each: SymbolChange, node: Node) -> bool:
         if each.alters_signature:
             return True
         if each.change is not ChangeKind.MODIFIED or node.is_file or node.kind == SymbolKind.VARIABLE:
             return False
-        # The text of a long signature is clipped, and a class's fields may make its constructor.
-        old, new = (side.signatures(node.path).get(node.qualified) for side in (self._was, self._now))
-        return old != new
+        return signatures_differ(self._was, self._now, node)

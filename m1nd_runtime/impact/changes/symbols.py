@@ -1,4 +1,4 @@
-"""The symbols that differ between two variants of the tree."""
+"""The symbols that differ between two overlays."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,7 @@ _NOT_CODE = re.compile(r"\s*+(?:#(?![a-z\[])|//|/\*|\*|[\])};,]*\s*$)")
 
 
 class ChangeKind(StrEnum):
-    """Those that can break others come first."""
+    """The kinds that can break other code come first."""
 
     REMOVED = "removed"
     RENAMED = "renamed"
@@ -30,12 +30,12 @@ class ChangeKind(StrEnum):
 
 @dataclass(frozen=True)
 class SymbolVersion:
-    """A symbol in one variant."""
+    """A symbol as one overlay has it."""
 
     path: str
     row: SymbolRow
     own_text: str
-    """Without what is defined inside it."""
+    """The symbol's text without the definitions inside it."""
     whole_text: str
 
     @property
@@ -51,7 +51,7 @@ class SymbolVersion:
         return self.row.qualified.rpartition(".")[0]
 
     def tokens(self) -> list[str]:
-        """With its own name blanked, so that a rename leaves them as they were."""
+        """Return the tokens with the symbol's own name blanked, so that a rename leaves them as they were."""
         return ["" if token == self.name else token for token in _TOKEN.findall(self.whole_text)]
 
 
@@ -76,9 +76,7 @@ class SymbolChange:
 
 def moved_files(before: Overlay, after: Overlay) -> dict[str, str]:
     """The former path of each file that has a new one: by equal text, or else by a name that is unique."""
-    changed = {*before.contents, *after.contents}
-    gone = sorted(path for path in changed if path in before.languages and path not in after.languages)
-    new = sorted(path for path in changed if path in after.languages and path not in before.languages)
+    gone, new = before.files_missing_from(after), after.files_missing_from(before)
     found: dict[str, str] = {}
     keys: list[Callable[[Overlay, str], str | None]] = [Overlay.text, lambda _, path: path.rpartition("/")[2]]
     for key in keys:
@@ -122,11 +120,11 @@ def changed_symbols(before: Overlay, after: Overlay) -> list[SymbolChange]:
     )
 
 
-def _versions(variant: Overlay, path: str) -> dict[tuple[str, str], SymbolVersion]:
-    rows, uses = variant.symbols(path), variant.uses(path)
+def _versions(overlay: Overlay, path: str) -> dict[tuple[str, str], SymbolVersion]:
+    rows, uses = overlay.symbols(path), overlay.uses(path)
     if not rows and not uses:
         return {}
-    lines = (variant.text(path) or "").split("\n")
+    lines = (overlay.text(path) or "").split("\n")
     whole = SymbolRow(*FILE_SYMBOL, 1, len(lines), "", "")
     owners = [whole] * len(lines)
     for row in sorted(rows, key=lambda row: (row.line_start - row.line_end, len(row.qualified))):
@@ -161,13 +159,15 @@ def _paired(removed: list[SymbolVersion], added: list[SymbolVersion]) -> list[Sy
     comparisons = 0
     for is_move in (True, False):
         for old in [each for each in removed if each not in pairs]:
-            rivals = (
+            candidates = (
                 by_name[old.row.kind, old.name] if is_move else by_place[old.row.kind, old.path, old.owner]
             )
-            rivals = [each for each in rivals if each not in taken]
-            comparisons += len(rivals) * (len(rivals) > 1 or not is_move)
-            if rivals and comparisons <= _MAX_COMPARISONS:
-                likeness, best = max(((_likeness(old, new), new) for new in rivals), key=lambda pair: pair[0])
+            candidates = [each for each in candidates if each not in taken]
+            comparisons += len(candidates) * (len(candidates) > 1 or not is_move)
+            if candidates and comparisons <= _MAX_COMPARISONS:
+                likeness, best = max(
+                    ((_likeness(old, new), new) for new in candidates), key=lambda pair: pair[0]
+                )
                 if likeness >= (_ALIKE / 2 if is_move else _ALIKE):
                     pairs[old] = best
                     taken.add(best)

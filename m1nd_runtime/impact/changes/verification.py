@@ -48,12 +48,14 @@ class FederatedChecks:
     not_checked: list[str] = field(default_factory=list)
 
 
-Abroad = Callable[[Overlay, list[Node]], FederatedChecks]
-"""Is given the edited tree, and the definitions that have another signature in it."""
+FederationCheck = Callable[[Overlay, list[Node]], FederatedChecks]
+"""This is given the edited tree, and the definitions whose signature has changed in it."""
 
 
-def verify(snapshot: Snapshot, contents: Mapping[str, str], abroad: Abroad | None = None) -> Verification:
-    return _Verifier(snapshot, contents).verification(abroad)
+def verify(
+    snapshot: Snapshot, contents: Mapping[str, str], check_federation: FederationCheck | None = None
+) -> Verification:
+    return _Verifier(snapshot, contents).verification(check_federation)
 
 
 class _Verifier:
@@ -70,16 +72,20 @@ class _Verifier:
             path for path in self._paths if path not in unparsed and not self._is_same(whole, path)
         ]
         is_whole = len(self._altered) == len(contents)
-        self._now = whole if is_whole else FileInspection(whole.variant.only(self._altered))
-        self._after = self._now.variant
+        self._now = whole if is_whole else FileInspection(whole.overlay.only(self._altered))
+        self._after = self._now.overlay
         self._roles = Roles({*snapshot.files_by_path, *contents})
         self._changes = changed_symbols(self._before, self._after)
         self._nodes = self._former_nodes()
 
-    def verification(self, abroad: Abroad | None) -> Verification:
+    def verification(self, check_federation: FederationCheck | None) -> Verification:
         interfaces = Interfaces(self._was, self._now, self._nodes)
         undefined = UndefinedNames(self._was, self._now)
-        elsewhere = abroad(self._after, interfaces.reshaped) if abroad else FederatedChecks()
+        federated = (
+            check_federation(self._after, interfaces.with_new_signature)
+            if check_federation
+            else FederatedChecks()
+        )
         dangling = dangling_uses(self._before, self._after)
         lost = {
             Diagnostic(
@@ -89,16 +95,16 @@ class _Verifier:
         }
         certain = [fault for fault, each in lost.items() if each.resolution != AMBIGUOUS]
         taken = {(fault.file_path, fault.line) for fault in certain}
-        others = _elsewhere_than(taken, [*undefined.broken(), *interfaces.broken()])
-        broken = [*self._syntax, *certain, *others, *elsewhere.broken]
+        others = _not_on_lines(taken, [*undefined.broken(), *interfaces.broken()])
+        broken = [*self._syntax, *certain, *others, *federated.broken]
         doubtful = [
             *(fault for fault in lost if fault not in certain),
             *interfaces.risks(),
             *undefined.risks(),
         ]
         risks = [
-            *_elsewhere_than({(fault.file_path, fault.line) for fault in broken}, doubtful),
-            *elsewhere.risks,
+            *_not_on_lines({(fault.file_path, fault.line) for fault in broken}, doubtful),
+            *federated.risks,
             *self._untested(),
         ]
         subjects = [node for node in self._nodes.values() if not self._is_test(node.path)][
@@ -114,7 +120,7 @@ class _Verifier:
             total_broken=len(broken),
             total_risks=len(risks),
             tests=[test for place, test in enumerate(tests) if test not in tests[:place]] or None,
-            not_checked=self._not_checked(is_federated=abroad is not None) + elsewhere.not_checked,
+            not_checked=self._not_checked(is_federated=check_federation is not None) + federated.not_checked,
         )
 
     def _new_syntax_errors(self, now: FileInspection, path: str) -> list[Diagnostic]:
@@ -122,7 +128,7 @@ class _Verifier:
         if len(errors) <= len(self._was.syntax_errors(path)):
             return []
         # A forgiving parser may blame all that it could not place, from the file's first line on.
-        old, new = ((side.text(path) or "").split("\n") for side in (self._before, now.variant))
+        old, new = ((side.text(path) or "").split("\n") for side in (self._before, now.overlay))
         first = next((at for at, pair in enumerate(zip_longest(old, new), 1) if pair[0] != pair[1]), 1)
         first = min(first, len(new))
         return [next((each for each in errors if each.line >= first), replace(errors[-1], line=first))]
@@ -190,7 +196,7 @@ class _Verifier:
 
 
 def _shown(faults: list[Diagnostic]) -> list[Diagnostic] | None:
-    """Where not all fit, each file gets a row before any gets a second."""
+    """Return the rows to show. If not all fit, each file gets one row before any gets a second."""
     turns: Counter[tuple[str | None, str]] = Counter()
 
     def turn(at: int) -> int:
@@ -200,5 +206,5 @@ def _shown(faults: list[Diagnostic]) -> list[Diagnostic] | None:
     return [faults[at] for at in sorted(sorted(range(len(faults)), key=turn)[:_ROWS])] or None
 
 
-def _elsewhere_than(taken: set[tuple[str, int]], faults: Iterable[Diagnostic]) -> list[Diagnostic]:
+def _not_on_lines(taken: set[tuple[str, int]], faults: Iterable[Diagnostic]) -> list[Diagnostic]:
     return [each for each in dict.fromkeys(faults) if (each.file_path, each.line) not in taken]

@@ -44,7 +44,7 @@ class Diagram:
     edges_rendered: int
     total_nodes: int
     total_edges: int
-    """Among the nodes that are drawn."""
+    """The number of edges among the nodes that are drawn."""
     truncated: bool
     filtering_reason: str | None
 
@@ -52,13 +52,13 @@ class Diagram:
 class _Arrow(NamedTuple):
     source: int
     target: int
-    """Places in the list of nodes."""
+    """`source` and `target` are positions in the list of nodes."""
     label: str
-    is_tie: bool
+    is_ambiguous: bool
 
 
 def diagram(snapshot: Snapshot, extent: Extent, style: Style, chars: int) -> Diagram | Ambiguous:
-    """Around a symbol its nodes are symbols. Otherwise they are files, unless other types are asked for."""
+    """Draw symbols if the centre is a symbol. Otherwise draw files, unless other types are asked for."""
     center = find_one(snapshot, extent.center, "center") if extent.center else None
     if isinstance(center, Ambiguous):
         return center
@@ -132,7 +132,7 @@ def _most_central(snapshot: Snapshot, extent: Extent, of_files: bool) -> list[No
 
 
 def _arrows(snapshot: Snapshot, nodes: list[Node], style: Style) -> list[_Arrow]:
-    """A member that is not drawn is stood for by the innermost drawn node around it."""
+    """Return the arrows. The edges of a member that is not drawn go to the innermost drawn node around it."""
     places: dict[int, int] = {}
     inside: dict[int, Node] = {}
     for place, node in sorted(enumerate(nodes), key=lambda pair: len(pair[1].qualified)):
@@ -192,8 +192,8 @@ def _mermaid(labels: list[str], arrows: list[_Arrow], style: Style, has_center: 
             for each in label
         )
         yield f'  n{place}["{text}"]'
-    for source, target, label, is_tie in arrows:
-        line = ("-.->" if is_tie else "-->") + (f"|{label}|" if label else "")
+    for source, target, label, is_ambiguous in arrows:
+        line = ("-.->" if is_ambiguous else "-->") + (f"|{label}|" if label else "")
         yield f"  n{source} {line} n{target}"
     if has_center:
         yield "  style n0 stroke-width:3px"
@@ -212,6 +212,6 @@ def _dot(labels: list[str], arrows: list[_Arrow], style: Style, has_center: bool
         )
         yield f'  n{place} [label="{text}"{", penwidth=3" if has_center and not place else ""}];'
     for arrow in arrows:
-        details = [f'label="{arrow.label}"'] * bool(arrow.label) + ["style=dashed"] * arrow.is_tie
+        details = [f'label="{arrow.label}"'] * bool(arrow.label) + ["style=dashed"] * arrow.is_ambiguous
         yield f"  n{arrow.source} -> n{arrow.target} [{', '.join(details)}];"
     yield "}"

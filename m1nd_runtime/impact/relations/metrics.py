@@ -23,11 +23,11 @@ class MetricsRow:
     type: str
     loc: int
     complexity: int | None
-    """One for each function, and one for each branch. None for a file that is not parsed."""
+    """This counts one for each function and one for each branch. It is None for a file that is not parsed."""
     function_count: int | None
     in_degree: int
     out_degree: int
-    """Distinct definitions outside it; for a file, distinct other files."""
+    """The degrees count distinct definitions outside the node, or for a file distinct other files."""
     pagerank: float
 
 
@@ -55,22 +55,22 @@ def metrics(
     files = [file for file in in_scope if file.role in _CODE_ROLES] or in_scope
     everything = snapshot.nodes_in(*(file.id for file in files))
     nodes = [node for node in everything if node.type in types]
-    meter = _Meter(snapshot, everything)
+    calculator = _MetricsCalculator(snapshot, everything)
     keys: dict[str, Callable[[Node], float | str]] = {
         "loc_desc": lambda node: node.line_start - node.line_end,
-        "complexity_desc": lambda node: -(meter.complexity(node) or 0),
-        "pagerank_desc": lambda node: -meter.rank(node),
+        "complexity_desc": lambda node: -(calculator.complexity(node) or 0),
+        "pagerank_desc": lambda node: -calculator.rank(node),
         "name_asc": lambda node: node.path if node.is_file else node.label,
     }
     nodes.sort(key=keys[sort])
-    entries, cut = fit(map(meter.entry, nodes[window.offset :]), len(nodes), window)
+    entries, cut = fit(map(calculator.entry, nodes[window.offset :]), len(nodes), window)
     functions = sum(node.kind == SymbolKind.FUNCTION for node in everything)
     summary = MetricsSummary(len(files), sum(file.lines for file in files), functions, len(nodes))
     reason = f"The {len(files)} files in scope have {len(nodes)} nodes of these types."
     return Metrics(entries, summary, None if entries else reason, cut)
 
 
-class _Meter:
+class _MetricsCalculator:
     def __init__(self, snapshot: Snapshot, nodes: list[Node]) -> None:
         self._snapshot = snapshot
         self._sources = snapshot.keep(Sources)
@@ -84,7 +84,7 @@ class _Meter:
                 self._functions[node.path].append(node.line_start)
 
     def rank(self, node: Node) -> float:
-        """A file has that of its most central definition."""
+        """Return a node's PageRank. A file has the rank of its most central definition."""
         return self._file_ranks[node.path] if node.is_file else self._ranks.get(node.id, 0.0)
 
     def complexity(self, node: Node) -> int | None:

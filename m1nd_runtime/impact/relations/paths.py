@@ -32,7 +32,8 @@ class GraphPath:
     relations: list[str]
     hops: int
     direction: str
-    """`forward` if the source leads to the target, `reverse` if the other way, and else `mixed`."""
+    """This is `forward` if the source leads to the target, `reverse` for the opposite, and otherwise
+    `mixed`."""
     steps: list[PathStep]
 
 
@@ -70,24 +71,24 @@ class _Link(NamedTuple):
     named: int | None = None
 
 
-class _Way(NamedTuple):
-    """How a search may move."""
+class _SearchMode(NamedTuple):
+    """The direction of a search, and the kinds of edge that it may follow."""
 
     direction: str
-    takes_ties: bool = False
-    takes_guesses: bool = False
+    allows_ambiguous: bool = False
+    allows_unresolved: bool = False
 
 
 # A path of certain steps wins over a shorter one that is not, so `blocked` means that there is no other.
-_WAYS = (
-    _Way("forward"),
-    _Way("reverse"),
-    _Way("forward", takes_ties=True),
-    _Way("reverse", takes_ties=True),
-    _Way("forward", takes_ties=True, takes_guesses=True),
-    _Way("reverse", takes_ties=True, takes_guesses=True),
-    _Way("mixed"),
-    _Way("mixed", takes_ties=True),
+_SEARCH_MODES = (
+    _SearchMode("forward"),
+    _SearchMode("reverse"),
+    _SearchMode("forward", allows_ambiguous=True),
+    _SearchMode("reverse", allows_ambiguous=True),
+    _SearchMode("forward", allows_ambiguous=True, allows_unresolved=True),
+    _SearchMode("reverse", allows_ambiguous=True, allows_unresolved=True),
+    _SearchMode("mixed"),
+    _SearchMode("mixed", allows_ambiguous=True),
 )
 
 
@@ -104,13 +105,13 @@ def _connect(snapshot: Snapshot, source: Node, target: Node, max_hops: int) -> C
     if is_nested:
         inner, outer = (source, ours) if len(ours) < len(theirs) else (target, theirs)
         ours, theirs = ([each for each in side if each not in outer] or [inner] for side in (ours, theirs))
-    for way in _WAYS:
-        start, goal = (ours, theirs) if way.direction == "reverse" else (theirs, ours)
-        if is_nested and way.direction == "mixed":
+    for mode in _SEARCH_MODES:
+        start, goal = (ours, theirs) if mode.direction == "reverse" else (theirs, ours)
+        if is_nested and mode.direction == "mixed":
             start, goal = [target], [source]
-        if (found := _search(snapshot, start, goal, way, max_hops)) is not None:
-            ids, links = (found[0][::-1], found[1][::-1]) if way.direction == "reverse" else found
-            return _described(snapshot, source, target, way, ids, links)
+        if (found := _search(snapshot, start, goal, mode, max_hops)) is not None:
+            ids, links = (found[0][::-1], found[1][::-1]) if mode.direction == "reverse" else found
+            return _described(snapshot, source, target, mode, ids, links)
     reason = f"Nothing connects them within {max_hops} hops. A call by reflection would not show."
     return Connection(
         False,
@@ -123,22 +124,22 @@ def _connect(snapshot: Snapshot, source: Node, target: Node, max_hops: int) -> C
 
 
 def _search(
-    snapshot: Snapshot, start: list[Node], goal: list[Node], way: _Way, max_hops: int
+    snapshot: Snapshot, start: list[Node], goal: list[Node], mode: _SearchMode, max_hops: int
 ) -> tuple[list[int], list[_Link]] | None:
-    """Against the edges, from what is used towards its users. The result runs from the goal to the start."""
+    """Search from what is used towards its users. The result runs from the goal to the start."""
     arrivals: dict[int, tuple[int, _Link] | None] = dict.fromkeys(node.id for node in start)
-    ring, wanted = start, {node.id for node in goal}
+    frontier, wanted = start, {node.id for node in goal}
     for hops in range(max_hops + 1):
         # The innermost definition says most, and a file that merely imports says least.
-        if met := sorted((node for node in ring if node.id in wanted), key=lambda node: node.is_file):
+        if met := sorted((node for node in frontier if node.id in wanted), key=lambda node: node.is_file):
             ids, links = [met[0].id], []
             while arrival := arrivals[ids[-1]]:
                 ids.append(arrival[0])
                 links.append(arrival[1])
             return ids, links
-        order = {node.id: place for place, node in enumerate(ring)}
+        order = {node.id: place for place, node in enumerate(frontier)}
         moves = sorted(
-            _moves(snapshot, ring, way, is_first=hops == 0) if hops < max_hops else (),
+            _moves(snapshot, frontier, mode, is_first=hops == 0) if hops < max_hops else (),
             key=lambda move: (
                 move[2].resolution != EXACT,
                 move[2].relation != Relation.CALLS,
@@ -151,27 +152,27 @@ def _search(
             if far not in arrivals:
                 arrivals[far] = (near, link)
                 reached.append(far)
-        ring = list(snapshot.nodes(reached).values())
+        frontier = list(snapshot.nodes(reached).values())
     return None
 
 
 def _moves(
-    snapshot: Snapshot, ring: list[Node], way: _Way, *, is_first: bool
+    snapshot: Snapshot, frontier: list[Node], mode: _SearchMode, *, is_first: bool
 ) -> Iterator[tuple[int, int, _Link]]:
-    allowed = RESOLUTIONS if way.takes_ties else set(RESOLUTIONS) - {AMBIGUOUS}
-    if way.direction == "mixed":
-        ids = {node.id for node in ring}
+    allowed = RESOLUTIONS if mode.allows_ambiguous else set(RESOLUTIONS) - {AMBIGUOUS}
+    if mode.direction == "mixed":
+        ids = {node.id for node in frontier}
         for edge in snapshot.edges_to(ids) + snapshot.edges_from(ids):
             if edge.resolution in allowed:
                 near, far = (edge.source, edge.target) if edge.source in ids else (edge.target, edge.source)
                 yield near, far, _Link(edge.source, edge.target, edge.relation, edge.resolution, edge.line)
         return
-    for edge, used, resolution, is_dispatched in usages_of(snapshot, ring):
+    for edge, used, resolution, is_dispatched in usages_of(snapshot, frontier):
         if resolution in allowed:
             named = edge.target if is_dispatched else None
             yield used, edge.source, _Link(edge.source, used, edge.relation, resolution, edge.line, named)
     # Only the last step is guessed: a chain of shared names would connect everything.
-    for node in ring[:_MAX_GUESSED_NAMES] if way.takes_guesses and is_first else ():
+    for node in frontier[:_MAX_GUESSED_NAMES] if mode.allows_unresolved and is_first else ():
         for path, lines in snapshot.possible_uses(node.name):
             nodes = snapshot.nodes_in(snapshot.files_by_path[path].id)
             for line in lines:
@@ -180,7 +181,7 @@ def _moves(
 
 
 def _described(
-    snapshot: Snapshot, source: Node, target: Node, way: _Way, ids: list[int], links: list[_Link]
+    snapshot: Snapshot, source: Node, target: Node, mode: _SearchMode, ids: list[int], links: list[_Link]
 ) -> Connection:
     nodes = snapshot.nodes([*ids, *(link.named for link in links if link.named)])
     steps = [
@@ -214,12 +215,12 @@ def _described(
         [nodes[each].label for each in ids],
         [step.relation for step in steps],
         len(steps),
-        way.direction,
+        mode.direction,
         steps,
     )
     reason = (
         "Neither leads to the other. The path runs with some edges and against others."
-        if way.direction == "mixed"
+        if mode.direction == "mixed"
         else None
     )
     return Connection(True, [path], closure, reason, source.node_id, target.node_id)

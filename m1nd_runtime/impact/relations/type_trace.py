@@ -9,7 +9,7 @@ from m1nd_runtime.graph.users import constructs, parts_of
 from m1nd_runtime.impact.caveats import problems_in
 from m1nd_runtime.impact.hits import one_per_file_first
 from m1nd_runtime.impact.reach import Reached, reach
-from m1nd_runtime.impact.report import UseSite, account_of
+from m1nd_runtime.impact.report import UseSite, hits_of
 from m1nd_runtime.impact.sources import Sources
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.facts import TYPE_KINDS, Relation, SymbolKind
@@ -24,7 +24,7 @@ _POSSIBLE_ROWS = 15
 class TypeUse:
     label: str | None
     file_path: str | None
-    """None inside a group, which names the file."""
+    """The path is None inside a group, which names the file."""
     line: int
     usage: str
     resolution: str
@@ -71,17 +71,17 @@ def type_trace(
     found = _uses(snapshot, node, max_hops) if direction != "reverse" else []
     found += _made_of(snapshot, node, max_hops) if direction != "forward" else []
     rows, cut = fit((_row(*each) for each in found[window.offset :]), len(found), window)
-    account = account_of(sources, node) if direction != "reverse" else None
-    possible = one_per_file_first(sources, account.possible) if account else []
+    hits = hits_of(sources, node) if direction != "reverse" else None
+    possible = one_per_file_first(sources, hits.possible) if hits else []
     return TypeTrace(
         usages=None if by_file else rows,
         file_groups=_grouped(rows) if by_file else None,
         total_usages=len(found),
         total_files=len({each.node.path for each, _, _ in found}),
         by_usage=dict(Counter(usage for _, usage, _ in found).most_common()),
-        completeness=("lower_bound" if possible else "exact") if account else None,
-        possible_uses=[UseSite(*site) for site in possible[:_POSSIBLE_ROWS]] if account else None,
-        total_possible_uses=len(possible) if account else None,
+        completeness=("lower_bound" if possible else "exact") if hits else None,
+        possible_uses=[UseSite(*site) for site in possible[:_POSSIBLE_ROWS]] if hits else None,
+        total_possible_uses=len(possible) if hits else None,
         filtering_reason=None if found else f"No resolved use connects {node.label} with other code.",
         problems=problems_in(sources, [node.path]),
         cut=cut,
@@ -93,17 +93,17 @@ def type_trace(
 def _uses(snapshot: Snapshot, start: Node, max_hops: int) -> list[tuple[Reached, str, int]]:
     """A value of a subtype or of an alias is one of the type, so their uses follow a hop later."""
     found = []
-    seen, ring = {start.id}, [start]
+    seen, frontier = {start.id}, [start]
     for hops in range(1, max_hops + 1):
-        users = reach(snapshot, [each for node in ring for each in parts_of(snapshot, node)], 1)
+        users = reach(snapshot, [each for node in frontier for each in parts_of(snapshot, node)], 1)
         # A call of an overridden method has been listed under the type that it names.
         found += [(each, _usage(snapshot, each), hops) for each in users if each.named is None]
-        ring = [
+        frontier = [
             each.node
             for each in users
             if each.node.id not in seen and (each.relation in _DERIVES or each.node.kind == SymbolKind.TYPE)
         ]
-        seen.update(node.id for node in ring)
+        seen.update(node.id for node in frontier)
     return found
 
 
@@ -115,15 +115,17 @@ def _usage(snapshot: Snapshot, each: Reached) -> str:
 
 
 def _made_of(snapshot: Snapshot, start: Node, max_hops: int) -> list[tuple[Reached, str, int]]:
-    """The types that it derives from or names."""
+    """Return the types that `start` derives from or names."""
     found = []
-    seen, ring = {start.id}, [start]
+    seen, frontier = {start.id}, [start]
     for hops in range(1, max_hops + 1):
-        used = reach(snapshot, [each for node in ring for each in parts_of(snapshot, node)], 1, forward=True)
+        used = reach(
+            snapshot, [each for node in frontier for each in parts_of(snapshot, node)], 1, forward=True
+        )
         types = [each for each in used if each.node.kind in TYPE_KINDS and each.node.id not in seen]
         found += [(each, "base" if each.relation in _DERIVES else "part", hops) for each in types]
-        ring = [each.node for each in types]
-        seen.update(node.id for node in ring)
+        frontier = [each.node for each in types]
+        seen.update(node.id for node in frontier)
     return found
 
 

@@ -26,7 +26,7 @@ _BUILT = re.compile(
 class MappedFrame(NamedTuple):
     node: Node
     line: int | None
-    """None where the frame's line does not fit the code as it is now."""
+    """The line is None if the frame's line does not fit the code as it is now."""
 
 
 class FrameMapper:
@@ -35,7 +35,8 @@ class FrameMapper:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in sources.snapshot.files_by_path:
             self._by_name[path.rpartition("/")[2]].append(path)
-        # Where the project lay on that machine, judged by the frames whose whole path is found.
+        # These are the folders that held the project on that machine, judged by the frames whose whole path
+        # is found.
         self._roots = Counter(
             frame.path.removesuffix(path)
             for frame in set(frames)
@@ -44,7 +45,7 @@ class FrameMapper:
         )
 
     def place(self, frame: Frame) -> MappedFrame | str:
-        """The node, or why there is none."""
+        """Return the frame's node, or the reason why it has none."""
         paths = self._candidates(frame.path)
         is_rebuilt = False
         if not paths and (built := _BUILT.search(frame.path)):
@@ -136,6 +137,6 @@ class FrameMapper:
 
 
 def _shared(printed: str, path: str) -> int:
-    """The number of segments that end both."""
+    """Count the trailing segments that the two paths share."""
     pairs = list(zip(printed.split("/")[::-1], path.split("/")[::-1], strict=False))
     return next((count for count, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))

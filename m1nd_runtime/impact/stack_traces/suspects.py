@@ -13,7 +13,7 @@ from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.traces import read_trace
 from m1nd_runtime.limits import LINE_CHARS
-from m1nd_runtime.reply.budget import Window, fit
+from m1nd_runtime.reply.budget import Window, page_of
 from m1nd_runtime.wire import clip
 
 _DEPTH_DECAY = 0.7
@@ -40,7 +40,7 @@ class Suspect:
     type: str
     file_path: str
     line: int | None
-    """The frame's own. None if the code has moved since."""
+    """The frame's line, or None if the code has moved since."""
     line_start: int
     source_line: str | None
     suspiciousness: float
@@ -103,9 +103,7 @@ def diagnose(
         (_suspect(sources, place, depth, window_hours) for depth, place in enumerate(mapped.values())),
         key=lambda each: -each.suspiciousness,
     )
-    rows, cut = fit(
-        suspects[window.offset :], len(suspects), Window(window.top_k, window.offset, max_chars=10_000)
-    )
+    rows, cut = page_of(suspects, Window(window.top_k, window.offset, max_chars=10_000))
     unmapped = [
         UnmappedFrame(clip(frame.path, 200), frame.line, frame.function and clip(frame.function, 100), why)
         for frame, why in places.items()
@@ -156,7 +154,7 @@ def _suspect(sources: Sources, place: MappedFrame, depth: int, window_hours: flo
 
 
 def _recency(snapshot: Snapshot, path: str, window_hours: float) -> float:
-    """1 for a file that was just edited, falling to 0 over the window. A checkout itself is no edit."""
+    """Return 1 for a file that was just edited, falling to 0 over the window. A checkout is no edit."""
     root = snapshot.workspace.root
     try:
         edited = os.stat(root / path).st_mtime

@@ -9,8 +9,8 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from m1nd_runtime.graph.users import parts_of
-from m1nd_runtime.impact.test_selection.reachability import Execution, Lead
-from m1nd_runtime.impact.test_selection.suite import SuggestedTest, Suite, Wording
+from m1nd_runtime.impact.test_selection.reachability import Reachability, TestRoute
+from m1nd_runtime.impact.test_selection.suite import SuggestedTest, Suite, TestText
 from m1nd_runtime.index.passages import is_field
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.index.words import terms_of
@@ -18,7 +18,7 @@ from m1nd_runtime.languages.catalog import module_path
 from m1nd_runtime.languages.facts import Symbol, SymbolKind
 from m1nd_runtime.languages.testing import SingleTest
 
-_NO_LEAD = Lead(0.0, 0, False)
+_NO_ROUTE = TestRoute(0.0, 0, False)
 _FILES_BY_GRAPH = 8
 _FILES_BY_WORDS = 6
 _FILES_COMPARED = 200
@@ -32,7 +32,7 @@ _SET_UP = re.compile(r"(?i)_*(?:set_?up|before|init|tear_?down|after)")
 _IN_FILE_SET_UP = 0.5
 _SAME_FILE = 0.5
 _SAME_WORDS = 3.0
-"""What it costs to be like an earlier pick: if one test misses, its like will too."""
+"""The penalty for resembling an earlier pick. If one test misses the code, a similar one will too."""
 
 
 class TestSignals(NamedTuple):
@@ -68,7 +68,7 @@ WEIGHTS = TestSignals(
     typicality=1.6,
     may_be_skipped=-0.8,
 )
-"""Fitted by `tests/benchmarks/suggested_tests.py --fit`."""
+"""The weights are fitted by `tests/benchmarks/suggested_tests.py --fit`."""
 
 
 class TestCandidate(NamedTuple):
@@ -83,7 +83,7 @@ class TestCandidate(NamedTuple):
 
 
 def likeliest_tests(snapshot: Snapshot, node: Node, most: int) -> list[TestCandidate]:
-    """Of a class or a file, the tests that run anything inside it."""
+    """Return the tests most likely to run the node, or anything inside it if it is a class or a file."""
     return best_tests(TestSelection(snapshot.keep(Suite), node, parts_of(snapshot, node)).candidates(), most)
 
 
@@ -119,7 +119,7 @@ class TestSelection:
         self._suite = suite
         self._sources = suite.sources
         self._subject = subject
-        self._execution = Execution(suite.sources, targets)
+        self._reachability = Reachability(suite.sources, targets)
         module = module_path(subject.path).rpartition("/")[2]
         owner, _, name = subject.qualified.rpartition(".")
         self._spelling = re.compile(rf"(?<!\w){re.escape(name or module)}(?!\w)")
@@ -127,31 +127,33 @@ class TestSelection:
 
     def candidates(self) -> list[TestCandidate]:
         """Tests that share no more than the module's name or stray words are left out."""
-        found = [each for path in self._files for each in self._leads_in(path)]
+        found = [each for path in self._files for each in self._routes_in(path)]
         if len(found) > _MAX_SCORED:
-            found.sort(key=lambda each: -self._first_look(*each))
+            found.sort(key=lambda each: -self._rough_score(*each))
         candidates = []
-        for test, wording, leads in found[:_MAX_SCORED]:
-            signals = self._signals(test, wording, leads)
-            if evidence := _evidence(max(leads, default=_NO_LEAD), signals):
-                candidates.append(TestCandidate(test, signals, evidence, wording.body))
+        for test, test_text, routes in found[:_MAX_SCORED]:
+            signals = self._signals(test, test_text, routes)
+            if evidence := _evidence(max(routes, default=_NO_ROUTE), signals):
+                candidates.append(TestCandidate(test, signals, evidence, test_text.body))
         return candidates
 
-    def _first_look(self, test: SingleTest, wording: Wording, leads: list[Lead]) -> float:
-        """Without the body's terms, which cost most."""
-        text = wording.text.lower()
+    def _rough_score(self, test: SingleTest, test_text: TestText, routes: list[TestRoute]) -> float:
+        """Score a test roughly, without the terms of its body, which cost the most."""
+        text = test_text.text.lower()
         in_text = sum(
             [share for terms in (self._name, self._owner) for term, share in terms.items() if term in text]
         )
-        in_title = sum([_overlap(terms, wording.title) for terms in (self._name, self._owner, self._module)])
-        return 3 * max(leads, default=_NO_LEAD).chance + in_text + in_title
+        in_title = sum(
+            [_overlap(terms, test_text.title) for terms in (self._name, self._owner, self._module)]
+        )
+        return 3 * max(routes, default=_NO_ROUTE).chance + in_text + in_title
 
     def _weighted(self, text: str) -> dict[str, float]:
         """A word that no test has tells nothing, and one that many names share, like `visit`, little."""
         rarities = {
             term: (self._suite.rarity(term) + 0.1) / math.sqrt(self._in_names[term] or 1)
             for term in terms_of(text).split()
-            if self._suite.holders(term).in_text
+            if self._suite.occurrences(term).in_text
         }
         total = sum(rarities.values()) + 0.1
         return {term: rarity / total for term, rarity in rarities.items()}
@@ -172,7 +174,7 @@ class TestSelection:
         lines = self._sources.lines(subject.path)[subject.line_start - 1 : subject.line_end]
         terms = list(dict.fromkeys(terms_of("\n".join(lines[:200])).split()))[:_MAX_CODE_TERMS]
         rarities = {
-            term: self._suite.rarity(term) ** 2 for term in terms if self._suite.holders(term).in_text
+            term: self._suite.rarity(term) ** 2 for term in terms if self._suite.occurrences(term).in_text
         }
         norm = math.sqrt(sum(rarities.values()) + 1)
         return {term: rarity / norm for term, rarity in rarities.items()}
@@ -190,7 +192,7 @@ class TestSelection:
         suite = self._suite
         by_graph = {
             path: max(lines.values()).chance * (1 + math.log(len(lines)) / 10)
-            for path, lines in self._execution.of_line.items()
+            for path, lines in self._reachability.of_line.items()
             if suite.may_hold_tests(path)
         }
         by_words = self._by_words(by_graph)
@@ -216,62 +218,62 @@ class TestSelection:
                 weights[term] += weight * share
         scores: dict[str, float] = defaultdict(float)
         for term, share in self._module.items():
-            for path in self._suite.holders(term).in_path:
+            for path in self._suite.occurrences(term).in_path:
                 scores[path] += 0.7 * share
         chosen = set(also) | set(scores)
         enough = len(chosen) + _FILES_COMPARED
         for term in sorted(weights, key=lambda term: -weights[term]):
-            counts = self._suite.holders(term).in_text
+            counts = self._suite.occurrences(term).in_text
             if len(chosen) < enough:
                 chosen.update(counts)
             for path in counts.keys() & chosen:
                 scores[path] += weights[term] * (1 + math.log(counts[path]) / 4)
         return scores
 
-    def _leads_in(self, path: str) -> Iterator[tuple[SingleTest, Wording, list[Lead]]]:
+    def _routes_in(self, path: str) -> Iterator[tuple[SingleTest, TestText, list[TestRoute]]]:
         tests = self._suite.tests_in(path)
-        lines = self._execution.of_line.get(path, {})
+        lines = self._reachability.of_line.get(path, {})
         set_up = self._set_up_lines(path, tests) if tests and lines else {}
         all_suites = {suite for test in tests for suite in test.suites}
         scopes = {
             line: min((each for each in all_suites if line in each), key=len, default=None) for line in set_up
         }
-        for test, wording in tests.items():
-            leads = [lines[line] for line in test.lines if line in lines] if lines else []
-            for line, lead in set_up.items():
+        for test, test_text in tests.items():
+            routes = [lines[line] for line in test.lines if line in lines] if lines else []
+            for line, route in set_up.items():
                 if scopes[line] is None:
-                    leads.append(Lead(lead.chance * _IN_FILE_SET_UP, lead.hops + 1, False))
+                    routes.append(TestRoute(route.chance * _IN_FILE_SET_UP, route.hops + 1, False))
                 elif scopes[line] in test.suites:
-                    leads.append(lead._replace(hops=lead.hops + 1))
+                    routes.append(route._replace(hops=route.hops + 1))
             if path == self._subject.path and self._subject.line_start in test.lines:
-                leads.append(Lead(1.0, 1, True))
-            yield test, wording, leads
+                routes.append(TestRoute(1.0, 1, True))
+            yield test, test_text, routes
 
-    def _set_up_lines(self, path: str, tests: Collection[SingleTest]) -> dict[int, Lead]:
+    def _set_up_lines(self, path: str, tests: Collection[SingleTest]) -> dict[int, TestRoute]:
         """Lines outside the tests that run without being called from one."""
         inside = {line for test in tests for line in test.lines}
         for node in self._sources.nodes(path):
             if node.kind == SymbolKind.FUNCTION and not _SET_UP.match(node.name):
                 inside.update(range(node.line_start, node.line_end + 1))
-        return {line: lead for line, lead in self._execution.of_line[path].items() if line not in inside}
+        return {line: route for line, route in self._reachability.of_line[path].items() if line not in inside}
 
-    def _signals(self, test: SingleTest, wording: Wording, leads: list[Lead]) -> TestSignals:
-        chance = max(leads, default=_NO_LEAD).chance
-        title = wording.title
+    def _signals(self, test: SingleTest, test_text: TestText, routes: list[TestRoute]) -> TestSignals:
+        chance = max(routes, default=_NO_ROUTE).chance
+        title = test_text.title
         return TestSignals(
             chance=chance,
             log_chance=math.log10(0.01 + chance) + 2,
-            more_leads=math.log1p(sum(lead.chance for lead in leads) - chance),
+            more_leads=math.log1p(sum(route.chance for route in routes) - chance),
             name_in_title=_overlap(self._name, title),
-            name_in_body=_overlap(self._name, wording.body),
-            name_spelt=float(bool(self._spelling.search(wording.text))),
+            name_in_body=_overlap(self._name, test_text.body),
+            name_spelt=float(bool(self._spelling.search(test_text.text))),
             owner_in_title=_overlap(self._owner, title),
-            owner_in_body=_overlap(self._owner, wording.body),
+            owner_in_body=_overlap(self._owner, test_text.body),
             module_in_path=_overlap(self._module, terms_of(test.path).split()),
             code_in_title=_overlap(self._code, title),
-            code_in_body=_overlap(self._code, wording.body),
+            code_in_body=_overlap(self._code, test_text.body),
             length=math.log(len(test.lines)),
-            typicality=_overlap(self._common, wording.body),
+            typicality=_overlap(self._common, test_text.body),
             may_be_skipped=float(test.may_be_skipped),
         )
 
@@ -280,10 +282,10 @@ def _overlap(weights: dict[str, float], terms: Collection[str]) -> float:
     return sum([weight for term, weight in weights.items() if term in terms])
 
 
-def _evidence(lead: Lead, signals: TestSignals) -> str:
-    if lead.is_resolved and lead.chance > 0.1:
-        return "direct" if lead.hops == 1 else "indirect"
-    if lead.chance:
+def _evidence(route: TestRoute, signals: TestSignals) -> str:
+    if route.is_resolved and route.chance > 0.1:
+        return "direct" if route.hops == 1 else "indirect"
+    if route.chance:
         return "possible"
     shared = (
         signals.name_in_title,

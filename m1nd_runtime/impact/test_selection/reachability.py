@@ -19,7 +19,7 @@ from m1nd_runtime.languages.facts import Relation, SymbolKind
 _CALL = 0.75
 _REFERENCE = 0.55
 _IMPORT = 0.1
-_TIE = 0.6
+_AMBIGUOUS_EDGE = 0.6
 _DISPATCH = 0.6
 _UNRESOLVED = 0.85
 _IN_TESTS = 0.95
@@ -39,7 +39,7 @@ _MAX_FRONTIER = 60
 _MAX_POSSIBLE_FILES = 150
 
 
-class Lead(NamedTuple):
+class TestRoute(NamedTuple):
     chance: float
     hops: int
     is_resolved: bool
@@ -54,14 +54,14 @@ class _Step(NamedTuple):
     is_resolved: bool
 
 
-class Execution:
+class Reachability:
     def __init__(self, sources: Sources, targets: list[Node]) -> None:
         self._sources = sources
         self._snapshot = sources.snapshot
         self.nodes = {node.id: node for node in targets}
-        self.of_node = {node.id: Lead(1.0, 0, True) for node in targets}
-        self.of_line: dict[str, dict[int, Lead]] = defaultdict(dict)
-        """By path and line."""
+        self.of_node = {node.id: TestRoute(1.0, 0, True) for node in targets}
+        self.of_line: dict[str, dict[int, TestRoute]] = defaultdict(dict)
+        """The best route from each line to a target, by path and line."""
         frontier = targets
         for _ in range(_MAX_ROUNDS):
             if self._has_enough(frontier):
@@ -83,24 +83,26 @@ class Execution:
         in_tests = (lines for path, lines in self.of_line.items() if files[path].role == Role.TEST)
         return (
             not frontier
-            or sum(lead.chance >= best for lines in in_tests for lead in lines.values()) >= _ENOUGH_LINES
+            or sum(route.chance >= best for lines in in_tests for route in lines.values()) >= _ENOUGH_LINES
         )
 
     def _take(self, step: _Step) -> bool:
         so_far = self.of_node[step.used]
-        lead = Lead(so_far.chance * step.chance, so_far.hops + 1, so_far.is_resolved and step.is_resolved)
-        if lead.chance < _FLOOR:
+        route = TestRoute(
+            so_far.chance * step.chance, so_far.hops + 1, so_far.is_resolved and step.is_resolved
+        )
+        if route.chance < _FLOOR:
             return False
         if step.line is not None:
             lines = self.of_line[step.user.path]
-            lines[step.line] = max(lead, lines.get(step.line, lead))
-        if step.user.is_file or (step.user.id in self.of_node and lead <= self.of_node[step.user.id]):
+            lines[step.line] = max(route, lines.get(step.line, route))
+        if step.user.is_file or (step.user.id in self.of_node and route <= self.of_node[step.user.id]):
             return False
-        self.of_node[step.user.id], self.nodes[step.user.id] = lead, step.user
+        self.of_node[step.user.id], self.nodes[step.user.id] = route, step.user
         return True
 
     def _steps(self, frontier: list[Node]) -> list[_Step]:
-        """In a fixed order, since a step builds on those before it."""
+        """Return the steps in a fixed order, since a step builds on those before it."""
         order = {node.id: place for place, node in enumerate(frontier)}
         steps = [*self._resolved(frontier), *self._unresolved(frontier), *self._outward(frontier)]
         return sorted(steps, key=lambda step: -order[step.used])
@@ -112,7 +114,7 @@ class Execution:
         ]
         users = snapshot.nodes({usage.edge.source for usage in usages})
         bases = {usage.edge.target for usage in usages if usage.is_dispatched}
-        rivals = Counter(edge.target for edge in snapshot.edges_to(bases, Relation.OVERRIDES))
+        override_counts = Counter(edge.target for edge in snapshot.edges_to(bases, Relation.OVERRIDES))
         tables = [user.id for user in users.values() if user.kind == SymbolKind.VARIABLE]
         entries = Counter(edge.source for edge in snapshot.edges_from(tables, Relation.REFERENCES))
         for edge, used, resolution, is_dispatched in usages:
@@ -127,11 +129,11 @@ class Execution:
                 is_run = (
                     edge.relation == Relation.CALLS or "(self)" in named.signature or self._is_test(named)
                 )
-                chance = self._of_running(user, edge.line) * (1.0 if is_run else _REFERENCE)
+                chance = self._chance_of_running(user, edge.line) * (1.0 if is_run else _REFERENCE)
             # Whoever reads a table of functions runs few of them.
             chance /= entries[user.id] or 1
-            chance *= _TIE if resolution == AMBIGUOUS else 1.0
-            chance *= _DISPATCH / math.sqrt(rivals[edge.target] or 1) if is_dispatched else 1.0
+            chance *= _AMBIGUOUS_EDGE if resolution == AMBIGUOUS else 1.0
+            chance *= _DISPATCH / math.sqrt(override_counts[edge.target] or 1) if is_dispatched else 1.0
             yield _Step(used, user, edge.line, chance, not is_dispatched)
 
     def _unresolved(self, frontier: list[Node]) -> Iterator[_Step]:
@@ -154,7 +156,7 @@ class Execution:
                     around = snapshot.nodes_over(snapshot.files_by_path[path].id, min(first), max(first))
                     for line in first:
                         user = innermost(around, line)
-                        yield _Step(node.id, user, line, share * self._of_running(user, line), False)
+                        yield _Step(node.id, user, line, share * self._chance_of_running(user, line), False)
 
     def _outward(self, frontier: list[Node]) -> Iterator[_Step]:
         """Whoever uses a class may run its methods, and whoever calls a function may run those inside it."""
@@ -170,7 +172,7 @@ class Execution:
                 chance = _BY_OPERATOR if is_implicit or node.kind == SymbolKind.VARIABLE else _THROUGH_CLASS
                 yield _Step(node.id, holder, None, chance, False)
 
-    def _of_running(self, user: Node, line: int) -> float:
+    def _chance_of_running(self, user: Node, line: int) -> float:
         """The chance that a line runs when the definition around it does."""
         if self._is_test(user):
             return _IN_TESTS

@@ -25,11 +25,11 @@ class SuggestedTest:
     name: str
     command: str | None
     evidence: str
-    """`direct`, `indirect`, `possible`, `words`, or in a review `changed`."""
+    """This is `direct`, `indirect`, `possible` or `words`, or in a review `changed`."""
 
 
-class Wording:
-    """A test's terms, worked out only for the tests that get that far."""
+class TestText:
+    """A test's text and terms. The terms are computed only for the tests that are scored."""
 
     def __init__(self, test: SingleTest, lines: list[str]) -> None:
         self._test = test
@@ -44,16 +44,16 @@ class Wording:
         return frozenset(terms_of(self.text).split())
 
 
-class Holders(NamedTuple):
+class TermOccurrences(NamedTuple):
     """The test files that hold a term."""
 
     in_text: dict[str, int]
-    """With its count."""
+    """The term's count in each file."""
     in_path: list[str]
 
 
-class _Noted:
-    """The files as a runner sees them, with a note of each that it reads."""
+class _RecordingFiles:
+    """The files as a runner sees them. It records each file that the runner reads."""
 
     def __init__(self, sources: Sources) -> None:
         self.exists, self.names_in = sources.exists, sources.names_in
@@ -66,9 +66,9 @@ class _Noted:
 
 
 class _Found(NamedTuple):
-    tests: dict[SingleTest, Wording]
+    tests: dict[SingleTest, TestText]
     settings: dict[str, str | None]
-    """The text of other files that had a say in what is a test."""
+    """The text of the other files that decided what counts as a test."""
 
 
 def _test_files(snapshot: Snapshot) -> dict[int, str]:
@@ -85,7 +85,7 @@ def _tests_found(snapshot: Snapshot) -> TextMemo[_Found]:
     return TextMemo(_FILES_KEPT)
 
 
-def _holders_found(snapshot: Snapshot) -> dict[str, Holders]:
+def _occurrences_found(snapshot: Snapshot) -> dict[str, TermOccurrences]:
     return {}
 
 
@@ -94,7 +94,7 @@ class Suite:
         self.sources = snapshot.keep(Sources)
         self.test_files = snapshot.keep_across_edits(_test_files)
         self._found = snapshot.keep_across_edits(_tests_found)
-        self._holders = snapshot.keep_across_edits(_holders_found, _is_test)
+        self._occurrences = snapshot.keep_across_edits(_occurrences_found, _is_test)
 
     def may_hold_tests(self, path: str) -> bool:
         file = self.sources.snapshot.files_by_path[path]
@@ -103,17 +103,17 @@ class Suite:
             return runner is not None
         return runner.INLINE_MARK is not None and runner.INLINE_MARK in (self.sources.text(path) or "")
 
-    def tests_in(self, path: str) -> dict[SingleTest, Wording]:
+    def tests_in(self, path: str) -> dict[SingleTest, TestText]:
         sources = self.sources
         if not self.may_hold_tests(path) or (text := sources.text(path)) is None:
             return {}
         known = self._found.get(path, text)
         if known and all(sources.text(each) == was for each, was in known.settings.items()):
             return known.tests
-        root, files = sources.tree(path), _Noted(sources)
+        root, files = sources.tree(path), _RecordingFiles(sources)
         found = self._runner(path)(files).tests_in(path, root) if root else ()
         lines = text.split("\n")
-        tests = {test: Wording(test, lines) for test in sorted(found, key=lambda test: test.lines.start)}
+        tests = {test: TestText(test, lines) for test in sorted(found, key=lambda test: test.lines.start)}
         return self._found.put(path, text, _Found(tests, files.read)).tests
 
     def suggest(self, test: SingleTest, evidence: str) -> SuggestedTest:
@@ -123,21 +123,21 @@ class Suite:
         name = clip(runner.SEPARATOR.join(test.names), _MAX_NAME_CHARS)
         return SuggestedTest(test.path, name, command if is_usable else None, evidence)
 
-    def holders(self, term: str) -> Holders:
-        if term not in self._holders:
-            if len(self._holders) >= _TERMS_KEPT:
-                self._holders.clear()
+    def occurrences(self, term: str) -> TermOccurrences:
+        if term not in self._occurrences:
+            if len(self._occurrences) >= _TERMS_KEPT:
+                self._occurrences.clear()
             postings, paths = self.sources.snapshot.postings(term), self.test_files
-            self._holders[term] = Holders(
+            self._occurrences[term] = TermOccurrences(
                 {paths[each]: count for each, count in postings.text.items() if each in paths},
                 [paths[each] for each in postings.paths if each in paths],
             )
-        return self._holders[term]
+        return self._occurrences[term]
 
     def rarity(self, term: str) -> float:
-        """From 1 for a term in one test file down to nearly 0 for one in all."""
+        """Return 1 for a term in one test file, falling to nearly 0 for a term in all of them."""
         total = len(self.test_files) + 1
-        return math.log((total + 1) / max(1, len(self.holders(term).in_text))) / math.log(total + 1)
+        return math.log((total + 1) / max(1, len(self.occurrences(term).in_text))) / math.log(total + 1)
 
     def _runner(self, path: str) -> type[Runner]:
         runner = runner_of(self.sources.snapshot.files_by_path[path].language)

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from m1nd_runtime.index.inference.matching import CLASH, SAME, UNDECIDED, Solved, is_unnamed, with_given
+from m1nd_runtime.index.inference.matching import (
+    MISMATCH,
+    SAME,
+    UNDECIDED,
+    Solved,
+    is_unnamed,
+    with_type_arguments,
+)
 from m1nd_runtime.index.inference.values import Form, Value, Values, inferred, substitute
 from m1nd_runtime.languages.facts import (
     BASES,
@@ -44,7 +51,7 @@ class CallArguments:
     def __init__(self, evaluator: "Evaluator") -> None:
         self._evaluator = evaluator
 
-    def _run_by(self, values: Values, site: CallSite) -> Values | None:
+    def _call_method(self, values: Values, site: CallSite) -> Values | None:
         """The method that runs when an object, or a class with a companion, is called."""
         evaluator = self._evaluator
         name = evaluator.language_of(site.path).call_member
@@ -57,71 +64,80 @@ class CallArguments:
         is_class = first.form == Form.SYMBOL and kind_of(first.scope) in TYPE_KINDS
         if is_class:
             own = {each[1:3] for each in evaluator.members.lineage(first)}
-            if (found[0].path, parent_of(found[0].scope)) in own or self._best(found, site)[0] == CLASH:
+            if (found[0].path, parent_of(found[0].scope)) in own or self._best(found, site)[0] == MISMATCH:
                 return None
         return found
 
-    def passed_to(
+    def resolve_overloads(
         self, values: Values, site: CallSite, passed: list[Values] | None, *, is_last: bool
     ) -> Values:
-        """The callees that fit best. Unless nothing follows, they know what they were given."""
-        if method := self._run_by(values, site):
+        """Return the callees that fit the arguments best.
+
+        If more steps follow, their type parameters are filled in from the arguments.
+        """
+        if method := self._call_method(values, site):
             if passed is not None:
                 passed.append(values)
             values = method
         if not site.arguments:
             return values
-        values = self._chosen(values, site)
+        values = self._best_overloads(values, site)
         return values if is_last else tuple([self._specialised(each, site) for each in values])
 
-    def _chosen(self, values: Values, site: CallSite) -> Values:
+    def _best_overloads(self, values: Values, site: CallSite) -> Values:
         evaluator, first = self._evaluator, values[0]
         has_receivers = evaluator.language_of(site.path).has_receivers
         if any(map(is_function, values)):
-            rivals = [*self._rivals(first, site), *self._added_overloads(first, site)]
-            if len(values) == 1 and not rivals and not has_receivers:
+            other_groups = [*self._inherited_overloads(first, site), *self._added_overloads(first, site)]
+            if len(values) == 1 and not other_groups and not has_receivers:
                 return values
             score, best = self._best(values, site)
         elif has_receivers and first.form == Form.SYMBOL and kind_of(first.scope) == SymbolKind.VARIABLE:
-            rivals, best = [], values
-            score = self._best(held, site)[0] if (held := evaluator.held(first)) else UNDECIDED
+            other_groups, best = [], values
+            score = self._best(held, site)[0] if (held := evaluator.value_of(first)) else UNDECIDED
         else:
             return values
-        for others in rivals:
-            rival_score, rival = self._best(others, site)
-            # A stand-in's parameters are too roughly told to outbid a method that fits at all.
-            if rival_score > score and (score == CLASH or not is_library(rival[0].path)):
-                score, best = rival_score, inferred(rival) if first.inferred else rival
-        return self._further_out(first, site) or best if score == CLASH and has_receivers else best
+        for others in other_groups:
+            other_score, other_best = self._best(others, site)
+            # A library stub's parameter types are too rough to beat a method that fits at all.
+            if other_score > score and (score == MISMATCH or not is_library(other_best[0].path)):
+                score, best = other_score, inferred(other_best) if first.inferred else other_best
+        return self._outer_overloads(first, site) or best if score == MISMATCH and has_receivers else best
 
-    def _further_out(self, misfit: Value, site: CallSite) -> Values:
-        """A function of the same name that takes the arguments: an extension, or one in an outer scope."""
+    def _outer_overloads(self, rejected: Value, site: CallSite) -> Values:
+        """Find a function of the same name that takes the arguments: an extension, or one in an outer
+        scope."""
         receivers = self._evaluator.receivers
-        place = (f"{symbol_of(misfit.scope).name}{VARIANT}{site.arity}", site.path, site.scope)
+        place = (f"{symbol_of(rejected.scope).name}{VARIANT}{site.arity}", site.path, site.scope)
         for others in (
             receivers.extensions(site.receiver, *place) if site.receiver else receivers.bare(*place)
         ):
-            if others and all(map(is_function, others)) and (found := self._best(others, site))[0] != CLASH:
+            if (
+                others
+                and all(map(is_function, others))
+                and (found := self._best(others, site))[0] != MISMATCH
+            ):
                 return found[1]
         return ()
 
-    def _rivals(self, method: Value, site: CallSite) -> Iterator[Values]:
-        """The inherited overloads of a method."""
+    def _inherited_overloads(self, method: Value, site: CallSite) -> Iterator[Values]:
         evaluator, holder = self._evaluator, parent_of(method.scope)
         if kind_of(holder) not in HOLDER_KINDS or not evaluator.bindings(method.path, holder, BASES):
             return
         step = f"{symbol_of(method.scope).name}{VARIANT}{site.arity}"
-        for base in evaluator.members.lineage(Value(Form.INSTANCE, method.path, holder, method.given))[1:]:
+        for base in evaluator.members.lineage(
+            Value(Form.INSTANCE, method.path, holder, method.type_arguments)
+        )[1:]:
             found = evaluator.members.declared_by(base, step, None) if base.form < Form.MODULE else None
             if found and all(map(is_function, found)):
                 yield found
 
     def _added_overloads(self, method: Value, site: CallSite) -> Iterator[Values]:
-        """Those that extensions give the receiver's type. A method of its own would hide them."""
+        """Yield the overloads that extensions add to the receiver's type, which its own method would hide."""
         evaluator = self._evaluator
         if not evaluator.language.has_extensions or VARIANT not in site.name:
             return
-        own = Value(Form.INSTANCE, method.path, parent_of(method.scope), method.given)
+        own = Value(Form.INSTANCE, method.path, parent_of(method.scope), method.type_arguments)
         receiver = evaluator.matching.objects(site.receiver)[:1] or (own,)
         for owner in evaluator.members.lineage(receiver[0]):
             found = evaluator.members.extensions.member(owner, site.name, None)
@@ -136,10 +152,10 @@ class CallArguments:
     def _score(self, callee: Value, site: CallSite) -> int:
         total = 0
         for argument in site.arguments:
-            wanted = self._wanted(callee, argument[0])
+            wanted = self._parameter_types(callee, argument[0])
             if not wanted:
                 if self._lacks_label(callee, argument[0]):
-                    return CLASH
+                    return MISMATCH
                 continue
             if argument[1:3] == IMPLIED:
                 found = self._evaluator.member_of(wanted, argument[-1])
@@ -147,9 +163,11 @@ class CallArguments:
             elif argument[1].startswith(RESULT):
                 closeness = self._takes_a_function(wanted[0], argument[1].partition(VARIANT)[2])
             else:
-                closeness = self._evaluator.matching.closeness(wanted, self._actual(argument[1:], site))
-            if closeness == CLASH:
-                return CLASH
+                closeness = self._evaluator.matching.closeness(
+                    wanted, self._argument_values(argument[1:], site)
+                )
+            if closeness == MISMATCH:
+                return MISMATCH
             total += closeness
         return total
 
@@ -158,14 +176,14 @@ class CallArguments:
         return is_labelled and self._evaluator.bindings(callee.path, callee.scope, name) is None
 
     def _takes_a_function(self, wanted: Value, count: str) -> int:
-        """`count` is that of the lambda's parameters, where it is known."""
+        """Score a lambda against a parameter's type. `count` is the number of its parameters, if known."""
         if wanted.form != Form.INSTANCE:
             return UNDECIDED
         evaluator = self._evaluator
         for each in evaluator.members.lineage(wanted):
             if each.form == Form.INSTANCE and evaluator.bindings(each.path, each.scope, RESULT) is not None:
-                return CLASH if count and not self._has_parameters(each, int(count)) else SAME
-        return CLASH if kind_of(wanted.scope) == SymbolKind.CLASS or is_library(wanted.path) else UNDECIDED
+                return MISMATCH if count and not self._has_parameters(each, int(count)) else SAME
+        return MISMATCH if kind_of(wanted.scope) == SymbolKind.CLASS or is_library(wanted.path) else UNDECIDED
 
     def _has_parameters(self, function: Value, count: int) -> bool:
         def has(position: int) -> bool:
@@ -179,9 +197,9 @@ class CallArguments:
             return callee
         solved: Solved = {}
         for argument in site.arguments:
-            wanted = self._wanted(callee, argument[0])
+            wanted = self._parameter_types(callee, argument[0])
             if len(wanted) != 1 or not (
-                wanted[0].given or wanted[0].form == Form.TYPE_PARAMETER or is_unnamed(wanted[0])
+                wanted[0].type_arguments or wanted[0].form == Form.TYPE_PARAMETER or is_unnamed(wanted[0])
             ):
                 continue
             actual = argument[1:]
@@ -189,18 +207,20 @@ class CallArguments:
                 is_function_type = len(actual) > 1 and wanted[0].form == Form.INSTANCE
                 wanted, actual = (is_function_type and members.find(wanted[0], RESULT)) or (), actual[1:]
             if wanted:
-                matching.solve(wanted, self._actual(actual, site), callee, solved)
-        return with_given(callee, solved)
+                matching.solve(wanted, self._argument_values(actual, site), callee, solved)
+        return with_type_arguments(callee, solved)
 
-    def _wanted(self, callee: Value, name: str) -> Values:
+    def _parameter_types(self, callee: Value, name: str) -> Values:
         if callee.form >= Form.MODULE:
             return ()
-        return substitute(self._evaluator.bound(callee.path, callee.scope, name) or (), callee.given)
+        return substitute(
+            self._evaluator.lookup(callee.path, callee.scope, name) or (), callee.type_arguments
+        )
 
-    def _actual(self, expression: Expression, site: CallSite) -> Values:
+    def _argument_values(self, expression: Expression, site: CallSite) -> Values:
         evaluator = self._evaluator
         key = (expression, site.path, site.scope)
-        return evaluator.matching.objects(evaluator.once(key, (), evaluator.evaluate, *key))
+        return evaluator.matching.objects(evaluator.memoized(key, (), evaluator.evaluate, *key))
 
 
 def is_function(value: Value) -> bool:

@@ -12,7 +12,7 @@ from m1nd_runtime.index.inference.matching import Matching
 from m1nd_runtime.index.inference.members import Members
 from m1nd_runtime.index.inference.names import NameResolver
 from m1nd_runtime.index.inference.receivers import Receivers
-from m1nd_runtime.index.inference.stack import DEEP, MAX_DEPTH, with_room
+from m1nd_runtime.index.inference.stack import DEEP, MAX_DEPTH, with_raised_recursion_limit
 from m1nd_runtime.index.inference.types import Types
 from m1nd_runtime.index.inference.values import (
     FOREIGN,
@@ -63,13 +63,16 @@ T = TypeVar("T")
 _ROOTS = frozenset({MODULE, NAMESPACE, HERE, LIBRARY, SUPER, EITHER, FIRST_KNOWN, LITERAL, UNKNOWN})
 _VARIABLE = SymbolKind.VARIABLE.value
 _NOTHING_KNOWN = (UNKNOWN,)
-_NOT_YET: Any = object()
-UP_TO_THE_ASKER: Any = object()
-"""What the commons answer where files may differ."""
+_NOT_COMPUTED: Any = object()
+DEPENDS_ON_THE_FILE: Any = object()
+"""The shared evaluator answers this where the result depends on which file asks."""
 
 
 class Evaluator:
-    """Serves one file. Its memo is not shared, so where a cycle gets cut never depends on other files."""
+    """Evaluates the expressions of one file.
+
+    Its memo is not shared, so where a cycle is cut never depends on other files.
+    """
 
     def __init__(
         self,
@@ -77,10 +80,10 @@ class Evaluator:
         modules: Modules,
         path: str,
         language: Language,
-        commons: "Evaluator | None" = None,
+        shared_evaluator: "Evaluator | None" = None,
     ) -> None:
-        """`commons` works out what lies in other files."""
-        self._commons = commons
+        """`shared_evaluator` evaluates what is defined in other files."""
+        self._shared_evaluator = shared_evaluator
         self.lookups = lookups
         self.modules = modules
         self.path = path
@@ -115,7 +118,7 @@ class Evaluator:
         scope: str,
         passed: list[Values] | None,
     ) -> Values:
-        """The steps from `at` on, given what those before stand for."""
+        """Evaluate the steps from `at` on. `values` is what the steps before them stand for."""
         receiver: Values = ()
         name, end = expression[0], len(expression)
         # An extension may be known where its receiver is not.
@@ -127,7 +130,7 @@ class Evaluator:
                 arguments, at = _arguments(expression, at)
                 if values and arguments[0][0] == ARGUMENTS:
                     site = CallSite(arguments[0][1], arguments[1:], receiver, path, scope, name)
-                    values = self.arguments.passed_to(values, site, passed, is_last=at == end)
+                    values = self.arguments.resolve_overloads(values, site, passed, is_last=at == end)
                 elif values:
                     values = self.types.applied(values, [self.typed(each, path, scope) for each in arguments])
             elif step in (CALL, NEW):
@@ -147,13 +150,13 @@ class Evaluator:
         return values
 
     def typed(self, expression: Expression, path: str, scope: str) -> Values:
-        """A value of the type that `expression` names."""
+        """Return a value of the type that `expression` names."""
         values = self.evaluate(expression, path, scope)
         return values if expression[-1] == AS_IS else self.types.instances(values)
 
     def member_of(self, values: Values, name: str) -> Values:
         if name.startswith(THROUGH):
-            return all_of([self._through(value, name.removeprefix(THROUGH)) for value in values])
+            return all_of([self._unwrapped(value, name.removeprefix(THROUGH)) for value in values])
         if len(values) == 1:
             return self.members.find(values[0], name) or ()
         found = [self.members.find(value, name) for value in values]
@@ -166,12 +169,12 @@ class Evaluator:
         return self._union(kept) if len(kept) == len(found) else inferred(self._union(kept))
 
     def callees(self, values: Values) -> Values:
-        """What calling each value runs, where that is not the value itself."""
+        """Return what a call of each value runs, which for a module or `super` is not the value itself."""
         return all_of([self._callee(value) for value in values])
 
-    def held(self, value: Value) -> Values:
-        """What a variable holds, or a function or property returns."""
-        found = substitute(self.bound(value.path, value.scope, RESULT) or (), value.given)
+    def value_of(self, value: Value) -> Values:
+        """Return what a variable holds, or what a function or property returns."""
+        found = substitute(self.lookup(value.path, value.scope, RESULT) or (), value.type_arguments)
         return inferred(found) if value.inferred or value.form == Form.PROPERTY else found
 
     # Bindings
@@ -181,39 +184,44 @@ class Evaluator:
             return self._own.get((scope, name))
         return self.lookups.bindings(path, scope, name)
 
-    def bound(self, path: str, scope: str, name: str) -> Values | None:
-        """None if the scope does not bind the name."""
+    def lookup(self, path: str, scope: str, name: str) -> Values | None:
+        """Return the values of a name in one scope, or None if the scope does not bind the name."""
         bindings = self.bindings(path, scope, name)
-        return None if bindings is None else self.meant_by(bindings, path, scope, name)
+        return None if bindings is None else self.evaluate_bindings(bindings, path, scope, name)
 
-    def meant_by(self, bindings: list[Binding], path: str, scope: str, name: str) -> Values:
-        """`bindings` are all that the scope has for the name."""
+    def evaluate_bindings(self, bindings: list[Binding], path: str, scope: str, name: str) -> Values:
+        """Evaluate `bindings`, which must be all that the scope has for the name."""
         if len(bindings) == 1:
             how, expression, own = bindings[0]
             if how in _FORMS:
                 return (new_value((_FORMS[how], path, own, (), False)),)
             if expression == _NOTHING_KNOWN:
                 return ()
-        return self.about(path, (path, scope, name), (), Evaluator._combine_bound, path, scope, name)
+        return self.memoized_for_file(
+            path, (path, scope, name), (), Evaluator._combine_in_scope, path, scope, name
+        )
 
-    def _combine_bound(self, path: str, scope: str, name: str) -> Values:
+    def _combine_in_scope(self, path: str, scope: str, name: str) -> Values:
         return self.combine(self.bindings(path, scope, name) or [], path)
 
     def combine(self, bindings: list[Binding], path: str) -> Values:
-        """A declaration outranks what is assigned later. Rivals are a tie."""
+        """Join the values of a name's bindings.
+
+        A declaration outranks later assignments, and bindings of equal rank are all candidates.
+        """
         if len(bindings) == 1:
-            return self.meaning(bindings[0], path)
-        firm = [each for each in bindings if each.how != BindingForm.ASSIGNED]
+            return self.evaluate_binding(bindings[0], path)
+        declared = [each for each in bindings if each.how != BindingForm.ASSIGNED]
         # An import promises nothing once its name is assigned to.
-        counted = firm if any(each.how != BindingForm.ALIAS for each in firm) else bindings
-        meanings = [self.meaning(each, path) for each in counted]
-        if len(counted) > len(firm):
-            return all_of(meanings) if firm else self._union(meanings)
-        found = [value for values in meanings for value in values]
+        counted = declared if any(each.how != BindingForm.ALIAS for each in declared) else bindings
+        alternatives = [self.evaluate_binding(each, path) for each in counted]
+        if len(counted) > len(declared):
+            return all_of(alternatives) if declared else self._union(alternatives)
+        found = [value for values in alternatives for value in values]
         # The overloads of one function are one candidate, however many they are.
         return distinct(found) or (tuple(found) if are_overloads(found) else ())
 
-    def meaning(self, binding: Binding, path: str) -> Values:
+    def evaluate_binding(self, binding: Binding, path: str) -> Values:
         how, expression, scope = binding
         if how in _FORMS:
             return (new_value((_FORMS[how], path, scope, (), False)),)
@@ -222,68 +230,78 @@ class Evaluator:
             # A variable that is declared to hold a class may hold any of its subclasses.
             return inferred(values) if values and values[0].form == Form.SYMBOL else values
         values = self.evaluate(expression, path, scope)
-        return inferred(self._settled(values)) if values and how != BindingForm.ALIAS else values
+        return inferred(self._assigned_values(values)) if values and how != BindingForm.ALIAS else values
 
-    def once(self, key: Hashable, in_a_cycle: Any, compute: Callable[..., T], *arguments: Any) -> T:
-        known: T = self._memo.get(key, _NOT_YET)
-        if known is not _NOT_YET:
+    def memoized(self, key: Hashable, on_cycle: Any, compute: Callable[..., T], *arguments: Any) -> T:
+        known: T = self._memo.get(key, _NOT_COMPUTED)
+        if known is not _NOT_COMPUTED:
             return known
         if self._depth > MAX_DEPTH:
-            return in_a_cycle  # type: ignore[no-any-return]
+            return on_cycle  # type: ignore[no-any-return]
         if self._depth == DEEP:
-            compute = with_room(compute)
-        self._memo[key] = in_a_cycle
+            compute = with_raised_recursion_limit(compute)
+        self._memo[key] = on_cycle
         self._depth += 1
         result = self._memo[key] = compute(*arguments)
         self._depth -= 1
         return result
 
-    def about(
-        self, path: str, key: Hashable, in_a_cycle: Any, compute: Callable[..., T], *arguments: Any
+    def memoized_for_file(
+        self, path: str, key: Hashable, on_cycle: Any, compute: Callable[..., T], *arguments: Any
     ) -> T:
-        """Like `once`, for what lies in `path`. `compute` is first handed whoever is to work it out."""
-        if (commons := self._commons) and path != self.path:
-            found: T = commons.once(key, in_a_cycle, compute, commons, *arguments)
-            if found is not UP_TO_THE_ASKER:
+        """Like `memoized`, for a question about the file at `path`.
+
+        The first argument of `compute` is the evaluator that answers: the shared one if it can, or else this
+        one.
+        """
+        if (shared_evaluator := self._shared_evaluator) and path != self.path:
+            found: T = shared_evaluator.memoized(key, on_cycle, compute, shared_evaluator, *arguments)
+            if found is not DEPENDS_ON_THE_FILE:
                 return found
-        return self.once(key, in_a_cycle, compute, self, *arguments)
+        return self.memoized(key, on_cycle, compute, self, *arguments)
 
     def choose(self, name: str, paths: list[str]) -> list[str]:
-        """Of the files that publish a name, those that this file can mean."""
+        """Return those of the files that publish a name which this file can refer to."""
         return self.modules.choose(name, paths, self.path)
 
-    def forget(self) -> None:
-        """The evaluator and its parts refer to each other, so the memo would wait for the collector."""
+    def release(self) -> None:
+        """Free the memo now.
+
+        The evaluator and its parts refer to each other, so it would otherwise wait for the garbage collector.
+        """
         self._memo.clear()
         self._own = {}
 
     def language_of(self, path: str) -> Language:
         return self.language if path == self.path else self.modules.language_of(path) or self.language
 
-    def _settled(self, values: Values) -> Values:
-        """What is left to keep in a variable: a property's result, and nothing of a library's attribute."""
+    def _assigned_values(self, values: Values) -> Values:
+        """Return what assigning these values stores: a property's result, and nothing for a library's
+        attribute."""
         for value in values:
             if value.form == Form.FOREIGN_MEMBER:
                 return ()
             if value.form == Form.PROPERTY:
-                return all_of([self.held(each) if each.form == Form.PROPERTY else (each,) for each in values])
+                return all_of(
+                    [self.value_of(each) if each.form == Form.PROPERTY else (each,) for each in values]
+                )
         return values
 
-    def _through(self, value: Value, name: str) -> Values:
+    def _unwrapped(self, value: Value, name: str) -> Values:
         if value.form == Form.SYMBOL and kind_of(value.scope) == _VARIABLE:
-            held = self.held(value)
-            return self.once((value, THROUGH, name), (), self.member_of, held, THROUGH + name)
+            held = self.value_of(value)
+            return self.memoized((value, THROUGH, name), (), self.member_of, held, THROUGH + name)
         if value.form >= Form.EXTERNAL:
-            # A library's type that has no stand-in may wrap one of the project's.
+            # A library's type that has no stub may wrap one of the project's.
             return ()
         found = self.members.find(value, name)
         return (value,) if found is None or found == FOREIGN_MEMBER else found
 
     def _special_root(self, expression: Expression, path: str, scope: str) -> tuple[Values, int]:
-        """The root's values, and where the steps begin."""
+        """Return the root's values, and the position at which the steps begin."""
         root = expression[0]
         if root == MODULE:
-            return self.once((MODULE, expression[1], path), (), self._module, expression[1], path), 2
+            return self.memoized((MODULE, expression[1], path), (), self._module, expression[1], path), 2
         if root == NAMESPACE:
             return (self.members.namespaces.named(expression[1], self.language_of(path)),), 2
         if root == HERE:
@@ -292,7 +310,7 @@ class Evaluator:
             return (Value(form, path, own),), 2
         if root in (EITHER, FIRST_KNOWN) and len(expression) > 1:
             options, at = _arguments(expression, 2)
-            found = (self._settled(self.typed(option, path, scope)) for option in options)
+            found = (self._assigned_values(self.typed(option, path, scope)) for option in options)
             return self._union(found) if root == EITHER else next(filter(None, found), ()), at
         if root == SUPER and (owner := enclosing_class(scope)):
             return (Value(Form.SUPER, path, owner),), 1
@@ -332,7 +350,9 @@ class Evaluator:
                 for each in values
                 if each.form != Form.MODULE and kind_of(each.scope) != SymbolKind.MODULE
             )
-        results = [self.about(each.path, (each, CALL), (), Evaluator._call, each) for each in values]
+        results = [
+            self.memoized_for_file(each.path, (each, CALL), (), Evaluator._call, each) for each in values
+        ]
         if len(results) == 1:
             return results[0]
         # Overloads that say nothing of their result do not cast doubt on those that do.
@@ -344,7 +364,7 @@ class Evaluator:
             return self._result_of(tuple(each for each in self._callee(value) if each != value), CALL)
         if form == Form.PROPERTY or (form == Form.SYMBOL and kind == _VARIABLE):
             # Where a variable cannot be called, what was called is its accessor.
-            held = self.held(value)
+            held = self.value_of(value)
             return self._result_of(held, CALL) if self.language.variables_are_callable else held
         if form == Form.SYMBOL:
             return self.types.instances((value,)) if kind in TYPE_KINDS else self._returned(value)
@@ -356,7 +376,7 @@ class Evaluator:
         return ()
 
     def _returned(self, function: Value) -> Values:
-        return self.held(function) if self.language.is_static else inferred(self.held(function))
+        return self.value_of(function) if self.language.is_static else inferred(self.value_of(function))
 
 
 _PLAIN_ROOTS = {LITERAL: FOREIGN, LIBRARY: (Value(Form.EXTERNAL),)}
@@ -375,15 +395,15 @@ def are_overloads(values: Values | list[Value]) -> bool:
 
 def _as_receiver(result: Value, receiver: Value) -> Value:
     """A method that returns its own receiver returns whatever it was called on."""
-    form, path, scope, given, is_inferred = receiver
+    form, path, scope, type_arguments, is_inferred = receiver
     if form in (Form.INSTANCE, Form.SELF, Form.TYPE_PARAMETER, Form.SUPER) or kind_of(scope) in TYPE_KINDS:
         form = {Form.SYMBOL: Form.INSTANCE, Form.SUPER: Form.SELF}.get(form, form)
-        return Value(form, path, scope, given, is_inferred or result.inferred)
+        return Value(form, path, scope, type_arguments, is_inferred or result.inferred)
     return result.as_form(Form.INSTANCE)
 
 
 def _arguments(expression: Expression, at: int) -> tuple[list[Expression], int]:
-    """The expressions from `at` to the bracket that closes them, and the place after that."""
+    """Return the expressions from `at` to their closing bracket, and the position after that bracket."""
     found, start, depth = [], at, 1
     while depth:
         step = expression[at]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from m1nd_runtime.index.inference.values import Form, Given, Value, Values, distinct, inferred
+from m1nd_runtime.index.inference.values import Form, TypeArguments, Value, Values, distinct, inferred
 from m1nd_runtime.languages.facts import (
     ADDED_TO,
     ANY_TYPE,
@@ -31,42 +31,45 @@ class Extensions:
         step = step.removeprefix(APART)
         holders = self._holders(_name_of(owner), plain_name(step))
         return self._declared(
-            [each for holder in holders for each in self._if_for(holder, owner)], step, on_class
+            [each for holder in holders for each in self._if_extending(holder, owner)], step, on_class
         )
 
     def member_of_anything(self, lineage: Values, step: str) -> Values | None:
-        """From an extension of a bare type parameter."""
+        """Find a member that an extension of a bare type parameter adds to every type."""
         if not lineage or kind_of(lineage[0].scope) in _NO_TYPES:
             return None
         holders = self._holders(ANY_TYPE, plain_name(step))
         found = self._declared(holders, step, None)
         if found is None:
-            holders, found = self._through_any_base(step)
+            holders, found = self._member_of_blanket_base(step)
         if not found:
             return found
         # If the type is not seen to meet the parameter's bounds, the member may well be its own.
         return found if any(self._may_extend(each, lineage) for each in holders) else ()
 
     def bases(self, owner: Value) -> Values:
-        """Those that extensions add: a trait's implementation, a conformance, a mixin."""
+        """Return the bases that extensions add, such as a trait's implementation, a conformance or a
+        mixin."""
         return tuple(
-            base for each in self.announcing(owner, BASES) for base in self._evaluator.members.bases(each)
+            base for each in self.adding_to(owner, BASES) for base in self._evaluator.members.bases(each)
         )
 
-    def announcing(self, owner: Value, what: str) -> list[Value]:
-        """The type's extensions that have said that they add to its BASES or SHAPES."""
+    def adding_to(self, owner: Value, what: str) -> list[Value]:
+        """Return the type's extensions that add to its BASES or SHAPES."""
         type_name = _name_of(owner)
         return [
             each
             for holder in self._holders(type_name, what + type_name)
             if holder[1:3] != owner[1:3]
-            for each in self._if_for(holder, owner)
+            for each in self._if_extending(holder, owner)
         ]
 
-    def _through_any_base(self, step: str) -> tuple[list[Value], Values | None]:
-        """From a base that an extension gives to every type, with that extension."""
+    def _member_of_blanket_base(self, step: str) -> tuple[list[Value], Values | None]:
+        """Find a member of a base that an extension gives to every type. Return that extension too."""
         evaluator = self._evaluator
-        for holder, found in evaluator.about("", (ANY_TYPE, BASES, step), [], _given_to_every_type, step):
+        for holder, found in evaluator.memoized_for_file(
+            "", (ANY_TYPE, BASES, step), [], _blanket_base_members, step
+        ):
             if evaluator.choose("", [holder.path]):
                 return [holder], inferred(found)
         return [], None
@@ -99,15 +102,15 @@ class Extensions:
             for binding in evaluator.bindings(path, place, name) or ()
         ]
 
-    def _if_for(self, holder: Value, owner: Value) -> Iterator[Value]:
-        """The extension, if the type that it names is the owner and not a namesake."""
+    def _if_extending(self, holder: Value, owner: Value) -> Iterator[Value]:
+        """Yield the extension if the type that it names is the owner, and not another of the same name."""
         for extended in self._evaluator.members.bases(holder, EXTENDED):
             if extended[1:3] == owner[1:3] or extended.form == owner.form == Form.FOREIGN:
-                yield holder._replace(given=_matched(extended.given, owner.given))
+                yield holder._replace(type_arguments=_matched(extended.type_arguments, owner.type_arguments))
                 return
 
 
-def _given_to_every_type(evaluator: "Evaluator", step: str) -> list[tuple[Value, Values]]:
+def _blanket_base_members(evaluator: "Evaluator", step: str) -> list[tuple[Value, Values]]:
     members = evaluator.members
     return [
         (holder, found)
@@ -119,13 +122,13 @@ def _given_to_every_type(evaluator: "Evaluator", step: str) -> list[tuple[Value,
 
 
 def _name_of(owner: Value) -> str:
-    """Nothing for what cannot be extended."""
+    """Return the name under which a type is extended, or "" for what cannot be extended."""
     if owner.form == Form.FOREIGN:
         return owner.path
     return "" if kind_of(owner.scope) in _NO_TYPES else symbol_of(owner.scope).name
 
 
-def _matched(pattern: Given, actual: Given) -> Given:
+def _matched(pattern: TypeArguments, actual: TypeArguments) -> TypeArguments:
     """In `impl<U> Crate<U>`, `U` stands for whatever the crate at hand was given."""
     known = dict(actual)
     return actual + tuple(

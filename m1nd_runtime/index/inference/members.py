@@ -46,8 +46,11 @@ class Members:
         self.extensions = Extensions(evaluator)
 
     def find(self, value: Value, step: str, *, is_probe: bool = False) -> Values | None:
-        """None if no such member can be seen. A probe does not take a library's word for it."""
-        form, path, scope, given, is_inferred = value
+        """Return the member's values, or None if it cannot be seen.
+
+        With `is_probe`, a library's type is not presumed to have the member.
+        """
+        form, path, scope, type_arguments, is_inferred = value
         if form >= Form.NAMESPACE:
             if form == Form.EXTERNAL:
                 return None if is_probe else self._of_library(value, step)
@@ -55,8 +58,8 @@ class Members:
                 return self.namespaces.member(value, step, is_probe=is_probe)
             if form >= Form.FOREIGN_MEMBER:
                 return ()
-        plain = new_value((form, path, scope, given, False)) if is_inferred else value
-        found = self._evaluator.about(path, (plain, step), None, _search, plain, step)
+        plain = new_value((form, path, scope, type_arguments, False)) if is_inferred else value
+        found = self._evaluator.memoized_for_file(path, (plain, step), None, _search, plain, step)
         if found is None and VARIANT in step and not is_probe and form != Form.SELF:
             return self.find(value, plain_name(step))
         return inferred(found) if is_inferred and found else found
@@ -69,18 +72,18 @@ class Members:
         return is_plain and all(each.form == Form.INSTANCE for each in self.lineage(value))
 
     def overridden(self, path: str, scope: str, step: str) -> list[Values]:
-        """For each base of a type, the nearest member of that name."""
+        """Return the nearest member of that name for each base of a type."""
         own, evaluator = new_value((Form.INSTANCE, path, scope, (), False)), self._evaluator
         # Most methods override nothing, which one look at all inherited names shows.
-        if not evaluator.language.family and f".{step}" not in evaluator.once(
+        if not evaluator.language.family and f".{step}" not in evaluator.memoized(
             (own, "names"), (), self._inherited_names, own
         ):
             return []
         bases = self.bases(own) or [base for whole in self.bases(own, EXTENDED) for base in self.bases(whole)]
-        return [found for base in bases if (found := self._through(self.lineage(base), step, None))]
+        return [found for base in bases if (found := self._find_in_lineage(self.lineage(base), step, None))]
 
     def bases(self, value: Value, name: str = BASES) -> Values:
-        """As instances; a base that cannot be seen is foreign."""
+        """Return the direct bases as instances. A base that cannot be seen is returned as foreign."""
         found: list[Value] = []
         for binding in self._evaluator.bindings(value.path, value.scope, name) or ():
             found += self._base(binding, value)
@@ -92,20 +95,20 @@ class Members:
             return (value,)
         form = Form.TYPE_PARAMETER if value.form == Form.TYPE_PARAMETER else Form.INSTANCE
         own = new_value((form, value.path, value.scope, (), False))
-        found = self._evaluator.about(own.path, (own, BASES), (own,), _linearise, own)
-        if not value.given:
+        found = self._evaluator.memoized_for_file(own.path, (own, BASES), (own,), _linearise, own)
+        if not value.type_arguments:
             return found
-        given = value.given
+        type_arguments = value.type_arguments
         inherited = [
             each
             for base in found[1:]
-            for filled in substitute((base,), given)[:1] or (Value(Form.FOREIGN),)
-            for each in (self._once_removed(filled) if base.form == Form.TYPE_PARAMETER else (filled,))
+            for filled in substitute((base,), type_arguments)[:1] or (Value(Form.FOREIGN),)
+            for each in (self._wrapped_lineage(filled) if base.form == Form.TYPE_PARAMETER else (filled,))
         ]
-        return (own._replace(given=given), *inherited)
+        return (own._replace(type_arguments=type_arguments), *inherited)
 
     def declared_by(self, owner: Value, step: str, on_class: bool | None) -> Values | None:
-        """The member as the owner's own scope binds it."""
+        """Return the member as the owner's own scope binds it, ignoring bases."""
         evaluator = self._evaluator
         name, _, arguments = step.partition(VARIANT)
         stored = name if name[:1] == "<" else f".{name}"
@@ -118,12 +121,14 @@ class Members:
             is_callable = evaluator.language.variables_are_callable
             bindings = fitting(bindings, arguments, variables_are_callable=is_callable, on_class=on_class)
         else:
-            found = evaluator.meant_by(bindings, owner.path, owner.scope, stored)
-            return substitute(found, owner.given) if owner.given else found
+            found = evaluator.evaluate_bindings(bindings, owner.path, owner.scope, stored)
+            return substitute(found, owner.type_arguments) if owner.type_arguments else found
         if not bindings:
             return None
         key = (owner.path, owner.scope, step, on_class, 0)
-        return substitute(evaluator.once(key, (), evaluator.combine, bindings, owner.path), owner.given)
+        return substitute(
+            evaluator.memoized(key, (), evaluator.combine, bindings, owner.path), owner.type_arguments
+        )
 
     def _inherited_names(self, own: Value) -> frozenset[str]:
         names_in = self._evaluator.lookups.member_names
@@ -132,15 +137,23 @@ class Members:
         )
 
     def _sole_base(self, value: Value) -> Value | None:
-        """With one plain base, what a class lacks is whatever that has; and its siblings ask the same."""
+        """Return the base if there is just one plain one.
+
+        Lookups then go straight to it, so that its other subclasses share the memo.
+        """
         bases = self.bases(value)
-        if len(bases) != 1 or bases[0].form != Form.INSTANCE or bases[0].given or is_library(bases[0].path):
+        if (
+            len(bases) != 1
+            or bases[0].form != Form.INSTANCE
+            or bases[0].type_arguments
+            or is_library(bases[0].path)
+        ):
             return None
         return bases[0]
 
-    def _once_removed(self, value: Value) -> Values:
-        """The lineage of what a wrapper such as `Box<T>` was given."""
-        return self._evaluator.once((value, EXTENDED), (), self.lineage, value)
+    def _wrapped_lineage(self, value: Value) -> Values:
+        """Return the lineage of the type inside a wrapper such as `Box<T>`."""
+        return self._evaluator.memoized((value, EXTENDED), (), self.lineage, value)
 
     def _search(self, value: Value, step: str) -> Values | None:
         evaluator, form = self._evaluator, value.form
@@ -150,15 +163,19 @@ class Members:
             return (value.as_form(Form.SYMBOL),) if ":" in value.scope.rpartition("/")[2] else ()
         if form == Form.SYMBOL and evaluator.language.family and kind_of(value.scope) in TYPE_KINDS:
             # A companion's members come before those of instances.
-            companions = self._passed_on(value, step)
+            companions = self._reexported(value, step)
             if companions is not None and companions != FOREIGN_MEMBER:
                 return companions
-        is_plain = not (value.given or evaluator.language.family or evaluator.language.has_index_types)
+        is_plain = not (
+            value.type_arguments or evaluator.language.family or evaluator.language.has_index_types
+        )
         if (
             is_plain
             and form in _OF_A_CLASS
             and kind_of(value.scope) == _CLASS
-            and (base := evaluator.once((value.path, value.scope, BASES, 0), None, self._sole_base, value))
+            and (
+                base := evaluator.memoized((value.path, value.scope, BASES, 0), None, self._sole_base, value)
+            )
         ):
             found = self.declared_by(value, step, None)
             return self.find(base, step) if found is None else found
@@ -166,30 +183,30 @@ class Members:
         if form == Form.SUPER:
             whole = {each[1:3] for each in (value, *self.bases(value, EXTENDED))}
             lineage = tuple(each for each in lineage if each[1:3] not in whole)
-        found = None if form == Form.PROPERTY else self._through(lineage, step, form == Form.SYMBOL)
+        found = None if form == Form.PROPERTY else self._find_in_lineage(lineage, step, form == Form.SYMBOL)
         if found is not None:
             return found
         if form == Form.PROPERTY or (form == Form.SYMBOL and kind_of(value.scope) == _VARIABLE):
-            return evaluator.member_of(evaluator.held(value), step)
-        if form == Form.SYMBOL and kind_of(value.scope) == _TYPE and (held := evaluator.held(value)):
+            return evaluator.member_of(evaluator.value_of(value), step)
+        if form == Form.SYMBOL and kind_of(value.scope) == _TYPE and (held := evaluator.value_of(value)):
             return evaluator.member_of(held, step)
-        return self._elsewhere(value, lineage, step)
+        return self._fallback_member(value, lineage, step)
 
-    def _elsewhere(self, value: Value, lineage: Values, step: str) -> Values | None:
-        """What is left when neither a type nor its bases have the member."""
+    def _fallback_member(self, value: Value, lineage: Values, step: str) -> Values | None:
+        """Look for a member that neither the type nor its bases declare."""
         evaluator = self._evaluator
         has_index = value.form == Form.INSTANCE and evaluator.language.has_index_types and step[0] != "<"
-        if has_index and (found := self._through(lineage, ANY_MEMBER, None)) is not None:
+        if has_index and (found := self._find_in_lineage(lineage, ANY_MEMBER, None)) is not None:
             return found
         for owner in lineage if evaluator.language.has_class_side else ():
             # A class's constants are those of its namespace, and of its ancestors'.
-            if owner.form < Form.MODULE and (found := self._passed_on(owner, step)) is not None:
+            if owner.form < Form.MODULE and (found := self._reexported(owner, step)) is not None:
                 return found
         if kind_of(value.scope) == _MODULE:
-            return self._passed_on(value, step)
+            return self._reexported(value, step)
         return FOREIGN_MEMBER if self._is_left_to_a_library(value, lineage) else None
 
-    def _through(self, lineage: Values, step: str, on_class: bool | None) -> Values | None:
+    def _find_in_lineage(self, lineage: Values, step: str, on_class: bool | None) -> Values | None:
         is_certain = True
         has_extensions = self._evaluator.language.has_extensions
         for owner in lineage:
@@ -237,16 +254,18 @@ class Members:
             return ()
         default = language.default_export
         if default is None:
-            return self._passed_on(module, step) if language.family else None
+            return self._reexported(module, step) if language.family else None
         # CommonJS: without a default export the module is its own; with one, its members are that one's.
         if name == default:
             return (module,)
         return all_of([self.find(whole, step) or () for whole in evaluator.callees((module,))])
 
-    def _passed_on(self, module: Value, step: str) -> Values | None:
+    def _reexported(self, module: Value, step: str) -> Values | None:
         evaluator, path = self._evaluator, module.path
         for binding in evaluator.bindings(path, module.scope, PASSED_ON) or ():
-            for source in evaluator.once((path, binding, PASSED_ON), (), evaluator.meaning, binding, path):
+            for source in evaluator.memoized(
+                (path, binding, PASSED_ON), (), evaluator.evaluate_binding, binding, path
+            ):
                 if (found := self.find(source, step, is_probe=True)) is not None:
                     return found
         return None
@@ -261,8 +280,8 @@ class Members:
             )
         if not found or found[0].form not in (Form.SYMBOL, Form.INSTANCE, Form.TYPE_PARAMETER, Form.FOREIGN):
             return (Value(Form.FOREIGN, "", ".".join(binding.expression)),)
-        form, path, scope, given, _ = found[0]
-        return (Value(Form.INSTANCE if form == Form.SYMBOL else form, path, scope, given),)
+        form, path, scope, type_arguments, _ = found[0]
+        return (Value(Form.INSTANCE if form == Form.SYMBOL else form, path, scope, type_arguments),)
 
     def _linearise(self, own: Value) -> Values:
         bases = self.bases(own)
@@ -273,7 +292,7 @@ class Members:
         return (own, *reversed(last.values()))[:_MAX_LINEAGE]
 
 
-# For `Evaluator.about`, which decides whose `Members` are asked.
+# These two are passed to `Evaluator.memoized_for_file`, which decides whose `Members` is used.
 
 
 def _search(evaluator: "Evaluator", value: Value, step: str) -> Values | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from m1nd_runtime.index.inference.matching import is_unseen
+from m1nd_runtime.index.inference.matching import is_presumed
 from m1nd_runtime.index.inference.overloads import fitting
 from m1nd_runtime.index.inference.values import Form, Value, Values, all_of
 from m1nd_runtime.languages.facts import (
@@ -44,20 +44,20 @@ class NameResolver:
     def find(self, step: str, path: str, scope: str) -> Values:
         evaluator = self._evaluator
         if evaluator.language.family or VARIANT in step:
-            return evaluator.about(path, (step, scope, path, 0), (), _search, step, path, scope)
+            return evaluator.memoized_for_file(path, (step, scope, path, 0), (), _search, step, path, scope)
         # Where only scopes decide, walking them is quicker than remembering the walk.
         if kind_of(scope) == _CLASS and (member := self._in_class_body(step, path, scope)):
             return member
         while (bindings := evaluator.bindings(path, scope, step)) is None:
             if not scope:
-                return evaluator.once(
+                return evaluator.memoized(
                     (step, path, 0), (), self._unbound, step, path, evaluator.language_of(path)
                 )
             scope = scope.removesuffix(HEAD).rpartition("/")[0]
-        return evaluator.meant_by(bindings, path, scope, step)
+        return evaluator.evaluate_bindings(bindings, path, scope, step)
 
     def layers(self, step: str, path: str, scope: str) -> Iterator[LookupLayer]:
-        """All that a name may mean, the nearest first, in a language with implicit receivers."""
+        """Yield all that a name may mean in a language with implicit receivers, the nearest first."""
         evaluator, start = self._evaluator, scope
         language = evaluator.language_of(path)
         packages_only = step.endswith(VARIANT + IN_PACKAGES)
@@ -76,13 +76,13 @@ class NameResolver:
             scope = scope.removesuffix(HEAD).rpartition("/")[0]
         for holder in self._opened_in_order(path, start, packages_only):
             found = evaluator.members.find(holder[0], step, is_probe=True) if len(holder) == 1 else None
-            if found is not None and not is_unseen(found):
+            if found is not None and not is_presumed(found):
                 yield LookupLayer(found, False)
         if found := self._bound_in(step, library_path(language), "", language):
             yield LookupLayer(found, False)
 
     def is_holder(self, path: str, scope: str) -> bool:
-        """Whether it is a type's own scope. A class without a name is known by its having bases."""
+        """Return whether the scope is a type's body. An anonymous class is recognised by its having bases."""
         kind = kind_of(scope)
         return kind in HOLDER_KINDS or (
             kind.isdigit() and self._evaluator.bindings(path, scope, BASES) is not None
@@ -96,7 +96,7 @@ class NameResolver:
         # In `Door = Door`, the second is the one outside.
         if not bindings or all(each.expression[:1] == (name,) and each.scope == scope for each in bindings):
             return None
-        return evaluator.meant_by(bindings, path, scope, member)
+        return evaluator.evaluate_bindings(bindings, path, scope, member)
 
     def _search(self, step: str, path: str, start: str) -> Values:
         evaluator = self._evaluator
@@ -110,7 +110,7 @@ class NameResolver:
         while (found := self._in_scope(name, arguments, path, scope, language)) is None and scope:
             scope = (scope[: -len(HEAD)] if scope.endswith(HEAD) else scope).rpartition("/")[0]
         if found is None and language.family:
-            found = self._by_prefixless_access(step, path, start, language)
+            found = self._in_opened_namespaces(step, path, start, language)
         if found is None:
             # No function takes that many arguments, as far as can be told: the name alone decides.
             return self.find(name, path, start) if arguments else self._unbound(name, path, language)
@@ -144,7 +144,7 @@ class NameResolver:
             chosen = [_as_used(each, arguments) for each in chosen]
         if language.has_receivers and len(chosen) > 1:
             # Overloads from several places are told apart later, by their receivers and arguments.
-            return tuple(value for each in chosen for value in evaluator.meaning(each, path))
+            return tuple(value for each in chosen for value in evaluator.evaluate_binding(each, path))
         return evaluator.combine(chosen, path)
 
     def _in_scope(
@@ -154,20 +154,20 @@ class NameResolver:
         bindings = evaluator.bindings(path, scope, name)
         if bindings is not None:
             if not language.family:
-                return evaluator.meant_by(bindings, path, scope, name)
+                return evaluator.evaluate_bindings(bindings, path, scope, name)
             if (found := self._bound_in(_step(name, arguments), path, scope, language)) is not None:
                 return found
         if language.members_need_no_prefix and self.is_holder(path, scope):
             step = _step(name, arguments)
             found = evaluator.members.find(Value(Form.SELF, path, scope), step)
             # What an unseen base may or may not have does not end the search.
-            return None if is_unseen(found) else found
+            return None if is_presumed(found) else found
         return None
 
-    def _by_prefixless_access(self, step: str, path: str, scope: str, language: Language) -> Values | None:
+    def _in_opened_namespaces(self, step: str, path: str, scope: str, language: Language) -> Values | None:
         for holder in self._opened(path, scope):
             found = self._evaluator.members.find(holder, step, is_probe=True)
-            if found is not None and not is_unseen(found):
+            if found is not None and not is_presumed(found):
                 return found
         if language.folder_is_package:
             package = Value(Form.MODULE, path.rpartition("/")[0] + "/")
@@ -178,22 +178,27 @@ class NameResolver:
         evaluator = self._evaluator
         found: list[Value] = []
         while True:
-            # One by one, so that an entry may be spelled by way of an earlier one.
+            # They are evaluated one by one, so that an entry may be spelled by way of an earlier one.
             for binding in evaluator.bindings(path, scope, OPENED) or ():
-                found += evaluator.once((path, binding, OPENED), (), evaluator.meaning, binding, path)
+                found += evaluator.memoized(
+                    (path, binding, OPENED), (), evaluator.evaluate_binding, binding, path
+                )
             if not scope:
-                return found + evaluator.once((path, OPENED), [], self._prelude, path)
+                return found + evaluator.memoized((path, OPENED), [], self._prelude, path)
             scope = scope.rpartition("/")[0]
 
     def _opened_in_order(self, path: str, scope: str, packages_only: bool) -> Iterator[Values]:
-        """Lazily, where a wildcard may rest on those before it, and never on those after it."""
+        """Yield the wildcard imports lazily, since each may depend on earlier ones but never on later
+        ones."""
         evaluator = self._evaluator
         while True:
-            is_too_late = packages_only
+            skips_objects = packages_only
             for binding in evaluator.bindings(path, scope, OPENED) or ():
-                if binding.expression[0] == NAMESPACE or not is_too_late:
-                    found = evaluator.once((path, binding, OPENED), None, evaluator.meaning, binding, path)
-                    is_too_late = is_too_late or found is None
+                if binding.expression[0] == NAMESPACE or not skips_objects:
+                    found = evaluator.memoized(
+                        (path, binding, OPENED), None, evaluator.evaluate_binding, binding, path
+                    )
+                    skips_objects = skips_objects or found is None
                     if found and (
                         found[0].form == Form.PROPERTY or kind_of(found[0].scope) == SymbolKind.VARIABLE
                     ):
@@ -206,17 +211,19 @@ class NameResolver:
 
     def _prelude(self, path: str) -> list[Value]:
         opened = self._evaluator.modules.prelude(path)
-        return [value for source, binding in opened for value in self._evaluator.meaning(binding, source)]
+        return [
+            value for source, binding in opened for value in self._evaluator.evaluate_binding(binding, source)
+        ]
 
     def _unbound(self, name: str, path: str, language: Language) -> Values:
         evaluator = self._evaluator
         if language.exports_top_level and (export := evaluator.modules.starred(path, name)):
-            return evaluator.once((path, name), (), evaluator.combine, export.bindings, export.path)
-        is_stand_in = evaluator.bindings(library_path(language), "", name) is not None
+            return evaluator.memoized((path, name), (), evaluator.combine, export.bindings, export.path)
+        is_stub = evaluator.bindings(library_path(language), "", name) is not None
         if name in language.builtins or (language.is_static and not evaluator.lookups.declared(name)):
             # The code compiles, so a name that no file of the project publishes is a library's.
             return evaluator.types.external(name)
-        if is_stand_in and language.is_static:
+        if is_stub and language.is_static:
             return evaluator.types.external(name)
         return ()
 

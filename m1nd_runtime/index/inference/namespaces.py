@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from m1nd_runtime.index.inference.matching import is_unseen
+from m1nd_runtime.index.inference.matching import is_presumed
 from m1nd_runtime.index.inference.overloads import fitting
 from m1nd_runtime.index.inference.values import Form, Value, Values, distinct
 from m1nd_runtime.languages.facts import DECLARED_IN, PASSED_ON, VARIANT, plain_name
@@ -28,27 +28,27 @@ class Namespaces:
         evaluator, place, name = self._evaluator, namespace.scope, plain_name(step)
         paths = evaluator.lookups.declared(name).get(place)
         if paths:
-            found = evaluator.once((place, step), None, self._among, paths, place, step)
+            found = evaluator.memoized((place, step), None, self._find_in_files, paths, place, step)
             if found is None and step != name and not is_probe:
                 return self.member(namespace, name, is_probe=False)
             return found
         inner = f"{place}{'' if place.endswith(':') else '.'}{name}"
         if evaluator.lookups.has_namespace(inner):
             return (Value(Form.NAMESPACE, "", inner),)
-        if evaluator.language.naming_calls and (found := self._passed_on(place, step)):
+        if evaluator.language.naming_calls and (found := self._reexported(place, step)):
             return found
         return None if is_probe else evaluator.types.external(name)
 
-    def _passed_on(self, place: str, step: str) -> Values | None:
-        """From an object whose members the package offers as its own."""
+    def _reexported(self, place: str, step: str) -> Values | None:
+        """Find a member of an object whose members the package offers as its own."""
         evaluator = self._evaluator
         for path in evaluator.lookups.declared(PASSED_ON).get(place, ()):
             for binding in evaluator.bindings(path, place, PASSED_ON) or ():
-                for source in evaluator.once(
-                    (path, binding, PASSED_ON), (), evaluator.meaning, binding, path
+                for source in evaluator.memoized(
+                    (path, binding, PASSED_ON), (), evaluator.evaluate_binding, binding, path
                 ):
                     found = evaluator.members.find(source, step, is_probe=True)
-                    if found and not is_unseen(found):
+                    if found and not is_presumed(found):
                         return found
         return None
 
@@ -57,9 +57,9 @@ class Namespaces:
         place = f"{DECLARED_IN}{self._evaluator.language.family}:"
         everywhere = self._evaluator.lookups.declared(plain_name(step)).get(place, ())
         paths = [path for path in everywhere if path.rpartition("/")[0] == folder]
-        return self._among(paths, place, step) if paths else None
+        return self._find_in_files(paths, place, step) if paths else None
 
-    def _among(self, paths: list[str], place: str, step: str) -> Values | None:
+    def _find_in_files(self, paths: list[str], place: str, step: str) -> Values | None:
         evaluator = self._evaluator
         name, _, arguments = step.partition(VARIANT)
         is_callable = evaluator.language.variables_are_callable
@@ -87,7 +87,7 @@ class Namespaces:
                 value
                 for path in chosen_paths
                 for each in offered[path]
-                for value in evaluator.meaning(each, path)
+                for value in evaluator.evaluate_binding(each, path)
             )
         found = [evaluator.combine(offered[path], path) for path in chosen_paths]
         return found[0] if len(found) == 1 else distinct([value for values in found for value in values[:1]])

@@ -8,7 +8,7 @@ _FUNCTION = SymbolKind.FUNCTION.value
 def fitting(
     bindings: list[Binding], arguments: str, *, variables_are_callable: bool, on_class: bool | None = None
 ) -> list[Binding]:
-    """Those that can be meant; none if the search should go on. `arguments` is "" outside a call."""
+    """Return the bindings that fit, or none if the search should go on. `arguments` is "" outside a call."""
     functions = [
         each for each in bindings if each.how == BindingForm.DEFINITION and kind_of(each.scope) == _FUNCTION
     ]

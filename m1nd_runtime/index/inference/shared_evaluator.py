@@ -1,7 +1,7 @@
-"""What many files ask of the same other files, worked out once.
+"""An evaluator that answers once what many files ask about the same other files.
 
 An answer must not depend on which file happened to ask first, or an updated index would differ from a fresh
-one. Only cycles, the limit on depth and the asker's own place could make it so:
+one. Only cycles, the limit on depth and the asking file's own path could make it so:
 
 - What was computed without meeting a cycle is the same wherever it is asked from, and is kept for good.
 - What met one is kept only as the answer to a file's own question, which always starts from nothing.
@@ -12,9 +12,9 @@ one. Only cycles, the limit on depth and the asker's own place could make it so:
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from m1nd_runtime.index.inference.evaluator import UP_TO_THE_ASKER, Evaluator
-from m1nd_runtime.index.inference.stack import DEEP, MAX_DEPTH, with_room
-from m1nd_runtime.index.lookups import Lookups, Shared
+from m1nd_runtime.index.inference.evaluator import DEPENDS_ON_THE_FILE, Evaluator
+from m1nd_runtime.index.inference.stack import DEEP, MAX_DEPTH, with_raised_recursion_limit
+from m1nd_runtime.index.lookups import Lookups, SharedAnswer
 from m1nd_runtime.index.modules import Modules
 from m1nd_runtime.languages.language import Language
 
@@ -25,33 +25,36 @@ class _TooDeep(Exception):
     pass
 
 
-class _UpToTheAsker(Exception):
+class _DependsOnTheFile(Exception):
     pass
 
 
 class SharedEvaluator(Evaluator):
-    """Serves all files of one language. It has no file of its own."""
+    """Evaluates for all files of one language. It has no file of its own."""
 
     @staticmethod
     def suits(language: Language) -> bool:
-        """Where names are found by namespace and not by file, nearly every question would be handed back."""
+        """Return whether sharing pays.
+
+        Where names are found by namespace, nearly every answer depends on the file that asks.
+        """
         return not language.family or language.exports_top_level
 
     def __init__(self, lookups: Lookups, modules: Modules, language: Language) -> None:
         super().__init__(lookups, modules, "", language)
-        self._acyclic: dict[Hashable, Shared] = {}
-        self._cyclic: dict[Hashable, Shared] = {}
+        self._acyclic: dict[Hashable, SharedAnswer] = {}
+        self._cyclic: dict[Hashable, SharedAnswer] = {}
         self._cycles_met = 0
 
-    def once(self, key: Hashable, in_a_cycle: Any, compute: Callable[..., T], *arguments: Any) -> T:
+    def memoized(self, key: Hashable, on_cycle: Any, compute: Callable[..., T], *arguments: Any) -> T:
         known = self._acyclic.get(key)
         if self._depth == 0:
-            known = known or self._cyclic.get(key) or self._answer(key, in_a_cycle, compute, arguments)
+            known = known or self._cyclic.get(key) or self._answer(key, on_cycle, compute, arguments)
         elif known is None:
             if key in self._memo:
                 self._cycles_met += 1
                 return self._memo[key]  # type: ignore[no-any-return]
-            known = self._compute(key, in_a_cycle, compute, arguments)
+            known = self._compute(key, on_cycle, compute, arguments)
         elif self._depth + known.height > MAX_DEPTH:
             self.lookups.reused.add(known)
             raise _TooDeep
@@ -59,16 +62,18 @@ class SharedEvaluator(Evaluator):
         return known.value  # type: ignore[no-any-return]
 
     def choose(self, name: str, paths: list[str]) -> list[str]:
-        raise _UpToTheAsker
+        raise _DependsOnTheFile
 
-    def _answer(self, key: Hashable, unknown: Any, compute: Callable[..., Any], arguments: Any) -> Shared:
+    def _answer(
+        self, key: Hashable, unknown: Any, compute: Callable[..., Any], arguments: Any
+    ) -> SharedAnswer:
         def attempt() -> Any:
             try:
                 known = self._compute(key, unknown, compute, arguments)
             except _TooDeep:
                 return unknown
-            except _UpToTheAsker:
-                return UP_TO_THE_ASKER
+            except _DependsOnTheFile:
+                return DEPENDS_ON_THE_FILE
             finally:
                 self._memo.clear()
             self.lookups.reused.add(known)
@@ -77,13 +82,15 @@ class SharedEvaluator(Evaluator):
         answer = self.lookups.record(attempt)
         return self._acyclic.get(key) or self._cyclic.setdefault(key, answer)
 
-    def _compute(self, key: Hashable, in_a_cycle: Any, compute: Callable[..., Any], arguments: Any) -> Shared:
+    def _compute(
+        self, key: Hashable, on_cycle: Any, compute: Callable[..., Any], arguments: Any
+    ) -> SharedAnswer:
         if self._depth >= MAX_DEPTH:
             raise _TooDeep
         if self._depth == DEEP:
-            compute = with_room(compute)
+            compute = with_raised_recursion_limit(compute)
         cycles_before = self._cycles_met
-        self._memo[key] = in_a_cycle
+        self._memo[key] = on_cycle
         self._depth += 1
         try:
             answer = self.lookups.record(compute, *arguments)

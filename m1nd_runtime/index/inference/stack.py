@@ -12,15 +12,15 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 MAX_DEPTH = 60
-"""Of questions within questions."""
+"""The deepest that evaluations may nest."""
 DEEP = 6
-"""Few questions get deeper, and up to here Python's usual limit is enough."""
+"""Few evaluations nest deeper than this, and up to here Python's usual limit is enough."""
 
 _MORE_FRAMES = 50 * MAX_DEPTH
 _lock = threading.Lock()
 
 
-def with_room(compute: Callable[..., T]) -> Callable[..., T]:
+def with_raised_recursion_limit(compute: Callable[..., T]) -> Callable[..., T]:
     def run(*arguments: Any) -> T:
         _move_limit(_MORE_FRAMES)
         try:

@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     from m1nd_runtime.index.inference.evaluator import Evaluator
 
 Shapes = dict[str, Expression]
-"""By a method's name: how many values it takes and gives, and their types' names."""
+"""For each method's name, the number of its parameters and results, and the names of their types."""
 
 
 def satisfied(evaluator: "Evaluator", scope: str, method: Expression) -> Values:
-    """The interfaces of the type that `scope` defines or extends; given a method's name, theirs of that name.
+    """Return the interfaces of the type that `scope` defines or extends, or their methods named `method`.
 
     Types are compared by their simple names, so these are inferred.
     """
@@ -31,7 +31,9 @@ def satisfied(evaluator: "Evaluator", scope: str, method: Expression) -> Values:
     types = evaluator.members.bases(own, EXTENDED) if kind_of(scope) == EXTENSION else (own,)
     plain = [Value(*each[:3]) for each in types if each.form == Form.INSTANCE]
     found = [
-        each for whole in plain for each in evaluator.once((whole, INTERFACES), [], _search, evaluator, whole)
+        each
+        for whole in plain
+        for each in evaluator.memoized((whole, INTERFACES), [], _search, evaluator, whole)
     ]
     for name in method:
         found = [each for interface in found for each in evaluator.members.find(interface, name) or ()]
@@ -71,8 +73,8 @@ def _shapes(evaluator: "Evaluator", whole: Value) -> Shapes:
             each.expression[0]: each.expression[1:]
             for owner in reversed(lineage)
             if owner.form == Form.INSTANCE
-            for holder in (owner, *members.extensions.announcing(owner, SHAPES))
+            for holder in (owner, *members.extensions.adding_to(owner, SHAPES))
             for each in evaluator.bindings(holder.path, holder.scope, SHAPES) or ()
         }
 
-    return evaluator.once((whole, SHAPES), {}, gather)
+    return evaluator.memoized((whole, SHAPES), {}, gather)

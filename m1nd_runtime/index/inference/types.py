@@ -1,4 +1,4 @@
-"""From types to their values: aliases, type arguments, and the standard library's stand-ins."""
+"""From types to their values: aliases, type arguments, and the stubs of the standard library."""
 
 from typing import TYPE_CHECKING
 
@@ -35,14 +35,14 @@ class Types:
         return tuple(self._apply(each, arguments) for each in generics)
 
     def external(self, name: str) -> Values:
-        """A library's name. The stand-in for it, if there is one, tells what passes through it."""
+        """Evaluate a library's name. Its stub, if there is one, tells which types pass through it."""
         evaluator = self._evaluator
-        stand_in = evaluator.bound(library_path(evaluator.language), "", name)
-        if stand_in and kind_of(stand_in[0].scope) == SymbolKind.VARIABLE:
-            # It may be another name for a stand-in.
-            held = tuple(each._replace(inferred=False) for each in evaluator.held(stand_in[0]))
-            stand_in = held if held and _is_type(held[0]) else stand_in
-        return stand_in or (Value(Form.EXTERNAL, spelling(name)),)
+        stub = evaluator.lookup(library_path(evaluator.language), "", name)
+        if stub and kind_of(stub[0].scope) == SymbolKind.VARIABLE:
+            # The variable may be an alias of another stub.
+            held = tuple(each._replace(inferred=False) for each in evaluator.value_of(stub[0]))
+            stub = held if held and _is_type(held[0]) else stub
+        return stub or (Value(Form.EXTERNAL, spelling(name)),)
 
     def _instance(self, value: Value, constructed: bool) -> Values:
         if value.form == Form.EXTERNAL:
@@ -51,11 +51,11 @@ class Types:
             return (value,) if value.form in (Form.TYPE_PARAMETER, Form.SELF) or not constructed else ()
         evaluator, kind = self._evaluator, kind_of(value.scope)
         if kind in _MAY_BE_ALIASES and evaluator.bindings(value.path, value.scope, RESULT) is not None:
-            return evaluator.once((value, "alias"), (), self._aliased, value)
+            return evaluator.memoized((value, "alias"), (), self._aliased, value)
         return (value.as_form(Form.INSTANCE),) if kind in TYPE_KINDS or constructed else ()
 
     def _aliased(self, alias: Value) -> Values:
-        held = self._evaluator.held(alias)
+        held = self._evaluator.value_of(alias)
         if kind_of(alias.scope) == SymbolKind.TYPE:
             return held
         # A variable may hold a class, or a value that could be anything's.
@@ -68,8 +68,14 @@ class Types:
         if value.form > Form.INSTANCE:
             return value
         listed = self._evaluator.bindings(value.path, value.scope, TYPE_PARAMETERS) or ()
-        given = {(value.path, each.scope): values for each, values in zip(listed, arguments, strict=False)}
-        return value._replace(given=tuple((dict(value.given) | given).items())) if given else value
+        filled_in = {
+            (value.path, each.scope): values for each, values in zip(listed, arguments, strict=False)
+        }
+        return (
+            value._replace(type_arguments=tuple((dict(value.type_arguments) | filled_in).items()))
+            if filled_in
+            else value
+        )
 
 
 def _is_type(value: Value) -> bool:

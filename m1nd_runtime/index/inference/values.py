@@ -27,31 +27,31 @@ class Form:
     FOREIGN: Final = 9
     """A value of a library's type, which `path` names."""
     FOREIGN_MEMBER: Final = 10
-    """It is the library's own, but may hold one of the project's objects."""
+    """A member of a library's type. It may still hold one of the project's objects."""
     OTHER: Final = 11
-    """Stands last among candidates that are not all there are."""
+    """This ends a list of candidates that is not complete."""
 
 
 class Value(NamedTuple):
     form: int
     path: str = ""
     scope: str = ""
-    given: "Given" = ()
+    type_arguments: "TypeArguments" = ()
     inferred: bool = False
-    """It rests on an assignment or a return value, not on a declaration alone."""
+    """The value is known from an assignment or a return value, not from a declaration alone."""
 
     def as_form(self, form: int) -> "Value":
         return new_value((form, self[1], self[2], self[3], self[4]))
 
 
-new_value: Callable[[tuple[int, str, str, "Given", bool]], Value] = partial(tuple.__new__, Value)
-"""Several times quicker than `Value`, whose constructor is Python code."""
+new_value: Callable[[tuple[int, str, str, "TypeArguments", bool]], Value] = partial(tuple.__new__, Value)
+"""This is several times quicker than `Value`, whose constructor is Python code."""
 
 Values = tuple[Value, ...]
-"""The candidates. None at all means unknown."""
+"""The candidates for an expression's value. An empty tuple means that it is unknown."""
 
-Given = tuple[tuple[tuple[str, str], Values], ...]
-"""What type parameters stand for, each by its path and scope."""
+TypeArguments = tuple[tuple[tuple[str, str], Values], ...]
+"""The values of type parameters, each keyed by the parameter's path and scope."""
 
 FOREIGN: Values = (Value(Form.FOREIGN),)
 FOREIGN_MEMBER: Values = (Value(Form.FOREIGN_MEMBER),)
@@ -87,32 +87,40 @@ def distinct(values: list[Value]) -> Values:
     first: dict[tuple[int, str, str], Value] = {}
     for value in values:
         key = (Form.INSTANCE if value.form == Form.SELF else value.form, value.path, value.scope)
-        if key not in first or (value.given and not first[key].given):
+        if key not in first or (value.type_arguments and not first[key].type_arguments):
             first[key] = value
     return tuple(first.values()) if len(first) <= _MAX_CANDIDATES else ()
 
 
 def inferred(values: Values) -> Values:
-    return tuple([new_value((form, path, scope, given, True)) for form, path, scope, given, _ in values])
+    return tuple(
+        [
+            new_value((form, path, scope, type_arguments, True))
+            for form, path, scope, type_arguments, _ in values
+        ]
+    )
 
 
-def substitute(values: Values, given: Given, depth: int = 0) -> Values:
-    """Put what is given in the place of type parameters. Unnamed types and functions keep it for later."""
-    if not given or depth > _MAX_TYPE_DEPTH:
+def substitute(values: Values, type_arguments: TypeArguments, depth: int = 0) -> Values:
+    """Replace type parameters with their arguments.
+
+    Unnamed types and functions keep the arguments for later.
+    """
+    if not type_arguments or depth > _MAX_TYPE_DEPTH:
         return values if depth <= _MAX_TYPE_DEPTH else ()
-    return all_of([_substitute(value, given, depth) for value in values])
+    return all_of([_substitute(value, type_arguments, depth) for value in values])
 
 
-def _substitute(value: Value, given: Given, depth: int) -> Values:
+def _substitute(value: Value, type_arguments: TypeArguments, depth: int) -> Values:
     form, path, scope, own, is_inferred = value
     if form == Form.TYPE_PARAMETER:
-        found = next((values for key, values in given if key == (path, scope)), (value,))
+        found = next((values for key, values in type_arguments if key == (path, scope)), (value,))
         return inferred(found) if is_inferred else found
     if form > Form.SUPER:
         return (value,)
-    filled = {key: substitute(values, given, depth + 1) for key, values in own}
+    filled = {key: substitute(values, type_arguments, depth + 1) for key, values in own}
     # A parameter is seen by all that lies within the definition that declares it.
-    seen = {key: values for key, values in given if key[0] == path and _encloses(key[1], scope)}
+    seen = {key: values for key, values in type_arguments if key[0] == path and _encloses(key[1], scope)}
     return (Value(form, path, scope, tuple((seen | filled).items()), is_inferred),)
 
 

@@ -86,7 +86,7 @@ SOURCE_LINKS = (
     "SELECT e.source, e.target FROM files f CROSS JOIN nodes n CROSS JOIN edges e WHERE +f.role = 'source'"
     " AND n.file_id = f.id AND e.source = n.id AND e.relation != 'contains' AND e.target != e.source"
 )
-"""What source files use: all of the graph that PageRank depends on."""
+"""This selects the edges that leave source files, which are all that PageRank depends on."""
 
 _READERS_INDEXES = {"nodes": "name", "edges": "target", "possible_uses": "name"}
 
@@ -109,7 +109,10 @@ class IndexFile:
         return db
 
     def is_sealed(self) -> bool:
-        """Whether the file is as m1nd last left it. Checking every page would cost more than a query."""
+        """Return whether the file is as m1nd last left it.
+
+        Checking every page would cost more than a query.
+        """
         try:
             return self._seal.read_text(errors="replace") == self._mark()
         except OSError:
@@ -124,20 +127,24 @@ class IndexFile:
         return 0.0
 
     def seal(self, db: sqlite3.Connection) -> None:
-        # Readers are not waited for. What they hold back is written later, and earns one full check.
+        # Readers are not waited for. Pages that they hold back are written later, which causes one full
+        # check.
         db.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
         db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
         self._seal.write_text(self._mark())
 
     def copy_from(self, other: "IndexFile") -> None:
-        """As plain bytes, since SQLite cannot open it where it may not write. A torn copy is never sealed."""
+        """Copy another index as plain bytes, since SQLite cannot open a file where it may not write.
+
+        A copy of a file that changed meanwhile is never sealed.
+        """
         self.discard(keep_as_damaged=False)
         before, is_trusted = other._mark(), other.is_sealed()
         for ending in ("", "-wal", "-journal"):
             with suppress(FileNotFoundError):
                 shutil.copyfile(f"{other.path}{ending}", f"{self.path}{ending}")
         if other._mark() == before:
-            # A seal that does not match earns the copy a full check.
+            # A seal that does not match makes the next reader check the whole copy.
             self._seal.write_text(self._mark() if is_trusted else "")
 
     def discard(self, *, keep_as_damaged: bool) -> None:
@@ -153,7 +160,7 @@ class IndexFile:
 
 
 def read_meta(db: sqlite3.Connection) -> dict[str, str | int]:
-    """Empty until a first index has been committed."""
+    """Return the index's metadata, which is empty until a first index has been committed."""
     if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'meta'").fetchone():
         return {}
     return dict(db.execute("SELECT key, value FROM meta").fetchall())
@@ -164,7 +171,7 @@ def write_meta(db: sqlite3.Connection, **values: str | int) -> None:
 
 
 def renew(db: sqlite3.Connection, mark: str) -> None:
-    """Whatever was kept under this mark's former value no longer holds."""
+    """Give a mark a new random value, which invalidates whatever was cached under the old one."""
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, hex(randomblob(8)))", (mark,))
 
 
@@ -174,7 +181,7 @@ def read_blob(db: sqlite3.Connection, file_id: int, column: str) -> bytes:
 
 
 def create_schema(db: sqlite3.Connection) -> None:
-    # One statement at a time, because `executescript` would commit the open transaction.
+    # The statements run one at a time, because `executescript` would commit the open transaction.
     for statement in SCHEMA.split(";\n"):
         db.execute(statement)
     db.execute("INSERT INTO words (words, rank) VALUES ('hashsize', 16000000)")
@@ -182,7 +189,7 @@ def create_schema(db: sqlite3.Connection) -> None:
 
 
 def create_readers_indexes(db: sqlite3.Connection) -> None:
-    """After the first rows are in: sorting them once is quicker than keeping them sorted."""
+    """Call this after the first rows are in, since sorting them once is quicker than keeping them sorted."""
     for table, column in _READERS_INDEXES.items():
         db.execute(f"CREATE INDEX IF NOT EXISTS {table}_by_{column} ON {table} ({column})")
 
@@ -202,5 +209,5 @@ def is_damage(error: sqlite3.Error) -> bool:
         return not isinstance(error, sqlite3.ProgrammingError | sqlite3.InterfaceError)
     # SQLITE_ERROR is how a lost table shows, SQLITE_CONSTRAINT how a stray row does.
     damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
-    # A short read is of a log that was cut off.
+    # A short read means that the write-ahead log was cut off.
     return code & 0xFF in damage or code == sqlite3.SQLITE_IOERR_SHORT_READ

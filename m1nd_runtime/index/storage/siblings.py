@@ -10,6 +10,7 @@ from pathlib import Path
 
 from m1nd_runtime.index.fingerprint import code_fingerprint
 from m1nd_runtime.index.storage.database import IndexFile, read_meta
+from m1nd_runtime.workspace.state import StateFolders
 
 ROOT_NOTE = "root"
 EXTRACTIONS = "extractions.db"
@@ -19,6 +20,12 @@ _SHARED_FOLDERS = ("worktrees", "history")
 def index_folders(project_cache: Path) -> Iterator[Path]:
     with suppress(OSError):
         yield from list((project_cache / "worktrees").iterdir())
+
+
+def project_caches(project_cache: Path) -> list[Path]:
+    """Return all projects' caches if this one is in the user's cache folder, and otherwise only this one."""
+    is_users_cache = project_cache.parent == StateFolders.for_user().of_project("any").cache.parent
+    return list(project_cache.parent.iterdir()) if is_users_cache else [project_cache]
 
 
 def root_of(folder: Path) -> Path | None:
@@ -46,7 +53,10 @@ def copy_nearest(project_cache: Path, paths: Collection[str], into: sqlite3.Conn
 
 
 def prune_deleted(project_cache: Path, spared: Path) -> None:
-    """Unasked, so it removes only what it can name, and no failure of it is an error."""
+    """Delete the indexes of worktrees that are gone.
+
+    Nobody asked for this, so it removes only files that it knows, and no failure is an error.
+    """
     for folder in index_folders(project_cache):
         if folder != spared and (root := root_of(folder)) and _is_gone(root):
             with suppress(OSError):
@@ -55,7 +65,7 @@ def prune_deleted(project_cache: Path, spared: Path) -> None:
 
 
 def _is_gone(root: Path) -> bool:
-    """Not just out of reach, as on a share that does not answer."""
+    """Return whether the folder is deleted, and not just out of reach like a share that does not answer."""
     try:
         return not stat.S_ISDIR(root.stat().st_mode)
     except OSError as error:
@@ -71,7 +81,7 @@ def _delete_what_was_shared(project_cache: Path) -> None:
 
 
 def delete_index(folder: Path) -> bool:
-    """False if a process is writing it."""
+    """Delete an index's folder. Return False if a process is writing it."""
     from filelock import FileLock, Timeout
 
     try:

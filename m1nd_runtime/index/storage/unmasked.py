@@ -9,15 +9,13 @@ from pathlib import Path
 
 from m1nd_runtime.index.fingerprint import MASKING_MARK
 from m1nd_runtime.index.storage.database import IndexFile, read_meta
-from m1nd_runtime.index.storage.siblings import EXTRACTIONS, delete_index, index_folders
-from m1nd_runtime.workspace.state import StateFolders
+from m1nd_runtime.index.storage.siblings import EXTRACTIONS, delete_index, index_folders, project_caches
 
 
 def erase_unmasked(project_cache: Path) -> None:
-    """Unasked, so no failure of it is an error. It is tried again with the next first index."""
-    is_users_cache = project_cache.parent == StateFolders.for_user().of_project("any").cache.parent
+    """Nobody asked for this, so no failure is an error. It runs again when the next index is first built."""
     with suppress(OSError):
-        for project in list(project_cache.parent.iterdir()) if is_users_cache else [project_cache]:
+        for project in project_caches(project_cache):
             was_unmasked = False
             with suppress(OSError, sqlite3.Error):
                 was_unmasked = _erase_extractions(project / EXTRACTIONS)

@@ -18,12 +18,12 @@ from m1nd_runtime.languages.facts import FILE_SYMBOL, TYPE_KINDS, Relation, Symb
 from m1nd_runtime.workspace.listing import ListedFile
 
 _KEYS_PER_QUERY = 200
-_ROWS_HELD_BACK = 1_000
+_BUFFERED_ROWS = 1_000
 _CONTAINS, _EXACT = Relation.CONTAINS.value, Resolution.EXACT.value
 _INDEXED = "FROM files f JOIN contents c ON c.file_id = f.id"
 
 NodeIds = dict[tuple[str, str], int]
-"""By kind and qualified name."""
+"""The ids of one file's nodes, by kind and qualified name."""
 
 
 class Writer:
@@ -39,15 +39,18 @@ class Writer:
         self._lookups: list[tuple[int, str]] = []
 
     def flush(self) -> None:
-        """Write the rows held back. FTS5 starts a new segment whenever another table's write comes
-        between two of its own, which triples its cost."""
+        """Write the buffered rows.
+
+        They are buffered because FTS5 starts a new segment whenever another table's write comes between two
+        of its own, which triples its cost.
+        """
         self._db.executemany("INSERT INTO words (rowid, tokens) VALUES (?, ?)", sorted(self._words))
         self._db.executemany("INSERT INTO lookups (rowid, keys) VALUES (?, ?)", sorted(self._lookups))
         self._words, self._lookups = [], []
 
-    def _hold_back(self, rows: list[tuple[int, str]], file_id: int, tokens: str) -> None:
+    def _buffer(self, rows: list[tuple[int, str]], file_id: int, tokens: str) -> None:
         rows.append((file_id, tokens))
-        if len(rows) >= _ROWS_HELD_BACK:
+        if len(rows) >= _BUFFERED_ROWS:
             self.flush()
 
     def put_file(self, file_id: int | None, examined: Examined, listed: ListedFile, role: str) -> int:
@@ -85,7 +88,7 @@ class Writer:
         if extraction.published:
             rows = [(*each, file_id) for each in extraction.published]
             self._db.executemany("INSERT INTO declarations VALUES (?, ?, ?)", rows)
-        self._hold_back(self._words, file_id, f"{unpack(extraction.tokens)} {path_tokens(path)}")
+        self._buffer(self._words, file_id, f"{unpack(extraction.tokens)} {path_tokens(path)}")
         whole = (*FILE_SYMBOL, 1, max(1, extraction.lines), "", extraction.summary)
         name = path.rpartition("/")[2]
         nodes = [
@@ -145,7 +148,7 @@ class Writer:
             "INSERT INTO possible_uses VALUES (?, ?, ?)",
             [(file_id, *use) for use in linked.possible_uses],
         )
-        self._hold_back(self._lookups, file_id, linked.looked_up)
+        self._buffer(self._lookups, file_id, linked.looked_up)
 
     def files_that_asked(self, keys: Iterable[Key]) -> set[int]:
         found: set[int] = set()
@@ -156,7 +159,7 @@ class Writer:
         return found
 
     def languages_of(self, file_ids: Collection[int]) -> list[tuple[int, str, str | None]]:
-        """The id, path and language of those that are indexed, ordered by path."""
+        """Return the id, path and language of those files that are indexed, ordered by path."""
         query = (
             "SELECT id, path, language FROM files WHERE id IN (SELECT value FROM json_each(?))"
             " AND +skipped IS NULL ORDER BY +path"
