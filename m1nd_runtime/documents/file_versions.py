@@ -5,11 +5,11 @@ An *age* counts trees back from the present: 0 is the working tree, 1 is HEAD, 2
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from m1nd_runtime.limits import MAX_FILE_BYTES
+from m1nd_runtime.workspace.blobs import read_blobs
 from m1nd_runtime.workspace.git import run_git
 from m1nd_runtime.workspace.text import decode_masked
 
@@ -56,7 +56,11 @@ class FileVersions:
     def load(self, versions: Iterable[FileVersion]) -> None:
         wanted = list({each.key for each in versions if each.key and each.key not in self._texts})
         for start in range(0, len(wanted), _BLOBS_AT_ONCE):
-            self._texts.update(self._blobs(wanted[start : start + _BLOBS_AT_ONCE]))
+            keys = wanted[start : start + _BLOBS_AT_ONCE]
+            blobs = read_blobs(self._root, keys)
+            for key in keys:
+                text = None if (data := blobs.get(key)) is None else decode_masked(self._paths[key], data)
+                self._texts[key] = text.content if text else None
 
     def forget(self) -> None:
         """Let go of what git can give again."""
@@ -74,17 +78,3 @@ class FileVersions:
                 self.versions[path].append(FileVersion(len(self.commits) + 1, key))
             elif words and words[0] not in self.commits[-1:]:
                 self.commits.append(words[0])
-
-    def _blobs(self, keys: list[str]) -> Iterator[tuple[str, str | None]]:
-        sizes = run_git(self._root, "cat-file", "--batch-check", stdin="\n".join([*keys, ""]).encode())
-        rows = [line.split() for line in sizes.decode().splitlines()]
-        small = [(row[0], int(row[2])) for row in rows if len(row) == 3 and int(row[2]) <= MAX_FILE_BYTES]
-        yield from dict.fromkeys(keys).items()
-        output = run_git(
-            self._root, "cat-file", "--batch", stdin="".join(f"{k}\n" for k, _ in small).encode()
-        )
-        position = 0
-        for key, size in small:
-            start = output.index(b"\n", position) + 1
-            text, position = decode_masked(self._paths[key], output[start : start + size]), start + size + 1
-            yield key, text.content if text else None

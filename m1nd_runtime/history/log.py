@@ -1,18 +1,17 @@
 """Reading commits through GitPython, so that nothing in a repository's configuration is run or obeyed."""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from m1nd_runtime.workspace.git import INERT_CONFIG, INERT_VARIABLES, Checkout, GitFailed, run_git
+from m1nd_runtime.workspace.git import Checkout, GitFailed
 
 if TYPE_CHECKING:
-    from git import Git
+    from m1nd_runtime.workspace.gitpython import SafeGit
 
 # The first three would each run a program that the repository names. The rest pin the output's form.
-_INERT_LOG = (
+_SAFE_LOG_OPTIONS = (
     "--no-ext-diff --no-textconv --no-show-signature --no-notes --no-color --no-decorate --encoding=UTF-8"
 ).split()
 _PLAIN_CONFIG = (
@@ -85,51 +84,34 @@ class CommitLog:
     def touching_lines(self, path: str, first: int, last: int) -> set[str]:
         """The commits that changed what are now these lines of HEAD's file."""
         lines = f"-L{first},{last}:{path}"
-        output = self._run("log", *_INERT_LOG, "--first-parent", "-s", "--format=%x00%H%x00", lines, "HEAD")
+        output = self._run(
+            "log", *_SAFE_LOG_OPTIONS, "--first-parent", "-s", "--format=%x00%H%x00", lines, "HEAD"
+        )
         return {sha.decode(errors="replace") for sha in output.split(b"\0")[1::2]}
 
     def _diffs(self, *arguments: str) -> bytes:
-        return self._run("log", *_INERT_LOG, "--first-parent", "-m", "-z", _HEADER, *arguments)
+        return self._run("log", *_SAFE_LOG_OPTIONS, "--first-parent", "-m", "-z", _HEADER, *arguments)
 
     def _run(self, *arguments: str) -> bytes:
-        git, variables = self._git
-        from git import GitError
-
-        settings = [word for setting in (*INERT_CONFIG, *_PLAIN_CONFIG) for word in ("-c", setting)]
-        command = [shutil.which("git"), "--no-pager", "--literal-pathspecs", *settings, *arguments]
-        try:
-            status, output, complaint = git.execute(
-                command,
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=False,
-                env=variables,
-            )
-        except (GitError, OSError) as error:
-            raise GitFailed(str(error)) from error
+        settings = [word for setting in _PLAIN_CONFIG for word in ("-c", setting)]
+        status, output, complaint = self._git.execute(
+            ["git", "--no-pager", "--literal-pathspecs", *settings, *arguments],
+            with_extended_output=True,
+            with_exceptions=False,
+            stdout_as_string=False,
+            strip_newline_in_stdout=False,
+            # A commit is cached by its id, so its id must say all there is to it.
+            env={"GIT_NO_REPLACE_OBJECTS": "1", "GIT_FLUSH": "0"},
+        )
         if status:
             raise GitFailed(complaint.strip().partition("\n")[0] or f"git {arguments[0]} failed", status)
         return bytes(output)
 
     @cached_property
-    def _git(self) -> tuple["Git", dict[str, str]]:
-        top, common = self._checkout.top, self._checkout.common_dir
-        git_dir = os.fsdecode(run_git(top, "rev-parse", "--absolute-git-dir")).removesuffix("\n")
-        try:
-            from git import Git
-        except ImportError as error:
-            raise GitFailed("GitPython cannot find git") from error
-        # GitPython passes on our own environment, which under a git hook points at another repository.
-        places = {
-            "GIT_DIR": git_dir,
-            "GIT_COMMON_DIR": str(common),
-            "GIT_WORK_TREE": str(top),
-            "GIT_OBJECT_DIRECTORY": str(common / "objects"),
-            "GIT_INDEX_FILE": os.path.join(git_dir, "index"),
-        }
-        # A commit is cached by its id, so its id must say all there is to it.
-        return Git(top), INERT_VARIABLES | places | {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_FLUSH": "0"}
+    def _git(self) -> "SafeGit":
+        from m1nd_runtime.workspace.gitpython import SafeGit
+
+        return SafeGit(self._checkout.top)
 
 
 def _records(output: bytes) -> Iterator[tuple[list[bytes], list[bytes]]]:

@@ -13,7 +13,8 @@ from m1nd_runtime.index.notebooks import unescaped
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.git import GitFailed, find_checkout, head_commit, run_git
+from m1nd_runtime.workspace.blobs import read_blobs
+from m1nd_runtime.workspace.git import GitFailed, find_checkout, head_commit, read_blob, run_git
 from m1nd_runtime.workspace.text import decode, mask_credentials, read_bytes
 
 _DEEPEN = "Run `git fetch --unshallow`, or check out with the full history (`fetch-depth: 0` on GitHub)."
@@ -55,11 +56,14 @@ def file_at_base(snapshot: Snapshot, base: Base, path: str) -> bytes | None:
     """A file as the base has it, through any link within the repository. None if it has no such file."""
     if base.commit is None or not _git(snapshot, "ls-tree", base.commit, "--", path):
         return None
-    found = _cat_file(snapshot, "--batch", [f"{base.commit}:./{path}"], "--follow-symlinks")
-    header, _, content = found.partition(b"\n")
-    if header.endswith(b" missing"):
-        raise _absent()
-    return content[:-1] if b" blob " in header else None
+    root, name = snapshot.workspace.root, f"{base.commit}:./{path}\n".encode()
+    try:
+        header = run_git(root, "cat-file", "--batch-check", "--follow-symlinks", stdin=name).split(b"\n")[0]
+        if header.endswith(b" missing"):
+            raise _not_fetched()
+        return read_blob(root, header.split()[0].decode()) if b" blob " in header else None
+    except GitFailed as error:
+        raise _not_fetched() from error
 
 
 def _git(snapshot: Snapshot, *arguments: str) -> str:
@@ -98,7 +102,7 @@ def _merge_base(snapshot: Snapshot, since: str) -> Base:
 
 def _compare(snapshot: Snapshot, base: Base) -> Diff:
     root = snapshot.workspace.root
-    blobs = _blobs(snapshot, base.commit) if base.commit else {}
+    blobs = _blob_ids(snapshot, base.commit) if base.commit else {}
     # A sparse checkout leaves files out without deleting them.
     listed = run_git(root, "ls-files", "-z", "-t").split(b"\0")
     left_out = {os.fsdecode(record[2:]) for record in listed if record.startswith(b"S ")}
@@ -129,13 +133,13 @@ def _compare(snapshot: Snapshot, base: Base) -> Diff:
     return Diff(base, dict(sorted(former.items())), sorted(not_analysed))
 
 
-def _blobs(snapshot: Snapshot, commit: str) -> dict[str, str]:
+def _blob_ids(snapshot: Snapshot, commit: str) -> dict[str, str]:
     """The ordinary files below the workspace's root, with their object ids."""
     try:
         listed = run_git(snapshot.workspace.root, "ls-tree", "-r", "-z", commit)
     except GitFailed as error:
         if _is_partial(snapshot):
-            raise _absent() from error
+            raise _not_fetched() from error
         raise
     found = {}
     for record in listed.split(b"\0")[:-1]:
@@ -167,30 +171,15 @@ def _differs(file: str, object_id: str) -> bool:
 
 
 def _contents(snapshot: Snapshot, object_ids: list[str]) -> list[bytes | None]:
-    """None for one that is too large, which is never read."""
-    headers = _cat_file(snapshot, "--batch-check", object_ids).splitlines()
-    if not all(header.rpartition(b" ")[2].isdigit() for header in headers):
-        raise _absent()
-    sizes = {each: int(header.rpartition(b" ")[2]) for each, header in zip(object_ids, headers, strict=True)}
-    small = [each for each, size in sizes.items() if size <= MAX_FILE_BYTES]
-    output = _cat_file(snapshot, "--batch", small)
-    found, position = {}, 0
-    for each in small:
-        start = output.index(b"\n", position) + 1
-        found[each] = output[start : start + sizes[each]]
-        position = start + sizes[each] + 1
-    return [found.get(each) for each in object_ids]
-
-
-def _cat_file(snapshot: Snapshot, mode: str, object_ids: list[str], *flags: str) -> bytes:
-    listed = "".join(f"{each}\n" for each in object_ids).encode()
+    """None stands for a blob that is too large to read."""
     try:
-        return run_git(snapshot.workspace.root, "cat-file", mode, *flags, stdin=listed) if listed else b""
-    except GitFailed as error:
-        raise _absent() from error
+        found = read_blobs(snapshot.workspace.root, object_ids)
+        return [found[each] for each in object_ids]
+    except (GitFailed, KeyError) as error:
+        raise _not_fetched() from error
 
 
-def _absent() -> NotFound:
+def _not_fetched() -> NotFound:
     return NotFound(
         "This partial clone lacks the earlier content of the changed files, and m1nd never fetches.",
         "Run `git diff` against the base once, which fetches it, or clone without --filter.",
