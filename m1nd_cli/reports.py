@@ -10,7 +10,7 @@ from pathlib import Path
 from m1nd_runtime.errors import InvalidInput, StateError
 from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.text import decode
+from m1nd_runtime.workspace.text import text_of
 
 _FIELD_CHARS = 4_000
 
@@ -55,9 +55,8 @@ def summarise(kind: str | None, tool: str | None, limit: int) -> ReportSummary:
         data = file.read_bytes() if file.exists() else b""
     except OSError as error:
         raise StateError(f"{file} cannot be read ({error.strerror}).", "Make it readable.") from error
-    text = decode(data)
     reports, unreadable = [], []
-    for number, line in enumerate((text.content if text else data.decode(errors="replace")).split("\n"), 1):
+    for number, line in enumerate(text_of(data).split("\n"), 1):
         try:
             if line.strip():
                 reports.append(

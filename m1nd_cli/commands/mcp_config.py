@@ -27,8 +27,9 @@ def mcp_config(
       m1nd mcp-config zed --tier core
     """
     from m1nd_cli.hosts.catalog import select_hosts
-    from m1nd_cli.hosts.entry import ROOT_VARIABLE, Launch, server_arguments, snippet
+    from m1nd_cli.hosts.entry import ROOT_VARIABLE, Launch, snippet
     from m1nd_cli.runtimes import Runtimes, absolute
+    from m1nd_runtime.serve.stdio_client import server_arguments
 
     hosts = select_hosts(selection(names, host, "generic"), None)
     if len(hosts) > 1:

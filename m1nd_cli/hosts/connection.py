@@ -17,7 +17,6 @@ from m1nd_cli.hosts.entry import (
     Launch,
     is_switched_off,
     read_launch,
-    server_arguments,
 )
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.hosts.host import Host, Reach
@@ -25,6 +24,7 @@ from m1nd_cli.hosts.job import HostsRun
 from m1nd_cli.hosts.servers import Slot, entry_in, every_slot, has_entry, slots
 from m1nd_cli.hosts.trust import HostTrust, trust_in
 from m1nd_cli.runtimes import SERVER
+from m1nd_runtime.serve.stdio_client import server_arguments
 from m1nd_runtime.workspace.binding import real_path
 
 # A repository could make our own server load its code, or write where it likes, through anything else.
@@ -126,7 +126,7 @@ def _fault(
     job: HostsRun, host: Host, present: list[Slot], launch: Launch | None
 ) -> tuple[ConnectionState, str] | None:
     slot, name = present[0], job.machine.show(present[0].file)
-    if host.rejects_byte_order_mark and job.disk.saved(slot.file).mark:
+    if host.rejects_byte_order_mark and job.disk.saved(slot.file).has_bom:
         return (
             ConnectionState.UNREADABLE,
             f"{name} begins with a byte order mark, which {host.title} rejects.",

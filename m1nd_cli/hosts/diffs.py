@@ -8,6 +8,7 @@ from m1nd_cli.hosts.disk import Disk, FileWrite
 from m1nd_cli.hosts.records import HostFileChange
 from m1nd_cli.hosts.saved_text import SavedText
 from m1nd_runtime.redaction import redact
+from m1nd_runtime.workspace.line_ends import common_head_and_tail
 
 _CONTEXT = 2
 
@@ -32,9 +33,7 @@ def _diff(name: str, change: FileWrite) -> str | None:
         return None
     old, new = before.split("\n")[:-1], after.split("\n")[:-1]
     # difflib takes seconds over a long file, nearly all of which is the same.
-    head = _same_lines(old, new)
-    tail = max(0, _same_lines(old[head:][::-1], new[head:][::-1]) - _CONTEXT)
-    head = max(0, head - _CONTEXT)
+    head, tail = (max(0, count - _CONTEXT) for count in common_head_and_tail(old, new))
     lines = unified_diff(
         old[head : len(old) - tail], new[head : len(new) - tail], name, name, n=_CONTEXT, lineterm=""
     )
@@ -44,8 +43,3 @@ def _diff(name: str, change: FileWrite) -> str | None:
         else redact(line)
         for line in lines
     )
-
-
-def _same_lines(one: list[str], other: list[str]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((place for place, (mine, theirs) in pairs if mine != theirs), min(len(one), len(other)))

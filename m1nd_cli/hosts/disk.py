@@ -83,13 +83,13 @@ class Disk:
 
         return self.examine(file, parse, f"is not valid {syntax.name}")
 
-    def edit(self, file: Path, change: Callable[[str], str], *, keep_mark: bool = True) -> bool:
+    def edit(self, file: Path, change: Callable[[str], str], *, keep_bom: bool = True) -> bool:
         """Returns whether the file had to change."""
         saved, text = self.saved(file), self.examine(file, change)
-        if text == saved.text and (keep_mark or not saved.mark):
+        if text == saved.text and (keep_bom or not saved.has_bom):
             return False
         try:
-            data = saved.holding(text, keep_mark=keep_mark)
+            data = saved.encode(text, keep_bom=keep_bom)
         except UnicodeError as error:
             raise self._left_alone(file, "cannot hold a name that is not Unicode", "Fix that") from error
         self._store(file, data)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +10,7 @@ from m1nd_cli.hosts.formats import jsonc, toml, yaml
 from m1nd_cli.hosts.formats.tree import KeyPath, Tree, nest
 from m1nd_cli.hosts.host import Host
 from m1nd_cli.runtimes import SERVER
-from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.serve.stdio_client import ARGUMENTS_VARIABLE
 
 NAME = "m1nd"
 ROOT_VARIABLE = "M1ND_WORKSPACE_ROOT"
@@ -19,7 +18,6 @@ FOLLOWED_ROOT_VARIABLE = "M1ND_PROJECT_ROOT"
 """For a user-wide entry, whose root is whichever project the host has open."""
 TIER_VARIABLE = "M1ND_TOOL_TIER"
 
-_ARGUMENTS_VARIABLE = "M1ND_MCP_ARGS"
 _REMOTE_KEYS = ("url", "httpUrl", "serverUrl", "headers", "http_headers", "bearer_token_env_var")
 
 
@@ -33,13 +31,6 @@ class Launch:
     @property
     def root(self) -> str | None:
         return self.env.get(ROOT_VARIABLE) or self.env.get(FOLLOWED_ROOT_VARIABLE)
-
-
-def server_arguments() -> tuple[str, ...]:
-    try:
-        return tuple(shlex.split(os.environ.get(_ARGUMENTS_VARIABLE) or "--stdio --no-gui"))
-    except ValueError as error:
-        raise InvalidInput(f"{_ARGUMENTS_VARIABLE} cannot be read ({error}).", "Fix or unset it.") from error
 
 
 def read_launch(host: Host, entry: Any) -> Launch | None:
@@ -76,7 +67,7 @@ def merged_entry(
     keeps_flags = (
         former and former.args and re.split(r"[\\/]", former.command)[-1].removesuffix(".exe") == SERVER
     )
-    args = former.args if former and keeps_flags and not os.environ.get(_ARGUMENTS_VARIABLE) else launch.args
+    args = former.args if former and keeps_flags and not os.environ.get(ARGUMENTS_VARIABLE) else launch.args
     fields = {**host.fields, **fields}
     entry: Tree = {"type": fields["type"]} if "type" in fields else {}
     if host.command_is_list:

@@ -59,14 +59,14 @@ class HostsRun:
         """Returns what the user should know about the file."""
         tree, saved = self.disk.tree(file, syntax), self.disk.saved(file)
         self.disk.edit(
-            file, lambda text: assign(syntax, text, key, value), keep_mark=not host.rejects_byte_order_mark
+            file, lambda text: assign(syntax, text, key, value), keep_bom=not host.rejects_byte_order_mark
         )
         parents = [key[:depth] for depth in range(1, len(key)) if isinstance(key[depth - 1], str)]
         self.ledger.made.update(
             (real_path(file), each) for each in parents if each[-1] not in (lookup(tree, each[:-1]) or ())
         )
         name = self.machine.show(file)
-        if saved.mark and host.rejects_byte_order_mark:
+        if saved.has_bom and host.rejects_byte_order_mark:
             return [
                 f"{host.title} rejects a file with a byte order mark, so {name} is saved without its own."
             ]
@@ -76,7 +76,7 @@ class HostsRun:
         saved = self.disk.saved(file)
         if syntax.name != "JSON" or host.reads_comments:
             return []
-        oddities = ["a byte order mark"] * bool(saved.mark) + ["comments"] * has_comments(saved.text)
+        oddities = ["a byte order mark"] * saved.has_bom + ["comments"] * has_comments(saved.text)
         name = self.machine.show(file)
         return [
             f"{name} has {each}, which plain JSON lacks. {host.title} may refuse it." for each in oddities

@@ -14,13 +14,13 @@ from m1nd_cli.hosts.entry import (
     ROOT_VARIABLE,
     Launch,
     merged_entry,
-    server_arguments,
 )
 from m1nd_cli.hosts.formats.tree import KeyPath, lookup
 from m1nd_cli.hosts.host import Host, Reach, ServerFile
 from m1nd_cli.hosts.job import HostsRun, InstalledItems
 from m1nd_cli.hosts.ledger import Item, ItemKind
 from m1nd_cli.runtimes import SERVER
+from m1nd_runtime.serve.stdio_client import server_arguments
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def write_skill(job: HostsRun, file: Path, name: str, notes: list[str]) -> Item:
             f"{job.machine.show(file)} was edited, so it is kept. Delete it to get m1nd's own again."
         )
         return Item(ItemKind.SKILL, file, (name,), recorded)
-    job.disk.edit(file, lambda _: shipped, keep_mark=False)
+    job.disk.edit(file, lambda _: shipped, keep_bom=False)
     return item
 
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from packaging.version import Version
 
 import agent_packs
-from m1nd_cli.handshake import NoAnswer
 from m1nd_cli.runtimes import SERVER, Runtimes, is_current, own_server, version_of
 from m1nd_cli.shell import command_line
 from m1nd_cli.update.choices import Channel, Transport
@@ -32,6 +31,7 @@ from m1nd_cli.update.releases import INDEX_VARIABLE, Release, fetch_wheel, newes
 from m1nd_cli.update.swap import Refused, roll_back, swap
 from m1nd_cli.update.verify import run_cli, smoke
 from m1nd_runtime import __version__
+from m1nd_runtime.serve.stdio_client import NoAnswer
 
 RESTART_HOSTS = "Restart m1nd in each host that is open. Until then, its server only asks for that."
 _INSTALL, _REFRESH, _STOP = "runtime-install", "skills-refresh", "stop-runtime-processes"

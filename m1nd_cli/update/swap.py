@@ -13,13 +13,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from packaging.version import Version
 
-from m1nd_cli.handshake import NoAnswer
 from m1nd_cli.runtimes import own_server
 from m1nd_cli.update.installation import Installation, UpdateFailed
 from m1nd_cli.update.restore import back_up, restore
 from m1nd_cli.update.verify import run_cli, smoke
 from m1nd_runtime import __version__
 from m1nd_runtime.errors import Busy
+from m1nd_runtime.serve.stdio_client import NoAnswer
 from m1nd_runtime.workspace.atomic import write_atomically
 
 _STATE_SCHEMA = "m1nd-self-update-rollback-state-v0"

@@ -10,11 +10,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from m1nd_cli.handshake import NoAnswer, server
+from m1nd_cli.handshake import call_tool, shake_hands
 from m1nd_cli.hosts.entry import ROOT_VARIABLE
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.shell import AS_MODULE
 from m1nd_cli.update.choices import Transport
+from m1nd_runtime.serve.stdio_client import NoAnswer, start_server
 
 _SECONDS = 120
 _SAMPLE = 'def weigh_parcel(parcel):\n    """Weigh a parcel."""\n    return len(parcel)\n'
@@ -66,12 +67,14 @@ def smoke(program: Path, repo: Path | None = None, transport: Transport = Transp
                 flags = ["--stdio"]
                 if transport is Transport.http:
                     flags = ["--attach", running.enter_context(_owner(program, project, variables))]
-                talk = running.enter_context(server([str(program), *flags], project, variables))
-                greeting = talk.shake_hands()
+                client = running.enter_context(
+                    start_server([str(program), *flags], variables, folder=project)
+                )
+                greeting = shake_hands(client)
                 if greeting.version != version:
                     raise NoAnswer(f"the server is {greeting.version}, and the CLI {version}")
-                talk.call("ingest", path=str(project))
-                packet = talk.call("north", task="understand this repo" if repo else "weigh a parcel")
+                call_tool(client, "ingest", path=str(project))
+                packet = call_tool(client, "north", task="understand this repo" if repo else "weigh a parcel")
             if lookup(packet, ("binding", "trust_mode")) != "full_trust" or not (
                 repo or "scale.py" in str(packet)
             ):

@@ -11,7 +11,7 @@ from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.file_updates import UNCHANGED, FileUpdate, current_bytes, writable_path
-from m1nd_runtime.workspace.text import decode, mask_credentials, split_lines
+from m1nd_runtime.workspace.text import decode, mask_credentials, split_lines, text_of
 
 _MISTAKEN_PATH = re.compile(r"::|(?::|\.\w+#L)\d+(?:[-:]L?\d+)?$|(?:^|/)\s|\s(?:/|$)|[\x00-\x1f]")
 """A node's id, a path with a line, or one with the white space that was around it."""
@@ -22,7 +22,7 @@ class Draft(FileUpdate):
     @property
     def text(self) -> str:
         """As a reader is shown it."""
-        return mask_credentials(self.path, _text_of(self.new))
+        return mask_credentials(self.path, text_of(self.new))
 
     def diff(self) -> list[str]:
         former = "/dev/null" if self.old is None else f"a/{self.path}"
@@ -32,7 +32,7 @@ class Draft(FileUpdate):
 
     def _lines(self, data: bytes) -> list[str]:
         """A masked line has its true text after a line break, so that a change of its value is seen."""
-        text = _text_of(data)
+        text = text_of(data)
         pairs = zip(split_lines(mask_credentials(self.path, text)), split_lines(text), strict=True)
         return [shown if shown == true else f"{shown}\n{true}" for shown, true in pairs]
 
@@ -51,9 +51,4 @@ def draft_file(workspace: Workspace, given: str, text: str) -> Draft:
         raise InvalidInput(f"{path} is not text. {UNCHANGED}", "m1nd edits only text files.")
     if old is not None and not os.access(workspace.root / path, os.W_OK):
         raise InvalidInput(f"{path} is read-only. {UNCHANGED}", "Make it writable first.")
-    return Draft(path, old, encode_like(path, old, with_values_restored(path, _text_of(old or b""), text)))
-
-
-def _text_of(data: bytes) -> str:
-    text = decode(data)
-    return text.content if text else data.decode(errors="replace")
+    return Draft(path, old, encode_like(path, old, with_values_restored(path, text_of(old or b""), text)))

@@ -1,14 +1,10 @@
 """Reading manifests that anyone may have written: no key can be trusted to hold the right type."""
 
 import json
-import re
 from collections.abc import Callable
 from typing import Any
 
-# One that never ends is passed over once, and not again from each quote within it.
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_STRING_OR_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_STRING_OR_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
+from m1nd_runtime.jsonc import blank_comments, blank_trailing_commas
 
 
 def load_jsonc(text: str | None) -> Any:
@@ -34,9 +30,7 @@ def json_fault(text: str, parse: Callable[[str], Any] = json.loads) -> str | Non
 
 
 def _parse_jsonc(text: str) -> Any:
-    # A comment leaves its line ends, so that an error's line is the file's.
-    plain = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
-    return json.loads(_STRING_OR_TRAILING_COMMA.sub(r"\1", plain))
+    return json.loads(blank_trailing_commas(blank_comments(text)))
 
 
 def dig(value: Any, *keys: str) -> Any:

@@ -1,4 +1,4 @@
-"""A backend that holds no graph and passes each call to an owner's /mcp.
+"""A backend that holds no graph and passes each call to an owner's /mcp with the SDK's client.
 
 It speaks the protocol revision that has no sessions, so an owner's restart loses nothing that it would have
 to restore.
@@ -8,14 +8,17 @@ import asyncio
 import json
 import time
 import uuid
-from collections.abc import AsyncIterator, Callable, Mapping
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar
 from urllib.parse import quote
 
-import httpx
-import mcp_types as types
-from mcp import MCPError
+import httpx2
+from mcp import Client, MCPError
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError
+from mcp_types import INTERNAL_ERROR, INVALID_PARAMS, Implementation, TextContent
 from mcp_types.version import LATEST_MODERN_VERSION
+from pydantic import ValidationError
 
 from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound, StateError
 from m1nd_runtime.index.report import Progress
@@ -27,23 +30,30 @@ from m1nd_runtime.serve.backend import (
     OnProgress,
     Peer,
     failure,
+    sendable,
 )
 from m1nd_runtime.serve.keys import KeyFiles
 from m1nd_runtime.serve.settings import Settings
 from m1nd_runtime.serve.socket_users import is_loopback, is_own_listener
 from m1nd_runtime.tools.dispatcher import unwrap
+from m1nd_runtime.version import __version__
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
+T = TypeVar("T")
+_Ask = Callable[[Client], Awaitable[T]]
+
 _RESTART_SECONDS = 10.0
-_NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, M1ndError)
+# The owner then calls each bridge by its session. Under the SDK's own name, all would be one agent.
+_NAMELESS = Implementation(name="", version=__version__)
+_NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout)
 
 
 def mcp_address(given: str) -> str:
     try:
-        url = httpx.URL(given if "://" in given else f"http://{given}")
-    except httpx.InvalidURL:
-        url = httpx.URL()
+        url = httpx2.URL(given if "://" in given else f"http://{given}")
+    except httpx2.InvalidURL:
+        url = httpx2.URL()
     if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
         raise InvalidInput(
             f"{clip(given, 200)} is not an owner's address.", "Give auto or http://127.0.0.1:1337."
@@ -60,19 +70,25 @@ class Bridge:
         self._may_share = bool(settings.api_key)
         """A key that was given may be for another user's owner, unless the owner has been this user's."""
         self._session = uuid.uuid4().hex[:12]
-        # A proxy from the environment would carry the project's code off this machine.
-        self._http = httpx.AsyncClient(timeout=httpx.Timeout(None, connect=3), trust_env=False)
+        self._connections = httpx2.AsyncHTTPTransport(trust_env=False)
 
     async def list_tools(self) -> list[dict[str, Any]]:
         try:
-            result = await self._request("tools/list", {}, self._settings.binding, None, may_repeat=True)
+            result = await self._request(Client.list_tools, self._settings.binding, may_repeat=True)
         except M1ndError as error:
-            raise MCPError(code=types.INTERNAL_ERROR, message=str(error)) from None
-        return list(result["tools"])
+            raise MCPError(code=INTERNAL_ERROR, message=str(error)) from None
+        return [tool.model_dump(by_alias=True, exclude_unset=True) for tool in result.tools]
 
     async def call(
         self, peer: Peer, name: str, arguments: Mapping[str, object], on_progress: OnProgress | None = None
     ) -> Answer:
+        async def forward(progress: float, total: float | None, message: str | None) -> None:
+            if on_progress:
+                await on_progress(Progress(message or "", int(progress), int(total or 0)))
+
+        listener = forward if on_progress else None
+        # A lone surrogate, which JSON lets a host send, cannot be passed on as UTF-8.
+        sent = json.loads(sendable(json.dumps(dict(arguments), ensure_ascii=False)))
         try:
             # A tool that is unknown here is passed on for a newer owner, unless the bridge must know
             # whether it writes, or a header cannot carry its name.
@@ -83,39 +99,32 @@ class Bridge:
                 raise InvalidInput(
                     f"{clip(name, 60)} may change data, and this bridge is read-only.", "Drop --read-only."
                 )
-            call = {"name": name, "arguments": arguments}
-            binding = peer.binding or self._settings.binding
-            result = await self._request("tools/call", call, binding, on_progress, may_repeat=not writes)
+            result = await self._request(
+                lambda client: client.call_tool(name, sent, progress_callback=listener),
+                peer.binding or self._settings.binding,
+                may_repeat=not writes,
+            )
         except M1ndError as error:
             return failure(error)
-        return Answer(result["content"][0]["text"], "from_owner" if result.get("isError") else None)
+        text = "".join(each.text for each in result.content if isinstance(each, TextContent))
+        return Answer(text, "from_owner" if result.is_error else None)
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._connections.aclose()
 
-    async def _request(
-        self,
-        method: str,
-        params: Mapping[str, object],
-        binding: WorkspaceChoice,
-        on_progress: OnProgress | None,
-        *,
-        may_repeat: bool,
-    ) -> dict[str, Any]:
+    async def _request(self, ask: _Ask[T], binding: WorkspaceChoice, *, may_repeat: bool) -> T:
         deadline = None
         while True:
             try:
                 if deadline:
-                    self._url = mcp_address(await asyncio.to_thread(self._locate))
-                return await self._exchange(method, params, binding, on_progress)
-            except _Refused as refusal:
-                raise refusal.args[0] from None
+                    await self._locate_again()
+                return await self._exchange(ask, binding)
             except _OtherUser:
                 # The owner may have moved to another port, so it is looked for once more.
                 if deadline:
                     raise
-            except (httpx.HTTPError, M1ndError) as error:
-                if not (may_repeat or isinstance(error, _NOT_SENT)):
+            except _Unreachable as error:
+                if error.may_have_arrived and not may_repeat:
                     raise StateError(
                         f"The owner at {self._url} went away during this call, which may or may not have been"
                         " carried out.",
@@ -129,53 +138,54 @@ class Bridge:
                 )
             await asyncio.sleep(0.25)
 
-    async def _exchange(
-        self,
-        method: str,
-        params: Mapping[str, object],
-        binding: WorkspaceChoice,
-        on_progress: OnProgress | None,
-    ) -> dict[str, Any]:
-        meta: dict[str, object] = {
-            types.PROTOCOL_VERSION_META_KEY: LATEST_MODERN_VERSION,
-            types.CLIENT_CAPABILITIES_META_KEY: {},
-        }
-        headers = {
-            "Accept": "application/json, text/event-stream",
-            "Content-Type": "application/json",
-            "MCP-Protocol-Version": LATEST_MODERN_VERSION,
-            "Mcp-Method": method,
-            SESSION_HEADER: self._session,
-            ROOT_HEADER: quote(bytes(binding.workspace.root)),
-        }
-        headers |= {"Mcp-Name": str(params["name"])} if "name" in params else {}
-        headers |= {GUESS_HEADER: "1"} if binding.is_guess else {}
-        meta |= {"progressToken": 1} if on_progress else {}
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {**params, "_meta": meta}}
-        body = json.dumps(request, ensure_ascii=False).encode(errors="replace")
-        url, key = self._destination()
-        headers |= {"Authorization": f"Bearer {key}"} if key else {}
-        async with self._http.stream("POST", url, content=body, headers=headers) as response:
-            if response.status_code == httpx.codes.SERVICE_UNAVAILABLE:
-                raise httpx.ConnectError("the owner is stopping")
-            result = None
-            async for message in _messages(response):
-                if on_progress and message.get("method") == "notifications/progress":
-                    told = message["params"]
-                    await on_progress(
-                        Progress(told.get("message", ""), int(told["progress"]), int(told.get("total") or 0))
-                    )
-                elif "result" in message:
-                    result = dict(message["result"])
-                elif "method" not in message:
-                    raise self._refusal(response, message.get("error"))
-        if result is None:
-            raise httpx.ReadError("the reply ended early")
-        return result
+    async def _locate_again(self) -> None:
+        try:
+            self._url = mcp_address(await asyncio.to_thread(self._locate))
+        except M1ndError as error:
+            raise _Unreachable(may_have_arrived=False) from error
 
-    def _destination(self) -> tuple[httpx.URL, str | None]:
+    async def _exchange(self, ask: _Ask[T], binding: WorkspaceChoice) -> T:
+        """Each request has a client of its own, since the address, the key and the workspace may change."""
+        url, key = self._destination()
+        headers = {SESSION_HEADER: self._session, ROOT_HEADER: quote(bytes(binding.workspace.root))}
+        headers |= {GUESS_HEADER: "1"} if binding.is_guess else {}
+        headers |= {"Authorization": f"Bearer {key}"} if key else {}
+        responses: list[httpx2.Response] = []
+
+        async def keep(response: httpx2.Response) -> None:
+            # The SDK's error leaves out the status and the owner's own words.
+            responses.append(response)
+            if response.is_error:
+                await response.aread()
+
+        # A proxy from the environment would carry the project's code off this machine.
+        http = httpx2.AsyncClient(
+            transport=self._connections,
+            headers=headers,
+            timeout=httpx2.Timeout(None, connect=3),
+            event_hooks={"response": [keep]},
+            trust_env=False,
+        )
+        transport = streamable_http_client(
+            str(url), http_client=http, max_sse_event_size=None, keep_open_on_network_error=True
+        )
+        async with Client(
+            transport, mode=LATEST_MODERN_VERSION, client_info=_NAMELESS, validate_tool_results=False
+        ) as client:
+            try:
+                return await ask(client)
+            except (MCPError, ValidationError) as error:
+                # Raised in here, it would be wrapped in an exception group.
+                problem = error
+        if isinstance(problem, ConnectionClosedError) or not responses:
+            raise _Unreachable(may_have_arrived=not isinstance(problem.__cause__, _NOT_SENT))
+        if responses[-1].status_code == httpx2.codes.SERVICE_UNAVAILABLE:
+            raise _Unreachable(may_have_arrived=False)
+        raise self._refusal(responses[-1], problem)
+
+    def _destination(self) -> tuple[httpx2.URL, str | None]:
         """Where to send a call, and its key. Another user may have taken the port since the last call."""
-        url = httpx.URL(self._url)
+        url = httpx2.URL(self._url)
         port = url.port or (443 if url.scheme == "https" else 80)
         # The two addresses of localhost may be held by different users, so a key goes with its own.
         hosts = ("127.0.0.1", "::1") if url.host == "localhost" else (url.host,)
@@ -194,45 +204,37 @@ class Bridge:
             )
         return url, self._settings.api_key
 
-    def _refusal(self, response: httpx.Response, error: object) -> "_Refused":
-        said = error.get("message") if isinstance(error, dict) else error
-        if isinstance(error, dict) and error.get("code") == types.INVALID_PARAMS:
-            cause, _, way_out = clip(str(said), 400).partition(" ")
-            return _Refused(NotFound(cause, way_out))
-        cause = f"{self._url} refused the call with status {response.status_code}: {clip(str(said), 400)}"
+    def _refusal(self, response: httpx2.Response, error: Exception) -> M1ndError:
+        if isinstance(error, MCPError) and error.code == INVALID_PARAMS:
+            cause, _, way_out = clip(error.message, 400).partition(" ")
+            return NotFound(cause, way_out)
+        said = str(error)
+        if response.is_error:
+            said = _error_in(response)
+        cause = f"{self._url} refused the call with status {response.status_code}: {clip(said, 400)}"
         way_out = "Check that it is the address of `m1nd-mcp --serve`, version 2 or later."
-        if response.status_code == httpx.codes.UNAUTHORIZED:
+        if response.status_code == httpx2.codes.UNAUTHORIZED:
             way_out = "Give this bridge the owner's key in M1ND_API_KEY."
-        return _Refused(StateError(cause, way_out))
+        return StateError(cause, way_out)
 
 
 class _OtherUser(StateError):
     pass
 
 
-class _Refused(Exception):
-    """Carries an error that another try would not mend."""
+class _Unreachable(Exception):
+    """The owner gave no answer, and another try may get one."""
+
+    def __init__(self, *, may_have_arrived: bool) -> None:
+        self.may_have_arrived = may_have_arrived
 
 
-async def _messages(response: httpx.Response) -> AsyncIterator[dict[str, Any]]:
-    if not response.headers.get("content-type", "").startswith("text/event-stream"):
-        yield _message(await response.aread())
-        return
-    # Not `aiter_lines`, which also breaks at the Unicode line separators that JSON strings may hold.
-    rest = b""
-    async for chunk in response.aiter_bytes():
-        *lines, rest = (rest + chunk).split(b"\n")
-        for line in lines:
-            if line.startswith(b"data:") and line[5:].strip():
-                yield _message(line[5:])
-
-
-def _message(data: bytes) -> dict[str, Any]:
+def _error_in(response: httpx2.Response) -> str:
     try:
-        message = json.loads(data)
-    except ValueError:
-        message = None
-    return message if isinstance(message, dict) else {"error": data[:400].decode(errors="replace")}
+        error = response.json()["error"]
+        return str(error["message"] if isinstance(error, dict) else error)
+    except (ValueError, LookupError, TypeError):
+        return response.text
 
 
 def _may_write(name: str, arguments: Mapping[str, object]) -> bool:

@@ -1,26 +1,26 @@
-"""Reading a file as text, however it was saved."""
+"""Reading a file as text, however it was saved.
 
-import codecs
+The standard library tells UTF-8, UTF-16 and UTF-32 apart. A statistical detector is not used for the rest,
+because a misread changes the hashes that memories are anchored by. Of 120 source files in Windows-1252,
+charset-normalizer misread 58 and chardet 14. Held to a list of encodings, chardet reads them all, but its
+first guess takes 110 ms, it passes over `coding:` comments, and one stray byte makes it garble UTF-8.
+"""
+
+import json
 import os
 import re
 import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from m1nd_runtime.redaction.credential_files import credential_kind, may_hold_credentials
+from m1nd_runtime.workspace.line_ends import normalize_line_ends
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_CODECS_AFTER = {
-    "\ufeff".encode(each): each for each in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-}
+_MARKED_CODECS = ("utf-8-sig", "utf-16", "utf-32")
 _SNIFF_BYTES = 8_000
 _DECLARED_CODING = re.compile(rb"\A(?:[^\n]*\n)?[ \t]*(?:#|//)[^\n]*?coding[:=][ \t]*([-\w.]+)")
+_UNDEFINED_IN_CP1252 = re.compile(rb"[\x81\x8d\x8f\x90\x9d]")
 _CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r\f\x1b"))
 # Never follow a link that replaced the file after it was listed, and never wait on a pipe.
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
@@ -28,9 +28,9 @@ _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", 
 
 class Text(NamedTuple):
     content: str
-    """With "\\n" line ends and no byte order mark."""
+    """It has "\\n" line ends and no byte order mark."""
     guessed_encoding: str | None = None
-    """Set when the bytes are not valid in any encoding that the file declares."""
+    """This is set when the bytes are not valid in UTF-8 or in any encoding that the file declares."""
 
 
 class FileTooLarge(OSError):
@@ -49,11 +49,25 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
 
 def decode(data: bytes) -> Text | None:
     """The text in `data`, or None if it is binary."""
-    text = _decode(data)
-    if text is None or "\r" not in text.content:
-        return text
-    line_end = "\r\n" if "\n" in text.content else "\r"
-    return text._replace(content=text.content.replace(line_end, "\n"))
+    codec, head = json.detect_encoding(data), data[:_SNIFF_BYTES]
+    if codec in _MARKED_CODECS:
+        return _text(data, codec)
+    if codec != "utf-8":
+        return _text(data, codec, is_guess=True) if _is_mostly_ascii(head.decode(codec, "replace")) else None
+    # A stray NUL in a string literal does not make a source file binary.
+    if head.count(0) > len(head) // 200:
+        return None
+    with suppress(UnicodeDecodeError):
+        return Text(normalize_line_ends(data.decode()))
+    if 0 in head or not _is_printable(head):
+        return None
+    declared = _declared_codec(data)
+    return _text(data, declared or _legacy_codec(data), is_guess=not declared)
+
+
+def text_of(data: bytes) -> str:
+    """For input that is taken as text even if it looks binary."""
+    return (decode(data) or Text(data.decode(errors="replace"))).content
 
 
 def decode_masked(path: str, data: bytes) -> Text | None:
@@ -71,17 +85,17 @@ def mask_credentials(path: str, content: str) -> str:
     return with_masks(content, value_spans(credential_kind(path, content), content))
 
 
-def storage_of(data: bytes) -> tuple[bytes, str]:
-    """The byte order mark of text, and the codec of what follows it."""
-    for mark, _ in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return mark, _CODECS_AFTER[mark]
-    text = _decode(data)
-    if text and text.guessed_encoding:
-        return b"", text.guessed_encoding
-    declared = _DECLARED_CODING.match(data[:500])
-    is_as_declared = declared and text and _as_declared(data) == text
-    return b"", declared[1].decode() if declared and is_as_declared else "utf-8"
+def saved_encoding(data: bytes) -> tuple[bytes, str]:
+    """A text file's byte order mark, and the codec in which to write what follows it."""
+    codec = json.detect_encoding(data)
+    if codec in _MARKED_CODECS:
+        unmarked = "utf-8" if codec == "utf-8-sig" else f"{codec}-{'le' if data[0] == 0xFF else 'be'}"
+        return "\ufeff".encode(unmarked), unmarked
+    text, declared = decode(data), _declared_codec(data)
+    # A file that is ASCII so far must get new text in the encoding that it declares.
+    if text and declared and _text(data, declared).content == text.content:
+        return b"", declared
+    return b"", (text and text.guessed_encoding) or "utf-8"
 
 
 def split_lines(content: str) -> list[str]:
@@ -89,49 +103,33 @@ def split_lines(content: str) -> list[str]:
     return content.removesuffix("\n").split("\n") if content else []
 
 
-def _decode(data: bytes) -> Text | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return Text(data.decode(encoding, "replace"))
-    head = data[:_SNIFF_BYTES]
-    # A stray NUL in a string literal does not make a source file binary.
-    if head.count(0) > len(head) // 200:
-        return _unmarked_utf16(data, head)
-    try:
-        return Text(data.decode())
-    except UnicodeDecodeError:
-        pass
-    if b"\0" in head or len(head.translate(None, _CONTROL_BYTES)) < 0.95 * len(head):
-        return None
-    return _as_declared(data) or _guess(data)
+def _text(data: bytes, codec: str, *, is_guess: bool = False) -> Text:
+    return Text(normalize_line_ends(data.decode(codec, "replace")), codec if is_guess else None)
 
 
-def _unmarked_utf16(data: bytes, head: bytes) -> Text | None:
-    """Source in UTF-16 is mostly ASCII, so every second byte is zero and the others are printable."""
-    for encoding, low, high in (("utf-16-le", head[::2], head[1::2]), ("utf-16-be", head[1::2], head[::2])):
-        if high.count(0) > 0.7 * len(high) > 1 and len(low.translate(None, _CONTROL_BYTES)) > 0.95 * len(low):
-            return Text(data.decode(encoding, "replace"), encoding)
+def _is_mostly_ascii(content: str) -> bool:
+    """Many binary files begin with a zero as UTF-16 does, but only text goes on in printable ASCII."""
+    narrow = content.encode("ascii", "ignore")
+    return len(narrow) > 0.7 * len(content) and _is_printable(narrow)
+
+
+def _is_printable(data: bytes) -> bool:
+    return len(data.translate(None, _CONTROL_BYTES)) >= 0.95 * len(data)
+
+
+def _declared_codec(data: bytes) -> str | None:
+    """The codec that a `coding:` comment names, if the bytes are valid in it."""
+    if declared := _DECLARED_CODING.match(data[:500]):
+        with suppress(LookupError, ValueError):
+            # Some codecs let lone surrogates through, which cannot be stored.
+            data.decode(codec := declared[1].decode()).encode()
+            return codec
     return None
 
 
-def _as_declared(data: bytes) -> Text | None:
-    declared = _DECLARED_CODING.match(data[:500])
-    if declared is None:
-        return None
-    try:
-        content = data.decode(declared[1].decode())
-        content.encode()  # Some codecs let lone surrogates through, which cannot be stored.
-    except (LookupError, ValueError):
-        return None
-    return Text(content)
-
-
-def _guess(data: bytes) -> Text:
+def _legacy_codec(data: bytes) -> str:
+    """Windows-1252, as in browsers. One stray byte must not garble a file that is otherwise UTF-8."""
     content = data.decode(errors="replace")
-    broken = content.count("\ufffd")
-    if len(content) - len(content.encode("ascii", "ignore")) >= 2 * broken:
-        return Text(content, "utf-8")
-    try:
-        return Text(data.decode("cp1252"), "cp1252")
-    except UnicodeDecodeError:
-        return Text(data.decode("latin-1"), "latin-1")
+    if len(content) - len(content.encode("ascii", "ignore")) >= 2 * content.count("\ufffd"):
+        return "utf-8"
+    return "latin-1" if _UNDEFINED_IN_CP1252.search(data) else "cp1252"

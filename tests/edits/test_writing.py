@@ -301,3 +301,7 @@ def test_the_proof_gate_wants_this_agent_to_have_seen_this_content(repo, monkeyp
     with pytest.raises(InvalidInput, match="as it is now"):
         repo.call("apply", file_path="a.py", new_content="x = 2\n", agent_id="ann")
     assert repo.call("apply", file_path="new.py", new_content="", agent_id="bob")["files_written"] == 1
+
+
+def test_in_a_file_of_mixed_line_ends_a_changed_line_keeps_its_own_and_a_new_one_gets_the_commonest():
+    assert encode_like("f", b"a\r\nb\nc\r\nd\r\n", "a\nB\nc\nnew\nd\n") == b"a\r\nB\nc\r\nnew\r\nd\r\n"

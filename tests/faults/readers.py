@@ -106,7 +106,7 @@ def rules(text):
 
 def saved_text(text):
     saved = SavedText(text.encode())
-    assert saved.holding(saved.text) == saved.data
+    assert saved.encode(saved.text) == saved.data
 
 
 def document(read):

@@ -84,20 +84,20 @@ def test_adding_changing_and_removing_our_entry_gives_back_the_same_bytes(
     before, data = syntax.parse(text), original
     for entry in (ENTRY, OTHER, ENTRY):
         saved = SavedText(data)
-        data = saved.holding(assign(syntax, saved.text, KEY, entry))
+        data = saved.encode(assign(syntax, saved.text, KEY, entry))
         assert syntax.parse(SavedText(data).text) == before | {"servers": before["servers"] | {"m1nd": entry}}
         assert data.count(b"\n") == data.count(end.encode())
     saved = SavedText(data)
     assert assign(syntax, saved.text, KEY, ENTRY) == saved.text
-    assert saved.holding(delete(syntax, saved.text, KEY)) == original
+    assert saved.encode(delete(syntax, saved.text, KEY)) == original
 
 
 def test_mixed_line_ends_and_a_stray_byte_stay_where_they_are():
     original = b'{\r\n  // caf\xe9\n  "servers": {\r\n    "a": {}\n  }\r\n}'
     saved = SavedText(original)
-    added = SavedText(saved.holding(assign(Json(), saved.text, KEY, {})))
+    added = SavedText(saved.encode(assign(Json(), saved.text, KEY, {})))
     assert added.data == original.replace(b'"a": {}\n', b'"a": {},\n    "m1nd": {}\r\n')
-    assert added.holding(delete(Json(), added.text, KEY)) == original
+    assert added.encode(delete(Json(), added.text, KEY)) == original
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from m1nd_cli.handshake import NoAnswer, server
+from m1nd_cli.handshake import call_tool, shake_hands
 from m1nd_cli.update.installation import Origin, UpdateFailed
 from m1nd_cli.update.releases import fetch_wheel, offered
 from m1nd_cli.update.restore import restore
+from m1nd_runtime.serve.stdio_client import NoAnswer, start_server
 from tests.docs.pages import blocks, steps
 from tests.serving import environment
 from tests.support import M1ND, need
@@ -50,11 +51,11 @@ def test_from_git_an_update_is_installed_and_undone_and_a_running_server_never_m
         before,
     )
 
-    with server([here.server], shop.root, environment()) as running:
-        running.shake_hands()
+    with start_server([here.server], environment(), folder=shop.root) as running:
+        shake_hands(running)
         assert ids(here.json("update", "apply", "--yes"), "applied") == ["runtime-install", "skills-refresh"]
         with pytest.raises(NoAnswer, match="Restart the m1nd server"):
-            running.call("seek", query="value added tax")
+            call_tool(running, "seek", query="value added tax")
     assert (here.version, installed_skill.read_text().endswith("Newer.\n")) == ("2.1.0", True)
     assert json.loads((home / ".m1nd/update-state.json").read_text())["before_version"] == "2.0.0"
     assert here.json("update", "--channel", "beta")["target_version"] == "2.2.0b1"
@@ -146,20 +147,20 @@ def test_restart_installs_a_checkout_and_stops_only_this_install_s_servers(
         wheel.writestr("new_need-1.dist-info/RECORD", "")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     with (
-        server([here.server], shop.root, environment()) as ours,
-        server([f"{M1ND}-mcp"], shop.root, environment()) as theirs,
+        start_server([here.server], environment(), folder=shop.root) as ours,
+        start_server([f"{M1ND}-mcp"], environment(), folder=shop.root) as theirs,
     ):
-        ours.shake_hands()
-        theirs.shake_hands()
+        shake_hands(ours)
+        shake_hands(theirs)
         assert "not a checkout of m1nd" in here.failure("restart", "--source", shop.root, "--yes")["error"]
         planned = here.json("restart", "--source", source.root)
         assert (len(planned["visible_runtime_processes"]), here.version) == (1, "2.0.0")
         done = here.json("restart", "--source", source.root, "--yes")
         assert (done["after_version"], len(done["actions"]["stopped_processes"])) == ("m1nd-mcp 2.0.1", 1)
         assert (here.site / "new_need-1.dist-info").is_dir()
-        assert theirs.ask("ping") == {}
+        assert theirs.request("ping", {}) == {}
         with pytest.raises(NoAnswer, match="ended"):
-            ours.ask("ping")
+            ours.request("ping", {})
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])

@@ -8,12 +8,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from m1nd_cli.hosts.formats.tree import Key, KeyPath, Tree, Unusable
+from m1nd_runtime.jsonc import STRING, blank_comments, blank_trailing_commas
+from m1nd_runtime.workspace.line_ends import common_head_and_tail
 
-# A string or a comment that never ends is passed over once, and `json` then names it.
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
-_STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
-_STRING_OR_CONSTANT = re.compile(rf"{_STRING}|(NaN|Infinity)")
+_STRING_OR_CONSTANT = re.compile(rf"{STRING}|(NaN|Infinity)")
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
 
@@ -44,19 +42,20 @@ class Json:
     def parse(self, text: str) -> Tree:
         if (plain := _as_plain_json(text)) is not None:
             return plain
-        code = _blank(_STRING_OR_COMMENT, text)
+        code, strict = _without_extras(text)
         if not code.strip():
             return {}
-        if not self.trailing_commas and (comma := _first(_STRING_OR_LAST_COMMA, code)):
-            raise Unusable("trailing comma", code.count("\n", 0, comma.start()) + 1)
+        if not self.trailing_commas and strict != code:
+            sound_lines, _ = common_head_and_tail(code.split("\n"), strict.split("\n"))
+            raise Unusable("trailing comma", sound_lines + 1)
         try:
-            tree = json.loads(_blank(_STRING_OR_LAST_COMMA, code))
+            tree = json.loads(strict)
         except json.JSONDecodeError as error:
             reason = error.msg.removesuffix(" at").removesuffix(" starting")
             raise Unusable(reason[0].lower() + reason[1:], error.lineno) from error
         except ValueError as error:
             raise Unusable("a number is too long") from error
-        if constant := _first(_STRING_OR_CONSTANT, code):
+        if constant := next((match for match in _STRING_OR_CONSTANT.finditer(code) if match[1]), None):
             raise Unusable(f"{constant[0]} is not a JSON value", code.count("\n", 0, constant.start()) + 1)
         if not isinstance(tree, dict):
             raise Unusable("the top level is not an object", 1)
@@ -134,17 +133,8 @@ def _without_extras(text: str) -> tuple[str, str]:
     """The text without its comments, and without trailing commas either."""
     if _as_plain_json(text) is not None:
         return text, text
-    code = _blank(_STRING_OR_COMMENT, text)
-    return code, _blank(_STRING_OR_LAST_COMMA, code)
-
-
-def _first(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
-    return next((match for match in pattern.finditer(text) if match[1]), None)
-
-
-def _blank(pattern: re.Pattern[str], text: str) -> str:
-    """Spaces in place of what the pattern captures, so that every offset and line stays the same."""
-    return pattern.sub(lambda match: re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0], text)
+    code = blank_comments(text)
+    return code, blank_trailing_commas(code)
 
 
 def _container(text: str, path: KeyPath) -> _Container:

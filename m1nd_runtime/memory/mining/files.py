@@ -1,6 +1,5 @@
 """Finding transcripts below the paths that the user names, and reading them without changing them."""
 
-import codecs
 import json
 import os
 import sqlite3
@@ -68,9 +67,9 @@ def _records(file: Path) -> Iterator[object]:
     if start == _SQLITE:
         yield from _hermes_rows(file)
         return
-    is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    opener: Callable[..., IO[str]] = zstandard.open if start.startswith(_ZSTD) else open
-    encoding = "utf-16" if is_wide else "utf-8-sig"
+    is_compressed = start.startswith(_ZSTD)
+    opener: Callable[..., IO[str]] = zstandard.open if is_compressed else open
+    encoding = "utf-8-sig" if is_compressed else json.detect_encoding(start)
     with opener(file, "rt", encoding=encoding, errors="replace") as text:
         if file.suffix == ".json" and (whole := _parsed(text.read(MAX_READ_BYTES))):
             yield from whole if isinstance(whole, list) else [whole]
