@@ -10,6 +10,7 @@ from m1nd_runtime.errors import NotFound, StateError
 from m1nd_runtime.memory.bank import SHORTEST_PREFIX, Bank
 from m1nd_runtime.memory.banks import Banks, open_bank
 from m1nd_runtime.memory.jspace.store import JspaceStore
+from m1nd_runtime.memory.masking import masked
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.storage.named_stores import DATABASE_VARIABLE, STORE_FILE, TEAM_MARK
 from m1nd_runtime.memory.storage.store import PURGED
@@ -43,9 +44,8 @@ def purge(call: Call, given: Sequence[str], *, dry_run: bool) -> Purged:
     with open_bank(call) as chosen:
         banks = _every_bank(call, chosen)
         named = [_id_of(banks, each) for each in given]
-        texts = {
-            each.text for bank in banks for memory_id in named for each in bank.store.versions(memory_id)
-        }
+        histories = (each for bank in banks for each in bank.store.histories(named, unmasked=True).values())
+        texts = {version.text for history in histories for version in history}
         plans = [(bank, erasing.plan_erasure(bank.store, named, texts)) for bank in banks]
         versions = [version for _, erasure in plans for version in erasure.versions]
         texts = {text for each in versions for text in (each.text, each.summary) if text}
@@ -65,7 +65,7 @@ def purge(call: Call, given: Sequence[str], *, dry_run: bool) -> Purged:
             vectors=sum(erasure.vectors for _, erasure in plans),
             stores=[bank.store.place for bank, _ in plans],
             files=sorted(map(str, files)),
-            also_in=list({each.id: mention(each) for each in holders}.values()),
+            also_in=list({each.id: mention(masked(each)) for each in holders}.values()),
             still_in=[],
         )
         if dry_run:

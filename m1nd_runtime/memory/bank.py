@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import Busy, InvalidInput, NotFound, StateError, did_you_mean
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
-from m1nd_runtime.memory.record import ACTIVE, SUPERSEDES, AccessStats, Anchor, Memory, from_plain, to_plain
+from m1nd_runtime.memory.masking import masked
+from m1nd_runtime.memory.record import ACTIVE, SUPERSEDES, AccessStats, Anchor, Memory
 from m1nd_runtime.memory.storage.store import MemoryStore
 from m1nd_runtime.memory.times import now_ms
 from m1nd_runtime.redaction import MASKED_NOTICE, redact_json
@@ -53,12 +54,10 @@ class Bank:
     """Those that hold a lease in the global workspace."""
 
     def masked(self, memory: Memory) -> Memory:
-        plain = to_plain(memory)
-        clean = redact_json(plain)
-        if clean == plain:
-            return memory
-        self.say_masked()
-        return from_plain(clean)
+        clean = masked(memory)
+        if clean is not memory:
+            self.say_masked()
+        return clean
 
     def clean(self, name: str) -> str:
         """A name, as it is stored."""

@@ -10,6 +10,7 @@ from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.jspace.store import leased_ids
+from m1nd_runtime.memory.secret_scan import scanned
 from m1nd_runtime.memory.storage.named_stores import (
     DATABASE_VARIABLE,
     NOTES_FOLDER,
@@ -105,9 +106,10 @@ def open_bank(call: "Call", *, embeddings: bool = False, local: bool = False) ->
 
         bank.semantics = Semantics(embedder, bank.store, call.notify)
     has_notes = store.is_shared or os.path.isdir(folder / NOTES_FOLDER)
-    if not bank.read_only and (has_notes or store.settings("note-")):
-        _mirror_notes(bank, take_in=True)
-    yield bank
+    with scanned(bank):
+        if not bank.read_only and (has_notes or store.settings("note-")):
+            _mirror_notes(bank, take_in=True)
+        yield bank
     if any(memory.note for memory in bank.written.values()):
         _mirror_notes(bank, take_in=False)
     if bank.semantics and bank.written:

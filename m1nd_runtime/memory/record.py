@@ -1,6 +1,7 @@
 """The one memory record. L1GHT claims, mnemon's insights and MindBank's nodes are all this."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, NamedTuple, get_args
@@ -137,6 +138,10 @@ def to_plain(record: Memory | Anchor) -> dict[str, Any]:
     if "evidence" in plain:
         plain["evidence"] = [to_plain(anchor) for anchor in plain["evidence"]]
     return plain
+
+
+def to_json(memory: Memory) -> str:
+    return json.dumps(to_plain(memory), ensure_ascii=False)
 
 
 def from_plain(plain: dict[str, Any]) -> Memory:

@@ -16,27 +16,24 @@ from m1nd_runtime.memory.words import terms_of
 _TOKEN = re.compile(r"""(?:`[^`\n]{1,200}`|(?<!\w)"[^"\n]{1,200}"|(?<!\w)'[^'\w\n]{1,20}'|\S)+""")
 _FULL_STOP = re.compile(r"""(?<=[^\s./\\*])\.\Z|(?<=[0-9])!\Z""")
 """Not the dot of `git add .` or `cd ..`, nor the mark of `save!`."""
-_CAPITALISED = re.compile(r"(?:[^\W\d_]{2,}(?:['’][a-z]+)?[,:]?|A)")
 _CONTRACTION = re.compile(r"(?<![^\s(])(do|does|did|is|are|was|were|has|have|must|should|could|would)n't\b")
 _ARTICLES = ("a", "an", "the")
-_NAMED_THINGS = frozenset(
-    "= branch class column directory field file folder function header key method model module package"
-    " table type variable".split()
+_SENTENCE_OPENERS = frozenset(
+    "A An The This These Our We It In From Always Never Don't Don’t Do Let's Use".split()
 )
-"""As in "User class" and "user module"."""
+"""Their capital only starts a sentence. Any other word may be a name, as `Makefile` and `Config` are."""
 _FEWEST_SHOUTED = 4
 
 
 def _tokens(text: str) -> list[str]:
     tokens = _TOKEN.findall(_FULL_STOP.sub("", unicodedata.normalize("NFC", text).strip()))
-    # The capital that starts a sentence says nothing about its first word, unless that is plainly a name.
-    if len(tokens) > 1 and _CAPITALISED.fullmatch(tokens[0]) and tokens[1] not in _NAMED_THINGS:
-        tokens[0] = tokens[0].lower() if tokens[0][1:] == tokens[0][1:].lower() else tokens[0]
+    if len(tokens) > 1 and tokens[0] in _SENTENCE_OPENERS:
+        tokens[0] = tokens[0].lower()
     return tokens
 
 
 def normal_form(text: str) -> str:
-    """Equal for texts that differ only in spacing, a first capital or a final full stop."""
+    """Equal for texts that differ only in spacing, a final full stop or the capital of a word like "The"."""
     return " ".join(_tokens(text))
 
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from m1nd_runtime.redaction import redact_name
-
 
 class EvidenceClass(StrEnum):
     DIRECT = "direct"
@@ -142,5 +140,4 @@ class Mission:
     def admits(self, agent_id: str | None) -> bool:
         """A mission that was started, or handed on, without a name is open to all."""
         names = {self.charter.agent_id, *(each.recipient for each in self.handoffs)}
-        # A name arrives masked, and an earlier release stored it as it was given.
-        return None in names or agent_id in {redact_name(name or "") for name in names}
+        return None in names or agent_id in names

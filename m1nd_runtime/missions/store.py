@@ -22,7 +22,7 @@ from m1nd_runtime.missions.model import (
     MissionClosure,
     MissionEvent,
 )
-from m1nd_runtime.redaction import redact_name
+from m1nd_runtime.redaction import redact_json, redact_name
 from m1nd_runtime.wire import INLINE, clip, to_wire
 from m1nd_runtime.workspace.compaction import compact
 from m1nd_runtime.workspace.durable import DurableFile
@@ -71,6 +71,13 @@ _TEXTS = (
     ("missions", "charter", "id = :id"),
     ("entries", "body", "mission_id = :id"),
     ("receipts", "body", "instr(scope, :id || ':') = 1"),
+)
+
+
+_AGENT_FIELDS = frozenset({"agent_id", "recipient", "recipient_agent_id"})
+_MATCHED_FIELDS = frozenset(
+    """id mission_id parent_id parent_mission_id repo leads artifacts hashed_files event_digest light_memory
+    graph_state context_guard""".split()
 )
 
 
@@ -184,7 +191,7 @@ def _once(db: sqlite3.Connection, scope: str, submission: Submission, work: Call
                 f"The operation_key {clip(key, 60)!r} was used for another request. Nothing was recorded.",
                 "Repeat that request exactly, or give this one a new key.",
             )
-        return Receipt(json.loads(earlier[1]), replayed=True)
+        return Receipt(_masked(json.loads(earlier[1])), replayed=True)
     reply = to_wire(work())
     db.execute(
         "INSERT INTO receipts VALUES (?, ?, ?, ?)", (scope, redact_name(key), digest, json.dumps(reply))
@@ -239,7 +246,23 @@ def _load(db: sqlite3.Connection, mission_id: str) -> Mission:
         recent = db.execute("SELECT id FROM missions ORDER BY updated_ns DESC LIMIT 200")
         raise _no_mission(mission_id, [name for (name,) in recent])
     rows = db.execute("SELECT kind, body FROM entries WHERE mission_id = ? ORDER BY number", (mission_id,))
-    return Mission(Charter(**json.loads(row[0])), [_entry(kind, json.loads(body)) for kind, body in rows])
+    entries = [_entry(kind, _masked(json.loads(body))) for kind, body in rows]
+    return Mission(Charter(**_masked(json.loads(row[0]))), entries)
+
+
+def _masked(stored: dict[str, Any]) -> dict[str, Any]:
+    """An earlier release stored what it was given. Ids, paths and hashes must still match, so they stay."""
+    clean = {}
+    for name, value in stored.items():
+        if name in _AGENT_FIELDS:
+            clean[name] = value and redact_name(value)
+        elif name in _MATCHED_FIELDS:
+            clean[name] = value
+        elif name == "evidence":
+            clean[name] = _masked(value)
+        else:
+            clean[name] = redact_json(value)
+    return clean
 
 
 def _entry(kind: str, stored: dict[str, Any]) -> Entry:

@@ -59,7 +59,7 @@ class Agent:
     def texts(self, memory_id):
         return [each["text"] for each in self.history(node_id=memory_id)["versions"]]
 
-    def note(self, label, text, **claim):
+    def note(self, label, text, /, **claim):
         return self.memorize(node_label=label, claims=[{"label": "claim", "text": text, **claim}])
 
 

@@ -16,6 +16,9 @@ LOOK_ALIKES = [
     ("✅ in prod", "❌ in prod"),
     ("-d", "-D"),
     ("User table holds the logins", "user table holds the logins"),
+    ("Makefile is the build entry", "makefile is the build entry"),
+    ("Config holds the runtime flags", "config holds the runtime flags"),
+    ("Any is what the checker infers", "any is what the checker infers"),
     ("%m is the month", "%M is the month"),
     ("_save() writes the row", "save() writes the row"),
     ("Commit the work with git commit -a", "Commit the work with git commit -s"),
@@ -34,7 +37,7 @@ LOOK_ALIKES = [
     ("The build folder is ..", "The build folder is ."),
 ]
 REPEATS = [
-    ("Totals are rounded once", "totals are rounded once."),
+    ("The totals are rounded once", "the totals are rounded once."),
     ("Use `git branch -D` there", "  Use `git branch -D`\n there. "),
     ("The kiln runs at 900", "THE KILN RUNS AT 900."),
     ("Don't call _save()", "don't call _save()."),
@@ -86,11 +89,12 @@ def test_a_real_repeat_is_one_memory(agent, one, other):
     assert agent.learn(one) == agent.learn(other)
 
 
-def test_a_label_s_first_capital_makes_no_second_memory(agent):
-    one, other = (
-        agent.create_node(label=each, content="Once", type="fact") for each in ("Rounding", "rounding")
+def test_labels_that_differ_in_their_first_letter_s_case_name_two_things(agent):
+    one, other, again = (
+        agent.create_node(label=each, content="It holds the flags", type="fact")["id"]
+        for each in ("Config", "config", "Config")
     )
-    assert one["id"] == other["id"]
+    assert one == again != other
 
 
 @pytest.mark.parametrize(("one", "other"), MERGEABLE)

@@ -57,17 +57,73 @@ def test_another_author_can_correct_a_claim_but_not_overwrite_it_by_chance(agent
     assert write("bo", TOKENS | {"text": "Tokens last two hours"})["ids"] == [tokens]
     (anns,) = write("ann", RESET | {"label": "gotcha"})["ids"]
     (bos,) = write("bo", LOCKOUT | {"label": "gotcha"})["ids"]
-    assert write("bo", {"label": "gotcha", "text": "Cookies need SameSite"})["ids"] == [bos]
+    assert write("bo", {"label": "gotcha", "text": "Ten failures lock the account"})["ids"] == [bos]
     assert (agent.texts(anns), agent.recent()["total"]) == ([RESET["text"]], 3)
+
+
+UNRELATED = [
+    ("gotcha", "Migrations must run before the web pods start.", "The CDN caches index.html for an hour."),
+    ("gotcha", "Redis needs a password", "Postgres needs a password"),
+    ("rule", "Never commit secrets", "Never commit lockfiles"),
+    ("rule", "Use pnpm", "Use tabs"),
+    ("Lessons learned", "The staging database is reset every night", "The staging database needs the VPN"),
+    ("db", "The staging database is reset every night", "The staging database needs the VPN"),
+    ("tokens", "Tokens last an hour", "Tokens are signed with the tenant's key"),
+    ("c1", "Helm values live in the infra repo.", "窑炉用水降温"),
+    ("deploy", "It runs at 900", "deploy"),
+]
+CORRECTED = [
+    ("gotcha", "The CDN caches index.html for an hour.", "The CDN caches index.html for ten minutes."),
+    ("gotcha", "Migrations must run before the web pods start.", "Run migrations before starting web pods."),
+    ("rule", "The cache is shared", "The cache is no longer shared"),
+    ("rule", "Totals are rounded once", "Totals are rounded once, after tax and before discounts"),
+    ("store", "Sessions are kept in Redis", "Sessions are kept in Memcached"),
+    ("runner", "nose", "pytest"),
+    ("ttl", "30 days", "two weeks"),
+    ("fuel", "", "The kiln burns wood"),
+]
+
+
+@pytest.mark.parametrize(("label", "first", "second"), UNRELATED)
+def test_other_text_under_an_equal_label_adds_a_claim(agent, label, first, second):
+    one, two, again = (agent.note("Deploy", text, label=label) for text in (first, second, first))
+    assert (set(standing(agent)), two["superseded"]) == ({first, second}, False)
+    assert (again["ids"], two["kept"]) == (one["ids"], one["ids"])
+    assert one["ids"][0] in two["next_action"]
+
+
+@pytest.mark.parametrize(("label", "first", "second"), CORRECTED)
+def test_a_rewording_or_correction_is_a_new_version(agent, label, first, second):
+    one, two = (agent.note("Deploy", text, label=label) for text in (first, second))
+    assert (two["ids"], agent.texts(one["ids"][0])) == (one["ids"], [second, first or label])
+
+
+def test_replace_and_an_edit_of_the_file_can_rewrite_a_claim_wholly(agent, write):
+    reply = write("ann", RESET | {"label": "gotcha"})
+    assert write("ann", LOCKOUT | {"label": "gotcha"}, replace=True)["ids"] == reply["ids"]
+    file = Path(reply["path"])
+    file.write_text(file.read_text().replace(LOCKOUT["text"], "Cookies need SameSite"))
+    assert agent.texts(reply["ids"][0]) == ["Cookies need SameSite", LOCKOUT["text"], RESET["text"]]
+
+
+def test_an_imported_export_does_not_overwrite_a_claim_of_its_label(agent, memory, tmp_path):
+    memory("store", "create", "other")
+    agent.note("Auth", RESET["text"], label="gotcha")
+    memory("store", "use", "other")
+    agent.note("Auth", LOCKOUT["text"], label="gotcha")
+    memory("export", tmp_path / "other.jsonl")
+    memory("store", "use", "default")
+    assert [memory("import", tmp_path / "other.jsonl").json["added"] for _ in range(2)] == [1, 0]
+    assert set(standing(agent)) == {RESET["text"], LOCKOUT["text"]}
 
 
 def test_saying_the_same_is_one_claim_and_takes_nothing_from_it(agent, write):
     (tokens,) = write("ann", TOKENS)["ids"]
-    assert write("bo", {"label": "lifetime", "text": "tokens last an hour."})["ids"] == [tokens]
+    assert write("bo", {"label": "lifetime", "text": "Tokens last an hour."})["ids"] == [tokens]
     row = agent.show(tokens)
     assert (row["label"], row["author"], row["confidence"], len(row["evidence"])) == ("tokens", "ann", 0.9, 1)
     assert write("ann", TOKENS | {"label": "ttl"})["ids"] == [tokens]
-    assert write("ann", TOKENS | {"label": "ttl", "text": "Sixty minutes"})["ids"] == [tokens]
+    assert write("ann", TOKENS | {"label": "ttl", "text": "Tokens last sixty minutes"})["ids"] == [tokens]
 
 
 def test_claims_that_share_a_label_are_told_apart_by_their_text(agent, write):

@@ -294,3 +294,26 @@ def test_a_closed_mission_s_standing_claims_reach_the_next_agent(mission, m1nd):
     assert "**Stale:**" in shop.call("delegate", task="cart total")["brief"]
     (memory,) = m1nd("agent", "first-minute", "--query", "cart total", "--repo", shop.root).json["memory"]
     assert memory["stale"]
+
+
+def test_a_mission_that_was_stored_unmasked_is_masked_when_read(shop, tmp_path):
+    token = "ghp_" + "Yw7aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3"
+    mission = Mission(shop, task="rotate it: SECRET", operation_key="start")
+    event = {"event": "hypothesis", "payload": {"text": "see SECRET"}, "operation_key": "event"}
+    mission.event(**event)
+    mission.claim(READ, text="It was SECRET")
+    mission.handoff(summary="About SECRET")
+    with closing(sqlite3.connect(next((tmp_path / "state").rglob("missions.db")))) as db, db:
+        for table, column in (("missions", "charter"), ("entries", "body"), ("receipts", "body")):
+            db.execute(f"UPDATE {table} SET {column} = replace({column}, 'SECRET', ?)", (token,))
+    replies = [
+        mission.next(),
+        mission.event(**event),
+        Mission(shop, task="rotate it: SECRET", operation_key="start").started,
+        mission.handoff(include_events=True),
+        mission.close(write_light_memory=True),
+    ]
+    assert (token in str(replies), {each["mission_id"] for each in replies}) == (False, {mission.id})
+    assert [(each["claim"], each["stale"]) for each in replies[-1]["verified_claims"]] == [
+        ("It was [REDACTED]", False)
+    ]

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.errors import M1ndError, NotFound
 from m1nd_runtime.graph.references import find_nodes, no_such_file, nodes_called
 from m1nd_runtime.memory.anchors.content import Content
-from m1nd_runtime.memory.anchors.locating import CodeLocator, holds_credentials, passage, places_of, sketch_of
+from m1nd_runtime.memory.anchors.locating import CodeLocator, passage, places_of, sketch_of
 from m1nd_runtime.memory.anchors.token_hashes import TokenHash, only_place_of, signature_of
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
+from m1nd_runtime.memory.masking import holds_credentials
 from m1nd_runtime.memory.record import Anchor, digest_of
 from m1nd_runtime.redaction import redact
 

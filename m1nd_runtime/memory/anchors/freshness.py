@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from m1nd_runtime.memory.anchors.locating import (
     CodeLocator,
     edited_span,
-    holds_credentials,
     indent_of,
     last_line,
     passage,
     places_of,
 )
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
+from m1nd_runtime.memory.masking import holds_credentials
 from m1nd_runtime.memory.record import Anchor, Memory
 from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip

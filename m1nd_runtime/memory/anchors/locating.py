@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.memory.anchors.content import Content
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Anchor, digest_of
-from m1nd_runtime.workspace.text import mask_credentials
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.snapshot import Node, Snapshot
@@ -25,12 +24,6 @@ _LINES_COMPARED_CLOSELY = 20
 
 def passage(lines: Sequence[str]) -> str:
     return textwrap.dedent("\n".join([line for line in lines if line]))
-
-
-def holds_credentials(path: str, lines: Sequence[str]) -> bool:
-    """Such a file is watched by its hash, and never quoted."""
-    text = "\n".join(lines)
-    return mask_credentials(path, text) != text
 
 
 def indent_of(line: str) -> str:

@@ -1,12 +1,14 @@
 """Noting agents' calls, for the global workspace's raw feed."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.memory.jspace.store import AgentCall, JspaceStore
+from m1nd_runtime.memory.masking import is_named_secret
 from m1nd_runtime.memory.times import now_ms
-from m1nd_runtime.redaction import redact
+from m1nd_runtime.redaction import MASK, redact
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip
 
@@ -38,6 +40,8 @@ def note_call(
         store = call.runtime.keep(JspaceStore)
         if not call.runtime.read_only and store.file.exists():
             subject = next((str(arguments[name]) for name in _SUBJECTS if arguments.get(name)), "")
+            names = re.findall(r"\w[\w -]*", f"{arguments.get('tags', '')}, {arguments.get('entities', '')}")
+            subject = MASK if is_named_secret(names, subject) else subject
             tool = _brief(tool, 60)  # A refused call may name anything.
             store.record(
                 AgentCall(now_ms(), _brief(agent, 80), tool, _brief(subject, 120) or None, error, elapsed_ms)

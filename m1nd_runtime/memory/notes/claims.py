@@ -1,7 +1,5 @@
 """L1GHT notes in the store. Each claim is a memory, addressed by its namespace, note and label."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, Literal, get_args
@@ -12,6 +10,7 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import is_marked_to_expire, revived, with_expiry
 from m1nd_runtime.memory.linking import link_new
 from m1nd_runtime.memory.notes.light import Note, NoteClaim, one_line
+from m1nd_runtime.memory.notes.matching import match_claims
 from m1nd_runtime.memory.record import (
     ACTIVE,
     ANONYMOUS,
@@ -24,16 +23,14 @@ from m1nd_runtime.memory.record import (
     digest_of,
 )
 from m1nd_runtime.memory.repeats import is_repeat
-from m1nd_runtime.memory.similarity import entities_in, overlap
+from m1nd_runtime.memory.similarity import entities_in
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.vocabulary import NoteState
-from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.redaction import redact_json
 
 DEFAULT_NAMESPACE = "light"
 _STATES = get_args(NoteState)
 _OUTDATED = "outdated"
-_SAME_SUBJECT_OVERLAP = 0.3
 _KEPT_IN_DETAILS = ("ambiguity", "depends_on", "binds_to", "tests", "section")
 
 
@@ -45,6 +42,8 @@ class Rewrite:
     retired: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     """The stored claims that the note did not speak of."""
+    namesakes: list[str] = field(default_factory=list)
+    """The kept claims that share their label with an added one."""
     refused: dict[str, str] = field(default_factory=dict)
     """The stored claims that stand against weaker ones, each with the reason."""
 
@@ -114,27 +113,26 @@ def write_note(
     rewrite, author = Rewrite(), note.author or ANONYMOUS
     namespace, label = address_of(note)
     drafts = [bank.masked(_draft(note, claim, place, anchors)) for place, claim in enumerate(note.claims)]
+
+    def is_replaced(old: Memory) -> bool:
+        # An outdated note is a former text, which the next one takes the place of.
+        is_own = omitted == "retire own" and old.author == author
+        return omitted == "retire" or is_own or _state_of(old) == _OUTDATED
+
     with bank.store.writing():
         stored = bank.store.select(Filter(namespace=namespace, note=label, state=None))
         stored.sort(key=lambda claim: (claim.state != ACTIVE, claim.details.get("place", 0)))
         living = [claim for claim in stored if claim.state == ACTIVE]
-        matches = _match(drafts, stored, is_whole=omitted == "retire")
+        matches = match_claims(drafts, stored, is_replaced)
         spoken_of = {old.id for old in matches.values()}
-        for old in living:
-            if old.id in spoken_of:
-                continue
-            # An outdated note is a former text, which the next one takes the place of.
-            if (
-                omitted == "retire"
-                or _state_of(old) == _OUTDATED
-                or (omitted == "retire own" and old.author == author)
-            ):
-                bank.revise(
-                    replace(old, state=ARCHIVED), "archived: its note was rewritten without it", author
-                )
-                rewrite.retired.append(old.id)
-            else:
-                rewrite.kept.append(old.id)
+        left_out = [old for old in living if old.id not in spoken_of]
+        rewrite.kept = [old.id for old in left_out if not is_replaced(old)]
+        rewrite.retired = [
+            bank.revise(
+                replace(old, state=ARCHIVED), "archived: its note was rewritten without it", author
+            ).id
+            for old in filter(is_replaced, left_out)
+        ]
         # A file has one state for all of its claims, which says nothing new unless it was changed.
         keeps_states = omitted == "retire" and bool(living) and note.state == note_of(living).state
         places = count(max((claim.details.get("place", 0) for claim in living), default=-1) + 1)
@@ -145,9 +143,12 @@ def write_note(
                 place = match.details.get("place", 0) if match and match.state == ACTIVE else next(places)
                 draft = _with_details(draft, place=place)
             if match is None:
-                memory = bank.create(replace(draft, key=_free_key(bank, draft)))
+                memory = bank.create(replace(draft, key=free_key(bank, draft)))
                 link_new(bank, memory)
                 rewrite.added.append(memory.id)
+                rewrite.namesakes += [
+                    old.id for old in living if old.label == draft.label and old.id in rewrite.kept
+                ]
             elif refuse_weaker and (reason := _would_downgrade(bank, match, draft)):
                 memory, rewrite.refused[match.id] = match, reason
             else:
@@ -171,61 +172,7 @@ def write_note(
     return rewrite
 
 
-def _match(drafts: Sequence[Memory], stored: Sequence[Memory], *, is_whole: bool) -> dict[int, Memory]:
-    """The stored claim that each draft speaks of, by the draft's number: one of its label, or of its text."""
-    matches: dict[int, Memory] = {}
-    free = [claim for claim in stored if claim.key]
-    living = [claim for claim in free if claim.state == ACTIVE]
-    labels, own_labels = (
-        Counter(each.label for each in living),
-        Counter((each.label, each.author) for each in living),
-    )
-    if not is_whole and drafts:
-        free.sort(key=lambda claim: (claim.state != ACTIVE, claim.author != drafts[0].author))
-
-    def likeness(old: Memory, draft: Memory) -> float:
-        return overlap(set(terms_of(old.text)), set(terms_of(draft.text)))
-
-    def is_same(old: Memory, draft: Memory) -> bool:
-        return old.label == draft.label and is_repeat(old.text, draft.text)
-
-    def is_reworded(old: Memory, draft: Memory) -> bool:
-        return (
-            old.label == draft.label and old.state == ACTIVE and likeness(old, draft) >= _SAME_SUBJECT_OVERLAP
-        )
-
-    def has_its_label(old: Memory, draft: Memory) -> bool:
-        if old.label != draft.label or is_whole:
-            return old.label == draft.label
-        # A label that several claims share does not say which of them is meant.
-        if old.author == draft.author:
-            return own_labels[old.label, old.author] < 2
-        # Two authors easily choose one label, such as "gotcha", for things that have no word in common.
-        return labels[old.label] < 2 and (old.text == old.label or likeness(old, draft) > 0)
-
-    def is_relabelled(old: Memory, draft: Memory) -> bool:
-        is_sentence = " " in old.text and old.text != old.label
-        return (
-            old.state == ACTIVE
-            and is_sentence
-            and is_repeat(old.text, draft.text)
-            and _cites_alike(old, draft)
-        )
-
-    for fits in (is_same, is_reworded, has_its_label, is_relabelled):
-        for number, draft in enumerate(drafts):
-            if number not in matches and (old := next((each for each in free if fits(each, draft)), None)):
-                matches[number] = old
-                free.remove(old)
-    return matches
-
-
-def _cites_alike(old: Memory, draft: Memory) -> bool:
-    ours, theirs = ({anchor.cited for anchor in each.evidence} for each in (old, draft))
-    return ours <= theirs or theirs <= ours
-
-
-def _free_key(bank: Bank, claim: Memory) -> str:
+def free_key(bank: Bank, claim: Memory) -> str:
     keys = (digest_of(CLAIM, claim.namespace, claim.note, claim.label, str(each)) for each in count(1))
     return next(key for key in keys if bank.store.with_key(key) is None)
 
@@ -302,7 +249,7 @@ def _rewrite(bank: Bank, old: Memory, draft: Memory, reanchor: bool) -> Memory:
     if old.state != ACTIVE:
         new = revived(new, bank.now)
     if draft.label != old.label:
-        new = replace(new, label=draft.label, key=_free_key(bank, draft), entities=draft.entities)
+        new = replace(new, label=draft.label, key=free_key(bank, draft), entities=draft.entities)
     if _digests(replace(old, evidence=evidence)) != _digests(old) or is_reworded:
         commit, branch = bank.checkout.history.head()
         new = replace(new, evidence=evidence, commit=commit, branch=branch)

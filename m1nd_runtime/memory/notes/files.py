@@ -128,7 +128,7 @@ def write_files(bank: Bank) -> None:
 def _drop_purged_history(bank: Bank, mirror: Path, namespace: str, label: str) -> None:
     """The store has every text that the history has, except what a teammate has purged."""
     claims = bank.store.select(Filter(namespace=namespace, note=label, state=None))
-    histories = bank.store.histories(each.id for each in claims).values()
+    histories = bank.store.histories((each.id for each in claims), unmasked=True).values()
     stored = {each.text for versions in histories for each in versions}
     for path in mirror.with_name(_HISTORY).glob(f"{mirror.name.removesuffix(ENDING)}.*{ENDING}"):
         with suppress(InvalidInput):
@@ -215,7 +215,7 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
                     _remember_file(bank, name, None)
             _remember_file(bank, path.name, _Known(*address, digest_of(text)))
             # The file stays as its writer laid it out, unless it holds a secret or lacks claims.
-            is_complete = redact(text) == text and not rewrite.kept
+            is_complete = redact(text) == text and not (bank.has_masked or rewrite.kept)
             bank.store.set_setting(pending_setting(*address), None if is_complete else "")
         if known and known[:2] != address:
             emptied = Note(known.label, [], author=_EDITOR, namespace=known.namespace)

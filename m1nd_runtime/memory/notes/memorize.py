@@ -108,7 +108,12 @@ def memorize(
         steps.append("Evidence that is unresolved cannot go stale: cite a path, path:line or a symbol.")
     if superseded:
         steps.append("This changed claims that the note had; `history` of each id has the old text.")
-    if rewrite.kept:
+    if rewrite.namesakes:
+        steps.append(
+            f"Under the same label, {', '.join(list(dict.fromkeys(rewrite.namesakes))[-3:])} says something"
+            " else, so both stay. If yours corrects it, `forget` it."
+        )
+    elif rewrite.kept:
         steps.append("The note's other claims stay (`kept`); `forget` any that no longer holds.")
     return Memorized(
         ok=True,

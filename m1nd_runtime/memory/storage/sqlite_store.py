@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from m1nd_runtime.memory.embeddings.vectors import VectorTable, pack, unpack
-from m1nd_runtime.memory.record import ACTIVE, AccessStats, Link, Memory, fingerprint_of, from_plain, to_plain
+from m1nd_runtime.memory.record import ACTIVE, AccessStats, Link, Memory, fingerprint_of, to_json
 from m1nd_runtime.memory.storage.sqlite_schema import MIGRATIONS, condition
 from m1nd_runtime.memory.storage.store import LIVING, Filter, MemoryStore, RankingEntry
 from m1nd_runtime.memory.words import index_terms
@@ -69,7 +69,7 @@ class SqliteStore(MemoryStore):
                 db.execute("DELETE FROM citations WHERE id = ?", (memory.id,))
             current = db.execute(
                 "INSERT INTO versions (id, version, body) VALUES (?, ?, ?)",
-                (memory.id, memory.version, json.dumps(to_plain(memory), ensure_ascii=False)),
+                (memory.id, memory.version, to_json(memory)),
             ).lastrowid
             where = (memory.state, memory.namespace, memory.workspace, memory.kind, memory.source)
             whose = (memory.author, memory.note or None, memory.key or None, json.dumps(memory.tags))
@@ -83,6 +83,13 @@ class SqliteStore(MemoryStore):
                     "INSERT OR IGNORE INTO citations VALUES (?, ?, ?)",
                     [(memory.id, each.path, each.symbol.rpartition(".")[2]) for each in memory.anchors],
                 )
+
+    def overwrite(self, version: Memory) -> None:
+        statement = "UPDATE versions SET body = ? WHERE id = ? AND version = ?"
+        self._change(statement, to_json(version), version.id, version.version)
+
+    def all_ids(self) -> list[str]:
+        return self._column("SELECT id FROM memories ORDER BY row")
 
     def erase(self, ids: Collection[str]) -> None:
         listed = _listed(ids)
@@ -115,8 +122,10 @@ class SqliteStore(MemoryStore):
     def with_fingerprint(self, fingerprint: str) -> list[Memory]:
         return self._memories(f"{_BODIES} WHERE m.fingerprint = ? ORDER BY m.row", fingerprint)
 
-    def versions(self, memory_id: str) -> list[Memory]:
-        return self._memories("SELECT body FROM versions WHERE id = ? ORDER BY version", memory_id)
+    def _version_bodies(self, ids: list[str]) -> list[str]:
+        return self._column(
+            f"SELECT body FROM versions WHERE id IN {_LISTED} ORDER BY id, version", _listed(ids)
+        )
 
     def changes(self, limit: int) -> list[Memory]:
         return self._memories("SELECT body FROM versions ORDER BY row DESC LIMIT ?", limit)
@@ -297,7 +306,7 @@ class SqliteStore(MemoryStore):
         return [row[0] for row in self._rows(query, *values)]
 
     def _memories(self, query: str, *values: object) -> list[Memory]:
-        return [from_plain(json.loads(body)) for (body,) in self._rows(query, *values)]
+        return [self._load(body) for (body,) in self._rows(query, *values)]
 
     def _entries(self, query: str, *values: object) -> list[RankingEntry]:
         return list(map(RankingEntry._make, self._rows(query, *values)))

@@ -1,5 +1,6 @@
 """What a memory store must do. It keeps and finds; every rule about memories lives above it."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -7,7 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from m1nd_runtime.errors import StateError
-from m1nd_runtime.memory.record import ACTIVE, AccessStats, Link, Memory, fingerprint_of
+from m1nd_runtime.memory.masking import masked
+from m1nd_runtime.memory.record import ACTIVE, AccessStats, Link, Memory, fingerprint_of, from_plain
 from m1nd_runtime.memory.repeats import is_repeat
 
 
@@ -53,6 +55,8 @@ class MemoryStore(ABC):
     """Each method is atomic, and joins the transaction that its thread has open."""
 
     is_shared = False
+    ids_with_secrets: Collection[str] | None = None
+    """The memories that are masked when they are read. Until `secret_scan` has named them, all are."""
 
     @property
     @abstractmethod
@@ -90,6 +94,14 @@ class MemoryStore(ABC):
                 self.put(each)
 
     @abstractmethod
+    def overwrite(self, version: Memory) -> None:
+        """Replace a stored version with one that differs in nothing that a search goes by."""
+
+    @abstractmethod
+    def all_ids(self) -> list[str]:
+        """Give the ids of the memories in any state, in the order in which they were first stored."""
+
+    @abstractmethod
     def erase(self, ids: Collection[str]) -> None:
         """Delete every row of these memories, and their links. `compact` then removes the bytes."""
 
@@ -115,13 +127,25 @@ class MemoryStore(ABC):
         """Those that it repeats, in any state, oldest first."""
         return [each for each in self.with_fingerprint(fingerprint_of(text)) if is_repeat(each.text, text)]
 
-    @abstractmethod
     def versions(self, memory_id: str) -> list[Memory]:
-        """Oldest first."""
+        return self.histories([memory_id]).get(memory_id, [])
 
-    def histories(self, ids: Iterable[str]) -> dict[str, list[Memory]]:
-        with self.reading():
-            return {each: versions for each in ids if (versions := self.versions(each))}
+    def histories(self, ids: Iterable[str], *, unmasked: bool = False) -> dict[str, list[Memory]]:
+        """Give each memory's versions, oldest first. `unmasked` text must reach no reply."""
+        found: dict[str, list[Memory]] = {}
+        for body in self._version_bodies(list(ids)):
+            memory = from_plain(json.loads(body)) if unmasked else self._load(body)
+            found.setdefault(memory.id, []).append(memory)
+        return found
+
+    @abstractmethod
+    def _version_bodies(self, ids: list[str]) -> list[str]:
+        """Give the stored JSON of these memories' versions, oldest first."""
+
+    def _load(self, body: str) -> Memory:
+        memory = from_plain(json.loads(body))
+        is_clean = self.ids_with_secrets is not None and memory.id not in self.ids_with_secrets
+        return memory if is_clean else masked(memory)
 
     @abstractmethod
     def changes(self, limit: int) -> list[Memory]:

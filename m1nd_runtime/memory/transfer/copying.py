@@ -8,6 +8,7 @@ from typing import TypeVar
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.bank import mark_note_changed
 from m1nd_runtime.memory.linking import closes_circle
+from m1nd_runtime.memory.masking import masked_link
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.storage.store import EVERYTHING, PURGED, MemoryStore
 from m1nd_runtime.memory.views import MemoryMention, mention
@@ -122,7 +123,7 @@ class _Copy:
     def links(self) -> None:
         known = {link[:3] for link in self._target.all_links()}
         new = [
-            link
+            masked_link(link)
             for link in self._source.all_links()
             if link[:3] not in known and self.left_out.isdisjoint(link[:2])
         ]

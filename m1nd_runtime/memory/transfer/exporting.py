@@ -9,6 +9,7 @@ from pathlib import Path
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.masking import masked, masked_link
 from m1nd_runtime.memory.notes.claims import claim_of, note_of
 from m1nd_runtime.memory.notes.files import ENDING, slug_of
 from m1nd_runtime.memory.notes.light import Note, one_line, render
@@ -28,10 +29,11 @@ def json_lines(bank: Bank) -> list[str]:
         memories = store.select(EVERYTHING)[::-1]
         usage = store.usage(each.id for each in memories)
         rows: list[dict[str, object]] = []
-        for memory in memories:
+        # An older release may still be writing to this store, and an export leaves the machine.
+        for memory in map(masked, memories):
             row = {"type": "memory", "id": memory.id, **to_plain(memory)}
             if memory.version > 1:
-                row["history"] = [to_plain(each) for each in store.versions(memory.id)[:-1]]
+                row["history"] = [to_plain(masked(each)) for each in store.versions(memory.id)[:-1]]
             rows.append(row | (usage[memory.id]._asdict() if usage[memory.id] != AccessStats() else {}))
         rows += [
             {
@@ -43,7 +45,7 @@ def json_lines(bank: Bank) -> list[str]:
                 "origin": each.origin,
                 "note": each.note,
             }
-            for each in store.all_links()
+            for each in map(masked_link, store.all_links())
         ]
         rows += [
             {"type": "setting", "name": prefix + name, "value": value}
@@ -57,7 +59,7 @@ def json_lines(bank: Bank) -> list[str]:
 def light_files(bank: Bank) -> Iterator[tuple[str, str]]:
     """A name and a text for each note. Memories of no note are gathered by namespace and kind."""
     groups = defaultdict(list)
-    memories = bank.store.select(LIVING)[::-1]
+    memories = list(map(masked, bank.store.select(LIVING)))[::-1]
     superseded = bank.successors(each.id for each in memories)
     for memory in memories:
         if memory.id not in superseded:

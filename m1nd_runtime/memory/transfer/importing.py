@@ -13,8 +13,9 @@ from m1nd_runtime.limits import MAX_IMPORT_BYTES
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.linking import closes_circle
 from m1nd_runtime.memory.notes import light
-from m1nd_runtime.memory.notes.claims import address_of, write_note
+from m1nd_runtime.memory.notes.claims import address_of, free_key, write_note
 from m1nd_runtime.memory.notes.files import ENDING, read_note_text
+from m1nd_runtime.memory.notes.matching import match_claims
 from m1nd_runtime.memory.record import ANONYMOUS, SUPERSEDES, AccessStats, Anchor, Memory
 from m1nd_runtime.memory.storage.named_stores import NOTES_FOLDER
 from m1nd_runtime.memory.storage.store import Filter
@@ -243,9 +244,12 @@ def _store_record(
         if each.cited.strip()
     )
     newest = bank.masked(replace(newest, evidence=evidence))
-    old = bank.store.get([newest.id]).get(newest.id) or (
-        bank.store.with_key(newest.key) if newest.key else None
-    )
+    old = bank.store.get([newest.id]).get(newest.id)
+    if old is None and newest.key and (old := bank.store.with_key(newest.key)) and newest.note:
+        # Two stores give one key to the first claim of a label, whatever each of them says.
+        stored = bank.store.select(Filter(namespace=newest.namespace, note=newest.note, state=None))
+        old = match_claims([newest], stored, lambda claim: False).get(0)
+        newest = newest if old else replace(newest, key=free_key(bank, newest))
     if old is None and not newest.id:
         draft = replace(
             newest,

@@ -7,6 +7,7 @@ from m1nd_runtime.memory.record import Link
 from m1nd_runtime.memory.similarity import Alike, alike, disagreement
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.views import MemoryMention, mention
+from m1nd_runtime.redaction import redact
 from m1nd_runtime.reply.budget import some
 
 CONTRADICTS = "contradicts"
@@ -63,7 +64,7 @@ def open_conflicts(bank: Bank, wanted: Filter, examined: int | None = None) -> C
                 (memories[link.target], memories[link.source]), key=lambda each: each.created_at
             )
             reason = (
-                (link.note or f"linked as {link.type}")
+                (redact(link.note) or f"linked as {link.type}")
                 if link.is_deliberate
                 else disagreement(newer, Alike(older, 0, link.weight))
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.bank import Bank, mark_note_changed
+from m1nd_runtime.memory.masking import masked
 from m1nd_runtime.memory.notes import files
 from m1nd_runtime.memory.notes.claims import address_of
 from m1nd_runtime.memory.notes.light import parse, render
@@ -45,7 +46,7 @@ class Erasure:
 def plan_erasure(store: MemoryStore, named: Collection[str], texts: Collection[str]) -> Erasure:
     """`texts` are all that the named memories ever said, which another store may hold under other ids."""
     with store.reading():
-        histories = store.histories(each.id for each in store.select(EVERYTHING))
+        histories = store.histories((each.id for each in store.select(EVERYTHING)), unmasked=True)
         links = list(store.all_links())
     reasons: dict[str, str | None] = {each: None for each in named if each in histories}
     said = set(map(normal_form, texts))
@@ -73,7 +74,7 @@ def plan_erasure(store: MemoryStore, named: Collection[str], texts: Collection[s
     ]
     reasons |= {each.id: "a concept made of its words" for each in concepts}
     return Erasure(
-        memories=[mention(histories[each][-1], reason) for each, reason in reasons.items()],
+        memories=[mention(masked(histories[each][-1]), reason) for each, reason in reasons.items()],
         versions=versions,
         concepts=concepts,
         others=[version for each, history in histories.items() if each not in reasons for version in history],

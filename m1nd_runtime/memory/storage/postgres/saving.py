@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from m1nd_runtime.memory.record import ACTIVE, Memory, digest_of, fingerprint_of, to_plain
+from m1nd_runtime.memory.record import ACTIVE, Memory, digest_of, fingerprint_of, to_json
 from m1nd_runtime.memory.storage.postgres.connection import storable
 from m1nd_runtime.memory.storage.postgres.database import Transaction
 from m1nd_runtime.memory.storage.postgres.schema import SPACE
@@ -47,7 +47,7 @@ def save(current: Transaction, versions: Sequence[Memory]) -> None:
         _PUT,
         [each.id for each in versions],
         [each.version for each in versions],
-        [json.dumps(to_plain(each), ensure_ascii=False) for each in versions],
+        [to_json(each) for each in versions],
         json.dumps([_row(each, terms[each.id], current.space) for each in newest.values()]),
         list(newest),
     )

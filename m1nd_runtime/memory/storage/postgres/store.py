@@ -7,7 +7,7 @@ from typing import Any
 
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.embeddings.vectors import pack, unpack
-from m1nd_runtime.memory.record import AccessStats, Link, Memory, digest_of, from_plain
+from m1nd_runtime.memory.record import AccessStats, Link, Memory, digest_of, to_json
 from m1nd_runtime.memory.storage.postgres import saving, searching
 from m1nd_runtime.memory.storage.postgres.database import Database, Transaction
 from m1nd_runtime.memory.storage.postgres.schema import SPACE, condition
@@ -74,6 +74,13 @@ class PostgresStore(MemoryStore):
         with self.writing() as current:
             saving.save(current, versions)
 
+    def overwrite(self, version: Memory) -> None:
+        statement = f"UPDATE versions SET body = %s WHERE {_HERE} AND id = %s AND version = %s"
+        self._change(statement, to_json(version), version.id, version.version)
+
+    def all_ids(self) -> list[str]:
+        return self._column(f"SELECT id FROM memories WHERE {_HERE} ORDER BY seq")
+
     def erase(self, ids: Collection[str]) -> None:
         with self.writing() as current:
             saving.erase(current, list(ids))
@@ -94,15 +101,10 @@ class PostgresStore(MemoryStore):
     def with_fingerprint(self, fingerprint: str) -> list[Memory]:
         return self._memories(f"{_CURRENT} AND m.fingerprint = %s ORDER BY m.seq", fingerprint)
 
-    def versions(self, memory_id: str) -> list[Memory]:
-        return self.histories([memory_id]).get(memory_id, [])
-
-    def histories(self, ids: Iterable[str]) -> dict[str, list[Memory]]:
-        found: dict[str, list[Memory]] = {}
-        query = f"SELECT body FROM versions WHERE {_HERE} AND id = ANY(%s) ORDER BY id, version"
-        for each in self._memories(query, list(ids)):
-            found.setdefault(each.id, []).append(each)
-        return found
+    def _version_bodies(self, ids: list[str]) -> list[str]:
+        return self._column(
+            f"SELECT body FROM versions WHERE {_HERE} AND id = ANY(%s) ORDER BY id, version", ids
+        )
 
     def changes(self, limit: int) -> list[Memory]:
         return self._memories(f"SELECT body FROM versions WHERE {_HERE} ORDER BY seq DESC LIMIT %s", limit)
@@ -271,7 +273,7 @@ class PostgresStore(MemoryStore):
         return [row[0] for row in self._rows(query, *values)]
 
     def _memories(self, query: str, *values: object) -> list[Memory]:
-        return [from_plain(json.loads(body)) for (body,) in self._rows(query, *values)]
+        return [self._load(body) for (body,) in self._rows(query, *values)]
 
 
 def _starting(prefix: str) -> tuple[str, str, str]:
