@@ -104,7 +104,7 @@ def test_the_database_of_hermes_is_read_and_left_as_it_was(memory, shop, tmp_pat
 def test_another_program_s_database_is_named_as_unreadable(memory, tmp_path):
     with closing(sqlite3.connect(file := tmp_path / "state.db")) as db, db:
         db.executescript("CREATE TABLE sessions (started_at); INSERT INTO sessions VALUES (1)")
-    assert "no such column: id" in memory("mine", file).json["unreadable"][0]
+    assert "no such column: id" in memory("mine", file).failure["unreadable"][0]
 
 
 def test_a_mined_memory_says_who_said_it(memory, shop, write):

@@ -87,7 +87,9 @@ def test_a_claim_goes_from_its_note_s_file_history_and_edits_and_the_others_stay
     reply = agent.memorize(node_label="Kiln", claims=claims)
     file = Path(reply["path"])
     file.write_text(file.read_text() + "\n[𝔻 confidence: very]\n")
-    agent.memorize(node_label="Kiln", claims=[{"label": "ledger", "text": f"It is called {SECOND} now"}])
+    agent.memorize(
+        node_label="Kiln", claims=[{"label": "ledger", "text": f"KilnWorks keeps the {SECOND} ledger"}]
+    )
     file.with_name("copy.light.md").write_text(file.read_text())
     assert len(memory("purge", reply["ids"][0]).json["files"]) == 4
     assert memory("purge", reply["ids"][0], "--yes").code == 0
@@ -97,7 +99,7 @@ def test_a_claim_goes_from_its_note_s_file_history_and_edits_and_the_others_stay
 
 
 def test_the_only_claim_takes_its_note_s_name_with_it(agent, memory, state):
-    agent.note(SECOND, "A first text")
+    agent.note(SECOND, "KilnWorks keeps a ledger")
     memory("purge", agent.note(SECOND, TEXT)["ids"][0], "--yes")
     assert (holding(state), list(state.rglob(f"*{SECOND}*"))) == ([], [])
 
@@ -176,7 +178,7 @@ def test_postgres_keeps_no_bytes_in_its_tables_and_a_migration_does_not_bring_th
     database = server.new_database()
     monkeypatch.setenv("M1ND_DATABASE_URL", server.url(database))
     memory("migrate", "--to", "postgres")
-    agent.update_node(node_id=doomed, content=f"It is called {SECOND} now")
+    agent.update_node(node_id=doomed, content=f"KilnWorks keeps the {SECOND} ledger")
     ((number,),) = server.sql(f"SELECT oid FROM pg_database WHERE datname = '{database}'")
     server.sql("CHECKPOINT")
     assert holding(server.folder / f"data/base/{number}")
@@ -210,7 +212,7 @@ def test_a_member_who_cannot_rewrite_the_tables_is_told_what_is_left(agent, memo
 def test_a_teammate_s_note_files_follow_a_purge(team, memory, m1nd, shop, monkeypatch, tmp_path):
     monkeypatch.setenv("M1ND_TEAM_NAMESPACE", str(tmp_path))
     elsewhere = ("--repo", shop.root, "--runtime-dir", tmp_path / "elsewhere")
-    for text in (TEXT, f"It is called {SECOND} now"):
+    for text in (TEXT, f"KilnWorks keeps the {SECOND} ledger"):
         claims = [{"label": "ledger", "text": text}, {"label": "fuel", "text": "It burns gas"}]
         reply = m1nd(
             "call", "memorize", json.dumps({"node_label": "Kiln", "claims": claims}), *elsewhere

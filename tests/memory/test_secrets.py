@@ -61,7 +61,7 @@ def store_unmasked(store):
     )
     store.put(Memory(OLD_TEXT, id="mfirst", entities=(PASSWORD,), evidence=evidence))
     store.put(Memory(OLD_TEXT, id="mfirst", entities=(PASSWORD,), evidence=evidence, version=2))
-    store.put(Memory(f"Kiln backups log in with the password {PASSWORD}", id="msecond"))
+    store.put(Memory(f"For kiln backups the password is {PASSWORD}", id="msecond"))
     store.put_link(Link("mfirst", "msecond", "entity", 1.0, "auto", PASSWORD))
     store.put_link(Link("mfirst", "msecond", "contradicts", 1.0, "manual", f"password: {PASSWORD}"))
 

@@ -78,6 +78,7 @@ CORRECTED = [
     ("rule", "The cache is shared", "The cache is no longer shared"),
     ("rule", "Totals are rounded once", "Totals are rounded once, after tax and before discounts"),
     ("store", "Sessions are kept in Redis", "Sessions are kept in Memcached"),
+    ("rate", "The rate is high.", "The rate is low."),
     ("runner", "nose", "pytest"),
     ("ttl", "30 days", "two weeks"),
     ("fuel", "", "The kiln burns wood"),

@@ -4,6 +4,7 @@ A label alone does not tell, because writers choose the same one, such as "gotch
 correction that is missed leaves two claims, while a false one hides a fact, so in doubt both are kept.
 """
 
+import re
 from collections.abc import Callable, Sequence
 
 from m1nd_runtime.memory.record import ACTIVE, Memory
@@ -64,11 +65,19 @@ def is_new_version(old: Memory, draft: Memory) -> bool:
         return True
     if set(terms_of(old.label)) <= _GENERIC_LABELS:
         return overlap(before, after) >= _REWORDED_UNDER_GENERIC_LABEL
+    subject = _subject(old.text)
     return (
         overlap(before, after) >= _REWORDED
+        or (subject is not None and subject == _subject(draft.text))
         or (len(before & after) > 1 and bool(_cited(old) & _cited(draft)))
         or (_is_bare_value(old.text) and (_is_bare_value(draft.text) or draft.text.startswith(old.text)))
     )
+
+
+def _subject(text: str) -> str | None:
+    """Give what comes before the one-word value of a text such as "The rate is high"."""
+    found = re.fullmatch(r"(.{1,200})(?: is| are|:| =) \S+", text)
+    return found[1] if found else None
 
 
 def _is_bare_value(text: str) -> bool:
