@@ -3,8 +3,17 @@
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.diagnostics.playbook import NEXT_ACTIONS, Playbook, playbook
-from m1nd_runtime.diagnostics.selftest import Assessment, ContextGuard, Fingerprint, ToolSurface
+from m1nd_runtime.diagnostics.selftest import (
+    Assessment,
+    ContextGuard,
+    Fingerprint,
+    HostTools,
+    ReportedFailure,
+    ToolSurface,
+    assess,
+)
 from m1nd_runtime.diagnostics.trust import GraphState, TrustMode
+from m1nd_runtime.runtime.call import Call
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,11 @@ class Selftest:
         return not self.ok
 
 
-def handshake(found: Assessment) -> Handshake:
+def handshake(call: Call, host: HostTools, scope: str | None) -> Handshake:
+    return _handshake_of(assess(call, host, ReportedFailure(), scope))
+
+
+def _handshake_of(found: Assessment) -> Handshake:
     is_degraded = found.surface.degraded_host_tool_surface
     return Handshake(
         trust_mode=found.mode,
@@ -75,7 +88,8 @@ def handshake(found: Assessment) -> Handshake:
     )
 
 
-def selftest(found: Assessment) -> Selftest:
+def selftest(call: Call, host: HostTools, incident: ReportedFailure, scope: str | None) -> Selftest:
+    found = assess(call, host, incident, scope)
     is_ok = found.mode is TrustMode.FULL
     was_blocked = (found.incident.proof_state or "").lower() == "blocked"
     checks = SelftestChecks(
@@ -96,14 +110,17 @@ def selftest(found: Assessment) -> Selftest:
         recovery_playbook=None if is_ok else playbook(found),
         checks=checks,
         # The reply holds these two already.
-        session_handshake=replace(handshake(found), graph_state=None, binding_fingerprint=None),
+        session_handshake=replace(_handshake_of(found), graph_state=None, binding_fingerprint=None),
         graph_state=found.graph_state,
         binding_fingerprint=found.fingerprint,
     )
 
 
-def recovery(found: Assessment, reported: str | None) -> Playbook:
+def recovery(
+    call: Call, host: HostTools, incident: ReportedFailure, scope: str | None, reported: str | None
+) -> Playbook:
     """What is observed now outranks what was reported, except for faults that only the caller can see."""
+    found = assess(call, host, incident, scope)
     mode = found.mode
     unseen = (TrustMode.DEGRADED_HOST, TrustMode.WRONG_WORKSPACE, TrustMode.STALE_SUSPECTED)
     if mode is TrustMode.FULL and reported in unseen:

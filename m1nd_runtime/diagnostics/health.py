@@ -142,7 +142,10 @@ def health(call: Call, surface: HostTools, tier: str, tool_count: int, *, may_bu
     )
 
 
-def diagnose(call: Call, found: Assessment, agent_id: str | None) -> ReplyDiagnosis:
+def diagnose(
+    call: Call, host: HostTools, incident: ReportedFailure, scope: str | None, agent_id: str | None
+) -> ReplyDiagnosis:
+    found = assess(call, host, incident, scope)
     server, state, seen = call.caller.server, found.graph_state, found.incident
     warnings = _warnings(call, found)
     sessions = server.active_sessions if server else []

@@ -1,14 +1,19 @@
 """`ingest`: bring the index up to date, and account for every file that was left out."""
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from m1nd_runtime.documents.summary import DocumentSummary
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.report import IndexChanges
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.reply.budget import Cut, Window, page_of
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.survey.coverage import Omission, omissions, skipped_counts
 from m1nd_runtime.wire import INLINE
+
+if TYPE_CHECKING:
+    from m1nd_runtime.memory.transfer.importing import Imported
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,23 @@ def ingest(snapshot: Snapshot, scope: str, window: Window, built: IndexChanges |
     )
 
 
-def with_documents(result: IngestResult, snapshot: Snapshot, scope: str, adapter: str) -> IngestResult:
-    """Documents are indexed with the code, so their adapters check them and report."""
+def ingest_with_adapter(
+    call: Call,
+    scope: str,
+    adapter: str,
+    window: Window,
+    *,
+    as_notes: bool,
+    namespace: str | None,
+    agent: str | None,
+) -> "IngestResult | Imported":
+    """Notes go into memory. Documents are indexed with the code, so their adapters only add a report."""
+    if as_notes:
+        from m1nd_runtime.memory.notes.memorize import ingest_notes
+
+        return ingest_notes(call, scope, namespace, agent)
+    snapshot = call.snapshot
+    result = ingest(snapshot, scope, window, call.caller.built)
     if adapter not in ("universal", "json"):
         return result
     from m1nd_runtime.documents.queries import described_graphs, summary

@@ -116,7 +116,7 @@ def tick(call: Call) -> AutoIngestStatus:
     documents = snapshot.keep(Library).documents(
         lambda path: is_watched(path) and not tells_of_the_past(path)
     )
-    drift = [each for each in find_drift(call, snapshot, documents, COMMITS)[0] if each.kind in GRAVE]
+    drift = [each for each in find_drift(call, documents, COMMITS)[0] if each.kind in GRAVE]
     digests = _digests(snapshot, watch)
     changes = _changes(watch.digests, digests)
     notes = _take_notes(call, [each.file_path for each in changes], digests)

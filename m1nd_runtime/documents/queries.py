@@ -169,9 +169,10 @@ def _documented_in(snapshot: Snapshot, given: str, window: Window) -> Bindings |
 
 
 def find_drift(
-    call: Call, snapshot: Snapshot, documents: list[Document], commits: int
+    call: Call, documents: list[Document], commits: int
 ) -> tuple[list[DriftFinding], int, list[str]]:
     """With the number of commits that were read, and what could not be checked."""
+    snapshot = call.snapshot
 
     def against(past: FileVersions) -> list[DriftFinding]:
         drift = Drift(
@@ -194,13 +195,13 @@ def find_drift(
 
 def drift(
     call: Call,
-    snapshot: Snapshot,
     named: tuple[str | None, str | None],
     scope: str | None,
     kinds: Collection[str],
     commits: int,
     window: Window,
 ) -> DriftReply:
+    snapshot = call.snapshot
     if named[0] and not (named[1] or scope) and _is_folder(snapshot, named[0]):
         named, scope = (None, None), named[0]
     library, in_scope = snapshot.keep(Library), scope_filter(snapshot, scope)
@@ -214,7 +215,7 @@ def drift(
             gaps.append(f"{records} changelogs and the like, which are checked only when named as `path`.")
         if skipped := skipped_documents(library, in_scope):
             gaps.append(f"{len(skipped)} skipped documents, which `document_provider_health` names.")
-    found, commits_read, unseen = find_drift(call, snapshot, documents, commits)
+    found, commits_read, unseen = find_drift(call, documents, commits)
     found = [each for each in found if anchor in (None, each.section)]
     listed = [each for each in found if each.kind in (kinds or (tuple(DriftKind) if any(named) else GRAVE))]
     shown, cut = fit(listed[window.offset :], len(listed), window)

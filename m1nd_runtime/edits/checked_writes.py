@@ -67,7 +67,11 @@ def preview(call: Call, edit: Edit) -> Preview:
     return Preview(_desk(call).keep(draft), verification, _change(draft), "\n".join(shown), shown != diff)
 
 
-def commit(call: Call, agent: str, preview_id: str) -> WriteReply:
+def commit(call: Call, agent: str, preview_id: str, *, confirm: bool) -> WriteReply:
+    if not confirm:
+        raise InvalidInput(
+            "edit_commit: `confirm` is false. Nothing was changed.", "Pass confirm:true to write."
+        )
     call.check_binding()
     draft, is_current = _desk(call).take_up(preview_id)
     if not is_current:

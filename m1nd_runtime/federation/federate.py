@@ -53,7 +53,22 @@ def read_all(call: Call) -> FederatedView:
     return FederatedView(home, snapshots, absent)
 
 
-def federate(call: Call, repos: Sequence[tuple[str, str]], *, keep_others: bool) -> None:
+def federate(
+    call: Call,
+    repos: Sequence[tuple[str, str]],
+    window: Window,
+    relation: str,
+    *,
+    keep_others: bool,
+    with_edges: bool,
+) -> FederationSummary:
+    """`repos` holds names and folders. Without any, the present members are only reported."""
+    if repos:
+        _save_members(call, repos, keep_others=keep_others)
+    return summarise(read_all(call), window, relation, with_edges=with_edges)
+
+
+def _save_members(call: Call, repos: Sequence[tuple[str, str]], *, keep_others: bool) -> None:
     call.check_binding()
     chosen = [Member(name, _root_of(call, path)) for name, path in repos]
     if all(each.root for each in chosen):
@@ -61,10 +76,6 @@ def federate(call: Call, repos: Sequence[tuple[str, str]], *, keep_others: bool)
         own = named[0].name if named else usable_name(call.workspace.root.name)
         chosen.append(Member(f"{own}-here" if any(each.name == own for each in chosen) else own, None))
     call.runtime.keep(member_list).write(chosen, keep_others=keep_others)
-
-
-def summary(call: Call, window: Window, relation: str, *, with_edges: bool) -> FederationSummary:
-    return summarise(read_all(call), window, relation, with_edges=with_edges)
 
 
 def federate_auto(
@@ -82,9 +93,9 @@ def federate_auto(
             chosen, len(found), None, None, "Nothing was changed. Pass execute:true to federate these."
         )
     own = [(own_name, ".")] if own_name else []
-    federate(call, [*own, *((each.name, str(each.path)) for each in chosen)], keep_others=True)
-    joined = summary(call, Window(_EDGES_SHOWN), "imports", with_edges=with_edges)
-    return Discovery(chosen, len(found), None, joined, None)
+    repos = [*own, *((each.name, str(each.path)) for each in chosen)]
+    summary = federate(call, repos, Window(_EDGES_SHOWN), "imports", keep_others=True, with_edges=with_edges)
+    return Discovery(chosen, len(found), None, summary, None)
 
 
 def external_references(call: Call, scope: str | None, window: Window) -> References:

@@ -9,7 +9,6 @@ from m1nd_runtime.history import timeline as timelines
 from m1nd_runtime.history.loading import history_of
 from m1nd_runtime.history.period import widen
 from m1nd_runtime.history.subject import find_subject
-from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.reply.budget import Window
 
 if TYPE_CHECKING:
@@ -19,18 +18,13 @@ _ENOUGH = 5
 
 
 def ghost_edges(
-    call: "Call",
-    snapshot: Snapshot,
-    depth: str | None,
-    scope: str | None,
-    window: Window,
-    code_only: bool,
+    call: "Call", depth: str | None, scope: str | None, window: Window, *, code_only: bool
 ) -> ghosts.GhostEdges:
-    in_scope = scope_filter(snapshot, scope)
+    in_scope = scope_filter(call.snapshot, scope)
     return widen(
         depth,
         lambda period: ghosts.ghost_edges(
-            snapshot, history_of(call, period), period, in_scope, window, code_only=code_only
+            call.snapshot, history_of(call, period), period, in_scope, window, code_only=code_only
         ),
         lambda found: found.ghost_edges_found >= _ENOUGH,
     )
@@ -38,7 +32,6 @@ def ghost_edges(
 
 def timeline(
     call: "Call",
-    snapshot: Snapshot,
     reference: str,
     depth: str | None,
     window: Window,
@@ -46,6 +39,7 @@ def timeline(
     with_companions: bool,
     with_churn: bool,
 ) -> timelines.Timeline | Ambiguous:
+    snapshot = call.snapshot
     subject = find_subject(snapshot, history_of(call), reference, "node")
     if isinstance(subject, Ambiguous):
         return subject

@@ -11,7 +11,6 @@ from m1nd_runtime.investigations.marks import (
     MISSING,
     MOVED,
     UNCHANGED,
-    NodeTracker,
     Sighting,
     id_now,
     sighting,
@@ -19,6 +18,7 @@ from m1nd_runtime.investigations.marks import (
 from m1nd_runtime.investigations.records import Lock, LockedNode
 from m1nd_runtime.investigations.regions import edges_of, own_digests, region_of
 from m1nd_runtime.investigations.store import now_ms
+from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
 from m1nd_runtime.wire import clip
 
 MOST_NODES = 1_000
@@ -40,7 +40,7 @@ class RegionChanges:
     edges: list[EdgeChange]
 
 
-def roots_for(tracker: NodeTracker, lock: Lock, references: Sequence[str]) -> list[Node]:
+def roots_for(tracker: SymbolTracker, lock: Lock, references: Sequence[str]) -> list[Node]:
     roots = []
     for reference in references:
         nodes = find_nodes(tracker.snapshot, reference)
@@ -58,7 +58,7 @@ def roots_for(tracker: NodeTracker, lock: Lock, references: Sequence[str]) -> li
     return roots
 
 
-def with_baseline(tracker: NodeTracker, lock: Lock, roots: Sequence[Node]) -> Lock:
+def with_baseline(tracker: SymbolTracker, lock: Lock, roots: Sequence[Node]) -> Lock:
     nodes = region_of(tracker.snapshot, roots, lock.radius, MOST_NODES)
     if len(nodes) > MOST_NODES:
         raise InvalidInput(
@@ -75,12 +75,12 @@ def with_baseline(tracker: NodeTracker, lock: Lock, roots: Sequence[Node]) -> Lo
     )
 
 
-def surviving_roots(tracker: NodeTracker, lock: Lock) -> list[Node]:
+def surviving_roots(tracker: SymbolTracker, lock: Lock) -> list[Node]:
     places = tracker.locate(held.mark for held in lock.nodes if held.is_root)
     return [place.node for place in places.values() if place.node]
 
 
-def changes_in(tracker: NodeTracker, lock: Lock) -> RegionChanges:
+def changes_in(tracker: SymbolTracker, lock: Lock) -> RegionChanges:
     snapshot = tracker.snapshot
     places = tracker.locate(held.mark for held in lock.nodes)
     kept = [place.node for place in places.values() if place.node]

@@ -9,8 +9,8 @@ from m1nd_runtime.investigations import lock_diff
 from m1nd_runtime.investigations.lock_diff import EdgeChange
 from m1nd_runtime.investigations.marks import Sighting
 from m1nd_runtime.investigations.records import Lock
-from m1nd_runtime.investigations.store import InvestigationStore, new_id
-from m1nd_runtime.investigations.symbol_tracker import SymbolTracker, store_of, tracked
+from m1nd_runtime.investigations.store import new_id, store_of
+from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
 from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.reply.budget import Window, fit
 from m1nd_runtime.runtime.call import Call
@@ -53,6 +53,7 @@ def create(
     agent: str,
     scope: str,
     roots: Sequence[str],
+    *,
     radius: int | None,
     query: str | None,
     path: Sequence[str],
@@ -65,19 +66,15 @@ def create(
     if scope == "node" and radius:
         raise InvalidInput("lock_create: the scope node has no radius.", "Use the scope subgraph.")
     reach = int(scope == "subgraph") if radius is None else radius
-
-    def work(store: InvestigationStore, tracker: SymbolTracker) -> Lock:
-        lock = Lock(new_id(Lock), agent, worktree_key(call.workspace), scope, reach, query)
-        return store.put(
-            lock_diff.with_baseline(tracker, lock, lock_diff.roots_for(tracker, lock, [*roots, *path]))
-        )
-
-    return _described(tracked(call, work))
+    tracker = SymbolTracker(call)
+    lock = Lock(new_id(Lock), agent, worktree_key(call.workspace), scope, reach, query)
+    nodes = lock_diff.roots_for(tracker, lock, [*roots, *path])
+    return _described(store_of(call).put(lock_diff.with_baseline(tracker, lock, nodes)))
 
 
 def diff(call: Call, lock_id: str, chars: int | None) -> LockDiff:
     lock = store_of(call).get(Lock, lock_id)
-    found = tracked(call, lambda _, tracker: lock_diff.changes_in(tracker, lock))
+    found = lock_diff.changes_in(SymbolTracker(call), lock)
     room = chars or REPLY_CHARS
     for_nodes = max(1, room - min(wire_size(found.edges), room // 3))
     nodes, cut = fit(found.nodes, len(found.nodes), Window(len(found.nodes), max_chars=for_nodes))
@@ -98,18 +95,17 @@ def diff(call: Call, lock_id: str, chars: int | None) -> LockDiff:
 
 
 def rebase(call: Call, lock_id: str) -> Locked:
-    def work(store: InvestigationStore, tracker: SymbolTracker) -> Lock:
-        def renewed(lock: Lock) -> Lock:
-            roots = lock_diff.surviving_roots(tracker, lock)
-            if not roots:
-                raise InvalidInput(f"All the roots of {lock.id} are gone.", "Release it, and make another.")
-            if lost := sum(held.is_root for held in lock.nodes) - len(roots):
-                call.notify(f"Roots that are gone, and are no longer part of the lock: {lost}.")
-            return lock_diff.with_baseline(tracker, lock, roots)
+    tracker = SymbolTracker(call)
 
-        return store.change(Lock, lock_id, renewed)
+    def rebased(lock: Lock) -> Lock:
+        roots = lock_diff.surviving_roots(tracker, lock)
+        if not roots:
+            raise InvalidInput(f"All the roots of {lock.id} are gone.", "Release it, and make another.")
+        if lost := sum(held.is_root for held in lock.nodes) - len(roots):
+            call.notify(f"Roots that are gone, and are no longer part of the lock: {lost}.")
+        return lock_diff.with_baseline(tracker, lock, roots)
 
-    return _described(tracked(call, work))
+    return _described(store_of(call).change(Lock, lock_id, rebased))
 
 
 def set_strategy(call: Call, lock_id: str, strategy: str) -> Locked:

@@ -1,10 +1,9 @@
 """A node as it was at one moment, and finding it again."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from m1nd_runtime.index.snapshot import Node, Snapshot
+from m1nd_runtime.index.snapshot import Node
 
 UNCHANGED, MOVED, CHANGED, MISSING = "unchanged", "moved", "changed", "missing"
 UNCHECKED = "unchecked"
@@ -14,7 +13,7 @@ UNCHECKED = "unchecked"
 class Mark(NamedTuple):
     node_id: str
     anchor: str
-    """What a `NodeTracker` knows it by, in that tracker's own words."""
+    """Memory's anchor for the node, as JSON."""
 
 
 @dataclass(frozen=True)
@@ -27,20 +26,6 @@ class Whereabouts:
     @property
     def is_stale(self) -> bool:
         return self.status in (CHANGED, MISSING)
-
-
-class NodeTracker(Protocol):
-    """One view of the graph, with memory's way of following code, which this package may not import."""
-
-    snapshot: Snapshot
-
-    def mark(self, references: Iterable[str]) -> dict[str, Mark]: ...
-
-    def locate(self, marks: Iterable[Mark]) -> dict[Mark, Whereabouts]: ...
-
-    def relevance(self, query: str, scope: str | None = None) -> dict[Node, float]:
-        """What `seek` finds, best first."""
-        ...
 
 
 def id_now(mark: Mark, place: Whereabouts) -> str:

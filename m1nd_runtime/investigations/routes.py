@@ -10,8 +10,8 @@ from m1nd_runtime.graph.users import AMBIGUOUS, EXACT, INFERRED, usages_of
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.index.words import terms_of
-from m1nd_runtime.investigations.marks import NodeTracker
 from m1nd_runtime.investigations.records import Lens, Perspective
+from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
 from m1nd_runtime.languages.facts import Relation
 
 MATCHES = "matches"
@@ -52,7 +52,7 @@ class _Way(NamedTuple):
 
 
 def steps_from(
-    tracker: NodeTracker, walk: Perspective, focus: Node | None, visited: set[str]
+    tracker: SymbolTracker, walk: Perspective, focus: Node | None, visited: set[str]
 ) -> list[RouteStep]:
     """Best first, one for each target. Without a focus they are what the query finds."""
     snapshot, lens = tracker.snapshot, walk.lens

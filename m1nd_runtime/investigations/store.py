@@ -8,13 +8,17 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from m1nd_runtime.errors import NotFound, close_names, did_you_mean
 from m1nd_runtime.investigations.marks import Mark
 from m1nd_runtime.investigations.records import Lock, Perspective, Trail
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.durable import DurableFile
+
+if TYPE_CHECKING:
+    from m1nd_runtime.runtime.call import Call
+    from m1nd_runtime.runtime.runtime import Runtime
 
 Record = TypeVar("Record", Perspective, Trail, Lock)
 
@@ -84,6 +88,14 @@ class InvestigationStore:
         with self._file.read() as db:
             rows = db.execute(f"SELECT body FROM records WHERE kind = ? {condition}", (_KINDS[kind], *values))
             return [_revived(kind, json.loads(body)) for (body,) in rows]
+
+
+def store_of(call: "Call") -> InvestigationStore:
+    return call.runtime.keep(_open)
+
+
+def _open(runtime: "Runtime") -> InvestigationStore:
+    return InvestigationStore(runtime.folders.data)
 
 
 _hints = cache(get_type_hints)

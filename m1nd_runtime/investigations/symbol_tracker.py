@@ -1,13 +1,11 @@
-"""Lending memory's anchors and `seek` to investigations."""
+"""Following marked nodes as the code changes, with memory's anchors, and ranking nodes as `seek` does."""
 
 import json
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Iterable
 
 from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.investigations import marks
 from m1nd_runtime.investigations.marks import Mark, Whereabouts
-from m1nd_runtime.investigations.store import InvestigationStore
 from m1nd_runtime.learning.feedback import lessons
 from m1nd_runtime.memory.anchors import freshness
 from m1nd_runtime.memory.anchors.anchoring import anchor_all
@@ -15,9 +13,6 @@ from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Anchor, Memory, from_plain, to_plain
 from m1nd_runtime.retrieval.seek import SeekRequest, answer
 from m1nd_runtime.runtime.call import Call
-from m1nd_runtime.runtime.runtime import Runtime
-
-T = TypeVar("T")
 
 _STATUSES = {
     freshness.UNCHANGED: marks.UNCHANGED,
@@ -27,18 +22,6 @@ _STATUSES = {
     freshness.FILE_MISSING: marks.MISSING,
     freshness.UNRESOLVED: marks.UNCHECKED,
 }
-
-
-def store_of(call: Call) -> InvestigationStore:
-    return call.runtime.keep(_open)
-
-
-def _open(runtime: Runtime) -> InvestigationStore:
-    return InvestigationStore(runtime.folders.data)
-
-
-def tracked(call: Call, work: Callable[[InvestigationStore, "SymbolTracker"], T]) -> T:
-    return work(store_of(call), SymbolTracker(call))
 
 
 class SymbolTracker:
@@ -74,6 +57,7 @@ class SymbolTracker:
         }
 
     def relevance(self, query: str, scope: str | None = None) -> dict[Node, float]:
+        """The nodes that `seek` finds, best first."""
         if (query, scope) not in self._found:
             findings = answer(self.snapshot, SeekRequest(query, scope), lessons(self._call)).findings
             found = self._found[query, scope] = {}

@@ -9,8 +9,8 @@ from m1nd_runtime.investigations import merging
 from m1nd_runtime.investigations import trail_status as trails
 from m1nd_runtime.investigations.marks import UNCHECKED, Sighting, sighting
 from m1nd_runtime.investigations.records import Perspective, Trail, TrailClaim, Visit
-from m1nd_runtime.investigations.store import InvestigationStore, new_id, now_ms
-from m1nd_runtime.investigations.symbol_tracker import SymbolTracker, tracked
+from m1nd_runtime.investigations.store import new_id, now_ms, store_of
+from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
 from m1nd_runtime.investigations.trail_status import ResumedTrail, TrailHeader
 from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.memory.record import Memory
@@ -53,60 +53,57 @@ class TrailList:
 
 def save(call: Call, agent: str, draft: TrailDraft) -> SavedTrail:
     boosts = {name: _weight(name, weight) for name, weight in draft.boosts.items() if name.strip()}
+    store, tracker = store_of(call), SymbolTracker(call)
+    claims = (*draft.hypotheses, *draft.conclusions)
+    cited = [name for each in claims for side in _SIDES for name in each.get(side, ())]
+    marks = tracker.mark([*(each["node_external_id"] for each in draft.visited), *boosts, *cited])
 
-    def work(store: InvestigationStore, tracker: SymbolTracker) -> SavedTrail:
-        claims = (*draft.hypotheses, *draft.conclusions)
-        cited = [name for each in claims for side in _SIDES for name in each.get(side, ())]
-        marks = tracker.mark([*(each["node_external_id"] for each in draft.visited), *boosts, *cited])
-
-        def claim(given: Given) -> TrailClaim:
-            sides = (tuple(marks[name] for name in given.get(side, ()) if name in marks) for side in _SIDES)
-            supporting, contradicting = sides
-            sources = tuple(given.get("from_hypotheses", ()))
-            return TrailClaim(
-                given["statement"],
-                given.get("confidence", 0.5),
-                agent,
-                supporting,
-                contradicting,
-                sources,
-            )
-
-        seen = [
-            Visit(
-                marks[each["node_external_id"]],
-                each.get("annotation") or None,
-                each.get("relevance", 0.5),
-            )
-            for each in draft.visited
-        ] or [
-            Visit(mark)
-            for walk in store.all(Perspective)[::-1]
-            if walk.agent_id == agent
-            for mark in walk.visited
-        ]
-        visits = {visit.mark.node_id: visit for visit in seen}
-        for name, weight in boosts.items():
-            mark = marks[name]
-            visits[mark.node_id] = replace(visits.get(mark.node_id, Visit(mark)), relevance=weight)
-        trail = Trail(
-            id=new_id(Trail),
-            agent_id=agent,
-            label=draft.label.strip(),
-            saved_at_ms=now_ms(),
-            summary=draft.summary or None,
-            hypotheses=tuple(map(claim, draft.hypotheses)),
-            conclusions=tuple(map(claim, draft.conclusions)),
-            open_questions=tuple(draft.open_questions),
-            tags=tuple(draft.tags),
-            visits=tuple(visits.values()),
+    def claim(given: Given) -> TrailClaim:
+        sides = (tuple(marks[name] for name in given.get(side, ()) if name in marks) for side in _SIDES)
+        supporting, contradicting = sides
+        sources = tuple(given.get("from_hypotheses", ()))
+        return TrailClaim(
+            given["statement"],
+            given.get("confidence", 0.5),
+            agent,
+            supporting,
+            contradicting,
+            sources,
         )
-        places = tracker.locate(trail.marks)
-        loose = [sighting(mark, place) for mark, place in places.items() if place.status == UNCHECKED]
-        archived = trails.save(store, trail)
-        return SavedTrail(trails.heading(trail, places), loose[:_MOST_UNRESOLVED] or None, archived or None)
 
-    return tracked(call, work)
+    seen = [
+        Visit(
+            marks[each["node_external_id"]],
+            each.get("annotation") or None,
+            each.get("relevance", 0.5),
+        )
+        for each in draft.visited
+    ] or [
+        Visit(mark)
+        for walk in store.all(Perspective)[::-1]
+        if walk.agent_id == agent
+        for mark in walk.visited
+    ]
+    visits = {visit.mark.node_id: visit for visit in seen}
+    for name, weight in boosts.items():
+        mark = marks[name]
+        visits[mark.node_id] = replace(visits.get(mark.node_id, Visit(mark)), relevance=weight)
+    trail = Trail(
+        id=new_id(Trail),
+        agent_id=agent,
+        label=draft.label.strip(),
+        saved_at_ms=now_ms(),
+        summary=draft.summary or None,
+        hypotheses=tuple(map(claim, draft.hypotheses)),
+        conclusions=tuple(map(claim, draft.conclusions)),
+        open_questions=tuple(draft.open_questions),
+        tags=tuple(draft.tags),
+        visits=tuple(visits.values()),
+    )
+    places = tracker.locate(trail.marks)
+    loose = [sighting(mark, place) for mark, place in places.items() if place.status == UNCHECKED]
+    archived = trails.save(store, trail)
+    return SavedTrail(trails.heading(trail, places), loose[:_MOST_UNRESOLVED] or None, archived or None)
 
 
 def _weight(name: str, weight: object) -> float:
@@ -122,59 +119,52 @@ def resume(call: Call, trail_id: str, chars: int | None, *, force: bool) -> Resu
     def activated(trail: Trail) -> Trail:
         return replace(trail, state=trails.ACTIVE) if trail.state == trails.SAVED else trail
 
-    def work(store: InvestigationStore, tracker: SymbolTracker) -> ResumedTrail:
-        trail = store.get(Trail, trail_id)
-        places = tracker.locate(trail.marks)
-        if not force:
-            trails.refuse_if_lost(trail, places)
-        if trail.state == trails.SAVED and call.runtime.may_store:
-            trail = store.change(Trail, trail.id, activated)
-        return trails.resumed(trail, places, chars or REPLY_CHARS)
-
-    return tracked(call, work)
+    store, tracker = store_of(call), SymbolTracker(call)
+    trail = store.get(Trail, trail_id)
+    places = tracker.locate(trail.marks)
+    if not force:
+        trails.refuse_if_lost(trail, places)
+    if trail.state == trails.SAVED and call.runtime.may_store:
+        trail = store.change(Trail, trail.id, activated)
+    return trails.resumed(trail, places, chars or REPLY_CHARS)
 
 
 def merge(call: Call, agent: str, trail_ids: Sequence[str], label: str | None) -> ResumedTrail:
     ids = list(dict.fromkeys(each.strip() for each in trail_ids))
     if len(ids) < 2:
         raise InvalidInput("A merge needs two different trails.", "`trail_list` shows the ids.")
-
-    def work(store: InvestigationStore, tracker: SymbolTracker) -> ResumedTrail:
-        sources = [store.get(Trail, each) for each in ids]
-        places = tracker.locate(mark for trail in sources for mark in trail.marks)
-        trail = merging.merged(sources, places, _disagreement, agent, label and label.strip())
-        with store.writing():
-            for source in sources:
-                store.put(replace(source, state=trails.MERGED))
-            store.put(trail)
-        return trails.resumed(trail, places, REPLY_CHARS)
-
-    return tracked(call, work)
+    store, tracker = store_of(call), SymbolTracker(call)
+    sources = [store.get(Trail, each) for each in ids]
+    places = tracker.locate(mark for trail in sources for mark in trail.marks)
+    trail = merging.merged(sources, places, _disagreement, agent, label and label.strip())
+    with store.writing():
+        for source in sources:
+            store.put(replace(source, state=trails.MERGED))
+        store.put(trail)
+    return trails.resumed(trail, places, REPLY_CHARS)
 
 
 def _disagreement(one: str, other: str) -> str | None:
     return disagreement(Memory(one), Alike(Memory(other), 0))
 
 
-def listed(
+def list_trails(
     call: Call, agent: str | None, status: str | None, tags: Sequence[str], window: Window
 ) -> TrailList:
-    def work(store: InvestigationStore, tracker: SymbolTracker) -> TrailList:
-        wanted = [
-            trail
-            for trail in store.all(Trail)
-            if agent in (None, trail.agent_id)
-            and set(tags) <= set(trail.tags)
-            and (status or trail.state != trails.ARCHIVED)
-        ]
-        places = tracker.locate(mark for trail in wanted for mark in trail.marks)
-        headings = (trails.heading(trail, places) for trail in wanted)
-        rows = [
-            replace(each, summary=each.summary and clip(each.summary, 200))
-            for each in headings
-            if status in (None, each.status)
-        ]
-        kept, cut = fit(rows[window.offset :], len(rows), window)
-        return TrailList(kept, len(rows), cut)
-
-    return tracked(call, work)
+    store, tracker = store_of(call), SymbolTracker(call)
+    wanted = [
+        trail
+        for trail in store.all(Trail)
+        if agent in (None, trail.agent_id)
+        and set(tags) <= set(trail.tags)
+        and (status or trail.state != trails.ARCHIVED)
+    ]
+    places = tracker.locate(mark for trail in wanted for mark in trail.marks)
+    headings = (trails.heading(trail, places) for trail in wanted)
+    rows = [
+        replace(each, summary=each.summary and clip(each.summary, 200))
+        for each in headings
+        if status in (None, each.status)
+    ]
+    kept, cut = fit(rows[window.offset :], len(rows), window)
+    return TrailList(kept, len(rows), cut)

@@ -1,6 +1,5 @@
 """Perspectives: a walk through the graph that can go back, fork, and be compared with another."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -8,10 +7,12 @@ from itertools import takewhile
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.graph.references import Ambiguous, find_one
 from m1nd_runtime.index.snapshot import Node
-from m1nd_runtime.investigations.marks import NodeTracker, Sighting, id_now, sighting
+from m1nd_runtime.investigations.marks import Sighting, id_now, sighting
 from m1nd_runtime.investigations.records import Lens, Perspective
 from m1nd_runtime.investigations.routes import Route, RouteStep, steps_from, version_of
-from m1nd_runtime.investigations.store import InvestigationStore, new_id
+from m1nd_runtime.investigations.store import new_id, store_of
+from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip
 
 PAGE_SIZE = 6
@@ -57,7 +58,7 @@ class RouteSuggestion:
 class Position:
     """A walk, laid over the code as it is now."""
 
-    def __init__(self, tracker: NodeTracker, walk: Perspective) -> None:
+    def __init__(self, tracker: SymbolTracker, walk: Perspective) -> None:
         self.tracker, self.walk = tracker, walk
         self._places = tracker.locate(walk.visited + walk.path)
         self.path = [id_now(mark, self._places[mark]) for mark in walk.path]
@@ -131,9 +132,13 @@ class Position:
         return f"No resolved edge leads on from here{narrowed}. `impact` also finds unresolved uses."
 
 
-def start(
-    store: InvestigationStore, tracker: NodeTracker, agent: str, query: str, anchor: str | None, lens: Lens
-) -> PerspectiveView | Ambiguous:
+def position_of(call: Call, walk_id: str) -> Position:
+    walk = store_of(call).get(Perspective, walk_id)
+    return Position(SymbolTracker(call), walk)
+
+
+def start(call: Call, agent: str, query: str, anchor: str | None, lens: Lens) -> PerspectiveView | Ambiguous:
+    tracker = SymbolTracker(call)
     walk = Perspective(new_id(Perspective), agent, query, lens)
     if anchor:
         node = find_one(tracker.snapshot, anchor, "anchor_node")
@@ -142,48 +147,44 @@ def start(
         walk = _stepped(tracker, walk, node)
     # A lens that is refused must leave no walk behind.
     view = Position(tracker, walk).view()
-    store.put(walk)
+    store_of(call).put(walk)
     return view
 
 
-def follow(
-    store: InvestigationStore, tracker: NodeTracker, walk_id: str, choice: RouteChoice
-) -> PerspectiveView:
+def follow(call: Call, walk_id: str, choice: RouteChoice) -> PerspectiveView:
+    store, tracker = store_of(call), SymbolTracker(call)
+
     def forward(walk: Perspective) -> Perspective:
         return _stepped(tracker, walk, Position(tracker, walk).choose(choice).node)
 
-    return _moved(store, tracker, walk_id, forward)
+    with store.writing():
+        return Position(tracker, store.change(Perspective, walk_id, forward)).view()
 
 
-def back(store: InvestigationStore, tracker: NodeTracker, walk_id: str) -> PerspectiveView:
+def back(call: Call, walk_id: str) -> PerspectiveView:
+    store, tracker = store_of(call), SymbolTracker(call)
+
     def backward(walk: Perspective) -> Perspective:
         if not walk.path:
             raise InvalidInput(f"{walk.id} is at its query, so there is no step to undo.", "Follow a route.")
         return replace(walk, path=walk.path[:-1])
 
-    return _moved(store, tracker, walk_id, backward)
+    with store.writing():
+        return Position(tracker, store.change(Perspective, walk_id, backward)).view()
 
 
-def branch(
-    store: InvestigationStore, tracker: NodeTracker, agent: str | None, walk_id: str, name: str | None
-) -> PerspectiveView:
-    walk = store.get(Perspective, walk_id)
+def branch(call: Call, agent: str | None, walk_id: str, name: str | None) -> PerspectiveView:
+    tracker = SymbolTracker(call)
+    walk = store_of(call).get(Perspective, walk_id)
     fork = replace(
         walk, id=new_id(Perspective), agent_id=agent or walk.agent_id, name=name, branched_from=walk.id
     )
     view = Position(tracker, fork).view()
-    store.put(fork)
+    store_of(call).put(fork)
     return view
 
 
-def _moved(
-    store: InvestigationStore, tracker: NodeTracker, walk_id: str, move: Callable[[Perspective], Perspective]
-) -> PerspectiveView:
-    with store.writing():
-        return Position(tracker, store.change(Perspective, walk_id, move)).view()
-
-
-def _stepped(tracker: NodeTracker, walk: Perspective, node: Node) -> Perspective:
+def _stepped(tracker: SymbolTracker, walk: Perspective, node: Node) -> Perspective:
     mark = tracker.mark([node.node_id])[node.node_id]
     others = tuple(each for each in walk.visited if each.node_id != mark.node_id)
     return replace(walk, path=(*walk.path, mark), visited=(*others, mark))
@@ -201,7 +202,8 @@ class Comparison:
     """What both could step to now, and neither has visited."""
 
 
-def compare(one: Position, other: Position) -> Comparison:
+def compare(call: Call, one_id: str, other_id: str) -> Comparison:
+    one, other = position_of(call, one_id), position_of(call, other_id)
     ahead = {step.route.node_id for step in other.steps if not step.route.visited}
     lists = {
         "shared_nodes": [each for each in one.visited if each in other.visited],
@@ -230,6 +232,6 @@ class PerspectiveRow:
     branched_from: str | None
 
 
-def listed(walk: Perspective, focus: str | None) -> PerspectiveRow:
+def row_of(walk: Perspective, focus: str | None) -> PerspectiveRow:
     counts = len(walk.path), len(walk.visited)
     return PerspectiveRow(walk.id, clip(walk.query, 200), focus, *counts, walk.name, walk.branched_from)

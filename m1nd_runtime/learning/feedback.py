@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from m1nd_runtime.errors import InvalidInput, NotFound, StateError
 from m1nd_runtime.graph.references import find_nodes
@@ -23,6 +23,15 @@ _QUESTIONS_JUDGED = 500
 """The latest, so that the envelope follows the project as it changes."""
 _LEADS = (0.0, 0.2, 0.4, 0.6)
 _CONFIDENCE_LEVEL = 0.9
+
+
+class FeedbackRequest(NamedTuple):
+    query: str
+    verdict: str
+    references: Sequence[str]
+    strength: float
+    about_a_defect: bool
+    agent: str | None
 
 
 @dataclass(frozen=True)
@@ -65,17 +74,10 @@ def lessons(call: "Call") -> FeedbackSignals | None:
     return _StoredLessons(call, store) if store.file.exists() else None
 
 
-def learn(
-    call: "Call",
-    query: str,
-    verdict: str,
-    references: Sequence[str],
-    *,
-    strength: float,
-    about_a_defect: bool,
-    agent: str | None,
-) -> Learned:
-    (nodes, missing), found = (_find(call.snapshot, references), answer(call.snapshot, SeekRequest(query)))
+def learn(call: "Call", request: FeedbackRequest) -> Learned:
+    query, verdict, references, strength, about_a_defect, agent = request
+    nodes, missing = _find(call.snapshot, references)
+    found = answer(call.snapshot, SeekRequest(query))
     terms = _terms(found)
     if not terms:
         raise InvalidInput("The query has no word to recognise it by.", "Pass the question as it was asked.")

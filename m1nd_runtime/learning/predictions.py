@@ -114,7 +114,6 @@ def left_out(call: "Call", snapshot: Snapshot, paths: Collection[str]) -> list[M
 
 def predict(
     call: "Call",
-    snapshot: Snapshot,
     reference: str,
     window: Window,
     *,
@@ -122,7 +121,7 @@ def predict(
     least_together: int,
     with_velocity: bool,
 ) -> Predictions | Ambiguous:
-    predictor = predictor_of(call, alpha)
+    snapshot, predictor = call.snapshot, predictor_of(call, alpha)
     history = predictor.history
     subject = find_subject(snapshot, history, reference, "changed_node")
     if isinstance(subject, Ambiguous):

@@ -77,7 +77,6 @@ class Panorama:
 
 def trust(
     call: "Call",
-    snapshot: Snapshot,
     window: Window,
     *,
     scope: str,
@@ -87,9 +86,9 @@ def trust(
     half_life_days: float,
     risk_cap: float,
 ) -> TrustReport:
+    targets = _targets(call.snapshot, scope, node_filter)
     history = history_of(call)
     record, now = TrackRecord(call, history), time.time()
-    targets = _targets(snapshot, scope, node_filter)
 
     def row(target: FeedbackTarget, events: list[TrustEvent]) -> TrustRow:
         return trust_row(
@@ -122,7 +121,6 @@ def trust(
 
 def tremor(
     call: "Call",
-    snapshot: Snapshot,
     window: Window,
     *,
     depth: str | None,
@@ -132,7 +130,7 @@ def tremor(
     sensitivity: float,
     with_history: bool,
 ) -> TremorReport:
-    targets = _targets(snapshot, "all", node_filter)
+    targets = _targets(call.snapshot, "all", node_filter)
 
     def report(period: Period) -> TremorReport:
         history = history_of(call, period)
@@ -185,8 +183,8 @@ def tremor(
     return widen(depth, report, lambda found: found.nodes_with_sufficient_data > 0)
 
 
-def panoramic(call: "Call", snapshot: Snapshot, scope: str | None, window: Window) -> Panorama:
-    history = history_of(call)
+def panoramic(call: "Call", scope: str | None, window: Window) -> Panorama:
+    snapshot, history = call.snapshot, history_of(call)
     record = TrackRecord(call, history)
     events = {target.path: each for target, each in record.events.items() if target.kind == SymbolKind.FILE}
     ranked = rank_modules(snapshot, events, record.present, scope_filter(snapshot, scope))

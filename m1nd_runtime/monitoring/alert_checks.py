@@ -11,7 +11,8 @@ from m1nd_runtime.index.snapshot import Snapshot, node_id_of
 from m1nd_runtime.investigations.lock_diff import changes_in
 from m1nd_runtime.investigations.marks import MISSING, UNCHECKED
 from m1nd_runtime.investigations.records import Lock
-from m1nd_runtime.investigations.symbol_tracker import SymbolTracker, store_of
+from m1nd_runtime.investigations.store import store_of
+from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
 from m1nd_runtime.memory.anchors.freshness import judge
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.storage.store import Filter
@@ -133,7 +134,7 @@ def stale_memories(call: Call) -> Iterator[Cause]:
             )
 
 
-def lock_changes(call: Call, snapshot: Snapshot, strategy: str) -> Iterator[Cause]:
+def lock_changes(call: Call, strategy: str) -> Iterator[Cause]:
     """Of this worktree's watched locks. Only those with this strategy raise anything new."""
     tracker = SymbolTracker(call)
     for lock in store_of(call).all(Lock):

@@ -10,6 +10,7 @@ from m1nd_runtime.errors import InvalidInput, M1ndError, NotFound
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.investigations.records import Lock
+from m1nd_runtime.investigations.store import store_of
 from m1nd_runtime.monitoring import alerts, baseline
 from m1nd_runtime.monitoring.alerts import Alert, AlertChanges, Cause, now_ms
 from m1nd_runtime.monitoring.store import Daemon, monitor_file, read_daemon, write_daemon
@@ -102,7 +103,7 @@ def start(call: Call, watch_paths: Sequence[str], interval_ms: int) -> DaemonSta
         daemon = read_daemon(file)
         if not daemon.active:
             daemon = Daemon(active=True, started_at_ms=now_ms())
-        _tick(call, call.snapshot, db, replace(daemon, watch_paths=paths, poll_interval_ms=interval_ms))
+        _tick(call, db, replace(daemon, watch_paths=paths, poll_interval_ms=interval_ms))
     _switch(call).set(interval_ms)
     return status(call)
 
@@ -146,7 +147,7 @@ def tick(call: Call, max_files: int = 0) -> Tick | None:
         call.catch_up()
         with file.write() as db:
             if (daemon := read_daemon(file)).active:
-                done = _tick(call, call.snapshot, db, daemon)
+                done = _tick(call, db, daemon)
     _switch(call).set(daemon.poll_interval_ms if done else None)
     if done is None:
         return None
@@ -192,10 +193,8 @@ def remind(call: Call) -> None:
             call.notify(f"Open alerts at the daemon's last tick: {count}. `alerts_list` shows them.")
 
 
-def after_learning(call: Call) -> None:
+def check_locks_after_learning(call: Call) -> None:
     """Check the locks that are watched `on_learn`. Trouble here must not cost the feedback its reply."""
-    from m1nd_runtime.investigations.symbol_tracker import store_of
-
     try:
         if not any(lock.strategy == "on_learn" for lock in store_of(call).all(Lock)):
             return
@@ -203,7 +202,7 @@ def after_learning(call: Call) -> None:
 
         news = AlertChanges()
         with call.runtime.keep(_file).write() as db:
-            found = list(lock_changes(call, call.snapshot, "on_learn"))
+            found = list(lock_changes(call, "on_learn"))
             alerts.settle(db, alerts.LOCK_CHANGED, found, news)
         if news.raised:
             call.notify("A watched lock has changed; `alerts_list` says how.")
@@ -211,11 +210,12 @@ def after_learning(call: Call) -> None:
         call.notify(f"The watched locks were not checked. {error}")
 
 
-def _tick(call: Call, snapshot: Snapshot, db: sqlite3.Connection, daemon: Daemon) -> Tick:
+def _tick(call: Call, db: sqlite3.Connection, daemon: Daemon) -> Tick:
     from m1nd_runtime.impact.changes.overlay import Overlay
     from m1nd_runtime.impact.changes.symbols import moved_files
     from m1nd_runtime.monitoring import alert_checks
 
+    snapshot = call.snapshot
     step = baseline.advance(db, snapshot, call.runtime.index.digests(snapshot.files_by_path))
     is_first, old = not daemon.tick_count, daemon.old_violations
     news, not_checked = AlertChanges(), {}
@@ -263,7 +263,7 @@ def _tick(call: Call, snapshot: Snapshot, db: sqlite3.Connection, daemon: Daemon
         check(alerts.DANGLING_USE, dangling)
         check(alerts.BOUNDARY_VIOLATION, violations)
     check(alerts.STALE_MEMORY, lambda: within_paths(alert_checks.stale_memories(call)))
-    check(alerts.LOCK_CHANGED, lambda: alert_checks.lock_changes(call, snapshot, "on_ingest"))
+    check(alerts.LOCK_CHANGED, lambda: alert_checks.lock_changes(call, "on_ingest"))
     counted = replace(daemon, last_tick_ms=now_ms(), tick_count=daemon.tick_count + 1)
     write_daemon(db, replace(counted, old_violations=old, not_checked=not_checked))
     raised, resolved = (fit(rows, len(rows), _NEWS)[0] for rows in (news.raised, news.resolved))

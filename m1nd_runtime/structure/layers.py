@@ -9,6 +9,7 @@ import igraph
 
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.graph.cycles import Cycle, describe_cycles
+from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.languages.catalog import languages
@@ -84,9 +85,8 @@ class DraftReply:
 
 
 class Layering:
-    def __init__(
-        self, snapshot: Snapshot, in_scope: Callable[[str], bool], most: int, *, with_tests: bool = False
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, scope: str | None, most: int, *, with_tests: bool = False) -> None:
+        in_scope = scope_filter(snapshot, scope)
         self._snapshot, self._in_scope = snapshot, in_scope
         roles = (Role.SOURCE, Role.TEST) if with_tests else (Role.SOURCE,)
         files = [

@@ -1,7 +1,7 @@
 """Reading spans: m1nd's own short form, and OpenTelemetry's OTLP in JSON."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -122,6 +122,26 @@ class Spans:
         self.malformed.append(
             Malformed(where, clip(_text(name), 80) if isinstance(name, str) else None, str(error))
         )
+
+
+def read_spans(
+    workspace: Workspace,
+    short: Sequence[object],
+    *,
+    otlp: Mapping[str, object] | None,
+    otlp_path: str | None,
+    service: str | None,
+) -> Spans:
+    if not (short or otlp_path or otlp):
+        raise InvalidInput("runtime_overlay was given no spans.", "Pass `spans`, `otlp_path` or `otlp`.")
+    spans = Spans(service)
+    for number, span in enumerate(short):
+        spans.add_short(span, f"spans[{number}]")
+    if otlp:
+        spans.add_otlp(otlp, "otlp")
+    if otlp_path:
+        spans.add_file(workspace, otlp_path)
+    return spans
 
 
 def _object(item: object) -> Mapping[str, Any]:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from m1nd_runtime.graph.references import Ambiguous
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.languages.facts import TYPE_KINDS, Relation, SymbolKind
 from m1nd_runtime.reply.budget import Cut, Window, page_of, some
 from m1nd_runtime.structure.calls import NamedCall, calls_in
+from m1nd_runtime.structure.entries import find_entries
 from m1nd_runtime.structure.sinks import is_validator, sinks_for
 from m1nd_runtime.wire import INLINE
 
@@ -30,6 +32,13 @@ class Search:
     validators: tuple[str, ...]
     sinks: tuple[str, ...]
     max_depth: int
+
+    @classmethod
+    def of(cls, taint_type: str, validators: Sequence[str], sinks: Sequence[str], max_depth: int) -> "Search":
+        """Blank patterns are dropped, since they would match every name."""
+        return cls(
+            taint_type, tuple(filter(str.strip, validators)), tuple(filter(str.strip, sinks)), max_depth
+        )
 
 
 @dataclass(frozen=True)
@@ -188,7 +197,10 @@ class _Tracer:
         return self._calls[node.path].get(node.qualified, [])
 
 
-def trace(snapshot: Snapshot, entries: Sequence[Node], search: Search, window: Window) -> Taint:
+def trace(snapshot: Snapshot, references: Sequence[str], search: Search, window: Window) -> Taint | Ambiguous:
+    entries = find_entries(snapshot, references)
+    if isinstance(entries, Ambiguous):
+        return entries
     tracer = _Tracer(snapshot, search)
     tracer.run(entries)
     flows = sorted(

@@ -1,9 +1,8 @@
-"""The RETROBUILDER analyses of structure. The fifth, `ghost_edges`, is with history."""
+"""Tools that analyse structure: taint paths, duplicates, communities and run-time hot spots."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.tools.common import MaxChars, Offset, Scope, TopK
 from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
@@ -40,15 +39,13 @@ def taint_trace(
     on the way. It is reachability, not data flow."""
     from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.structure import taint
-    from m1nd_runtime.structure.entries import find_entries
 
-    validators, sinks = (tuple(filter(str.strip, each)) for each in (boundary_patterns, sink_patterns))
-    search = taint.Search(taint_type, validators, sinks, max_depth)
-
-    snapshot = call.snapshot
-    entries = find_entries(snapshot, entry_nodes)
-    window = Window(top_k, offset, max_chars=_ROWS_CHARS)
-    return taint.trace(snapshot, entries, search, window) if isinstance(entries, list) else entries
+    return taint.trace(
+        call.snapshot,
+        entry_nodes,
+        taint.Search.of(taint_type, boundary_patterns, sink_patterns, max_depth),
+        Window(top_k, offset, max_chars=_ROWS_CHARS),
+    )
 
 
 @tool(tier=Tier.FULL, rows="pairs", example={"similarity_threshold": 0.9})
@@ -126,7 +123,7 @@ def runtime_overlay(
     ] = (),
     otlp_path: Annotated[str | None, About("A file of OTLP JSON traces in the workspace.")] = None,
     otlp: Annotated[Mapping[str, object] | None, About("An OTLP JSON document.")] = None,
-    service_name: Annotated[str | None, About("Of OTLP spans, only this service's.")] = None,
+    service_name: Annotated[str | None, About("Only this service's OTLP spans.")] = None,
     mapping_strategy: Annotated[
         Literal["label_match", "code_attribute", "exact_id"],
         About("Map by code.* attributes and then names, by attributes only, or by node ids as names."),
@@ -138,16 +135,7 @@ def runtime_overlay(
     match nothing are counted and named. Nothing is stored."""
     from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.structure.overlay import overlay
-    from m1nd_runtime.structure.spans import Spans
+    from m1nd_runtime.structure.spans import read_spans
 
-    if not (spans or otlp_path or otlp):
-        raise InvalidInput("runtime_overlay was given no spans.", "Pass `spans`, `otlp_path` or `otlp`.")
-    given = Spans(service_name)
-    for number, span in enumerate(spans):
-        given.add_short(span, f"spans[{number}]")
-    if otlp:
-        given.add_otlp(otlp, "otlp")
-    if otlp_path:
-        given.add_file(call.workspace, otlp_path)
-    window = Window(top_k, offset, max_chars=_ROWS_CHARS)
-    return overlay(call.snapshot, given, mapping_strategy, window)
+    given = read_spans(call.workspace, spans, otlp=otlp, otlp_path=otlp_path, service=service_name)
+    return overlay(call.snapshot, given, mapping_strategy, Window(top_k, offset, max_chars=_ROWS_CHARS))

@@ -1,4 +1,4 @@
-"""Tools that hold the code against its architecture."""
+"""Tools that check the code against its architecture."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated
@@ -9,9 +9,8 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.graph.references import Ambiguous
-    from m1nd_runtime.index.snapshot import Snapshot
     from m1nd_runtime.runtime.call import Call
-    from m1nd_runtime.structure.layers import DraftReply, LayerDetails, Layering, Layers
+    from m1nd_runtime.structure.layers import DraftReply, LayerDetails, Layers
     from m1nd_runtime.structure.xray import Conformance, GateResult
 
 InlineManifest = Annotated[Mapping[str, object] | None, About("Rules to use in place of xray.manifest.json.")]
@@ -68,7 +67,9 @@ def xray_orient(
 def xray_draft(call: "Call", scope: Scope = None, max_layers: MaxLayers = 8) -> "DraftReply":
     """Propose an xray.manifest.json from the layers that the imports show, for a person to correct and
     ratify. It writes nothing."""
-    return _layering(call.snapshot, scope, max_layers, True).draft()
+    from m1nd_runtime.structure.layers import Layering
+
+    return Layering(call.snapshot, scope, max_layers).draft()
 
 
 @tool(tier=Tier.FULL, rows="layers", example={})
@@ -84,10 +85,10 @@ def layers(
     """The project's modules in layers, lowest first, as its imports show them, with the dependencies that
     point up and the import cycles."""
     from m1nd_runtime.reply.budget import Window
+    from m1nd_runtime.structure.layers import Layering
 
-    window = Window(violation_limit, offset, max_chars=_ROWS_CHARS)
-    return _layering(call.snapshot, scope, max_layers, exclude_tests).report(
-        window, with_violations=include_violations
+    return Layering(call.snapshot, scope, max_layers, with_tests=not exclude_tests).report(
+        Window(violation_limit, offset, max_chars=_ROWS_CHARS), with_violations=include_violations
     )
 
 
@@ -104,15 +105,8 @@ def layer_inspect(
 ) -> "LayerDetails":
     """One layer of `layers`: its modules, what they use, and what uses them."""
     from m1nd_runtime.reply.budget import Window
-
-    window = Window(top_k, offset, max_chars=_ROWS_CHARS)
-    return _layering(call.snapshot, scope, max_layers, exclude_tests).inspect(
-        level, window, with_edges=include_edges
-    )
-
-
-def _layering(snapshot: "Snapshot", scope: str | None, most: int, exclude_tests: bool) -> "Layering":
-    from m1nd_runtime.graph.scopes import scope_filter
     from m1nd_runtime.structure.layers import Layering
 
-    return Layering(snapshot, scope_filter(snapshot, scope), most, with_tests=not exclude_tests)
+    return Layering(call.snapshot, scope, max_layers, with_tests=not exclude_tests).inspect(
+        level, Window(top_k, offset, max_chars=_ROWS_CHARS), with_edges=include_edges
+    )

@@ -13,12 +13,7 @@ TokenBudget = Annotated[int | None, About("Most tokens for the results.", 1)]
 MaxChars = Annotated[int | None, About("Most characters for the results.", 1, MAX_REPLY_CHARS, listed=False)]
 MinScore = Annotated[float, About("Least score to return.", 0, 1, listed=False)]
 ByFile = Annotated[bool, About("One result for each file, with its best symbols.")]
-NodeTypes = Annotated[
-    tuple[
-        Literal[
-            "file", "function", "class", "interface", "enum", "type", "module", "variable", "struct", "trait"
-        ],
-        ...,
-    ],
-    About("Only nodes of these types."),
+NodeType = Literal[
+    "file", "function", "class", "interface", "enum", "type", "module", "variable", "struct", "trait"
 ]
+NodeTypes = Annotated[tuple[NodeType, ...], About("Only nodes of these types.")]

@@ -66,13 +66,12 @@ def document_drift(
     from m1nd_runtime.documents import queries
     from m1nd_runtime.reply.budget import Window
 
-    window = Window(top_k, offset)
-    return queries.drift(call, call.snapshot, (path, node_id), scope, kinds, max_commits, window)
+    return queries.drift(call, (path, node_id), scope, kinds, max_commits, Window(top_k, offset))
 
 
 @tool(tier=Tier.FULL, example={})
 def document_provider_health(call: "Call", top_k: TopK = 30, offset: Offset = 0) -> "ProviderHealth":
-    """Which document formats can be read here, and the documents that were skipped, with the way out."""
+    """Which document formats can be read here, and which documents were skipped and why."""
     from m1nd_runtime.documents import queries
     from m1nd_runtime.reply.budget import Window
 

@@ -29,7 +29,7 @@ def federate(
     call: "Call",
     repos: Annotated[
         tuple[Repository, ...],
-        About("The members. None: report on the present ones. This one alone: end it."),
+        About("The members. Omit it to list them; name only this one to unjoin."),
     ] = (),
     detect_cross_repo_edges: WithEdges = True,
     incremental: Annotated[bool, About("Add to the present members instead of replacing them.")] = False,
@@ -43,13 +43,17 @@ def federate(
 ) -> "FederationSummary":
     """Join other repositories to this one, so that `impact` follows imports between them. It is remembered,
     and each member stays fresh in its own index. Pass a member's name as `root` to ask any tool about it."""
-    from m1nd_runtime.federation import federate as joined
+    from m1nd_runtime.federation import federate as engine
     from m1nd_runtime.reply.budget import Window
 
-    if repos:
-        joined.federate(call, [(each["name"], each["path"]) for each in repos], keep_others=incremental)
-    window = Window(top_k, offset, max_chars=max_output_chars)
-    return joined.summary(call, window, relation, with_edges=detect_cross_repo_edges)
+    return engine.federate(
+        call,
+        [(each["name"], each["path"]) for each in repos],
+        Window(top_k, offset, max_chars=max_output_chars),
+        relation,
+        keep_others=incremental,
+        with_edges=detect_cross_repo_edges,
+    )
 
 
 @tool(tier=Tier.FULL, example={"execute": False}, writes=True, reads_when={"execute": (False,)})
@@ -63,9 +67,9 @@ def federate_auto(
 ) -> "Discovery":
     """Find related repositories: the folders beside this one whose manifests tie them to it, and the
     projects that its files point into. Until they are federated, only their manifests are read."""
-    from m1nd_runtime.federation import federate as joined
+    from m1nd_runtime.federation import federate as engine
 
-    return joined.federate_auto(
+    return engine.federate_auto(
         call, scope, current_repo_name, max_repos, execute=execute, with_edges=detect_cross_repo_edges
     )
 
@@ -75,7 +79,7 @@ def external_references(
     call: "Call", scope: Scope = None, top_k: TopK = 50, offset: Offset = 0
 ) -> "References":
     """The mentions of paths outside the workspace, those that exist first."""
-    from m1nd_runtime.federation import federate as joined
+    from m1nd_runtime.federation import federate as engine
     from m1nd_runtime.reply.budget import Window
 
-    return joined.external_references(call, scope, Window(top_k, offset))
+    return engine.external_references(call, scope, Window(top_k, offset))

@@ -38,7 +38,6 @@ def predict(
 
     return predictions.predict(
         call,
-        call.snapshot,
         changed_node,
         Window(top_k, offset),
         alpha=alpha,
@@ -53,8 +52,8 @@ def calibrate_predict(
     alpha: Alpha = 0.25,
     top_k: Annotated[int, About("Partners to try for each file.", 1, 20)] = 10,
 ) -> "CalibrationReport":
-    """How well `predict` foretold this repository's latest commits from earlier ones, and the confidence
-    from which it says `act`. `predict` does this by itself; this shows the evidence and stores no setting."""
+    """How well `predict` does on this repository's latest commits, and the confidence from which it says
+    `act`. `predict` calibrates itself; this only shows the evidence."""
     from m1nd_runtime.learning import predictions
 
     return predictions.calibrate_predict(call, alpha, top_k)
@@ -73,8 +72,7 @@ def ghost_edges(
     from m1nd_runtime.history import queries
     from m1nd_runtime.reply.budget import Window
 
-    window = Window(top_k, offset)
-    return queries.ghost_edges(call, call.snapshot, depth, scope, window, code_only)
+    return queries.ghost_edges(call, depth, scope, Window(top_k, offset), code_only=code_only)
 
 
 @tool(tier=Tier.FULL, rows="changes", example={"node": "shop/cart.py", "depth": "90d"}, targets=("node",))
@@ -93,7 +91,6 @@ def timeline(
 
     return queries.timeline(
         call,
-        call.snapshot,
         node,
         depth,
         Window(top_k, offset),

@@ -42,12 +42,12 @@ def impact(
 ) -> "ImpactReply | Ambiguous":
     """Before an edit or rename: what uses a symbol or file, the unresolved uses and text mentions of its
     name, and the tests to run, with commands."""
-    from m1nd_runtime.answers import impact as joined
+    from m1nd_runtime.answers import impact as engine
     from m1nd_runtime.impact.report import ImpactRequest
     from m1nd_runtime.reply.paging import Pages
 
     pages = Pages("blast_radius", only, offset, max_nodes, max_output_chars or REPLY_CHARS)
-    return joined.impact(
+    return engine.impact(
         call, node_id, ImpactRequest(direction, max_hops, include_causal_chains, verbose), pages
     )
 
@@ -78,10 +78,10 @@ def review_changes(
 ) -> "ReviewReply":
     """After editing: the symbols that the working tree changes, who depends on them, the uses left dangling
     by a removal or rename, and the tests to run."""
-    from m1nd_runtime.answers import review as joined
+    from m1nd_runtime.answers import review as engine
     from m1nd_runtime.reply.paging import Pages
 
-    return joined.review_changes(
+    return engine.review_changes(
         call, since, Pages("changed_symbols", only, offset, chars=max_output_chars or REPLY_CHARS)
     )
 
@@ -103,14 +103,14 @@ def validate_plan(
     offset: Annotated[int, About("Gaps to skip: a reply's next_offset.", 0, listed=False)] = 0,
 ) -> "PlanVerdict":
     """Check a plan of edits: the dependent files that it leaves out, and the tests to run."""
-    from m1nd_runtime.answers import validate_plan as plans
+    from m1nd_runtime.answers import validate_plan as engine
     from m1nd_runtime.impact.plan import PlannedEdit
 
     steps = [
         PlannedEdit(each["action_type"], each["file_path"], each.get("symbol"), each.get("depends_on", ()))
         for each in actions
     ]
-    return plans.validate_plan(
+    return engine.validate_plan(
         call, steps, scope, offset, with_tests=include_test_impact, with_risk=include_risk_score
     )
 
@@ -129,7 +129,7 @@ def trace(
 ) -> "TraceReply":
     """Map a Python, JavaScript, Rust, Go or JVM stack trace, also from another machine, to the code most
     likely at fault."""
-    from m1nd_runtime.answers import trace as traces
+    from m1nd_runtime.answers import trace as engine
     from m1nd_runtime.reply.budget import Window
 
-    return traces.trace(call, error_text, language, window_hours, Window(top_k, offset))
+    return engine.trace(call, error_text, language, window_hours, Window(top_k, offset))

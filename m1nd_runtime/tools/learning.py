@@ -33,14 +33,13 @@ def learn(
 ) -> "Learned":
     """Say which code was right or wrong for a question. Similar questions then rank it accordingly, and
     seek's trust_envelope calibrates."""
-    from m1nd_runtime.learning import feedback as engine
-    from m1nd_runtime.monitoring.daemon import after_learning
+    from m1nd_runtime.learning.feedback import FeedbackRequest
+    from m1nd_runtime.monitoring import learn as engine
 
-    learned = engine.learn(
-        call, query, feedback, node_ids, strength=strength, about_a_defect=defect, agent=agent_id
+    return engine.learn(
+        call,
+        FeedbackRequest(query, feedback, node_ids, strength=strength, about_a_defect=defect, agent=agent_id),
     )
-    after_learning(call)
-    return learned
 
 
 @tool(tier=Tier.FULL, destructive=True, example={"query": "where are totals rounded"}, masks=("query",))
@@ -81,7 +80,6 @@ def trust(
 
     return risk.trust(
         call,
-        call.snapshot,
         Window(top_k, offset),
         scope=scope,
         node_filter=node_filter,
@@ -110,7 +108,6 @@ def tremor(
 
     return risk.tremor(
         call,
-        call.snapshot,
         Window(top_k, offset),
         depth=window,
         node_filter=node_filter,
@@ -127,4 +124,4 @@ def panoramic(call: "Call", scope: Scope = None, top_n: TopK = 50, offset: Offse
     from m1nd_runtime.learning import risk
     from m1nd_runtime.reply.budget import Window
 
-    return risk.panoramic(call, call.snapshot, scope, Window(top_n, offset))
+    return risk.panoramic(call, scope, Window(top_n, offset))

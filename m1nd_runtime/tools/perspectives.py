@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
 
-from m1nd_runtime.tools.common import NodeTypes, Offset, Scope, Words
+from m1nd_runtime.tools.common import NodeType, Offset, Words
 from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
@@ -24,10 +24,10 @@ _ROUTE = {**_WALK, "route_set_version": 1234, "route_index": 1}
 
 
 class GivenLens(TypedDict, total=False):
-    relations: Annotated[tuple[Relation, ...], About("Only these edges.")]
+    relations: tuple[Relation, ...]
     direction: Literal["in", "out", "both"]
-    node_types: NodeTypes
-    scope: Scope
+    node_types: tuple[NodeType, ...]
+    scope: str
 
 
 @tool(tier=Tier.FULL, writes=True, example={"query": "how are totals rounded"}, masks=("query", "lens"))
@@ -40,14 +40,10 @@ def perspective_start(
 ) -> "PerspectiveView | Ambiguous":
     """Open a walk through the graph, kept across restarts. Its routes lead to callers, callees and members,
     ranked by the query."""
-    from m1nd_runtime.investigations import walks
     from m1nd_runtime.investigations.records import Lens
-    from m1nd_runtime.investigations.symbol_tracker import tracked
+    from m1nd_runtime.investigations.walks import start
 
-    chosen = Lens(**lens or {})
-    return tracked(
-        call, lambda store, tracker: walks.start(store, tracker, agent_id, query, anchor_node, chosen)
-    )
+    return start(call, agent_id, query, anchor_node, Lens(**lens or {}))
 
 
 @tool(tier=Tier.FULL, example=_WALK)
@@ -59,11 +55,9 @@ def perspective_routes(
     route_set_version: Annotated[int | None, About("To be told if the routes have changed since.")] = None,
 ) -> "PerspectiveView":
     """Where a walk stands, and a page of its routes in the code as it is now."""
-    from m1nd_runtime.investigations.perspectives import at
+    from m1nd_runtime.investigations.perspectives import routes
 
-    view = at(call, perspective_id, lambda position: position.view(page, page_size))
-    _say_if_outdated(call, route_set_version, view.route_set_version)
-    return view
+    return routes(call, perspective_id, page, page_size, route_set_version)
 
 
 @tool(tier=Tier.FULL, example=_ROUTE)
@@ -90,12 +84,10 @@ def perspective_peek(
     route_index: RouteIndex = None,
 ) -> "Peek":
     """The source at a route's target, without moving."""
-    from m1nd_runtime.investigations.perspectives import at
-    from m1nd_runtime.investigations.route_details import peek
+    from m1nd_runtime.investigations.perspectives import peek
     from m1nd_runtime.investigations.walks import RouteChoice
 
-    choice = RouteChoice(route_set_version, route_id, route_index)
-    return at(call, perspective_id, lambda here: peek(here.tracker.snapshot, here.choose(choice).node))
+    return peek(call, perspective_id, RouteChoice(route_set_version, route_id, route_index))
 
 
 @tool(tier=Tier.FULL, writes=True, example=_ROUTE)
@@ -107,11 +99,9 @@ def perspective_follow(
     route_index: RouteIndex = None,
 ) -> "PerspectiveView":
     """Move to a route's target, and get the routes from there."""
-    from m1nd_runtime.investigations.symbol_tracker import tracked
     from m1nd_runtime.investigations.walks import RouteChoice, follow
 
-    choice = RouteChoice(route_set_version, route_id, route_index)
-    return tracked(call, lambda store, tracker: follow(store, tracker, perspective_id, choice))
+    return follow(call, perspective_id, RouteChoice(route_set_version, route_id, route_index))
 
 
 @tool(tier=Tier.FULL, example=_ROUTE)
@@ -135,11 +125,9 @@ def perspective_suggest(
     call: "Call", perspective_id: WalkId, route_set_version: Version
 ) -> "RouteSuggestion":
     """A walk's best next step: a route that it has not visited, or going back."""
-    from m1nd_runtime.investigations.perspectives import at
+    from m1nd_runtime.investigations.perspectives import suggest
 
-    suggestion = at(call, perspective_id, lambda position: position.suggest())
-    _say_if_outdated(call, route_set_version, suggestion.route_set_version)
-    return suggestion
+    return suggest(call, perspective_id, route_set_version)
 
 
 @tool(tier=Tier.FULL, writes=True, example=_WALK, masks=("branch_name",))
@@ -150,19 +138,17 @@ def perspective_branch(
     agent_id: str | None = None,
 ) -> "PerspectiveView":
     """Fork a walk where it stands. The two then move apart."""
-    from m1nd_runtime.investigations.symbol_tracker import tracked
     from m1nd_runtime.investigations.walks import branch
 
-    return tracked(call, lambda store, tracker: branch(store, tracker, agent_id, perspective_id, branch_name))
+    return branch(call, agent_id, perspective_id, branch_name)
 
 
 @tool(tier=Tier.FULL, writes=True, example=_WALK)
 def perspective_back(call: "Call", perspective_id: WalkId) -> "PerspectiveView":
     """Undo a walk's last step."""
-    from m1nd_runtime.investigations.symbol_tracker import tracked
     from m1nd_runtime.investigations.walks import back
 
-    return tracked(call, lambda store, tracker: back(store, tracker, perspective_id))
+    return back(call, perspective_id)
 
 
 @tool(
@@ -171,10 +157,9 @@ def perspective_back(call: "Call", perspective_id: WalkId) -> "PerspectiveView":
 )
 def perspective_compare(call: "Call", perspective_id_a: WalkId, perspective_id_b: WalkId) -> "Comparison":
     """What two walks both visited, what only one did, and where they parted."""
-    from m1nd_runtime.investigations.perspectives import at
     from m1nd_runtime.investigations.walks import compare
 
-    return at(call, perspective_id_a, lambda a: at(call, perspective_id_b, lambda b: compare(a, b)))
+    return compare(call, perspective_id_a, perspective_id_b)
 
 
 @tool(tier=Tier.FULL, example={})
@@ -192,8 +177,3 @@ def perspective_close(call: "Call", perspective_id: WalkId) -> "Closed":
     from m1nd_runtime.investigations.perspectives import close
 
     return close(call, perspective_id)
-
-
-def _say_if_outdated(call: "Call", given: int | None, present: int) -> None:
-    if given not in (None, present):
-        call.notify(f"The routes have changed since version {given}. This reply is about the present ones.")

@@ -33,7 +33,7 @@ def ingest(
     path: Place = ".",
     adapter: Annotated[
         Literal["code", "auto", "light", "memory", "universal", "json"],
-        About("light takes .light.md notes into memory; universal reports on documents."),
+        About("light imports .light.md notes into memory; universal reports on documents."),
     ] = "code",
     namespace: Annotated[str | None, About("The namespace for those notes.", listed=False)] = None,
     top_k: Annotated[int, About("Most omitted files to name.", 1, 500, listed=False)] = 30,
@@ -42,18 +42,17 @@ def ingest(
 ) -> "IngestResult | Imported":
     """Wait until the index is current, and name the files that were skipped or only partly understood.
     Every other tool keeps the index current by itself."""
-    if _is_notes(path, adapter):
-        from m1nd_runtime.memory.notes.memorize import ingest_notes
-
-        return ingest_notes(call, path, namespace, agent_id)
-    from m1nd_runtime.diagnostics import ingest as engine
+    from m1nd_runtime.diagnostics.ingest import ingest_with_adapter
     from m1nd_runtime.reply.budget import Window
 
-    return engine.with_documents(
-        engine.ingest(call.snapshot, path, Window(top_k, offset), call.caller.built),
-        call.snapshot,
+    return ingest_with_adapter(
+        call,
         path,
         adapter,
+        Window(top_k, offset),
+        as_notes=_is_notes(path, adapter),
+        namespace=namespace,
+        agent=agent_id,
     )
 
 

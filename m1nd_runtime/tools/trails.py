@@ -64,7 +64,7 @@ class Visited(TypedDict):
 def trail_save(
     call: "Call",
     label: Annotated[str, About("Its name. Your earlier trail of this name is archived.", max_chars=200)],
-    hypotheses: Annotated[tuple[Hypothesis, ...], About("What may be so.", max_items=100)] = (),
+    hypotheses: Annotated[tuple[Hypothesis, ...], About("What may be true.", max_items=100)] = (),
     conclusions: Annotated[tuple[Conclusion, ...], About("What was settled.", max_items=100)] = (),
     open_questions: Annotated[tuple[str, ...], About("What is left to find out.", max_chars=1_000)] = (),
     tags: Tags = (),
@@ -81,7 +81,6 @@ def trail_save(
     """Store an unfinished investigation, anchored to the code that it rests on."""
     from m1nd_runtime.investigations.trails import TrailDraft, save
 
-    boosts = activation_boosts or {}
     draft = TrailDraft(
         label=label,
         summary=summary,
@@ -90,7 +89,7 @@ def trail_save(
         open_questions=open_questions,
         tags=tags,
         visited=visited_nodes,
-        boosts=boosts,
+        boosts=activation_boosts or {},
     )
     return save(call, agent_id, draft)
 
@@ -102,7 +101,7 @@ def trail_resume(
     force: Annotated[bool, About("Even if over half of its nodes are gone.")] = False,
     max_output_chars: MaxChars = None,
 ) -> "ResumedTrail":
-    """Take up a saved investigation: where its code is now, what has changed, and which claims to recheck."""
+    """Resume a saved investigation: where its code is now, what has changed, and which claims to recheck."""
     from m1nd_runtime.investigations.trails import resume
 
     return resume(call, trail_id, max_output_chars, force=force)
@@ -135,10 +134,10 @@ def trail_list(
     offset: Offset = 0,
 ) -> "TrailList":
     """The saved investigations, newest first, with how much of their code has changed."""
-    from m1nd_runtime.investigations.trails import listed
+    from m1nd_runtime.investigations.trails import list_trails
     from m1nd_runtime.reply.budget import Window
 
-    return listed(call, filter_agent_id, filter_status, filter_tags, Window(50, offset))
+    return list_trails(call, filter_agent_id, filter_status, filter_tags, Window(50, offset))
 
 
 @tool(
@@ -156,10 +155,10 @@ def lock_create(
     path_nodes: Nodes = (),
     agent_id: str = "default",
 ) -> "Locked":
-    """Take a baseline of a region of the graph. It holds nobody back."""
+    """Take a baseline of a region of the graph. It blocks no edit."""
     from m1nd_runtime.investigations.locks import create
 
-    return create(call, agent_id, scope, root_nodes, radius, query, path_nodes)
+    return create(call, agent_id, scope, root_nodes, radius=radius, query=query, path=path_nodes)
 
 
 @tool(tier=Tier.UNLISTED, writes=True, example={**_LOCK, "strategy": "on_ingest"})

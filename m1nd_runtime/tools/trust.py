@@ -31,7 +31,7 @@ def tier_of(call: "Call") -> Tier:
     return tier_named(server.tool_tier if server else os.environ.get("M1ND_TOOL_TIER"))
 
 
-def _surface(
+def _host_tools(
     call: "Call",
     count: int | None = None,
     available: tuple[str, ...] = (),
@@ -56,11 +56,14 @@ def trust_selftest(
 ) -> "Selftest":
     """One verdict on whether m1nd's answers can be relied on here. If not, the steps that repair it."""
     from m1nd_runtime.diagnostics.handshake import selftest
-    from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
+    from m1nd_runtime.diagnostics.selftest import ReportedFailure
 
-    surface = _surface(call, observed_tool_count, available_tools, missing_tools)
-    incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
-    return selftest(assess(call, surface, incident, scope))
+    return selftest(
+        call,
+        _host_tools(call, observed_tool_count, available_tools, missing_tools),
+        ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text),
+        scope,
+    )
 
 
 @tool(tier=Tier.ESSENTIAL, example={}, any_binding=True, on_code=False)
@@ -73,10 +76,8 @@ def session_handshake(
 ) -> "Handshake":
     """What this connection is bound to, its trust mode, and what the index does not cover."""
     from m1nd_runtime.diagnostics.handshake import handshake
-    from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
 
-    surface = _surface(call, observed_tool_count, available_tools, missing_tools)
-    return handshake(assess(call, surface, ReportedFailure(), scope))
+    return handshake(call, _host_tools(call, observed_tool_count, available_tools, missing_tools), scope)
 
 
 @tool(tier=Tier.ESSENTIAL, example={"trust_mode": "needs_ingest"}, any_binding=True, on_code=False)
@@ -94,11 +95,15 @@ def recovery_playbook(
 ) -> "Playbook":
     """After a blocked reply: the steps back to full trust, in order."""
     from m1nd_runtime.diagnostics.handshake import recovery
-    from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
+    from m1nd_runtime.diagnostics.selftest import ReportedFailure
 
-    surface = _surface(call, observed_tool_count, available_tools, missing_tools)
-    incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
-    return recovery(assess(call, surface, incident, scope), trust_mode)
+    return recovery(
+        call,
+        _host_tools(call, observed_tool_count, available_tools, missing_tools),
+        ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text),
+        scope,
+        trust_mode,
+    )
 
 
 @tool(tier=Tier.ESSENTIAL, example={}, any_binding=True, on_code=False, index_wait=IndexWait.BRIEF)
@@ -116,11 +121,15 @@ def doctor(
 ) -> "ReplyDiagnosis":
     """The probable causes of an empty, blocked or failed reply, and warnings about this setup."""
     from m1nd_runtime.diagnostics.health import diagnose
-    from m1nd_runtime.diagnostics.selftest import ReportedFailure, assess
+    from m1nd_runtime.diagnostics.selftest import ReportedFailure
 
-    surface = _surface(call, observed_tool_count, available_tools, missing_tools)
-    incident = ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text)
-    return diagnose(call, assess(call, surface, incident, scope), agent_id)
+    return diagnose(
+        call,
+        _host_tools(call, observed_tool_count, available_tools, missing_tools),
+        ReportedFailure(observed_tool, observed_proof_state, observed_candidates, error_text),
+        scope,
+        agent_id,
+    )
 
 
 @tool(tier=Tier.ESSENTIAL, example={}, any_binding=True, on_code=False, index_wait=IndexWait.BRIEF)
@@ -132,7 +141,7 @@ def health(
     from m1nd_runtime.diagnostics import health as engine
 
     return engine.health(
-        call, _surface(call), tier_of(call).name.lower(), len(all_tools()), may_build=build_index
+        call, _host_tools(call), tier_of(call).name.lower(), len(all_tools()), may_build=build_index
     )
 
 

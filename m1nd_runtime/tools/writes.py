@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Annotated, NotRequired, TypedDict
 
-from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
@@ -58,11 +57,7 @@ def edit_commit(
     """Write a previewed edit, unless the file has changed since."""
     from m1nd_runtime.edits import checked_writes
 
-    if not confirm:
-        raise InvalidInput(
-            "edit_commit: `confirm` is false. Nothing was changed.", "Pass confirm:true to write."
-        )
-    return checked_writes.commit(call, agent_id, preview_id)
+    return checked_writes.commit(call, agent_id, preview_id, confirm=confirm)
 
 
 @tool(tier=Tier.FULL, example=_EXAMPLE, edits_files=True)
@@ -91,7 +86,7 @@ def apply_batch(
     """Write several files, all or none, and report what they break together."""
     from m1nd_runtime.edits import checked_writes
 
-    listed = [
+    requested = [
         checked_writes.Edit(each["file_path"], each["new_content"], each.get("symbol")) for each in edits
     ]
-    return checked_writes.apply(call, agent_id, listed, with_verification=verify)
+    return checked_writes.apply(call, agent_id, requested, with_verification=verify)
