@@ -22,7 +22,7 @@ class CallRequest(NamedTuple):
 
 
 def plain_call(line: list[str]) -> CallRequest | None:
-    """None for any other command, and for help, standard input or a mistake, which are typer's to read."""
+    """The result is None for other commands, and for help, standard input or a mistake, which typer reads."""
     if line[:1] != ["call"]:
         return None
     words, flags = [], {}
@@ -39,7 +39,7 @@ def plain_call(line: list[str]) -> CallRequest | None:
 
 
 def run_call(request: CallRequest) -> int:
-    """Prints the reply, and returns the exit code."""
+    """Print the reply, and return the exit code."""
     from m1nd_runtime.tools import dispatch, find_tool
     from m1nd_runtime.tools.capping import within_cap
 

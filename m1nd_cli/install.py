@@ -69,9 +69,9 @@ class AgentDoctor:
 def diagnose(call: Call, binary: str | None = None) -> InstallDiagnosis:
     runtimes, pack = Runtimes.find(binary), check_pack()
     hosts = survey(_machine(call), binary=binary)
-    greeting = probe([str(runtimes.selected), "--stdio"], call.workspace.root, os.environ)
+    handshake = probe([str(runtimes.selected), "--stdio"], call.workspace.root, os.environ)
     checks = [
-        _server_check(runtimes, greeting),
+        _server_check(runtimes, handshake),
         _path_check(runtimes),
         _pack_check(pack),
         *check_runtime(call),
@@ -89,7 +89,7 @@ def diagnose(call: Call, binary: str | None = None) -> InstallDiagnosis:
         arch=platform.machine(),
         python=platform.python_version(),
         binary=runtimes.selected,
-        version=greeting.version and f"{SERVER} {greeting.version}",
+        version=handshake.version and f"{SERVER} {handshake.version}",
         default_install_path=own_server(),
         visible_on_path_or_env=runtimes.is_on_path or runtimes.selected != own_server(),
     )
@@ -128,17 +128,17 @@ def _machine(call: Call) -> Machine:
     return machine if is_wired or machine.project != real_path(".") else Machine.at(None)
 
 
-def _server_check(runtimes: Runtimes, greeting: Probe) -> Check:
+def _server_check(runtimes: Runtimes, handshake: Probe) -> Check:
     is_own = runtimes.selected == own_server()
     fix = REINSTALL if is_own else "Leave out --binary, and unset M1ND_MCP_BINARY and M1ND_MCP_BIN."
-    if not greeting.ok:
-        return Check("server", "fail", f"{runtimes.selected}: {greeting.problem}", fix)
-    if greeting.version != __version__:
-        return Check("server", "fail", f"{runtimes.selected} is version {greeting.version}", fix)
+    if not handshake.ok:
+        return Check("server", "fail", f"{runtimes.selected}: {handshake.problem}", fix)
+    if handshake.version != __version__:
+        return Check("server", "fail", f"{runtimes.selected} is version {handshake.version}", fix)
     return Check(
         "server",
         "ok",
-        f"{SERVER} answers with {greeting.tool_count} tools, on Python {platform.python_version()}",
+        f"{SERVER} answers with {handshake.tool_count} tools, on Python {platform.python_version()}",
     )
 
 

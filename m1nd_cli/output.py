@@ -25,7 +25,7 @@ def wants_json(flag: bool) -> bool:
 
 
 def print_json(value: object) -> None:
-    """Indented for a person; compact for an agent, which pays for every token."""
+    """JSON is indented for a person, and compact for an agent, which pays for every token."""
     print(harmless(to_json(value, indent=2 if sys.stdout.isatty() else None)))
 
 
@@ -42,7 +42,7 @@ def console() -> "Console":
 
 
 def styled(*parts: str | tuple[str, str]) -> "Text":
-    """Rich text from plain strings and (string, style) pairs, with no markup read from either."""
+    """Join plain strings and (string, style) pairs. No markup is read from either."""
     from rich.text import Text
 
     return Text.assemble(
@@ -51,7 +51,7 @@ def styled(*parts: str | tuple[str, str]) -> "Text":
 
 
 def say(*parts: str | tuple[str, str]) -> None:
-    """One line that is never wrapped, so that a path or a command in it can be copied."""
+    """Print one line and never wrap it, so that a path or a command in it can be copied."""
     console().print(styled(*parts), soft_wrap=True)
 
 

@@ -36,8 +36,8 @@ class _Section(NamedTuple):
 
 def print_rich(reply: ReviewReply) -> None:
     screen = console()
-    is_well = reply.ok and not reply.review.misfit_calls
-    screen.print(styled((_verdict(reply), "bold green" if is_well else "bold red")), soft_wrap=True)
+    is_clean = reply.ok and not reply.review.misfit_calls
+    screen.print(styled((_verdict(reply), "bold green" if is_clean else "bold red")), soft_wrap=True)
     screen.print(styled((_extent(reply.review), "dim")), soft_wrap=True)
     for section in _sections(reply):
         screen.print(styled("\n", (section.title, "bold")))
@@ -94,8 +94,8 @@ def _extent(review: Review) -> str:
     symbols, files = _count(totals["changed_symbols"], "symbol"), _count(totals["changed_files"], "file")
     updated = totals.get("dependents_updated")
     note = f" The change itself updates {_count(updated, 'dependent')}." if updated else ""
-    if followers := totals.get("following_renames"):
-        note += f" {followers} of the symbols only {'follows' if followers == 1 else 'follow'} a rename."
+    if rename_only := totals.get("following_renames"):
+        note += f" {rename_only} of the symbols only {'follows' if rename_only == 1 else 'follow'} a rename."
     return f"{symbols} changed in {files}, compared with {against}.{note}"
 
 
@@ -235,7 +235,7 @@ def _hit(each: NameHit) -> _Row:
 
 
 def _other_files(review: Review) -> list[_Row]:
-    """Those that no changed symbol has named."""
+    """List the changed files that no changed symbol has named."""
     if len(review.changed_symbols or ()) < review.totals["changed_symbols"]:
         return []
     named = {

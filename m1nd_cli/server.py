@@ -60,7 +60,7 @@ def main(arguments: list[str] | None = None) -> None:
     if drift := version_drift():
         if is_on("M1ND_STRICT_VERSION"):
             _fail(f"{drift} Install that one, or unset M1ND_STRICT_VERSION.", _REFUSED)
-        _say(drift)
+        _warn(drift)
     try:
         _serve(options, parent)
     except M1ndError as error:
@@ -162,12 +162,12 @@ def _port(given: str) -> int:
     return int(given)
 
 
-def _say(message: str) -> None:
+def _warn(message: str) -> None:
     from m1nd_cli.output import harmless
 
     print("m1nd-mcp:", harmless(message).replace("\n", " "), file=sys.stderr)
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    _say(message)
+    _warn(message)
     sys.exit(status)

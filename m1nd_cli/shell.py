@@ -29,6 +29,6 @@ def own_program() -> list[str]:
 
 
 def command_line(*arguments: str) -> str:
-    """POSIX-quoted. The program is a bare `m1nd` only where that finds this very install."""
+    """Quote a command for a POSIX shell. It says a bare `m1nd` only where that finds this very install."""
     program = ["m1nd"] if is_first_on_path() else own_program()
     return shlex.join([*program, *arguments])

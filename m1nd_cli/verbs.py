@@ -43,7 +43,7 @@ def verbs() -> list[str]:
 
 
 def summary(verb: str) -> str:
-    """From the file's first line, which reads: `m1nd VERB`: what it does."""
+    """Read the summary from the file's first line, which has the form `m1nd VERB`: what it does."""
     with open(os.path.join(_FOLDER, f"{verb.replace('-', '_')}.py"), encoding="utf-8") as file:
         text = file.readline().strip().strip('"').partition("`: ")[2]
     return text[:1].upper() + text[1:]

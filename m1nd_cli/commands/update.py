@@ -37,14 +37,14 @@ IndexUrl = Annotated[
 
 
 def _printer(as_json: bool) -> Callable[["UpdateReport"], None]:
-    """Prints a report and exits by it. It is fetched before any file is replaced."""
+    """Return a function that prints a report and exits. Its imports are done before any file is replaced."""
     from m1nd_cli.update.view import show_update
 
-    def conclude(report: "UpdateReport") -> None:
+    def print_and_exit(report: "UpdateReport") -> None:
         (print_json if as_json else show_update)(report)
         exit_if_failed(report)
 
-    return conclude
+    return print_and_exit
 
 
 def _diagnosis(repo: str) -> object:
@@ -78,8 +78,8 @@ def status(
     """Check, and list the servers that this install is running."""
     from m1nd_cli.update import flow
 
-    seen = flow.look("status", channel, index_url, binary)
-    _printer(as_json)(flow.with_status(seen, _diagnosis(".") if as_json else None))
+    survey = flow.look("status", channel, index_url, binary)
+    _printer(as_json)(flow.with_status(survey, _diagnosis(".") if as_json else None))
 
 
 @app.command()
@@ -100,8 +100,10 @@ def apply(
     """Back up this version, install the newer one and verify it. If it fails, this one is put back."""
     from m1nd_cli.update import flow
 
-    show, seen = _printer(as_json), flow.look("apply", channel, index_url, binary)
-    show(flow.apply(seen, runtime=not no_runtime, skills=not no_skills, kill=kill) if yes else seen.report)
+    show, survey = _printer(as_json), flow.look("apply", channel, index_url, binary)
+    show(
+        flow.apply(survey, runtime=not no_runtime, skills=not no_skills, kill=kill) if yes else survey.report
+    )
 
 
 @app.command()
@@ -121,8 +123,8 @@ def verify(
     from m1nd_runtime.workspace.binding import Workspace
 
     root = Workspace.at(repo).root if repo else None
-    seen = flow.look("verify", Channel.latest, None, binary, ask_origin=False)
-    _printer(as_json)(flow.verify(seen, root, transport, _diagnosis(repo or ".") if as_json else None))
+    survey = flow.look("verify", Channel.latest, None, binary, ask_origin=False)
+    _printer(as_json)(flow.verify(survey, root, transport, _diagnosis(repo or ".") if as_json else None))
 
 
 @app.command()

@@ -25,7 +25,7 @@ from m1nd_runtime.workspace import git
 from m1nd_runtime.workspace.binding import BindingKind
 from m1nd_runtime.workspace.worktrees import describe_worktree
 
-_CAUSES = {
+_CAUSES_BY_ERROR_TEXT = {
     "transport closed": "The host lost an earlier server process. This one is alive, so call again.",
     "outside the bound workspace": "The call named a path in another repository or worktree.",
     "not a worktree": "The call's `root` belongs to another repository.",
@@ -110,8 +110,8 @@ class ReplyDiagnosis:
     schema: str = "m1nd-doctor-v0"
 
 
-def health(call: Call, surface: HostTools, tier: str, tool_count: int, *, may_build: bool) -> Health:
-    found = assess(call, surface, ReportedFailure(), None, may_build=may_build)
+def health(call: Call, host: HostTools, tier: str, tool_count: int, *, may_build: bool) -> Health:
+    found = assess(call, host, ReportedFailure(), None, may_build=may_build)
     server, workspace, required = call.caller.server, call.workspace, found.surface.required_tools
     return Health(
         status="ok",
@@ -132,7 +132,7 @@ def health(call: Call, surface: HostTools, tier: str, tool_count: int, *, may_bu
         host_binding_alignment=found.guard,
         tool_surface_contract=SurfaceContract(
             full_registry_tool_count=tool_count,
-            advertised_tool_count=len(surface.listed),
+            advertised_tool_count=len(host.listed),
             tool_tier=tier,
             required_agent_trust_tools=TRUST_TOOLS,
             required_host_visible_tools=required,
@@ -152,7 +152,7 @@ def diagnose(
     return ReplyDiagnosis(
         status="warn" if warnings and found.mode is TrustMode.FULL else found.mode.status,
         trust_mode=found.mode,
-        probable_causes=_causes(found),
+        probable_causes=_probable_causes(found),
         next_actions=[step.action for step in playbook(found).steps if step.tool != "doctor"],
         warnings=warnings,
         diagnostics=Diagnostics(
@@ -182,9 +182,11 @@ def diagnose(
     )
 
 
-def _causes(found: Assessment) -> list[str]:
+def _probable_causes(found: Assessment) -> list[str]:
     seen, mismatch = found.incident, found.guard.workspace_binding_mismatch
-    causes = [cause for sign, cause in _CAUSES.items() if sign in (seen.error_text or "").lower()]
+    causes = [
+        cause for phrase, cause in _CAUSES_BY_ERROR_TEXT.items() if phrase in (seen.error_text or "").lower()
+    ]
     if found.surface.degraded_host_tool_surface:
         causes.append("The host filters or caps its tools, or shows a list from an earlier server.")
     if mismatch:

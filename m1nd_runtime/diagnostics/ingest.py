@@ -21,7 +21,7 @@ class IngestResult:
     files_scanned: int
     files_indexed: int
     files_parsed: int
-    """Added or changed by this call."""
+    """This counts the files that this call found added or changed."""
     nodes_created: int
     edges_created: int
     node_count: int
@@ -77,8 +77,8 @@ def ingest_with_adapter(
     result = ingest(snapshot, scope, window, call.caller.built)
     if adapter not in ("universal", "json"):
         return result
-    from m1nd_runtime.documents.queries import described_graphs, summary
+    from m1nd_runtime.documents.queries import json_graphs, summary
 
     if adapter == "json":
-        return replace(result, adapter=adapter, documents=described_graphs(snapshot, scope))
+        return replace(result, adapter=adapter, documents=json_graphs(snapshot, scope))
     return replace(result, adapter=adapter, documents=summary(snapshot, scope_filter(snapshot, scope)))

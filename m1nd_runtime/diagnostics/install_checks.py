@@ -126,7 +126,7 @@ def _project(call: Call) -> str | Check:
 
 
 def _configured_folders(call: Call, name: str) -> list[Workspace]:
-    """Of the project and the top of its checkout, those that have this file."""
+    """Return the project's folder and the top of its checkout, if they hold a file of this name."""
     workspace = call.workspace
     top = [Workspace(workspace.checkout.top)] if workspace.checkout else []
     folders = [] if workspace.refusal else dict.fromkeys([workspace, *top])

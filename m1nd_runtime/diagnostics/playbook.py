@@ -1,4 +1,4 @@
-"""From each trust verdict, the steps back to full trust. A step that names a tool runs as it is written."""
+"""The steps from each trust verdict back to full trust. A step that names a tool runs as it is written."""
 
 import shlex
 from dataclasses import dataclass

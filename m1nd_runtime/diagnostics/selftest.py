@@ -101,7 +101,7 @@ class Assessment:
 
 def assess(
     call: Call,
-    surface: HostTools,
+    host: HostTools,
     incident: ReportedFailure,
     scope: str | None,
     *,
@@ -110,9 +110,9 @@ def assess(
     mismatch = find_mismatch(call, scope)
     trust = check_trust(call, may_build=may_build and mismatch is None)
     state = long_graph_state(call, trust.graph_state)
-    shown = _shown(surface)
-    tools = _tool_surface(surface, shown)
-    can_ingest = not surface.listed or bool(shown & {"ingest", "run_tool"})
+    shown = _shown(host)
+    tools = _tool_surface(host, shown)
+    can_ingest = not host.listed or bool(shown & {"ingest", "run_tool"})
     if tools.degraded_host_tool_surface:
         mode = TrustMode.DEGRADED_HOST
     elif mismatch:
@@ -160,19 +160,19 @@ def fingerprint(call: Call, state: GraphState) -> Fingerprint:
     )
 
 
-def _shown(surface: HostTools) -> set[str]:
+def _shown(host: HostTools) -> set[str]:
     def ours(names: tuple[str, ...]) -> set[str]:
         """Hosts put the server's name in front, as in `mcp__m1nd__seek`."""
         return {name.rpartition("m1nd")[2].lstrip("_-./:") for name in names}
 
-    return (ours(surface.available) or set(surface.listed)) - ours(surface.missing)
+    return (ours(host.available) or set(host.listed)) - ours(host.missing)
 
 
-def _tool_surface(surface: HostTools, shown: set[str]) -> ToolSurface:
+def _tool_surface(host: HostTools, shown: set[str]) -> ToolSurface:
     # A tool that this server left out of its list is no fault of the host's.
-    required = [name for name in TRUST_TOOLS if name in surface.listed]
+    required = [name for name in TRUST_TOOLS if name in host.listed]
     missing = [name for name in required if name not in shown]
-    count = len(shown) if surface.observed_count is None else surface.observed_count
+    count = len(shown) if host.observed_count is None else host.observed_count
     is_degraded = bool(missing) or count < len(required)
     present = [name for name in required if name in shown]
     return ToolSurface("degraded" if is_degraded else "ok", count, required, present, missing, is_degraded)

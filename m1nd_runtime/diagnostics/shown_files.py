@@ -25,7 +25,7 @@ class Staleness:
     stale: list[Stale]
     fresh: list[str]
     unknown: list[str]
-    """Neither shown to this agent nor indexed, so there is nothing to compare with."""
+    """These were neither shown to this agent nor indexed, so there is nothing to compare with."""
     checked: int
     total_stale: int
     truncated: bool

@@ -17,12 +17,12 @@ class StoredIndex:
     project_id: str
     folder: Path
     bytes: int
-    """With its share of what the project's worktrees have in common."""
+    """The size includes a share of what the project's worktrees have in common."""
     updated_at: int
 
 
 def stored_indexes() -> list[StoredIndex]:
-    """The most recently updated first."""
+    """List the indexes, the most recently updated first."""
     found = []
     for project in StateFolders.for_user().cache.glob("projects/*/"):
         folders = list(project.glob("worktrees/*/"))
@@ -38,7 +38,7 @@ def stored_indexes() -> list[StoredIndex]:
 
 
 def delete_index(index: StoredIndex) -> bool:
-    """False if a process is writing it. With a project's last index goes the rest of its cache."""
+    """Return False if a process is writing it. Deleting a project's last index deletes its whole cache."""
     project = StateFolders.for_user().of_project(index.project_id).cache
     try:
         if not siblings.delete_index(index.folder):

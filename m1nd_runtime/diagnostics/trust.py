@@ -96,7 +96,7 @@ def check_trust(call: Call, *, may_build: bool) -> Trust:
 
 
 def long_graph_state(call: Call, state: GraphState | None) -> GraphState:
-    """With where things are kept. Without a `state`, it describes a graph that is not there to ask."""
+    """Add where the index is kept. Without a `state`, this describes a graph that is not built yet."""
     workspace = call.workspace
     index = None if workspace.refusal else call.runtime.index
     return replace(

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from m1nd_runtime.documents.drift import DriftFinding
-from m1nd_runtime.documents.library import Library, tells_of_the_past
+from m1nd_runtime.documents.library import Library, is_historical
 from m1nd_runtime.documents.providers import skipped_documents
-from m1nd_runtime.documents.queries import COMMITS, GRAVE, find_drift, summary
+from m1nd_runtime.documents.queries import COMMITS, SERIOUS_KINDS, find_drift, summary
 from m1nd_runtime.documents.summary import DocumentSummary
 from m1nd_runtime.documents.watch import Watch, load, save
 from m1nd_runtime.errors import InvalidInput, NotFound
@@ -73,7 +73,7 @@ def _changes(before: dict[str, str], now: dict[str, str]) -> list[ChangedDocumen
     return [ChangedDocument(path, change(path)) for path in paths if before.get(path) != now.get(path)]
 
 
-def _take_notes(call: Call, paths: list[str], digests: dict[str, str]) -> int | None:
+def _import_notes(call: Call, paths: list[str], digests: dict[str, str]) -> int | None:
     from m1nd_runtime.memory.notes.memorize import ingest_notes
 
     notes = [path for path in paths if path.endswith(_NOTES) and ":" not in digests.get(path, ":")]
@@ -97,7 +97,7 @@ def start(call: Call, roots: Sequence[str], formats: Sequence[str]) -> AutoInges
             )
     watch = Watch(sorted(set(places)), sorted(set(formats or ["universal"])), {})
     digests, watched = _digests(call.snapshot, watch), summary(call.snapshot, _filter(watch))
-    notes = _take_notes(call, list(digests), digests)
+    notes = _import_notes(call, list(digests), digests)
     save(_file(call), replace(watch, digests=digests))
     return replace(_status(watch, []), notes_ingested=notes, watched=watched)
 
@@ -113,13 +113,11 @@ def tick(call: Call) -> AutoIngestStatus:
     if (watch := load(_file(call))) is None:
         raise InvalidInput("Nothing is watched.", "Call `auto_ingest_start` first.")
     snapshot, is_watched = call.snapshot, _filter(watch)
-    documents = snapshot.keep(Library).documents(
-        lambda path: is_watched(path) and not tells_of_the_past(path)
-    )
-    drift = [each for each in find_drift(call, documents, COMMITS)[0] if each.kind in GRAVE]
+    documents = snapshot.keep(Library).documents(lambda path: is_watched(path) and not is_historical(path))
+    drift = [each for each in find_drift(call, documents, COMMITS)[0] if each.kind in SERIOUS_KINDS]
     digests = _digests(snapshot, watch)
     changes = _changes(watch.digests, digests)
-    notes = _take_notes(call, [each.file_path for each in changes], digests)
+    notes = _import_notes(call, [each.file_path for each in changes], digests)
     later = replace(watch, digests=digests, ticks=watch.ticks + 1)
     save(_file(call), later)
     return replace(_status(later, changes), drift=drift[:_ROWS], total_drift=len(drift), notes_ingested=notes)

@@ -15,7 +15,7 @@ _NOT_SYNTAX = re.compile(r""""[^"\n]*"|'[^'\n]*'(?!\w)|(?<!\S)(?:#|//)[^\n]*|=>|
 class DefinitionChange(NamedTuple):
     lost: tuple[str, ...] = ()
     required: tuple[str, ...] = ()
-    """Parameters that are new, and have no default."""
+    """These parameters are new, and have no default."""
 
     @property
     def summary(self) -> str:
@@ -34,11 +34,11 @@ class DefinitionChange(NamedTuple):
 
 
 def change_since(
-    snapshot: Snapshot, past: FileVersions, node: Node, version: FileVersion
+    snapshot: Snapshot, history: FileVersions, node: Node, version: FileVersion
 ) -> DefinitionChange | None:
-    """None if the symbol is the same but for layout, or was not there."""
+    """The result is None if the symbol differs only in layout, or did not exist then."""
     language = snapshot.files[node.file_id].language
-    texts = [past.text(version), snapshot.text(node.path)]
+    texts = [history.text(version), snapshot.text(node.path)]
     if texts[0] is None or texts[1] is None:
         return None
     if node.is_file or language is None:
@@ -54,7 +54,7 @@ def change_since(
 
 
 def _definition(language: str, text: str, node: Node) -> tuple[str, dict[str, bool] | None] | None:
-    """Its text, and its parameters or those of its constructor."""
+    """Return the symbol's text, and its parameters or those of its constructor."""
     rows, lines = symbols_in(language, text), text.split("\n")
     if (row := rows.get(node.qualified)) is None:
         return None

@@ -6,13 +6,20 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 
-from m1nd_runtime.documents.binding import TO_FILES, Binder, BoundReference, Paths, last_name, places_of
+from m1nd_runtime.documents.binding import (
+    FILE_STYLES,
+    Binder,
+    BoundReference,
+    PathIndex,
+    candidate_paths,
+    last_name,
+)
 from m1nd_runtime.documents.definition_changes import DefinitionChange, change_since
 from m1nd_runtime.documents.file_versions import FileVersion, FileVersions
 from m1nd_runtime.documents.library import Document
 from m1nd_runtime.documents.matching import match, spellings
-from m1nd_runtime.documents.outline import Reference, Way
-from m1nd_runtime.documents.removed_symbols import WORD, RemovedSymbol, WantedNames, gone_symbols
+from m1nd_runtime.documents.outline import Reference, ReferenceStyle
+from m1nd_runtime.documents.removed_symbols import WORD, RemovedSymbol, WantedNames, removed_symbols
 from m1nd_runtime.index.conversion import CONVERTED
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.snapshot import Node, node_id_of
@@ -20,7 +27,7 @@ from m1nd_runtime.languages.catalog import code_title, extension_of, language_of
 
 
 class DriftKind(StrEnum):
-    """The gravest first."""
+    """The kinds are ordered from the most serious to the least."""
 
     GONE = "gone"
     MISSING = "missing"
@@ -41,19 +48,19 @@ class DriftFinding:
 
 
 class Drift:
-    def __init__(self, binder: Binder, past: FileVersions, report: Callable[[int, int], None]) -> None:
+    def __init__(self, binder: Binder, history: FileVersions, report: Callable[[int, int], None]) -> None:
         self._binder = binder
         self._snapshot = binder.snapshot
-        self._past = past
+        self._history = history
         self._report = report
         self._change = cache(self._change_since)
         self._lines = cache(lambda path: binder.library.text(path).split("\n"))
         self._ages: dict[tuple[str, int, int], int] = {}
-        self._squeezed: dict[FileVersion, str] = {}
-        self._deleted = Paths(path for path in past.versions if not self._exists(path))
+        self._normalized_texts: dict[FileVersion, str] = {}
+        self._deleted = PathIndex(path for path in history.versions if not self._exists(path))
 
     def find(self, documents: list[Document]) -> list[DriftFinding]:
-        """One finding for each section, kind and target."""
+        """There is at most one finding for each section, kind and target."""
         bound = {each.path: list(self._binder.bind(each)) for each in documents}
         unsure = [each for rows in bound.values() for each in rows if not _is_certain(each)]
         names = {name for each in unsure for name in _names(each)}
@@ -64,15 +71,15 @@ class Drift:
         }
         # The owner may be what went: `Cart.total` after `Cart` was renamed.
         owners = {name.rpartition(".")[0] for name in names} - {""}
-        sought = WantedNames(names | owners, self._binder.names.is_own_package)
-        gone = gone_symbols(self._snapshot, self._past, sought)
+        wanted = WantedNames(names | owners, self._binder.names.is_own_package)
+        gone = removed_symbols(self._snapshot, self._history, wanted)
         found: dict[tuple[str, str, DriftKind, str], DriftFinding] = {}
         for done, (path, rows) in enumerate(bound.items()):
             self._report(done, len(bound))
-            self._squeezed.clear()
-            self._past.forget()
+            self._normalized_texts.clear()
+            self._history.forget()
             for each in rows:
-                for kind, reason, target in self._judge(each, gone):
+                for kind, reason, target in self._check(each, gone):
                     name, line = each.reference.name, each.reference.line
                     finding = DriftFinding(
                         kind=kind,
@@ -87,20 +94,20 @@ class Drift:
         order = list(DriftKind)
         return sorted(found.values(), key=lambda each: (order.index(each.kind), each.file_path, each.line))
 
-    def _judge(
+    def _check(
         self, bound: BoundReference, gone: dict[str, list[RemovedSymbol]]
     ) -> Iterator[tuple[DriftKind, str, str | None]]:
         owner = self._binder.owner_of(bound)
-        if went := self._went(bound, gone) or (owner and self._went(owner, gone)):
-            target, age = went
-            commit = self._past.commit_after(age)
+        if removal := self._find_removal(bound, gone) or (owner and self._find_removal(owner, gone)):
+            target, age = removal
+            commit = self._history.commit_after(age)
             doubt = "; its module's __getattr__ may still serve it" if self._may_be_served(target) else ""
             yield DriftKind.GONE, f"removed or renamed in {commit or 'the working tree'}{doubt}", target
         elif not bound.nodes:
             if reason := self._why_missing(bound):
                 yield DriftKind.MISSING, reason, None
         elif bound.node is None:
-            if bound.reference.way != Way.EXAMPLE:
+            if bound.reference.style != ReferenceStyle.EXAMPLE:
                 some = ", ".join(node.node_id for node in bound.nodes[:2])
                 yield DriftKind.AMBIGUOUS, f"{len(bound.nodes)} fit, such as {some}", None
         elif change := self._changed(bound, bound.node):
@@ -110,47 +117,49 @@ class Drift:
             else:
                 yield DriftKind.CODE_CHANGED, "changed after the section was last edited", bound.node.node_id
 
-    def _went(self, bound: BoundReference, gone: dict[str, list[RemovedSymbol]]) -> tuple[str, int] | None:
+    def _find_removal(
+        self, bound: BoundReference, gone: dict[str, list[RemovedSymbol]]
+    ) -> tuple[str, int] | None:
         """What the reference meant when its line was written, if that is gone."""
         reference, document = bound.reference, bound.document
         if _is_certain(bound):
             return None
-        if reference.way in TO_FILES:
-            paths = [] if bound.nodes else self._deleted.meant(reference, document.path)
-            last = [(node_id_of(path), self._past.versions[path][0].age) for path in paths]
+        if reference.style in FILE_STYLES:
+            paths = [] if bound.nodes else self._deleted.resolve(reference, document.path)
+            last = [(node_id_of(path), self._history.versions[path][0].age) for path in paths]
             return next((each for each in last if each[1] <= self._line_age(bound)), None)
         name = last_name(reference)
         candidates = [each for each in gone.get(name, ()) if each.age <= self._line_age(bound)]
         if not candidates:
             return None
-        present = self._binder.names.called(name)
+        present = self._binder.names.symbols_named(name)
         then = match(
-            reference, [*present, *(each.node for each in candidates)], self._binder.setting(document)
+            reference, [*present, *(each.node for each in candidates)], self._binder.context(document)
         )
         lost = [each for each in candidates if each.node in then.nodes]
         if not (lost or bound.nodes):
             owners = self._binder.names.ancestors(_owner(reference.name))
             lost = [each for each in candidates if each.node.qualified.rpartition(".")[0] in owners]
-            lost = lost or [each for each in candidates if self._was_passed_on(reference, each)]
+            lost = lost or [each for each in candidates if self._was_reexported(reference, each)]
         # If it still fits something as well as it did, the code has only moved.
-        is_outdone = then.resolution == Resolution.EXACT and not any(
+        was_better_match = then.resolution == Resolution.EXACT and not any(
             node.qualified == each.node.qualified for node in bound.nodes for each in lost
         )
-        if not lost or (bound.nodes and not is_outdone):
+        if not lost or (bound.nodes and not was_better_match):
             return None
         latest = min(lost, key=lambda each: each.age)
-        return None if self._is_still_offered(bound, latest.node) else (latest.node.node_id, latest.age)
+        return None if self._is_still_available(bound, latest.node) else (latest.node.node_id, latest.age)
 
-    def _was_passed_on(self, reference: Reference, gone: RemovedSymbol) -> bool:
+    def _was_reexported(self, reference: Reference, gone: RemovedSymbol) -> bool:
         """`web.Route`, where the module `web` took `Route` from another, and no longer spells it."""
         name = gone.node.qualified
         owners = [each.rpartition(".")[0] for each in spellings(reference) if each.endswith(f".{name}")]
         return any(
-            (then := self._past.version_at(path, gone.age))
-            and name in WORD.findall(self._past.text(then) or "")
+            (then := self._history.version_at(path, gone.age))
+            and name in WORD.findall(self._history.text(then) or "")
             and name not in WORD.findall(self._snapshot.text(path) or "")
-            for path in self._binder.names.modules_called(owners)
-            if path in self._past.versions
+            for path in self._binder.names.modules_named(owners)
+            if path in self._history.versions
         )
 
     def _may_be_served(self, node_id: str) -> bool:
@@ -159,62 +168,66 @@ class Drift:
         text = self._snapshot.text(path) or ""
         return "def __getattr__(name" in text and any(f"{mark}{name}{mark}" in text for mark in "'\"")
 
-    def _is_still_offered(self, bound: BoundReference, former: Node) -> bool:
+    def _is_still_available(self, bound: BoundReference, removed: Node) -> bool:
         """The name may live on: passed on from a library, as an export's alias, as the language's own, or
         as a member of what was only renamed."""
         names, reference = self._binder.names, bound.reference
-        if any(names.walk(name).is_there for name in spellings(reference)):
+        if any(names.look_up(name).is_there for name in spellings(reference)):
             return True
         before = reference.name.lstrip(".").rpartition(".")[0]
-        if "." in former.qualified:
-            return not before and any(each.path == former.path for each in names.called(former.name))
-        language = languages().get(language_of(former.path, "", None) or "")
-        if not before and language and former.name in language.builtins:
+        if "." in removed.qualified:
+            return not before and any(each.path == removed.path for each in names.symbols_named(removed.name))
+        language = languages().get(language_of(removed.path, "", None) or "")
+        if not before and language and removed.name in language.builtins:
             return True
-        return (not before or names.is_published(before)) and names.is_exported(former.name)
+        return (not before or names.is_published(before)) and names.is_exported(removed.name)
 
     def _why_missing(self, bound: BoundReference) -> str | None:
         reference = bound.reference
-        if reference.way == Way.LINK and code_title(extension_of(reference.name)):
-            places = places_of(reference.name, bound.document.path)
+        if reference.style == ReferenceStyle.LINK and code_title(extension_of(reference.name)):
+            places = candidate_paths(reference.name, bound.document.path)
             inside = [each for each in places if not each.startswith("..")]
             is_checkable = places[0] in inside and self._exists(places[0].rpartition("/")[0])
             return "no such file" if is_checkable and not any(map(self._exists, inside)) else None
         is_whole = "." in reference.name.lstrip(".") and reference.name[0] != "."
         # A role with a short name may mean another project's object, such as a built-in.
-        if reference.way in (Way.IMPORT, Way.AUTODOC) or (
-            reference.way == Way.ROLE and reference.is_callable and is_whole
+        if reference.style in (ReferenceStyle.IMPORT, ReferenceStyle.AUTODOC) or (
+            reference.style == ReferenceStyle.ROLE and reference.is_callable and is_whole
         ):
-            walks = [self._binder.names.walk(name) for name in spellings(reference)]
-            is_lacking = walks and walks[-1 if is_whole else 0].is_lacking
-            if is_lacking and not any(each.is_there for each in walks) and not self._is_protocol(reference):
+            lookups = [self._binder.names.look_up(name) for name in spellings(reference)]
+            is_missing = lookups and lookups[-1 if is_whole else 0].is_missing
+            if is_missing and not any(each.is_there for each in lookups) and not self._is_protocol(reference):
                 return "the module or class that it names has no such member"
         return None
 
     def _is_protocol(self, reference: Reference) -> bool:
         """Docs may describe a class or hook that only users define, and then refer to it."""
         library, name = self._binder.library, last_name(reference)
-        return reference.way == Way.ROLE and any(
-            each.way == Way.DESCRIPTION and last_name(each) == name
-            for document in filter(None, map(library.get, library.spelling([name])))
+        return reference.style == ReferenceStyle.ROLE and any(
+            each.style == ReferenceStyle.DESCRIPTION and last_name(each) == name
+            for document in filter(None, map(library.get, library.mentioning([name])))
             for section in document.sections
             for each in section.references
         )
 
     def _changed(self, bound: BoundReference, node: Node) -> DefinitionChange | None:
         is_prose = self._binder.library.format_of(node.path) is not None
-        if bound.reference.way == Way.AUTODOC or is_prose or node.path not in self._past.versions:
+        if (
+            bound.reference.style == ReferenceStyle.AUTODOC
+            or is_prose
+            or node.path not in self._history.versions
+        ):
             return None
         section = bound.section
         first, last = (
             min(section.line_start, bound.reference.line),
             max(section.line_end, bound.reference.line),
         )
-        version = self._past.version_at(node.path, self._age(bound.document, first, last))
+        version = self._history.version_at(node.path, self._age(bound.document, first, last))
         return self._change(node, version) if version else None
 
     def _change_since(self, node: Node, version: FileVersion) -> DefinitionChange | None:
-        return change_since(self._snapshot, self._past, node, version)
+        return change_since(self._snapshot, self._history, node, version)
 
     def _shows_parameters(self, bound: BoundReference, change: DefinitionChange) -> bool:
         lines = self._lines(bound.document.path)
@@ -225,28 +238,28 @@ class Drift:
         return max(1, self._age(bound.document, bound.reference.line, bound.reference.line))
 
     def _age(self, document: Document, first: int, last: int) -> int:
-        """Of the oldest tree since which these lines have stood as they are."""
+        """Return the age of the oldest tree since which these lines have not changed."""
         key = (document.path, first, last)
         if key not in self._ages:
-            versions = self._past.versions.get(document.path, [])
+            versions = self._history.versions.get(document.path, [])
             differing = iter(versions)
             if document.format not in CONVERTED.values():
-                self._past.load(versions)
-                words = _squeeze("\n".join(self._lines(document.path)[first - 1 : last]))
+                self._history.load(versions)
+                words = _normalized("\n".join(self._lines(document.path)[first - 1 : last]))
                 differing = (each for each in versions if words not in self._words_of(each))
-            self._ages[key] = next((each.age - 1 for each in differing), self._past.oldest)
+            self._ages[key] = next((each.age - 1 for each in differing), self._history.oldest)
         return self._ages[key]
 
     def _words_of(self, version: FileVersion) -> str:
-        if version not in self._squeezed:
-            self._squeezed[version] = _squeeze(self._past.text(version) or "")
-        return self._squeezed[version]
+        if version not in self._normalized_texts:
+            self._normalized_texts[version] = _normalized(self._history.text(version) or "")
+        return self._normalized_texts[version]
 
     def _exists(self, path: str) -> bool:
         return os.path.lexists(self._snapshot.workspace.root / path)
 
 
-def _squeeze(text: str) -> str:
+def _normalized(text: str) -> str:
     """Wrapping a paragraph anew is no edit."""
     return " ".join(text.split())
 
@@ -256,7 +269,7 @@ def _is_certain(bound: BoundReference) -> bool:
 
 
 def _names(bound: BoundReference) -> list[str]:
-    return [] if bound.reference.way in TO_FILES else [bound.reference.name, *spellings(bound.reference)]
+    return [] if bound.reference.style in FILE_STYLES else [bound.reference.name, *spellings(bound.reference)]
 
 
 def _owner(name: str) -> str:

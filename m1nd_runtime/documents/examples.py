@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from m1nd_runtime.documents.outline import DOTTED, Reference, Way
+from m1nd_runtime.documents.outline import DOTTED, Reference, ReferenceStyle
 
 _PROMPT = re.compile(r"(?m)^[^\S\n]*(?:>>>|\.\.\.)(?: |$)")
 _NOT_CODE = re.compile(r""""[^"\n]*"|'[^'\n]*'|(?<!\S)(?:#|//).*""")
@@ -24,63 +24,66 @@ _LONGEST_LINE = 500
 
 
 def references_in(
-    examples: list[tuple[int, str]], sought: re.Pattern[str] | None = None
+    examples: list[tuple[int, str]], name_filter: re.Pattern[str] | None = None
 ) -> Iterator[Reference]:
-    """All of them, or at least those that hold a match of `sought`."""
+    """Yield the references. Those that do not match `name_filter` may be left out."""
     numbers = [number for number, _ in examples]
     text = _PROMPT.sub("", "\n".join([line[:_LONGEST_LINE] for _, line in examples]))
-    meanings: dict[str, str] = {}
+    imported: dict[str, str] = {}
     row = position = 0
     for start, local, name in sorted(_imports(text)):
         row, position = row + text.count("\n", position, start), start
-        meanings[local] = name
-        yield Reference(name, numbers[row], Way.IMPORT)
+        imported[local] = name
+        yield Reference(name, numbers[row], ReferenceStyle.IMPORT)
     for number, line in examples:
-        if "." in line and (sought is None or sought.search(line)):
+        if "." in line and (name_filter is None or name_filter.search(line)):
             yield from (
-                Reference(name, number, Way.EXAMPLE) for name in _QUOTED.findall(line[:_LONGEST_LINE])
+                Reference(name, number, ReferenceStyle.EXAMPLE)
+                for name in _QUOTED.findall(line[:_LONGEST_LINE])
             )
     code = _NOT_CODE.sub(lambda found: _calls_named_in(found[0]), text).replace("...", " ")
-    own = set(_DEFINED.findall(code)) - meanings.keys()
-    if sought and (aliases := [local for local, name in meanings.items() if _is_alias(local, name, sought)]):
-        sought = re.compile("|".join([sought.pattern, *map(re.escape, aliases)]))
-    holds: dict[str, str] = {}
+    own = set(_DEFINED.findall(code)) - imported.keys()
+    if name_filter and (
+        aliases := [local for local, name in imported.items() if _is_alias(local, name, name_filter)]
+    ):
+        name_filter = re.compile("|".join([name_filter.pattern, *map(re.escape, aliases)]))
+    variable_types: dict[str, str] = {}
     for number, line in zip(numbers, code.split("\n"), strict=False):
         if not line or line.lstrip().startswith(("from ", "import ")):
             continue
-        if sought is None or sought.search(line):
-            yield from _uses(number, line, meanings, holds, own)
+        if name_filter is None or name_filter.search(line):
+            yield from _uses(number, line, imported, variable_types, own)
         if "(" in line and ("= " in line or "with " in line):
             made = [(name, maker) for name, maker, call in _ASSIGNED.findall(line) if call]
             for name, maker in made + [pair[::-1] for pair in _MANAGED.findall(line)]:
                 root, dot, rest = maker.partition(".")
-                holds.pop(name, None)
+                variable_types.pop(name, None)
                 if maker.rpartition(".")[2][:1].isupper() and root not in own:
-                    holds[name] = f"{meanings.get(root, root)}{dot}{rest}"
+                    variable_types[name] = f"{imported.get(root, root)}{dot}{rest}"
 
 
-def _is_alias(local: str, name: str, sought: re.Pattern[str]) -> bool:
-    return not name.endswith(local) and sought.search(name) is not None
+def _is_alias(local: str, name: str, name_filter: re.Pattern[str]) -> bool:
+    return not name.endswith(local) and name_filter.search(name) is not None
 
 
 def _uses(
-    number: int, line: str, meanings: dict[str, str], holds: dict[str, str], own: set[str]
+    number: int, line: str, imported: dict[str, str], variable_types: dict[str, str], own: set[str]
 ) -> Iterator[Reference]:
     bases = _BASES.findall(line)
     for written, call in _USE.findall(line):
         root, dot, rest = written.partition(".")
-        known = holds.get(root) if dot and root in holds else meanings.get(root)
+        known = variable_types.get(root) if dot and root in variable_types else imported.get(root)
         is_own = root in own and not (dot and root.islower())
         is_type = _TYPE_NAME.fullmatch(written) or any(written in each for each in bases)
         if not is_own and (call or known or (root and dot) or is_type):
-            yield Reference(f"{known or root}{dot}{rest}", number, Way.EXAMPLE, bool(call))
+            yield Reference(f"{known or root}{dot}{rest}", number, ReferenceStyle.EXAMPLE, bool(call))
             # `cart.line_items.count()` uses `line_items` too.
             if root and "." in rest:
-                yield Reference(f"{known or root}.{rest.partition('.')[0]}", number, Way.EXAMPLE)
+                yield Reference(f"{known or root}.{rest.partition('.')[0]}", number, ReferenceStyle.EXAMPLE)
 
 
 def _calls_named_in(text: str) -> str:
-    """Of a comment or a string, only a call in backticks is code."""
+    """In a comment or a string, only a call in backticks is code."""
     return " " + " ".join(_MARKED_CALL.findall(text))
 
 

@@ -7,7 +7,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from m1nd_runtime.documents.outline import Outline, Reference, Section, Way
+from m1nd_runtime.documents.outline import Outline, Reference, ReferenceStyle, Section
 from m1nd_runtime.wire import clip
 
 _MEMBER = re.compile(r'"(id|target)"\s*:\s*("(?:[^"\\]++|\\.)*+")')
@@ -15,13 +15,13 @@ _NODE_ID = re.compile(r"file::(?P<path>.+?)(?:::[a-z]+::(?P<name>.+))?")
 
 
 @dataclass(frozen=True)
-class Described:
+class JsonGraph:
     sections: tuple[Section, ...]
     edges: list[tuple[str, str, str, int]]
-    """Between its own nodes: source, target, relation and line."""
+    """Each edge between the graph's own nodes is a source, a target, a relation and a line."""
 
 
-def read_described(text: str) -> Described:
+def read_json_graph(text: str) -> JsonGraph:
     """Raises ValueError, with the fault, for any other JSON."""
     nodes, edges = _checked(text)
     lines = _lines(text)
@@ -37,7 +37,7 @@ def read_described(text: str) -> Described:
     for name, label in nodes.items():
         line = lines.get(("id", name), [1])[-1]
         sections.append(Section(name, clip(label, 120), 1, line, line, tuple(named[name].references)))
-    return Described(tuple(sections), own)
+    return JsonGraph(tuple(sections), own)
 
 
 def _name_code(outline: Outline, target: str, line: int) -> None:
@@ -45,12 +45,12 @@ def _name_code(outline: Outline, target: str, line: int) -> None:
     if found and found["name"]:
         module = found["path"].rpartition(".")[0].removesuffix("/__init__").removesuffix("/index")
         outline.references.append(
-            Reference(f"{module.replace('/', '.')}.{found['name']}", line, Way.ROLE, True)
+            Reference(f"{module.replace('/', '.')}.{found['name']}", line, ReferenceStyle.ROLE, True)
         )
     elif found or "/" in target:
         outline.add_link(f"/{target.removeprefix('file::')}", line)
     else:
-        outline.add_span(target, line, Way.ROLE)
+        outline.add_span(target, line, ReferenceStyle.ROLE)
 
 
 def _checked(text: str) -> tuple[dict[str, str], list[tuple[str, str, str]]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from m1nd_runtime.documents.examples import references_in
-from m1nd_runtime.documents.json_graph import read_described
+from m1nd_runtime.documents.json_graph import read_json_graph
 from m1nd_runtime.documents.markdown import read_converted, read_markdown, read_notebook
 from m1nd_runtime.documents.outline import Outline, Section, cut_sections
 from m1nd_runtime.documents.rst import read_rest
@@ -29,7 +29,7 @@ FORMATS = {
 }
 _BY_EXTENSION = {extension: form for form, extensions in FORMATS.items() for extension in extensions}
 _TEMPLATE = re.compile(r"\{%|\{\{|<%|<\?php")
-_PAST = re.compile(
+_HISTORICAL = re.compile(
     r"(?i)(?:^|/)(?:change(?:s|logs?)|(?:version[-_]?)?history|news|releases|release[-_ ]?notes"
     r"|what'?s[-_]?new|deprecations?|migrat(?:ion|ing)|upgrad(?:e|ing)|blog|adrs?|rfcs|proposals|\.changeset"
     r"|[a-z][ei]p-?\d{3,4})(?:[-_.][^/]*)?(?:/|$)"
@@ -43,7 +43,7 @@ class Document:
     format: str
     sections: tuple[Section, ...]
     edges: list[tuple[str, str, str, int]] = field(default_factory=list)
-    sought: re.Pattern[str] | None = None
+    name_filter: re.Pattern[str] | None = None
     """If given, the sections may lack the references that hold no match."""
 
     def id_of(self, section: Section | str) -> str:
@@ -54,9 +54,9 @@ def format_of(path: str) -> str | None:
     return _BY_EXTENSION.get(extension_of(path))
 
 
-def tells_of_the_past(path: str) -> bool:
+def is_historical(path: str) -> bool:
     """A changelog or a numbered proposal names what is gone on purpose, and is not to be updated."""
-    return _PAST.search(path) is not None
+    return _HISTORICAL.search(path) is not None
 
 
 class Library:
@@ -66,7 +66,7 @@ class Library:
 
     @cached_property
     def paths(self) -> list[str]:
-        """Of the files that may be documents."""
+        """The paths of the files that may be documents."""
         return [file.path for file in self.snapshot.files.values() if self._may_be_document(file)]
 
     def format_of(self, path: str) -> str | None:
@@ -79,16 +79,16 @@ class Library:
             self._documents[path] = self._read(path)
         return self._documents[path]
 
-    def get_for(self, path: str, sought: re.Pattern[str]) -> Document | None:
-        """With at least the references that hold a match, which takes a fraction of the time."""
+    def get_for(self, path: str, name_filter: re.Pattern[str]) -> Document | None:
+        """Read a document faster, by leaving out references that do not match `name_filter`."""
         if path in self._documents or self.format_of(path) != "rst":
             return self.get(path)
-        return Document(path, "rst", _sections("rst", self.text(path), sought), sought=sought)
+        return Document(path, "rst", _sections("rst", self.text(path), name_filter), name_filter=name_filter)
 
     def documents(self, is_wanted: Callable[[str], bool] = bool) -> list[Document]:
         return [each for each in map(self.get, filter(is_wanted, self.paths)) if each]
 
-    def spelling(self, names: Iterable[str]) -> list[str]:
+    def mentioning(self, names: Iterable[str]) -> list[str]:
         """The documents that may spell one of these names, by the word index."""
         holders: set[int] = set()
         for name in names:
@@ -99,7 +99,7 @@ class Library:
         return sorted(file.path for file in files if self._may_be_document(file))
 
     def text(self, path: str) -> str:
-        """As it is stored, which for a notebook is not what `search` reads."""
+        """Return the text as it is stored, which for a notebook is not what `search` reads."""
         if format_of(path) != "notebook":
             return self.snapshot.text(path) or ""
         with suppress(OSError):
@@ -113,7 +113,7 @@ class Library:
         return nodes.keys() & edges.keys()
 
     def _may_be_document(self, file: File) -> bool:
-        """Those among tests are fixtures."""
+        """A document among tests is a fixture, and does not count."""
         form = None if file.role == Role.TEST else self.format_of(file.path)
         return form is not None and (form != "json" or file.id in self._graph_like)
 
@@ -124,10 +124,10 @@ class Library:
         text = self.text(path)
         if form == "json":
             try:
-                described = read_described(text)
+                graph = read_json_graph(text)
             except ValueError:
                 return None
-            return Document(path, form, described.sections, described.edges)
+            return Document(path, form, graph.sections, graph.edges)
         if form == "html" and ("templates" in path.split("/") or _TEMPLATE.search(_without_code(text))):
             return None
         return Document(path, form, _sections(form, text))
@@ -146,9 +146,9 @@ def _without_code(page: str) -> str:
 
 
 @lru_cache(_OUTLINES_KEPT)
-def _sections(form: str, text: str, sought: re.Pattern[str] | None = None) -> tuple[Section, ...]:
-    """Kept by content, so a server reads again only the documents that change."""
-    outline = Outline(sought=sought)
+def _sections(form: str, text: str, name_filter: re.Pattern[str] | None = None) -> tuple[Section, ...]:
+    """This is cached by content, so a server reads again only the documents that change."""
+    outline = Outline(name_filter=name_filter)
     if form == "html":
         from m1nd_runtime.documents.html import read_html
 
@@ -156,5 +156,5 @@ def _sections(form: str, text: str, sought: re.Pattern[str] | None = None) -> tu
     else:
         readers = {"markdown": read_markdown, "rst": read_rest, "notebook": read_notebook}
         readers.get(form, read_converted)(text, outline)
-    references = [*outline.references, *references_in(outline.examples, sought)]
+    references = [*outline.references, *references_in(outline.examples, name_filter)]
     return cut_sections(outline.headings, references, len(split_lines(text)))

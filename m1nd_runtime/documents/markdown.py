@@ -4,7 +4,15 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from m1nd_runtime.documents.outline import DOTTED, NOT_CODE, Heading, Outline, Reference, Way, blank
+from m1nd_runtime.documents.outline import (
+    DOTTED,
+    NOT_CODE,
+    Heading,
+    Outline,
+    Reference,
+    ReferenceStyle,
+    blank,
+)
 from m1nd_runtime.documents.rst import add_role, read_rest
 from m1nd_runtime.index.notebooks import read_cells
 
@@ -15,9 +23,9 @@ _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:.*\n){0,200}?---[ \t]*\n")
 _SPAN = re.compile(r"(?:\{([\w:]{1,20})\})?(?<!`)(`{1,3})(?!`)(.{1,300}?)(?<!`)\2(?!`)", re.DOTALL)
 _LINK = re.compile(r"""\]\((?:<([^<>\n]{1,300})>|([^()\s]{1,300}))|\bhref=["']([^"'\n]{1,300})""")
 _LINK_TEXT = re.compile(r"\[(\w{1,100})\]\((?![A-Za-z]{2,10}:)")
-"""One word that leads to a page of the project. With a full address, it is another project's name."""
+"""A link's text counts if it leads to a page of the project. With a full address it names another project."""
 _CROSS_REFERENCE = re.compile(rf"\]\[({DOTTED}\.\w+)\]")
-"""As in `[the cart][shop.Cart]`, which mkdocstrings makes a link."""
+"""This matches `[the cart][shop.Cart]`, which mkdocstrings makes a link."""
 _NOT_PROSE = re.compile(r"\]\([^()]{0,300}\)|\]\[[^\[\]]{0,300}\]|<[^<>]{0,300}>|\*|^::: .*")
 _TAGGED = re.compile(r"<code>([^<\n]{1,300})</code>")
 _AUTODOC = re.compile(rf"(?m)^::: ({DOTTED}\.\w+)$")
@@ -73,7 +81,7 @@ def _inline(text: str, first: int, outline: Outline) -> None:
             elif pattern is _LINK_TEXT:
                 outline.add_label(found[1], line)
             elif pattern is _AUTODOC:
-                outline.references.append(Reference(found[1], line, Way.AUTODOC, True))
+                outline.references.append(Reference(found[1], line, ReferenceStyle.AUTODOC, True))
             elif pattern in (_TAGGED, _CROSS_REFERENCE):
                 outline.add_span(found[1], line)
             elif found[1]:

@@ -8,12 +8,12 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from m1nd_runtime.documents.names import full_name
-from m1nd_runtime.documents.outline import Reference, Way
+from m1nd_runtime.documents.outline import Reference, ReferenceStyle
 from m1nd_runtime.index.resolver import Resolution
 from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.languages.facts import TYPE_KINDS, SymbolKind
 
-MARKED = (Way.DESCRIPTION, Way.AUTODOC, Way.ROLE)
+MARKED_STYLES = (ReferenceStyle.DESCRIPTION, ReferenceStyle.AUTODOC, ReferenceStyle.ROLE)
 """The author said that this is a name of code."""
 _COMPOUND = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]")
 
@@ -34,7 +34,9 @@ class ReferenceContext(NamedTuple):
 def spellings(reference: Reference) -> list[str]:
     """The full names that it may stand for, likeliest first."""
     name = reference.name.lstrip(".")
-    is_loose = reference.way not in MARKED and not reference.is_callable and not _COMPOUND.search(name)
+    is_loose = (
+        reference.style not in MARKED_STYLES and not reference.is_callable and not _COMPOUND.search(name)
+    )
     prefixes = () if is_loose and name.islower() else reference.within
     return [f"{prefix}.{name}" for prefix in prefixes] + ([name] if "." in name else [])
 
@@ -43,7 +45,7 @@ def by_full_name(name: str, candidates: list[Node]) -> list[Node]:
     return [node for node in candidates if full_name(node).endswith(f".{name}")]
 
 
-def by_package(name: str, candidates: list[Node], setting: ReferenceContext) -> list[Node]:
+def by_package(name: str, candidates: list[Node], context: ReferenceContext) -> list[Node]:
     """`shop.Cart` for a `Cart` that lies somewhere in `shop`."""
     found = [(node, name.removesuffix(f".{node.qualified}")) for node in candidates]
     found = [(node, package) for node, package in found if package != name]
@@ -52,22 +54,22 @@ def by_package(name: str, candidates: list[Node], setting: ReferenceContext) -> 
     return [
         node
         for node, package in found
-        if setting.is_published(package) or ("." not in package and setting.is_own_package(package))
+        if context.is_published(package) or ("." not in package and context.is_own_package(package))
     ]
 
 
-def by_context(reference: Reference, candidates: list[Node], setting: ReferenceContext) -> list[Node]:
-    """For a name that does not say where it lives."""
+def by_context(reference: Reference, candidates: list[Node], context: ReferenceContext) -> list[Node]:
+    """Match a name that does not say where it lives, by what else its document names."""
     *before, name = reference.name.split(".")
-    if reference.way == Way.IMPORT or name.startswith("__"):
+    if reference.style == ReferenceStyle.IMPORT or name.startswith("__"):
         return []
     members = [node for node in candidates if "." in node.qualified]
-    of_named = [node for node in members if _owner(node) in setting.named]
-    is_marked, is_compound = reference.way in MARKED, bool(_COMPOUND.search(name))
+    of_named = [node for node in members if _owner(node) in context.named]
+    is_marked, is_compound = reference.style in MARKED_STYLES, bool(_COMPOUND.search(name))
     if any(before):
         return _on_receiver(reference, members, of_named)
     outermost = [node for node in candidates if node.qualified == name]
-    if reference.way == Way.EXAMPLE:
+    if reference.style == ReferenceStyle.EXAMPLE:
         # After a dot, the receiver is an expression. Without one, `Name(` may be any library's.
         return (of_named if before else outermost) if is_compound else []
     if is_marked:
@@ -89,7 +91,7 @@ def _on_receiver(reference: Reference, members: list[Node], of_named: list[Node]
     """`cart.total` is taken for `Cart.total`, and `app.add_route()` for the method of that name."""
     *before, name = reference.name.split(".")
     receiver = before[-1]
-    if reference.way in MARKED or not receiver.islower():
+    if reference.style in MARKED_STYLES or not receiver.islower():
         return []
     if alike := [node for node in members if _owner(node).lower() == receiver.replace("_", "")]:
         return alike if len(before) == 1 or _COMPOUND.search(name) else []
@@ -97,16 +99,16 @@ def _on_receiver(reference: Reference, members: list[Node], of_named: list[Node]
     return methods if len(before) == 1 and _COMPOUND.search(name) else []
 
 
-def match(reference: Reference, candidates: list[Node], setting: ReferenceContext) -> ReferenceMatch:
+def match(reference: Reference, candidates: list[Node], context: ReferenceContext) -> ReferenceMatch:
     for name in spellings(reference):
         if found := by_full_name(name, candidates):
-            return settled(found, Resolution.EXACT)
-        if found := by_package(name, candidates, setting):
-            return settled(found)
-    return settled(by_context(reference, candidates, setting))
+            return distinct_match(found, Resolution.EXACT)
+        if found := by_package(name, candidates, context):
+            return distinct_match(found)
+    return distinct_match(by_context(reference, candidates, context))
 
 
-def settled(nodes: list[Node], resolution: Resolution = Resolution.INFERRED) -> ReferenceMatch:
+def distinct_match(nodes: list[Node], resolution: Resolution = Resolution.INFERRED) -> ReferenceMatch:
     """A stub beside its module, or a type and a value of one name, are one thing."""
     distinct = list({full_name(node): node for node in reversed(nodes)}.values())[::-1]
     return ReferenceMatch(distinct, resolution if len(distinct) < 2 else Resolution.AMBIGUOUS)

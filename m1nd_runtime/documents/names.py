@@ -18,13 +18,13 @@ from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import languages, module_path
 from m1nd_runtime.languages.facts import TYPE_KINDS, BindingForm, SymbolKind, kind_of, symbol_of
 
-_MANGLED = (IndexError, ValueError, RecursionError)
+_EVALUATION_ERRORS = (IndexError, ValueError, RecursionError)
 """Broken source can give the evaluator any expression."""
 
 
 class NameLookup(NamedTuple):
     nodes: list[Node]
-    is_lacking: bool = False
+    is_missing: bool = False
     """The name leads into the project, to something that surely has no such member."""
     is_there: bool = False
     """Each part was found, though what the last stands for may have no node."""
@@ -47,9 +47,9 @@ class DottedNames:
         self._snapshot = snapshot
         self._named: dict[str, list[Node]] = {}
         self._in_file: dict[str, dict[str, Node]] = {}
-        self._walks: dict[str, NameLookup] = {}
+        self._lookups_by_name: dict[str, NameLookup] = {}
 
-    def called(self, name: str) -> list[Node]:
+    def symbols_named(self, name: str) -> list[Node]:
         """The project's own symbols of this name, other than those of tests and those local to a function."""
         if name not in self._named:
             self._named[name] = [
@@ -60,7 +60,7 @@ class DottedNames:
         return self._named[name]
 
     def in_file(self, path: str) -> dict[str, Node]:
-        """By qualified name. The file itself is under ""."""
+        """Map a file's nodes by qualified name. The file itself is under the empty name."""
         if path not in self._in_file:
             file = self._snapshot.files_by_path.get(path)
             nodes = self._snapshot.nodes_in(file.id) if file else []
@@ -70,7 +70,7 @@ class DottedNames:
     def is_own_package(self, name: str) -> bool:
         return name in self._modules or any(name == each.partition(".")[0] for each in self._packages)
 
-    def modules_called(self, names: Iterable[str]) -> list[str]:
+    def modules_named(self, names: Iterable[str]) -> list[str]:
         """The paths of those whose dotted name ends in one of these."""
         endings = tuple(f".{name}" for name in names)
         return [
@@ -84,19 +84,19 @@ class DottedNames:
     def is_exported(self, name: str) -> bool:
         """Whether a module offers something else under this name, as `export { A as name }` does."""
         snapshot, terms = self._snapshot, terms_of(name).split()
-        spelling = [snapshot.files[each] for each in snapshot.postings(terms[-1]).text] if terms else []
+        mentioning = [snapshot.files[each] for each in snapshot.postings(terms[-1]).text] if terms else []
         exports = (
             binding
-            for file in spelling
+            for file in mentioning
             if file.role == Role.SOURCE and file.language in languages()
             for binding in snapshot.bindings(file.id).get(("", f".{name}"), ())
         )
         return any(each.how == BindingForm.ALIAS and each.expression[-1] != name for each in exports)
 
-    def walk(self, name: str) -> NameLookup:
-        if name not in self._walks:
-            self._walks[name] = self._walk(name.split("."))
-        return self._walks[name]
+    def look_up(self, name: str) -> NameLookup:
+        if name not in self._lookups_by_name:
+            self._lookups_by_name[name] = self._look_up(name.split("."))
+        return self._lookups_by_name[name]
 
     def ancestors(self, name: str) -> set[str]:
         """The names of the types whose members the project's one type of this name has."""
@@ -104,7 +104,9 @@ class DottedNames:
         return {symbol_of(each.scope).qualified for each in self._lineage(value)} if value else set()
 
     def _instance(self, name: str) -> Value | None:
-        types = [node for node in self.called(name) if node.kind in TYPE_KINDS and node.qualified == name]
+        types = [
+            node for node in self.symbols_named(name) if node.kind in TYPE_KINDS and node.qualified == name
+        ]
         return Value(Form.INSTANCE, types[0].path, f"/{types[0].kind}:{name}") if len(types) == 1 else None
 
     def _evaluator(self, path: str) -> Evaluator:
@@ -113,7 +115,7 @@ class DottedNames:
 
     def _lineage(self, value: Value) -> Values:
         if value.form == Form.INSTANCE and value.path in self._snapshot.files_by_path:
-            with suppress(*_MANGLED):
+            with suppress(*_EVALUATION_ERRORS):
                 return self._evaluator(value.path).members.lineage(value)
         return (value,)
 
@@ -129,7 +131,7 @@ class DottedNames:
             node.is_file or ("." in node.qualified and is_local(node.qualified, self.in_file(node.path)))
         )
 
-    def _walk(self, parts: list[str]) -> NameLookup:
+    def _look_up(self, parts: list[str]) -> NameLookup:
         for count in range(len(parts), 0, -1):
             if len(paths := self._modules.get(".".join(parts[:count]), [])) == 1:
                 return self._follow(Value(Form.MODULE, paths[0]), parts[count:])
@@ -138,7 +140,7 @@ class DottedNames:
 
     def _follow(self, value: Value, steps: list[str]) -> NameLookup:
         evaluator = self._evaluator(value.path)
-        with suppress(*_MANGLED):
+        with suppress(*_EVALUATION_ERRORS):
             for count, step in enumerate(steps, 1):
                 if value.form == Form.SYMBOL and kind_of(value.scope) in TYPE_KINDS:
                     value = value.as_form(Form.INSTANCE)
@@ -194,7 +196,7 @@ def _package_manifests(snapshot: Snapshot) -> list[str]:
 
 
 def _modules_of(snapshot: Snapshot) -> dict[str, list[str]]:
-    """Under the names by which they are imported: from the outermost package down."""
+    """Map each importable name, from the outermost package down, to its modules' paths."""
     files, found = snapshot.files_by_path, defaultdict(list)
     for path, file in files.items():
         language = languages().get(file.language or "")

@@ -30,8 +30,8 @@ _STATEMENT = re.compile(r"`\w+ ")
 _LONGEST = 300
 
 
-class Way(StrEnum):
-    """How a document names something."""
+class ReferenceStyle(StrEnum):
+    """The markup with which a document names something."""
 
     DESCRIPTION = "description"
     """A directive that documents it, written by hand."""
@@ -49,7 +49,7 @@ class Way(StrEnum):
 class Reference(NamedTuple):
     name: str
     line: int
-    way: Way
+    style: ReferenceStyle
     is_callable: bool = False
     """It is written as a call, or marked as a function or class."""
     within: tuple[str, ...] = ()
@@ -68,7 +68,7 @@ class Section(NamedTuple):
     level: int
     line_start: int
     line_end: int
-    """Before the next heading of any level."""
+    """A section ends before the next heading of any level."""
     references: tuple[Reference, ...]
 
 
@@ -78,14 +78,22 @@ class Outline:
     references: list[Reference] = field(default_factory=list)
     examples: list[tuple[int, str]] = field(default_factory=list)
     """The lines of code blocks."""
-    sought: re.Pattern[str] | None = None
+    name_filter: re.Pattern[str] | None = None
     """If given, a reader need only find the references that hold a match."""
 
-    def may_pass_over(self, prose: str) -> bool:
+    def may_skip(self, prose: str) -> bool:
         """A span of several words may be a statement, which gives a meaning to the examples' names."""
-        return self.sought is not None and not (self.sought.search(prose) or _STATEMENT.search(prose))
+        return self.name_filter is not None and not (
+            self.name_filter.search(prose) or _STATEMENT.search(prose)
+        )
 
-    def add_span(self, text: str, line: int, way: Way = Way.CODE_SPAN, within: tuple[str, ...] = ()) -> None:
+    def add_span(
+        self,
+        text: str,
+        line: int,
+        style: ReferenceStyle = ReferenceStyle.CODE_SPAN,
+        within: tuple[str, ...] = (),
+    ) -> None:
         """`cart.py` may be a file or an attribute, so it is kept as both."""
         text = text.strip()
         if text.count(".") > 1:
@@ -95,11 +103,15 @@ class Outline:
         if typed := _TYPED.fullmatch(text):
             text = typed[1]
         if path := _PATH.fullmatch(text):
-            self.references.append(Reference(path["path"], line, Way.PATH))
+            self.references.append(Reference(path["path"], line, ReferenceStyle.PATH))
         if symbol := _SYMBOL.fullmatch(re.sub(r"(?<=\w)(?:::|#|->)(?=\w)", ".", text)):
             is_callable = bool(symbol["call"]) or text.startswith("@")
-            self.references.append(Reference(symbol["name"], line, way, is_callable, within))
-        if way == Way.CODE_SPAN and ("(" in text or "[" in text) and (not symbol or text.count("(") > 1):
+            self.references.append(Reference(symbol["name"], line, style, is_callable, within))
+        if (
+            style == ReferenceStyle.CODE_SPAN
+            and ("(" in text or "[" in text)
+            and (not symbol or text.count("(") > 1)
+        ):
             self.examples.append((line, text.replace("\n", " ")))
 
     def add_link(self, target: str, line: int) -> None:
@@ -107,7 +119,7 @@ class Outline:
 
         path = unquote(re.split(r"[#?]", target.strip())[0])
         if path and len(path) <= _LONGEST and not re.match(r"[A-Za-z][\w+.-]*:|//", path):
-            self.references.append(Reference(path, line, Way.LINK))
+            self.references.append(Reference(path, line, ReferenceStyle.LINK))
 
     def add_prose(self, text: str, line: int) -> None:
         """Where there is no markup, only what no ordinary word looks like is taken."""
@@ -116,7 +128,7 @@ class Outline:
             word = re.sub(r"<.*", "", word)
             word = re.sub(r"\(.*", "()", word) if "(" in word else word.rstrip(")")
             if re.search(r"\w[_./]\w|[a-z][A-Z]|\(\)", word):
-                self.add_span(word, line, Way.PROSE)
+                self.add_span(word, line, ReferenceStyle.PROSE)
 
     def add_unmarked(self, text: str, line: int) -> None:
         """Where the author could have used markup, a word like `WebSocket` may be only a word."""

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from m1nd_runtime.documents.binding import Binder, BoundReference
 from m1nd_runtime.documents.drift import Drift, DriftFinding, DriftKind
 from m1nd_runtime.documents.file_versions import FileVersions
-from m1nd_runtime.documents.json_graph import read_described
-from m1nd_runtime.documents.library import Document, Library, tells_of_the_past
+from m1nd_runtime.documents.json_graph import read_json_graph
+from m1nd_runtime.documents.library import Document, Library, is_historical
 from m1nd_runtime.documents.providers import Provider, providers, skipped_documents
 from m1nd_runtime.documents.summary import DocumentSummary, SkippedDocument
 from m1nd_runtime.documents.views import BindingRow, DocToUpdate, bindings_of, doc_to_update, sections_naming
@@ -25,7 +25,7 @@ from m1nd_runtime.wire import INLINE, clip
 from m1nd_runtime.workspace.git import GitFailed
 
 COMMITS = 200
-GRAVE = (DriftKind.GONE, DriftKind.MISSING, DriftKind.SIGNATURE_CHANGED)
+SERIOUS_KINDS = (DriftKind.GONE, DriftKind.MISSING, DriftKind.SIGNATURE_CHANGED)
 _SECTION = re.compile(r"(?:file::)?(?P<path>.+?)(?:::section::|#)(?P<anchor>.+)", re.DOTALL)
 _SKIPPED_SHOWN = 10
 
@@ -171,12 +171,12 @@ def _documented_in(snapshot: Snapshot, given: str, window: Window) -> Bindings |
 def find_drift(
     call: Call, documents: list[Document], commits: int
 ) -> tuple[list[DriftFinding], int, list[str]]:
-    """With the number of commits that were read, and what could not be checked."""
+    """Return the findings, the number of commits that were read, and what could not be checked."""
     snapshot = call.snapshot
 
-    def against(past: FileVersions) -> list[DriftFinding]:
+    def against(history: FileVersions) -> list[DriftFinding]:
         drift = Drift(
-            snapshot.keep(Binder), past, lambda *how_far: call.report("Checking documents", *how_far)
+            snapshot.keep(Binder), history, lambda *how_far: call.report("Checking documents", *how_far)
         )
         return drift.find(documents)
 
@@ -184,9 +184,9 @@ def find_drift(
     try:
         diff = diff_against(snapshot, None)
         uncommitted = dict.fromkeys(diff.not_analysed) | diff.former
-        past = FileVersions(root, uncommitted, commits if diff.base.commit else 0)
+        history = FileVersions(root, uncommitted, commits if diff.base.commit else 0)
         gaps = [f"Changes before the last {commits} commits; raise max_commits."]
-        return against(past), len(past.commits), gaps if len(past.commits) == commits else []
+        return against(history), len(history.commits), gaps if len(history.commits) == commits else []
     except (GitFailed, InvalidInput, NotFound) as error:
         cause = error.cause if isinstance(error, M1ndError) else f"git failed ({error})."
         gap = f"History: {cause} Only full names and links were checked, and nothing for changes."
@@ -210,14 +210,16 @@ def drift(
         document, anchor = _find(snapshot, _subject(*named))
         documents = [document] if in_scope(document.path) else []
     else:
-        documents = library.documents(lambda path: in_scope(path) and not tells_of_the_past(path))
-        if records := sum(in_scope(path) and tells_of_the_past(path) for path in library.paths):
+        documents = library.documents(lambda path: in_scope(path) and not is_historical(path))
+        if records := sum(in_scope(path) and is_historical(path) for path in library.paths):
             gaps.append(f"{records} changelogs and the like, which are checked only when named as `path`.")
         if skipped := skipped_documents(library, in_scope):
             gaps.append(f"{len(skipped)} skipped documents, which `document_provider_health` names.")
     found, commits_read, unseen = find_drift(call, documents, commits)
     found = [each for each in found if anchor in (None, each.section)]
-    listed = [each for each in found if each.kind in (kinds or (tuple(DriftKind) if any(named) else GRAVE))]
+    listed = [
+        each for each in found if each.kind in (kinds or (tuple(DriftKind) if any(named) else SERIOUS_KINDS))
+    ]
     shown, cut = fit(listed[window.offset :], len(listed), window)
     reason = None
     if not listed:
@@ -256,7 +258,7 @@ def summary(snapshot: Snapshot, is_wanted: Callable[[str], bool]) -> DocumentSum
     return DocumentSummary(len(documents), formats, sections, bound, skipped[:_SKIPPED_SHOWN], len(skipped))
 
 
-def described_graphs(snapshot: Snapshot, given: str) -> DocumentSummary:
+def json_graphs(snapshot: Snapshot, given: str) -> DocumentSummary:
     """A file that is named must be a graph. In a folder, other JSON is passed over."""
     in_scope, library = scope_filter(snapshot, given), snapshot.keep(Library)
     path = snapshot.workspace.relative(given)
@@ -267,7 +269,7 @@ def described_graphs(snapshot: Snapshot, given: str) -> DocumentSummary:
 
 def _check_graph(library: Library, path: str) -> None:
     try:
-        read_described(library.text(path))
+        read_json_graph(library.text(path))
         if path not in library.paths or library.format_of(path) != "json":
             raise ValueError("its name must end in .json, and it must lie outside the tests")
     except ValueError as error:

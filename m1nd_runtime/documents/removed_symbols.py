@@ -25,7 +25,7 @@ _TEXTS_KEPT = 256
 class RemovedSymbol(NamedTuple):
     node: Node
     age: int
-    """Of the last tree that had it."""
+    """The age of the last tree that had the symbol."""
 
 
 @lru_cache(_TEXTS_KEPT)
@@ -60,14 +60,14 @@ class WantedNames:
         )
 
 
-def gone_symbols(
-    snapshot: Snapshot, past: FileVersions, names: WantedNames
+def removed_symbols(
+    snapshot: Snapshot, history: FileVersions, names: WantedNames
 ) -> dict[str, list[RemovedSymbol]]:
-    """Those of these names that a source file defined, and no longer does."""
+    """Find the symbols of these names that a source file once defined, and no longer does."""
     roles, endings = Roles(snapshot.files_by_path), snapshot.mapped_endings()
     found: dict[str, list[RemovedSymbol]] = defaultdict(list)
     problems = snapshot.problems()
-    for path in sorted(past.versions):
+    for path in sorted(history.versions):
         file = snapshot.files_by_path.get(path)
         language = file.language if file else language_of(path, "", mapped_language(path, endings))
         is_unknown = path in snapshot.skipped or path in problems
@@ -78,22 +78,22 @@ def gone_symbols(
             and not is_unknown
         ):
             present = {node.qualified for node in snapshot.nodes_in(file.id)} if file else set()
-            for row, age in _lost(past, path, language, snapshot.text(path) or "", present, names):
+            for row, age in _lost(history, path, language, snapshot.text(path) or "", present, names):
                 name = row.qualified.rpartition(".")[2]
                 found[name].append(RemovedSymbol(Node(0, 0, path, row.kind, name, *row[1:]), age))
-            past.forget()
+            history.forget()
     return found
 
 
 def _lost(
-    past: FileVersions, path: str, language: str, newer: str, seen: set[str], names: WantedNames
+    history: FileVersions, path: str, language: str, newer: str, seen: set[str], names: WantedNames
 ) -> Iterator[tuple[SymbolRow, int]]:
-    past.load(past.versions[path])
+    history.load(history.versions[path])
     newer_lines = Counter(newer.split("\n"))
-    for version in past.versions[path]:
-        text = past.text(version) or ""
+    for version in history.versions[path]:
+        text = history.text(version) or ""
         lines = Counter(text.split("\n"))
-        # Parsing is dear, and a version can only have had more if it spelled a name more often.
+        # Parsing is slow, and a version can only have had more if it spelled a name more often.
         fewer = _words(lines - newer_lines) - _words(newer_lines - lines)
         newer_lines = lines
         if any(names.is_in(word, path, text) for word in fewer):

@@ -5,7 +5,15 @@ Read line by line: docutils knows none of Sphinx's markup, and Sphinx runs the p
 
 import re
 
-from m1nd_runtime.documents.outline import DOTTED, NOT_CODE, Heading, Outline, Reference, Way, blank
+from m1nd_runtime.documents.outline import (
+    DOTTED,
+    NOT_CODE,
+    Heading,
+    Outline,
+    Reference,
+    ReferenceStyle,
+    blank,
+)
 
 _ADORNMENT = re.compile(r"""([=\-~^"'`#*+:._])\1+""")
 _MARGIN = r"\s*(?:(?:[-*+]|[\d#]+\.) +)?"
@@ -23,7 +31,7 @@ _CALLABLES = _CLASSES | set("function method classmethod staticmethod decorator"
 _OBJECTS = _CALLABLES | {"attribute", "data", "property"}
 _CODE = frozenset("code code-block sourcecode doctest testcode ipython".split())
 _LEFT_OUT = frozenset("versionchanged versionremoved deprecated raw toctree math testoutput".split())
-"""The first three tell of the past."""
+"""These directives are skipped. The first three describe earlier versions."""
 
 
 def add_role(outline: Outline, role: str, content: str, line: int, within: tuple[str, ...]) -> None:
@@ -34,7 +42,9 @@ def add_role(outline: Outline, role: str, content: str, line: int, within: tuple
     elif role in ("file", "code") or (role in _ROLES and target.startswith("!")):
         outline.add_span(target.lstrip("!"), line)
     elif role in _ROLES and (found := re.match(rf"\.?{DOTTED}", target.replace("::", "."))):
-        outline.references.append(Reference(found[0], line, Way.ROLE, role in _CALLABLE_ROLES, within))
+        outline.references.append(
+            Reference(found[0], line, ReferenceStyle.ROLE, role in _CALLABLE_ROLES, within)
+        )
 
 
 def read_rest(text: str, outline: Outline) -> None:
@@ -115,7 +125,7 @@ class _Reader:
         return end
 
     def _inline(self, text: str, line: int) -> None:
-        if self._outline.may_pass_over(text):
+        if self._outline.may_skip(text):
             return
         self._outline.add_unmarked(_MARKUP.sub(blank, text), line)
         position = 0
@@ -137,8 +147,8 @@ class _Reader:
         if name in ("module", "currentmodule", "automodule"):
             self._module = "" if argument == "None" else argument
             if name != "currentmodule" and argument:
-                way = Way.AUTODOC if name == "automodule" else Way.DESCRIPTION
-                self._outline.references.append(Reference(argument, at + 1, way))
+                style = ReferenceStyle.AUTODOC if name == "automodule" else ReferenceStyle.DESCRIPTION
+                self._outline.references.append(Reference(argument, at + 1, style))
         elif name in ("literalinclude", "include"):
             self._outline.add_link(argument, at + 1)
         elif name.removeprefix("auto") in _OBJECTS:
@@ -151,8 +161,8 @@ class _Reader:
         if not (found := _SIGNATURE.match(argument.replace("::", "."))):
             return
         kind, name, within = directive.removeprefix("auto"), found[1], self._within()
-        way = Way.DESCRIPTION if kind == directive else Way.AUTODOC
-        self._outline.references.append(Reference(name, at + 1, way, kind in _CALLABLES, within))
+        style = ReferenceStyle.DESCRIPTION if kind == directive else ReferenceStyle.AUTODOC
+        self._outline.references.append(Reference(name, at + 1, style, kind in _CALLABLES, within))
         if kind in _CLASSES:
             whole = (
                 f"{within[0]}.{name}"

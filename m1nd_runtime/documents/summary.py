@@ -1,4 +1,4 @@
-"""What taking in some documents came to. Every `ingest` names these records, so they import nothing."""
+"""The summary of some indexed documents. Every `ingest` imports this module, so it imports little."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Checked writes: drawing up an edit, verifying it against the graph, and writing it."""
+"""Checked writes: drafting an edit, verifying it against the graph, and writing it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ def preview(call: Call, edit: Edit) -> Preview:
     verification = _verify(call, {draft.path: draft.text})
     diff = draft.diff()
     shown = fit_lines(diff, _DIFF_CHARS)
-    return Preview(_desk(call).keep(draft), verification, _change(draft), "\n".join(shown), shown != diff)
+    return Preview(_previews(call).save(draft), verification, _change(draft), "\n".join(shown), shown != diff)
 
 
 def commit(call: Call, agent: str, preview_id: str, *, confirm: bool) -> WriteReply:
@@ -73,11 +73,11 @@ def commit(call: Call, agent: str, preview_id: str, *, confirm: bool) -> WriteRe
             "edit_commit: `confirm` is false. Nothing was changed.", "Pass confirm:true to write."
         )
     call.check_binding()
-    draft, is_current = _desk(call).take_up(preview_id)
+    draft, is_current = _previews(call).load(preview_id)
     if not is_current:
         raise stale_edit(draft.path)
     written = _write(call, agent, [draft], with_verification=True)
-    _desk(call).drop(preview_id)
+    _previews(call).drop(preview_id)
     return written
 
 
@@ -101,12 +101,12 @@ def apply(call: Call, agent: str, edits: Sequence[Edit], *, with_verification: b
 
 
 def note_shown(call: Call, agent: str, path: str) -> None:
-    _desk(call).note_shown(agent, path)
+    _previews(call).note_shown(agent, path)
 
 
 def _write(call: Call, agent: str, drafts: list[Draft], *, with_verification: bool) -> WriteReply:
     if is_on(PROOF_GATE_VARIABLE):
-        _desk(call).require_shown(agent, drafts)
+        _previews(call).require_shown(agent, drafts)
     contents = {each.path: each.text for each in drafts}
     verification = _verify(call, contents) if with_verification else None
     for notice in write_all(call.workspace, call.runtime.journal, drafts):
@@ -119,13 +119,13 @@ def _verify(call: Call, contents: dict[str, str]) -> Verification:
     if not any(each.root for each in members(call)):
         return verify(call.snapshot, contents)
     from m1nd_runtime.federation.federate import read_all
-    from m1nd_runtime.federation.write_checks import effects_abroad
+    from m1nd_runtime.federation.write_checks import check_other_members
 
-    return verify(call.snapshot, contents, partial(effects_abroad, read_all(call)))
+    return verify(call.snapshot, contents, partial(check_other_members, read_all(call)))
 
 
 def _draft(snapshot: Snapshot, edits: list[Edit]) -> Draft:
-    """Of one file: its whole text, or some of its symbols."""
+    """Draft the edits of one file, which replace its whole text or some of its symbols."""
     workspace, first = snapshot.workspace, edits[0]
     if first.symbol is None:
         return draft_file(workspace, first.file_path, first.new_content)
@@ -156,7 +156,7 @@ def _change(draft: Draft) -> FileChange:
     return FileChange(draft.path, change, marks.count("+"), marks.count("-"))
 
 
-def _desk(call: Call) -> PreviewStore:
+def _previews(call: Call) -> PreviewStore:
     return PreviewStore(
         call.workspace, call.runtime.folders.cache / "previews" / path_key(call.workspace.root)
     )

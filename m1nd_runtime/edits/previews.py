@@ -30,32 +30,32 @@ _NONCE = bytes(12)
 
 
 class PreviewStore:
-    """Those of one worktree."""
+    """The previews of one worktree."""
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         self._workspace = workspace
         self._folder = folder
 
-    def keep(self, draft: Draft) -> str:
+    def save(self, draft: Draft) -> str:
         preview_id = f"preview_{os.urandom(16).hex()}"
         plain = json.dumps([draft.path, digest(draft.old)]).encode() + b"\n" + draft.new
-        sealed = _cipher(preview_id).encrypt(_NONCE, plain, None)
-        self._put(_preview_name(preview_id), base64.b64encode(sealed).decode())
+        encrypted = _cipher(preview_id).encrypt(_NONCE, plain, None)
+        self._put(_preview_name(preview_id), base64.b64encode(encrypted).decode())
         return preview_id
 
-    def take_up(self, preview_id: str) -> tuple[Draft, bool]:
+    def load(self, preview_id: str) -> tuple[Draft, bool]:
         """The edit, and whether its file is still as it was."""
         try:
-            sealed = base64.b64decode(self._get(_preview_name(preview_id)))
-            heading, _, new = _cipher(preview_id).decrypt(_NONCE, sealed, None).partition(b"\n")
+            encrypted = base64.b64decode(self._get(_preview_name(preview_id)))
+            heading, _, new = _cipher(preview_id).decrypt(_NONCE, encrypted, None).partition(b"\n")
         except (ValueError, InvalidTag):
             raise NotFound(
                 f"There is no preview {clip(preview_id, 60)!r} in this worktree.",
                 f"One lasts {KEPT_HOURS} hours and is committed once. Call edit_preview again.",
             ) from None
-        path, former = json.loads(heading)
+        path, old_digest = json.loads(heading)
         old = current_bytes(self._workspace.root, writable_path(self._workspace, path))
-        return Draft(path, old, new), digest(old) == former
+        return Draft(path, old, new), digest(old) == old_digest
 
     def drop(self, preview_id: str) -> None:
         (self._folder / _preview_name(preview_id)).unlink(missing_ok=True)

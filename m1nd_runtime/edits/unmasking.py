@@ -22,16 +22,16 @@ def with_values_restored(path: str, old: str, new: str) -> str:
         return new
     shown, lines = with_masks(old, spans).split("\n"), new.replace("\r\n", "\n").split("\n")
     values = _values_by_line(old, spans)
-    landmarks = {line for line, count in Counter(map(_bare, shown)).items() if count == 1 and line}
+    landmarks = {line for line, count in Counter(map(_normalized, shown)).items() if count == 1 and line}
     old_rows, new_rows = _rows_by_text(shown, landmarks), _rows_by_text(lines, landmarks)
     for text, places in new_rows.items():
-        former = old_rows.get(text, {})
-        choices = {values.get(row, ()) for rows in former.values() for row in rows}
+        old_places = old_rows.get(text, {})
+        choices = {values.get(row, ()) for rows in old_places.values() for row in rows}
         for place, rows in places.items():
             if len(choices) == 1:
                 found = [*choices] * len(rows)
-            elif len(former.get(place, ())) == len(rows):
-                found = [values.get(row, ()) for row in former[place]]
+            elif len(old_places.get(place, ())) == len(rows):
+                found = [values.get(row, ()) for row in old_places[place]]
             elif kind or choices or text.strip("\"'\\n +") == MASK:
                 raise _unknown_value(path, rows[0])
             else:
@@ -50,13 +50,13 @@ def _values_by_line(text: str, spans: list[Span]) -> dict[int, tuple[str, ...]]:
     return found
 
 
-def _bare(line: str) -> str:
+def _normalized(line: str) -> str:
     """A line is the same though it is indented, commented out, exported or followed by a comma."""
     return line.strip().lstrip("# ").removeprefix("export ").rstrip(",")
 
 
 def _rows_by_text(lines: list[str], landmarks: set[str]) -> dict[str, dict[_Place, list[int]]]:
-    texts = [_bare(line) for line in lines]
+    texts = [_normalized(line) for line in lines]
     above = list(_last_landmarks(texts, landmarks, within_section=False))
     below = list(_last_landmarks(texts[::-1], landmarks, within_section=True))[::-1]
     found: dict[str, dict[_Place, list[int]]] = defaultdict(lambda: defaultdict(list))

@@ -18,7 +18,7 @@ from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.languages.facts import FILE_SYMBOL, BindingForm, Bindings, Relation, Symbol, symbol_of
 from m1nd_runtime.languages.language import SIBLINGS
 
-_OFFERED = frozenset({Role.SOURCE, Role.OTHER})
+_IMPORTABLE_ROLES = frozenset({Role.SOURCE, Role.OTHER})
 _MOST_NAMES = 40
 
 
@@ -34,9 +34,9 @@ class CrossRepoEdge:
 
 @dataclass
 class CrossRepoUses:
-    crossings: list[CrossRepoEdge] = field(default_factory=list)
+    cross_edges: list[CrossRepoEdge] = field(default_factory=list)
     possible_uses: list[tuple[str, str, int]] = field(default_factory=list)
-    """Name, path and line of what stays unresolved with the siblings in view."""
+    """Each is the name, path and line of a use that stays unresolved even with the other members in view."""
 
 
 class CrossRepoResolver:
@@ -53,7 +53,7 @@ class CrossRepoResolver:
         self._in_file = cache(self._resolve_file)
 
     @cached_property
-    def touched(self) -> list[File]:
+    def affected_files(self) -> list[File]:
         """The files that may resolve differently now: those that looked for something that a sibling has."""
         own = {file.path: file.language for file in self._own.files.values()}
         keys = [
@@ -66,20 +66,20 @@ class CrossRepoResolver:
             file for file in self._own.files.values() if file.id in asked and file.language in languages()
         ]
 
-    def naming(self, names: Collection[str]) -> list[File]:
-        """Those of them that spell one of these names, or another name that an import gives it."""
+    def files_naming(self, names: Collection[str]) -> list[File]:
+        """Return the affected files that mention one of these names, or an alias that an import gives it."""
         terms = [terms_of(name).split()[-1:] for name in names]
         if len(names) > _MOST_NAMES or not all(terms):
-            return self.touched
+            return self.affected_files
         ids = {file_id for (term,) in terms for file_id in self._own.postings(term).text}
-        files = [file for file in self.touched if file.id in ids]
+        files = [file for file in self.affected_files if file.id in ids]
         renamed = {alias for file in files for alias in aliases_in(self._own.bindings(file.id), names)}
-        return self.naming({*names, *renamed}) if renamed - set(names) else files
+        return self.files_naming({*names, *renamed}) if renamed - set(names) else files
 
     def resolve(self, files: list[File], *, only_imports: bool = False) -> CrossRepoUses:
         found = [self._in_file(file, only_imports) for file in files]
         return CrossRepoUses(
-            sorted({crossing for each in found for crossing in each.crossings}, key=_order),
+            sorted({edge for each in found for edge in each.cross_edges}, key=_order),
             [use for each in found for use in each.possible_uses],
         )
 
@@ -94,7 +94,7 @@ class CrossRepoResolver:
                 sources = self._nodes(self._own, file.id)
                 if target := self._nodes(self._others[repo], theirs.id).get(symbol_of(scope)):
                     source = sources.get(symbol_of(user), sources[FILE_SYMBOL])
-                    found.crossings.append(CrossRepoEdge(source, repo, target, relation, resolution, line))
+                    found.cross_edges.append(CrossRepoEdge(source, repo, target, relation, resolution, line))
         found.possible_uses = [
             (name, file.path, line)
             for name, lines in resolved.possible_uses.items()
@@ -109,7 +109,7 @@ class CrossRepoResolver:
             f"{SIBLINGS}{repo}/{file.path}": (repo, file)
             for repo, snapshot in self._others.items()
             for file in snapshot.files.values()
-            if file.role in _OFFERED
+            if file.role in _IMPORTABLE_ROLES
         }
 
     @cached_property

@@ -26,15 +26,15 @@ class RepositoryCandidate:
 
 
 def discover(workspace: Workspace, mentions: Iterable[ExternalPath]) -> list[RepositoryCandidate]:
-    """Among the folders beside this one, and the projects that its files point into. Manifests come first."""
+    """Search the sibling folders, and the projects that this one's files point into. Manifests come first."""
     root = workspace.root
-    pointed: dict[Path, list[str]] = {}
+    mentioned_by: dict[Path, list[str]] = {}
     for each in mentions:
         if each.resolved and each.exists and (project := _project_around(each.resolved, root)):
-            pointed.setdefault(project, []).append(f"{each.file_path}:{each.line} mentions {each.path}")
+            mentioned_by.setdefault(project, []).append(f"{each.file_path}:{each.line} mentions {each.path}")
     own, found = _package_at(root), []
     taken: dict[str, RepositoryCandidate] = {}
-    for folder in dict.fromkeys([*pointed, *_beside(root)]):
+    for folder in dict.fromkeys([*mentioned_by, *_sibling_folders(root)]):
         theirs = _package_at(folder)
         evidence = [
             f"this project depends on its package {name}" for name in sorted(own.needs & theirs.names)
@@ -43,19 +43,23 @@ def discover(workspace: Workspace, mentions: Iterable[ExternalPath]) -> list[Rep
             f"it depends on this project's package {name}" for name in sorted(theirs.needs & own.names)
         ]
         # A second checkout of this project is no sibling.
-        if (evidence or folder in pointed) and not own.names & theirs.names and not Workspace(folder).refusal:
+        if (
+            (evidence or folder in mentioned_by)
+            and not own.names & theirs.names
+            and not Workspace(folder).refusal
+        ):
             # Imports could not choose between two checkouts of one package.
-            if rival := next((taken[name] for name in sorted(theirs.names) if name in taken), None):
-                rival.other_checkouts.append(folder)
+            if first_checkout := next((taken[name] for name in sorted(theirs.names) if name in taken), None):
+                first_checkout.other_checkouts.append(folder)
                 continue
-            mentioned = pointed.get(folder, [])[:_MENTIONS_SHOWN]
+            mentioned = mentioned_by.get(folder, [])[:_MENTIONS_SHOWN]
             candidate = RepositoryCandidate(usable_name(folder.name), folder, evidence + mentioned, [])
             found.append((not evidence, candidate))
             taken |= dict.fromkeys(theirs.names, candidate)
     return [candidate for _, candidate in sorted(found, key=lambda pair: pair[0])]
 
 
-def _beside(root: Path) -> list[Path]:
+def _sibling_folders(root: Path) -> list[Path]:
     with suppress(OSError):
         folders = sorted(
             each.path for each in os.scandir(root.parent) if each.is_dir() and each.name[0] != "."

@@ -16,7 +16,7 @@ _SEGMENTS = r"[\w.@+-]+(?:[/\\]{1,2}[\w.@+-]+)*"
 _PATH = re.compile(
     rf"(?<![\w./\\~-])(?:(?:\.\.[/\\]{{1,2}})+|~/|/(?:{_PLACES})/|[A-Za-z]:\\{{1,2}}(?=\w{{2}})){_SEGMENTS}"
 )
-_SIGNS = ("../", "..\\", "~/", ":\\", *(f"/{place}/" for place in _PLACES.split("|")))
+_PATH_MARKERS = ("../", "..\\", "~/", ":\\", *(f"/{place}/" for place in _PLACES.split("|")))
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class ExternalPath:
     file_path: str
     line: int
     path: str
-    """As written."""
+    """The path as the file spells it."""
     resolved: Path | None
-    """None for a path of another system."""
+    """This is None for a path of another operating system."""
     exists: bool
 
 
@@ -35,7 +35,7 @@ def outside_references(snapshot: Snapshot, in_scope: Callable[[str], bool]) -> I
     root = snapshot.workspace.root
     for path in filter(in_scope, snapshot.files_by_path):
         text = snapshot.text(path) or ""
-        if not any(sign in text for sign in _SIGNS):
+        if not any(sign in text for sign in _PATH_MARKERS):
             continue
         for number, line in enumerate(text.split("\n"), 1):
             if line.startswith("#!"):

@@ -1,4 +1,4 @@
-"""`impact` where a project has siblings: the answer from the member with the node, and its users abroad."""
+"""`impact` in a federation: the answer from the member that has the node, and its users in the others."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -28,14 +28,14 @@ from m1nd_runtime.reply.paging import Pages
 _MOST_CANDIDATES = 50
 
 
-class _Way(NamedTuple):
-    """How a node was got to."""
+class _PathState(NamedTuple):
+    """How certain the path to a node is, and whether it has crossed between members."""
 
     resolution: str
     has_crossed: bool
 
 
-class _StandIn(NamedTuple):
+class _UseTarget(NamedTuple):
     """What a use may name, and so reach `used`: the node itself, its class, or a method that it overrides."""
 
     named: Node
@@ -59,23 +59,23 @@ def find(view: FederatedView, reference: str) -> tuple[str, Node] | Ambiguous:
 
 
 def impact(
-    view: FederatedView, repo: str, node: Node, question: report.ImpactRequest, pages: Pages
+    view: FederatedView, repo: str, node: Node, request: report.ImpactRequest, pages: Pages
 ) -> tuple[report.Impact, list[str]]:
     snapshot = view.snapshots[repo]
     nodes = members_of(snapshot, node)
-    beyond = report.FederatedRows(_shown(view, repo), gaps=view.gaps)
-    if question.direction != "forward":
-        beyond.rows += [
-            report.ImpactRow(each, False, _shown(view, holder))
-            for holder, each in _dependents(view, repo, nodes, question.max_hops)
+    federated = report.FederatedRows(_repo_label(view, repo), gaps=view.gaps)
+    if request.direction != "forward":
+        federated.rows += [
+            report.ImpactRow(each, False, _repo_label(view, repo_name))
+            for repo_name, each in _dependents(view, repo, nodes, request.max_hops)
         ]
-        beyond.possible += [
-            report.UseSite(path, line, repo=_shown(view, holder))
-            for holder, path, line in view.possible_users(repo, spelling_of(snapshot, node))
+        federated.possible += [
+            report.UseSite(path, line, repo=_repo_label(view, repo_name))
+            for repo_name, path, line in view.possible_users(repo, spelling_of(snapshot, node))
         ]
-    if question.direction != "reverse":
+    if request.direction != "reverse":
         own = {each.id for each in nodes}
-        used = view.outlook(repo).resolve([snapshot.files[node.file_id]]).crossings
+        used = view.resolver_for(repo).resolve([snapshot.files[node.file_id]]).cross_edges
         for each in {each.target.node_id: each for each in used[::-1] if each.source.id in own}.values():
             reached = Reached(
                 node=each.target,
@@ -87,49 +87,51 @@ def impact(
                 named=None,
                 is_test=False,
             )
-            beyond.rows.append(report.ImpactRow(reached, True, _shown(view, each.target_repo)))
-    found, nearest = report.impact(snapshot, node, question, pages, beyond)
+            federated.rows.append(report.ImpactRow(reached, True, _repo_label(view, each.target_repo)))
+    found, nearest = report.impact(snapshot, node, request, pages, federated)
     return found, nearest if repo == view.home else []
 
 
-def _shown(view: FederatedView, repo: str) -> str | None:
+def _repo_label(view: FederatedView, repo: str) -> str | None:
     return None if repo == view.home else repo
 
 
 def _dependents(
     view: FederatedView, repo: str, start: list[Node], max_hops: int
 ) -> Iterator[tuple[str, Reached]]:
-    """Those whose way here crosses between members, ring by ring. The member's own report has the rest."""
+    """Search in breadth for dependents whose path crosses members. The member's own report has the rest."""
     seen = {(repo, node.id) for node in start}
-    ring = {repo: dict.fromkeys(start, _Way(EXACT, False))}
+    frontier = {repo: dict.fromkeys(start, _PathState(EXACT, False))}
     for hops in range(1, max_hops + 1):
-        following: dict[str, dict[Node, _Way]] = defaultdict(dict)
-        for holder, ways in ring.items():
-            within = [(holder, each) for each in reach(view.snapshots[holder], list(ways), 1)]
-            for member, each in [*within, *_users_abroad(view, holder, list(ways))]:
+        following: dict[str, dict[Node, _PathState]] = defaultdict(dict)
+        for repo_name, states in frontier.items():
+            within = [(repo_name, each) for each in reach(view.snapshots[repo_name], list(states), 1)]
+            for member, each in [*within, *_users_in_other_members(view, repo_name, list(states))]:
                 if (member, each.node.id) in seen or (each.is_import and hops > 1):
                     continue
                 seen.add((member, each.node.id))
-                before = ways[each.previous]
-                way = _Way(
-                    weakest(before.resolution, each.resolution), before.has_crossed or member != holder
+                before = states[each.previous]
+                state = _PathState(
+                    weakest(before.resolution, each.resolution), before.has_crossed or member != repo_name
                 )
-                if way.has_crossed:
-                    yield member, replace(each, hops=hops, resolution=way.resolution)
+                if state.has_crossed:
+                    yield member, replace(each, hops=hops, resolution=state.resolution)
                 if not (each.node.is_file or is_own_class(each.node, each.previous)):
-                    following[member][each.node] = way
-        ring = following
+                    following[member][each.node] = state
+        frontier = following
 
 
-def _users_abroad(view: FederatedView, repo: str, nodes: list[Node]) -> Iterator[tuple[str, Reached]]:
-    stand_ins = {each.named.id: each for each in _stand_ins(view.snapshots[repo], nodes)}
+def _users_in_other_members(
+    view: FederatedView, repo: str, nodes: list[Node]
+) -> Iterator[tuple[str, Reached]]:
+    targets = {each.named.id: each for each in _use_targets(view.snapshots[repo], nodes)}
     by_user: dict[tuple[str, Node], list[CrossRepoEdge]] = defaultdict(list)
-    for member, use in view.users(repo, [each.named for each in stand_ins.values()]):
-        if use.relation == Relation.CALLS or not stand_ins[use.target.id].must_be_called:
+    for member, use in view.users(repo, [each.named for each in targets.values()]):
+        if use.relation == Relation.CALLS or not targets[use.target.id].must_be_called:
             by_user[member, use.source].append(use)
     for (member, user), uses in by_user.items():
         best = min(uses, key=lambda use: (use.relation != Relation.CALLS, RESOLUTIONS.index(use.resolution)))
-        named, used, resolution, _ = stand_ins[best.target.id]
+        named, used, resolution, _ = targets[best.target.id]
         yield (
             member,
             Reached(
@@ -145,17 +147,19 @@ def _users_abroad(view: FederatedView, repo: str, nodes: list[Node]) -> Iterator
         )
 
 
-def _stand_ins(snapshot: Snapshot, nodes: list[Node]) -> Iterator[_StandIn]:
-    """The surest last. No member uses another's tests."""
-    offered = {node.id: node for node in nodes if snapshot.files[node.file_id].role != Role.TEST}
-    constructors = [node for node in offered.values() if constructs(snapshot, node)]
+def _use_targets(snapshot: Snapshot, nodes: list[Node]) -> Iterator[_UseTarget]:
+    """The most certain targets come last, so that they win. No member uses another's tests."""
+    importable = {node.id: node for node in nodes if snapshot.files[node.file_id].role != Role.TEST}
+    constructors = [node for node in importable.values() if constructs(snapshot, node)]
     methods = [
-        each.id for each in offered.values() if each.kind == SymbolKind.FUNCTION and each not in constructors
+        each.id
+        for each in importable.values()
+        if each.kind == SymbolKind.FUNCTION and each not in constructors
     ]
     below = overridden_by(snapshot, methods)
     for base in snapshot.nodes(below).values():
-        if overrides := sorted((offered[each] for each in below[base.id]), key=lambda each: each.node_id):
-            yield _StandIn(base, overrides[0], INFERRED, True)
+        if overrides := sorted((importable[each] for each in below[base.id]), key=lambda each: each.node_id):
+            yield _UseTarget(base, overrides[0], INFERRED, True)
     for node in constructors:
-        yield from (_StandIn(each, node, EXACT, True) for each in constructed_by(snapshot, node))
-    yield from (_StandIn(node, node, EXACT, False) for node in offered.values())
+        yield from (_UseTarget(each, node, EXACT, True) for each in constructed_by(snapshot, node))
+    yield from (_UseTarget(node, node, EXACT, False) for node in importable.values())

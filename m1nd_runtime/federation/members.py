@@ -20,7 +20,7 @@ _NAME = re.compile(r"\w[\w.-]{0,63}")
 class Member:
     name: str
     root: Path | None
-    """None for the project itself, which is wherever the asking worktree is."""
+    """This is None for the project itself, which is wherever the asking worktree is."""
 
 
 class MemberList:

@@ -21,7 +21,7 @@ class Repo:
     node_count: int
     edge_count: int
     files_parsed: int
-    """By this call: 0 where the member's own index was current."""
+    """This counts what this call parsed, so it is 0 where the member's own index was current."""
 
 
 @dataclass(frozen=True)
@@ -76,13 +76,16 @@ def summarise(view: FederatedView, window: Window, relation: str, *, with_edges:
         )
     # Imports are what joins the members, and take a tenth of the time that all uses do. But a language with
     # namespaces can use a sibling without one.
-    crossings = _crossings(view, only_imports=True) if relation == Relation.IMPORTS else []
-    is_partial = bool(crossings)
+    cross_edges = _cross_edges(view, only_imports=True) if relation == Relation.IMPORTS else []
+    is_partial = bool(cross_edges)
     if not is_partial:
-        crossings, relation = _crossings(view, only_imports=False), relation.replace(Relation.IMPORTS, ALL)
+        cross_edges, relation = (
+            _cross_edges(view, only_imports=False),
+            relation.replace(Relation.IMPORTS, ALL),
+        )
     edges: list[CrossEdge] = []
     counts: dict[tuple[str, str], Counter[str]] = {}
-    for repo, each in crossings:
+    for repo, each in cross_edges:
         counts.setdefault((repo, each.target_repo), Counter())[each.relation] += 1
         if relation in (ALL, each.relation):
             ends = view.node_id(repo, each.source), view.node_id(each.target_repo, each.target)
@@ -109,14 +112,14 @@ def summarise(view: FederatedView, window: Window, relation: str, *, with_edges:
     )
 
 
-def _crossings(view: FederatedView, *, only_imports: bool) -> list[tuple[str, CrossRepoEdge]]:
-    """Those of production code first."""
+def _cross_edges(view: FederatedView, *, only_imports: bool) -> list[tuple[str, CrossRepoEdge]]:
+    """The edges from production code come first."""
     found = [
         (repo, each)
         for repo in (view.snapshots if len(view.snapshots) > 1 else ())
-        for each in view.outlook(repo)
-        .resolve(view.outlook(repo).touched, only_imports=only_imports)
-        .crossings
+        for each in view.resolver_for(repo)
+        .resolve(view.resolver_for(repo).affected_files, only_imports=only_imports)
+        .cross_edges
     ]
     return sorted(
         found, key=lambda row: view.snapshots[row[0]].files[row[1].source.file_id].role != Role.SOURCE

@@ -1,4 +1,4 @@
-"""All members at one moment."""
+"""The snapshots of all members, taken in one call."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -31,25 +31,25 @@ class FederatedView:
     home: str
     snapshots: dict[str, Snapshot]
     absent: list[AbsentMember] = field(default_factory=list)
-    _outlooks: dict[str, CrossRepoResolver] = field(default_factory=dict)
+    _resolvers: dict[str, CrossRepoResolver] = field(default_factory=dict)
 
-    def outlook(self, repo: str) -> CrossRepoResolver:
-        if repo not in self._outlooks:
-            self._outlooks[repo] = CrossRepoResolver(self.snapshots[repo], self._others(repo), {})
-        return self._outlooks[repo]
+    def resolver_for(self, repo: str) -> CrossRepoResolver:
+        if repo not in self._resolvers:
+            self._resolvers[repo] = CrossRepoResolver(self.snapshots[repo], self._others(repo), {})
+        return self._resolvers[repo]
 
     @cached_property
     def gaps(self) -> list[str]:
         """Why uses between the members may be missing."""
         found = [each.notice for each in self.absent]
-        offering: dict[str, list[str]] = defaultdict(list)
+        members_by_package: dict[str, list[str]] = defaultdict(list)
         # With two members, neither has more than one to choose from.
         for repo, snapshot in self.snapshots.items() if len(self.snapshots) > 2 else ():
             for package in sorted(read_package(snapshot.text).names):
-                offering[package].append(repo)
+                members_by_package[package].append(repo)
         return found + [
             f"{' and '.join(repos)} are each the package {package}, so its imports may not resolve. Keep one."
-            for package, repos in offering.items()
+            for package, repos in members_by_package.items()
             if len(repos) > 1
         ]
 
@@ -64,7 +64,7 @@ class FederatedView:
         try:
             return [(self.home, node) for node in find_nodes(self.snapshots[self.home], reference)]
         except NotFound as error:
-            if found := list(self._find_abroad(reference)):
+            if found := list(self._find_in_other_members(reference)):
                 return found
             if unread := " ".join(each.notice for each in self.absent):
                 way_out = "If it is there, put that folder back, or give `federate` its present place."
@@ -75,23 +75,23 @@ class FederatedView:
         """The uses of a member's nodes in the others."""
         names, wanted = self._spellings(repo, nodes), {node.id for node in nodes}
         for other in self._others(repo) if nodes else ():
-            outlook = self.outlook(other)
-            for each in outlook.resolve(outlook.naming(names)).crossings:
+            resolver = self.resolver_for(other)
+            for each in resolver.resolve(resolver.files_naming(names)).cross_edges:
                 if each.target_repo == repo and each.target.id in wanted:
                     yield other, each
 
     def possible_users(self, repo: str, name: str) -> Iterator[tuple[str, str, int]]:
-        """Member, path and line of the others' unresolved uses of a name."""
+        """Yield the member, path and line of each unresolved use of a name in the other members."""
         for other, snapshot in self._others(repo).items():
-            outlook = self.outlook(other)
-            found = outlook.resolve(outlook.naming({name})).possible_uses
+            resolver = self.resolver_for(other)
+            found = resolver.resolve(resolver.files_naming({name})).possible_uses
             yield from ((other, path, line) for used, path, line in found if used == name)
             # In a file that imports nothing of the library, an object of it may still arrive as an argument.
-            touched = {file.path for file in outlook.touched}
-            for path, lines in snapshot.possible_uses(name) if touched else ():
-                yield from ((other, path, line) for line in lines if path not in touched)
+            affected_files = {file.path for file in resolver.affected_files}
+            for path, lines in snapshot.possible_uses(name) if affected_files else ():
+                yield from ((other, path, line) for line in lines if path not in affected_files)
 
-    def stranded(self, edited: Mapping[str, Bindings]) -> Iterator[tuple[str, str, CrossRepoEdge]]:
+    def dangling_uses(self, edited: Mapping[str, Bindings]) -> Iterator[tuple[str, str, CrossRepoEdge]]:
         """The others' uses that resolve no more if these files at home get these bindings, each after its
         member and the name that it spells."""
         home = self.snapshots[self.home]
@@ -107,15 +107,15 @@ class FederatedView:
         )
         keyed = {(self.home, path): bindings for path, bindings in edited.items()}
         for other, snapshot in self._others(self.home).items() if lost else ():
-            spelling_one = self.outlook(other).naming(names)
-            before = self.outlook(other).resolve(spelling_one)
-            after = CrossRepoResolver(snapshot, self._others(other), keyed).resolve(spelling_one)
+            files_naming_them = self.resolver_for(other).files_naming(names)
+            before = self.resolver_for(other).resolve(files_naming_them)
+            after = CrossRepoResolver(snapshot, self._others(other), keyed).resolve(files_naming_them)
             unresolved = {
                 (path, line): name
                 for name, path, line in sorted(set(after.possible_uses) - set(before.possible_uses))
             }
-            kept = set(after.crossings)
-            for each in before.crossings:
+            kept = set(after.cross_edges)
+            for each in before.cross_edges:
                 if each not in kept and (name := unresolved.pop((each.source.path, each.line), None)):
                     yield other, each.target.name if each.target.name in lost else name, each
 
@@ -127,13 +127,13 @@ class FederatedView:
         return self._with_aliases(repo, names, nodes)
 
     def _with_aliases(self, repo: str, names: set[str], nodes: list[Node]) -> set[str]:
-        """With those that the nodes' own files and their importers give to these names."""
+        """Add the aliases that the nodes' own files and their importers give to these names."""
         snapshot = self.snapshots[repo]
         importers = {edge.source_file for edge in snapshot.edges_to((node.id for node in nodes), "imports")}
         files = importers | {node.file_id for node in nodes}
         return names.union(*(aliases_in(snapshot.bindings(each), names) for each in files))
 
-    def _find_abroad(self, reference: str) -> Iterator[tuple[str, Node]]:
+    def _find_in_other_members(self, reference: str) -> Iterator[tuple[str, Node]]:
         for repo, snapshot in self.snapshots.items():
             try:
                 yield from (

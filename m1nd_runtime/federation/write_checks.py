@@ -11,19 +11,21 @@ from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.languages.facts import Relation
 
 
-def effects_abroad(view: FederatedView, after: Overlay, reshaped: list[Node]) -> FederatedChecks:
+def check_other_members(
+    view: FederatedView, after: Overlay, changed_signatures: list[Node]
+) -> FederatedChecks:
     broken: list[Diagnostic] = []
-    risks = list(_users(view, reshaped))
-    for repo, name, use in view.stranded({path: after.bindings(path) for path in after.contents}):
+    risks = list(_users(view, changed_signatures))
+    for repo, name, use in view.dangling_uses({path: after.bindings(path) for path in after.contents}):
         message = f"`{name}` meant {use.target.node_id}, which is gone"
         fault = Diagnostic("dangling_use", use.source.path, use.line, message, repo)
         (risks if use.resolution == AMBIGUOUS else broken).append(fault)
     return FederatedChecks(broken, risks, view.gaps)
 
 
-def _users(view: FederatedView, reshaped: list[Node]) -> Iterator[Diagnostic]:
+def _users(view: FederatedView, changed_signatures: list[Node]) -> Iterator[Diagnostic]:
     snapshot = view.snapshots[view.home]
-    for node in reshaped:
+    for node in changed_signatures:
         classes = constructed_by(snapshot, node) if constructs(snapshot, node) else []
         for repo, use in view.users(view.home, [node, *classes]):
             if use.relation == Relation.CALLS or (use.target == node and use.relation != Relation.IMPORTS):

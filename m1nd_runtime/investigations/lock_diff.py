@@ -1,4 +1,4 @@
-"""Locks: a baseline of a region, and what has changed in it since. A lock holds nobody back."""
+"""A lock's baseline, and what has changed in its region since. A lock blocks no edit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +11,9 @@ from m1nd_runtime.investigations.marks import (
     MISSING,
     MOVED,
     UNCHANGED,
-    Sighting,
-    id_now,
-    sighting,
+    TrackedNode,
+    current_id,
+    tracked_node,
 )
 from m1nd_runtime.investigations.records import Lock, LockedNode
 from m1nd_runtime.investigations.regions import edges_of, own_digests, region_of
@@ -36,7 +36,7 @@ class EdgeChange:
 
 @dataclass(frozen=True)
 class RegionChanges:
-    nodes: list[Sighting]
+    nodes: list[TrackedNode]
     edges: list[EdgeChange]
 
 
@@ -76,37 +76,37 @@ def with_baseline(tracker: SymbolTracker, lock: Lock, roots: Sequence[Node]) -> 
 
 
 def surviving_roots(tracker: SymbolTracker, lock: Lock) -> list[Node]:
-    places = tracker.locate(held.mark for held in lock.nodes if held.is_root)
-    return [place.node for place in places.values() if place.node]
+    locations = tracker.locate(locked.mark for locked in lock.nodes if locked.is_root)
+    return [location.node for location in locations.values() if location.node]
 
 
 def changes_in(tracker: SymbolTracker, lock: Lock) -> RegionChanges:
     snapshot = tracker.snapshot
-    places = tracker.locate(held.mark for held in lock.nodes)
-    kept = [place.node for place in places.values() if place.node]
-    roots = [node for held in lock.nodes if held.is_root and (node := places[held.mark].node)]
+    locations = tracker.locate(locked.mark for locked in lock.nodes)
+    kept = [location.node for location in locations.values() if location.node]
+    roots = [node for locked in lock.nodes if locked.is_root and (node := locations[locked.mark].node)]
     # A new neighbour shows as an edge. Only what is new inside the roots is a new node.
     added = sorted(set(region_of(snapshot, roots, 0, MOST_NODES)) - set(kept), key=lambda node: node.node_id)
     digest = own_digests(snapshot, kept + added)
     nodes = []
-    for held in lock.nodes:
-        place = places[held.mark]
+    for locked in lock.nodes:
+        location = locations[locked.mark]
         if (
-            place.status == CHANGED
-            and place.node
-            and held.own_digest
-            and digest(place.node) == held.own_digest
+            location.status == CHANGED
+            and location.node
+            and locked.own_digest
+            and digest(location.node) == locked.own_digest
         ):
-            has_moved = place.node.node_id != held.mark.node_id
-            place = replace(place, status=MOVED if has_moved else UNCHANGED, reason=None, diff=None)
-        if place.status != UNCHANGED:
-            nodes.append(sighting(held.mark, place))
-    nodes += [Sighting(node.node_id, ADDED, node.line_start) for node in added]
+            has_moved = location.node.node_id != locked.mark.node_id
+            location = replace(location, status=MOVED if has_moved else UNCHANGED, reason=None, diff=None)
+        if location.status != UNCHANGED:
+            nodes.append(tracked_node(locked.mark, location))
+    nodes += [TrackedNode(node.node_id, ADDED, node.line_start) for node in added]
     order = [MISSING, CHANGED, ADDED, MOVED]
     nodes.sort(key=lambda each: order.index(each.status) if each.status in order else len(order))
 
-    renamed = {mark.node_id: id_now(mark, place) for mark, place in places.items()}
-    then = {tuple(renamed.get(part, part) for part in edge) for edge in lock.edges}
-    now = edges_of(snapshot, kept + added)
-    edges = [EdgeChange(REMOVED, *edge) for edge in sorted(then - now)]
-    return RegionChanges(nodes, edges + [EdgeChange(ADDED, *edge) for edge in sorted(now - then)])
+    renamed = {mark.node_id: current_id(mark, location) for mark, location in locations.items()}
+    before = {tuple(renamed.get(part, part) for part in edge) for edge in lock.edges}
+    after = edges_of(snapshot, kept + added)
+    edges = [EdgeChange(REMOVED, *edge) for edge in sorted(before - after)]
+    return RegionChanges(nodes, edges + [EdgeChange(ADDED, *edge) for edge in sorted(after - before)])

@@ -1,4 +1,4 @@
-"""The life of a lock."""
+"""Creating, comparing, rebasing and releasing locks."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.investigations import lock_diff
 from m1nd_runtime.investigations.lock_diff import EdgeChange
-from m1nd_runtime.investigations.marks import Sighting
+from m1nd_runtime.investigations.marks import TrackedNode
 from m1nd_runtime.investigations.records import Lock
 from m1nd_runtime.investigations.store import new_id, store_of
 from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
@@ -36,7 +36,7 @@ class LockDiff:
     lock_id: str
     no_changes: bool
     counts: dict[str, int]
-    nodes: list[Sighting]
+    nodes: list[TrackedNode]
     edges: list[EdgeChange]
     truncated: bool
     baseline_at_ms: int
@@ -58,27 +58,27 @@ def create(
     query: str | None,
     path: Sequence[str],
 ) -> Locked:
-    for name, value, home in (("query", query, "query_neighborhood"), ("path_nodes", path, "path")):
-        if bool(value) != (scope == home):
+    for name, value, its_scope in (("query", query, "query_neighborhood"), ("path_nodes", path, "path")):
+        if bool(value) != (scope == its_scope):
             raise InvalidInput(
-                f"lock_create: `{name}` and the scope {home} go together.", "Give both or neither."
+                f"lock_create: `{name}` and the scope {its_scope} go together.", "Give both or neither."
             )
     if scope == "node" and radius:
         raise InvalidInput("lock_create: the scope node has no radius.", "Use the scope subgraph.")
-    reach = int(scope == "subgraph") if radius is None else radius
+    hops = int(scope == "subgraph") if radius is None else radius
     tracker = SymbolTracker(call)
-    lock = Lock(new_id(Lock), agent, worktree_key(call.workspace), scope, reach, query)
+    lock = Lock(new_id(Lock), agent, worktree_key(call.workspace), scope, hops, query)
     nodes = lock_diff.roots_for(tracker, lock, [*roots, *path])
-    return _described(store_of(call).put(lock_diff.with_baseline(tracker, lock, nodes)))
+    return _summary(store_of(call).put(lock_diff.with_baseline(tracker, lock, nodes)))
 
 
 def diff(call: Call, lock_id: str, chars: int | None) -> LockDiff:
     lock = store_of(call).get(Lock, lock_id)
     found = lock_diff.changes_in(SymbolTracker(call), lock)
-    room = chars or REPLY_CHARS
-    for_nodes = max(1, room - min(wire_size(found.edges), room // 3))
+    budget = chars or REPLY_CHARS
+    for_nodes = max(1, budget - min(wire_size(found.edges), budget // 3))
     nodes, cut = fit(found.nodes, len(found.nodes), Window(len(found.nodes), max_chars=for_nodes))
-    for_edges = max(1, room - wire_size(nodes))
+    for_edges = max(1, budget - wire_size(nodes))
     edges, edge_cut = fit(found.edges, len(found.edges), Window(len(found.edges), max_chars=for_edges))
     counts = Counter([f"nodes_{each.status}" for each in found.nodes])
     counts.update(f"edges_{each.status}" for each in found.edges)
@@ -101,22 +101,22 @@ def rebase(call: Call, lock_id: str) -> Locked:
         roots = lock_diff.surviving_roots(tracker, lock)
         if not roots:
             raise InvalidInput(f"All the roots of {lock.id} are gone.", "Release it, and make another.")
-        if lost := sum(held.is_root for held in lock.nodes) - len(roots):
+        if lost := sum(locked.is_root for locked in lock.nodes) - len(roots):
             call.notify(f"Roots that are gone, and are no longer part of the lock: {lost}.")
         return lock_diff.with_baseline(tracker, lock, roots)
 
-    return _described(store_of(call).change(Lock, lock_id, rebased))
+    return _summary(store_of(call).change(Lock, lock_id, rebased))
 
 
 def set_strategy(call: Call, lock_id: str, strategy: str) -> Locked:
-    return _described(store_of(call).change(Lock, lock_id, lambda lock: replace(lock, strategy=strategy)))
+    return _summary(store_of(call).change(Lock, lock_id, lambda lock: replace(lock, strategy=strategy)))
 
 
 def release(call: Call, lock_id: str) -> Released:
     return Released(store_of(call).remove(Lock, lock_id).id)
 
 
-def _described(lock: Lock) -> Locked:
-    roots = [held.mark.node_id for held in lock.nodes if held.is_root][:_SHOWN_ROOTS]
+def _summary(lock: Lock) -> Locked:
+    roots = [locked.mark.node_id for locked in lock.nodes if locked.is_root][:_SHOWN_ROOTS]
     sizes = len(lock.nodes), len(lock.edges)
     return Locked(lock.id, lock.scope, roots, *sizes, lock.baseline_at_ms, lock.strategy)

@@ -7,7 +7,7 @@ from m1nd_runtime.index.snapshot import Node
 
 UNCHANGED, MOVED, CHANGED, MISSING = "unchanged", "moved", "changed", "missing"
 UNCHECKED = "unchecked"
-"""It named nothing when it was saved, or lies outside the bound folder."""
+"""The mark named nothing when it was saved, or lies outside the bound folder."""
 
 
 class Mark(NamedTuple):
@@ -17,7 +17,7 @@ class Mark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class NodeLocation:
     status: str
     node: Node | None = None
     reason: str | None = None
@@ -28,12 +28,12 @@ class Whereabouts:
         return self.status in (CHANGED, MISSING)
 
 
-def id_now(mark: Mark, place: Whereabouts) -> str:
-    return place.node.node_id if place.node else mark.node_id
+def current_id(mark: Mark, location: NodeLocation) -> str:
+    return location.node.node_id if location.node else mark.node_id
 
 
 @dataclass(frozen=True)
-class Sighting:
+class TrackedNode:
     """A marked node, as replies show it."""
 
     node_id: str
@@ -44,13 +44,13 @@ class Sighting:
     diff: str | None = None
 
 
-def sighting(mark: Mark, place: Whereabouts, *, with_diff: bool = True) -> Sighting:
-    now = id_now(mark, place)
-    return Sighting(
+def tracked_node(mark: Mark, location: NodeLocation, *, with_diff: bool = True) -> TrackedNode:
+    now = current_id(mark, location)
+    return TrackedNode(
         now,
-        place.status,
-        place.node.line_start if place.node else None,
+        location.status,
+        location.node.line_start if location.node else None,
         mark.node_id if now != mark.node_id else None,
-        place.reason,
-        place.diff if with_diff else None,
+        location.reason,
+        location.diff if with_diff else None,
     )

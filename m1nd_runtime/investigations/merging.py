@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import combinations, product
 from typing import TypeVar
 
-from m1nd_runtime.investigations.marks import Mark, id_now
+from m1nd_runtime.investigations.marks import Mark, current_id
 from m1nd_runtime.investigations.records import ConflictSide, Trail, TrailClaim, TrailConflict, Visit
 from m1nd_runtime.investigations.store import new_id, now_ms
-from m1nd_runtime.investigations.trail_status import Places
+from m1nd_runtime.investigations.trail_status import Locations
 from m1nd_runtime.wire import clip
 
 T = TypeVar("T")
@@ -19,18 +19,18 @@ _FAR_APART = 0.3
 
 
 def merged(
-    trails: Sequence[Trail], places: Places, disagreement: Disagreement, agent: str, label: str | None
+    trails: Sequence[Trail], locations: Locations, disagreement: Disagreement, agent: str, label: str | None
 ) -> Trail:
     found = _union(
         *(trail.conflicts for trail in trails),
-        *(_conflicts(one, other, places, disagreement) for one, other in combinations(trails, 2)),
+        *(_conflicts(one, other, locations, disagreement) for one, other in combinations(trails, 2)),
     )
-    disputed = {_gist(side.statement) for conflict in found for side in conflict.sides}
+    disputed = {_normalized(side.statement) for conflict in found for side in conflict.sides}
     visits: dict[str, Visit] = {}
     for visit in (visit for trail in trails for visit in trail.visits):
-        first = visits.setdefault(key := id_now(visit.mark, places[visit.mark]), visit)
-        # The older sight of a node that has changed since must not pass for current.
-        mark = visit.mark if places[visit.mark].is_stale else first.mark
+        first = visits.setdefault(key := current_id(visit.mark, locations[visit.mark]), visit)
+        # The older mark of a node that has changed since must not pass for current.
+        mark = visit.mark if locations[visit.mark].is_stale else first.mark
         notes = _union(*(each.annotation.split(" | ") for each in (first, visit) if each.annotation))
         visits[key] = Visit(mark, " | ".join(notes) or None, max(first.relevance, visit.relevance))
     return Trail(
@@ -50,15 +50,15 @@ def merged(
 
 
 def _conflicts(
-    one: Trail, other: Trail, places: Places, disagreement: Disagreement
+    one: Trail, other: Trail, locations: Locations, disagreement: Disagreement
 ) -> Iterator[TrailConflict]:
     def ids(marks: Iterable[Mark]) -> set[str]:
-        return {id_now(mark, places[mark]) for mark in marks}
+        return {current_id(mark, locations[mark]) for mark in marks}
 
     for ours, theirs in product(one.hypotheses + one.conclusions, other.hypotheses + other.conclusions):
         crossed = ids(ours.supporting) & ids(theirs.contradicting)
         crossed |= ids(ours.contradicting) & ids(theirs.supporting)
-        if _gist(ours.statement) != _gist(theirs.statement):
+        if _normalized(ours.statement) != _normalized(theirs.statement):
             reason = disagreement(ours.statement, theirs.statement)
             if reason and (ours.confidence < 0.5) != (theirs.confidence < 0.5):
                 continue  # One doubts the opposite of what the other believes.
@@ -82,7 +82,7 @@ def _joined(claims: Sequence[TrailClaim], disputed: set[str]) -> tuple[TrailClai
     """Claims that agree become one, with all of their evidence and the lower confidence."""
     joined: dict[object, TrailClaim] = {}
     for claim in claims:
-        key = claim if _gist(claim.statement) in disputed else _gist(claim.statement)
+        key = claim if _normalized(claim.statement) in disputed else _normalized(claim.statement)
         first = joined.setdefault(key, claim)
         joined[key] = replace(
             first,
@@ -95,7 +95,7 @@ def _joined(claims: Sequence[TrailClaim], disputed: set[str]) -> tuple[TrailClai
     return tuple(joined.values())
 
 
-def _gist(statement: str) -> str:
+def _normalized(statement: str) -> str:
     return " ".join(statement.casefold().split()).removesuffix(".")
 
 

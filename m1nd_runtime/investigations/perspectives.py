@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from m1nd_runtime.index.snapshot import node_id_of
 from m1nd_runtime.investigations import route_details, walks
-from m1nd_runtime.investigations.marks import id_now
+from m1nd_runtime.investigations.marks import current_id
 from m1nd_runtime.investigations.records import Perspective
-from m1nd_runtime.investigations.route_details import Affinity, Details, Peek
+from m1nd_runtime.investigations.route_details import Affinity, Peek, RouteDetails
 from m1nd_runtime.investigations.store import store_of
 from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
 from m1nd_runtime.investigations.walks import (
@@ -25,7 +25,7 @@ from m1nd_runtime.wire import INLINE
 
 @dataclass(frozen=True)
 class Inspected:
-    details: Details = field(metadata=INLINE)
+    details: RouteDetails = field(metadata=INLINE)
     memory_nearby: list[SurfacedMemory] | None
 
 
@@ -38,7 +38,7 @@ class Affinities:
 
 
 @dataclass(frozen=True)
-class Open:
+class PerspectiveList:
     perspectives: list[PerspectiveRow]
     total: int
     cut: Cut = field(metadata=INLINE)
@@ -90,17 +90,17 @@ def affinity(call: Call, walk_id: str, choice: RouteChoice) -> Affinities:
     return Affinities(node.node_id, route_details.best_of(kinds), sum(map(len, kinds)), note)
 
 
-def open_walks(call: Call, agent: str, window: Window) -> Open:
+def open_walks(call: Call, agent: str, window: Window) -> PerspectiveList:
     store, tracker = store_of(call), SymbolTracker(call)
     own = [walk for walk in store.all(Perspective) if walk.agent_id == agent]
     shown = own[window.offset : window.end]
-    places = tracker.locate(walk.path[-1] for walk in shown if walk.path)
+    locations = tracker.locate(walk.path[-1] for walk in shown if walk.path)
     rows = (
-        walks.row_of(walk, id_now(walk.path[-1], places[walk.path[-1]]) if walk.path else None)
+        walks.row_of(walk, current_id(walk.path[-1], locations[walk.path[-1]]) if walk.path else None)
         for walk in shown
     )
     kept, cut = fit(rows, len(own), window)
-    return Open(kept, len(own), cut)
+    return PerspectiveList(kept, len(own), cut)
 
 
 def close(call: Call, walk_id: str) -> Closed:

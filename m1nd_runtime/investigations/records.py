@@ -7,7 +7,7 @@ from m1nd_runtime.investigations.marks import Mark
 
 @dataclass(frozen=True)
 class Lens:
-    """What is empty does not narrow."""
+    """A filter for routes. An empty field lets everything through."""
 
     relations: tuple[str, ...] = ()
     node_types: tuple[str, ...] = ()
@@ -22,9 +22,9 @@ class Perspective:
     query: str
     lens: Lens
     path: tuple[Mark, ...] = ()
-    """From the first step to the focus. Empty while the walk stands at its query."""
+    """The path leads from the first step to the focus. It is empty while the walk stands at its query."""
     visited: tuple[Mark, ...] = ()
-    """Also those that it went back from."""
+    """This includes the nodes that the walk went back from."""
     name: str | None = None
     branched_from: str | None = None
 
@@ -89,7 +89,7 @@ class LockedNode:
 
     mark: Mark
     own_digest: str
-    """Of its lines without those of the region's nodes inside it."""
+    """The digest of its lines, without those of the region's nodes inside it."""
     is_root: bool = False
 
 
@@ -103,6 +103,6 @@ class Lock:
     query: str | None = None
     nodes: tuple[LockedNode, ...] = ()
     edges: tuple[tuple[str, ...], ...] = ()
-    """Source, relation and target."""
+    """Each edge is a source, a relation and a target."""
     baseline_at_ms: int = 0
     strategy: str = "manual"

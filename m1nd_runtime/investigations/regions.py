@@ -13,22 +13,22 @@ from m1nd_runtime.languages.facts import Relation
 def region_of(snapshot: Snapshot, roots: Iterable[Node], radius: int, most: int) -> list[Node]:
     """The roots with their members, and what is within `radius` uses. It stops growing past `most`."""
     found = {each.id: each for root in roots for each in parts_of(snapshot, root)}
-    ring = list(found.values())
+    frontier = list(found.values())
     for _ in range(radius):
         if len(found) > most:
             break
-        links = [(edge.target, edge.relation) for edge in snapshot.edges_from(each.id for each in ring)]
-        links += [(usage.edge.source, usage.edge.relation) for usage in usages_of(snapshot, ring)]
+        links = [(edge.target, edge.relation) for edge in snapshot.edges_from(each.id for each in frontier)]
+        links += [(usage.edge.source, usage.edge.relation) for usage in usages_of(snapshot, frontier)]
         # An import would bring in a whole file, and with it every edit of that file.
         near = {other for other, relation in links if relation not in (Relation.CONTAINS, Relation.IMPORTS)}
         added = snapshot.nodes(near - found.keys())
         found |= added
-        ring = list(added.values())
+        frontier = list(added.values())
     return sorted(found.values(), key=lambda node: (node.path, node.line_start, node.node_id))
 
 
 def edges_of(snapshot: Snapshot, nodes: Iterable[Node]) -> set[tuple[str, ...]]:
-    """All that start or end in the region, so that a new caller from outside counts."""
+    """Take every edge that starts or ends in the region, so that a new caller from outside counts."""
     ids = [node.id for node in nodes]
     edges = [
         edge

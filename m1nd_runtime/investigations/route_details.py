@@ -20,7 +20,7 @@ _LEAST_SHARED_CALLERS = 2
 
 
 @dataclass(frozen=True)
-class Details:
+class RouteDetails:
     route: Route
     type: str
     signature: str | None
@@ -54,13 +54,13 @@ def lines_of(snapshot: Snapshot, path: str) -> list[str]:
     return split_lines(snapshot.text(path) or "")
 
 
-def inspect(snapshot: Snapshot, step: RouteStep) -> Details:
+def inspect(snapshot: Snapshot, step: RouteStep) -> RouteDetails:
     node, use = step.node, None
     if step.route.at:
         path, _, line = step.route.at.rpartition(":")
         use = clip("".join(lines_of(snapshot, path)[int(line) - 1 : int(line)]).strip(), LINE_CHARS)
     possible = [] if node.is_file else snapshot.possible_uses(spelling_of(snapshot, node))
-    return Details(
+    return RouteDetails(
         route=step.route,
         type=node.type,
         signature=node.signature or None,

@@ -43,7 +43,7 @@ class RouteStep(NamedTuple):
     node: Node
 
 
-class _Way(NamedTuple):
+class _Link(NamedTuple):
     node: Node
     relation: str
     direction: str | None = None
@@ -54,7 +54,7 @@ class _Way(NamedTuple):
 def steps_from(
     tracker: SymbolTracker, walk: Perspective, focus: Node | None, visited: set[str]
 ) -> list[RouteStep]:
-    """Best first, one for each target. Without a focus they are what the query finds."""
+    """Give one route for each target, best first. Without a focus, the routes are what the query finds."""
     snapshot, lens = tracker.snapshot, walk.lens
     relevance = tracker.relevance(walk.query, lens.scope)
     top = max(relevance.values(), default=1.0) or 1.0
@@ -62,28 +62,28 @@ def steps_from(
 
     asked = set(terms_of(walk.query).split())
 
-    def score(way: _Way) -> float:
-        value = relevance.get(way.node, 0.0) / top
+    def score(link: _Link) -> float:
+        value = relevance.get(link.node, 0.0) / top
         if focus:
             # `seek` gives only the best few symbols of a file, and a neighbour is rarely among them.
-            shared = asked.intersection(terms_of(f"{way.node.label} {way.node.summary}").split())
+            shared = asked.intersection(terms_of(f"{link.node.label} {link.node.summary}").split())
             value = max(value, len(shared) / (len(shared) + 1))
             value = _OFF_TOPIC + (1 - _OFF_TOPIC) * value
-            value *= _BY_RELATION.get(way.relation, 1.0) * _BY_RESOLUTION[way.resolution or EXACT]
-            value *= 1.0 if snapshot.files[way.node.file_id].role == Role.SOURCE else _NOT_SOURCE
-        return value * (_VISITED if way.node.node_id in visited else 1.0)
+            value *= _BY_RELATION.get(link.relation, 1.0) * _BY_RESOLUTION[link.resolution or EXACT]
+            value *= 1.0 if snapshot.files[link.node.file_id].role == Role.SOURCE else _NOT_SOURCE
+        return value * (_VISITED if link.node.node_id in visited else 1.0)
 
-    ways = _ways(snapshot, focus, lens) if focus else (_Way(node, MATCHES) for node in relevance)
+    links = _links_of(snapshot, focus, lens) if focus else (_Link(node, MATCHES) for node in relevance)
     wanted = [
-        way
-        for way in ways
-        if way.node != focus
-        and in_scope(way.node.path)
-        and (not lens.node_types or way.node.type in lens.node_types)
+        link
+        for link in links
+        if link.node != focus
+        and in_scope(link.node.path)
+        and (not lens.node_types or link.node.type in lens.node_types)
     ]
-    best: dict[Node, _Way] = {}
-    for way in sorted(wanted, key=lambda way: (-score(way), way.node.node_id, *map(str, way[1:]))):
-        best.setdefault(way.node, way)
+    best: dict[Node, _Link] = {}
+    for link in sorted(wanted, key=lambda link: (-score(link), link.node.node_id, *map(str, link[1:]))):
+        best.setdefault(link.node, link)
     origin = focus.node_id if focus else ""
     return [
         RouteStep(
@@ -92,21 +92,21 @@ def steps_from(
                 route_id=f"route_{digest_of(origin, node.node_id)[:6]}",
                 node_id=node.node_id,
                 line=node.line_start,
-                relation=way.relation,
-                direction=way.direction,
-                score=score(way),
-                resolution=way.resolution,
-                at=way.at,
+                relation=link.relation,
+                direction=link.direction,
+                score=score(link),
+                resolution=link.resolution,
+                at=link.at,
                 visited=node.node_id in visited or None,
             ),
             node,
         )
-        for number, (node, way) in enumerate(list(best.items())[: None if focus else _MOST_MATCHES], 1)
+        for number, (node, link) in enumerate(list(best.items())[: None if focus else _MOST_MATCHES], 1)
     ]
 
 
 def version_of(steps: list[RouteStep]) -> int:
-    """Equal for equal lists, so it needs no counter, and an edit that reorders the routes changes it."""
+    """The version is a hash of the routes, so it needs no counter and changes when an edit reorders them."""
     return int(digest_of(*(step.route.route_id for step in steps))[:6], 16) + 1
 
 
@@ -114,7 +114,7 @@ def digest_of(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:24]
 
 
-def _ways(snapshot: Snapshot, focus: Node, lens: Lens) -> Iterator[_Way]:
+def _links_of(snapshot: Snapshot, focus: Node, lens: Lens) -> Iterator[_Link]:
     links = []
     if lens.direction != "in":
         links += [(edge, edge.target, "out", edge.resolution) for edge in snapshot.edges_from([focus.id])]
@@ -127,7 +127,7 @@ def _ways(snapshot: Snapshot, focus: Node, lens: Lens) -> Iterator[_Way]:
         if lens.relations and edge.relation not in lens.relations:
             continue
         if edge.relation == Relation.CONTAINS:
-            yield _Way(nodes[other], edge.relation, direction)
+            yield _Link(nodes[other], edge.relation, direction)
         else:
             at = f"{snapshot.files[edge.source_file].path}:{edge.line}"
-            yield _Way(nodes[other], edge.relation, direction, resolution, at)
+            yield _Link(nodes[other], edge.relation, direction, resolution, at)

@@ -65,7 +65,7 @@ class InvestigationStore:
         )
 
     def all(self, kind: type[Record]) -> list[Record]:
-        """Newest first."""
+        """List the records of a kind, newest first."""
         return self._select(kind, "ORDER BY number DESC")
 
     def change(self, kind: type[Record], record_id: str, changed: Callable[[Record], Record]) -> Record:
@@ -87,7 +87,7 @@ class InvestigationStore:
             return []
         with self._file.read() as db:
             rows = db.execute(f"SELECT body FROM records WHERE kind = ? {condition}", (_KINDS[kind], *values))
-            return [_revived(kind, json.loads(body)) for (body,) in rows]
+            return [_deserialized(kind, json.loads(body)) for (body,) in rows]
 
 
 def store_of(call: "Call") -> InvestigationStore:
@@ -101,12 +101,12 @@ def _open(runtime: "Runtime") -> InvestigationStore:
 _hints = cache(get_type_hints)
 
 
-def _revived(kind: Any, plain: Any) -> Any:
+def _deserialized(kind: Any, plain: Any) -> Any:
     if kind is Mark:
         return Mark(*plain)
     if get_origin(kind) is tuple:
-        return tuple(_revived(get_args(kind)[0], each) for each in plain)
+        return tuple(_deserialized(get_args(kind)[0], each) for each in plain)
     if isinstance(kind, type) and is_dataclass(kind):
         names = [each.name for each in fields(kind) if each.name in plain]
-        return kind(**{name: _revived(_hints(kind)[name], plain[name]) for name in names})
+        return kind(**{name: _deserialized(_hints(kind)[name], plain[name]) for name in names})
     return plain

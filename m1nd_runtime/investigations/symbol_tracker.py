@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.investigations import marks
-from m1nd_runtime.investigations.marks import Mark, Whereabouts
+from m1nd_runtime.investigations.marks import Mark, NodeLocation
 from m1nd_runtime.learning.feedback import lessons
 from m1nd_runtime.memory.anchors import freshness
 from m1nd_runtime.memory.anchors.anchoring import anchor_all
@@ -28,24 +28,24 @@ class SymbolTracker:
     def __init__(self, call: Call) -> None:
         self.snapshot = call.snapshot
         self._call = call
-        self._checkout = WorkingTree(call)
+        self._working_tree = WorkingTree(call)
         self._found: dict[tuple[str, str | None], dict[Node, float]] = {}
         self._nodes: dict[str, dict[str, list[Node]]] = {}
 
     def mark(self, references: Iterable[str]) -> dict[str, Mark]:
         found = {}
-        for reference, anchor in anchor_all(self._checkout, references).items():
-            path = None if anchor.problem else self._checkout.local(anchor.path)
+        for reference, anchor in anchor_all(self._working_tree, references).items():
+            path = None if anchor.problem else self._working_tree.local(anchor.path)
             node = self._node(path, anchor.symbol, anchor.line)
             found[reference] = Mark(node.node_id if node else anchor.cited, json.dumps(to_plain(anchor)))
         return found
 
-    def locate(self, wanted: Iterable[Mark]) -> dict[Mark, Whereabouts]:
+    def locate(self, wanted: Iterable[Mark]) -> dict[Mark, NodeLocation]:
         asked = list(dict.fromkeys(wanted))
-        carrier = Memory("", evidence=tuple(map(_anchor_of, asked)))
-        findings = freshness.judge(self._checkout, [carrier])[carrier.id].findings
+        probe = Memory("", evidence=tuple(map(_anchor_of, asked)))
+        findings = freshness.judge(self._working_tree, [probe])[probe.id].findings
         return {
-            mark: Whereabouts(
+            mark: NodeLocation(
                 _STATUSES[found.status],
                 None
                 if _STATUSES[found.status] == marks.MISSING
@@ -73,8 +73,8 @@ class SymbolTracker:
             named = self._nodes[file.path] = {}
             for node in self.snapshot.nodes_in(file.id):
                 named.setdefault(node.qualified, []).append(node)
-        namesakes = self._nodes[file.path].get(symbol or "", [])
-        return min(namesakes, key=lambda node: abs(node.line_start - (line or 0)), default=None)
+        same_name = self._nodes[file.path].get(symbol or "", [])
+        return min(same_name, key=lambda node: abs(node.line_start - (line or 0)), default=None)
 
 
 def _anchor_of(mark: Mark) -> Anchor:

@@ -6,14 +6,21 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.investigations.marks import MISSING, Mark, Sighting, Whereabouts, id_now, sighting
+from m1nd_runtime.investigations.marks import (
+    MISSING,
+    Mark,
+    NodeLocation,
+    TrackedNode,
+    current_id,
+    tracked_node,
+)
 from m1nd_runtime.investigations.records import Trail, TrailClaim, TrailConflict
 from m1nd_runtime.investigations.store import InvestigationStore
 from m1nd_runtime.reply.budget import Window, fit
 from m1nd_runtime.wire import INLINE, clip, wire_size
 
 T = TypeVar("T")
-Places = Mapping[Mark, Whereabouts]
+Locations = Mapping[Mark, NodeLocation]
 SAVED, ACTIVE, ARCHIVED, MERGED, STALE = "saved", "active", "archived", "merged", "stale"
 
 
@@ -46,13 +53,13 @@ class ClaimStatus:
 
 @dataclass(frozen=True)
 class NodeStatus:
-    sighting: Sighting = field(metadata=INLINE)
+    node: TrackedNode = field(metadata=INLINE)
     annotation: str | None
 
 
 @dataclass(frozen=True)
 class ResumedTrail:
-    heading: TrailHeader = field(metadata=INLINE)
+    header: TrailHeader = field(metadata=INLINE)
     conflicts: list[TrailConflict]
     conclusions: list[ClaimStatus]
     hypotheses: list[ClaimStatus]
@@ -64,7 +71,7 @@ class ResumedTrail:
 
 
 def save(store: InvestigationStore, trail: Trail) -> list[str]:
-    """Returns the ids of the agent's earlier trails of this label, which it archives."""
+    """Store a trail, archive the agent's earlier trails of this label, and return their ids."""
     with store.writing():
         earlier = [
             each
@@ -77,9 +84,9 @@ def save(store: InvestigationStore, trail: Trail) -> list[str]:
     return [each.id for each in earlier]
 
 
-def heading(trail: Trail, places: Places) -> TrailHeader:
-    statuses = Counter(places[mark].status for mark in _one_for_each_node(trail, places))
-    is_lost = 2 * statuses[MISSING] > statuses.total()
+def header_of(trail: Trail, locations: Locations) -> TrailHeader:
+    statuses = Counter(locations[mark].status for mark in _one_for_each_node(trail, locations))
+    is_mostly_gone = 2 * statuses[MISSING] > statuses.total()
     totals = {
         "conflicts": len(trail.conflicts),
         "conclusions": len(trail.conclusions),
@@ -91,7 +98,7 @@ def heading(trail: Trail, places: Places) -> TrailHeader:
         trail_id=trail.id,
         label=trail.label,
         agent_id=trail.agent_id,
-        status=STALE if is_lost and trail.state in (SAVED, ACTIVE) else trail.state,
+        status=STALE if is_mostly_gone and trail.state in (SAVED, ACTIVE) else trail.state,
         saved_at_ms=trail.saved_at_ms,
         summary=trail.summary,
         tags=trail.tags or None,
@@ -101,8 +108,8 @@ def heading(trail: Trail, places: Places) -> TrailHeader:
     )
 
 
-def refuse_if_lost(trail: Trail, places: Places) -> None:
-    counts = heading(trail, places).node_status
+def refuse_if_mostly_gone(trail: Trail, locations: Locations) -> None:
+    counts = header_of(trail, locations).node_status
     if 2 * counts.get(MISSING, 0) > sum(counts.values()):
         raise InvalidInput(
             f"{counts[MISSING]} of the {sum(counts.values())} nodes of {trail.id}"
@@ -111,21 +118,22 @@ def refuse_if_lost(trail: Trail, places: Places) -> None:
         )
 
 
-def resumed(trail: Trail, places: Places, chars: int) -> ResumedTrail:
-    head = heading(trail, places)
-    notes = {id_now(visit.mark, places[visit.mark]): visit for visit in trail.visits}
+def resumed(trail: Trail, locations: Locations, chars: int) -> ResumedTrail:
+    head = header_of(trail, locations)
+    notes = {current_id(visit.mark, locations[visit.mark]): visit for visit in trail.visits}
 
     def urgency(mark: Mark) -> tuple[bool, float]:
-        visit = notes.get(id_now(mark, places[mark]))
-        return not places[mark].is_stale, -(visit.relevance if visit else 0.5)
+        visit = notes.get(current_id(mark, locations[mark]))
+        return not locations[mark].is_stale, -(visit.relevance if visit else 0.5)
 
-    marks = sorted(_one_for_each_node(trail, places), key=urgency)
+    marks = sorted(_one_for_each_node(trail, locations), key=urgency)
     nodes = [
         NodeStatus(seen, notes[seen.node_id].annotation if seen.node_id in notes else None)
-        for seen in (sighting(mark, places[mark]) for mark in marks)
+        for seen in (tracked_node(mark, locations[mark]) for mark in marks)
     ]
     conclusions, hypotheses = (
-        [_claim_now(claim, places) for claim in claims] for claims in (trail.conclusions, trail.hypotheses)
+        [_claim_status(claim, locations) for claim in claims]
+        for claims in (trail.conclusions, trail.hypotheses)
     )
     sections = (trail.conflicts, conclusions, hypotheses, trail.open_questions, nodes)
     share = _fair_share([wire_size(each) for each in sections], max(1, chars - wire_size(head)))
@@ -137,13 +145,13 @@ def resumed(trail: Trail, places: Places, chars: int) -> ResumedTrail:
         return kept
 
     return ResumedTrail(
-        heading=head,
+        header=head,
         conflicts=some(trail.conflicts),
         conclusions=some(conclusions),
         hypotheses=some(hypotheses),
         open_questions=some(trail.open_questions),
         nodes=some(nodes),
-        next_focus_node_id=next((node.node_id for mark in marks if (node := places[mark].node)), None),
+        next_focus_node_id=next((node.node_id for mark in marks if (node := locations[mark].node)), None),
         truncated=any(was_cut),
         next_step_hint="trail_resume with a larger max_output_chars shows the rest."
         if any(was_cut)
@@ -160,19 +168,19 @@ def _fair_share(sizes: list[int], room: int) -> int:
     return max(sizes)
 
 
-def _one_for_each_node(trail: Trail, places: Places) -> list[Mark]:
+def _one_for_each_node(trail: Trail, locations: Locations) -> list[Mark]:
     """A merged trail can hold a node as it was at several times. The one that is out of date matters."""
-    marks = sorted(trail.marks, key=lambda mark: places[mark].is_stale)
-    return list({id_now(mark, places[mark]): mark for mark in marks}.values())
+    marks = sorted(trail.marks, key=lambda mark: locations[mark].is_stale)
+    return list({current_id(mark, locations[mark]): mark for mark in marks}.values())
 
 
-def _claim_now(claim: TrailClaim, places: Places) -> ClaimStatus:
+def _claim_status(claim: TrailClaim, locations: Locations) -> ClaimStatus:
     def ids(marks: Sequence[Mark]) -> list[str] | None:
-        return list(dict.fromkeys(id_now(mark, places[mark]) for mark in marks)) or None
+        return list(dict.fromkeys(current_id(mark, locations[mark]) for mark in marks)) or None
 
     cited = (*claim.supporting, *claim.contradicting)
-    stale = ids([mark for mark in cited if places[mark].is_stale])
-    is_checked = bool(cited) and all(places[mark].node for mark in cited)
+    stale = ids([mark for mark in cited if locations[mark].is_stale])
+    is_checked = bool(cited) and all(locations[mark].node for mark in cited)
     return ClaimStatus(
         statement=claim.statement,
         confidence=claim.confidence,

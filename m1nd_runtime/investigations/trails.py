@@ -1,13 +1,12 @@
-"""Trails, with memory's anchors, its masking of secrets, and its eye for statements that disagree."""
+"""Saving, resuming, merging and listing trails."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.investigations import merging
-from m1nd_runtime.investigations import trail_status as trails
-from m1nd_runtime.investigations.marks import UNCHECKED, Sighting, sighting
+from m1nd_runtime.investigations import merging, trail_status
+from m1nd_runtime.investigations.marks import UNCHECKED, TrackedNode, tracked_node
 from m1nd_runtime.investigations.records import Perspective, Trail, TrailClaim, Visit
 from m1nd_runtime.investigations.store import new_id, now_ms, store_of
 from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
@@ -19,7 +18,7 @@ from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE, clip
 
-Given = Mapping[str, Any]
+Fields = Mapping[str, Any]
 _SIDES = ("supporting_nodes", "contradicting_nodes")
 _MOST_UNRESOLVED = 20
 
@@ -28,19 +27,19 @@ _MOST_UNRESOLVED = 20
 class TrailDraft:
     label: str
     summary: str | None
-    hypotheses: Sequence[Given]
-    conclusions: Sequence[Given]
+    hypotheses: Sequence[Fields]
+    conclusions: Sequence[Fields]
     open_questions: Sequence[str]
     tags: Sequence[str]
-    visited: Sequence[Given]
+    visited: Sequence[Fields]
     boosts: Mapping[str, object]
 
 
 @dataclass(frozen=True)
 class SavedTrail:
-    heading: TrailHeader = field(metadata=INLINE)
-    unresolved: list[Sighting] | None
-    """Kept as text, but never checked."""
+    header: TrailHeader = field(metadata=INLINE)
+    unresolved: list[TrackedNode] | None
+    """These references are kept as text, but never checked."""
     archived: list[str] | None
 
 
@@ -58,7 +57,7 @@ def save(call: Call, agent: str, draft: TrailDraft) -> SavedTrail:
     cited = [name for each in claims for side in _SIDES for name in each.get(side, ())]
     marks = tracker.mark([*(each["node_external_id"] for each in draft.visited), *boosts, *cited])
 
-    def claim(given: Given) -> TrailClaim:
+    def claim(given: Fields) -> TrailClaim:
         sides = (tuple(marks[name] for name in given.get(side, ()) if name in marks) for side in _SIDES)
         supporting, contradicting = sides
         sources = tuple(given.get("from_hypotheses", ()))
@@ -100,10 +99,14 @@ def save(call: Call, agent: str, draft: TrailDraft) -> SavedTrail:
         tags=tuple(draft.tags),
         visits=tuple(visits.values()),
     )
-    places = tracker.locate(trail.marks)
-    loose = [sighting(mark, place) for mark, place in places.items() if place.status == UNCHECKED]
-    archived = trails.save(store, trail)
-    return SavedTrail(trails.heading(trail, places), loose[:_MOST_UNRESOLVED] or None, archived or None)
+    locations = tracker.locate(trail.marks)
+    unresolved = [
+        tracked_node(mark, location) for mark, location in locations.items() if location.status == UNCHECKED
+    ]
+    archived = trail_status.save(store, trail)
+    return SavedTrail(
+        trail_status.header_of(trail, locations), unresolved[:_MOST_UNRESOLVED] or None, archived or None
+    )
 
 
 def _weight(name: str, weight: object) -> float:
@@ -117,16 +120,16 @@ def _weight(name: str, weight: object) -> float:
 
 def resume(call: Call, trail_id: str, chars: int | None, *, force: bool) -> ResumedTrail:
     def activated(trail: Trail) -> Trail:
-        return replace(trail, state=trails.ACTIVE) if trail.state == trails.SAVED else trail
+        return replace(trail, state=trail_status.ACTIVE) if trail.state == trail_status.SAVED else trail
 
     store, tracker = store_of(call), SymbolTracker(call)
     trail = store.get(Trail, trail_id)
-    places = tracker.locate(trail.marks)
+    locations = tracker.locate(trail.marks)
     if not force:
-        trails.refuse_if_lost(trail, places)
-    if trail.state == trails.SAVED and call.runtime.may_store:
+        trail_status.refuse_if_mostly_gone(trail, locations)
+    if trail.state == trail_status.SAVED and call.runtime.may_store:
         trail = store.change(Trail, trail.id, activated)
-    return trails.resumed(trail, places, chars or REPLY_CHARS)
+    return trail_status.resumed(trail, locations, chars or REPLY_CHARS)
 
 
 def merge(call: Call, agent: str, trail_ids: Sequence[str], label: str | None) -> ResumedTrail:
@@ -135,13 +138,13 @@ def merge(call: Call, agent: str, trail_ids: Sequence[str], label: str | None) -
         raise InvalidInput("A merge needs two different trails.", "`trail_list` shows the ids.")
     store, tracker = store_of(call), SymbolTracker(call)
     sources = [store.get(Trail, each) for each in ids]
-    places = tracker.locate(mark for trail in sources for mark in trail.marks)
-    trail = merging.merged(sources, places, _disagreement, agent, label and label.strip())
+    locations = tracker.locate(mark for trail in sources for mark in trail.marks)
+    trail = merging.merged(sources, locations, _disagreement, agent, label and label.strip())
     with store.writing():
         for source in sources:
-            store.put(replace(source, state=trails.MERGED))
+            store.put(replace(source, state=trail_status.MERGED))
         store.put(trail)
-    return trails.resumed(trail, places, REPLY_CHARS)
+    return trail_status.resumed(trail, locations, REPLY_CHARS)
 
 
 def _disagreement(one: str, other: str) -> str | None:
@@ -157,13 +160,13 @@ def list_trails(
         for trail in store.all(Trail)
         if agent in (None, trail.agent_id)
         and set(tags) <= set(trail.tags)
-        and (status or trail.state != trails.ARCHIVED)
+        and (status or trail.state != trail_status.ARCHIVED)
     ]
-    places = tracker.locate(mark for trail in wanted for mark in trail.marks)
-    headings = (trails.heading(trail, places) for trail in wanted)
+    locations = tracker.locate(mark for trail in wanted for mark in trail.marks)
+    headers = (trail_status.header_of(trail, locations) for trail in wanted)
     rows = [
         replace(each, summary=each.summary and clip(each.summary, 200))
-        for each in headings
+        for each in headers
         if status in (None, each.status)
     ]
     kept, cut = fit(rows[window.offset :], len(rows), window)

@@ -7,7 +7,7 @@ from itertools import takewhile
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.graph.references import Ambiguous, find_one
 from m1nd_runtime.index.snapshot import Node
-from m1nd_runtime.investigations.marks import Sighting, id_now, sighting
+from m1nd_runtime.investigations.marks import TrackedNode, current_id, tracked_node
 from m1nd_runtime.investigations.records import Lens, Perspective
 from m1nd_runtime.investigations.routes import Route, RouteStep, steps_from, version_of
 from m1nd_runtime.investigations.store import new_id, store_of
@@ -32,7 +32,7 @@ class RouteChoice:
 @dataclass(frozen=True)
 class PerspectiveView:
     perspective_id: str
-    focus: Sighting | None
+    focus: TrackedNode | None
     routes: list[Route]
     route_set_version: int
     total_routes: int
@@ -40,7 +40,7 @@ class PerspectiveView:
     total_pages: int
     depth: int
     path: list[str] | None
-    """Its last steps."""
+    """Only the last steps are shown."""
     filtering_reason: str | None
     branch_name: str | None
     branched_from: str | None
@@ -60,10 +60,10 @@ class Position:
 
     def __init__(self, tracker: SymbolTracker, walk: Perspective) -> None:
         self.tracker, self.walk = tracker, walk
-        self._places = tracker.locate(walk.visited + walk.path)
-        self.path = [id_now(mark, self._places[mark]) for mark in walk.path]
-        self.visited = list(dict.fromkeys(id_now(mark, self._places[mark]) for mark in walk.visited))
-        self.focus = self._places[walk.path[-1]].node if walk.path else None
+        self._locations = tracker.locate(walk.visited + walk.path)
+        self.path = [current_id(mark, self._locations[mark]) for mark in walk.path]
+        self.visited = list(dict.fromkeys(current_id(mark, self._locations[mark]) for mark in walk.visited))
+        self.focus = self._locations[walk.path[-1]].node if walk.path else None
 
     @cached_property
     def steps(self) -> list[RouteStep]:
@@ -76,7 +76,7 @@ class Position:
         routes = [step.route for step in self.steps[(page - 1) * page_size :][:page_size]]
         return PerspectiveView(
             perspective_id=walk.id,
-            focus=sighting(walk.path[-1], self._places[walk.path[-1]]) if walk.path else None,
+            focus=tracked_node(walk.path[-1], self._locations[walk.path[-1]]) if walk.path else None,
             routes=routes,
             route_set_version=version_of(self.steps),
             total_routes=len(self.steps),
@@ -144,7 +144,7 @@ def start(call: Call, agent: str, query: str, anchor: str | None, lens: Lens) ->
         node = find_one(tracker.snapshot, anchor, "anchor_node")
         if isinstance(node, Ambiguous):
             return node
-        walk = _stepped(tracker, walk, node)
+        walk = _with_step(tracker, walk, node)
     # A lens that is refused must leave no walk behind.
     view = Position(tracker, walk).view()
     store_of(call).put(walk)
@@ -155,7 +155,7 @@ def follow(call: Call, walk_id: str, choice: RouteChoice) -> PerspectiveView:
     store, tracker = store_of(call), SymbolTracker(call)
 
     def forward(walk: Perspective) -> Perspective:
-        return _stepped(tracker, walk, Position(tracker, walk).choose(choice).node)
+        return _with_step(tracker, walk, Position(tracker, walk).choose(choice).node)
 
     with store.writing():
         return Position(tracker, store.change(Perspective, walk_id, forward)).view()
@@ -184,7 +184,7 @@ def branch(call: Call, agent: str | None, walk_id: str, name: str | None) -> Per
     return view
 
 
-def _stepped(tracker: SymbolTracker, walk: Perspective, node: Node) -> Perspective:
+def _with_step(tracker: SymbolTracker, walk: Perspective, node: Node) -> Perspective:
     mark = tracker.mark([node.node_id])[node.node_id]
     others = tuple(each for each in walk.visited if each.node_id != mark.node_id)
     return replace(walk, path=(*walk.path, mark), visited=(*others, mark))

@@ -1,1 +1,1 @@
-"""What feedback and past fixes say: lessons for ranking, and trust, tremor and risk."""
+"""What feedback and earlier fixes say: signals for ranking, and trust, tremor and risk."""

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.runtime.runtime import Runtime
 
 _QUESTIONS_JUDGED = 500
-"""The latest, so that the envelope follows the project as it changes."""
+"""Only the latest questions count, so that the envelope follows the project as it changes."""
 _LEADS = (0.0, 0.2, 0.4, 0.6)
 _CONFIDENCE_LEVEL = 0.9
 
@@ -40,7 +40,7 @@ class Learned:
     feedback: str
     nodes_found: int
     nodes_not_found: list[str] | None
-    """Each with the reason. Nothing was stored for them."""
+    """Each entry gives the reason. Nothing was stored for these nodes."""
     ties: dict[str, float]
     """For each node, how strongly this question is now drawn to it, from -1 to 1."""
     edges_modified: int
@@ -65,13 +65,13 @@ def feedback_store(call: "Call") -> FeedbackStore:
 
 
 def lessons(call: "Call") -> FeedbackSignals | None:
-    """None for a project without feedback, whose ranking is then untouched."""
+    """The result is None for a project without feedback, whose ranking is then untouched."""
     try:
         store = feedback_store(call)
     except StateError:
         # The registry is at fault, which the runtime reports as it opens the index.
         return None
-    return _StoredLessons(call, store) if store.file.exists() else None
+    return _StoredFeedback(call, store) if store.file.exists() else None
 
 
 def learn(call: "Call", request: FeedbackRequest) -> Learned:
@@ -126,7 +126,7 @@ def forget(call: "Call", query: str | None, references: Sequence[str], everythin
     return Forgotten(store.forget(questions, targets), len(store.feedback()))
 
 
-class _StoredLessons:
+class _StoredFeedback:
     """A damaged store must not take `seek` down with it, so its errors become notices."""
 
     def __init__(self, call: "Call", store: FeedbackStore) -> None:
@@ -139,7 +139,7 @@ class _StoredLessons:
             pulls = hebbian.pulls(self._store, hebbian.fingerprint(topic), time.time())
             renames = self._renames(snapshot, {target.path for target in pulls})
         except StateError as error:
-            self._give_up(error)
+            self._report_once(error)
             return {}
         pulls = {each._replace(path=renames.get(each.path, each.path)): pull for each, pull in pulls.items()}
         files = (snapshot.files_by_path.get(target.path) for target in pulls)
@@ -150,7 +150,7 @@ class _StoredLessons:
         try:
             gate = _gate(self._store)
         except StateError as error:
-            self._give_up(error)
+            self._report_once(error)
             return TrustEnvelope("reverify")
         if (accepted := gate.accepted) is None:
             return TrustEnvelope("reverify", False, lead, [gate.why_closed("questions")])
@@ -170,7 +170,7 @@ class _StoredLessons:
         renames = history_of(self._call).renames
         return {path: renames[path] for path in gone & renames.keys()}
 
-    def _give_up(self, error: StateError) -> None:
+    def _report_once(self, error: StateError) -> None:
         if not self._is_broken:
             self._call.notify(f"Feedback was not consulted: {error}")
         self._is_broken = True

@@ -27,8 +27,8 @@ _TERMS_KEPT = 40
 _UNRELATED, _ALIKE = 0.35, 0.75
 """Up to the first similarity a question teaches nothing about another, and from the second in full."""
 _SHARPNESS = 6
-"""Makes one verdict of the default strength enough to change the first hit."""
-_FAINT = 0.02
+"""This makes one verdict of the default strength enough to change the first hit."""
+_NEGLIGIBLE = 0.02
 _PARTLY = 0.4
 
 
@@ -61,7 +61,7 @@ def pulls(store: FeedbackStore, terms: Terms, now: float) -> dict[FeedbackTarget
     for each in store.feedback(closeness) if closeness else ():
         by_target[each.target].append(each)
     found = {target: _pull(feedback, closeness, now) for target, feedback in by_target.items()}
-    return {target: pull for target, pull in found.items() if abs(pull) >= _FAINT}
+    return {target: pull for target, pull in found.items() if abs(pull) >= _NEGLIGIBLE}
 
 
 def _pull(feedback: Sequence[Feedback], closeness: Mapping[int, float], now: float) -> float:
@@ -72,14 +72,14 @@ def _pull(feedback: Sequence[Feedback], closeness: Mapping[int, float], now: flo
         end = closeness[each.question] * {FeedbackVerdict.WRONG: -1, FeedbackVerdict.PARTIAL: _PARTLY}.get(
             FeedbackVerdict(each.verdict), 1
         )
-        weight *= _fading(each.time - then)
+        weight *= _decay(each.time - then)
         if weight * end <= 0 or abs(weight) < abs(end):
             weight += step * (end - weight) * (closeness[each.question] if weight * end < 0 else 1)
         then = each.time
-    return weight * _fading(now - then)
+    return weight * _decay(now - then)
 
 
-def _fading(seconds: float) -> float:
+def _decay(seconds: float) -> float:
     return float(0.5 ** (max(0.0, seconds) / HALF_LIFE_SECONDS))
 
 

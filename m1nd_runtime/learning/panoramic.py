@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from m1nd_runtime.graph.cycles import import_cycles
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
-from m1nd_runtime.learning.trust import DAY, Sign, TrustEvent, judge
+from m1nd_runtime.learning.trust import DAY, EventKind, TrustEvent, score_trust
 
-_LATELY_DAYS = 365
+_RECENT_DAYS = 365
 _LARGE_LINES = 1_000
 _WIDELY_USED = 5
 _NOTABLE = 0.05
@@ -23,7 +23,7 @@ class RiskyModule:
     node_id: str
     file_path: str
     risk: float
-    """From 0 to 1. It orders the files of one project, and is no probability."""
+    """The risk lies between 0 and 1. It orders the files of one project, and is no probability."""
     trust_band: str
     dependents: int
     reasons: list[str]
@@ -38,9 +38,9 @@ def rank_modules(
     files = snapshot.files
     users = snapshot.users()
     nodes = snapshot.nodes({target for target, _ in users})
-    ties = {(nodes[target].file_id, user) for target, user in users}
-    dependents = Counter(used for used, user in ties if files[user].role == Role.SOURCE)
-    tested = {used for used, user in ties if files[user].role == Role.TEST}
+    file_uses = {(nodes[target].file_id, user) for target, user in users}
+    dependents = Counter(used for used, user in file_uses if files[user].role == Role.SOURCE)
+    tested = {used for used, user in file_uses if files[user].role == Role.TEST}
     cycles = {path: len(group) for group in import_cycles(snapshot) for path in group}
     widest = math.log1p(max([_WIDELY_USED, *dependents.values()]))
     ranked = []
@@ -48,7 +48,7 @@ def rank_modules(
         if file.role != Role.SOURCE or not file.lines or not in_scope(file.path):
             continue
         own = events.get(file.path, ())
-        trust = judge(own, present)
+        trust = score_trust(own, present)
         parts = {
             "history": 0.0 if trust.score is None else 1 - trust.score,
             "reach": math.log1p(dependents[file.id]) / widest,
@@ -65,8 +65,10 @@ def rank_modules(
             "cycle": f"in an import cycle of {cycles.get(file.path)} files",
         }
         shares = {name: _WEIGHTS[name] * part for name, part in parts.items() if part}
-        weightiest = sorted(shares, key=lambda name: -shares[name])
-        reasons = [phrases[name] for name in weightiest if shares[name] >= _NOTABLE or name == weightiest[0]]
+        ranked_parts = sorted(shares, key=lambda name: -shares[name])
+        reasons = [
+            phrases[name] for name in ranked_parts if shares[name] >= _NOTABLE or name == ranked_parts[0]
+        ]
         risk = sum(shares.values())
         ranked.append(
             RiskyModule(node_id_of(file.path), file.path, risk, trust.band, dependents[file.id], reasons)
@@ -75,15 +77,15 @@ def rank_modules(
 
 
 def _recent_record(events: Sequence[TrustEvent], present: float) -> str:
-    ever = Counter(sign for _, sign in events)
-    lately = Counter(sign for time, sign in events if time > present - _LATELY_DAYS * DAY)
+    ever = Counter(kind for _, kind in events)
+    recent = Counter(kind for time, kind in events if time > present - _RECENT_DAYS * DAY)
     phrases = [
-        f"{title}: {ever[sign]} ({lately[sign]} in the latest year)"
-        for sign, title in (
-            (Sign.FIX, "fix commits"),
-            (Sign.CHANGE, "other commits"),
-            (Sign.DEFECT, "reported defects"),
+        f"{title}: {ever[kind]} ({recent[kind]} in the latest year)"
+        for kind, title in (
+            (EventKind.FIX, "fix commits"),
+            (EventKind.CHANGE, "other commits"),
+            (EventKind.DEFECT, "reported defects"),
         )
-        if ever[sign]
+        if ever[kind]
     ]
     return ", ".join(phrases) or "suspected in feedback"

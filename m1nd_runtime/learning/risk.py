@@ -140,9 +140,9 @@ def tremor(
         start = max(period.start, min(times, default=0.0))
         end = now if period.start else max(times, default=now)
         # Nor would the time before a file was added.
-        born = {path: commit.entry.time for commit in history.commits for path in commit.added}
+        added_at = {path: commit.entry.time for commit in history.commits for path in commit.added}
         starts = {
-            target: max(start, min([born.get(target.path, 0), *(event.time for event in events)]))
+            target: max(start, min([added_at.get(target.path, 0), *(event.time for event in events)]))
             for target, events in record.events.items()
         }
         observed = {
@@ -203,7 +203,7 @@ def _named(target: FeedbackTarget) -> tuple[str, str]:
 
 
 def _targets(snapshot: Snapshot, scope: str, node_filter: str | None) -> list[FeedbackTarget]:
-    """Code, and any other file that the filter picks. A changelog is in every fix, and is not at fault."""
+    """Take source code, or whatever the filter picks. A changelog is in every fix, and is not at fault."""
     code = {file.path for file in snapshot.files.values() if file.role == Role.SOURCE}
     targets: Iterable[FeedbackTarget] = map(whole_file, snapshot.files_by_path)
     if scope != "file":

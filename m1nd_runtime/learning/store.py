@@ -44,7 +44,7 @@ _FEEDBACK = "SELECT question, time, verdict, strength, about_a_defect, path, kin
 _LISTED = "(SELECT value FROM json_each(?))"
 
 Terms = Mapping[str, float]
-"""By hash, with weights whose squares add up to 1."""
+"""The hash of each term, with its weight. The squares of the weights add up to 1."""
 
 
 class FeedbackVerdict(StrEnum):
@@ -94,7 +94,7 @@ class FeedbackStore:
         return [FeedbackQuery(number, json.loads(stored), first) for number, stored, first in rows]
 
     def feedback(self, questions: Iterable[int] | None = None) -> list[Feedback]:
-        """Oldest first."""
+        """List the feedback on these questions, or on all, oldest first."""
         if questions is None:
             rows = self._rows(f"{_FEEDBACK} ORDER BY id")
         else:
@@ -103,7 +103,7 @@ class FeedbackStore:
         return [Feedback._make((*row[:5], FeedbackTarget._make(row[5:]))) for row in rows]
 
     def outcomes(self, most: int) -> list[tuple[float, bool, int]]:
-        """For the latest questions whose first hit was judged: its score, whether it was right, and an id."""
+        """List the latest judged first hits as their score, whether they were right, and a question id."""
         return self._rows(
             "SELECT first_score, first_was_right, id FROM questions WHERE first_was_right NOT NULL"
             " ORDER BY id DESC LIMIT ?",
@@ -142,15 +142,15 @@ class FeedbackStore:
             return 0
         with self.file.write() as db:
             rows = db.execute("SELECT id, question, path, kind, qualified FROM feedback").fetchall()
-            doomed = [
+            matching = [
                 (number,)
                 for number, question, *target in rows
                 if (questions is None or question in questions)
                 and (targets is None or tuple(target) in targets)
             ]
-            db.executemany("DELETE FROM feedback WHERE id = ?", doomed)
+            db.executemany("DELETE FROM feedback WHERE id = ?", matching)
             db.execute("DELETE FROM questions WHERE id NOT IN (SELECT question FROM feedback)")
-        return len(doomed)
+        return len(matching)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         if not self.file.exists():

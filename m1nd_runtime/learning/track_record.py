@@ -12,15 +12,15 @@ from m1nd_runtime.languages.facts import SymbolKind
 from m1nd_runtime.learning.feedback import feedback_store
 from m1nd_runtime.learning.store import FeedbackTarget, FeedbackVerdict
 from m1nd_runtime.learning.tremor import tremor_of
-from m1nd_runtime.learning.trust import NO_EVIDENCE, Sign, TrustEvent, TrustScore, judge
+from m1nd_runtime.learning.trust import NO_EVIDENCE, EventKind, TrustEvent, TrustScore, score_trust
 
 if TYPE_CHECKING:
     from m1nd_runtime.runtime.call import Call
 
-_SIGNS = {
-    FeedbackVerdict.CORRECT: Sign.DEFECT,
-    FeedbackVerdict.WRONG: Sign.FALSE_ALARM,
-    FeedbackVerdict.PARTIAL: Sign.PARTIAL,
+_EVENT_KINDS = {
+    FeedbackVerdict.CORRECT: EventKind.DEFECT,
+    FeedbackVerdict.WRONG: EventKind.FALSE_ALARM,
+    FeedbackVerdict.PARTIAL: EventKind.PARTIAL,
 }
 _VELOCITY_WEEKS = 90 / 7
 
@@ -33,7 +33,7 @@ class TrackRecord:
         for path in history.places if paths is None else paths:
             commits = (history.commits[place] for place in history.places.get(path, ()))
             self.events[whole_file(path)] = [
-                TrustEvent(commit.entry.time, Sign.FIX if commit.is_fix else Sign.CHANGE)
+                TrustEvent(commit.entry.time, EventKind.FIX if commit.is_fix else EventKind.CHANGE)
                 for commit in commits
                 if path not in commit.added
             ]
@@ -56,7 +56,9 @@ class TrackRecord:
             path = each.target.path
             path = path if path in history.places else history.renames.get(path, path)
             for target in (each.target._replace(path=path), whole_file(path)) if each.about_a_defect else ():
-                latest[each.question, target] = TrustEvent(each.time, _SIGNS[FeedbackVerdict(each.verdict)])
+                latest[each.question, target] = TrustEvent(
+                    each.time, _EVENT_KINDS[FeedbackVerdict(each.verdict)]
+                )
         for (_, target), event in latest.items():
             self.events[target].append(event)
         # One report on a dormant project must not make all of its commits look old.
@@ -65,7 +67,7 @@ class TrackRecord:
 
 def trust_of_files(call: "Call", history: History, paths: Collection[str]) -> dict[str, TrustScore]:
     record = TrackRecord(call, history, paths)
-    return {path: judge(record.of_file(path), record.present) for path in paths}
+    return {path: score_trust(record.of_file(path), record.present) for path in paths}
 
 
 def velocity_of(history: History, path: str) -> tuple[float, str] | None:

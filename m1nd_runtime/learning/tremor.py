@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from m1nd_runtime.learning.trust import Sign, TrustEvent
+from m1nd_runtime.learning.trust import EventKind, TrustEvent
 
 _QUARTERS = 4
 _STEADY = 1.0
@@ -22,7 +22,7 @@ class Tremor:
     observation_count: int
     fix_count: int
     trend_slope: float
-    """In observations, from one quarter of the window to the next."""
+    """The change in the number of observations from one quarter of the window to the next."""
     mean_acceleration: float
     history: list[int] | None
     """The observations in each quarter."""
@@ -41,9 +41,9 @@ def tremor_of(
     """`events` are those from `start` on."""
     counts, weights = [0] * _QUARTERS, [0.0] * _QUARTERS
     fixes = 0
-    for time, sign in events:
+    for time, kind in events:
         quarter = min(_QUARTERS - 1, int((time - start) / max(1.0, end - start) * _QUARTERS))
-        is_fix = sign in (Sign.FIX, Sign.DEFECT)
+        is_fix = kind in (EventKind.FIX, EventKind.DEFECT)
         counts[quarter] += 1
         weights[quarter] += 2 if is_fix else 1
         fixes += is_fix

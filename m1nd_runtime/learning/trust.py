@@ -11,14 +11,14 @@ HALF_LIFE_DAYS = 30.0
 NO_EVIDENCE = "insufficient_evidence"
 
 # Chosen with tests/benchmarks/trust.py.
-_LASTING_SHARE, _LASTING_FACTOR = 0.3, 12
+_SLOW_DECAY_SHARE, _SLOW_DECAY_FACTOR = 0.3, 12
 """A part of each event fades this many times more slowly: code that was often fixed stays suspect."""
 _HALF_TRUST = 1.5
 """The pressure at which trust is 0.5."""
 _BANDS = ((0.4, "high", "HighRisk"), (0.7, "medium", "MediumRisk"), (2.0, "low", "LowRisk"))
 
 
-class Sign(StrEnum):
+class EventKind(StrEnum):
     FIX = "fix"
     CHANGE = "change"
     DEFECT = "defect"
@@ -27,19 +27,25 @@ class Sign(StrEnum):
     PARTIAL = "partial"
 
 
-_PRESSURE = {Sign.FIX: 1.0, Sign.DEFECT: 1.0, Sign.PARTIAL: 0.4, Sign.CHANGE: 0.25, Sign.FALSE_ALARM: -0.25}
+_RISK_WEIGHTS = {
+    EventKind.FIX: 1.0,
+    EventKind.DEFECT: 1.0,
+    EventKind.PARTIAL: 0.4,
+    EventKind.CHANGE: 0.25,
+    EventKind.FALSE_ALARM: -0.25,
+}
 
 
 class TrustEvent(NamedTuple):
     time: float
-    sign: Sign
+    kind: EventKind
 
 
 @dataclass(frozen=True)
 class TrustScore:
     score: float | None
     band: str
-    """It names the risk, not the trust."""
+    """The band names the risk, not the trust."""
     tier: str
 
 
@@ -63,12 +69,14 @@ class TrustRow:
     last_defect_age_hours: int | None
 
 
-def judge(events: Sequence[TrustEvent], present: float, half_life_days: float = HALF_LIFE_DAYS) -> TrustScore:
+def score_trust(
+    events: Sequence[TrustEvent], present: float, half_life_days: float = HALF_LIFE_DAYS
+) -> TrustScore:
     """`present` is the project's latest activity. Code does not get safer while nobody works on it."""
     if not events:
         return TrustScore(None, NO_EVIDENCE, "Unknown")
-    pressure = sum(_PRESSURE[sign] * _weight(present - time, half_life_days) for time, sign in events)
-    score = _HALF_TRUST / (_HALF_TRUST + max(0.0, pressure))
+    risk = sum(_RISK_WEIGHTS[kind] * _weight(present - time, half_life_days) for time, kind in events)
+    score = _HALF_TRUST / (_HALF_TRUST + max(0.0, risk))
     return next(TrustScore(score, band, tier) for below, band, tier in _BANDS if score < below)
 
 
@@ -82,9 +90,9 @@ def trust_row(
     half_life_days: float,
     risk_cap: float,
 ) -> TrustRow:
-    trust, counts = judge(events, present, half_life_days), Counter(event.sign for event in events)
-    defects = [event.time for event in events if event.sign in (Sign.FIX, Sign.DEFECT)]
-    commits = counts[Sign.FIX] + counts[Sign.CHANGE]
+    trust, counts = score_trust(events, present, half_life_days), Counter(event.kind for event in events)
+    defects = [event.time for event in events if event.kind in (EventKind.FIX, EventKind.DEFECT)]
+    commits = counts[EventKind.FIX] + counts[EventKind.CHANGE]
     return TrustRow(
         node_id=node_id,
         label=label,
@@ -92,10 +100,10 @@ def trust_row(
         trust_band=trust.band,
         tier=trust.tier,
         defect_count=len(defects),
-        fix_commits=counts[Sign.FIX],
+        fix_commits=counts[EventKind.FIX],
         commits=commits,
-        false_alarm_count=counts[Sign.FALSE_ALARM],
-        partial_count=counts[Sign.PARTIAL],
+        false_alarm_count=counts[EventKind.FALSE_ALARM],
+        partial_count=counts[EventKind.PARTIAL],
         total_learn_events=len(events) - commits,
         defect_density=len(defects) / len(events) if events else None,
         risk_multiplier=None if trust.score is None else min(risk_cap, 3 - 2 * trust.score),
@@ -106,4 +114,6 @@ def trust_row(
 
 def _weight(seconds: float, half_life_days: float) -> float:
     halvings = max(0.0, seconds) / DAY / half_life_days
-    return float((1 - _LASTING_SHARE) * 0.5**halvings + _LASTING_SHARE * 0.5 ** (halvings / _LASTING_FACTOR))
+    return float(
+        (1 - _SLOW_DECAY_SHARE) * 0.5**halvings + _SLOW_DECAY_SHARE * 0.5 ** (halvings / _SLOW_DECAY_FACTOR)
+    )

@@ -16,8 +16,8 @@ from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
 from m1nd_runtime.memory.anchors.freshness import judge
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.storage.store import Filter
-from m1nd_runtime.monitoring.alerts import ERROR, WARNING, AlertDetails, Cause
-from m1nd_runtime.monitoring.baseline import Former
+from m1nd_runtime.monitoring.alerts import ERROR, WARNING, AlertCondition, AlertDetails
+from m1nd_runtime.monitoring.baseline import OldTexts
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.structure.dependencies import dependencies
 from m1nd_runtime.structure.manifest import load_manifest
@@ -28,41 +28,41 @@ from m1nd_runtime.workspace.worktrees import worktree_key
 _MOST_EVIDENCE = 5
 
 
-def dangling(snapshot: Snapshot, edits: Sequence[Former]) -> tuple[list[Cause], list[Former]]:
-    """One cause for each lost definition, and those of the edits that must be judged again next time."""
+def dangling(snapshot: Snapshot, edits: Sequence[OldTexts]) -> tuple[list[AlertCondition], list[OldTexts]]:
+    """Return a condition for each lost definition, and the edits that must be checked again next time."""
     now = Overlay(snapshot, {})
     found: dict[str, dict[tuple[str, int], DanglingUse]] = defaultdict(dict)
     kept, half_typed = [], set()
-    for former in edits:
-        rows = dangling_uses(Overlay(snapshot, former), now)
+    for old_texts in edits:
+        rows = dangling_uses(Overlay(snapshot, old_texts), now)
         if any((row.file_path, row.line) not in found[row.was] for row in rows):
-            # Of a switch of branches, only the files that lost something are worth parsing on every tick.
-            homes = {_path_of(row.was) for row in rows}
-            fewer = {path: text for path, text in former.items() if path in homes}
-            is_enough = fewer != former and dangling_uses(Overlay(snapshot, fewer), now) == rows
-            kept.append(fewer if is_enough else former)
-        is_unparsed = any(map(now.problem, former))
+            # After a switch of branches, only the files that lost something are worth parsing on every tick.
+            defining_files = {_path_of(row.was) for row in rows}
+            fewer = {path: text for path, text in old_texts.items() if path in defining_files}
+            is_enough = fewer != old_texts and dangling_uses(Overlay(snapshot, fewer), now) == rows
+            kept.append(fewer if is_enough else old_texts)
+        is_unparsed = any(map(now.problem, old_texts))
         for row in rows:
             if row.doubt and is_unparsed:
                 half_typed.add(row)
             found[row.was].setdefault((row.file_path, row.line), row)
-    # A deleted file is one piece of news, however much it defined.
+    # A deleted file raises one alert, however much it defined.
     deleted = {was: node_id_of(_path_of(was)) for was in found if _path_of(was) not in now.languages}
     for was, file in deleted.items():
         found[file] |= found[was]
-    causes = [_lost(was, list(rows.values()), half_typed) for was, rows in found.items()]
+    conditions = [_dangling_condition(was, list(rows.values()), half_typed) for was, rows in found.items()]
     return [
         each if deleted.get(each.key, each.key) == each.key else replace(each, may_raise=False)
-        for each in causes
+        for each in conditions
     ], kept
 
 
-def _lost(was: str, rows: list[DanglingUse], half_typed: set[DanglingUse]) -> Cause:
-    """A file that does not parse while it is being typed is neither news nor a cure."""
+def _dangling_condition(was: str, rows: list[DanglingUse], half_typed: set[DanglingUse]) -> AlertCondition:
+    """A file that does not parse while it is being typed neither raises an alert nor resolves one."""
     rows = sorted(rows, key=lambda row: (row.doubt is not None, row.file_path, row.line))
     uses = "1 use" if len(rows) == 1 else f"{len(rows)} uses"
     doubt = f" This is not certain: {rows[0].doubt}" if rows[0].doubt else ""
-    report = AlertDetails(
+    details = AlertDetails(
         ERROR if any(row.resolution == "exact" for row in rows) else WARNING,
         f"{uses} of {was} can no longer reach it.{doubt}",
         rows[0].file_path,
@@ -70,16 +70,16 @@ def _lost(was: str, rows: list[DanglingUse], half_typed: set[DanglingUse]) -> Ca
         [f"{row.file_path}:{row.line}" for row in rows[:_MOST_EVIDENCE]],
         "Update these uses, or put it back.",
     )
-    return Cause(
+    return AlertCondition(
         was,
-        report,
+        details,
         (_path_of(was), *(row.file_path for row in rows)),
         may_raise=not half_typed.issuperset(rows),
     )
 
 
-def violations(snapshot: Snapshot) -> list[Cause]:
-    """One for each file and module that it must not use. A broken manifest raises."""
+def violations(snapshot: Snapshot) -> list[AlertCondition]:
+    """Return a condition for each file and module that it must not use. A broken manifest raises."""
     manifest = load_manifest(snapshot.workspace)
     if not manifest.modules:
         return []
@@ -88,7 +88,7 @@ def violations(snapshot: Snapshot) -> list[Cause]:
     for each in violations_among(manifest, dependencies(snapshot, files)):
         groups[json.dumps([each.file_path, each.from_module, each.to_module])].append(each)
     return [
-        Cause(
+        AlertCondition(
             key,
             AlertDetails(
                 ERROR if first.blocks else WARNING,
@@ -111,7 +111,7 @@ def violations_moved(keys: Sequence[str], origins: Mapping[str, str]) -> list[st
     return [json.dumps([now.get(path, path), *rule]) for path, *rule in map(json.loads, keys)]
 
 
-def stale_memories(call: Call) -> Iterator[Cause]:
+def stale_memories(call: Call) -> Iterator[AlertCondition]:
     with open_bank(call) as bank:
         memories = bank.store.select(Filter(anchored=True)) if bank.store.exists() else []
         superseded = bank.successors(each.id for each in memories) if memories else {}
@@ -120,7 +120,7 @@ def stale_memories(call: Call) -> Iterator[Cause]:
     for memory in memories:
         standing = standings[memory.id]
         if stale := [each for each in standing.findings if each.is_stale]:
-            report = AlertDetails(
+            details = AlertDetails(
                 WARNING,
                 f"Memory {memory.id} is stale: {clip(memory.text, 200)}",
                 stale[0].path,
@@ -128,21 +128,24 @@ def stale_memories(call: Call) -> Iterator[Cause]:
                 [each.reason or "" for each in stale[:_MOST_EVIDENCE]],
                 "If it still holds, `update_node` with its evidence; otherwise `forget` it.",
             )
-            # One from another branch is about other code.
-            yield Cause(
-                memory.id, report, tuple(each.path or "" for each in stale), may_raise=standing.branch is None
+            # A memory from another branch is about other code.
+            yield AlertCondition(
+                memory.id,
+                details,
+                tuple(each.path or "" for each in stale),
+                may_raise=standing.branch is None,
             )
 
 
-def lock_changes(call: Call, strategy: str) -> Iterator[Cause]:
-    """Of this worktree's watched locks. Only those with this strategy raise anything new."""
+def lock_changes(call: Call, strategy: str) -> Iterator[AlertCondition]:
+    """Check this worktree's watched locks. Only those with this strategy raise a new alert."""
     tracker = SymbolTracker(call)
     for lock in store_of(call).all(Lock):
         if lock.strategy == "manual" or lock.worktree != worktree_key(call.workspace):
             continue
         changes = changes_in(tracker, lock)
         hint = f"See `lock_diff`; `lock_rebase` accepts the change. Its agent_id is {lock.agent_id}."
-        reports = {
+        details_by_subject = {
             each.was or each.node_id: AlertDetails(
                 ERROR if each.status == MISSING else WARNING,
                 f"In {lock.id}, {each.node_id} is {each.status}.",
@@ -155,20 +158,22 @@ def lock_changes(call: Call, strategy: str) -> Iterator[Cause]:
             if each.status != UNCHECKED
         }
         # An edge of a node that is reported says nothing more.
-        told = {each.node_id for each in changes.nodes}
+        reported = {each.node_id for each in changes.nodes}
         lost = {each.node_id for each in changes.nodes if each.status == MISSING}
-        held = {each.mark.node_id for each in lock.nodes}
+        locked = {each.mark.node_id for each in lock.nodes}
         others = [
             f"{each.status}: {each.source} {each.relation} {each.target}"
             for each in changes.edges
-            if each.source not in told and each.target not in lost and each.source in held
+            if each.source not in reported and each.target not in lost and each.source in locked
         ]
         if others:
             message = f"In {lock.id}, unchanged code now leads elsewhere."
-            reports["edges"] = AlertDetails(WARNING, message, None, None, others[:_MOST_EVIDENCE], hint)
-        for subject, report in reports.items():
-            yield Cause(
-                f"{lock.id} {lock.baseline_at_ms} {subject}", report, may_raise=lock.strategy == strategy
+            details_by_subject["edges"] = AlertDetails(
+                WARNING, message, None, None, others[:_MOST_EVIDENCE], hint
+            )
+        for subject, details in details_by_subject.items():
+            yield AlertCondition(
+                f"{lock.id} {lock.baseline_at_ms} {subject}", details, may_raise=lock.strategy == strategy
             )
 
 

@@ -1,4 +1,4 @@
-"""An alert's life: raised once for a cause, kept current, and resolved when that cause is gone."""
+"""Alerts. Each is raised once for a condition, kept current, and resolved when that condition is gone."""
 
 import json
 import sqlite3
@@ -14,13 +14,13 @@ STALE_MEMORY, DANGLING_USE, BOUNDARY_VIOLATION, LOCK_CHANGED = (
 )  # fmt: skip
 ERROR, WARNING = "error", "warning"
 _RESOLVED_KEPT = 1_000
-_GONE = {
+_RESOLUTIONS = {
     STALE_MEMORY: "The code is as it was, or the memory was anchored anew or retired.",
     DANGLING_USE: "No use of it is left dangling.",
     BOUNDARY_VIOLATION: "The dependency or its rule is gone.",
     LOCK_CHANGED: "It is as in the baseline, or the lock was rebased, released or set to manual.",
 }
-_SPENT = {"evidence": None, "next_step_hint": None}
+_CLEARED_WHEN_RESOLVED = {"evidence": None, "next_step_hint": None}
 _COLUMNS = "number, kind, body, raised_at, resolved_at, acked_at, acked_by"
 _OPEN_FIRST = f"resolved_at NOT NULL, json_extract(body, '$.severity') != '{ERROR}', number DESC"
 
@@ -38,13 +38,13 @@ class AlertDetails:
 
 
 @dataclass(frozen=True)
-class Cause:
+class AlertCondition:
     key: str
-    report: AlertDetails
+    details: AlertDetails
     paths: tuple[str, ...] = ()
     """The files that it concerns."""
     may_raise: bool = True
-    """Otherwise it only keeps an alert open that was raised before."""
+    """If false, the condition only keeps open an alert that was raised before."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Alert:
     alert_id: str
     kind: str
     status: str
-    report: AlertDetails = field(metadata=INLINE)
+    details: AlertDetails = field(metadata=INLINE)
     raised_at_ms: int
     resolved_at_ms: int | None
     resolution: str | None
@@ -74,21 +74,23 @@ def open_keys(db: sqlite3.Connection, kind: str) -> dict[str, int]:
     return dict(db.execute("SELECT key, number FROM alerts WHERE kind = ? AND resolved_at IS NULL", (kind,)))
 
 
-def settle(db: sqlite3.Connection, kind: str, causes: Iterable[Cause], news: AlertChanges) -> None:
-    """`causes` are all of this kind that there are now."""
-    standing, now = open_keys(db, kind), now_ms()
+def reconcile(
+    db: sqlite3.Connection, kind: str, conditions: Iterable[AlertCondition], changes: AlertChanges
+) -> None:
+    """Raise, update and resolve the alerts of a kind. `conditions` must be all that hold now."""
+    still_open, now = open_keys(db, kind), now_ms()
     raised = []
-    for key, cause in {cause.key: cause for cause in causes}.items():
-        body = json.dumps(asdict(cause.report))
-        if key in standing:
-            db.execute("UPDATE alerts SET body = ? WHERE number = ?", (body, standing.pop(key)))
-        elif cause.may_raise:
+    for key, condition in {condition.key: condition for condition in conditions}.items():
+        body = json.dumps(asdict(condition.details))
+        if key in still_open:
+            db.execute("UPDATE alerts SET body = ? WHERE number = ?", (body, still_open.pop(key)))
+        elif condition.may_raise:
             query = "INSERT INTO alerts (kind, key, body, raised_at) VALUES (?, ?, ?, ?)"
             raised.append(db.execute(query, (kind, key, body, now)).lastrowid or 0)
-    gone = list(standing.values())
+    gone = list(still_open.values())
     db.executemany("UPDATE alerts SET resolved_at = ? WHERE number = ?", [(now, each) for each in gone])
-    news.raised += _numbered(db, raised)
-    news.resolved += _numbered(db, gone)
+    changes.raised += _numbered(db, raised)
+    changes.resolved += _numbered(db, gone)
     if gone:
         db.execute(
             "DELETE FROM alerts WHERE number IN (SELECT number FROM alerts WHERE resolved_at NOT NULL"
@@ -98,12 +100,12 @@ def settle(db: sqlite3.Connection, kind: str, causes: Iterable[Cause], news: Ale
 
 
 def stored(db: sqlite3.Connection, *, include_acked: bool) -> list[Alert]:
-    """Open ones first; then errors before warnings, and the newest first."""
+    """List open alerts first, then errors before warnings, and then the newest first."""
     return _select(db, "? OR acked_at IS NULL", include_acked)
 
 
 def acknowledge(db: sqlite3.Connection, alert_ids: Sequence[str], agent: str) -> int:
-    """All or none. Returns how many were not acknowledged before."""
+    """Acknowledge all or none, and return how many were not acknowledged before."""
     known = {f"alert_{number}": number for (number,) in db.execute("SELECT number FROM alerts")}
     if unknown := [each for each in alert_ids if each.strip() not in known]:
         raise NotFound(
@@ -127,10 +129,10 @@ def _select(db: sqlite3.Connection, condition: str, value: object) -> list[Alert
             alert_id=f"alert_{number}",
             kind=kind,
             status="resolved" if resolved_at else "open",
-            report=AlertDetails(**json.loads(body) | (_SPENT if resolved_at else {})),
+            details=AlertDetails(**json.loads(body) | (_CLEARED_WHEN_RESOLVED if resolved_at else {})),
             raised_at_ms=raised_at,
             resolved_at_ms=resolved_at,
-            resolution=_GONE.get(kind) if resolved_at else None,
+            resolution=_RESOLUTIONS.get(kind) if resolved_at else None,
             acked=acked_at is not None,
             acked_by=acked_by,
         )

@@ -11,21 +11,21 @@ from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace.text import decode_masked, read_bytes
 
-Former = dict[str, str | None]
-"""The text that files had. None for one that was not there."""
+OldTexts = dict[str, str | None]
+"""The text that each file had, or None if it did not exist."""
 
 
 @dataclass
-class Advance:
+class BaselineChange:
     changed: list[str] = field(default_factory=list)
-    former: Former = field(default_factory=dict)
-    """Of the changed files that can matter to how a name resolves."""
+    old_texts: OldTexts = field(default_factory=dict)
+    """Only the changed files that can affect how a name resolves are here."""
 
 
-def advance(db: sqlite3.Connection, snapshot: Snapshot, digests: Mapping[str, str]) -> Advance:
+def advance(db: sqlite3.Connection, snapshot: Snapshot, digests: Mapping[str, str]) -> BaselineChange:
     """Make the snapshot's files the baseline, and say how they were before."""
     before = dict(db.execute("SELECT path, digest FROM baseline"))
-    step = Advance()
+    change = BaselineChange()
     for path in sorted({*before, *snapshot.files_by_path}):
         file, digest = snapshot.files_by_path.get(path), digests.get(path, "")
         # A file that is set aside, for its size for instance, still defines what it did.
@@ -41,27 +41,27 @@ def advance(db: sqlite3.Connection, snapshot: Snapshot, digests: Mapping[str, st
                 if text is None:
                     continue  # It has changed again since the snapshot, so another tick is due.
             db.execute("INSERT OR REPLACE INTO baseline VALUES (?, ?, ?)", (path, digest, text))
-        step.changed.append(path)
+        change.changed.append(path)
         if row is None:
-            step.former[path] = None
+            change.old_texts[path] = None
         elif row[0] is not None or file is None:
-            step.former[path] = zlib.decompress(row[0]).decode() if row[0] else ""
-    return step
+            change.old_texts[path] = zlib.decompress(row[0]).decode() if row[0] else ""
+    return change
 
 
-def forget(db: sqlite3.Connection) -> None:
+def clear(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM baseline")
 
 
-def losses(db: sqlite3.Connection) -> list[Former]:
-    """For each edit that still leaves a use dangling, its files as they were before it. Oldest first."""
+def breaking_edits(db: sqlite3.Connection) -> list[OldTexts]:
+    """Return the old texts of each edit that still leaves a use dangling, oldest first."""
     rows = db.execute("SELECT former FROM losses ORDER BY number")
-    return [json.loads(zlib.decompress(former)) for (former,) in rows]
+    return [json.loads(zlib.decompress(old_texts)) for (old_texts,) in rows]
 
 
-def keep_losses(db: sqlite3.Connection, kept: list[Former]) -> None:
+def save_breaking_edits(db: sqlite3.Connection, kept: list[OldTexts]) -> None:
     db.execute("DELETE FROM losses")
-    rows = [(zlib.compress(json.dumps(former).encode(), 1),) for former in kept]
+    rows = [(zlib.compress(json.dumps(old_texts).encode(), 1),) for old_texts in kept]
     db.executemany("INSERT INTO losses (former) VALUES (?)", rows)
 
 

@@ -12,9 +12,9 @@ from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.investigations.records import Lock
 from m1nd_runtime.investigations.store import store_of
 from m1nd_runtime.monitoring import alerts, baseline
-from m1nd_runtime.monitoring.alerts import Alert, AlertChanges, Cause, now_ms
+from m1nd_runtime.monitoring.alerts import Alert, AlertChanges, AlertCondition, now_ms
 from m1nd_runtime.monitoring.store import Daemon, monitor_file, read_daemon, write_daemon
-from m1nd_runtime.monitoring.switch import Switch
+from m1nd_runtime.monitoring.switch import DaemonSwitch
 from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
@@ -25,7 +25,7 @@ from m1nd_runtime.workspace.worktrees import worktree_key
 if TYPE_CHECKING:
     from m1nd_runtime.investigations.locks import Locked
 
-_NEWS = Window(20, max_chars=6_000)
+_ALERTS_SHOWN = Window(20, max_chars=6_000)
 _NO_SERVER = (
     "No server is ticking it, so the files are checked only when you call daemon_tick or"
     " alerts_list. A server for this folder takes it up when it starts or gets a call."
@@ -113,7 +113,7 @@ def stop(call: Call) -> DaemonStatus:
     if file.exists():
         with file.write() as db:
             write_daemon(db, replace(read_daemon(file), active=False))
-            baseline.forget(db)
+            baseline.clear(db)
     _switch(call).set(None)
     return status(call)
 
@@ -140,7 +140,7 @@ def status(call: Call) -> DaemonStatus:
 
 
 def tick(call: Call, max_files: int = 0) -> Tick | None:
-    """None if the daemon is stopped."""
+    """The result is None if the daemon is stopped."""
     file, done = call.runtime.keep(_file), None
     if is_started(call):
         # The index is updated outside the lock, and read inside it, so that ticks never go back in time.
@@ -200,11 +200,11 @@ def check_locks_after_learning(call: Call) -> None:
             return
         from m1nd_runtime.monitoring.alert_checks import lock_changes
 
-        news = AlertChanges()
+        alert_changes = AlertChanges()
         with call.runtime.keep(_file).write() as db:
             found = list(lock_changes(call, "on_learn"))
-            alerts.settle(db, alerts.LOCK_CHANGED, found, news)
-        if news.raised:
+            alerts.reconcile(db, alerts.LOCK_CHANGED, found, alert_changes)
+        if alert_changes.raised:
             call.notify("A watched lock has changed; `alerts_list` says how.")
     except M1ndError as error:
         call.notify(f"The watched locks were not checked. {error}")
@@ -216,59 +216,61 @@ def _tick(call: Call, db: sqlite3.Connection, daemon: Daemon) -> Tick:
     from m1nd_runtime.monitoring import alert_checks
 
     snapshot = call.snapshot
-    step = baseline.advance(db, snapshot, call.runtime.index.digests(snapshot.files_by_path))
+    edit = baseline.advance(db, snapshot, call.runtime.index.digests(snapshot.files_by_path))
     is_first, old = not daemon.tick_count, daemon.old_violations
-    news, not_checked = AlertChanges(), {}
+    alert_changes, not_checked = AlertChanges(), {}
     is_watched = _watched(snapshot, daemon.watch_paths)
 
-    def check(kind: str, find: Callable[[], Iterable[Cause]]) -> None:
+    def check(kind: str, find: Callable[[], Iterable[AlertCondition]]) -> None:
         try:
             found = list(find())
         except M1ndError as error:
             # Its alerts stay as they are: that nobody could look does not mean that all is well.
             not_checked[kind] = str(error)
         else:
-            alerts.settle(db, kind, found, news)
+            alerts.reconcile(db, kind, found, alert_changes)
 
-    def within_paths(found: Iterable[Cause]) -> list[Cause]:
+    def within_paths(found: Iterable[AlertCondition]) -> list[AlertCondition]:
         return [
             each if any(map(is_watched, each.paths)) else replace(each, may_raise=False) for each in found
         ]
 
-    def dangling() -> list[Cause]:
+    def dangling() -> list[AlertCondition]:
         found, kept = alert_checks.dangling(
-            snapshot, [*baseline.losses(db), *([] if is_first else [step.former])]
+            snapshot, [*baseline.breaking_edits(db), *([] if is_first else [edit.old_texts])]
         )
-        baseline.keep_losses(db, kept)
+        baseline.save_breaking_edits(db, kept)
         return within_paths(found)
 
-    def violations() -> list[Cause]:
+    def violations() -> list[AlertCondition]:
         nonlocal old
         if old:
             old = alert_checks.violations_moved(
-                old, moved_files(Overlay(snapshot, step.former), Overlay(snapshot, {}))
+                old, moved_files(Overlay(snapshot, edit.old_texts), Overlay(snapshot, {}))
             )
         found = alert_checks.violations(snapshot)
         present = {each.key for each in found}
-        # One that was mended is no longer excused if it comes back.
-        excused = (
+        # A violation that was fixed raises an alert if it comes back.
+        preexisting = (
             present - alerts.open_keys(db, alerts.BOUNDARY_VIOLATION).keys()
             if old is None
             else present & set(old)
         )
-        old = sorted(excused)
-        return within_paths(each for each in found if each.key not in excused)
+        old = sorted(preexisting)
+        return within_paths(each for each in found if each.key not in preexisting)
 
-    if step.changed or is_first or daemon.not_checked:
+    if edit.changed or is_first or daemon.not_checked:
         check(alerts.DANGLING_USE, dangling)
         check(alerts.BOUNDARY_VIOLATION, violations)
     check(alerts.STALE_MEMORY, lambda: within_paths(alert_checks.stale_memories(call)))
     check(alerts.LOCK_CHANGED, lambda: alert_checks.lock_changes(call, "on_ingest"))
     counted = replace(daemon, last_tick_ms=now_ms(), tick_count=daemon.tick_count + 1)
     write_daemon(db, replace(counted, old_violations=old, not_checked=not_checked))
-    raised, resolved = (fit(rows, len(rows), _NEWS)[0] for rows in (news.raised, news.resolved))
-    counts = len(news.raised), len(news.resolved)
-    return Tick(raised, resolved, *counts, step.changed, len(step.changed), not_checked or None)
+    raised, resolved = (
+        fit(rows, len(rows), _ALERTS_SHOWN)[0] for rows in (alert_changes.raised, alert_changes.resolved)
+    )
+    counts = len(alert_changes.raised), len(alert_changes.resolved)
+    return Tick(raised, resolved, *counts, edit.changed, len(edit.changed), not_checked or None)
 
 
 def _watched(snapshot: Snapshot, watch_paths: Sequence[str]) -> Callable[[str], bool]:
@@ -295,7 +297,7 @@ def _file(runtime: Runtime) -> DurableFile:
     return monitor_file(runtime.folders.data, worktree_key(runtime.workspace))
 
 
-def _switch(call: Call) -> Switch:
-    """In the user's folder or the runtime folder, which a server can name without asking the registry."""
+def _switch(call: Call) -> DaemonSwitch:
+    """It is kept in the user's folder or the runtime folder, which a server finds without the registry."""
     users, own = call.runtime.user_folders.data, call.runtime.folders.data
-    return Switch(users if own.is_relative_to(users) else own, call.workspace.root)
+    return DaemonSwitch(users if own.is_relative_to(users) else own, call.workspace.root)

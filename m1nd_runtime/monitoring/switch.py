@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 _CLAIM_SECONDS = 0.3
 
 
-class Switch:
-    """Only a hint: the store has the last word, and each tick sets this by it."""
+class DaemonSwitch:
+    """This is only a hint. The store says whether the daemon is started, and each tick updates the hint."""
 
     def __init__(self, data_folder: Path, root: Path) -> None:
         self._file = data_folder / "daemons" / path_key(root)
 
     def interval_ms(self) -> int | None:
-        """None while it is off."""
+        """The interval is None while the daemon is stopped."""
         with suppress(OSError, ValueError):
             return int(self._file.read_bytes())
         return None
@@ -38,7 +38,7 @@ class Switch:
             raise unusable_state(self._file.parent, error) from error
 
     def claim(self, seconds: float = _CLAIM_SECONDS) -> "BaseFileLock | None":
-        """The right to tick, unless another server has it. The system takes it back from one that dies."""
+        """Take the right to tick, unless another server has it. The system frees a dead server's lock."""
         from filelock import FileLock, Timeout
 
         lock = FileLock(f"{self._file}.lock", thread_local=False)

@@ -16,7 +16,7 @@ _BACKLOG = 256
 
 
 class Events:
-    """For use on the event loop's thread."""
+    """This may be used only on the event loop's thread."""
 
     def __init__(self, log: Path | None) -> None:
         self._log = log
@@ -43,7 +43,7 @@ class Events:
 
     @contextmanager
     def listen(self) -> Iterator["asyncio.Queue[tuple[str, str] | None]"]:
-        """Each event's kind and JSON; None when the server stops."""
+        """The queue gives each event's kind and JSON, and then None when the server stops."""
         queue: asyncio.Queue[tuple[str, str] | None] = asyncio.Queue(_BACKLOG)
         self._listeners.add(queue)
         try:

@@ -44,7 +44,7 @@ def is_own_file(file: Path) -> bool:
 
 
 def write_privately(file: Path, text: str) -> None:
-    """Not `write_atomically`, which would keep the mode and owner of whatever had been put there."""
+    """`write_atomically` would keep the mode and owner of whatever had been put there."""
     descriptor, draft = tempfile.mkstemp(dir=file.parent)
     try:
         with open(descriptor, "w", encoding="utf-8") as stream:
@@ -75,7 +75,7 @@ def registered(instance: Instance, registry_dir: str | None = None) -> Iterator[
 
 
 def live_instances(registry_dir: str | None = None) -> list[Instance]:
-    """This user's, newest first. The records of processes that died are removed."""
+    """List this user's servers, newest first. The records of processes that died are removed."""
     from filelock import FileLock, Timeout
 
     known = {each.name for each in fields(Instance)}

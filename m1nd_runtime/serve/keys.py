@@ -32,7 +32,7 @@ class KeyFiles:
 
     @contextmanager
     def published(self, key: str) -> Iterator[bool]:
-        """Yields whether it could be stored. An owner that can tell its own user does without."""
+        """Yield whether the key could be stored. An owner that can tell its own user needs no file."""
         target = html.escape(f"{self._url}{UNLOCK_PATH}#{key}")
         page = f'<!doctype html><meta http-equiv="refresh" content="0;url={target}"><title>m1nd</title>\n'
         with ExitStack() as stack:

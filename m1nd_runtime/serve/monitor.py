@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import M1ndError
-from m1nd_runtime.monitoring.switch import Switch
+from m1nd_runtime.monitoring.switch import DaemonSwitch
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.installation import ensure_unchanged
 from m1nd_runtime.workspace.state import RUNTIME_DIR_VARIABLE, StateFolders
@@ -23,16 +23,16 @@ if TYPE_CHECKING:
     from m1nd_runtime.serve.service import Service
 
 # The host's handshake comes first.
-_FIRST_LOOK_SECONDS = 1.0
+_START_DELAY_SECONDS = 1.0
 # Without inotify, sweeping may take a twentieth of the time, however large the tree.
-_REST_PER_LOOK = 20
+_PAUSE_PER_SWEEP = 20
 
 
 async def monitor(service: "Service") -> None:
-    """Never returns. After each call it looks which daemons are started."""
+    """This never returns. After each call it checks which daemons are started."""
     tasks: dict[Workspace, asyncio.Task[None]] = {}
     with suppress(TimeoutError):
-        await asyncio.wait_for(service.called.wait(), _FIRST_LOOK_SECONDS)
+        await asyncio.wait_for(service.called.wait(), _START_DELAY_SECONDS)
     own = service.settings.runtime_dir or os.environ.get(RUNTIME_DIR_VARIABLE)
     folders = StateFolders.under(own) if own else StateFolders.for_user()
     try:
@@ -41,7 +41,7 @@ async def monitor(service: "Service") -> None:
             served = (
                 () if service.settings.read_only else {service.settings.binding.workspace, *service.lanes}
             )
-            switches = {each: Switch(folders.data, each.root) for each in served}
+            switches = {each: DaemonSwitch(folders.data, each.root) for each in served}
             started = {each for each, switch in switches.items() if switch.interval_ms()}
             for workspace in [each for each, task in tasks.items() if task.done() or each not in started]:
                 tasks.pop(workspace).cancel()
@@ -55,8 +55,10 @@ async def monitor(service: "Service") -> None:
             task.cancel()
 
 
-async def _watch(service: "Service", workspace: Workspace, switch: Switch, folders: StateFolders) -> None:
-    """With a watcher of its own, because an idle lane closes the one that it has."""
+async def _watch(
+    service: "Service", workspace: Workspace, switch: DaemonSwitch, folders: StateFolders
+) -> None:
+    """This has a watcher of its own, because an idle lane closes the one that it has."""
     from m1nd_runtime.workspace.watcher import Watcher
 
     loop, thread = asyncio.get_running_loop(), ThreadPoolExecutor(1, thread_name_prefix="m1nd-monitor")
@@ -68,13 +70,13 @@ async def _watch(service: "Service", workspace: Workspace, switch: Switch, folde
         while switch.interval_ms() and os.path.isdir(workspace.root):
             began = time.monotonic()
             version = await loop.run_in_executor(thread, watcher.poll)
-            rest = _REST_PER_LOOK * (time.monotonic() - began) if watcher.descriptor is None else 0
+            pause = _PAUSE_PER_SWEEP * (time.monotonic() - began) if watcher.descriptor is None else 0
             if version != seen:
                 seen = version
                 await _tick(service, workspace)
             if watcher.descriptor is not None and watcher.is_settled:
                 await _readable(watcher.descriptor)
-            await asyncio.sleep(max((switch.interval_ms() or 0) / 1000, rest))
+            await asyncio.sleep(max((switch.interval_ms() or 0) / 1000, pause))
     except Exception:
         logging.exception("The daemon of %s stopped ticking; the next call starts it again", workspace.root)
     finally:

@@ -54,7 +54,7 @@ async def serve(settings: Settings, transports: Transports, parent: int) -> None
     service = Service(settings)
     backend = _bridge(settings, transports.attach) if transports.attach else service
     # Everything that can be refused is opened before anything is served.
-    with ExitStack() as held:
+    with ExitStack() as resources:
         if transports.http:
             from m1nd_runtime.memory.jspace.leases import interval_seconds
             from m1nd_runtime.serve.http.owner import bind_port, serve_http, url_of
@@ -69,7 +69,7 @@ async def serve(settings: Settings, transports: Transports, parent: int) -> None
                 settings.api_key or secrets.token_urlsafe(),
                 KeyFiles(url_of(port), settings.registry_dir),
             )
-            if not settings.api_key and held.enter_context(files.published(key)):
+            if not settings.api_key and resources.enter_context(files.published(key)):
                 instance = replace(instance, key_file=str(files.key))
         work: list[Coroutine[Any, Any, object]] = [] if transports.attach else [monitor(service)]
         if transports.socket:
@@ -80,10 +80,10 @@ async def serve(settings: Settings, transports: Transports, parent: int) -> None
             work.append(serve_http(service, port, key, upkeep_seconds))
         if transports.stdio:
             work += [serve_stdio(backend, binding, claim_stdio()), parent_gone(parent)]
-        held.enter_context(registered(instance, settings.registry_dir))
+        resources.enter_context(registered(instance, settings.registry_dir))
         _announce(instance, files.dashboard() if instance.has_dashboard else None, transports.opens_browser)
         try:
-            await _until_one_ends([*work, _told_to_stop()])
+            await _until_one_ends([*work, _stop_signal()])
         finally:
             await backend.close()
 
@@ -112,14 +112,14 @@ def _bridge(settings: Settings, attach: str) -> "Bridge":
     )
 
 
-async def _told_to_stop() -> None:
-    told = asyncio.Event()
+async def _stop_signal() -> None:
+    stop = asyncio.Event()
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):
         # A signal that the parent had ignored, as nohup does, stays ignored. Windows has no such handlers.
         with suppress(AttributeError, NotImplementedError):
             if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), told.set)
-    await told.wait()
+                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), stop.set)
+    await stop.wait()
 
 
 async def _until_one_ends(work: list[Coroutine[Any, Any, object]]) -> None:

@@ -48,12 +48,12 @@ def mcp_server(
         context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         peer = peer_of(context)
-        if hello := context.session.client_params:
-            peer.name = hello.client_info.name
+        if initialize := context.session.client_params:
+            peer.name = initialize.client_info.name
         if roots and (question := await roots.learn(context, params, peer)):
             return question
         wants_progress = "progressToken" in ((context.params or {}).get("_meta") or {})
-        on_progress = _Meter(context).report if wants_progress else None
+        on_progress = _ProgressReporter(context).report if wants_progress else None
         answer = await backend.call(peer, params.name, params.arguments or {}, on_progress)
         if answer.error_code == ERROR_CODES[NotFound]:
             _ensure_tool(params.name)
@@ -136,7 +136,7 @@ def _folder(uri: str) -> Path:
     return Path(path.removeprefix("/") if os.name == "nt" else path)
 
 
-class _Meter:
+class _ProgressReporter:
     """MCP's progress may only rise and each phase counts from nothing, so phases are laid end to end."""
 
     def __init__(self, context: Context) -> None:

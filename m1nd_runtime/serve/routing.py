@@ -56,13 +56,13 @@ class Router:
         except (NotFound, WrongWorkspace):
             if theirs.is_guess and not theirs.workspace.checkout:
                 # A plain folder that a host happened to start in says little about which project is meant.
-                told = f"This answer is about the owner's workspace {bound.root}, not your folder {folder}."
-                return CallRoute(self._binding, notices=(told,))
+                notice = f"This answer is about the owner's workspace {bound.root}, not your folder {folder}."
+                return CallRoute(self._binding, notices=(notice,))
             return CallRoute(self._binding, elsewhere=folder)
         return CallRoute(self._binding if workspace == bound else replace(theirs, workspace=workspace))
 
     def _worktree(self, bound: Workspace, given: str) -> Workspace:
-        """Remembered, because finding out starts git."""
+        """The result is cached, because finding out starts git."""
         try:
             status = os.stat(bound.root / given)
             identity: object = (status.st_ino, os.path.lexists(bound.root / given / ".git"))

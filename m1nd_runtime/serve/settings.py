@@ -8,7 +8,7 @@ from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
 MAX_MESSAGE_BYTES = 8 * 1024 * 1024
 INDEX_WAIT_SECONDS = 45.0
-"""Below the 60 s after which several hosts give up on a call."""
+"""This is below the 60 s after which several hosts give up on a call."""
 IDLE_SECONDS = 300.0
 REQUESTS_PER_MINUTE = 300
 

@@ -32,7 +32,7 @@ def is_own_client(client: Address, server: Address) -> bool:
 
 
 def is_own_listener(address: Address) -> bool | None:
-    """None if nothing listens there, or if the system does not tell."""
+    """The result is None if nothing listens there, or if the system does not tell."""
     return _is_own(address, (address[0], 0), is_listener=True)
 
 

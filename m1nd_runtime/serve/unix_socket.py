@@ -52,7 +52,7 @@ async def serve_socket(backend: Backend, binding: WorkspaceChoice, listener: soc
     numbers = itertools.count(1)
     path = listener.getsockname()
 
-    async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def serve_client(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def receive() -> bytes:
             with suppress(OSError):
                 return await reader.read(1 << 16)
@@ -69,7 +69,7 @@ async def serve_socket(backend: Backend, binding: WorkspaceChoice, listener: soc
         finally:
             writer.close()
 
-    server = await asyncio.start_unix_server(converse, sock=listener)
+    server = await asyncio.start_unix_server(serve_client, sock=listener)
     try:
         await asyncio.Event().wait()
     finally:

@@ -9,7 +9,7 @@ _FIRST_SECONDS = 60.0
 """An owner that runs only for a while each day still gets its turn."""
 
 
-async def keep_up(service: Service, interval_seconds: float) -> None:
+async def run_upkeep(service: Service, interval_seconds: float) -> None:
     from m1nd_runtime.memory.jspace.activity import begin_noting
 
     await service.view(begin_noting)

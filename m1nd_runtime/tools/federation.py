@@ -29,7 +29,7 @@ def federate(
     call: "Call",
     repos: Annotated[
         tuple[Repository, ...],
-        About("The members. Omit it to list them; name only this one to unjoin."),
+        About("The members. Omit it to list them. Name only this one to end it."),
     ] = (),
     detect_cross_repo_edges: WithEdges = True,
     incremental: Annotated[bool, About("Add to the present members instead of replacing them.")] = False,

@@ -26,7 +26,7 @@ _STAGES = {
 _LOOP = ("north", "surgical_context_v2", "impact", "review_changes", "memorize")
 _RECOVERY = ("trust_selftest", "recovery_playbook", "doctor")
 # What people ask for, where a tool's own description uses other words.
-_ALSO_CALLED = {
+_SYNONYMS = {
     "north": "start begin orient new task",
     "seek": "find where locate",
     "search": "grep text string regex",
@@ -39,7 +39,7 @@ _ALSO_CALLED = {
 _STACK_TRACE = re.compile(
     r'Traceback \(most|File "[^"\n]+", line \d|^[ \t]+at .+:\d+|panicked at|goroutine \d', re.MULTILINE
 )
-_FILLER = frozenset(
+_STOP_WORDS = frozenset(
     "a an and are do for how i in is it me my of or that the this to want what which with".split()
 )
 
@@ -135,13 +135,11 @@ def _by_intent(intent: str) -> list[str]:
     from Stemmer import Stemmer
 
     def stems(text: str) -> set[str]:
-        words = [word for word in re.findall("[a-z]+", text.lower()) if word not in _FILLER]
+        words = [word for word in re.findall("[a-z]+", text.lower()) if word not in _STOP_WORDS]
         return set(Stemmer("english").stemWords(words))
 
     asked = stems(intent)
-    strong = {
-        each.name: asked & stems(f"{each.name} {_ALSO_CALLED.get(each.name, '')}") for each in all_tools()
-    }
+    strong = {each.name: asked & stems(f"{each.name} {_SYNONYMS.get(each.name, '')}") for each in all_tools()}
     shared = {each.name: strong[each.name] | asked & stems(each.description) for each in all_tools()}
     rarity = {word: 1 / math.sqrt(max(1, sum(word in each for each in shared.values()))) for word in asked}
 

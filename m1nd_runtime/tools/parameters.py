@@ -58,7 +58,7 @@ class About:
     listed: bool = True
     """False keeps a rarely used parameter out of the default tool lists. `help` still shows it."""
     listed_type: str | None = None
-    """For any JSON: the type that callers should send, where that is not a string."""
+    """The type that callers should send for a parameter that takes any JSON, if it is not a string."""
 
 
 @dataclass(frozen=True)
@@ -71,10 +71,10 @@ class Parameter:
     is_required: bool
     default: Any
     fields: "dict[str, Parameter] | None" = None
-    """Of an object, when they are declared."""
+    """The fields of an object, when they are declared."""
 
     def schema(self) -> dict[str, Any]:
-        """Flat, with defaults and ranges in words, because some hosts accept nothing richer."""
+        """The schema is flat, with defaults and ranges in words, because some hosts accept nothing richer."""
         item: dict[str, Any] = {"type": self.about.listed_type or _JSON_TYPES[self.type]}
         if self.choices:
             item["enum"] = list(self.choices)
@@ -219,7 +219,7 @@ def parameter(name: str, annotation: Any, *, is_required: bool, default: object 
 
 
 def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
-    """All but the first, which takes the runtime, and `agent_id`, which every tool accepts."""
+    """Leave out the first parameter, which takes the call, and `agent_id`, which every tool accepts."""
     found = {}
     for name, declared in list(inspect.signature(function).parameters.items())[1:]:
         if name != "agent_id":

@@ -8,7 +8,7 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.graph.references import Ambiguous
-    from m1nd_runtime.investigations.perspectives import Affinities, Closed, Inspected, Open
+    from m1nd_runtime.investigations.perspectives import Affinities, Closed, Inspected, PerspectiveList
     from m1nd_runtime.investigations.route_details import Peek
     from m1nd_runtime.investigations.walks import Comparison, PerspectiveView, RouteSuggestion
     from m1nd_runtime.runtime.call import Call
@@ -23,7 +23,7 @@ _WALK = {"perspective_id": "perspective_1f2e3d4c"}
 _ROUTE = {**_WALK, "route_set_version": 1234, "route_index": 1}
 
 
-class GivenLens(TypedDict, total=False):
+class LensArgument(TypedDict, total=False):
     relations: tuple[Relation, ...]
     direction: Literal["in", "out", "both"]
     node_types: tuple[NodeType, ...]
@@ -35,7 +35,7 @@ def perspective_start(
     call: "Call",
     query: Words,
     anchor_node: Annotated[str | None, About("Start here, instead of at what the query finds.")] = None,
-    lens: Annotated[GivenLens | None, About("Narrows the routes.")] = None,
+    lens: Annotated[LensArgument | None, About("Narrows the routes.")] = None,
     agent_id: str = "default",
 ) -> "PerspectiveView | Ambiguous":
     """Open a walk through the graph, kept across restarts. Its routes lead to callers, callees and members,
@@ -163,7 +163,7 @@ def perspective_compare(call: "Call", perspective_id_a: WalkId, perspective_id_b
 
 
 @tool(tier=Tier.FULL, example={})
-def perspective_list(call: "Call", offset: Offset = 0, agent_id: str = "default") -> "Open":
+def perspective_list(call: "Call", offset: Offset = 0, agent_id: str = "default") -> "PerspectiveList":
     """The open walks of this agent_id, newest first."""
     from m1nd_runtime.investigations.perspectives import open_walks
     from m1nd_runtime.reply.budget import Window

@@ -15,7 +15,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from m1nd_runtime.documents.library import Library, tells_of_the_past
+from m1nd_runtime.documents.library import Library, is_historical
 from m1nd_runtime.languages.catalog import languages
 from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.wire import to_wire
@@ -45,7 +45,7 @@ def documented(snapshot):
         if re.search(r"[a-z]_[a-z]|[a-z][A-Z]", node.name) and not node.name.startswith("_")
     }
     found = {}
-    for document in Library(snapshot).documents(lambda path: not tells_of_the_past(path)):
+    for document in Library(snapshot).documents(lambda path: not is_historical(path)):
         lines = snapshot.text(document.path).split("\n")
         for section in document.sections:
             for line in lines[section.line_start - 1 : section.line_end]:

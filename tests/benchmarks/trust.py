@@ -15,7 +15,7 @@ from m1nd_runtime.history.cache import HistoryCache
 from m1nd_runtime.history.commits import History, read_history
 from m1nd_runtime.index.roles import Role, Roles
 from m1nd_runtime.learning.track_record import TrackRecord
-from m1nd_runtime.learning.trust import judge
+from m1nd_runtime.learning.trust import score_trust
 from m1nd_runtime.workspace.binding import Workspace
 from tests.benchmarks.cases import share
 
@@ -34,7 +34,7 @@ def main():
                 record = TrackRecord(None, past)
                 for path in past.places.keys() - whole.deleted.keys():
                     if roles.of(path) == Role.SOURCE:
-                        outcomes[judge(record.of_file(path), record.present).band].append(path in fixed)
+                        outcomes[score_trust(record.of_file(path), record.present).band].append(path in fixed)
     print("| Band | Fixed later |\n|---|---|")
     for band, fixed in sorted(outcomes.items(), key=lambda item: -sum(item[1]) / len(item[1])):
         print(f"| `{band}` | {share(sum(fixed), len(fixed))} |")

@@ -110,7 +110,7 @@ def test_a_long_trail_is_cut_and_can_be_had_whole_even_read_only(shop):
     trail = save(shop, *(claim(f"{n} " + "word " * 190, "vat") for n in range(100)), open_questions=["Why?"])
     runtime = Runtime(shop.root, read_only=True)
     whole = call_tool(runtime, "trail_resume", {"trail_id": trail, "max_output_chars": 500_000}).result
-    assert (len(whole.hypotheses), whole.truncated, whole.heading.status) == (100, False, "saved")
+    assert (len(whole.hypotheses), whole.truncated, whole.header.status) == (100, False, "saved")
     reply = shop.call("trail_resume", trail_id=trail)
     assert (wire_size(reply) < REPLY_CAP, reply["truncated"], reply["open_questions"]) == (
         True,

@@ -16,7 +16,7 @@ _PAGE = 30
 
 
 def record(call: Call, memory_id: str) -> reading.MemoryDetail:
-    """With all of its text, evidence and diffs."""
+    """Read a memory with all of its text, evidence and diffs."""
     with open_bank(call) as bank:
         detail = reading.detail(bank, memory_id, None)
         (standing,) = judge(
@@ -31,9 +31,9 @@ def search_inactive(call: Call, state: str, query: str, offset: int) -> Page[Mem
     with open_bank(call) as bank:
         memories = bank.store.select(Filter(state=state))
         texts = (" ".join((each.id, each.wording, *each.tags)).casefold() for each in memories)
-        held = [sum(word in text for word in words) for text in texts]
-        most = max([1, *held])
-        found = [memory for memory, count in zip(memories, held, strict=True) if count == most]
+        scores = [sum(word in text for word in words) for text in texts]
+        most = max([1, *scores])
+        found = [memory for memory, count in zip(memories, scores, strict=True) if count == most]
         return page(rows_of(bank, found[offset : offset + _PAGE]), len(found), Window(_PAGE, offset))
 
 

@@ -24,7 +24,7 @@ _SOURCE_LINE_CHARS = 1_000
 class FileTree:
     files: list[str]
     plain: list[str]
-    """Those that are only text, and so have no symbols to unfold."""
+    """These files are only text, and so have no symbols to unfold."""
     nodes: int
     edges: int
 
@@ -39,7 +39,7 @@ class Pin:
     symbol: str | None
     line: int | None
     stale: bool
-    """Of the memory, which may cite other code too."""
+    """Whether the whole memory is stale. It may cite other code too."""
     reason: str | None
     """How this piece of its evidence has changed."""
     diff: str | None
@@ -50,7 +50,7 @@ class Pins:
     pins: list[Pin]
     shown: int
     total: int
-    """Of the memories that cite code, the newest are `shown`."""
+    """This counts the memories that cite code. Only the newest are `shown`."""
 
 
 @dataclass(frozen=True)
@@ -154,8 +154,8 @@ def neighbourhood(snapshot: Snapshot, reference: str) -> Neighbourhood:
     """A class stands for its members too, and a file for all that it defines."""
     node = find_nodes(snapshot, reference)[0]
     inside = {each.id for each in members_of(snapshot, node)}
-    used_by = _across(snapshot, node, inside, [(each.source, each) for each in snapshot.edges_to(inside)])
-    uses = _across(snapshot, node, inside, [(each.target, each) for each in snapshot.edges_from(inside)])
+    used_by = _neighbours(snapshot, node, inside, [(each.source, each) for each in snapshot.edges_to(inside)])
+    uses = _neighbours(snapshot, node, inside, [(each.target, each) for each in snapshot.edges_from(inside)])
     possible = [
         TreeNeighbour(
             node_id_of(path),
@@ -186,7 +186,7 @@ def _source(snapshot: Snapshot, node: Node) -> list[str]:
     return [clip(line, _SOURCE_LINE_CHARS) for line in lines[:_MOST_SOURCE_LINES]]
 
 
-def _across(
+def _neighbours(
     snapshot: Snapshot, centre: Node, inside: set[int], ends: list[tuple[int, Edge]]
 ) -> list[TreeNeighbour]:
     crossing = [(end, edge) for end, edge in ends if end not in inside and edge.relation != "contains"]

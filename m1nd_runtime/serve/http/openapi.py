@@ -23,7 +23,7 @@ _ERROR = {"type": "object", "properties": {"error": _TEXT, "code": _TEXT, "field
 
 
 def document(*, needs_key: bool) -> dict[str, Any]:
-    importing = _operation("post", "/import", "Take in an export or a L1GHT note, all or nothing.")
+    importing = _operation("post", "/import", "Import an export or a .light.md note, all or nothing.")
     importing["requestBody"] = {"required": True, "content": _LINES | _OBJECT}
     importing["parameters"] = [{"name": "dry_run", "in": "query", "schema": {"type": "boolean"}}]
     paths: dict[str, dict[str, Any]] = {

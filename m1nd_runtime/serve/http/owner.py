@@ -28,7 +28,7 @@ from m1nd_runtime.serve.protocol import Context, mcp_server
 from m1nd_runtime.serve.service import Service
 from m1nd_runtime.serve.settings import MAX_MESSAGE_BYTES, Settings
 from m1nd_runtime.serve.socket_users import is_loopback
-from m1nd_runtime.serve.upkeep import keep_up
+from m1nd_runtime.serve.upkeep import run_upkeep
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
@@ -99,7 +99,7 @@ async def serve_http(service: Service, listener: socket.socket, key: str, upkeep
     )
     async with sessions.run():
         serving = asyncio.ensure_future(server.serve([listener]))
-        upkeep = asyncio.create_task(keep_up(service, upkeep_seconds))
+        upkeep = asyncio.create_task(run_upkeep(service, upkeep_seconds))
         try:
             await asyncio.shield(serving)
         finally:

@@ -10,13 +10,13 @@ _WINDOW_SECONDS = 60.0
 
 class RateLimit:
     def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
-        """0 means no limit."""
+        """A `per_minute` of 0 means no limit."""
         self.per_minute = per_minute
         self._clock = clock
         self._admitted: dict[str, deque[float]] = {}
 
     def wait_for(self, address: str) -> int:
-        """0 if this request is admitted, and otherwise the seconds until one would be."""
+        """Return 0 if this request is admitted, and otherwise the seconds until one would be."""
         if not self.per_minute:
             return 0
         now = self._clock()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # Not left to `mimetypes`, which on Windows takes whatever the registry says of .js.
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
-_PATIENCE_SECONDS = 1.0
+_INDEX_WAIT_SECONDS = 1.0
 """After this, the page shows the index's progress and asks again."""
 
 
@@ -66,8 +66,8 @@ def routes(service: Service) -> list[BaseRoute]:
 
     async def read(request: Request) -> Response:
         check_project(request)
-        work = _reading(request.path_params["name"], request.query_params)
-        return respond(await service.view(work, _PATIENCE_SECONDS))
+        work = _query_named(request.path_params["name"], request.query_params)
+        return respond(await service.view(work, _INDEX_WAIT_SECONDS))
 
     async def still_holds(request: Request) -> Response:
         from m1nd_runtime.serve.dashboard_data import memories
@@ -76,7 +76,7 @@ def routes(service: Service) -> list[BaseRoute]:
         memory_id = request.path_params["id"]
         moved = {cited: str(now) for cited, now in (await object_in(request)).items()}
         answer = await service.view(
-            lambda call: memories.still_holds(call, memory_id, moved), _PATIENCE_SECONDS
+            lambda call: memories.still_holds(call, memory_id, moved), _INDEX_WAIT_SECONDS
         )
         return respond(answer)
 
@@ -89,13 +89,13 @@ def routes(service: Service) -> list[BaseRoute]:
     ]
 
 
-def _reading(name: str, given: Mapping[str, str]) -> Callable[["Call"], object]:
+def _query_named(name: str, given: Mapping[str, str]) -> Callable[["Call"], object]:
     from m1nd_runtime.serve.dashboard_data import memories, tree
     from m1nd_runtime.serve.dashboard_data.missions import latest_missions
 
     node, query, offset = (given.get(each, "") for each in ("id", "query", "offset"))
     start = int(offset[:9]) if offset.isdecimal() else 0
-    readings: dict[str, Callable[[Call], object]] = {
+    queries: dict[str, Callable[[Call], object]] = {
         "files": lambda call: tree.files(call.snapshot),
         "pins": tree.pins,
         "symbols": lambda call: {"symbols": tree.symbols(call.snapshot, node)},
@@ -106,6 +106,6 @@ def _reading(name: str, given: Mapping[str, str]) -> Callable[["Call"], object]:
         "archived": lambda call: memories.search_inactive(call, name, query, start),
         "missions": latest_missions,
     }
-    if name not in readings:
+    if name not in queries:
         raise NotFound("The dashboard reads no such thing.", "Reload the page.")
-    return readings[name]
+    return queries[name]

@@ -15,13 +15,13 @@ from m1nd_runtime.serve.http.routes import json_response
 from m1nd_runtime.serve.http.routes.dashboard import identity_of
 from m1nd_runtime.serve.service import Service
 
-_LOOK_SECONDS = 1.0
-_AWAY_SECONDS = 10.0
+_POLL_SECONDS = 1.0
+_RETRY_SECONDS = 10.0
 _KEEPALIVE_SECONDS = 15.0
 _UNWATCHED_SECONDS = 10.0
 
 
-class _Watch:
+class _ChangePoller:
     """Looks for changes while somebody listens, and counts them while some page asks.
 
     Pages ask instead of listening, because a browser opens only six connections to one server.
@@ -36,9 +36,9 @@ class _Watch:
     @contextmanager
     def listen(self) -> Iterator["asyncio.Queue[tuple[str, str] | None]"]:
         with self._service.events.listen() as queue:
-            for look in (_look_for_edits, _look_for_writes):
-                if not self._is_running(look):
-                    self._tasks[look] = asyncio.create_task(look(self._service))
+            for poll in (_poll_edits, _poll_writes):
+                if not self._is_running(poll):
+                    self._tasks[poll] = asyncio.create_task(poll(self._service))
             yield queue
 
     def counts(self) -> Counter[str]:
@@ -63,10 +63,10 @@ class _Watch:
 
 
 def routes(service: Service) -> list[BaseRoute]:
-    watch = _Watch(service)
+    poller = _ChangePoller(service)
 
     async def stream() -> AsyncIterator[str]:
-        with watch.listen() as queue:
+        with poller.listen() as queue:
             yield ": listening\n\n"
             while True:
                 with suppress(TimeoutError):
@@ -83,20 +83,20 @@ def routes(service: Service) -> list[BaseRoute]:
         )
 
     async def counts(request: Request) -> Response:
-        return json_response({"owner": identity_of(service), "counts": watch.counts()})
+        return json_response({"owner": identity_of(service), "counts": poller.counts()})
 
     for_the_page = [Route("/api/dashboard/events/counts", counts)] if service.settings.has_dashboard else []
     return [Route("/api/events", events), *for_the_page]
 
 
-async def _look_for_edits(service: Service) -> None:
-    """Only while somebody listens; otherwise an edit is noticed by the next call, and idling is free."""
+async def _poll_edits(service: Service) -> None:
+    """This runs only while somebody listens. Otherwise the next call notices an edit, and idling is free."""
     while service.events.has_listeners:
         await service.refresh()
-        await asyncio.sleep(_LOOK_SECONDS)
+        await asyncio.sleep(_POLL_SECONDS)
 
 
-async def _look_for_writes(service: Service) -> None:
+async def _poll_writes(service: Service) -> None:
     """Other processes and machines write too."""
     from m1nd_runtime.memory.jspace.leases import pulses
 
@@ -110,4 +110,4 @@ async def _look_for_writes(service: Service) -> None:
         for kind in [kind for kind, pulse in now.items() if known.get(kind, ...) != pulse]:
             service.events.publish(kind)
         known = now
-        await asyncio.sleep(_AWAY_SECONDS if now["memory_changed"] is None else _LOOK_SECONDS)
+        await asyncio.sleep(_RETRY_SECONDS if now["memory_changed"] is None else _POLL_SECONDS)

@@ -93,7 +93,7 @@ def _header(request: Request, *names: str) -> str | None:
 
 
 def _field_at_fault(tool: Tool, arguments: Mapping[str, object]) -> str | None:
-    """In the order in which the tool finds faults, so that it is the one that the message is about."""
+    """The fields are tried in the tool's own order, to find the one that its message is about."""
     required = {name: tool.example[name] for name, each in tool.parameters.items() if each.is_required}
     for name, value in arguments.items():
         try:
@@ -108,7 +108,7 @@ def _with_field(answer: Answer, name: str) -> Answer:
 
 
 async def _health(service: Service, request: Request) -> Response:
-    def look(call: "Call") -> dict[str, object]:
+    def read_health(call: "Call") -> dict[str, object]:
         from m1nd_runtime.memory.banks import open_bank
         from m1nd_runtime.memory.storage.store import LIVING
 
@@ -121,7 +121,7 @@ async def _health(service: Service, request: Request) -> Response:
             "read_only": call.runtime.read_only,
         }
 
-    return respond(await service.view(look))
+    return respond(await service.view(read_health))
 
 
 async def _export(service: Service, request: Request) -> Response:
@@ -141,7 +141,7 @@ async def _import(service: Service, request: Request) -> Response:
             return respond(_with_field(failure(error), name[:200]))
     dry_run = request.query_params.get("dry_run", "").lower() == "true"
 
-    def take_in(call: "Call") -> Reply:
+    def run_import(call: "Call") -> Reply:
         return Reply(imported(call, data, author, dry_run=dry_run), notices=call.take_notices() or None)
 
-    return respond(await service.view(take_in))
+    return respond(await service.view(run_import))
