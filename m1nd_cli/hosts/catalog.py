@@ -8,7 +8,7 @@ from pathlib import Path
 from m1nd_cli.hosts.formats.jsonc import Json
 from m1nd_cli.hosts.formats.toml import Toml
 from m1nd_cli.hosts.formats.yaml import Yaml
-from m1nd_cli.hosts.host import Hooks, Host, Reach, Rule, ServerFile
+from m1nd_cli.hosts.host import ConfigLevel, Hooks, Host, Rule, ServerFile
 from m1nd_cli.hosts.machine import Machine, is_in_project
 from m1nd_runtime.errors import InvalidInput, close_names, did_you_mean
 from m1nd_runtime.workspace.binding import real_path
@@ -16,7 +16,7 @@ from m1nd_runtime.workspace.binding import real_path
 ALL = "all"
 PORTABLE_PACK = ".m1nd/agent-pack"
 
-_SHARED, _LOCAL, _USER = Reach.SHARED, Reach.LOCAL, Reach.USER
+_SHARED, _LOCAL, _USER = ConfigLevel.SHARED, ConfigLevel.LOCAL, ConfigLevel.USER
 _JSONC = Json(trailing_commas=True)
 _MEMORY_VARIABLES = """
     M1ND_HOME XDG_CACHE_HOME XDG_DATA_HOME M1ND_RUNTIME_DIR M1ND_READ_ONLY M1ND_MEMORY_STORE M1ND_MEMORY_MAX
@@ -319,7 +319,7 @@ def find_host(name: str) -> Host:
 
 
 def is_found(host: Host, machine: Machine) -> bool:
-    """Installed, or used by somebody who works on the project."""
+    """Whether the host is installed, or is used by somebody who works on the project."""
     signs = filter(is_in_project, host.signs if machine.has_project else ())
     return any(os.path.exists(machine.path(each)) for each in signs) or is_installed(host, machine)
 
@@ -337,7 +337,7 @@ def is_installed(host: Host, machine: Machine, made: Container[Path] = ()) -> bo
 
 
 def named_hosts(selection: str) -> set[str]:
-    """Those that were asked for by name, and not only as one of `all`."""
+    """The hosts that were asked for by name, and not only as one of `all`."""
     return {find_host(name).id for name in selection.split(",") if name.strip().lower() != ALL}
 
 

@@ -9,7 +9,7 @@ from m1nd_cli.hosts.choices import ConfigScope
 from m1nd_cli.hosts.connection import WORKING, Probes, start_problem
 from m1nd_cli.hosts.diffs import file_changes
 from m1nd_cli.hosts.host import Host
-from m1nd_cli.hosts.job import HostsRequest, HostsRun, open_job
+from m1nd_cli.hosts.job import HostsRequest, HostsRun, open_run
 from m1nd_cli.hosts.ledger import LedgerEntry
 from m1nd_cli.hosts.machine import Machine
 from m1nd_cli.hosts.records import HostAction, HostFileChange, HostStatus, ReadinessSummary, ReportHeader
@@ -24,7 +24,7 @@ from m1nd_runtime.workspace.binding import real_path
 
 
 @dataclass(frozen=True)
-class Actions:
+class HostActions:
     planned_actions: list[HostAction]
     applied_actions: list[HostAction]
     blocked_actions: list[HostAction]
@@ -36,12 +36,12 @@ class Actions:
 class HostChanges:
     host: str
     readiness_before: str | None
-    actions: Actions = field(metadata=INLINE)
+    actions: HostActions = field(metadata=INLINE)
     status: HostStatus | None = None
 
 
 @dataclass(frozen=True)
-class Kept:
+class KeptFiles:
     """The files of one checkout that `remove --everywhere` spared, because git tracks them."""
 
     checkout: Path
@@ -58,13 +58,13 @@ class ChangeReport:
     status_before: ReadinessSummary | None
     status_after: ReadinessSummary | None
     hosts: list[HostChanges]
-    actions: Actions = field(metadata=INLINE)
+    actions: HostActions = field(metadata=INLINE)
     files: list[HostFileChange]
     next_actions: list[str]
     non_claims: list[str]
     requires_host_rebind: bool = True
     host_rebind_proven: bool = False
-    kept: list[Kept] | None = None
+    kept: list[KeptFiles] | None = None
 
     @property
     def failed(self) -> bool:
@@ -98,52 +98,52 @@ def apply(
     faulty: dict[str, str] = {}
     if probes is not None:
         # The entries are tried as a dry run leaves them, so that no host ever reads one that does not work.
-        with open_job(machine, runtimes, request, dry_run=True) as trial:
+        with open_run(machine, runtimes, request, dry_run=True) as trial:
             tried = _configured(_wire_all(trial, hosts, selection, {}))
         faulty = {host.id: problem for host in tried if (problem := start_problem(trial, host, probes))}
-    with open_job(machine, runtimes, request, dry_run=not write) as job:
-        before = status(job, hosts, selection)
-        outcomes = _wire_all(job, hosts, selection, faulty)
-    after = status(job, hosts, selection, probes) if write else None
+    with open_run(machine, runtimes, request, dry_run=not write) as run:
+        before = status(run, hosts, selection)
+        outcomes = _wire_all(run, hosts, selection, faulty)
+    after = status(run, hosts, selection, probes) if write else None
     rows = [
         HostChanges(
             host.id,
             before.hosts[place].readiness,
-            _actions(job, [each for each in outcomes if each.host is host]),
+            _actions(run, [each for each in outcomes if each.host is host]),
             after.hosts[place] if after else None,
         )
         for place, host in enumerate(hosts)
     ]
-    steps = [step for host, row in zip(hosts, rows, strict=True) for step in _steps_left(host, row, outcomes)]
+    steps = [step for host, row in zip(hosts, rows, strict=True) for step in _next_steps(host, row, outcomes)]
     steps += [command_line("doctor")] if faulty else []
     configured = {host.id for host in _configured(outcomes)}
     is_sound = all(row.status.state in WORKING for row in rows if row.status and row.host in configured)
     return ChangeReport(
-        heading=heading("m1nd-host-apply-v0", job, selection),
+        heading=heading("m1nd-host-apply-v0", run, selection),
         ok=is_sound and not any(each.has_failed for each in outcomes),
         dry_run=not write,
         binary=runtimes.selected,
         status_before=before.summary,
         status_after=after.summary if after else None,
         hosts=rows,
-        actions=_actions(job, outcomes),
-        files=file_changes(job.disk),
-        next_actions=list(dict.fromkeys(steps)) if write else _after_a_dry_run(job),
+        actions=_actions(run, outcomes),
+        files=file_changes(run.disk),
+        next_actions=list(dict.fromkeys(steps)) if write else _after_a_dry_run(run),
         non_claims=NON_CLAIMS,
     )
 
 
-def _wire_all(job: HostsRun, hosts: list[Host], selection: str, faulty: dict[str, str]) -> list[StepOutcome]:
+def _wire_all(run: HostsRun, hosts: list[Host], selection: str, faulty: dict[str, str]) -> list[StepOutcome]:
     """`faulty` says, by host, why its server does not work."""
-    made, named = {file for file, key in job.ledger.made if not key}, named_hosts(selection)
+    made, named = {file for file, key in run.ledger.made if not key}, named_hosts(selection)
     # This is settled first, since wiring one host can make the folder that gives another away.
-    present = named | {host.id for host in hosts if is_installed(host, job.machine, made)}
+    present = named | {host.id for host in hosts if is_installed(host, run.machine, made)}
     outcomes = []
     for host in hosts:
         if host.id in faulty:
             outcomes.append(wiring.not_wired(host, faulty[host.id]))
         else:
-            outcomes += wiring.wire(job, host, is_absent=host.id not in present)
+            outcomes += wiring.wire(run, host, is_absent=host.id not in present)
     return outcomes
 
 
@@ -162,45 +162,45 @@ def remove(
 ) -> ChangeReport:
     if not everywhere:
         check_request(machine, request)
-    with open_job(machine, Runtimes.find(), request, dry_run=not write) as job:
+    with open_run(machine, Runtimes.find(), request, dry_run=not write) as run:
         outcomes, tracked = (
-            wiring.unwire_everywhere(job, hosts) if everywhere else (wiring.unwire(job, hosts), {})
+            wiring.unwire_everywhere(run, hosts) if everywhere else (wiring.unwire(run, hosts), {})
         )
     rows = [
-        HostChanges(host.id, None, _actions(job, own, removing=True))
+        HostChanges(host.id, None, _actions(run, own, removing=True))
         for host in hosts
         if (own := [each for each in outcomes if each.host is host])
     ]
-    files = file_changes(job.disk)
+    files = file_changes(run.disk)
     left = ["Restart the hosts that are open. Memory and indexes are kept."] if files else []
     # Without --project the checkout is meant, which leaves a folder below it that was wired by itself.
-    below = [each for each in job.ledger.claims if each.project == real_path(".") != machine.project]
+    below = [each for each in run.ledger.claims if each.project == real_path(".") != machine.project]
     staying = [*tracked, *(each for each in below if each.host in {host.id for host in hosts})]
-    actions = _actions(job, outcomes, removing=True)
+    actions = _actions(run, outcomes, removing=True)
     kept = _kept_files(tracked)
     actions.warnings.extend(each.note for each in kept)
     return ChangeReport(
-        heading=heading("m1nd-host-remove-v0", job, selection),
+        heading=heading("m1nd-host-remove-v0", run, selection),
         ok=not any(each.has_failed for each in outcomes),
         dry_run=not write,
-        binary=job.runtimes.selected,
+        binary=run.runtimes.selected,
         status_before=None,
         status_after=None,
         hosts=rows,
         actions=actions,
         files=files,
-        next_actions=[*(left if write else _after_a_dry_run(job)), *_removal_commands(staying, selection)],
+        next_actions=[*(left if write else _after_a_dry_run(run)), *_removal_commands(staying, selection)],
         non_claims=NON_CLAIMS,
         kept=kept or None,
     )
 
 
-def _kept_files(tracked: dict[LedgerEntry, Path]) -> list[Kept]:
+def _kept_files(tracked: dict[LedgerEntry, Path]) -> list[KeptFiles]:
     kept = []
     for checkout in dict.fromkeys(tracked.values()):
         files = sorted({claim.item.file for claim, place in tracked.items() if place == checkout})
         count = "1 file" if len(files) == 1 else f"{len(files)} files"
-        kept.append(Kept(checkout, files, f"m1nd stays in {count} that git tracks in {checkout}."))
+        kept.append(KeptFiles(checkout, files, f"m1nd stays in {count} that git tracks in {checkout}."))
     return kept
 
 
@@ -212,8 +212,8 @@ def _removal_commands(claims: list[LedgerEntry], selection: str) -> list[str]:
     ]
 
 
-def _actions(job: HostsRun, outcomes: list[StepOutcome], *, removing: bool = False) -> Actions:
-    found = Actions([], [], [], [], list(dict.fromkeys(note for each in outcomes for note in each.notes)))
+def _actions(run: HostsRun, outcomes: list[StepOutcome], *, removing: bool = False) -> HostActions:
+    found = HostActions([], [], [], [], list(dict.fromkeys(note for each in outcomes for note in each.notes)))
     for each in outcomes:
         step, host = each.step, each.host.id
         if each.blocked_id:
@@ -225,7 +225,7 @@ def _actions(job: HostsRun, outcomes: list[StepOutcome], *, removing: bool = Fal
             name = _removal_id(step) if removing else step.id
             is_pack = step is wiring.PACK
             places = _skill_folders(each.files) if is_pack else each.files[:1]
-            text = f"{step.what}: {', '.join(map(job.machine.show, places))}"
+            text = f"{step.what}: {', '.join(map(run.machine.show, places))}"
             file, installed = (None, None if removing else places) if is_pack else (places[0], None)
             found.planned_actions.append(
                 HostAction(
@@ -238,7 +238,7 @@ def _actions(job: HostsRun, outcomes: list[StepOutcome], *, removing: bool = Fal
                     file=file,
                 )
             )
-            if not job.disk.dry_run:
+            if not run.disk.dry_run:
                 found.applied_actions.append(
                     HostAction(
                         id=name,
@@ -251,7 +251,7 @@ def _actions(job: HostsRun, outcomes: list[StepOutcome], *, removing: bool = Fal
                         installed=installed,
                     )
                 )
-        if not job.disk.dry_run:
+        if not run.disk.dry_run:
             found.changed_files.extend(file for file in each.changed if file not in found.changed_files)
     return found
 
@@ -264,7 +264,7 @@ def _skill_folders(files: list[Path]) -> list[Path]:
     return [file.parent for file in files if file.name == "SKILL.md"] or files
 
 
-def _steps_left(host: Host, row: HostChanges, outcomes: list[StepOutcome]) -> list[str]:
+def _next_steps(host: Host, row: HostChanges, outcomes: list[StepOutcome]) -> list[str]:
     if row.status is None or row.status.state not in WORKING:
         return []
     steps = []
@@ -278,12 +278,12 @@ def _steps_left(host: Host, row: HostChanges, outcomes: list[StepOutcome]) -> li
     return steps
 
 
-def _after_a_dry_run(job: HostsRun) -> list[str]:
-    return ["Nothing was written. Run this again with --yes."] if job.disk.changes else []
+def _after_a_dry_run(run: HostsRun) -> list[str]:
+    return ["Nothing was written. Run this again with --yes."] if run.disk.changes else []
 
 
 @dataclass(frozen=True)
-class Installed:
+class InstalledSkills:
     host: str
     installed: list[Path]
     changed: bool
@@ -295,24 +295,24 @@ class Installed:
         return self.error is not None
 
 
-def install_skills(machine: Machine, scope: ConfigScope, selection: str | None) -> list[Installed]:
+def install_skills(machine: Machine, scope: ConfigScope, selection: str | None) -> list[InstalledSkills]:
     """With no selection, refreshes those that were installed before."""
     request = HostsRequest(scope, config=False, hooks=False)
     hosts = [] if selection is None else select_hosts(selection, machine)
     if hosts:
         check_request(machine, request)
-    with open_job(machine, Runtimes.find(), request, dry_run=False) as job:
+    with open_run(machine, Runtimes.find(), request, dry_run=False) as run:
         if selection is None:
-            outcomes = wiring.refresh_recorded(job)
+            outcomes = wiring.refresh_recorded(run)
         else:
             outcomes = [
-                each for each in _wire_all(job, hosts, selection, {}) if each.step is not wiring.CONFIG
+                each for each in _wire_all(run, hosts, selection, {}) if each.step is not wiring.CONFIG
             ]
     rows = []
     for host in dict.fromkeys(each.host.id for each in outcomes):
         own = [each for each in outcomes if each.host.id == host]
         rows.append(
-            Installed(
+            InstalledSkills(
                 host,
                 [place for each in own for place in _skill_folders(each.files)],
                 any(each.changed for each in own),

@@ -7,10 +7,12 @@ import agent_packs
 from m1nd_cli.hosts.disk import Disk, FileWrite
 from m1nd_cli.hosts.records import HostFileChange
 from m1nd_cli.hosts.saved_text import SavedText
-from m1nd_runtime.redaction import redact
+from m1nd_runtime.redaction import redact, with_masks
 from m1nd_runtime.workspace.line_ends import common_head_and_tail
 
 _CONTEXT = 2
+_CONFIG_SUFFIXES = (".json", ".jsonc", ".toml", ".yaml", ".yml")
+_BEFORE_INLINE_KEY = re.compile(r'(?<=[{,])(?=\s*"?[\w-]+"?\s*[:=])')
 
 
 def file_changes(disk: Disk) -> list[HostFileChange]:
@@ -40,6 +42,16 @@ def _diff(name: str, change: FileWrite) -> str | None:
     return "\n".join(
         re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + head), line)
         if line[0] == "@"
-        else redact(line)
+        else _masked(line, is_config=change.file.suffix in _CONFIG_SUFFIXES)
         for line in lines
     )
+
+
+def _masked(line: str, *, is_config: bool) -> str:
+    """A config's secrets are told by their keys, since a password may look like any other word."""
+    if not is_config or line.startswith(("---", "+++")):
+        return redact(line)
+    from m1nd_runtime.redaction.files import value_spans
+
+    settings = _BEFORE_INLINE_KEY.split(redact(line[1:]))
+    return line[0] + "".join(with_masks(each, value_spans("settings", each)) for each in settings)

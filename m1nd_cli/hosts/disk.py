@@ -40,7 +40,7 @@ class Disk:
     machine: Machine
     dry_run: bool = True
     changes: dict[Path, FileWrite] = field(default_factory=dict)
-    """By real path, since CLAUDE.md is often a link to AGENTS.md."""
+    """Changes are kept by real path, since CLAUDE.md is often a link to AGENTS.md."""
     made: list[Path] = field(default_factory=list)
     """The files and folders that were not there before."""
     _decoded: dict[bytes, SavedText] = field(default_factory=dict)
@@ -55,7 +55,7 @@ class Disk:
         data = self._bytes(file) or b""
         found = self._decoded.setdefault(data, SavedText(data))
         if found.wide_encoding:
-            raise self._left_alone(
+            raise self._blocked(
                 file, f"is saved as {found.wide_encoding}, which hosts do not read", "Save it as UTF-8"
             )
         return found
@@ -65,7 +65,7 @@ class Disk:
             return question(self.saved(file).text)
         except (Unusable, RecursionError) as error:
             reason = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
-            raise self._left_alone(file, f"{problem} ({reason})", "Fix that") from error
+            raise self._blocked(file, f"{problem} ({reason})", "Fix that") from error
 
     def tree(self, file: Path, syntax: Syntax) -> Tree:
         def parse(text: str) -> Tree:
@@ -91,7 +91,7 @@ class Disk:
         try:
             data = saved.encode(text, keep_bom=keep_bom)
         except UnicodeError as error:
-            raise self._left_alone(file, "cannot hold a name that is not Unicode", "Fix that") from error
+            raise self._blocked(file, "cannot hold a name that is not Unicode", "Fix that") from error
         self._store(file, data)
         return True
 
@@ -103,7 +103,7 @@ class Disk:
         if target in self.changes:
             return self.changes[target].after
         if target not in self._seen:
-            self._refuse_a_planted_link(file, target)
+            self._refuse_committed_link(file, target)
             self._seen[target] = self._read(file)
         return self._seen[target]
 
@@ -111,23 +111,23 @@ class Disk:
         try:
             status = os.stat(file)
             if not stat.S_ISREG(status.st_mode):
-                raise self._left_alone(file, "is not a file", "Move it away")
+                raise self._blocked(file, "is not a file", "Move it away")
             if status.st_size > _MAX_BYTES:
-                raise self._left_alone(file, f"is larger than {_MAX_BYTES // 2**20} MiB", "Make it smaller")
+                raise self._blocked(file, f"is larger than {_MAX_BYTES // 2**20} MiB", "Make it smaller")
             return file.read_bytes()
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
-            raise self._left_alone(file, f"cannot be read ({error.strerror})", "Fix that") from error
+            raise self._blocked(file, f"cannot be read ({error.strerror})", "Fix that") from error
 
-    def _refuse_a_planted_link(self, file: Path, target: Path) -> None:
+    def _refuse_committed_link(self, file: Path, target: Path) -> None:
         """The user's own link to a dotfiles folder is followed. One that came with the repository is not."""
         project = self.machine.project
         if not self.machine.has_project or not file.is_relative_to(project) or target.is_relative_to(project):
             return
         for step in (file, *file.parents):
             if step.is_relative_to(project) and step.is_symlink() and self.machine.is_tracked(step):
-                raise self._left_alone(
+                raise self._blocked(
                     step, f"is a committed link that leaves the project, to {target}", "Replace the link"
                 )
 
@@ -140,7 +140,7 @@ class Disk:
             try:
                 # A running host may have saved the file since it was read.
                 if self._read(file) != current:
-                    raise self._left_alone(file, "was changed by another program just now", "Close that")
+                    raise self._blocked(file, "was changed by another program just now", "Close that")
                 if change.before is not None and change.backup is None:
                     change.backup = self._back_up(target, change.before)
                 if data is None:
@@ -150,7 +150,7 @@ class Disk:
                     is_shared = self.machine.has_project and target.is_relative_to(self.machine.project)
                     write_atomically(target, data, new_mode=0o666 if is_shared else 0o600)
             except OSError as error:
-                raise self._left_alone(file, f"cannot be written ({error.strerror})", "Fix that") from error
+                raise self._blocked(file, f"cannot be written ({error.strerror})", "Fix that") from error
         change.after = data
         self.changes[target] = change
         self.made += missing
@@ -158,12 +158,12 @@ class Disk:
     def _check_writable(self, file: Path, target: Path, missing: list[Path]) -> None:
         folder = (missing[-1] if missing else target).parent
         if not folder.is_dir():
-            raise self._left_alone(folder, "is not a folder", "Move it away")
+            raise self._blocked(folder, "is not a folder", "Move it away")
         # The mode is heeded even where the user is root: it says what its owner wants.
         for each in (folder, *([] if missing else [target])):
             if not os.access(each, os.W_OK) or not each.stat().st_mode & 0o222:
                 what = "is read-only" if each == target else f"is in a read-only folder, {folder}"
-                raise self._left_alone(file, what, "Make it writable")
+                raise self._blocked(file, what, "Make it writable")
 
     def _back_up(self, target: Path, data: bytes) -> Path:
         folder = ensure_folder(ensure_folder(StateFolders.for_user().data / "backups") / "hosts")
@@ -175,7 +175,7 @@ class Disk:
         write_atomically(backup, data, new_mode=0o600)
         return backup
 
-    def _left_alone(self, file: Path, problem: str, mend: str) -> StepBlocked:
+    def _blocked(self, file: Path, problem: str, mend: str) -> StepBlocked:
         return StepBlocked(
             f"{self.machine.show(file)} {problem}. It was left alone.", f"{mend} and run this again."
         )

@@ -15,7 +15,7 @@ from m1nd_runtime.serve.stdio_client import ARGUMENTS_VARIABLE
 NAME = "m1nd"
 ROOT_VARIABLE = "M1ND_WORKSPACE_ROOT"
 FOLLOWED_ROOT_VARIABLE = "M1ND_PROJECT_ROOT"
-"""For a user-wide entry, whose root is whichever project the host has open."""
+"""A user-wide entry sets this one, since its root is whichever project the host has open."""
 TIER_VARIABLE = "M1ND_TOOL_TIER"
 
 _REMOTE_KEYS = ("url", "httpUrl", "serverUrl", "headers", "http_headers", "bearer_token_env_var")
@@ -34,7 +34,7 @@ class Launch:
 
 
 def read_launch(host: Host, entry: Any) -> Launch | None:
-    """None if the host would start no program for this entry."""
+    """Returns None if the host would start no program for this entry."""
     fields = _program_fields(entry)
     command: Any
     command, args, env = fields.get("command"), fields.get("args", []), fields.get(host.env_key, {})
@@ -99,7 +99,7 @@ def _merged_variables(existing: Any, launch: Launch, tier: TierChoice | None) ->
 
 
 def _program_fields(entry: Any) -> Tree:
-    """Cline's CLI nests them."""
+    """Cline's CLI nests the command and its arguments under `transport`."""
     if not isinstance(entry, dict):
         return {}
     nested = entry.get("transport")

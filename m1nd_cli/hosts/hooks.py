@@ -23,16 +23,16 @@ _OURS = re.compile(
 )
 
 
-def hook_items(job: HostsRun, hooks: Hooks, scope: ConfigScope) -> list[Item]:
-    """The session's hook and the prompt's."""
-    local = job.machine.path(hooks.local) if hooks.local and job.machine.has_project else None
-    is_local = local is not None and scope is ConfigScope.project and not job.machine.is_tracked(local)
-    file = local if local and is_local else job.machine.path(hooks.user)
+def hook_items(run: HostsRun, hooks: Hooks, scope: ConfigScope) -> list[Item]:
+    """The items of the session hook and the prompt hook, in that order."""
+    local = run.machine.path(hooks.local) if hooks.local and run.machine.has_project else None
+    is_local = local is not None and scope is ConfigScope.project and not run.machine.is_tracked(local)
+    file = local if local and is_local else run.machine.path(hooks.user)
     return [Item(ItemKind.HOOK, file, ("hooks", event)) for event in (SESSION_START, hooks.prompt_event)]
 
 
-def find_handlers(job: HostsRun, item: Item) -> list[KeyPath]:
-    tree = job.disk.tree(item.file, _JSON)
+def find_handlers(run: HostsRun, item: Item) -> list[KeyPath]:
+    tree = run.disk.tree(item.file, _JSON)
     groups = lookup(tree, item.key)
     found: list[KeyPath] = []
     for place, group in enumerate(groups if isinstance(groups, list) else []):
@@ -43,64 +43,64 @@ def find_handlers(job: HostsRun, item: Item) -> list[KeyPath]:
     return found
 
 
-def has_hook(job: HostsRun, item: Item) -> bool:
-    """One that can run. It names an install, which may have been moved or deleted since."""
+def has_hook(run: HostsRun, item: Item) -> bool:
+    """Whether there is a hook that can run. The install that it names may have been moved or deleted."""
     with suppress(StepBlocked, ValueError):
-        tree = job.disk.tree(item.file, _JSON)
-        commands = [lookup(tree, (*handler, "command")) for handler in find_handlers(job, item)]
+        tree = run.disk.tree(item.file, _JSON)
+        commands = [lookup(tree, (*handler, "command")) for handler in find_handlers(run, item)]
         return any(shutil.which(os.path.expanduser(shlex.split(each)[0])) for each in commands)
     return False
 
 
-def place_hooks(job: HostsRun, host: Host, hooks: Hooks) -> InstalledItems:
-    session, prompt = hook_items(job, hooks, job.request.scope)
-    wanted = job.request.prompt_hook
-    items = [session, *([prompt] if wanted or (wanted is None and find_handlers(job, prompt)) else [])]
-    is_user_wide = session.file == job.machine.path(hooks.user)
+def install_hooks(run: HostsRun, host: Host, hooks: Hooks) -> InstalledItems:
+    session, prompt = hook_items(run, hooks, run.request.scope)
+    wanted = run.request.prompt_hook
+    items = [session, *([prompt] if wanted or (wanted is None and find_handlers(run, prompt)) else [])]
+    is_user_wide = session.file == run.machine.path(hooks.user)
     placed = InstalledItems(items)
     for item in items:
         # A user-wide hook fires in every folder, also where m1nd was never asked for.
         command = _command("hook", host.id, str(item.key[-1]), *["--if-wired"] * is_user_wide)
-        if handlers := find_handlers(job, item):
-            placed.notes += job.set_value(host, _JSON, item.file, (*handlers[0], "command"), command)
+        if handlers := find_handlers(run, item):
+            placed.notes += run.set_value(host, _JSON, item.file, (*handlers[0], "command"), command)
         else:
-            groups = lookup(job.disk.tree(item.file, _JSON), item.key)
+            groups = lookup(run.disk.tree(item.file, _JSON), item.key)
             group = {"hooks": [{"type": "command", "command": command, "timeout": hooks.timeout}]}
             last = len(groups) if isinstance(groups, list) else 0
-            placed.notes += job.set_value(host, _JSON, item.file, (*item.key, last), group)
-        job.claim(host, item)
+            placed.notes += run.set_value(host, _JSON, item.file, (*item.key, last), group)
+        run.claim(host, item)
     if wanted is False:
-        take_out_hook(job, host, prompt)
-        job.ledger.claims = [claim for claim in job.ledger.claims if claim.item != prompt]
-    if not is_user_wide and (exclusion := _keep_out_of_git(job, session.file)):
-        placed.items = [*items, job.claim(host, exclusion)]
+        remove_hook(run, host, prompt)
+        run.ledger.claims = [claim for claim in run.ledger.claims if claim.item != prompt]
+    if not is_user_wide and (exclusion := _keep_out_of_git(run, session.file)):
+        placed.items = [*items, run.claim(host, exclusion)]
     return placed
 
 
-def take_out_hook(job: HostsRun, host: Host, item: Item) -> list[str]:
-    for handler in reversed(find_handlers(job, item)):
-        is_alone = len(lookup(job.disk.tree(item.file, _JSON), handler[:-1])) == 1
-        job.delete_value(_JSON, item.file, handler[:-2] if is_alone else handler)
+def remove_hook(run: HostsRun, host: Host, item: Item) -> list[str]:
+    for handler in reversed(find_handlers(run, item)):
+        is_alone = len(lookup(run.disk.tree(item.file, _JSON), handler[:-1])) == 1
+        run.delete_value(_JSON, item.file, handler[:-2] if is_alone else handler)
     return []
 
 
-def take_out_exclusion(job: HostsRun, host: Host, item: Item) -> list[str]:
-    if job.disk.is_file(item.file):
-        job.disk.edit(item.file, lambda text: re.sub(rf"(?m)^{re.escape(str(item.key[0]))}\n", "", text))
-        if not job.disk.saved(item.file).text and job.was_made(item.file):
-            job.disk.delete(item.file)
+def remove_exclusion(run: HostsRun, host: Host, item: Item) -> list[str]:
+    if run.disk.is_file(item.file):
+        run.disk.edit(item.file, lambda text: re.sub(rf"(?m)^{re.escape(str(item.key[0]))}\n", "", text))
+        if not run.disk.saved(item.file).text and run.was_made(item.file):
+            run.disk.delete(item.file)
     return []
 
 
-def _keep_out_of_git(job: HostsRun, file: Path) -> Item | None:
-    checkout = job.machine.workspace.checkout
+def _keep_out_of_git(run: HostsRun, file: Path) -> Item | None:
+    checkout = run.machine.workspace.checkout
     if checkout is None:
         return None
-    pattern = f"**/{job.machine.show(file)}"
+    pattern = f"**/{run.machine.show(file)}"
     item = Item(ItemKind.EXCLUDE, checkout.common_dir / "info" / "exclude", (pattern,))
-    if job.machine.is_ignored(file):
-        return None if job.ledger.written(item) is None else item
-    job.disk.edit(item.file, lambda text: text if pattern in text.split("\n") else f"{text}{pattern}\n")
+    if run.machine.is_ignored(file):
+        return None if run.ledger.written(item) is None else item
+    run.disk.edit(item.file, lambda text: text if pattern in text.split("\n") else f"{text}{pattern}\n")
     return item
 
 

@@ -8,23 +8,23 @@ from m1nd_cli.hosts.formats.jsonc import Json
 from m1nd_cli.hosts.formats.tree import Syntax
 
 
-class Reach(StrEnum):
+class ConfigLevel(StrEnum):
     SHARED = "project"
-    """In the project, and likely to be committed."""
+    """The file is in the project, and is likely to be committed."""
     LOCAL = "local"
-    """For this project, on this machine only."""
+    """The entry holds for this project, on this machine only."""
     USER = "user"
 
 
 @dataclass(frozen=True)
 class ServerFile:
-    reach: Reach
+    level: ConfigLevel
     places: tuple[str, ...]
     """The host reads the first of these that exists. m1nd makes the first if none does."""
     are_merged: bool = False
-    """It reads all of them instead, and the last one wins."""
+    """The host reads all of the places instead, and the last one wins."""
     former: str | None = None
-    """Where older releases of the host look. Used only on a machine that has no newer one."""
+    """Where older releases of the host look. It is used only on a machine that has no newer one."""
     starts_elsewhere: bool = False
     """A server named here is neither started in the project nor told where that is."""
     workspace_variable: str | None = None
@@ -36,7 +36,7 @@ class Rule:
     places: tuple[str, ...]
     """The host loads the first of these that exists. A file called m1nd stands for its folder."""
     made_as: str | None = None
-    """Which one to make if none exists; by default the last."""
+    """The file to make if none exists. By default it is the last."""
     front_matter: str = ""
 
 
@@ -54,11 +54,11 @@ class Host:
     id: str
     title: str
     server_files: tuple[ServerFile, ...]
-    """Strongest first."""
+    """An earlier file overrides a later one."""
     skills: tuple[str | None, str | None]
-    """The folder in the project, and the user's."""
+    """The skills folder in the project, and the user's."""
     rules: tuple[Rule | None, Rule | None]
-    """Likewise."""
+    """The rule file in the project, and the user's."""
     signs: tuple[str, ...] = ()
     """Places that exist only where the host is used."""
     unread: tuple[str, ...] = ()

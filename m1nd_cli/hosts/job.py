@@ -27,7 +27,7 @@ class HostsRequest:
     config: bool = True
     hooks: bool = True
     prompt_hook: bool | None = None
-    """None leaves it as it is."""
+    """None leaves the prompt hook as it is."""
 
 
 @dataclass
@@ -47,12 +47,12 @@ class HostsRun:
     ledger: Ledger
 
     @property
-    def claimant(self) -> Path | None:
+    def scope_project(self) -> Path | None:
         return self.machine.project if self.request.scope is ConfigScope.project else None
 
     def claim(self, host: Host, item: Item) -> Item:
-        """As soon as it is written, since the rest of its step may yet be blocked."""
-        self.ledger.claim(host.id, self.claimant, item)
+        """An item is recorded as soon as it is written, since the rest of its step may yet be blocked."""
+        self.ledger.claim(host.id, self.scope_project, item)
         return item
 
     def set_value(self, host: Host, syntax: Syntax, file: Path, key: KeyPath, value: Any) -> list[str]:
@@ -70,9 +70,9 @@ class HostsRun:
             return [
                 f"{host.title} rejects a file with a byte order mark, so {name} is saved without its own."
             ]
-        return self.doubts(host, syntax, file)
+        return self.syntax_warnings(host, syntax, file)
 
-    def doubts(self, host: Host, syntax: Syntax, file: Path) -> list[str]:
+    def syntax_warnings(self, host: Host, syntax: Syntax, file: Path) -> list[str]:
         saved = self.disk.saved(file)
         if syntax.name != "JSON" or host.reads_comments:
             return []
@@ -114,14 +114,14 @@ class HostsRun:
 
 
 def look_only(machine: Machine, binary: str | None = None, request: HostsRequest | None = None) -> HostsRun:
-    """For questions, which are answered from the hosts' files alone."""
+    """A run that writes nothing, and answers from the hosts' files alone."""
     return HostsRun(machine, Runtimes.find(binary), request or HostsRequest(), Disk(machine), Ledger())
 
 
 def look_with_ledger(
     machine: Machine, binary: str | None = None, request: HostsRequest | None = None
 ) -> HostsRun:
-    """For questions about what ought to be there too. A damaged record does not stop them."""
+    """A run that writes nothing, and also knows what ought to be there. A damaged ledger does not stop it."""
     try:
         ledger = read_ledger()
     except StateError as error:
@@ -130,7 +130,7 @@ def look_with_ledger(
 
 
 @contextmanager
-def open_job(
+def open_run(
     machine: Machine, runtimes: Runtimes, request: HostsRequest, *, dry_run: bool
 ) -> Iterator[HostsRun]:
     with open_ledger(dry_run=dry_run) as ledger:

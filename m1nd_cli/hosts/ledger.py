@@ -33,7 +33,7 @@ class Item:
     written: str = field(default="", compare=False)
     """A skill's digest or a rule's text, which tells the user's later edits from ours."""
     target: Path = field(init=False)
-    """One host's folder is often a link to another's."""
+    """Items are compared by real path, since one host's folder is often a link to another's."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "target", real_path(self.file))

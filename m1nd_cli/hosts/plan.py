@@ -71,31 +71,31 @@ class PlanReport:
     read_only: bool = True
 
 
-def plan(job: HostsRun, hosts: list[Host], selection: str) -> PlanReport:
-    check_request(job.machine, job.request)
-    now = status(job, hosts, selection)
-    plans = [_host_plan(job, host, row, now.runtime) for host, row in zip(hosts, now.hosts, strict=True)]
-    top = heading("m1nd-host-rebind-plan-v0", job, selection)
-    return PlanReport(top, now.summary, plans, [_apply_command(job, selection)], NON_CLAIMS)
+def plan(run: HostsRun, hosts: list[Host], selection: str) -> PlanReport:
+    check_request(run.machine, run.request)
+    now = status(run, hosts, selection)
+    plans = [_host_plan(run, host, row, now.runtime) for host, row in zip(hosts, now.hosts, strict=True)]
+    top = heading("m1nd-host-rebind-plan-v0", run, selection)
+    return PlanReport(top, now.summary, plans, [_apply_command(run, selection)], NON_CLAIMS)
 
 
-def _host_plan(job: HostsRun, host: Host, row: HostStatus, runtime: HostRuntimeFacts) -> HostPlan:
-    file, text, notes = None, wiring.pinned_snippet(job, host), []
+def _host_plan(run: HostsRun, host: Host, row: HostStatus, runtime: HostRuntimeFacts) -> HostPlan:
+    file, text, notes = None, wiring.pinned_snippet(run, host), []
     try:
         if host.server_files:
-            choice = choose(job, host)
+            choice = choose(run, host)
             file, notes = choice.slot.file, choice.notes
-            text = snippet(host, choice.launch, job.request.tier, choice.slot.key, **choice.slot.row.fields)
+            text = snippet(host, choice.launch, run.request.tier, choice.slot.key, **choice.slot.row.fields)
     except StepBlocked as error:
         notes = [str(error)]
-    pack, project = row.agent_pack, job.machine.project
-    install = command_line("install-skills", host.id, "--project", str(project), "--scope", job.request.scope)
+    pack, project = row.agent_pack, run.machine.project
+    install = command_line("install-skills", host.id, "--project", str(project), "--scope", run.request.scope)
     paths = list(dict.fromkeys(each.file for each in row.config.candidates))
     return HostPlan(
         host=host.id,
         readiness=row.readiness,
         install_agent_pack=PackPlan(not pack.installed, install, pack.target_root, pack.rule_file),
-        configure_mcp=ConfigPlan(row.config.status, _apply_command(job, host.id), file, paths, text, notes),
+        configure_mcp=ConfigPlan(row.config.status, _apply_command(run, host.id), file, paths, text, notes),
         workspace_binding=BindingPlan(
             row.workspace.status,
             {ROOT_VARIABLE: project},
@@ -103,11 +103,11 @@ def _host_plan(job: HostsRun, host: Host, row: HostStatus, runtime: HostRuntimeF
         ),
         runtime=RuntimePlan(runtime, row.path_shadow),
         rebind_steps=[f"{step}." for step in (host.trust_step, host.reload_step) if step],
-        verification=[hosts_command(job, "status", host.id, "--probe"), "Ask the agent to call north."],
+        verification=[hosts_command(run, "status", host.id, "--probe"), "Ask the agent to call north."],
     )
 
 
-def _apply_command(job: HostsRun, selection: str) -> str:
-    request = job.request
+def _apply_command(run: HostsRun, selection: str) -> str:
+    request = run.request
     flags = ["--pin"] * request.pin + (["--tier", request.tier] if request.tier else [])
-    return hosts_command(job, "apply", selection, *flags, "--yes", for_user=job.claimant is None)
+    return hosts_command(run, "apply", selection, *flags, "--yes", for_user=run.scope_project is None)

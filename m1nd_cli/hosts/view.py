@@ -1,7 +1,7 @@
 """`m1nd hosts` for a person."""
 
 from m1nd_cli.hosts.catalog import HOSTS
-from m1nd_cli.hosts.changes import ChangeReport, HostChanges, Installed
+from m1nd_cli.hosts.changes import ChangeReport, HostChanges, InstalledSkills
 from m1nd_cli.hosts.connection import WORKING, ConnectionState
 from m1nd_cli.hosts.machine import Machine
 from m1nd_cli.hosts.plan import PlanReport
@@ -24,8 +24,8 @@ def show_status(report: StatusReport, machine: Machine) -> None:
     _say_where(machine)
     width = max(len(row.host) for row in report.hosts) + 2
     for row in report.hosts:
-        say((f"{row.host:{width}}", "bold"), _state(row, 16), _detail(row), (_lack(row), "bold red"))
-        for line in filter(None, [_proof(row), *row.warnings]):
+        say((f"{row.host:{width}}", "bold"), _state(row, 16), _detail(row), (_missing_note(row), "bold red"))
+        for line in filter(None, [_probe_summary(row), *row.warnings]):
             say(" " * (width + 16), (line, "dim"))
     if report.workspace.status == "different":
         say((report.workspace.recommendation, "yellow"))
@@ -72,7 +72,7 @@ def show_changes(report: ChangeReport, machine: Machine, *, done: str, to_do: st
     say_next(report.next_actions)
 
 
-def show_installed(rows: list[Installed], machine: Machine) -> None:
+def show_installed(rows: list[InstalledSkills], machine: Machine) -> None:
     _say_where(machine)
     for row in rows:
         places = ", ".join(map(machine.show, row.installed)) or "nothing"
@@ -100,7 +100,7 @@ def _show_host(row: HostChanges, verb: str) -> None:
     for note in row.actions.warnings:
         say((f"  {'note':{width}}", "yellow"), note)
     status = row.status
-    if status and (proof := _proof(status)):
+    if status and (proof := _probe_summary(status)):
         say((f"  {'checked':{width}}", "green"), proof)
     elif (
         status
@@ -129,14 +129,14 @@ def _detail(row: HostStatus) -> str:
     return f"{row.detail}, with {', '.join(present)}" if present else row.detail
 
 
-def _lack(row: HostStatus) -> str:
+def _missing_note(row: HostStatus) -> str:
     is_lacking = (
         row.missing_parts and row.readiness == ATTENTION and row.state in (*WORKING, ConnectionState.MANUAL)
     )
     return f" (missing: {', '.join(row.missing_parts)})" if is_lacking else ""
 
 
-def _proof(row: HostStatus) -> str | None:
+def _probe_summary(row: HostStatus) -> str | None:
     if row.probe is None or not row.probe.ok:
         return None
     where = (

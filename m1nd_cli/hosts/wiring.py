@@ -13,7 +13,7 @@ from m1nd_cli.hosts.choices import ConfigScope
 from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import ROOT_VARIABLE, Launch, snippet
 from m1nd_cli.hosts.formats.markdown import read_block
-from m1nd_cli.hosts.host import Host, Reach
+from m1nd_cli.hosts.host import ConfigLevel, Host
 from m1nd_cli.hosts.job import HostsRun, InstalledItems
 from m1nd_cli.hosts.ledger import Item, ItemKind, LedgerEntry
 from m1nd_cli.hosts.machine import tracking_checkout
@@ -32,12 +32,12 @@ CONFIG = WiringStep("write-mcp-config", "config", (ItemKind.SERVER,), "the serve
 PACK = WiringStep("install-agent-pack", "agent-pack", (ItemKind.SKILL,), "the skills")
 RULE = WiringStep("write-doctrine", "doctrine", (ItemKind.RULE,), "the rule")
 HOOK = WiringStep("write-hook-config", "hook", (ItemKind.HOOK, ItemKind.EXCLUDE), "the hook")
-_TAKERS: dict[ItemKind, Callable[[HostsRun, Host, Item], list[str]]] = {
-    ItemKind.SERVER: servers.take_out_server,
-    ItemKind.SKILL: skills.take_out_skill,
-    ItemKind.RULE: rules.take_out_rule,
-    ItemKind.HOOK: hooks.take_out_hook,
-    ItemKind.EXCLUDE: hooks.take_out_exclusion,
+_REMOVERS: dict[ItemKind, Callable[[HostsRun, Host, Item], list[str]]] = {
+    ItemKind.SERVER: servers.remove_server,
+    ItemKind.SKILL: skills.remove_skill,
+    ItemKind.RULE: rules.remove_rule,
+    ItemKind.HOOK: hooks.remove_hook,
+    ItemKind.EXCLUDE: hooks.remove_exclusion,
 }
 
 
@@ -57,34 +57,36 @@ class StepOutcome:
         return self.blocked_id == f"{self.step.id}-failed"
 
 
-def wire(job: HostsRun, host: Host, *, is_absent: bool = False) -> list[StepOutcome]:
+def wire(run: HostsRun, host: Host, *, is_absent: bool = False) -> list[StepOutcome]:
     """A host that is absent from this machine gets only what goes in the project, for those who clone it."""
-    request, scope = job.request, job.request.scope
+    request, scope = run.request, run.request.scope
 
-    def is_barred(*files: Path) -> bool:
-        return is_absent and not all(job.claimant and file.is_relative_to(job.claimant) for file in files)
+    def is_out_of_bounds(*files: Path) -> bool:
+        return is_absent and not all(
+            run.scope_project and file.is_relative_to(run.scope_project) for file in files
+        )
 
-    entry = servers.entry_file(job, host) if is_absent and request.config else None
-    places = [*filter(None, [entry]), *(skills.skill_files(job, host, scope) if request.skills else ())]
-    if (is_absent and scope is ConfigScope.user) or is_barred(*places):
+    entry = servers.entry_file(run, host) if is_absent and request.config else None
+    places = [*filter(None, [entry]), *(skills.skill_files(run, host, scope) if request.skills else ())]
+    if (is_absent and scope is ConfigScope.user) or is_out_of_bounds(*places):
         return [_left_out(host, CONFIG if request.config else PACK, "It")]
-    outcomes = [_configure(job, host)]
+    outcomes = [_configure(run, host)]
     if request.skills:
-        outcomes.append(_take(job, host, PACK, lambda: skills.place_skills(job, host)))
-        outcomes.append(_take(job, host, RULE, lambda: rules.place_rule(job, host)))
+        outcomes.append(_run_step(run, host, PACK, lambda: skills.install_skill_files(run, host)))
+        outcomes.append(_run_step(run, host, RULE, lambda: rules.install_rule(run, host)))
     else:
         outcomes.append(
             StepOutcome(host, PACK, blocked_id="agent-pack-disabled", problem="--no-skills was given.")
         )
-        _do_without(job, host, ItemKind.SKILL, lambda item: job.disk.is_file(item.file))
-        _do_without(job, host, ItemKind.RULE, lambda item: rules.has_rule(job, item.file))
+        _forget_deleted(run, host, ItemKind.SKILL, lambda item: run.disk.is_file(item.file))
+        _forget_deleted(run, host, ItemKind.RULE, lambda item: rules.has_rule(run, item.file))
     if (row := host.hooks) and outcomes[0].blocked_id is None:
         if not request.hooks:
-            _do_without(job, host, ItemKind.HOOK, lambda item: hooks.has_hook(job, item))
-        elif is_barred(hooks.hook_items(job, row, scope)[0].file):
+            _forget_deleted(run, host, ItemKind.HOOK, lambda item: hooks.has_hook(run, item))
+        elif is_out_of_bounds(hooks.hook_items(run, row, scope)[0].file):
             outcomes.append(_left_out(host, HOOK, "Its hook"))
         else:
-            outcomes.append(_take(job, host, HOOK, lambda: hooks.place_hooks(job, host, row)))
+            outcomes.append(_run_step(run, host, HOOK, lambda: hooks.install_hooks(run, host, row)))
     return [each for each in outcomes if each.files or each.changed or each.notes or each.blocked_id]
 
 
@@ -97,12 +99,14 @@ def not_wired(host: Host, problem: str) -> StepOutcome:
     )
 
 
-def unwire(job: HostsRun, hosts: list[Host]) -> list[StepOutcome]:
+def unwire(run: HostsRun, hosts: list[Host]) -> list[StepOutcome]:
     """Takes out what the record lists, and what a clone brought with it."""
     leaving = {host.id for host in hosts}
-    recorded = [each for each in job.ledger.claims if each.host in leaving and each.project == job.claimant]
+    recorded = [
+        each for each in run.ledger.claims if each.host in leaving and each.project == run.scope_project
+    ]
     found = [
-        LedgerEntry(host.id, job.claimant, item) for host in hosts for item in _possible_items(job, host)
+        LedgerEntry(host.id, run.scope_project, item) for host in hosts for item in _possible_items(run, host)
     ]
     going = list(dict.fromkeys([*recorded, *found]))
     entries = {claim.item for claim in going}
@@ -110,87 +114,89 @@ def unwire(job: HostsRun, hosts: list[Host]) -> list[StepOutcome]:
     still_used = {
         item: host
         for host in HOSTS.values()
-        if host.id not in leaving and _stays_wired(job, host, entries)
-        for item in _shared_items(job, host)
+        if host.id not in leaving and _stays_wired(run, host, entries)
+        for item in _shared_items(run, host)
     }
-    job.ledger.blocked -= {(host, job.claimant, kind) for host in leaving for kind in ItemKind}
-    return _release(job, going, still_used)
+    run.ledger.blocked -= {(host, run.scope_project, kind) for host in leaving for kind in ItemKind}
+    return _release(run, going, still_used)
 
 
-def unwire_everywhere(job: HostsRun, hosts: list[Host]) -> tuple[list[StepOutcome], dict[LedgerEntry, Path]]:
+def unwire_everywhere(run: HostsRun, hosts: list[Host]) -> tuple[list[StepOutcome], dict[LedgerEntry, Path]]:
     """Also returns the claims that stay, each with the checkout that tracks its file: that is a team's."""
     leaving = {host.id for host in hosts}
-    claims = [claim for claim in job.ledger.claims if claim.host in leaving]
+    claims = [claim for claim in run.ledger.claims if claim.host in leaving]
     tracker_of = cache(tracking_checkout)
     tracked = {
         claim: checkout
         for claim in claims
         if claim.item.kind is not ItemKind.EXCLUDE
-        and job.disk.is_file(claim.item.file)
+        and run.disk.is_file(claim.item.file)
         and (checkout := tracker_of(claim.item.target) or tracker_of(claim.item.file))
     }
-    job.ledger.blocked = {each for each in job.ledger.blocked if each[0] not in leaving}
-    return _release(job, [claim for claim in claims if claim not in tracked], {}), tracked
+    run.ledger.blocked = {each for each in run.ledger.blocked if each[0] not in leaving}
+    return _release(run, [claim for claim in claims if claim not in tracked], {}), tracked
 
 
-def refresh_recorded(job: HostsRun) -> list[StepOutcome]:
+def refresh_recorded(run: HostsRun) -> list[StepOutcome]:
     """Brings every recorded skill and rule that still exists up to this version."""
     outcomes: dict[tuple[str, WiringStep], StepOutcome] = {}
-    for claim in [each for each in job.ledger.claims if each.item.kind in (ItemKind.SKILL, ItemKind.RULE)]:
+    for claim in [each for each in run.ledger.claims if each.item.kind in (ItemKind.SKILL, ItemKind.RULE)]:
         item, step = claim.item, PACK if claim.item.kind is ItemKind.SKILL else RULE
-        if claim.host not in HOSTS or not job.disk.is_file(item.file):
+        if claim.host not in HOSTS or not run.disk.is_file(item.file):
             continue
         outcome = outcomes.setdefault((claim.host, step), StepOutcome(HOSTS[claim.host], step))
-        with _watching(job, outcome):
-            if step is RULE and job.disk.examine(item.file, read_block) is None:
+        with _recording_changes(run, outcome):
+            if step is RULE and run.disk.examine(item.file, read_block) is None:
                 continue
             if step is RULE:
-                item = rules.write_rule(job, item.file)
+                item = rules.write_rule(run, item.file)
             elif item.key[0] in agent_packs.REQUIRED_FILES:
-                item = skills.write_skill(job, item.file, str(item.key[0]), outcome.notes)
-            job.ledger.claim(claim.host, claim.project, item)
+                item = skills.write_skill(run, item.file, str(item.key[0]), outcome.notes)
+            run.ledger.claim(claim.host, claim.project, item)
             outcome.files.append(item.file)
     return list(outcomes.values())
 
 
-def pinned_snippet(job: HostsRun, host: Host) -> str:
-    env = {ROOT_VARIABLE: str(job.machine.project)} if job.claimant and job.machine.has_project else {}
-    return snippet(host, Launch(str(job.runtimes.selected), server_arguments(), env), job.request.tier)
+def pinned_snippet(run: HostsRun, host: Host) -> str:
+    env = {ROOT_VARIABLE: str(run.machine.project)} if run.scope_project and run.machine.has_project else {}
+    return snippet(host, Launch(str(run.runtimes.selected), server_arguments(), env), run.request.tier)
 
 
-def _configure(job: HostsRun, host: Host) -> StepOutcome:
-    if not job.request.config:
+def _configure(run: HostsRun, host: Host) -> StepOutcome:
+    if not run.request.config:
         return StepOutcome(host, CONFIG, blocked_id="config-disabled", problem="--no-config was given.")
     if not host.server_files:
         problem = "Paste the output of `m1nd mcp-config` into the host's MCP settings."
         return StepOutcome(
-            host, CONFIG, blocked_id="config-manual", problem=problem, snippet=pinned_snippet(job, host)
+            host, CONFIG, blocked_id="config-manual", problem=problem, snippet=pinned_snippet(run, host)
         )
-    return _take(job, host, CONFIG, lambda: servers.place_server(job, host))
+    return _run_step(run, host, CONFIG, lambda: servers.install_server(run, host))
 
 
-def _take(job: HostsRun, host: Host, step: WiringStep, place: Callable[[], InstalledItems]) -> StepOutcome:
+def _run_step(
+    run: HostsRun, host: Host, step: WiringStep, place: Callable[[], InstalledItems]
+) -> StepOutcome:
     outcome = StepOutcome(host, step)
-    with _watching(job, outcome):
+    with _recording_changes(run, outcome):
         placed = place()
         outcome.files = list(dict.fromkeys(item.file for item in placed.items))
         outcome.notes = list(dict.fromkeys(placed.notes))
         # What an earlier run put elsewhere would shadow this, or linger.
-        for claim in list(job.ledger.claims):
-            is_ours = (claim.host, claim.project) == (host.id, job.claimant)
+        for claim in list(run.ledger.claims):
+            is_ours = (claim.host, claim.project) == (host.id, run.scope_project)
             if is_ours and claim.item.kind in step.item_kinds and claim.item not in placed.items:
-                outcome.notes += _let_go(job, claim, [claim])
-    note = job.ledger.blocked.add if outcome.has_failed else job.ledger.blocked.discard
-    note((host.id, job.claimant, step.item_kinds[0]))
+                outcome.notes += _release_claim(run, claim, [claim])
+    note = run.ledger.blocked.add if outcome.has_failed else run.ledger.blocked.discard
+    note((host.id, run.scope_project, step.item_kinds[0]))
     return outcome
 
 
-def _do_without(job: HostsRun, host: Host, kind: ItemKind, is_there: Callable[[Item], bool]) -> None:
+def _forget_deleted(run: HostsRun, host: Host, kind: ItemKind, is_there: Callable[[Item], bool]) -> None:
     """What the user deleted and now leaves out is struck from the record, so that it is no longer missed."""
-    job.ledger.blocked.discard(place := (host.id, job.claimant, kind))
-    job.ledger.claims = [
+    run.ledger.blocked.discard(place := (host.id, run.scope_project, kind))
+    run.ledger.claims = [
         claim
-        for claim in job.ledger.claims
+        for claim in run.ledger.claims
         if (claim.host, claim.project, claim.item.kind) != place or is_there(claim.item)
     ]
 
@@ -202,100 +208,100 @@ def _left_out(host: Host, step: WiringStep, subject: str) -> StepOutcome:
 
 
 @contextmanager
-def _watching(job: HostsRun, outcome: StepOutcome) -> Iterator[None]:
-    before = {target: change.after for target, change in job.disk.changes.items()}
+def _recording_changes(run: HostsRun, outcome: StepOutcome) -> Iterator[None]:
+    before = {target: change.after for target, change in run.disk.changes.items()}
     try:
         yield
     except StepBlocked as error:
         outcome.blocked_id, outcome.problem = f"{outcome.step.id}-failed", str(error)
     outcome.changed += [
-        change.file for target, change in job.disk.changes.items() if before.get(target, b"?") != change.after
+        change.file for target, change in run.disk.changes.items() if before.get(target, b"?") != change.after
     ]
 
 
-def _release(job: HostsRun, going: list[LedgerEntry], still_used: dict[Item, Host]) -> list[StepOutcome]:
+def _release(run: HostsRun, going: list[LedgerEntry], still_used: dict[Item, Host]) -> list[StepOutcome]:
     outcomes: dict[tuple[str, WiringStep], StepOutcome] = {}
     for claim in going:
         step = next(each for each in (CONFIG, PACK, RULE, HOOK) if claim.item.kind in each.item_kinds)
         outcome = outcomes.setdefault((claim.host, step), StepOutcome(HOSTS[claim.host], step))
-        with _watching(job, outcome):
+        with _recording_changes(run, outcome):
             if user := still_used.get(claim.item):
-                job.ledger.claims = [each for each in job.ledger.claims if each != claim]
-                outcome.notes += _kept(job, claim, user.title)
+                run.ledger.claims = [each for each in run.ledger.claims if each != claim]
+                outcome.notes += _still_used_note(run, claim, user.title)
             else:
-                outcome.notes += _let_go(job, claim, going)
+                outcome.notes += _release_claim(run, claim, going)
         outcome.files = outcome.changed = list(dict.fromkeys(outcome.changed))
         outcome.notes = list(dict.fromkeys(outcome.notes))
     return [each for each in outcomes.values() if each.changed or each.notes or each.blocked_id]
 
 
-def _let_go(job: HostsRun, claim: LedgerEntry, going: list[LedgerEntry]) -> list[str]:
+def _release_claim(run: HostsRun, claim: LedgerEntry, going: list[LedgerEntry]) -> list[str]:
     """The record keeps a claim whose file cannot be edited, so that a later run can finish."""
-    other = next((each for each in job.ledger.claims if each.item == claim.item and each not in going), None)
+    other = next((each for each in run.ledger.claims if each.item == claim.item and each not in going), None)
     if other is None:
-        notes = _TAKERS[claim.item.kind](job, HOSTS[claim.host], claim.item)
+        notes = _REMOVERS[claim.item.kind](run, HOSTS[claim.host], claim.item)
     else:
-        notes = _kept(
-            job, claim, other.host if other.host != claim.host else str(other.project or "--scope user")
+        notes = _still_used_note(
+            run, claim, other.host if other.host != claim.host else str(other.project or "--scope user")
         )
-    job.ledger.claims = [each for each in job.ledger.claims if each != claim]
+    run.ledger.claims = [each for each in run.ledger.claims if each != claim]
     return notes
 
 
-def _kept(job: HostsRun, claim: LedgerEntry, user: str) -> list[str]:
+def _still_used_note(run: HostsRun, claim: LedgerEntry, user: str) -> list[str]:
     item = claim.item
-    if item.kind is ItemKind.EXCLUDE or not job.disk.is_file(item.file):
+    if item.kind is ItemKind.EXCLUDE or not run.disk.is_file(item.file):
         return []
     place = item.file.parents[str(item.key[0]).count("/")] if item.kind is ItemKind.SKILL else item.file
-    return [f"m1nd stays in {job.machine.show(place)}, which {user} also uses."]
+    return [f"m1nd stays in {run.machine.show(place)}, which {user} also uses."]
 
 
-def _possible_items(job: HostsRun, host: Host) -> list[Item]:
-    scope = job.request.scope
+def _possible_items(run: HostsRun, host: Host) -> list[Item]:
+    scope = run.request.scope
     items = [
         slot.item
-        for slot in servers.every_slot(job, host)
-        if (slot.row.reach is Reach.USER) == (scope is ConfigScope.user)
+        for slot in servers.every_slot(run, host)
+        if (slot.row.level is ConfigLevel.USER) == (scope is ConfigScope.user)
     ]
     items += [
-        Item(ItemKind.SKILL, file, (name,)) for file, name in skills.skill_files(job, host, scope).items()
+        Item(ItemKind.SKILL, file, (name,)) for file, name in skills.skill_files(run, host, scope).items()
     ]
-    items += [Item(ItemKind.RULE, file) for file in rules.rule_files(job, host, scope)]
-    items += hooks.hook_items(job, host.hooks, scope) if host.hooks else []
-    own_folder = job.machine.project if scope is ConfigScope.project else None
+    items += [Item(ItemKind.RULE, file) for file in rules.rule_files(run, host, scope)]
+    items += hooks.hook_items(run, host.hooks, scope) if host.hooks else []
+    own_folder = run.machine.project if scope is ConfigScope.project else None
     return [
         item
         for item in items
-        if job.disk.is_file(item.file)
+        if run.disk.is_file(item.file)
         and (own_folder is None or item.kind is ItemKind.SERVER or item.file.is_relative_to(own_folder))
     ]
 
 
-def _stays_wired(job: HostsRun, host: Host, going: set[Item]) -> bool:
+def _stays_wired(run: HostsRun, host: Host, going: set[Item]) -> bool:
     return any(
-        (slot.row.reach is Reach.USER) == (job.request.scope is ConfigScope.user)
+        (slot.row.level is ConfigLevel.USER) == (run.request.scope is ConfigScope.user)
         and slot.item not in going
-        and servers.has_entry(job, host, slot)
-        and _is_own_entry(job, host, slot)
-        for slot in servers.slots(job, host)
+        and servers.has_entry(run, host, slot)
+        and _is_own_entry(run, host, slot)
+        for slot in servers.slots(run, host)
     )
 
 
-def _is_own_entry(job: HostsRun, host: Host, slot: servers.Slot) -> bool:
+def _is_own_entry(run: HostsRun, host: Host, slot: servers.ConfigSlot) -> bool:
     """Copilot CLI reads Claude Code's file too, which does not show that anyone uses it."""
-    claimants = {claim.host for claim in job.ledger.claims if claim.item == slot.item}
+    claimants = {claim.host for claim in run.ledger.claims if claim.item == slot.item}
     first_reader = next(
         each
         for each in HOSTS.values()
-        if any(other.item == slot.item for other in servers.every_slot(job, each))
+        if any(other.item == slot.item for other in servers.every_slot(run, each))
     )
     return host.id in claimants or host is first_reader
 
 
-def _shared_items(job: HostsRun, host: Host) -> list[Item]:
-    scope = job.request.scope
-    files = skills.skill_files(job, host, scope)
-    loaded = rules.rule_files(job, host, scope)[:1]
+def _shared_items(run: HostsRun, host: Host) -> list[Item]:
+    scope = run.request.scope
+    files = skills.skill_files(run, host, scope)
+    loaded = rules.rule_files(run, host, scope)[:1]
     return [
         *(Item(ItemKind.SKILL, file, (name,)) for file, name in files.items()),
         *(Item(ItemKind.RULE, file) for file in loaded),

@@ -21,14 +21,14 @@ from m1nd_cli.update.processes import own_servers, stop_own_servers
 from m1nd_cli.update.records import (
     InstallFacts,
     PackState,
-    Registry,
     StatusSummary,
     UpdateAction,
     UpdateReport,
+    UpdateSource,
     UpdateVerification,
 )
-from m1nd_cli.update.releases import INDEX_VARIABLE, Release, fetch_wheel, newest, offered
-from m1nd_cli.update.swap import Refused, roll_back, swap
+from m1nd_cli.update.releases import INDEX_VARIABLE, Release, available_releases, fetch_wheel, newest
+from m1nd_cli.update.swap import UpdateBlocked, roll_back, swap
 from m1nd_cli.update.verify import run_cli, smoke
 from m1nd_runtime import __version__
 from m1nd_runtime.serve.stdio_client import NoAnswer
@@ -43,7 +43,7 @@ class UpdateSurvey:
     installation: Installation
     runtimes: Runtimes
     release: Release | None
-    """Set if it is newer than this install."""
+    """The release on offer, if it is newer than this install."""
 
 
 def look(
@@ -58,7 +58,7 @@ def look(
     if index := index_url or os.environ.get(INDEX_VARIABLE):
         installation = replace(installation, origin=Origin("index", index))
     registry, release = (
-        _ask(installation.origin, channel) if ask_origin else (_registry(installation.origin), None)
+        _query_origin(installation.origin, channel) if ask_origin else (_registry(installation.origin), None)
     )
     version, missing = version_of(runtimes.selected), agent_packs.missing_files()
     parsed = re.search(r"\d+\.\d+[\w.+-]*", version or "")
@@ -106,8 +106,8 @@ def look(
     return UpdateSurvey(report, installation, runtimes, release)
 
 
-def with_status(seen: UpdateSurvey, doctor: object) -> UpdateReport:
-    report, processes = seen.report, own_servers()
+def with_status(survey: UpdateSurvey, doctor: object) -> UpdateReport:
+    report, processes = survey.report, own_servers()
     is_up_to_date = report.install_state == "current"
     # An origin that is out of reach is one of the things that a status reports.
     report.ok = True
@@ -129,34 +129,34 @@ def with_status(seen: UpdateSurvey, doctor: object) -> UpdateReport:
     return report
 
 
-def apply(seen: UpdateSurvey, *, runtime: bool, skills: bool, kill: bool) -> UpdateReport:
-    report = seen.report
+def apply(survey: UpdateSurvey, *, runtime: bool, skills: bool, kill: bool) -> UpdateReport:
+    report = survey.report
     report.dry_run, report.next_actions = False, []
-    if seen.release is None:
+    if survey.release is None:
         return report
     if not runtime:
         report.blocked_actions.append(UpdateAction("runtime-disabled", "runtime", "--no-runtime was given."))
         return report
     try:
         with tempfile.TemporaryDirectory(prefix="m1nd-update-") as downloads:
-            source = seen.release.source
-            if seen.installation.origin.kind == "index":
-                source = fetch_wheel(seen.release, Path(downloads))
-            swapped = swap(seen.installation, source, seen.release.version)
+            source = survey.release.source
+            if survey.installation.origin.kind == "index":
+                source = fetch_wheel(survey.release, Path(downloads))
+            swapped = swap(survey.installation, source, survey.release.version)
     except UpdateFailed as failure:
         return _failed(report, failure)
     report.runtime_version_after = f"{SERVER} {swapped.version}"
     done = f"m1nd {swapped.version} is installed and verified."
     report.applied_actions.append(UpdateAction(_INSTALL, "runtime", done, True, own_server(), swapped.backup))
-    _settle_in(report, skills=skills, kill=kill)
+    _after_install(report, skills=skills, kill=kill)
     return report
 
 
-def rollback(seen: UpdateSurvey) -> UpdateReport:
-    report = seen.report
+def rollback(survey: UpdateSurvey) -> UpdateReport:
+    report = survey.report
     report.dry_run = False
     try:
-        restored = roll_back(seen.installation)
+        restored = roll_back(survey.installation)
     except UpdateFailed as failure:
         return _failed(report, failure)
     report.runtime_version_after, report.requires_host_rebind = f"{SERVER} {restored.version}", True
@@ -172,12 +172,12 @@ def rollback(seen: UpdateSurvey) -> UpdateReport:
             restored_version=restored.version,
         )
     )
-    _settle_in(report, skills=True, kill=False)
+    _after_install(report, skills=True, kill=False)
     return report
 
 
-def verify(seen: UpdateSurvey, repo: Path | None, transport: Transport, doctor: object) -> UpdateReport:
-    report, result = seen.report, smoke(seen.runtimes.selected, repo, transport)
+def verify(survey: UpdateSurvey, repo: Path | None, transport: Transport, doctor: object) -> UpdateReport:
+    report, result = survey.report, smoke(survey.runtimes.selected, repo, transport)
     report.verify, report.ok = UpdateVerification(repo, transport, doctor, result), result.ok
     if result.ok:
         done = f"m1nd {result.version} answers north over {transport}, in {repo or 'a sample project'}."
@@ -208,7 +208,7 @@ def refresh_skills() -> UpdateAction:
     )
 
 
-def _settle_in(report: UpdateReport, *, skills: bool, kill: bool) -> None:
+def _after_install(report: UpdateReport, *, skills: bool, kill: bool) -> None:
     refreshed = (
         refresh_skills()
         if skills
@@ -227,12 +227,12 @@ def _settle_in(report: UpdateReport, *, skills: bool, kill: bool) -> None:
 
 
 def _failed(report: UpdateReport, failure: UpdateFailed) -> UpdateReport:
-    name = failure.blocked_id if isinstance(failure, Refused) else f"{_INSTALL}-failed"
+    name = failure.blocked_id if isinstance(failure, UpdateBlocked) else f"{_INSTALL}-failed"
     report.ok = False
     report.blocked_actions.append(
         UpdateAction(name, "rollback" if "rollback" in name else "runtime", str(failure))
     )
-    if isinstance(failure, Refused) and failure.rolled_back:
+    if isinstance(failure, UpdateBlocked) and failure.rolled_back:
         undone = UpdateAction(
             "runtime-rollback", "rollback", "The update was undone.", True, restored_version=__version__
         )
@@ -243,9 +243,9 @@ def _failed(report: UpdateReport, failure: UpdateFailed) -> UpdateReport:
     return report
 
 
-def _ask(origin: Origin, channel: Channel) -> tuple[Registry, Release | None]:
+def _query_origin(origin: Origin, channel: Channel) -> tuple[UpdateSource, Release | None]:
     try:
-        releases = offered(origin)
+        releases = available_releases(origin)
     except UpdateFailed as failure:
         return replace(_registry(origin), error=str(failure)), None
     tags = {each.value: str(best.version) for each in Channel if (best := newest(releases, each))}
@@ -263,8 +263,8 @@ def _ask(origin: Origin, channel: Channel) -> tuple[Registry, Release | None]:
     return registry, best if is_newer else None
 
 
-def _registry(origin: Origin) -> Registry:
-    return Registry(
+def _registry(origin: Origin) -> UpdateSource:
+    return UpdateSource(
         ok=False,
         package=PACKAGE,
         kind=origin.kind,

@@ -68,9 +68,9 @@ class Installation:
     def install(self, source: str) -> None:
         """`source` is a path or a URL. The bare name is never given to an installer: others may own it."""
         self._run("--force-reinstall", "--no-deps", source)
-        self.settle()
+        self.sync_requirements()
 
-    def settle(self) -> None:
+    def sync_requirements(self) -> None:
         """Meet the requirements of the version that is now on disk, and let pipx know which that is."""
         importlib.invalidate_caches()
         distribution = next(iter(metadata.distributions(name=PACKAGE, path=[str(self.site)])), None)
@@ -96,7 +96,7 @@ class Installation:
 
     def _run(self, *arguments: str) -> None:
         try:
-            # Away from the user's project, whose uv.toml could name another index.
+            # It runs away from the user's project, whose uv.toml could name another index.
             done = subprocess.run(
                 [*self._installer(), "--quiet", *arguments],
                 cwd=sys.prefix,
@@ -127,7 +127,7 @@ def _is_unmet(requirement: Requirement) -> bool:
 
 
 def _origin(distribution: metadata.Distribution) -> Origin:
-    """From the record that installers keep of a path or a URL (PEP 610). An index leaves none."""
+    """Reads the record that installers keep of a path or a URL (PEP 610). An index leaves none."""
     with suppress(ValueError, KeyError, TypeError, AttributeError):
         record = json.loads(distribution.read_text("direct_url.json") or "")
         if (vcs := record.get("vcs_info")) and vcs["vcs"] == "git":

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from m1nd_runtime.wire import KEEP_NULL, no_value
+from m1nd_runtime.wire import KEEP_NULL
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class UpdateAction:
 
 
 @dataclass(frozen=True)
-class Registry:
+class UpdateSource:
     """Where updates come from, which need not be an index."""
 
     ok: bool
@@ -51,14 +51,13 @@ class PackState:
 
 
 @dataclass(frozen=True)
-class Process:
+class ServerProcess:
     pid: int
     command: str
     mode: str
     version: str
     root: str
     state: str = "running"
-    ppid: None = no_value()
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ class UpdateReport:
     target_version: str
     channel: str
     install_state: str
-    registry: Registry
+    registry: UpdateSource
     runtime: InstallFacts
     agent_pack: PackState
     planned_actions: list[UpdateAction] = field(default_factory=list)
@@ -109,11 +108,9 @@ class UpdateReport:
     non_claims: tuple[str, ...] = ("A host that is open keeps its server until it restarts it.",)
     runtime_version_after: str | None = None
     doctor: object = None
-    live_runtime_processes: list[Process] | None = None
+    live_runtime_processes: list[ServerProcess] | None = None
     status_summary: StatusSummary | None = None
     verify: UpdateVerification | None = None
-    crates: None = no_value()
-    github_release: None = no_value()
 
     @property
     def failed(self) -> bool:
@@ -127,11 +124,11 @@ class RestartActions:
     kill_requested: bool
     built: bool = False
     installed: bool = False
-    stopped_processes: list[Process] = field(default_factory=list)
+    stopped_processes: list[ServerProcess] = field(default_factory=list)
 
 
 @dataclass
-class Restart:
+class RestartReport:
     schema: str
     ok: bool
     package_version: str
@@ -143,7 +140,7 @@ class Restart:
     after_version: str | None = field(metadata=KEEP_NULL)
     dry_run: bool
     actions: RestartActions
-    visible_runtime_processes: list[Process]
+    visible_runtime_processes: list[ServerProcess]
     error: str | None = None
     next_actions: list[str] = field(default_factory=list)
     non_claims: tuple[str, ...] = ("Only the host can start its server again, and m1nd cannot see it do so.",)

@@ -44,7 +44,7 @@ class Release:
     """It holds other code than is installed, whatever its version says."""
 
 
-def offered(origin: Origin) -> list[Release]:
+def available_releases(origin: Origin) -> list[Release]:
     if origin.kind == "index":
         return list(_from_index(origin))
     if origin.kind == "git":
@@ -65,7 +65,7 @@ def newest(releases: list[Release], channel: Channel) -> Release | None:
 
 
 def version_in(checkout: Path) -> Version:
-    """Read, not run. A folder that holds some other project is refused."""
+    """The checkout's code is read and never run. A folder that holds some other project is refused."""
     try:
         name = tomllib.loads((checkout / "pyproject.toml").read_text(encoding="utf-8-sig"))["project"]["name"]
         if name == PACKAGE:
@@ -149,7 +149,7 @@ def _git(origin: Origin, *arguments: str) -> str:
         name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")
     }
     try:
-        # Outside any repository, whose own config could redirect the URL.
+        # git runs outside any repository, whose own config could redirect the URL.
         done = subprocess.run(
             ["git", *arguments],
             cwd=Path(tempfile.gettempdir()).anchor,
@@ -167,7 +167,7 @@ def _git(origin: Origin, *arguments: str) -> str:
 
 
 def _from_index(origin: Origin) -> Iterator[Release]:
-    """Wheels only: a source archive runs its code before anyone can see whose it is."""
+    """Only wheels count, since a source archive runs its code before anyone can see whose it is."""
     page = _get(f"{origin.location.rstrip('/')}/{PACKAGE}/", Accept=f"{_SIMPLE_JSON}, text/html;q=0.1")
     try:
         files = (

@@ -7,19 +7,19 @@ from m1nd_cli.runtimes import SERVER, absolute, is_same_file, own_server, versio
 from m1nd_cli.update.flow import refresh_skills
 from m1nd_cli.update.installation import Installation, UpdateFailed
 from m1nd_cli.update.processes import own_servers, stop_own_servers
-from m1nd_cli.update.records import Restart, RestartActions
+from m1nd_cli.update.records import RestartActions, RestartReport
 from m1nd_cli.update.releases import version_in
 from m1nd_cli.update.swap import swap
 from m1nd_runtime import __version__
 
 
-def restart(source: str | None, *, write: bool, install: bool, kill: bool) -> Restart:
+def restart(source: str | None, *, write: bool, install: bool, kill: bool) -> RestartReport:
     installation, folder = Installation.current(), absolute(source) if source else None
     origin = installation.origin
     # An editable install already runs its checkout, and a reinstall would end that.
     is_live = origin.kind == "editable" and is_same_file(folder, Path(origin.location))
     install = install and folder is not None and not is_live
-    report = Restart(
+    report = RestartReport(
         schema="m1nd-npm-restart-v0",
         ok=True,
         package_version=__version__,

@@ -34,7 +34,7 @@ def restore(backup: Path) -> None:
     if not copies or not all(copy.is_file() for copy in copies.values()):
         raise ValueError("some of its files are gone")
     present = [*_installed_files(site), *copies]
-    # First, since running servers watch this file to learn that the others are changing.
+    # version.py goes first, since running servers watch it to learn that the others are changing.
     present.sort(key=lambda file: file.name != "version.py")
     for file in present:
         _remove(file)
@@ -44,7 +44,7 @@ def restore(backup: Path) -> None:
             folder.rmdir()
     for file, copy in copies.items():
         file.parent.mkdir(parents=True, exist_ok=True)
-        # With a new time, so that no process takes the file for the one that it started with.
+        # The copy gets a new time, so that no process takes the file for the one that it started with.
         shutil.copy(copy, file)
 
 

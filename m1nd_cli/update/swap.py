@@ -25,8 +25,8 @@ from m1nd_runtime.workspace.atomic import write_atomically
 _STATE_SCHEMA = "m1nd-self-update-rollback-state-v0"
 
 
-class Refused(UpdateFailed):
-    """Carries the id of the blocked action."""
+class UpdateBlocked(UpdateFailed):
+    """A failure that the report lists as a blocked action, under `blocked_id`."""
 
     def __init__(self, blocked_id: str, cause: str, way_out: str, *, rolled_back: bool = False) -> None:
         super().__init__(cause, way_out)
@@ -34,25 +34,25 @@ class Refused(UpdateFailed):
 
 
 @dataclass(frozen=True)
-class Swapped:
+class InstalledVersion:
     version: str
     backup: Path
 
 
-def swap(installation: Installation, source: str, expected: Version) -> Swapped:
+def swap(installation: Installation, source: str, expected: Version) -> InstalledVersion:
     program = own_server()
-    with _alone(installation):
+    with _update_lock(installation):
         backup = _make_backup(installation)
         former = _backup_of(program)
         try:
             _install_and_verify(installation, source, expected, program)
-        except Refused as failure:
-            _put_back(installation, backup)
+        except UpdateBlocked as failure:
+            _restore_backup(installation, backup)
             shutil.rmtree(backup, ignore_errors=True)
             outcome = f"m1nd {__version__} is back in place."
-            raise Refused(failure.blocked_id, failure.cause, outcome, rolled_back=True) from failure
+            raise UpdateBlocked(failure.blocked_id, failure.cause, outcome, rolled_back=True) from failure
         except BaseException:
-            _put_back(installation, backup)
+            _restore_backup(installation, backup)
             raise
         state = {
             "schema": _STATE_SCHEMA,
@@ -68,51 +68,53 @@ def swap(installation: Installation, source: str, expected: Version) -> Swapped:
                 write_atomically(file, json.dumps(state, indent=2).encode())
         if former:
             shutil.rmtree(former, ignore_errors=True)
-    return Swapped(str(expected), backup)
+    return InstalledVersion(str(expected), backup)
 
 
-def roll_back(installation: Installation) -> Swapped:
+def roll_back(installation: Installation) -> InstalledVersion:
     program = own_server()
-    with _alone(installation):
+    with _update_lock(installation):
         backup = _backup_of(program)
         if backup is None:
             state = _read_state(_state_file())
             if state.get("target_binary") == str(program):
-                raise Refused(
+                raise UpdateBlocked(
                     "rollback-backup-missing",
                     f"The backup {state.get('backup_binary')} is gone.",
                     "Reinstall that version.",
                 )
-            raise Refused(
+            raise UpdateBlocked(
                 "rollback-state-missing",
                 "No update of this install is on record.",
                 "There is nothing to undo.",
             )
-        _put_back(installation, backup)
+        _restore_backup(installation, backup)
         try:
             version = run_cli("version")
         except NoAnswer as failure:
-            raise Refused(
+            raise UpdateBlocked(
                 "runtime-rollback-failed", f"The restored m1nd does not start: {failure}.", "Reinstall it."
             ) from failure
         if _read_state(_state_file()).get("target_binary") == str(program):
             _state_file().unlink()
         shutil.rmtree(backup, ignore_errors=True)
-    return Swapped(version, backup)
+    return InstalledVersion(version, backup)
 
 
 def _install_and_verify(installation: Installation, source: str, expected: Version, program: Path) -> None:
     try:
         installation.install(source)
     except UpdateFailed as failure:
-        raise Refused("runtime-install-failed", failure.cause, failure.way_out) from failure
+        raise UpdateBlocked("runtime-install-failed", failure.cause, failure.way_out) from failure
     result = smoke(program)
     if not result.ok:
-        raise Refused("smoke-failed", f"m1nd {expected} does not work: {result.stderr.rstrip('.')}.", "")
+        raise UpdateBlocked(
+            "smoke-failed", f"m1nd {expected} does not work: {result.stderr.rstrip('.')}.", ""
+        )
     with suppress(ValueError):
         if Version(result.version or "") == expected:
             return
-    raise Refused(
+    raise UpdateBlocked(
         "runtime-version-mismatch-after-install", f"{expected} was promised, and {result.version} came.", ""
     )
 
@@ -124,21 +126,21 @@ def _make_backup(installation: Installation) -> Path:
     except OSError as error:
         shutil.rmtree(backup, ignore_errors=True)
         cause = f"No backup could be made in {backup.parent} ({error.strerror}), so nothing was changed."
-        raise Refused(
+        raise UpdateBlocked(
             "runtime-install-failed", cause, "Set M1ND_UPDATE_BACKUP_DIR to another folder."
         ) from error
     return backup
 
 
-def _put_back(installation: Installation, backup: Path) -> None:
+def _restore_backup(installation: Installation, backup: Path) -> None:
     try:
         restore(backup)
     except (OSError, ValueError, KeyError) as error:
         cause = f"The backup {backup} could not be restored ({error})."
-        raise Refused("rollback-backup-missing", cause, "Reinstall m1nd.") from error
+        raise UpdateBlocked("rollback-backup-missing", cause, "Reinstall m1nd.") from error
     # Offline, a dependency that the new version raised may stay as it is. `m1nd doctor` would tell.
     with suppress(UpdateFailed):
-        installation.settle()
+        installation.sync_requirements()
 
 
 def _backup_of(program: Path) -> Path | None:
@@ -167,7 +169,7 @@ def _backups() -> Path:
 
 
 @contextmanager
-def _alone(installation: Installation) -> Iterator[None]:
+def _update_lock(installation: Installation) -> Iterator[None]:
     lock = FileLock(installation.site / ".m1nd-update.lock", timeout=0)
     try:
         lock.acquire()
@@ -175,7 +177,9 @@ def _alone(installation: Installation) -> Iterator[None]:
         raise Busy("Another m1nd is updating this install.", "Let it finish.") from error
     except OSError as error:
         cause = f"{installation.site} cannot be written ({error.strerror})."
-        raise Refused("runtime-install-failed", cause, "Run this as the user who installed m1nd.") from error
+        raise UpdateBlocked(
+            "runtime-install-failed", cause, "Run this as the user who installed m1nd."
+        ) from error
     try:
         yield
     finally:

@@ -22,7 +22,7 @@ _SAMPLE = 'def weigh_parcel(parcel):\n    """Weigh a parcel."""\n    return len(
 
 
 @dataclass(frozen=True)
-class Smoke:
+class SmokeResult:
     ok: bool
     status: str
     version: str | None = None
@@ -50,7 +50,7 @@ def run_cli(*arguments: str, reports_failure: bool = False) -> str:
     return done.stdout.decode(errors="replace").strip()
 
 
-def smoke(program: Path, repo: Path | None = None, transport: Transport = Transport.stdio) -> Smoke:
+def smoke(program: Path, repo: Path | None = None, transport: Transport = Transport.stdio) -> SmokeResult:
     """The state is a throwaway, so that a version on trial migrates none of the user's data."""
     version = None
     with tempfile.TemporaryDirectory(prefix="m1nd-verify-", ignore_cleanup_errors=True) as scratch:
@@ -80,8 +80,8 @@ def smoke(program: Path, repo: Path | None = None, transport: Transport = Transp
             ):
                 raise NoAnswer("north did not find its way in the project")
         except NoAnswer as failure:
-            return Smoke(False, "failed", version, stderr=str(failure))
-    return Smoke(True, "passed", version, greeting)
+            return SmokeResult(False, "failed", version, stderr=str(failure))
+    return SmokeResult(True, "passed", version, greeting)
 
 
 @contextmanager

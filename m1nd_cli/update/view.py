@@ -1,7 +1,7 @@
 """`m1nd update` and `m1nd restart` for a person."""
 
 from m1nd_cli.output import say, say_next
-from m1nd_cli.update.records import Process, Restart, UpdateReport
+from m1nd_cli.update.records import RestartReport, ServerProcess, UpdateReport
 
 
 def show_update(report: UpdateReport) -> None:
@@ -24,7 +24,7 @@ def show_update(report: UpdateReport) -> None:
     say_next(report.next_actions)
 
 
-def show_restart(report: Restart) -> None:
+def show_restart(report: RestartReport) -> None:
     actions = report.actions
     if report.error:
         say(("blocked  ", "bold red"), report.error)
@@ -53,5 +53,5 @@ def _headline(report: UpdateReport) -> str:
     return "a part of this install is missing or outdated. `m1nd doctor` says which."
 
 
-def _process(process: Process) -> str:
+def _process(process: ServerProcess) -> str:
     return f"process {process.pid}: m1nd {process.version} ({process.mode}) for {process.root}"

@@ -20,9 +20,9 @@ class FileVersion(NamedTuple):
     """What a file was until it was changed."""
 
     age: int
-    """Of the last tree that held it."""
+    """The age of the last tree that held this version."""
     key: str | None
-    """None if there was no such file."""
+    """The blob's id, or `:path` for HEAD's text of an edited file. It is None if there was no such file."""
 
 
 class FileVersions:
@@ -33,7 +33,7 @@ class FileVersions:
         self._paths: dict[str | None, str] = {}
         self.commits: list[str] = []
         self.versions: dict[str, list[FileVersion]] = defaultdict(list)
-        """Of the files that changed, newest first."""
+        """The earlier versions of each file that changed, newest first."""
         for path, text in uncommitted.items():
             self._texts[f":{path}"] = text
             self.versions[path].append(FileVersion(1, None if text is None else f":{path}"))
@@ -42,11 +42,11 @@ class FileVersions:
         self.oldest = len(self.commits) + 1
 
     def commit_after(self, age: int) -> str | None:
-        """The one that replaced the tree of this age. None for the working tree's changes."""
+        """The commit that replaced the tree of this age, or None for the working tree's changes."""
         return self.commits[age - 2][:10] if age > 1 else None
 
     def version_at(self, path: str, age: int) -> FileVersion | None:
-        """None if the file has not changed since."""
+        """The version that the tree of this age held, or None if the file has not changed since."""
         return next((each for each in self.versions.get(path, [])[::-1] if each.age <= age), None)
 
     def text(self, version: FileVersion) -> str | None:
@@ -63,7 +63,7 @@ class FileVersions:
                 self._texts[key] = text.content if text else None
 
     def forget(self) -> None:
-        """Let go of what git can give again."""
+        """Frees the texts that git can give again."""
         self._texts = {key: text for key, text in self._texts.items() if key.startswith(":")}
 
     def _read_log(self, commits: int) -> None:

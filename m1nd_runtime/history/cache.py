@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS results (key TEXT UNIQUE, value BLOB, checksum INTEGE
 
 
 class CommitTable:
-    """An open cache."""
+    """The cache while it is open. Each row has a checksum, since SQLite does not notice damaged values."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -50,7 +50,7 @@ class CommitTable:
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def remember(self, key: str, compute: Callable[[], bytes]) -> bytes:
+    def memoized(self, key: str, compute: Callable[[], bytes]) -> bytes:
         row = self._db.execute("SELECT value, checksum FROM results WHERE key = ?", (key,)).fetchone()
         if row and isinstance(row[0], bytes) and zlib.crc32(row[0]) == row[1]:
             return row[0]

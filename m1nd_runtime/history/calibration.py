@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 DEFAULT_ALPHA = 0.25
 LEAST_OCCASIONS = 15
-"""Below this the bound's normal approximation is not to be trusted."""
+"""With fewer occasions, the bound's normal approximation is not to be trusted."""
 
 _NORMAL_QUANTILES = {0.8: 0.8416, 0.9: 1.2816}
 
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Measured:
+class ThresholdMetrics:
     threshold: float
     coverage: float
     precision: float
@@ -44,9 +44,9 @@ class Measured:
 @dataclass(frozen=True)
 class ConfidenceGate:
     alpha: float
-    accepted: Measured | None
-    closest: Measured | None
-    """If none was accepted, the threshold that came nearest."""
+    accepted: ThresholdMetrics | None
+    closest: ThresholdMetrics | None
+    """The threshold that came nearest, if none was accepted."""
 
     def allows(self, confidence: float) -> bool:
         return self.accepted is not None and confidence >= self.accepted.threshold
@@ -80,7 +80,7 @@ def calibrate(
     )
 
 
-def measure(trials: Sequence[Trial], threshold: float, level: float) -> Measured | None:
+def measure(trials: Sequence[Trial], threshold: float, level: float) -> ThresholdMetrics | None:
     above = [trial for trial in trials if trial.confidence >= threshold]
     if not above:
         return None
@@ -94,7 +94,7 @@ def measure(trials: Sequence[Trial], threshold: float, level: float) -> Measured
     if variance:
         effective = max(effective, min(len(above), precision * (1 - precision) / variance))
     bound = _wilson_lower_bound(precision, effective, _NORMAL_QUANTILES[level])
-    return Measured(threshold, len(above) / len(trials), precision, bound, len(above), len(sizes))
+    return ThresholdMetrics(threshold, len(above) / len(trials), precision, bound, len(above), len(sizes))
 
 
 def _wilson_lower_bound(share: float, count: float, z: float) -> float:

@@ -20,11 +20,11 @@ RECENT_COMMITS = 4_000
 """How far back is read unless a question reaches further. Older commits would weigh next to nothing."""
 ALL_COMMITS = 200_000
 BULK_FILES = 20
-"""A commit with more files is a sweep, such as a reformat or a licence change, and ties nothing together."""
+"""A larger commit is a bulk change, such as a reformat or a licence change, and ties nothing together."""
 
-_FOR_A_SUBFOLDER = 10
+_SUBFOLDER_FACTOR = 10
 """How many times more commits may be read to find enough that touch a workspace below git's root."""
-_FIRST_LOOK = 64
+_FIRST_BATCH = 64
 _BOT_NAMES = r"dependabot|renovate|greenkeeper|pyup|snyk-|github-actions|pre-commit-ci|release-please"
 _BOT_AUTHOR = re.compile(rf"\[bot\]|(?<![a-z])bot(?![a-z.])|{_BOT_NAMES}|weblate|transifex|crowdin", re.I)
 # A merge queue's bot merges people's work, and people merge bots' work: the branch tells which it is.
@@ -63,9 +63,9 @@ class Commit(NamedTuple):
 @dataclass
 class History:
     commits: list[Commit] = field(default_factory=list)
-    """Oldest first. Only those that touch the workspace."""
+    """The commits that touch the workspace, oldest first."""
     renames: dict[str, str] = field(default_factory=dict)
-    """From a name that a file once had to its latest."""
+    """Maps each name that a file once had to its latest."""
     deleted: dict[str, int] = field(default_factory=dict)
     """For a file that HEAD lacks, the place in `commits` of its deletion."""
     prefix: str = ""
@@ -74,7 +74,7 @@ class History:
     """Why there are no commits."""
     is_shallow: bool = False
     is_whole: bool = True
-    """False if reading stopped at its limit."""
+    """This is False if reading stopped at its limit."""
     newly_read: int = 0
 
     @cached_property
@@ -96,7 +96,7 @@ class History:
 
     @property
     def key(self) -> str:
-        """The same for two histories only if they hold the same commits."""
+        """The key is the same for two histories only if they hold the same commits."""
         return f"{self.commits[0].entry.sha}..{self.commits[-1].entry.sha}:{self.prefix!a}"
 
     @property
@@ -122,7 +122,7 @@ def read_history(
     folder = workspace.root.relative_to(checkout.top).as_posix()
     prefix = "" if folder == "." else f"{folder}/"
     try:
-        history = cache.use(lambda shelf: _walk(shelf, checkout, start, prefix, most))
+        history = cache.use(lambda table: _walk(table, checkout, start, prefix, most))
     except GitFailed as failure:
         return History(problem=f"git cannot read the history ({failure}).")
     if not history.commits:
@@ -134,19 +134,19 @@ def read_history(
     return history
 
 
-def _walk(shelf: CommitTable, checkout: Checkout, sha: str, prefix: str, most: int) -> History:
+def _walk(table: CommitTable, checkout: Checkout, sha: str, prefix: str, most: int) -> History:
     log, boundary = CommitLog(checkout), _shallow_boundary(checkout)
     marker = b"\0" + prefix.encode(errors="surrogateescape")
     entries: list[LogEntry] = []
     fresh: dict[str, LogEntry] = {}
-    allowance = most * (_FOR_A_SUBFOLDER if prefix else 1)
+    allowance = most * (_SUBFOLDER_FACTOR if prefix else 1)
     # At a shallow clone's edge git shows the whole tree as added, which is no change that anyone made.
     while sha and sha not in boundary and len(entries) < most and allowance:
-        entry = fresh.get(sha) or shelf.entry(sha)
+        entry = fresh.get(sha) or table.entry(sha)
         if entry is None:
-            read = log.entries(sha, _count_unread(shelf, log, sha, min(most, allowance)))
+            read = log.entries(sha, _count_unread(table, log, sha, min(most, allowance)))
             fresh |= {each.sha: each for each in read}
-            shelf.add(each for each in read if each.sha not in boundary)
+            table.add(each for each in read if each.sha not in boundary)
             entry = fresh[sha]
         if marker in entry.changes:
             entries.append(entry)
@@ -157,11 +157,11 @@ def _walk(shelf: CommitTable, checkout: Checkout, sha: str, prefix: str, most: i
     return history
 
 
-def _count_unread(shelf: CommitTable, log: CommitLog, start: str, most: int) -> int:
+def _count_unread(table: CommitTable, log: CommitLog, start: str, most: int) -> int:
     """How many commits from `start` back are not in the cache. Listing ids costs far less than diffs."""
-    for count in () if shelf.is_empty() else (min(_FIRST_LOOK, most), most):
+    for count in () if table.is_empty() else (min(_FIRST_BATCH, most), most):
         line = log.first_parents(start, count)
-        unread = sum(1 for _ in takewhile(lambda sha: shelf.entry(sha) is None, line))
+        unread = sum(1 for _ in takewhile(lambda sha: table.entry(sha) is None, line))
         if unread < count:
             return max(1, unread)
     return most

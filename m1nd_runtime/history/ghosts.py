@@ -21,7 +21,7 @@ _BUSY_HISTORY = 50
 
 
 @dataclass(frozen=True)
-class Ghost:
+class GhostEdge:
     source: str
     target: str
     co_change_count: int
@@ -29,12 +29,12 @@ class Ghost:
     """The smoothed Jaccard index of the two files' commits."""
     last_together: str
     both_parsed: bool
-    """False if the graph could not have shown a link, as for a lock file or a page of the manual."""
+    """This is False if the graph could not have shown a link, as for a lock file or a page of the manual."""
 
 
 @dataclass(frozen=True)
 class GhostEdges:
-    ghost_edges: list[Ghost]
+    ghost_edges: list[GhostEdge]
     ghost_edges_found: int
     filtering_reason: str | None
     commits_parsed: int
@@ -88,7 +88,7 @@ def ghost_edges(
     parsed = {file.path: file.id for file in files if file and file.language in languages()}
     linked = {frozenset(pair) for pair in snapshot.file_links(parsed.values())}
     ghosts = [
-        Ghost(
+        GhostEdge(
             node_id_of(first),
             node_id_of(second),
             together[first, second],

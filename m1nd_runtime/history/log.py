@@ -25,7 +25,7 @@ _PLAIN_CONFIG = (
 _HEADER = "--format=%x00%H%x00%P%x00%ct%x00%an <%ae>%x00%s"
 _TEXT_CHARS = 200
 _IDS_PER_CALL = 400
-"""Keeps a command line within what Windows allows."""
+"""This keeps a command line within what Windows allows."""
 
 
 class LogEntry(NamedTuple):
@@ -38,7 +38,7 @@ class LogEntry(NamedTuple):
     author: str
     subject: str
     changes: bytes
-    """git's own fields, joined by NUL."""
+    """The output of `--name-status`, with NUL between its fields."""
 
     def changed(self) -> Iterator[tuple[str, str, str]]:
         """For each file its status (such as A, M, D or R100), its path, and its path before."""
@@ -49,7 +49,7 @@ class LogEntry(NamedTuple):
 
 
 class CommitLog:
-    """Raises GitFailed where git will not answer."""
+    """A checkout's commits. Each method raises GitFailed where git will not answer."""
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
@@ -68,7 +68,7 @@ class CommitLog:
         return [_entry(header, fields) for header, fields in _records(output)]
 
     def line_counts(self, shas: Sequence[str], paths: Sequence[str]) -> dict[str, tuple[int, int]]:
-        """By commit, the lines that it added to and deleted from these files. Binary files have none."""
+        """Maps each commit to the lines that it added and deleted in these files. Binary files have none."""
         counts: dict[str, tuple[int, int]] = {}
         for start in range(0, len(shas), _IDS_PER_CALL):
             batch = shas[start : start + _IDS_PER_CALL]
@@ -94,7 +94,7 @@ class CommitLog:
 
     def _run(self, *arguments: str) -> bytes:
         settings = [word for setting in _PLAIN_CONFIG for word in ("-c", setting)]
-        status, output, complaint = self._git.execute(
+        status, output, stderr = self._git.execute(
             ["git", "--no-pager", "--literal-pathspecs", *settings, *arguments],
             with_extended_output=True,
             with_exceptions=False,
@@ -104,7 +104,7 @@ class CommitLog:
             env={"GIT_NO_REPLACE_OBJECTS": "1", "GIT_FLUSH": "0"},
         )
         if status:
-            raise GitFailed(complaint.strip().partition("\n")[0] or f"git {arguments[0]} failed", status)
+            raise GitFailed(stderr.strip().partition("\n")[0] or f"git {arguments[0]} failed", status)
         return bytes(output)
 
     @cached_property

@@ -13,13 +13,13 @@ from m1nd_runtime.history.commits import History
 # Chosen with tests/benchmarks/co_change.py, whose --fit prints weights for other histories.
 _CHANGES_REMEMBERED = 40
 _HALF_LIFE_IN_CHANGES = 10
-"""Of the file itself: its habits change as it does, whether that takes a week or a year."""
+"""This counts the file's own changes, since its habits change as it does, in a week or in a year."""
 _HALF_LIFE_IN_COMMITS = 1_500
-_DOUBT = 2.0
-"""Changes without the partner that are assumed, so that one shared commit proves little."""
-_SWAY_OF_BOTS = 0.5
+_PRIOR_CHANGES = 2.0
+"""This many changes without the partner are assumed, so that one shared commit proves little."""
+_BOT_INFLUENCE = 0.5
 """Bots can bear out or weaken a habit of people by this much. They cannot make one."""
-_LATELY = 300
+_RECENT_COMMITS = 300
 _BUSY_SHARE = 1 / 3
 _AFFIXES = re.compile(r"^(?:test_|_+)|[_-]?(?:tests?|spec|lock)$")
 
@@ -27,13 +27,13 @@ _AFFIXES = re.compile(r"^(?:test_|_+)|[_-]?(?:tests?|spec|lock)$")
 class Features(NamedTuple):
     constant: float
     share: float
-    """Of the file's changes, with the latest counting most, those that the partner was in."""
+    """The share of the file's changes that the partner was in, with the latest counting most."""
     log_share: float
-    """In people's commits alone."""
+    """The logarithm of that share, counted in people's commits alone."""
     same_stem: float
     same_folder: float
     busyness: float
-    """The partner's. One that is in most commits, like a changelog, is likely to be in the next."""
+    """How often the partner changes. A file in most commits, like a changelog, is likely in the next."""
 
 
 WEIGHTS = Features(-2.26, 4.32, 0.35, 0.56, 0.24, 0.97)
@@ -45,8 +45,8 @@ class Partner(NamedTuple):
     features: Features
 
 
-class Model:
-    """Knows only the commits before `cut`."""
+class CochangeModel:
+    """The model knows only the commits before `cut`."""
 
     def __init__(self, history: History, cut: int | None = None) -> None:
         self._history = history
@@ -63,12 +63,12 @@ class Model:
             other for place in self.changes_of(path) for other in commits[place].files if other != path
         )
 
-    def ignorance(self, path: str) -> float:
-        """From 1, for a file that has never changed, towards 0."""
+    def prior_weight(self, path: str) -> float:
+        """How much the code graph counts: 1 for a file that has never changed, then less with each change."""
         return 1 - self._shares(self.changes_of(path)).get(path, 0.0)
 
     def partners(self, path: str, most: int, least_share: float = 0.0) -> list[Partner]:
-        """Likeliest first."""
+        """The files that change with this one, the likeliest first."""
         changes, deleted = self.changes_of(path), self._history.deleted
         shares = with_bots = self._shares(changes)
         bots = self._history.bot_places.get(path, [])
@@ -88,7 +88,7 @@ class Model:
             0.5 ** (since / _HALF_LIFE_IN_CHANGES + (self._cut - place) / _HALF_LIFE_IN_COMMITS)
             for since, place in enumerate(latest)
         ]
-        total = _DOUBT + sum(weights)
+        total = _PRIOR_CHANGES + sum(weights)
         shares: dict[str, float] = defaultdict(float)
         for place, weight in zip(latest, weights, strict=True):
             part = weight / total
@@ -98,15 +98,15 @@ class Model:
 
     def _partner(self, path: str, other: str, share: float, with_bots: float) -> Partner:
         places = self._history.places[other]
-        lately = bisect_left(places, self._cut) - bisect_left(places, self._cut - _LATELY)
+        lately = bisect_left(places, self._cut) - bisect_left(places, self._cut - _RECENT_COMMITS)
         (folder, stem), (other_folder, other_stem) = name_parts(path), name_parts(other)
         features = Features(
             1.0,
-            min(max(with_bots, share * (1 - _SWAY_OF_BOTS)), share * (1 + _SWAY_OF_BOTS)),
+            min(max(with_bots, share * (1 - _BOT_INFLUENCE)), share * (1 + _BOT_INFLUENCE)),
             math.log(share),
             stem == other_stem,
             folder == other_folder,
-            min(1.0, lately / _LATELY / _BUSY_SHARE),
+            min(1.0, lately / _RECENT_COMMITS / _BUSY_SHARE),
         )
         return Partner(other, sum(map(float.__mul__, WEIGHTS, features)), features)
 

@@ -17,7 +17,7 @@ _WIDENING = ("30d", "90d", "1y", "all")
 class Period(NamedTuple):
     name: str
     start: float
-    """In seconds since the epoch. It ends now."""
+    """The start is in seconds since the epoch. Every period ends now."""
 
     @classmethod
     def named(cls, name: str) -> "Period":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from m1nd_runtime.history.calibration import ConfidenceGate, PredictionVerdict, calibrate, measure
 from m1nd_runtime.history.commits import History
-from m1nd_runtime.history.model import Model, name_parts, probability
+from m1nd_runtime.history.model import CochangeModel, name_parts, probability
 from m1nd_runtime.history.replay import PARTNERS_TRIED, Replay
 
 REVERIFY_FLOOR = 0.3
@@ -15,7 +15,7 @@ REVERIFY_FLOOR = 0.3
 # projects, never given.
 CONFIDENCE_LEVEL = 0.8
 _THRESHOLD_PARTS = (1.0, 0.84, 0.68, 0.52)
-"""Of alpha, below 1. No row is `act` whose own confidence is less than the promise."""
+"""Each threshold is 1 - part * alpha, so no row is `act` whose confidence is less than the promise."""
 
 # Where history is silent, tests/benchmarks/co_change.py --links measures how often these change along.
 _NAMESAKE_CHANCE = 0.22
@@ -63,7 +63,7 @@ class Predictor:
     def __init__(self, history: History, replay: Replay, alpha: float) -> None:
         self.history = history
         self.replay = replay
-        self.model = Model(history)
+        self.model = CochangeModel(history)
         thresholds = [round(1 - alpha * part, 3) for part in _THRESHOLD_PARTS]
         self.gate: ConfidenceGate = calibrate(replay.trials, alpha, thresholds, CONFIDENCE_LEVEL)
 
@@ -75,7 +75,7 @@ class Predictor:
         *,
         least_together: int = 2,
     ) -> list[CochangeCandidate]:
-        """Likeliest first. `links` says how the graph ties other files to this one."""
+        """The likeliest come first. `links` says how the graph ties other files to this one."""
         changes, together = len(self.model.changes_of(path)), self.model.together(path)
         partners = self.model.partners(path, _MOST_PARTNERS)
         chances = {
@@ -84,12 +84,12 @@ class Predictor:
             if together[each.path] >= least_together or each.path in links
         }
         proven = {each.path for each in partners[:PARTNERS_TRIED]}
-        ignorance = self.model.ignorance(path)
+        prior_weight = self.model.prior_weight(path)
         found = []
         for other in filter(exists, chances.keys() | links.keys()):
             from_history = chances.get(other, 0.0)
             # The graph speaks only as far as history is silent, and the replay has not tested it.
-            prior = ignorance * link_chance(path, other, len(links)) if other in links else 0.0
+            prior = prior_weight * link_chance(path, other, len(links)) if other in links else 0.0
             confidence = max(from_history, prior)
             verdict = (
                 PredictionVerdict.REVERIFY if confidence >= REVERIFY_FLOOR else PredictionVerdict.ABSTAIN

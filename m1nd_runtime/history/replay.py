@@ -6,18 +6,18 @@ from typing import NamedTuple
 from m1nd_runtime.history.cache import HistoryCache
 from m1nd_runtime.history.calibration import Trial
 from m1nd_runtime.history.commits import History
-from m1nd_runtime.history.model import Model, Partner, probability
+from m1nd_runtime.history.model import CochangeModel, Partner, probability
 
 # Chosen with tests/benchmarks/co_change.py.
 _TEST_COMMITS = 1_200
 _FOLDS = 12
-"""The model is frozen for each, so that what is measured includes its going out of date."""
+"""The model is frozen for each fold, so that what is measured includes its going out of date."""
 _LEAST_SHARE = 0.25
 """Fainter partners never come near `act`, and are most of the work."""
 _PRIOR_PRECISION = 8.0
 """How firmly the general weights are held against this repository's trials."""
-_TEMPERING = 0.3
-"""What one trial is worth, as those of one commit stand or fall together."""
+_TRIAL_WEIGHT = 0.3
+"""One trial counts this much, since those of one commit stand or fall together."""
 
 PARTNERS_TRIED = 10
 
@@ -25,7 +25,7 @@ PARTNERS_TRIED = 10
 class Replay(NamedTuple):
     trials: list[Trial]
     shift: float
-    """Added to the model's log odds, to make its confidence fit this repository."""
+    """This is added to the model's log odds, to make its confidence fit this repository."""
     test_commits: int
     split_time: int | None
 
@@ -37,7 +37,7 @@ def replay(history: History, top_k: int = PARTNERS_TRIED) -> Replay:
     size = -(-len(tested) // _FOLDS) or 1
     outcomes = []
     for start in range(0, len(tested), size):
-        model = Model(history, tested[start])
+        model = CochangeModel(history, tested[start])
         known: dict[str, list[Partner]] = {}
         for place in tested[start : start + size]:
             files = commits[place].files
@@ -54,7 +54,7 @@ def cached_replay(history: History, cache: HistoryCache, top_k: int = PARTNERS_T
     if not history.commits:
         return replay(history)
     stored = cache.use(
-        lambda shelf: shelf.remember(
+        lambda table: table.memoized(
             f"{history.key}:{top_k}", lambda: json.dumps(replay(history, top_k)).encode()
         )
     )
@@ -67,7 +67,7 @@ def _fit_shift(outcomes: list[tuple[float, bool]]) -> float:
     shift, hits = 0.0, sum(hit for _, hit in outcomes)
     for _ in range(4):
         chances = [probability(log_odds + shift) for log_odds, _ in outcomes]
-        slope = _TEMPERING * (hits - sum(chances)) - _PRIOR_PRECISION * shift
-        step = slope / (_TEMPERING * sum(chance * (1 - chance) for chance in chances) + _PRIOR_PRECISION)
+        slope = _TRIAL_WEIGHT * (hits - sum(chances)) - _PRIOR_PRECISION * shift
+        step = slope / (_TRIAL_WEIGHT * sum(chance * (1 - chance) for chance in chances) + _PRIOR_PRECISION)
         shift += max(-1.0, min(1.0, step))
     return shift

@@ -23,13 +23,13 @@ class TimelineEntry:
     author: str
     subject: str
     tags: list[str] | None
-    """Of `fix`, `added`, `bulk` and `bot`."""
+    """A tag is `fix`, `added`, `bulk` or `bot`."""
     lines_added: int | None
     lines_deleted: int | None
 
 
 @dataclass(frozen=True)
-class Companion:
+class CochangedFile:
     file_path: str
     co_change_count: int
     share: float
@@ -39,20 +39,20 @@ class Companion:
 class Timeline:
     node_id: str
     changes: list[TimelineEntry]
-    """Newest first."""
+    """The newest commit comes first."""
     filtering_reason: str | None
     commit_count: int
     fix_count: int
     author_count: int
     former_paths: list[str] | None
-    co_changed_with: list[Companion] | None
+    co_changed_with: list[CochangedFile] | None
     depth: str
     note: str | None
     cut: Cut = field(metadata=INLINE)
 
 
 def commits_of_symbol(snapshot: Snapshot, symbol: Node) -> set[str] | None:
-    """The ids of those that changed its lines. None if those lines are not as HEAD has them."""
+    """The ids of the commits that changed the symbol's lines, or None if those are not as HEAD has them."""
     workspace = snapshot.workspace
     blob = blob_at(workspace.root, "HEAD", symbol.path) if workspace.checkout else None
     committed = decode_masked(symbol.path, blob) if blob else None
@@ -115,7 +115,7 @@ def timeline(
         fix_count=sum(commit.is_fix and commit.is_evidence for commit in commits),
         author_count=len({commit.entry.author for commit in commits if not commit.is_bot}),
         former_paths=former or None,
-        co_changed_with=_companions(history, path, commits) if with_companions else None,
+        co_changed_with=_cochanged_files(history, path, commits) if with_companions else None,
         depth=period.name,
         note=" ".join(filter(None, notes)) or None,
         cut=cut,
@@ -137,7 +137,7 @@ def _change(commit: Commit, path: str, churn: tuple[int, int] | None) -> Timelin
     )
 
 
-def _companions(history: History, path: str, commits: list[Commit]) -> list[Companion]:
+def _cochanged_files(history: History, path: str, commits: list[Commit]) -> list[CochangedFile]:
     evidence = [commit for commit in commits if commit.is_evidence]
     counts = Counter(
         other
@@ -146,4 +146,4 @@ def _companions(history: History, path: str, commits: list[Commit]) -> list[Comp
         if other != path and other not in history.deleted
     )
     best = sorted(counts, key=lambda other: (-counts[other], other))[:_PARTNERS]
-    return [Companion(other, counts[other], counts[other] / len(evidence)) for other in best]
+    return [CochangedFile(other, counts[other], counts[other] / len(evidence)) for other in best]

@@ -15,7 +15,7 @@ def write_atomically(file: Path, data: bytes, *, new_mode: int = 0o666) -> None:
         # Renaming would put a file in the place of a pipe or a device.
         raise OSError(errno.EINVAL, "not a regular file", str(file))
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
-    # Private until it has its mode, since a config may hold keys.
+    # The new file is private until it has its mode, since a config may hold keys.
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     descriptor = os.open(draft, flags, 0o600 if status else new_mode)
     try:

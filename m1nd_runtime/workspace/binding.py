@@ -75,8 +75,8 @@ class Workspace:
         return None
 
     @cached_property
-    def _git(self) -> "_Git":
-        return _Git(self.root)
+    def _git(self) -> "_CheckoutFinder":
+        return _CheckoutFinder(self.root)
 
     @property
     def checkout(self) -> Checkout | None:
@@ -107,8 +107,8 @@ class Workspace:
         return "" if path == self.root else path.relative_to(self.root).as_posix()
 
 
-class _Git:
-    """What git says of a root. A server outlives `git init`, so only a checkout is believed for good."""
+class _CheckoutFinder:
+    """Finds a root's checkout. A server outlives `git init`, so only a checkout that was found is final."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

@@ -7,11 +7,11 @@ from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace.git import read_blob, run_git
 
 _MOST_READ_SINGLY = 8
-"""A git process for each costs up to 6 ms, and importing GitPython 50 ms, so a usual review goes without."""
+"""Each blob costs a git process, up to 6 ms. Importing GitPython costs 50 ms, so a usual review does not."""
 
 
 def read_blobs(folder: Path, object_ids: Collection[str]) -> dict[str, bytes | None]:
-    """By id. A blob that is too large is None and is never read, and one that git lacks is left out."""
+    """Maps ids to contents. A blob that is too large is None and unread; one that git lacks is left out."""
     sizes = _sizes(folder, object_ids) if object_ids else {}
     small = [each for each, size in sizes.items() if size <= MAX_FILE_BYTES]
     if len(small) <= _MOST_READ_SINGLY:

@@ -9,7 +9,7 @@ from m1nd_runtime.workspace import durable
 
 
 def compact(path: Path) -> None:
-    """They linger in free pages, in the slack of pages in use, and in the write-ahead log."""
+    """Deleted rows linger in free pages, in the slack of pages in use, and in the write-ahead log."""
     try:
         with closing(sqlite3.connect(path, timeout=durable.BUSY_SECONDS, isolation_level=None)) as db:
             db.execute("VACUUM")

@@ -50,7 +50,7 @@ def discover_binding(given: str | None = None) -> WorkspaceChoice:
 
 
 def with_client_roots(binding: WorkspaceChoice, roots: Iterable[Path]) -> WorkspaceChoice:
-    """Roots beat a guess. A root that is another worktree beats a pin too: that file may be committed."""
+    """A client's roots beat a guess. Another worktree also beats a pinned root, which may be committed."""
     usable = [Workspace(real_path(root)) for root in roots if os.path.isdir(root)]
     usable = [each for each in usable if not each.refusal]
     bound = binding.workspace

@@ -33,13 +33,13 @@ Migration = str | Callable[[sqlite3.Connection], None]
 """A SQL script, or a function for what SQL cannot say. All that are due run in one transaction."""
 
 _Identity = tuple[object, ...]
-"""What an idle connection is good for. It is empty for one that must not be kept."""
+"""The state of the file that an idle connection may be reused for. It is empty if it must not be kept."""
 
 _UNUSABLE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM, sqlite3.SQLITE_IOERR)
 
 
 class DurableFile:
-    """Safe to share between threads, and for many processes to use at once. Nothing is opened until asked."""
+    """Threads may share one, and many processes may use the file at once. Nothing is opened until asked."""
 
     def __init__(
         self, path: Path, title: str, migrations: Sequence[Migration], *, write_ahead: bool = True
@@ -61,7 +61,7 @@ class DurableFile:
         return is_read_only(self.path.parent) or (self.exists() and not os.access(self.path, os.W_OK))
 
     def read(self) -> AbstractContextManager[sqlite3.Connection]:
-        """One consistent view. Within another `read` or `write` of this thread, it is that one."""
+        """Gives one consistent view. Within another `read` or `write` of this thread, it joins that."""
         return self._transaction(writes=False)
 
     def write(self, *, essential: bool = True) -> AbstractContextManager[sqlite3.Connection]:
@@ -161,7 +161,7 @@ class DurableFile:
         raise self._busy()
 
     def _copy_into(self, db: sqlite3.Connection, contents: _Identity) -> bool:
-        """False if another process wrote meanwhile, so that the copy may be torn."""
+        """Returns False if another process wrote meanwhile, so that the copy may be torn."""
         try:
             os.stat(self.path)
         except (FileNotFoundError, NotADirectoryError):
@@ -241,7 +241,7 @@ class DurableFile:
         return version
 
     def _explain(self, error: sqlite3.Error) -> StateError | None:
-        """None for what is the caller's own affair, such as a broken constraint."""
+        """Returns None for an error that the caller must handle, such as a broken constraint."""
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_FULL:
             return StateError(

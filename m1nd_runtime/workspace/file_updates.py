@@ -17,7 +17,7 @@ UNCHANGED = "Nothing was changed."
 class FileUpdate:
     path: str
     old: bytes | None
-    """None for a file that is not there yet."""
+    """This is None for a file that is not there yet."""
     new: bytes
 
 

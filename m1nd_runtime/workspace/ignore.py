@@ -55,7 +55,7 @@ def _parse(line: str) -> _Rule | None:
     if not pattern.strip("!/") or pattern.startswith("#"):
         return None
     glob = pattern.removeprefix("!").removesuffix("/")
-    # Without a slash it holds at any depth. Trying it on the name alone is several times quicker.
+    # A pattern without a slash holds at any depth, and matching the name alone is several times quicker.
     is_for_name = "/" not in glob
     try:
         matches = compile_glob(f"/{glob}" if is_for_name else glob, braces=False)

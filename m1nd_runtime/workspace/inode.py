@@ -21,12 +21,12 @@ def is_same_folder(one: str | Path, other: str | Path) -> bool:
 
 
 def change_stamp(path: Path) -> str:
-    """It differs once the file has been written or replaced, and is empty if there is none."""
+    """The stamp differs once the file has been written or replaced, and is empty if there is no file."""
     try:
         status = os.stat(path)
     except OSError:
         return ""
-    # Not its time of change: under root, SQLite sets a log's owner even to read it.
+    # The ctime is left out: under root, SQLite sets a log's owner even to read it.
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
 
 

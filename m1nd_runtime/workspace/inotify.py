@@ -23,7 +23,7 @@ _ONLY_A_REAL_FOLDER = 0x0100_0000 | 0x0200_0000
 
 _HEADER = struct.Struct("iIII")
 _READ_BYTES = 1 << 16
-# On any other kind, such as NFS, FUSE or a VM's shared folder, files can change without this kernel knowing.
+# On other file systems, such as NFS, FUSE or a VM's shared folder, files can change unknown to this kernel.
 _LOCAL_FILESYSTEMS = frozenset(
     "bcachefs btrfs ecryptfs exfat ext2 ext3 ext4 f2fs jfs nilfs2 ntfs3 overlay ramfs reiserfs tmpfs vfat"
     " xfs zfs".split()
@@ -34,11 +34,11 @@ class InotifyEvent(NamedTuple):
     watch: int
     mask: int
     name: str
-    """Empty for an event of the watched folder itself."""
+    """The name is empty for an event of the watched folder itself."""
 
 
 class Inotify:
-    """One descriptor, however many folders are watched. Failures are raised as OSError."""
+    """It holds one descriptor, however many folders are watched. Failures are raised as OSError."""
 
     def __init__(self) -> None:
         if sys.platform != "linux":

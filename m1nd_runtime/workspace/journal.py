@@ -29,7 +29,7 @@ _WAIT_SECONDS = 60
 class _Entry(NamedTuple):
     path: str
     old: str | None
-    """In base 64."""
+    """The former bytes, in base 64."""
     new_digest: str | None
     new_folders: list[str]
 

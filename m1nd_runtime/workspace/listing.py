@@ -29,8 +29,8 @@ CLOCK_TICK_NS = 2_100_000_000
 
 class ListedFile(NamedTuple):
     stamp: str | None
-    """Equal stamps mean equal content. None while the file is so new that a further edit in the same
-    clock tick could leave its size and times as they are."""
+    """Equal stamps mean equal content. It is None while the file is so new that a further edit in the
+    same clock tick could leave its size and times as they are."""
     forced: bool
     """A `!` rule in .m1ndignore lifts the built-in rules for this file."""
 
@@ -141,7 +141,7 @@ class _Sweep:
                 return self._enter(parent._replace(path=path, forced=forced), entry.name, siblings)
             self._add_file(parent, path, entry, forced)
         except FileNotFoundError:
-            pass  # Deleted during the sweep.
+            pass  # It was deleted during the sweep.
         except OSError:
             self.listing.skipped[f"{path}/" if is_folder else path] = Skip.UNREADABLE
         return None

@@ -63,14 +63,14 @@ def retry_while_busy(switch: Callable[[], object], seconds: float) -> None:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
-            # Two that wake together would get in each other's way again.
+            # Two processes that wake together would get in each other's way again.
             time.sleep(0.005 + os.urandom(1)[0] / 20_000)
         else:
             return
 
 
 def file_system_of(folder: bytes, mount_table: bytes) -> bytes:
-    """By Linux's table of mounts, in which a later one covers those at or below its place."""
+    """Reads Linux's table of mounts, in which a later mount covers those at or below its place."""
     found = b""
     for line in mount_table.splitlines():
         with suppress(ValueError):

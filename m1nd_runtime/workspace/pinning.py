@@ -17,7 +17,7 @@ def is_on(variable: str, *, default: bool = False) -> bool:
 
 @cache
 def build_commit() -> str | None:
-    """Known only of an install from a git address, for which the installer records it."""
+    """The commit is known only for an install from a git address, where the installer records it."""
     from importlib.metadata import PackageNotFoundError, distribution
 
     try:

@@ -20,7 +20,7 @@ def make_state_private(folder: Path) -> None:
 
 
 def make_private(path: Path) -> None:
-    """It is not opened, since closing a descriptor would drop SQLite's locks on that file."""
+    """The file is not opened, since closing a descriptor would drop SQLite's locks on it."""
     # Some file systems have no modes, and a read-only one cannot change them.
     with suppress(OSError):
         if (mode := _open_mode(path)) is not None:

@@ -1,7 +1,8 @@
-"""Recognising a project by its anchor: git's common directory, or the folder where there is no git.
+"""Recognising a project by its location: git's common directory, or the folder where there is no git.
 
 Paths and inodes get reused, folders get moved, and clients of one starter share a history. So a folder is
-known by its marks, and a new one succeeds an anchor only if that is gone and the evidence is clear.
+known by its marks (inode and time of birth), and a new folder takes over a recorded location only if that is
+gone and the evidence is clear.
 """
 
 import hashlib
@@ -26,20 +27,20 @@ class ProjectLocation(NamedTuple):
     id: int | None
     project: str
     path: bytes | None
-    """None once another folder has taken the path, or has succeeded this one."""
+    """The path is None once another folder has taken the path, or has succeeded this one."""
     folder_mark: str | None
     git_mark: str | None
     root_commit: str | None
     names: bytes
     last_path: bytes | None
     remote: str | None
-    """A digest, so that no credential is stored. None if m1nd has never looked."""
+    """Only a digest is kept, so that no credential is stored. It is None if m1nd has never looked."""
     other_remotes: str
     """Digests of the remotes that may be the checkout's real home, if `remote` is only where it came from."""
     head: str | None
     """The last commit seen. It is followed only where there is no remote."""
     stamp: str | None
-    """While it holds, none of the above has changed."""
+    """While the stamp stays the same, none of the fields above has changed."""
     is_succeeded: bool
     notice: str | None
     """What the user has yet to be told."""
@@ -50,7 +51,7 @@ class ProjectLocation(NamedTuple):
 
 
 class ObservedLocation:
-    """What can be observed of a workspace, to compare with the anchors."""
+    """What can be observed of a workspace, to compare with the recorded locations."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -63,62 +64,62 @@ class ObservedLocation:
         self._folder_mark = inode_mark(self.folder)
         self._git_mark = _git_mark(common_dir) if common_dir else None
 
-    def is_as_recorded(self, anchor: ProjectLocation) -> bool:
-        """The usual case, which takes a few stats and does not run git."""
+    def is_as_recorded(self, location: ProjectLocation) -> bool:
+        """This is the usual case, which takes a few stats and does not run git."""
         return (
-            anchor.folder_mark == self._folder_mark
-            and (self._common_dir is None or anchor.git_mark == self._git_mark)
-            and anchor.stamp == self._stamp(anchor.remote, anchor.root_commit)
+            location.folder_mark == self._folder_mark
+            and (self._common_dir is None or location.git_mark == self._git_mark)
+            and location.stamp == self._stamp(location.remote, location.root_commit)
         )
 
-    def is_same_folder(self, anchor: ProjectLocation) -> bool:
-        """Whether this is the very folder of the anchor, wherever it is now and whatever its remote."""
-        if self._git_mark and anchor.git_mark:
-            return self._git_mark == anchor.git_mark
-        if self._folder_mark and anchor.folder_mark:
+    def is_same_folder(self, location: ProjectLocation) -> bool:
+        """Whether this is the very folder that was recorded, wherever it is now and whatever its remote."""
+        if self._git_mark and location.git_mark:
+            return self._git_mark == location.git_mark
+        if self._folder_mark and location.folder_mark:
             # A plain folder that was emptied and then cloned into has only its inode left.
-            is_refilled = self._common_dir and anchor.names and not self._has_names_of(anchor)
-            return self._folder_mark == anchor.folder_mark and not is_refilled
+            is_refilled = self._common_dir and location.names and not self._has_names_of(location)
+            return self._folder_mark == location.folder_mark and not is_refilled
         # This file system has no marks, so the path must do unless something speaks against it.
         return (
-            anchor.path == self.path
-            and not (self._folder_mark or anchor.folder_mark)
-            and (anchor.root_commit is None or anchor.root_commit == git.root_commit(self._top))
-            and anchor.remote in (None, NO_REMOTE, self._remote)
+            location.path == self.path
+            and not (self._folder_mark or location.folder_mark)
+            and (location.root_commit is None or location.root_commit == git.root_commit(self._top))
+            and location.remote in (None, NO_REMOTE, self._remote)
         )
 
-    def may_succeed(self, anchor: ProjectLocation) -> bool:
-        """Whether this is clearly a new clone or copy of the anchor's folder."""
-        if anchor.remote is None or anchor.remote != self._remote:
+    def may_succeed(self, location: ProjectLocation) -> bool:
+        """Whether this is clearly a new clone or copy of the recorded folder."""
+        if location.remote is None or location.remote != self._remote:
             return False
-        if anchor.remote != NO_REMOTE:
-            return self._other_remotes.issuperset(anchor.other_remotes.split())
-        if anchor.head:
+        if location.remote != NO_REMOTE:
+            return self._other_remotes.issuperset(location.other_remotes.split())
+        if location.head:
             # Clients of one starter share its root commit, but not each other's work.
-            return self._common_dir is not None and git.has_commit(self._top, anchor.head)
+            return self._common_dir is not None and git.has_commit(self._top, location.head)
         # With no history to go by, only a copy that kept the files' times counts, at the same path.
-        is_copy = anchor.last_path == self.path and anchor.stamp == self._stamp(NO_REMOTE, None)
-        return is_copy and bool(anchor.names)
+        is_copy = location.last_path == self.path and location.stamp == self._stamp(NO_REMOTE, None)
+        return is_copy and bool(location.names)
 
-    def resembles(self, anchor: ProjectLocation) -> bool:
-        """Whether this may be the anchor's project, which only the user can tell."""
-        if self._remote and self._remote in (anchor.remote, *anchor.other_remotes.split()):
+    def resembles(self, location: ProjectLocation) -> bool:
+        """Whether this may be the recorded project, which only the user can tell."""
+        if self._remote and self._remote in (location.remote, *location.other_remotes.split()):
             return True
-        if self._root_commit and self._root_commit == anchor.root_commit:
+        if self._root_commit and self._root_commit == location.root_commit:
             return True
-        if self._folder_mark and self._folder_mark == anchor.folder_mark:
+        if self._folder_mark and self._folder_mark == location.folder_mark:
             return True
         # A shallow clone does not show its root. Before remotes were recorded, a false one was stored for it.
-        is_unrelated = self._root_commit and anchor.root_commit and anchor.remote is not None
-        is_namesake = anchor.folder.name == self.folder.name
-        return is_namesake and not is_unrelated and (anchor.last_path == self.path or is_gone(anchor))
+        is_unrelated = self._root_commit and location.root_commit and location.remote is not None
+        is_namesake = location.folder.name == self.folder.name
+        return is_namesake and not is_unrelated and (location.last_path == self.path or is_gone(location))
 
-    def distance_to(self, anchor: ProjectLocation) -> tuple[bool, ...]:
-        """Orders the anchors that this resembles."""
-        has_remote = bool(self._remote) and anchor.remote == self._remote
-        return not has_remote, anchor.last_path != self.path, anchor.folder.name != self.folder.name
+    def distance_to(self, location: ProjectLocation) -> tuple[bool, ...]:
+        """Orders the recorded locations that this resembles."""
+        has_remote = bool(self._remote) and location.remote == self._remote
+        return not has_remote, location.last_path != self.path, location.folder.name != self.folder.name
 
-    def as_anchor(self, project: str, former: ProjectLocation | None) -> ProjectLocation:
+    def as_record(self, project: str, former: ProjectLocation | None) -> ProjectLocation:
         """The row for this place. `former` is the row that the same folder had."""
         known = former or ProjectLocation(
             id=None,
@@ -136,7 +137,7 @@ class ObservedLocation:
             is_succeeded=False,
             notice=None,
         )
-        # It is taken first, so that a change made while git is being asked shows on the next call.
+        # The stamp is taken first, so that a change made while git is being asked shows on the next call.
         stamps = [self._git_stamp(follows_head=each) for each in (False, True)]
         if self._remotes is not None:
             # Finding the root commit walks the whole history, so it is done once.
@@ -185,8 +186,8 @@ class ObservedLocation:
                     found[name] = os.lstat(os.path.join(self.path, name)).st_mtime_ns
         return found
 
-    def _has_names_of(self, anchor: ProjectLocation) -> bool:
-        before = set(anchor.names.split(b"/"))
+    def _has_names_of(self, location: ProjectLocation) -> bool:
+        before = set(location.names.split(b"/"))
         return not self._remote or 2 * len(before & self._entries.keys()) > len(before)
 
     @cached_property
@@ -207,7 +208,7 @@ class ObservedLocation:
 
     @cached_property
     def _remote(self) -> str | None:
-        """None where git would not say."""
+        """The main remote's digest, or None where git would not say."""
         if self._remotes is None:
             return None if self._common_dir or self._workspace.git_problem else NO_REMOTE
         return _digest(self._remotes.main) if self._remotes.main else NO_REMOTE
@@ -226,28 +227,28 @@ class ObservedLocation:
         return set() if is_repointed else self._other_remotes
 
 
-def is_gone(anchor: ProjectLocation) -> bool:
-    """Neither at its path nor renamed beside it. A folder that is only out of reach is not gone."""
-    if anchor.last_path is None:
+def is_gone(location: ProjectLocation) -> bool:
+    """Whether the folder is neither at its path nor renamed beside it. Being out of reach does not count."""
+    if location.last_path is None:
         return True
-    if anchor.folder_mark is None and anchor.git_mark is None:
-        return anchor.path is None or not os.path.isdir(anchor.path)
+    if location.folder_mark is None and location.git_mark is None:
+        return location.path is None or not os.path.isdir(location.path)
     try:
-        if _is_at(anchor, anchor.folder):
+        if _is_at(location, location.folder):
             return False
-        inode = (anchor.folder_mark or "").partition(":")[0]
-        with os.scandir(anchor.folder.parent) as beside:
-            return not any(str(each.inode()) == inode and _is_at(anchor, Path(each)) for each in beside)
+        inode = (location.folder_mark or "").partition(":")[0]
+        with os.scandir(location.folder.parent) as beside:
+            return not any(str(each.inode()) == inode and _is_at(location, Path(each)) for each in beside)
     except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
 
 
-def _is_at(anchor: ProjectLocation, folder: Path) -> bool:
+def _is_at(location: ProjectLocation, folder: Path) -> bool:
     with suppress(FileNotFoundError, NotADirectoryError):
-        if anchor.git_mark and os.path.isdir(folder / ".git"):
-            return _git_mark(folder / ".git") == anchor.git_mark
+        if location.git_mark and os.path.isdir(folder / ".git"):
+            return _git_mark(folder / ".git") == location.git_mark
         mark = inode_mark(folder) or _git_mark(folder)
-        return mark is not None and mark in (anchor.folder_mark, anchor.git_mark)
+        return mark is not None and mark in (location.folder_mark, location.git_mark)
     return False
 
 

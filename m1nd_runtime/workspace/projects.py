@@ -54,7 +54,7 @@ class Identity(NamedTuple):
     project: str
     notice: str | None = None
     is_recorded: bool = True
-    """False where the registry cannot be written. The answer then holds for this call only."""
+    """This is False where the registry cannot be written. The answer then holds for this call only."""
 
 
 @dataclass(frozen=True)
@@ -79,21 +79,21 @@ class ProjectRegistry:
             for row in db.execute("SELECT * FROM anchors WHERE path = ?", (place.path,)).fetchall():
                 if place.is_as_recorded(here := ProjectLocation(*row)):
                     return Identity(here.project, here.notice)
-            anchors = _anchors(db)
+            locations = _locations(db)
         if self.is_read_only():
-            if known := _own_anchor(place, anchors):
+            if known := _own_location(place, locations):
                 return Identity(known.project, known.notice, is_recorded=False)
-            if gone := self._predecessor(place, anchors):
-                return Identity(gone.project, self._taking_over(gone), is_recorded=False)
-            # Nothing may come to be stored under a passing id, so a folder that could take it is an error.
-            if is_read_only(project_folder(self._data, passing := unregistered_id(workspace))):
-                return Identity(passing, is_recorded=False)
+            if gone := self._predecessor(place, locations):
+                return Identity(gone.project, self._takeover_notice(gone), is_recorded=False)
+            # Nothing may come to be stored under a temporary id, so a folder that could take it is an error.
+            if is_read_only(project_folder(self._data, temporary_id := unregistered_id(workspace))):
+                return Identity(temporary_id, is_recorded=False)
         with self._store.write() as db:
-            anchor = self._register(db, place)
-        return Identity(anchor.project, anchor.notice)
+            location = self._register(db, place)
+        return Identity(location.project, location.notice)
 
     def stamp(self, workspace: Workspace) -> list[str]:
-        """While it stays the same, so does all that `identify` would find. A server asks on every call."""
+        """While the stamp stays the same, so does all that `identify` finds. A server asks on every call."""
         common_dir = workspace.checkout.common_dir if workspace.checkout else None
         watched = (common_dir / "config", common_dir / "logs" / "HEAD") if common_dir else (workspace.root,)
         return [change_stamp(each) for each in (self.file, *watched)]
@@ -108,15 +108,15 @@ class ProjectRegistry:
     def link(self, workspace: Workspace, project_id: str | None) -> None:
         """Make the workspace a part of another project, or of a new one. Its own project's state stays."""
         with self._store.write() as db:
-            if project_id is not None and not any(each.project == project_id for each in _anchors(db)):
+            if project_id is not None and not any(each.project == project_id for each in _locations(db)):
                 raise NotFound(
                     f"There is no project or folder {project_id}.", "`m1nd project list` shows the ids."
                 )
             former = self._register(db, ObservedLocation(workspace))
             _save(db, former._replace(project=project_id or str(uuid.uuid4()), notice=None))
-            left = [each for each in _anchors(db) if each.project == former.project]
+            left = [each for each in _locations(db) if each.project == former.project]
             if not left:
-                # An anchor without a path keeps the former id listed, so the link can be undone.
+                # A location without a path keeps the former id listed, so the link can be undone.
                 db.execute("INSERT INTO anchors (project, names) VALUES (?, x'')", (former.project,))
             elif all(each.is_succeeded for each in left):
                 # The taking over is undone, so the right clone can still come.
@@ -125,19 +125,19 @@ class ProjectRegistry:
     def projects(self) -> list[Project]:
         found: dict[str, Project] = {}
         with self._store.read() as db:
-            for anchor in _anchors(db):
-                project = found.setdefault(anchor.project, Project(anchor.project, []))
-                if anchor.path is not None:
-                    project.paths.append(anchor.folder)
+            for location in _locations(db):
+                project = found.setdefault(location.project, Project(location.project, []))
+                if location.path is not None:
+                    project.paths.append(location.folder)
         return list(found.values())
 
     def lookalikes(self, workspace: Workspace, own_id: str) -> list[Lookalike]:
         """The other projects with stored data that may be the workspace's, the likeliest first."""
         place = ObservedLocation(workspace)
         with self._store.read() as db:
-            anchors = [each for each in _anchors(db) if each.project != own_id]
-        alike = {each.project for each in anchors if self._has_data(each) and place.resembles(each)}
-        latest = {each.project: each for each in sorted(anchors, key=lambda each: each.path is not None)}
+            locations = [each for each in _locations(db) if each.project != own_id]
+        alike = {each.project for each in locations if self._has_data(each) and place.resembles(each)}
+        latest = {each.project: each for each in sorted(locations, key=lambda each: each.path is not None)}
         return [
             Lookalike(each.project, each.folder if each.last_path else None, is_gone(each))
             for each in sorted(latest.values(), key=place.distance_to)
@@ -146,24 +146,26 @@ class ProjectRegistry:
 
     def _register(self, db: sqlite3.Connection, place: ObservedLocation) -> ProjectLocation:
         _learn_remotes(db, place)
-        anchors = _anchors(db)
-        known = _own_anchor(place, anchors)
+        locations = _locations(db)
+        known = _own_location(place, locations)
         if known and known.is_succeeded:
-            anchor = self._return(db, place, known, anchors)
+            location = self._restore_returned(db, place, known, locations)
         elif known:
-            anchor = place.as_anchor(known.project, known)
-        elif gone := self._predecessor(place, anchors):
+            location = place.as_record(known.project, known)
+        elif gone := self._predecessor(place, locations):
             _succeed(db, gone.project)
-            anchor = place.as_anchor(gone.project, None)._replace(notice=self._taking_over(gone))
+            location = place.as_record(gone.project, None)._replace(notice=self._takeover_notice(gone))
         else:
-            anchor = place.as_anchor(str(uuid.uuid4()), None)
+            location = place.as_record(str(uuid.uuid4()), None)
         # Whatever stood at this path keeps its row, so that it is recognised if it turns up elsewhere.
         db.execute("UPDATE anchors SET path = NULL WHERE path = ?", (place.path,))
-        return _save(db, anchor)
+        return _save(db, location)
 
-    def _predecessor(self, place: ObservedLocation, anchors: list[ProjectLocation]) -> ProjectLocation | None:
-        """The anchor whose project a new folder takes over, if exactly one has a claim to that."""
-        current = [each for each in anchors if not each.is_succeeded]
+    def _predecessor(
+        self, place: ObservedLocation, locations: list[ProjectLocation]
+    ) -> ProjectLocation | None:
+        """The location whose project a new folder takes over, if exactly one has a claim to that."""
+        current = [each for each in locations if not each.is_succeeded]
         found = [
             each
             for each in current
@@ -174,33 +176,33 @@ class ProjectRegistry:
         found = [each for each in found if each.last_path == place.path][-1:] or found
         return found[-1] if len({each.project for each in found}) == 1 else None
 
-    def _return(
+    def _restore_returned(
         self,
         db: sqlite3.Connection,
         place: ObservedLocation,
         known: ProjectLocation,
-        anchors: list[ProjectLocation],
+        locations: list[ProjectLocation],
     ) -> ProjectLocation:
         """A folder that was taken for gone is back, as from a drive that was not mounted."""
-        heirs = [each for each in anchors if each.project == known.project and not each.is_succeeded]
-        if any(each.remote != known.remote for each in heirs):
+        successors = [each for each in locations if each.project == known.project and not each.is_succeeded]
+        if any(each.remote != known.remote for each in successors):
             # Its successor has become another project since, whose memory must not come along.
-            return place.as_anchor(str(uuid.uuid4()), known)._replace(notice=None)
-        living = next((each for each in heirs if not is_gone(each)), None)
+            return place.as_record(str(uuid.uuid4()), known)._replace(notice=None)
+        living = next((each for each in successors if not is_gone(each)), None)
         if living is None:
             _succeed(db, known.project)
-            return place.as_anchor(known.project, known)
-        anchor = place.as_anchor(str(uuid.uuid4()), known)
+            return place.as_record(known.project, known)
+        location = place.as_record(str(uuid.uuid4()), known)
         if not self._has_data(known):
-            return anchor
-        copy_data_folder(*(project_folder(self._data, each.project) for each in (known, anchor)))
-        return anchor._replace(
+            return location
+        copy_data_folder(*(project_folder(self._data, each.project) for each in (known, location)))
+        return location._replace(
             notice=f"The clone at {living.folder} took over this checkout's memory while this one seemed"
             " to be gone. Each now has a copy of its own. To share one again, run"
             f" `m1nd project link {known.project}` here."
         )
 
-    def _taking_over(self, gone: ProjectLocation) -> str | None:
+    def _takeover_notice(self, gone: ProjectLocation) -> str | None:
         if not self._has_data(gone):
             return None
         evidence = "remote" if gone.remote else "history" if gone.head else "files"
@@ -209,9 +211,9 @@ class ProjectRegistry:
             f" the same {evidence}. If it is another project, run `m1nd project unlink` here."
         )
 
-    def _has_data(self, anchor: ProjectLocation) -> bool:
+    def _has_data(self, location: ProjectLocation) -> bool:
         with suppress(OSError):
-            return bool(os.listdir(project_folder(self._data, anchor.project)))
+            return bool(os.listdir(project_folder(self._data, location.project)))
         return False
 
 
@@ -220,17 +222,17 @@ def unregistered_id(workspace: Workspace) -> str:
     return UNREGISTERED + path_key(workspace.root)
 
 
-def _anchors(db: sqlite3.Connection) -> list[ProjectLocation]:
+def _locations(db: sqlite3.Connection) -> list[ProjectLocation]:
     return [ProjectLocation(*row) for row in db.execute("SELECT * FROM anchors ORDER BY id")]
 
 
-def _own_anchor(place: ObservedLocation, anchors: list[ProjectLocation]) -> ProjectLocation | None:
-    return next((each for each in reversed(anchors) if place.is_same_folder(each)), None)
+def _own_location(place: ObservedLocation, locations: list[ProjectLocation]) -> ProjectLocation | None:
+    return next((each for each in reversed(locations) if place.is_same_folder(each)), None)
 
 
-def _save(db: sqlite3.Connection, anchor: ProjectLocation) -> ProjectLocation:
-    row = db.execute(f"INSERT OR REPLACE INTO anchors VALUES ({', '.join('?' * len(anchor))})", anchor)
-    return anchor._replace(id=row.lastrowid)
+def _save(db: sqlite3.Connection, location: ProjectLocation) -> ProjectLocation:
+    row = db.execute(f"INSERT OR REPLACE INTO anchors VALUES ({', '.join('?' * len(location))})", location)
+    return location._replace(id=row.lastrowid)
 
 
 def _succeed(db: sqlite3.Connection, project: str) -> None:
@@ -246,10 +248,10 @@ def _succeed(db: sqlite3.Connection, project: str) -> None:
 
 def _learn_remotes(db: sqlite3.Connection, asking: ObservedLocation) -> None:
     """The first format has no remotes. They are read at once, before more of the checkouts are deleted."""
-    for anchor in _anchors(db):
-        if anchor.stamp is None and anchor.path not in (None, asking.path):
-            _save(db, anchor._replace(stamp=""))
+    for location in _locations(db):
+        if location.stamp is None and location.path not in (None, asking.path):
+            _save(db, location._replace(stamp=""))
             with suppress(OSError):
-                place = ObservedLocation(Workspace(anchor.folder))
-                if place.path == anchor.path and place.is_same_folder(anchor):
-                    _save(db, place.as_anchor(anchor.project, anchor))
+                place = ObservedLocation(Workspace(location.folder))
+                if place.path == location.path and place.is_same_folder(location):
+                    _save(db, place.as_record(location.project, location))

@@ -47,7 +47,7 @@ def cloned_from(common_dir: Path) -> str | None:
 
 
 def name_of_remote(url: str, top: Path) -> str:
-    """The same for every way to reach one repository, and without the credentials that a URL may hold."""
+    """The name is the same for every way to reach one repository, and holds none of the URL's credentials."""
     found = _URL.fullmatch(url) or _LIKE_SCP.fullmatch(url)
     if found and found[1]:
         host = found[1].lower()

@@ -41,7 +41,7 @@ _VENDOR_FOLDERS = frozenset("vendor vendored _vendor _vendored third_party third
 _GENERATED_FOLDERS = frozenset("__generated__ .next .nuxt .svelte-kit".split())
 _OUTPUT_FOLDERS = frozenset("build _build dist out target coverage htmlcov".split())
 _BUILD_FILES = frozenset("pyproject.toml setup.py package.json Cargo.toml pom.xml Makefile conf.py".split())
-TELLING_NAMES = _ENVIRONMENT_MARKERS | _BUILD_FILES
+MARKER_FILES = _ENVIRONMENT_MARKERS | _BUILD_FILES
 """Files whose presence decides whether others count."""
 _LOCK_FILES = frozenset(
     "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock poetry.lock uv.lock pdm.lock"

@@ -98,7 +98,7 @@ def _nearest_existing(place: Path) -> Path:
 
 
 def _private_temporary_folder() -> Path | None:
-    """The same on each call. Another user may have taken its name first, or left a link there."""
+    """The folder is the same on each call. Another user may have taken its name, or left a link there."""
     import tempfile
 
     with suppress(OSError):

@@ -66,12 +66,12 @@ def decode(data: bytes) -> Text | None:
 
 
 def text_of(data: bytes) -> str:
-    """For input that is taken as text even if it looks binary."""
+    """The text in `data`, even if it looks binary."""
     return (decode(data) or Text(data.decode(errors="replace"))).content
 
 
 def decode_masked(path: str, data: bytes) -> Text | None:
-    """For whatever is shown or indexed: a credential's value is masked, and every line keeps its number."""
+    """Whatever is shown or indexed comes from here. Credentials are masked, and lines keep their numbers."""
     text = decode(data)
     return text and text._replace(content=mask_credentials(path, text.content))
 
@@ -128,7 +128,7 @@ def _declared_codec(data: bytes) -> str | None:
 
 
 def _legacy_codec(data: bytes) -> str:
-    """Windows-1252, as in browsers. One stray byte must not garble a file that is otherwise UTF-8."""
+    """Browsers assume Windows-1252 too. But one stray byte must not garble a file that is mostly UTF-8."""
     content = data.decode(errors="replace")
     if len(content) - len(content.encode("ascii", "ignore")) >= 2 * content.count("\ufffd"):
         return "utf-8"

@@ -17,29 +17,29 @@ _BYTES_KEPT = 64_000_000
 
 
 class TextPrefilter:
-    """The first sifting reads every file. Later ones, which only a server makes, keep each file's distinct
+    """The first search reads every file. Later ones, which only a server makes, keep each file's distinct
     words for as long as its stamp holds."""
 
     def __init__(self, root: Path) -> None:
         self._root = str(root)
         self._words: dict[str, tuple[str, bytes]] = {}
         self._room = _BYTES_KEPT
-        self._has_sifted = False
+        self._has_searched = False
 
     def may_hold(self, text: str, paths: Iterable[str]) -> list[str]:
-        """In upper or lower case. With those that cannot be read, so that the caller finds that out."""
+        """The files that may hold `text` in any case. Unreadable ones stay, for the caller to report."""
         word = max(text.encode().translate(_TO_WORDS).split(), key=len, default=b"")
         if not (word and text.isascii()):
             return list(paths)
         now = time.time_ns()
         found = [path for path in paths if self._may_hold(f"{self._root}/{path}", word, now)]
-        self._has_sifted = True
+        self._has_searched = True
         return found
 
     def _may_hold(self, place: str, word: bytes, now: int) -> bool:
         known_stamp, known = self._words.get(place, ("", b""))
         try:
-            stamp = stamp_of(os.lstat(place), now) if self._has_sifted else None
+            stamp = stamp_of(os.lstat(place), now) if self._has_searched else None
             if stamp == known_stamp:
                 return word in known
             data = read_bytes(place, MAX_READ_BYTES)

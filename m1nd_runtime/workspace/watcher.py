@@ -16,8 +16,8 @@ from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.workspace import inotify
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import Listing, list_workspace, stamp_of
-from m1nd_runtime.workspace.skip_rules import SEARCHABLE, TELLING_NAMES, TOOL_FOLDERS, Skip
-from m1nd_runtime.workspace.watches import RULE_FILES, mark_of, unwatched_inputs, watch_folders
+from m1nd_runtime.workspace.skip_rules import MARKER_FILES, SEARCHABLE, TOOL_FOLDERS, Skip
+from m1nd_runtime.workspace.watches import RULE_FILES, stamp_of_input, unwatched_inputs, watch_folders
 
 RESWEEP_SECONDS = 120.0
 """A call sweeps anyway after this long, for the writes that inotify misses: through a mapping that stays
@@ -61,7 +61,9 @@ class Watcher:
             self._needs_sweep = self._needs_watches = True
         if self._inotify:
             self._take_events(self._inotify)
-        if not self._needs_sweep and any(mark_of(path) != mark for path, mark in self._unwatched.items()):
+        if not self._needs_sweep and any(
+            stamp_of_input(path) != mark for path, mark in self._unwatched.items()
+        ):
             self._needs_sweep = self._needs_watches = True
         if not self._needs_sweep:
             for path in self._listing.linked - self._touched:
@@ -77,7 +79,7 @@ class Watcher:
 
     @property
     def descriptor(self) -> int | None:
-        """It becomes readable when there may be something to poll. None where only a sweep can tell."""
+        """The descriptor is readable when there may be something to poll. None means only a sweep tells."""
         return self._inotify.descriptor if self._inotify else None
 
     @property
@@ -86,7 +88,7 @@ class Watcher:
         return not self._needs_sweep
 
     def listing(self) -> Listing:
-        """As of the last `poll`."""
+        """The listing as of the last `poll`."""
         # Files that were too new for a stamp may have one by now, which spares the index reading them.
         for path in list(self._unstamped):
             with suppress(OSError):
@@ -114,7 +116,7 @@ class Watcher:
             elif mask & inotify.RELINKED:
                 born.setdefault(path, bool(mask & inotify.CREATED) and path not in self._listing.skipped)
             elif skip := self._listing.skipped.get(path):
-                # It is not indexed, but a server remembers what it found when it searched it.
+                # The file is not indexed, but a server remembers what it found when it searched there.
                 self.version += skip in SEARCHABLE
                 self._needs_sweep = self._needs_sweep or skip in _SKIPS_THAT_A_WRITE_LIFTS
         # An editor's temporary file, made and renamed away since the last call, changes nothing.
@@ -138,11 +140,11 @@ class Watcher:
             self._listing.linked.add(path)
 
     def _relist(self, paths: set[str]) -> bool:
-        """False if it takes a whole sweep to tell what these files' coming or going means."""
+        """Returns False if it takes a whole sweep to tell what these files' coming or going means."""
         listing, places = self._listing, [path.rpartition("/") for path in paths]
         if len(paths) > _MOST_FILES_RELISTED or self._workspace.only_file or not "".join(paths).isprintable():
             return False
-        if any(name in TELLING_NAMES or f"{folder}/" in listing.skipped for folder, _, name in places):
+        if any(name in MARKER_FILES or f"{folder}/" in listing.skipped for folder, _, name in places):
             return False
         found = list_workspace(self._workspace, self._own_folders, paths)
         if found.git_problem != listing.git_problem or not {*found.files, *found.skipped} <= paths:
@@ -170,7 +172,7 @@ class Watcher:
     def _sweep(self) -> None:
         self.sweeps += 1
         if self._inotify and self._needs_watches:
-            self._unwatched = {path: mark_of(path) for path in unwatched_inputs(self._workspace)}
+            self._unwatched = {path: stamp_of_input(path) for path in unwatched_inputs(self._workspace)}
         before, self._listing = self._listing, list_workspace(self._workspace, self._own_folders)
         # A sweep that finds nothing new, as after `git status`, must not cost the server its warm memos.
         if before != self._listing or self._unstamped:
@@ -191,7 +193,7 @@ class Watcher:
         self._needs_watches = False
 
     def _watch_folders(self, source: inotify.Inotify) -> bool:
-        """Whether any is new."""
+        """Returns whether any of the watches is new."""
         folders = watch_folders(source, self._workspace, self._listing, self._own_folders)
         for watch in self._folders.keys() - folders.keys():
             source.remove(watch)

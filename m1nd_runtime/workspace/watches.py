@@ -32,7 +32,7 @@ def watch_folders(
             folders[source.add(prefix + folder.removesuffix("/"))] = folder
             entries = [] if folder in listing.skipped else list(os.scandir(prefix + folder))
         except (FileNotFoundError, NotADirectoryError, PermissionError):
-            continue  # Its parent reports when that changes.
+            continue  # The parent's watch reports when the folder can be read again.
         for each in rules:
             if any(entry.name == each.file_name for entry in entries):
                 each.load(folder.removesuffix("/"))
@@ -48,7 +48,7 @@ def watch_folders(
 
 
 def _ignored_by_git(workspace: Workspace) -> set[str] | None:
-    """Folders that a rule excludes. None where git does not decide."""
+    """The folders that a rule excludes, or None where git does not decide."""
     if not workspace.checkout:
         return None
     try:
@@ -78,7 +78,7 @@ def unwatched_inputs(workspace: Workspace) -> list[str]:
     return [str(path) for path in paths]
 
 
-def mark_of(path: str) -> object:
+def stamp_of_input(path: str) -> object:
     try:
         status = os.stat(path)
     except OSError:

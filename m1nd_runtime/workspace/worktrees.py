@@ -44,7 +44,7 @@ def worktree_for(bound: Workspace, given: str | Path, parameter: str = "root") -
 
 
 def worktree_roots(workspace: Workspace) -> list[Path]:
-    """Read from git's own files, because this is asked on every call."""
+    """The roots are read from git's own files, because this is asked on every call."""
     if not workspace.checkout:
         return [workspace.root]
     common = workspace.checkout.common_dir

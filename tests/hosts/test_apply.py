@@ -69,6 +69,23 @@ def test_a_host_is_wired_once_and_unwired_without_a_trace(
     assert everything() == before
 
 
+@pytest.mark.parametrize(
+    ("host", "file", "text"),
+    [
+        (
+            "claude",
+            ".mcp.json",
+            '{"mcpServers": {"db": {"env": {"A": "1", "DB_PASSWORD": "plain words"}}}}\n',
+        ),
+        ("codex", ".codex/config.toml", '[mcp_servers.db]\nenv = { A = "1", DB_PASSWORD = "plain words" }\n'),
+    ],
+)
+def test_a_diff_masks_a_password_that_looks_like_words(m1nd, put, host, file, text):
+    put(file, text)
+    shown = m1nd("hosts", "apply", host).out
+    assert ("DB_PASSWORD" in shown, "plain words" in shown) == (True, False)
+
+
 def test_without_yes_the_diff_is_shown_and_nothing_is_written(m1nd, put, everything):
     put(".mcp.json", '{\n  "mcpServers": {\n    "db": {"env": {"DB_TOKEN": "hunter2-hunter2"}}\n  }\n}\n')
     before, ran = everything(), m1nd("hosts", "apply", "claude")

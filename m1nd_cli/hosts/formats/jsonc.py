@@ -121,7 +121,7 @@ def render(value: Any) -> str:
 
 @lru_cache(maxsize=4)
 def _as_plain_json(text: str) -> Tree | None:
-    """The quick way, which matters for Claude Code's file of several megabytes."""
+    """Most files need no blanking, and skipping it matters for Claude Code's file of several megabytes."""
     try:
         tree = json.loads(text, parse_constant=int)
     except ValueError:
@@ -182,7 +182,7 @@ def _dumps(value: Any) -> str:
 
 
 def _laid_out(value: Any, indent: str, step: str) -> str:
-    """One member a line, but a list of plain values stays on one."""
+    """Each member gets a line, but a list of plain values stays on one."""
     inner = indent + step
     if isinstance(value, dict) and value:
         rows, ends = [f"{_dumps(key)}: {_laid_out(item, inner, step)}" for key, item in value.items()], "{}"

@@ -21,7 +21,7 @@ class _Statement(NamedTuple):
     end: int
     table: KeyPath
     key: KeyPath
-    """Empty for a table's header."""
+    """The key is empty for a table's header."""
 
     def is_under(self, path: KeyPath) -> bool:
         return (*self.table, *self.key)[: len(path)] == path

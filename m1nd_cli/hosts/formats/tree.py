@@ -107,7 +107,7 @@ def _without(tree: Any, path: KeyPath) -> Any:
 
 
 def _changed(tree: Any, path: KeyPath, change: Callable[[Any], object]) -> Any:
-    # Copied along the path, so that a YAML alias of the changed part keeps its old value.
+    # Each parent is copied, so that a YAML alias of the changed part keeps its old value.
     copy = tree.copy()
     if path:
         copy[path[0]] = _changed(tree[path[0]], path[1:], change)
@@ -125,7 +125,7 @@ def _pruned(tree: Any, path: KeyPath) -> Any:
 
 
 def _canonical(value: Any) -> Any:
-    """Comparable, where `==` would take 1 for true and find a NaN unlike itself."""
+    """A form to compare, since `==` would take 1 for true and find a NaN unlike itself."""
     if isinstance(value, dict):
         return {key: _canonical(item) for key, item in value.items()}
     return [_canonical(item) for item in value] if isinstance(value, list) else repr(value)

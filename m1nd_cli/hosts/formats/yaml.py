@@ -42,7 +42,7 @@ class Yaml:
             indent = parent.value[0][0].start_mark.column if parent and parent.value else 0
             yield text[:place] + render(entry, indent) + text[place:]
         elif parent is not None and parent.value:
-            # First in the mapping, since its last line may be hard to tell from the comments that follow.
+            # The key goes first, since a mapping's last line may be hard to tell from the comments below.
             place = _next_line(text, name.end_mark.index)
             yield text[:place] + render(entry, parent.value[0][0].start_mark.column) + text[place:]
 
@@ -83,7 +83,7 @@ def _loader() -> Any:
     from ruamel.yaml import YAML
 
     loader = YAML(typ="safe", pure=True)
-    # PyYAML, with which hosts read these files, takes them.
+    # PyYAML, with which hosts read these files, takes duplicate keys.
     loader.allow_duplicate_keys = True
     return loader
 
@@ -99,7 +99,7 @@ def _pair(text: str, path: KeyPath) -> tuple[Any, Any]:
 
 
 def _end(text: str, node: Any) -> int:
-    """Just past the node's last character. The mark of a block lies beyond the comments that follow it."""
+    """The offset past the node's last character. A block's own mark lies beyond the comments below it."""
     if node.id == "scalar" and not node.value and not node.style:
         return 0
     if node.id == "scalar" or node.flow_style:

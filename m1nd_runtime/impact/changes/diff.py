@@ -25,7 +25,7 @@ _LFS_POINTER = b"version https://git-lfs"
 class Base:
     ref: str
     commit: str | None
-    """None before the first commit."""
+    """This is None before the first commit."""
 
 
 @dataclass(frozen=True)
