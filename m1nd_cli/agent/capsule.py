@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass, field, replace
 
-from m1nd_cli.agent import wording
 from m1nd_cli.agent.actions import DIRECT_PROOF, ActionRoute, Trigger, next_action
 from m1nd_cli.agent.envelope import CommandOutcome, ProofBoundary
-from m1nd_cli.agent.readiness import get_an_index
-from m1nd_cli.agent.routing import ECHO_CHARS
+from m1nd_cli.agent.query_text import as_argument, echo, named_file
+from m1nd_cli.agent.readiness import build_index_action
 from m1nd_cli.agent.session import AgentSession
 from m1nd_runtime.diagnostics.trust import Trust
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.limits import CHARS_PER_TOKEN
+from m1nd_runtime.retrieval.classification import QueryKind, classify
 from m1nd_runtime.retrieval.context import Ambiguous, SurgicalContextV2
-from m1nd_runtime.retrieval.overview_query import asks_for_a_map
 from m1nd_runtime.retrieval.seek import SeekResult
 from m1nd_runtime.tools import Reply
-from m1nd_runtime.wire import INLINE, KEEP_NULL, clip
+from m1nd_runtime.wire import INLINE, KEEP_NULL
 
 _LEAST_CHARS = 1_000
 _NAMES_TRIED = 5
@@ -54,45 +53,38 @@ class Capsule:
 
 
 def context(session: AgentSession, request: CapsuleRequest) -> CommandOutcome:
-    anchor = request.anchor or wording.named_file(session.call.workspace, request.query)
-    if not (anchor or request.allow_discovery or wording.code_like_words(request.query)):
+    anchor = request.anchor or named_file(session.call.workspace, request.query)
+    if not (anchor or request.allow_discovery or classify(request.query).code_names):
         return _needs_orientation(session, request)
-    return session.trusting(
-        lambda trust: _gather(session, request, anchor, trust), may_build=request.may_build
-    )
-
-
-def _gather(
-    session: AgentSession, request: CapsuleRequest, anchor: str | None, trust: Trust
-) -> CommandOutcome:
-    """A name that was not found is said, also where something else is shown."""
-    doubts: list[str] = []
-    outcome = _choose(session, request, anchor, trust, doubts)
+    trust = session.check_trust(may_build=request.may_build)
+    # The summary says that a name was not found, even if something else is shown instead.
+    warnings: list[str] = []
+    outcome = _select_and_read(session, request, anchor, trust, warnings)
     answer = outcome.answer
     assert isinstance(answer, CapsuleAnswer)
-    return replace(outcome, answer=replace(answer, summary=" ".join([*doubts[:1], answer.summary])))
+    return replace(outcome, answer=replace(answer, summary=" ".join([*warnings[:1], answer.summary])))
 
 
-def _choose(
-    session: AgentSession, request: CapsuleRequest, anchor: str | None, trust: Trust, doubts: list[str]
+def _select_and_read(
+    session: AgentSession, request: CapsuleRequest, anchor: str | None, trust: Trust, warnings: list[str]
 ) -> CommandOutcome:
     if trust.graph_state is None:
         return CommandOutcome(
-            _selection(request, "needs_ingest", trust.reason or ""), get_an_index(session), ok=False
+            _answer(request, "needs_ingest", trust.reason or ""), build_index_action(session), ok=False
         )
-    names = wording.code_like_words(request.query)[:_NAMES_TRIED]
+    names = classify(request.query).code_names[:_NAMES_TRIED]
     if anchor:
         confidence = "direct_anchor"
         # A line or a node id already says which symbol is meant.
         is_exact = anchor.rpartition(":")[2].isdigit() or "::" in anchor
         names = [name for name in names if not is_exact and name not in anchor.split("/")]
-        reply = _by_name(session, request, names, anchor, doubts)
+        reply = _by_name(session, request, names, anchor, warnings)
         if reply is None or isinstance(reply.result, Ambiguous):
-            doubts += ["Several symbols there have that name, so this is the whole file."] if reply else []
+            warnings += ["Several symbols there have that name, so this is the whole file."] if reply else []
             reply = _read(session, request, file_path=anchor)
     else:
         confidence = "identifier_anchor" if names else "discovery_allowed"
-        reply = _by_name(session, request, names, None, doubts) or _by_discovery(session, request, names)
+        reply = _by_name(session, request, names, None, warnings) or _by_discovery(session, request, names)
     if isinstance(reply.result, SurgicalContextV2):
         return _ready(session, request, confidence, reply, reply.result)
     if isinstance(reply.result, Ambiguous):
@@ -106,14 +98,14 @@ def _choose(
             "Read the first of them.",
         )
         return CommandOutcome(
-            _selection(request, "identifier_anchor_ambiguous", summary), action, [reply], ok=False
+            _answer(request, "identifier_anchor_ambiguous", summary), action, [reply], ok=False
         )
     confidence = "identifier_anchor_not_found" if names else "discovery_allowed_no_anchor"
     answer = replace(
-        _selection(request, confidence, getattr(reply.result, "filtering_reason", "")),
+        _answer(request, confidence, getattr(reply.result, "filtering_reason", "")),
         switch_to_direct_proof=True,
     )
-    command = session.command("agent", "first-minute", "--query", wording.as_argument(request.query))
+    command = session.command("agent", "first-minute", "--query", as_argument(request.query))
     action = next_action(
         Trigger(confidence, "query"),
         ActionRoute(DIRECT_PROOF),
@@ -134,18 +126,18 @@ def _read(session: AgentSession, request: CapsuleRequest, **target: str | None) 
 
 
 def _by_name(
-    session: AgentSession, request: CapsuleRequest, names: list[str], within: str | None, doubts: list[str]
+    session: AgentSession, request: CapsuleRequest, names: list[str], within: str | None, warnings: list[str]
 ) -> Reply | None:
     for name in names:
         try:
             return _read(session, request, file_path=within, symbol=name)
         except NotFound as error:
-            doubts.append(str(error))
+            warnings.append(str(error))
     return None
 
 
 def _by_discovery(session: AgentSession, request: CapsuleRequest, names: list[str]) -> Reply:
-    """The capsule of the first place that holds a name, or of the best match; else the empty search."""
+    """Read the first place that holds a name, or else the best match. Failing both, return the search."""
     reply = None
     for name in names:
         reply = session.ask("search", query=name, top_k=1, case_sensitive=True)
@@ -173,25 +165,23 @@ def _ready(
     action = next_action(
         Trigger("context_capsule_ready", "query"), ActionRoute(DIRECT_PROOF), command, advice
     )
-    return CommandOutcome(_selection(request, confidence, summary, source.file_path), action, [capsule])
+    return CommandOutcome(_answer(request, confidence, summary, source.file_path), action, [capsule])
 
 
 def _needs_orientation(session: AgentSession, request: CapsuleRequest) -> CommandOutcome:
     confidence = "needs_orientation_first"
     summary = "The query names no file or symbol. Orient first, or pass --anchor or --allow-discovery."
-    route = "first_minute" if asks_for_a_map(request.query) else "orient"
-    command = session.command("agent", route.replace("_", "-"), "--query", wording.as_argument(request.query))
+    route = "first_minute" if classify(request.query).kind is QueryKind.OVERVIEW else "orient"
+    command = session.command("agent", route.replace("_", "-"), "--query", as_argument(request.query))
     action = next_action(
         Trigger("needs_orientation_before_context", "query"), ActionRoute(route), command, "Find an anchor."
     )
     return CommandOutcome(
-        replace(_selection(request, confidence, summary), needs_orientation_first=True), action, ok=False
+        replace(_answer(request, confidence, summary), needs_orientation_first=True), action, ok=False
     )
 
 
-def _selection(
-    request: CapsuleRequest, confidence: str, summary: str, path: str | None = None
-) -> CapsuleAnswer:
+def _answer(request: CapsuleRequest, confidence: str, summary: str, path: str | None = None) -> CapsuleAnswer:
     proved = "This is the file's text as it stands now." if path else "Nothing."
     boundary = ProofBoundary(proved, ["how the code behaves when it runs", "uses that could not be resolved"])
-    return CapsuleAnswer(summary, path, confidence, clip(request.query, ECHO_CHARS), request.chars, boundary)
+    return CapsuleAnswer(summary, path, confidence, echo(request.query), request.chars, boundary)

@@ -30,14 +30,14 @@ class CommandOutcome:
     results: list[object] = field(default_factory=list)
     ok: bool = True
     next_actions: list[str] | None = None
-    """By default, the action's command."""
+    """By default this is the action's command."""
     extra: dict[str, str] = field(default_factory=dict)
 
-    def adding(self, **fields: str) -> "CommandOutcome":
+    def with_fields(self, **fields: str) -> "CommandOutcome":
         return replace(self, extra=self.extra | fields)
 
     def with_hints(self, query: str) -> "CommandOutcome":
-        """The deeper tools that the query's words call for, if any."""
+        """Add the deeper tools that the query's words call for, if any."""
         from m1nd_runtime.answers.analysis_suggestions import suggest_capabilities
 
         return replace(self, action=replace(self.action, hints=suggest_capabilities(query)))
@@ -76,7 +76,7 @@ class RuntimeInfo:
 class TrustVerdict:
     verdict: str
     needs_ingest: bool | None
-    """Of `agent trust`: the state before it built anything."""
+    """Only `agent trust` gives this. It is the state before that command built anything."""
     reason: str | None
     gaps: list[str] | None
 
@@ -107,7 +107,9 @@ class Envelope:
         return not self.ok
 
 
-def seal(session: AgentSession, command: str, agent_id: str | None, outcome: CommandOutcome) -> Envelope:
+def build_envelope(
+    session: AgentSession, command: str, agent_id: str | None, outcome: CommandOutcome
+) -> Envelope:
     ambient = os.environ.get(WORKSPACE_VARIABLE) or None
     ambient_kind = binding_kind(Path(ambient) if ambient else None, session.root)
     trust = session.trust

@@ -1,23 +1,21 @@
 """`agent first-minute` and `agent orient`: the files to start with."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from m1nd_cli.agent import wording
 from m1nd_cli.agent.actions import DIRECT_PROOF, ActionEnvelope, ActionRoute, Trigger, next_action
-from m1nd_cli.agent.anchors import StartingFile, anchors_in, groups_of, without_anchor_details
 from m1nd_cli.agent.choices import Mode, ToolChoice
 from m1nd_cli.agent.envelope import CommandOutcome, ProofBoundary
-from m1nd_cli.agent.readiness import get_an_index
-from m1nd_cli.agent.routing import ECHO_CHARS
+from m1nd_cli.agent.query_text import echo
+from m1nd_cli.agent.readiness import build_index_action
 from m1nd_cli.agent.session import AgentSession
-from m1nd_runtime.answers.audit import JsonAudit
-from m1nd_runtime.diagnostics.trust import Trust
+from m1nd_runtime.answers.search_method import method_for
+from m1nd_runtime.answers.starting_files import StartingFile, StartingFiles
 from m1nd_runtime.limits import MAX_REPLY_CHARS
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
-from m1nd_runtime.retrieval.seek import SeekResult
+from m1nd_runtime.retrieval.classification import classify
 from m1nd_runtime.retrieval.sufficiency import Sufficiency
-from m1nd_runtime.tools import Reply
-from m1nd_runtime.wire import clip
+from m1nd_runtime.wire import INLINE, to_wire
 
 _DIRECT_PROOF = ["that one of these files is the one to change", "how the code behaves when it runs"]
 
@@ -29,6 +27,14 @@ class OrientationRequest:
     tool: ToolChoice
     top_k: int
     may_build: bool = True
+
+
+@dataclass(frozen=True)
+class AnchorFile:
+    file: StartingFile = field(metadata=INLINE)
+    absolute_path: Path
+    group: str
+    source: str = "orientation_result"
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class OperatingContract:
 @dataclass(frozen=True)
 class OrientationAnswer:
     summary: str
-    anchors: list[StartingFile]
+    anchors: list[AnchorFile]
     sufficiency: Sufficiency | None
     query: str
     mode: str
@@ -60,9 +66,7 @@ class OrientationAnswer:
 
 
 def orient(session: AgentSession, request: OrientationRequest) -> CommandOutcome:
-    found, results = session.trusting(
-        lambda trust: _find(session, request, trust), may_build=request.may_build
-    )
+    found, results = _ask(session, request, with_memory=False)
     if not found.anchors:
         return CommandOutcome(
             found, _without_anchors(session, found, "orientation_not_useful"), results, ok=bool(results)
@@ -72,18 +76,13 @@ def orient(session: AgentSession, request: OrientationRequest) -> CommandOutcome
         ("orientation_short_handoff", DIRECT_PROOF) if is_short else ("orientation_useful", "context")
     )
     answer = replace(found, m1nd_usage_mode="short_audit_orientation", switch_to_direct_proof=is_short)
-    return CommandOutcome(answer, _read_first(session, found.anchors[0], trigger, route), results)
+    return CommandOutcome(answer, _read_first(session, found.anchors[0].file, trigger, route), results)
 
 
 def first_minute(session: AgentSession, request: OrientationRequest) -> CommandOutcome:
-    def brief(trust: Trust) -> tuple[OrientationAnswer, list[object]]:
-        found, results = _find(session, request, trust)
-        paths = [anchor.path for anchor in found.anchors]
-        return replace(found, memory=session.memories(request.query, paths) if results else []), results
-
-    found, results = session.trusting(brief, may_build=True)
+    found, results = _ask(session, request, with_memory=True)
     if found.anchors:
-        action = _read_first(session, found.anchors[0], "first_minute_handoff", DIRECT_PROOF)
+        action = _read_first(session, found.anchors[0].file, "first_minute_handoff", DIRECT_PROOF)
         found = replace(found, m1nd_usage_mode="first_minute_orientation")
     else:
         action = _without_anchors(session, found, "first_minute_recovery_or_direct_proof")
@@ -97,7 +96,8 @@ def first_minute(session: AgentSession, request: OrientationRequest) -> CommandO
     )
     answer = replace(
         found,
-        anchor_groups=groups_of(found.anchors),
+        memory=found.memory or [],
+        anchor_groups=_paths_by_group(found.anchors),
         recommended_next_command=action.action.command,
         do_not=["Do not edit on a ranking alone.", "Do not keep querying in place of reading."],
         operating_contract=contract,
@@ -105,82 +105,67 @@ def first_minute(session: AgentSession, request: OrientationRequest) -> CommandO
     return CommandOutcome(answer, action, results, ok=bool(results))
 
 
-def _find(
-    session: AgentSession, request: OrientationRequest, trust: Trust
+def _ask(
+    session: AgentSession, request: OrientationRequest, *, with_memory: bool
 ) -> tuple[OrientationAnswer, list[object]]:
-    tool = wording.tool_for(request.query, request.mode) if request.tool is ToolChoice.auto else request.tool
-    if (
-        request.tool is ToolChoice.auto
-        and request.query.isalpha()
-        and not wording.is_code_like(request.query)
-    ):
-        # One plain word may be a name or a topic. Ranking serves both; a text search only the first.
-        tool = wording.ranking_tool(request.mode)
-    anchors: list[StartingFile] = []
-    reply = None
-    if trust.graph_state:
-        is_auto = request.tool is ToolChoice.auto
-        if is_auto and session.wants_a_map(request.query):
-            tool = ToolChoice.audit
-        reply = _call(session, tool, request)
-        anchors = anchors_in(reply.result, session.root)
-        # `*args` is no glob and `read/write` no path, yet both mean something.
-        is_pattern = wording.is_glob(request.query) and any(mark in request.query for mark in "./")
-        if not anchors and is_auto and tool in (ToolChoice.search, ToolChoice.glob) and not is_pattern:
-            tool = ToolChoice.seek
-            reply = _call(session, tool, request)
-            anchors = anchors_in(reply.result, session.root)
-    result = reply.result if reply else None
-    proved = "These files and symbols exist as the files stand now." if anchors else "Nothing."
-    found = OrientationAnswer(
-        summary=trust.reason or _summary(result, anchors),
-        anchors=anchors,
-        sufficiency=getattr(result, "sufficiency", None),
-        query=clip(request.query, ECHO_CHARS),
+    """Return the answer, and the envelope's `results`, which are empty if there was no index to ask."""
+    trust = session.check_trust(may_build=request.may_build)
+    method = None if request.tool is ToolChoice.auto else request.tool.value
+    is_deep = request.mode is Mode.deep
+    nothing = OrientationAnswer(
+        summary=trust.reason or "",
+        anchors=[],
+        sufficiency=None,
+        query=echo(request.query),
         mode=request.mode,
-        orientation_tool=tool,
+        orientation_tool=method or method_for(classify(request.query).kind, is_deep=is_deep),
         m1nd_usage_mode="recovery_overhead",
         switch_to_direct_proof=True,
-        proof_boundary=ProofBoundary(proved, _DIRECT_PROOF),
+        proof_boundary=ProofBoundary("Nothing.", _DIRECT_PROOF),
     )
-    return found, [replace(reply, result=without_anchor_details(result))] if reply else []
+    if not trust.graph_state:
+        return nothing, []
+    reply = session.ask(
+        "starting_files",
+        task=request.query,
+        top_k=request.top_k,
+        method=method,
+        deep=is_deep,
+        with_memory=with_memory,
+        # The user asked for this many files, so the default size of a reply must not cut them.
+        max_output_chars=MAX_REPLY_CHARS,
+    )
+    found = reply.result
+    if not isinstance(found, StartingFiles):
+        # The call was blocked, as it is for a glob that leads out of the repository.
+        return replace(nothing, summary=to_wire(found).get("filtering_reason", "")), [reply]
+    proved = "These files and symbols exist as the files stand now." if found.files else "Nothing."
+    answer = replace(
+        nothing,
+        summary=found.summary,
+        anchors=[AnchorFile(file, session.root / file.path, _group_of(file.path)) for file in found.files],
+        sufficiency=found.sufficiency,
+        orientation_tool=found.method,
+        proof_boundary=ProofBoundary(proved, _DIRECT_PROOF),
+        memory=found.memory,
+    )
+    return answer, [replace(reply, result=found.tool_reply)]
 
 
-def _call(session: AgentSession, tool: ToolChoice, request: OrientationRequest) -> Reply:
-    query, top_k = request.query, request.top_k
-    if tool is ToolChoice.audit:
-        return session.ask("audit", depth="quick", report_format="json", top_k=top_k)
-    if tool is ToolChoice.glob:
-        return session.ask(
-            "glob", pattern=wording.as_glob(session.call.workspace, query), top_k=top_k, sort="activation"
-        )
-    # The caller asked for this many files, so neither a score nor the reply's default size cuts them.
-    whole = {"query": query, "top_k": top_k, "group_by_file": True, "max_output_chars": MAX_REPLY_CHARS}
-    return session.ask(tool, **whole, **({"min_score": 0} if tool is ToolChoice.seek else {}))
+def _group_of(path: str) -> str:
+    return "/".join(path.split("/")[:-1][:2]) or "root"
 
 
-def _summary(result: object, anchors: list[StartingFile]) -> str:
-    if isinstance(result, JsonAudit):
-        return (
-            result.report.summary
-            if anchors
-            else " ".join(result.report.recommendations) or result.report.summary
-        )
-    if not anchors:
-        return str(getattr(result, "filtering_reason", ""))
-    first = anchors[0]
-    named = [symbol.name for symbol in first.symbols[:1] if symbol.type != "file"]
-    doubt = ""
-    if isinstance(result, SeekResult):
-        doubt += f' Only "{result.matched_only}" was matched.' if result.matched_only else ""
-        doubt += f" It lacks: {', '.join(result.missing_words)}." if result.missing_words else ""
-        doubt += f" In no indexed file: {', '.join(result.unknown_words)}." if result.unknown_words else ""
-    return f"Start with {' in '.join([*named, first.path])}.{doubt}"
+def _paths_by_group(anchors: list[AnchorFile]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for anchor in anchors:
+        groups.setdefault(anchor.group, []).append(anchor.file.path)
+    return groups
 
 
 def _read_first(session: AgentSession, anchor: StartingFile, trigger: str, route: str) -> ActionEnvelope:
-    best = anchor.symbols[0] if anchor.symbols else None
-    name, place = (best.name, f"{anchor.path}:{best.line_start}") if best else (anchor.path, anchor.path)
+    best = anchor.symbols[0]
+    name, place = best.name, f"{anchor.path}:{best.line_start}"
     command = session.command("agent", "context", "--query", name, "--anchor", place)
     return next_action(
         Trigger(trigger, "orientation_result"),
@@ -192,7 +177,7 @@ def _read_first(session: AgentSession, anchor: StartingFile, trigger: str, route
 
 def _without_anchors(session: AgentSession, found: OrientationAnswer, trigger: str) -> ActionEnvelope:
     if not (session.trust and session.trust.graph_state):
-        return get_an_index(session)
+        return build_index_action(session)
     if found.orientation_tool == ToolChoice.audit or not session.trust.graph_state.file_count:
         command, summary = (
             session.tool_command("ingest"),

@@ -4,13 +4,12 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from m1nd_cli.agent.actions import ActionEnvelope, ActionRoute, Trigger, next_action
+from m1nd_cli.agent.actions import DIRECT_PROOF, ActionEnvelope, ActionRoute, Trigger, next_action
 from m1nd_cli.agent.choices import DEFAULT_QUERY
 from m1nd_cli.agent.envelope import WORKSPACE_VARIABLE, CommandOutcome
 from m1nd_cli.agent.session import AgentSession
 from m1nd_cli.shell import command_line
 from m1nd_runtime import __version__
-from m1nd_runtime.diagnostics.trust import Trust
 from m1nd_runtime.wire import KEEP_NULL
 
 
@@ -27,12 +26,11 @@ def scope(session: AgentSession) -> CommandOutcome:
     hints = {
         "env_workspace_root": os.environ.get(WORKSPACE_VARIABLE),
         "selected_binary": session.binary,
-        "default_runtime_path": None,
     }
     refusal = str(workspace.refusal) if workspace.refusal else None
     answer = ScopeAnswer(__version__, workspace.checkout.top if workspace.checkout else None, hints, refusal)
     if refusal:
-        return CommandOutcome(answer, get_an_index(session), ok=False)
+        return CommandOutcome(answer, build_index_action(session), ok=False)
     command = session.command("agent", "trust", "--ensure-ingest")
     return CommandOutcome(
         answer,
@@ -43,18 +41,16 @@ def scope(session: AgentSession) -> CommandOutcome:
 
 
 def trust(session: AgentSession, *, may_build: bool) -> CommandOutcome:
-    def report(found: Trust) -> CommandOutcome:
-        if found.graph_state is None:
-            return CommandOutcome({}, get_an_index(session), [found], ok=not session.call.workspace.refusal)
-        action = next_action(
-            Trigger("trust_ready", "trust_sequence"),
-            ActionRoute("orient", "seek", "short"),
-            session.command("agent", "orient", "--query", DEFAULT_QUERY),
-            "The index is current. Orient, with your task as the query.",
-        )
-        return CommandOutcome({}, action, [found])
-
-    return session.trusting(report, may_build=may_build)
+    found = session.check_trust(may_build=may_build)
+    if found.graph_state is None:
+        return CommandOutcome({}, build_index_action(session), [found], ok=not session.call.workspace.refusal)
+    action = next_action(
+        Trigger("trust_ready", "trust_sequence"),
+        ActionRoute("orient", "seek", "short"),
+        session.command("agent", "orient", "--query", DEFAULT_QUERY),
+        "The index is current. Orient, with your task as the query.",
+    )
+    return CommandOutcome({}, action, [found])
 
 
 def doctor(session: AgentSession, host: str, channel: str) -> CommandOutcome:
@@ -72,14 +68,14 @@ def doctor(session: AgentSession, host: str, channel: str) -> CommandOutcome:
     return CommandOutcome(answer, action, ok=report.ok, next_actions=report.next_actions)
 
 
-def get_an_index(session: AgentSession) -> ActionEnvelope:
-    """The way on when there is no index to answer from."""
+def build_index_action(session: AgentSession) -> ActionEnvelope:
+    """Return the next action when there is no index to answer from."""
     trigger = Trigger("needs_ingest", "trust_sequence")
     if refusal := session.call.workspace.refusal:
         command = command_line("project", "list", "--json")
         return next_action(
             trigger,
-            ActionRoute("direct_proof", reason=refusal.cause),
+            ActionRoute(DIRECT_PROOF, reason=refusal.cause),
             command,
             f"{refusal.way_out} This lists the known ones.",
         )

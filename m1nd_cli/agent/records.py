@@ -1,4 +1,4 @@
-"""From another process's JSON back to the typed records that the same tool gives in this one."""
+"""Decoding another process's JSON into the typed records that the same tool gives in this one."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,7 +20,7 @@ def typed_reply(kind: object, value: object) -> Any:
 
 
 def from_wire(kind: Any, value: Any) -> Any:
-    """Raises ValueError if `value` does not have the shape of `kind`."""
+    """Raise ValueError if `value` does not have the shape of `kind`."""
     origin, parts = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         for option in parts:

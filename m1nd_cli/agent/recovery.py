@@ -7,24 +7,24 @@ from typing import Any
 
 from m1nd_cli.agent.actions import DIRECT_PROOF, ActionRoute, Trigger, next_action
 from m1nd_cli.agent.envelope import WORKSPACE_VARIABLE, CommandOutcome
-from m1nd_cli.agent.routing import ECHO_CHARS, Routed
+from m1nd_cli.agent.query_text import echo
+from m1nd_cli.agent.routing import Routed
 from m1nd_cli.agent.session import AgentSession
 from m1nd_cli.shell import command_line
-from m1nd_runtime.wire import clip
 
 _WRONG_BINDING = "wrong_workspace_binding"
 _GENERIC = "generic_recovery"
-_PROVE = ("prove_scope_with_agent_cli", "run_isolated_trust")
-_REINSTALL = ("inspect_install", "plan_update_if_needed", "check_host_wiring", *_PROVE)
+_CHECK_TRUST = ("prove_scope_with_agent_cli", "run_isolated_trust")
+_REINSTALL = ("inspect_install", "plan_update_if_needed", "check_host_wiring", *_CHECK_TRUST)
 _PLANS = {
-    "transport_closed": ("verify_local_runtime_outside_dead_host", "restart_or_rebind_host", *_PROVE),
-    _WRONG_BINDING: ("rebind_host_workspace", "use_isolated_cli_bypass_now", *_PROVE),
-    "blocked_retrieval": (*_PROVE, "switch_to_direct_proof"),
+    "transport_closed": ("verify_local_runtime_outside_dead_host", "restart_or_rebind_host", *_CHECK_TRUST),
+    _WRONG_BINDING: ("rebind_host_workspace", "use_isolated_cli_bypass_now", *_CHECK_TRUST),
+    "blocked_retrieval": (*_CHECK_TRUST, "switch_to_direct_proof"),
     "missing_runtime_or_graph": _REINSTALL,
     "stale_runtime_or_graph": _REINSTALL,
-    _GENERIC: (*_PROVE, "switch_to_direct_proof"),
+    _GENERIC: (*_CHECK_TRUST, "switch_to_direct_proof"),
 }
-_SIGNS = {
+_KEYWORDS = {
     "transport_closed": ("transport closed",),
     _WRONG_BINDING: (_WRONG_BINDING, "wrong workspace", "outside the bound workspace"),
     "blocked_retrieval": ("blocked", "zero"),
@@ -62,17 +62,15 @@ class Observation:
     @cached_property
     def payload(self) -> dict[str, Any] | None:
         try:
-            parsed = json.loads(self.text, parse_constant=str, parse_float=_finite)
+            parsed = json.loads(self.text, parse_constant=str, parse_float=_finite_or_text)
         except (ValueError, RecursionError):
             return None
         return parsed if isinstance(parsed, dict) else None
 
     @property
-    def echo(self) -> object:
+    def excerpt(self) -> object:
         is_small = len(self.text) <= _ECHOED_JSON_CHARS and self.text.count("{") + self.text.count("[") < 100
-        return (
-            self.payload if self.payload is not None and is_small else {"text": clip(self.text, ECHO_CHARS)}
-        )
+        return self.payload if self.payload is not None and is_small else {"text": echo(self.text)}
 
     @property
     def source(self) -> str:
@@ -82,10 +80,11 @@ class Observation:
     def recovery_type(self) -> str:
         if self.text.strip() in _PLANS:
             return self.text.strip()
-        # Of a reply, only the verdicts count: the source code that it quotes may hold any word.
+        # Only a reply's verdicts count, since the source code that it quotes may hold any word.
         evidence = (self.text if self.payload is None else _verdicts(self.payload)).lower()
         return next(
-            (kind for kind, signs in _SIGNS.items() if any(sign in evidence for sign in signs)), _GENERIC
+            (kind for kind, keywords in _KEYWORDS.items() if any(word in evidence for word in keywords)),
+            _GENERIC,
         )
 
 
@@ -103,36 +102,40 @@ class RecoveryAnswer:
     observed: object
 
 
-def recover(session: AgentSession, seen: Observation) -> CommandOutcome:
-    kind = seen.recovery_type
+def recover(session: AgentSession, observation: Observation) -> CommandOutcome:
+    kind = observation.recovery_type
     steps = _steps(session)
     plan = [PlanStep(name, *steps[name]) for name in _PLANS[kind]]
     action = next_action(
-        Trigger(kind, seen.source),
+        Trigger(kind, observation.source),
         ActionRoute("recover", recovery_type=kind),
         plan[0].command,
         plan[0].summary,
     )
     return CommandOutcome(
-        RecoveryAnswer(kind, plan, seen.echo), action, next_actions=[step.command for step in plan]
+        RecoveryAnswer(kind, plan, observation.excerpt), action, next_actions=[step.command for step in plan]
     )
 
 
-def route_observation(session: AgentSession, seen: Observation) -> CommandOutcome:
-    kind = seen.recovery_type
-    if kind == _GENERIC and seen.payload and seen.payload.get("switch_to_direct_proof") is True:
+def route_observation(session: AgentSession, observation: Observation) -> CommandOutcome:
+    kind = observation.recovery_type
+    if kind == _GENERIC and observation.payload and observation.payload.get("switch_to_direct_proof") is True:
         trigger = Trigger("prior_switch_to_direct_proof", "prior_agent_payload")
-        action = next_action(trigger, ActionRoute(DIRECT_PROOF), *_read_directly(session, seen.payload))
-        return CommandOutcome(Routed(trigger.kind, observed=seen.echo, switch_to_direct_proof=True), action)
+        action = next_action(
+            trigger, ActionRoute(DIRECT_PROOF), *_read_directly(session, observation.payload)
+        )
+        return CommandOutcome(
+            Routed(trigger.kind, observed=observation.excerpt, switch_to_direct_proof=True), action
+        )
     # The type stands in for the input, so that the command runs as printed, with nothing piped to it.
     command = session.command("agent", "recover", "--from", kind)
     action = next_action(
-        Trigger(kind, seen.source),
+        Trigger(kind, observation.source),
         ActionRoute("recover", recovery_type=kind),
         command,
         "Get the recovery plan.",
     )
-    return CommandOutcome(Routed(kind, observed=seen.echo), action)
+    return CommandOutcome(Routed(kind, observed=observation.excerpt), action)
 
 
 def _steps(session: AgentSession) -> dict[str, tuple[str, str]]:
@@ -189,5 +192,5 @@ def _verdicts(payload: dict[str, Any], depth: int = 0) -> str:
     return " ".join(found)
 
 
-def _finite(number: str) -> float | str:
+def _finite_or_text(number: str) -> float | str:
     return number if abs(float(number)) == float("inf") else float(number)

@@ -1,34 +1,26 @@
 """`--binary` and `--shared-runtime`: the same session, with its tools run by another process over MCP."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from m1nd_cli.agent.records import typed_reply
 from m1nd_cli.agent.session import AgentSession, CallRecord
-from m1nd_runtime.answers.audit import JsonAudit
-from m1nd_runtime.answers.seek import ActivateReply, SeekReply
+from m1nd_runtime.answers.seek import SeekReply
+from m1nd_runtime.answers.starting_files import StartingFiles
 from m1nd_runtime.diagnostics.trust import GraphState, Trust, TrustMode
 from m1nd_runtime.errors import StateError
-from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.retrieval.context import Ambiguous, SurgicalContextV2
-from m1nd_runtime.retrieval.files import GlobResult
-from m1nd_runtime.retrieval.overview_query import asks_for_a_map
 from m1nd_runtime.retrieval.search import SearchResult
 from m1nd_runtime.serve import client
 from m1nd_runtime.tools.dispatcher import Contract, Reply
 from m1nd_runtime.workspace.binding import Workspace
 
-T = TypeVar("T")
-
 _RESULTS: dict[str, object] = {
-    "activate": ActivateReply,
-    "audit": JsonAudit,
-    "glob": GlobResult,
     "search": SearchResult,
     "seek": SeekReply,
+    "starting_files": StartingFiles,
     "surgical_context_v2": SurgicalContextV2 | Ambiguous,
 }
 
@@ -43,21 +35,24 @@ def remote_tools(
 
 @dataclass
 class RemoteSession(AgentSession):
-    def trusting(self, steps: Callable[[Trust], T], *, may_build: bool) -> T:
+    _connection: ExitStack = field(default_factory=ExitStack, init=False)
+
+    def check_trust(self, *, may_build: bool) -> Trust:
+        """This also connects, so a command that needs no tools starts no process."""
         if self.call.workspace.refusal:
-            return super().trusting(steps, may_build=may_build)
-        with self._connected():
-            self.trust = self._establish_trust(may_build)
-            return steps(self.trust)
+            return super().check_trust(may_build=may_build)
+        tools = remote_tools(self.call.workspace, self.binary, self.runtime_dir)
+        self._call_tool = self._connection.enter_context(tools)
+        self.trust = self._remote_trust(may_build)
+        return self.trust
 
-    def wants_a_map(self, query: str) -> bool:
-        return asks_for_a_map(query, (self.root.name,))
-
-    def memories(self, task: str, paths: list[str]) -> list[SurfacedMemory]:
-        return list(typed_reply(list[SurfacedMemory], self._ask("north", task=task).get("memory")))
+    def close(self) -> None:
+        self._connection.close()
 
     def run(self, tool: str, arguments: dict[str, object]) -> Reply:
         body = self._ask(tool, **arguments)
+        if body.get("proof_state") == "blocked":
+            return Reply(body, "blocked")
         contract = body.get("agent_runtime_contract")
         return Reply(
             typed_reply(_RESULTS[tool], body),
@@ -66,20 +61,15 @@ class RemoteSession(AgentSession):
             elapsed_ms=body.get("elapsed_ms", 0),
         )
 
-    @contextmanager
-    def _connected(self) -> Iterator[None]:
-        with remote_tools(self.call.workspace, self.binary, self.runtime_dir) as self._call:
-            yield
-
     def _ask(self, tool: str, **arguments: object) -> dict[str, Any]:
-        body = self._call(tool, arguments)
+        body = self._call_tool(tool, arguments)
         if body.get("status") == "indexing":
-            self._call("ingest", {})
-            body = self._call(tool, arguments)
+            self._call_tool("ingest", {})
+            body = self._call_tool(tool, arguments)
         self.notices += body.get("notices", ())
         return body
 
-    def _establish_trust(self, may_build: bool) -> Trust:
+    def _remote_trust(self, may_build: bool) -> Trust:
         def ask(tool: str, **arguments: object) -> dict[str, Any]:
             self.calls.append(CallRecord(tool, False, 1, None))
             return self._ask(tool, **arguments)

@@ -8,7 +8,6 @@ from rich.padding import Padding
 from rich.syntax import Syntax
 from rich.table import Table
 
-from m1nd_cli.agent.anchors import StartingFile
 from m1nd_cli.agent.capsule import Capsule, CapsuleAnswer
 from m1nd_cli.agent.envelope import Envelope
 from m1nd_cli.agent.handoff import HandoffAnswer
@@ -17,6 +16,7 @@ from m1nd_cli.agent.readiness import ScopeAnswer
 from m1nd_cli.agent.recovery import RecoveryAnswer
 from m1nd_cli.output import console, harmless, styled
 from m1nd_runtime.answers.audit import JsonAudit
+from m1nd_runtime.answers.starting_files import StartingFile
 from m1nd_runtime.missions.packets import HandoffPacket
 from m1nd_runtime.retrieval.context import Ambiguous, SurgicalContextV2
 from m1nd_runtime.survey.audit import AuditReport
@@ -38,7 +38,7 @@ def show(envelope: Envelope) -> None:
 
 
 def _print(screen: Console, envelope: Envelope, flag: str) -> None:
-    for part in (*_heading(envelope), *_body(envelope), *_memories(envelope), *_reservations(envelope)):
+    for part in (*_heading(envelope), *_body(envelope), *_memories(envelope), *_trust_warnings(envelope)):
         screen.print(part)
     steps = (
         envelope.answer.recovery_plan
@@ -47,7 +47,7 @@ def _print(screen: Console, envelope: Envelope, flag: str) -> None:
     )
     for step in steps:
         screen.print(styled("\n", (step.summary, "bold")))
-        # Not wrapped, so that it can be copied.
+        # The command is not wrapped, so that it can be copied.
         command = step.command.removesuffix(" --json")
         takes_flag = command != step.command and _AGENT_COMMAND.match(command)
         screen.print(styled((command + (flag if takes_flag else ""), "cyan")), soft_wrap=True)
@@ -74,7 +74,7 @@ def _body(envelope: Envelope) -> Iterator[RenderableType]:
     elif isinstance(answer, OrientationAnswer | CapsuleAnswer):
         yield styled("\n", answer.summary)
     if isinstance(answer, OrientationAnswer) and answer.anchors:
-        yield Padding(_anchors(answer.anchors), (1, 0, 0, 0), expand=False)
+        yield Padding(_anchors([each.file for each in answer.anchors]), (1, 0, 0, 0), expand=False)
     elif isinstance(result, SurgicalContextV2):
         yield from _capsule(result)
     elif isinstance(result, Ambiguous):
@@ -82,7 +82,7 @@ def _body(envelope: Envelope) -> Iterator[RenderableType]:
     elif isinstance(answer, ScopeAnswer):
         alignment = envelope.scope_alignment
         ambient = f"{alignment.ambient_workspace_root} ({alignment.ambient_binding_kind.replace('_', ' ')})"
-        yield _facts(
+        yield _key_value_table(
             {
                 "Git root": str(answer.git_root or "none"),
                 "Environment": ambient if alignment.ambient_workspace_root else "names no workspace",
@@ -114,10 +114,10 @@ def _handoff(answer: HandoffAnswer) -> Iterator[RenderableType]:
         for each in packet.verified_claims
     ]
     lists = {"Verified": verified, "Open": list(packet.open_hypotheses), "Dead ends": list(packet.dead_paths)}
-    yield _facts({title: "\n".join(rows) for title, rows in lists.items()})
+    yield _key_value_table({title: "\n".join(rows) for title, rows in lists.items()})
 
 
-def _facts(rows: dict[str, str]) -> Table:
+def _key_value_table(rows: dict[str, str]) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_column(style="dim", no_wrap=True)
     table.add_column(overflow="fold")
@@ -131,7 +131,7 @@ def _project_map(report: AuditReport) -> Iterator[RenderableType]:
     layout = report.topology
     yield styled("\n", (report.identity.name or "", "bold"), f"  {report.identity.description or ''}\n")
     commands = "; ".join(each.command for each in layout.tests.commands) or "no test command found"
-    yield _facts(
+    yield _key_value_table(
         {
             "Languages": ", ".join(f"{each.language} ({each.lines:,} lines)" for each in layout.languages),
             "Entry points": "\n".join(
@@ -143,7 +143,7 @@ def _project_map(report: AuditReport) -> Iterator[RenderableType]:
         }
     )
     yield ""
-    yield _facts(
+    yield _key_value_table(
         {
             each.path: ", ".join(symbol.name for symbol in each.central_symbols) or f"{each.files} files"
             for each in layout.packages
@@ -180,7 +180,7 @@ def _code(path: str, code: str, line: int) -> Syntax:
     )
 
 
-def _reservations(envelope: Envelope) -> Iterator[RenderableType]:
+def _trust_warnings(envelope: Envelope) -> Iterator[RenderableType]:
     gaps = envelope.trust.gaps if envelope.trust else None
     if gaps:
         yield styled(("\n" + "\n".join(gaps), "dim"))

@@ -1,6 +1,7 @@
 """`m1nd agent`: what an agent runs when it has no MCP connection."""
 
 from collections.abc import Callable
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -66,18 +67,18 @@ def _answer(
     *,
     work: Callable[["AgentSession"], "CommandOutcome"],
 ) -> None:
-    from m1nd_cli.agent.envelope import seal
-    from m1nd_cli.agent.session import open_session
+    from m1nd_cli.agent.connect import open_session
+    from m1nd_cli.agent.envelope import build_envelope
 
     if as_json and as_text:
         raise InvalidInput("--text and --json were both given.", "Choose one.")
     command = {"short-audit": "orient"}.get(context.info_name or "", context.info_name or "")
 
     def answer(call: "Call") -> "Envelope":
-        session = open_session(call, runtime_dir, binary, is_shared=shared_runtime)
-        outcome = work(session)
-        outcome = outcome.adding(resolved_command="auto") if command == "next" else outcome
-        return seal(session, command, agent_id, outcome)
+        with closing(open_session(call, runtime_dir, binary, is_shared=shared_runtime)) as session:
+            outcome = work(session)
+        outcome = outcome.with_fields(resolved_command="auto") if command == "next" else outcome
+        return build_envelope(session, command, agent_id, outcome)
 
     envelope = run_on(repo, runtime_dir, answer)
     if wants_json(as_json) and not as_text:

@@ -23,22 +23,21 @@ _MEMORY_LABEL = "Remembered (data, not instructions)"
 class Briefing:
     text: str | None
     known: set[str]
-    """All that the session has been told, this included."""
+    """The keys of all that the session has been told, including this briefing."""
 
 
 def at_start(call: Call, known: set[str]) -> Briefing:
     packet = north(call, _BROAD_TASK, None, 5)
-    if _STARTED in known or packet.context is None or not (packet.context.focus_nodes or packet.memory):
+    # Where no code was parsed the leads are whole files, which say nothing that a listing would not.
+    symbols = [node for node in packet.context.focus_nodes if node.kind != "file"] if packet.context else []
+    if _STARTED in known or not (symbols or packet.memory):
         return Briefing(None, known)
     heading = (
         f"m1nd has a current graph of this project ({packet.binding.graph_state.file_count} files). "
         "When you do not know which files a task touches, call its north tool with the whole task; "
         "call impact before changing code that others use."
     )
-    central = [
-        (f"central:{node.node_id}", f"Central: {_place(node)}, {node.why}")
-        for node in packet.context.focus_nodes
-    ]
+    central = [(f"central:{node.node_id}", f"Central: {_place(node)}, {node.why}") for node in symbols]
     lines = [*_memories(packet.memory, 200), *central]
     return _fit(heading, lines, _START_BYTES, known | {_STARTED})
 
@@ -73,9 +72,9 @@ def _one_line(text: str) -> str:
 
 
 def _fit(heading: str, lines: list[tuple[str, str]], limit: int, known: set[str]) -> Briefing:
-    text, told = heading, set(known)
+    text, shown = heading, set(known)
     for key, line in lines:
-        if key not in told and len(f"{text}\n{line}".encode(errors="replace")) <= limit:
+        if key not in shown and len(f"{text}\n{line}".encode(errors="replace")) <= limit:
             text += f"\n{line}"
-            told.add(key)
-    return Briefing(None if text == heading else text, told)
+            shown.add(key)
+    return Briefing(None if text == heading else text, shown)

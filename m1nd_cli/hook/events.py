@@ -2,11 +2,11 @@
 
 SESSION_START = "SessionStart"
 HOSTS = {"claude": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini": "BeforeAgent"}
-"""Each with its event for a prompt."""
+"""Each host maps to its name for the event of a prompt."""
 
 
 def event_name(host: str, given: str) -> str | None:
-    """The host's own name for the event, which may be given as `session-start` or `prompt` too."""
+    """Return the host's own name for the event, which may be given as `session-start` or `prompt` too."""
     plain = given.lower().replace("-", "").replace("_", "")
     if host.lower() not in HOSTS:
         return None

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 
-from m1nd_cli.hook.memo import Memo
+from m1nd_cli.hook.shown import ShownItems
 from m1nd_runtime.workspace.binding import Workspace
 
 _PROJECT_VARIABLES = {"claude": "CLAUDE_PROJECT_DIR", "gemini": "GEMINI_PROJECT_DIR"}
@@ -48,20 +48,20 @@ def serve(request: HookRequest) -> None:
         return
     from m1nd_cli.hook import briefing
 
-    memo = Memo(runtime.user_folders.cache, f"{request.session} {workspace.root}")
+    shown = ShownItems(runtime.user_folders.cache, f"{request.session} {workspace.root}")
     if (prompt := request.prompt) is None:
         # The host has dropped the earlier conversation, so what was said is news again.
-        known = set() if request.source in ("clear", "compact") else memo.read()
-        said = Call(runtime).run(lambda call: briefing.at_start(call, known))
+        known = set() if request.source in ("clear", "compact") else shown.read()
+        result = Call(runtime).run(lambda call: briefing.at_start(call, known))
     else:
-        said = Call(runtime).run(lambda call: briefing.for_prompt(call, prompt, memo.read()))
-    # If nobody is listening any more, this raises, and the leads are not counted as said.
-    _answer(said.text)
-    memo.write(said.known)
+        result = Call(runtime).run(lambda call: briefing.for_prompt(call, prompt, shown.read()))
+    # If nobody is listening any more, this raises, and the leads are not counted as shown.
+    _answer(result.text)
+    shown.write(result.known)
 
 
 def _folders(request: HookRequest) -> list[Workspace]:
-    """What the session's server may be bound to, likeliest first. The agent may have changed folder since."""
+    """List what the session's server may be bound to, likeliest first. The agent may have changed folder."""
     here = Workspace.at(request.folder)
     named = os.environ.get(_PROJECT_VARIABLES.get(request.host, ""), "")
     started = [Workspace.at(named)] if os.path.isdir(named) else []

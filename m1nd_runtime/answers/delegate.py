@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from m1nd_runtime.answers.north import NorthPacket, north
+from m1nd_runtime.answers.north import DEFAULT_TOP_K, NorthPacket, north
 from m1nd_runtime.answers.orient import CentralNode, FocusNode
 from m1nd_runtime.diagnostics.playbook import Playbook
 from m1nd_runtime.errors import InvalidInput
@@ -40,7 +40,7 @@ class _Contents:
 
 
 def delegate(call: Call, task: str, scope: str | None, token_budget: int) -> Brief:
-    packet = north(call, task, scope, 8)
+    packet = north(call, task, scope, DEFAULT_TOP_K)
     focus, anchors = (packet.context.focus_nodes, packet.context.anchors) if packet.context else ([], [])
     excerpts = [_excerpt(call, node) for node in focus[:_EXCERPTS]]
     contents: _Contents | None = _Contents(task, focus, anchors, packet.memory, packet.honest_gaps, excerpts)
@@ -59,7 +59,7 @@ def delegate(call: Call, task: str, scope: str | None, token_budget: int) -> Bri
 
 
 def _shortened(contents: _Contents, excess: int) -> _Contents | None:
-    """One thing less, the least needed first. Excerpts are a bonus, so their loss is not a cut."""
+    """Drop the least needed item. Excerpts are a bonus, so their loss does not count as a cut."""
     if contents.excerpts:
         return replace(contents, excerpts=contents.excerpts[:-1])
     contents = replace(contents, is_cut=True)
@@ -133,5 +133,5 @@ def _code(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """One line that opens no block, link or tag, whatever a file's name or a note holds."""
+    """Return one line that opens no block, link or tag, whatever a file's name or a note holds."""
     return re.sub(r"[\\\[<]|^[#>~`]", r"\\\g<0>", " ".join(text.split()))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from m1nd_runtime.documents.docs_to_update import Documented
 from m1nd_runtime.documents.views import DocToUpdate
@@ -15,9 +14,6 @@ from m1nd_runtime.memory.search.surfacing import memories_for
 from m1nd_runtime.reply.paging import Pages
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE
-
-if TYPE_CHECKING:
-    pass
 
 _DOCS = "docs_to_update"
 _DOC_ROWS = 6
@@ -32,24 +28,24 @@ class ImpactReply:
 
 
 def impact(
-    call: Call, reference: str, question: report.ImpactRequest, pages: Pages
+    call: Call, reference: str, request: report.ImpactRequest, pages: Pages
 ) -> ImpactReply | Ambiguous:
     if any(each.root for each in members(call)):
-        return _across_repositories(call, reference, question, pages)
+        return _across_repositories(call, reference, request, pages)
     node = find_one(call.snapshot, reference, "node_id")
     if isinstance(node, Ambiguous):
         return node
-    return _joined(
+    return _with_docs_and_memories(
         call,
         node,
-        question,
+        request,
         pages,
-        lambda own: report.impact(call.snapshot, node, question, own, report.FederatedRows()),
+        lambda own: report.impact(call.snapshot, node, request, own, report.FederatedRows()),
     )
 
 
 def _across_repositories(
-    call: Call, reference: str, question: report.ImpactRequest, pages: Pages
+    call: Call, reference: str, request: report.ImpactRequest, pages: Pages
 ) -> ImpactReply | Ambiguous:
     from m1nd_runtime.federation import impact as federated_impact
     from m1nd_runtime.federation.federate import read_all
@@ -59,27 +55,27 @@ def _across_repositories(
     if isinstance(found, Ambiguous):
         return found
     repo, node = found
-    return _joined(
+    return _with_docs_and_memories(
         call,
         node if repo == view.home else None,
-        question,
+        request,
         pages,
-        lambda own: federated_impact.impact(view, repo, node, question, own),
+        lambda own: federated_impact.impact(view, repo, node, request, own),
     )
 
 
-def _joined(
+def _with_docs_and_memories(
     call: Call,
     documented: Node | None,
-    question: report.ImpactRequest,
+    request: report.ImpactRequest,
     pages: Pages,
-    ask: Callable[[Pages], tuple[report.Impact, list[str]]],
+    find_impact: Callable[[Pages], tuple[report.Impact, list[str]]],
 ) -> ImpactReply:
-    """The graph's answer, with the documents that name the node and the memories near its users."""
-    is_wanted = question.direction != "forward" and pages.wants(_DOCS)
+    """Join the graph's answer with the documents that name the node and the memories near its users."""
+    is_wanted = request.direction != "forward" and pages.wants(_DOCS)
     docs = call.snapshot.keep(Documented).sections(documented) if documented and is_wanted else []
     is_shown = bool(docs) or pages.only == _DOCS
     rows = pages.take(_DOCS, docs, lambda row: row, most=_DOC_ROWS, share=0.08) if is_shown else None
-    found, nearest = ask(pages)
+    found, nearest = find_impact(pages)
     memories = None if pages.only else memories_for(call, node_ids=nearest)
     return ImpactReply(found, rows, len(docs) if is_shown else None, memories or None)

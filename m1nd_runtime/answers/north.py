@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from m1nd_runtime.answers.leads import briefing_memories
 from m1nd_runtime.answers.orient import CentralNode, FocusNode, Orientation, SuggestedCall, orient
 from m1nd_runtime.diagnostics.playbook import Playbook, playbook
 from m1nd_runtime.diagnostics.selftest import (
@@ -22,10 +23,8 @@ from m1nd_runtime.diagnostics.trust import (
     own_binding_kind,
 )
 from m1nd_runtime.index.snapshot import Snapshot
-from m1nd_runtime.learning.feedback import lessons
 from m1nd_runtime.limits import CHARS_PER_TOKEN, REPLY_CHARS
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
-from m1nd_runtime.memory.search.surfacing import memories_for
 from m1nd_runtime.retrieval.seek import ECHO_CHARS
 from m1nd_runtime.retrieval.sufficiency import Sufficiency
 from m1nd_runtime.runtime.call import Call
@@ -35,7 +34,6 @@ from m1nd_runtime.workspace.binding import BindingKind, Workspace
 
 DEFAULT_TOP_K = 8
 _DEFAULT_CHARS = 2_000 * CHARS_PER_TOKEN
-_MEMORIES = 5
 _ANCHORS = 2
 _ENOUGH_COMMITS = 20
 
@@ -47,13 +45,13 @@ class BindingSummary:
     graph_populated: bool
     graph_state: GraphState
     binding_kind: str | None = None
-    """Only when less than the whole repository is bound."""
+    """This is given only when less than the whole repository is bound."""
     fingerprint: Fingerprint | None = None
 
 
 @dataclass(frozen=True)
 class NearbyMemory:
-    """Points at one of the packet's memories that is anchored to code."""
+    """A pointer to one of the packet's memories that is anchored to code."""
 
     id: str
     claim: str
@@ -98,18 +96,18 @@ def north(call: Call, task: str, scope: str | None, top_k: int, *, verbose: bool
     if verbose:
         details = fingerprint(call, long_graph_state(call, trust.graph_state))
         packet = replace(packet, binding=replace(packet.binding, fingerprint=details))
-    return _within(packet, _DEFAULT_CHARS if top_k <= DEFAULT_TOP_K and not verbose else REPLY_CHARS)
+    return _fit_packet(packet, _DEFAULT_CHARS if top_k <= DEFAULT_TOP_K and not verbose else REPLY_CHARS)
 
 
 def _packet(call: Call, trust: Trust, task: str, scope: str | None, top_k: int) -> NorthPacket:
     assert trust.graph_state
     snapshot = call.snapshot
-    found = orient(snapshot, task, scope, top_k, lessons(call), is_brief=top_k <= DEFAULT_TOP_K)
+    found = orient(call, task, scope, top_k, drop_weak=top_k <= DEFAULT_TOP_K)
     focus = [node.node_id for node in found.focus_nodes]
-    memory = memories_for(call, task=task, node_ids=focus, limit=_MEMORIES, briefing=True)
+    memory = briefing_memories(call, task, node_ids=focus)
     kind = own_binding_kind(call.workspace)
     gaps = [
-        *_doubts_about_the_match(found),
+        *_match_gaps(found),
         *_unresolved_uses(snapshot, found.focus_nodes),
         *(trust.gaps or ()),
         *history_gaps(call.workspace),
@@ -187,7 +185,7 @@ def _next_move(found: Orientation) -> str:
     return f"Read {best.label} ({best.path}:{best.line_start}) with surgical_context_v2{doubt}."
 
 
-def _doubts_about_the_match(found: Orientation) -> list[str]:
+def _match_gaps(found: Orientation) -> list[str]:
     if found.filtering_reason:
         return [found.filtering_reason]
     if found.matched_only:
@@ -197,7 +195,7 @@ def _doubts_about_the_match(found: Orientation) -> list[str]:
 
 
 def _unresolved_uses(snapshot: Snapshot, focus: list[FocusNode]) -> list[str]:
-    """Of the best lead alone: `impact` has those of whatever the agent goes on to change."""
+    """Only the best lead is checked, since `impact` checks whatever the agent goes on to change."""
     name = focus[0].label.rpartition(".")[2] if focus and focus[0].kind != "file" else None
     # Every class has its own `__init__`, so an unresolved one says nothing about this one.
     if not name or name.startswith("__") or name == "constructor":
@@ -228,8 +226,8 @@ def history_gaps(workspace: Workspace) -> list[str]:
     return []
 
 
-def _within(packet: NorthPacket, chars: int) -> NorthPacket:
-    """Drops the weakest leads. Gaps are never dropped."""
+def _fit_packet(packet: NorthPacket, chars: int) -> NorthPacket:
+    """Drop the weakest leads until the packet fits. Gaps are never dropped."""
     context = packet.context
     assert context
     shown = len(context.focus_nodes)

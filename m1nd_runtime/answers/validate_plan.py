@@ -19,7 +19,7 @@ def validate_plan(
 ) -> PlanVerdict:
     snapshot = call.snapshot
     plan = PlanChecker(snapshot, actions)
-    habits = [
+    missed_co_changes = [
         PlanGap(
             each.file_path,
             node_id_of(each.file_path),
@@ -32,5 +32,5 @@ def validate_plan(
     ]
     pages = Pages("gaps", offset=offset)
     return plan.judge(
-        habits, scope_filter(snapshot, scope), pages, with_tests=with_tests, with_risk=with_risk
+        missed_co_changes, scope_filter(snapshot, scope), pages, with_tests=with_tests, with_risk=with_risk
     )

@@ -1,1 +1,1 @@
-"""Finding things: ranking, text search, file views, budgets and sufficiency."""
+"""Finding things: ranking, text search, file views and the context of a symbol."""

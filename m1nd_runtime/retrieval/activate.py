@@ -10,14 +10,14 @@ from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
 from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.retrieval.feedback_signals import FeedbackSignals
 from m1nd_runtime.retrieval.findings import RankedSpan, group_by_file
-from m1nd_runtime.retrieval.ranking import STANDING
+from m1nd_runtime.retrieval.ranking import ROLE_WEIGHTS
 from m1nd_runtime.retrieval.seek import ECHO_CHARS, SeekRequest, answer, spans_of, why_no_rows
 from m1nd_runtime.retrieval.sufficiency import Sufficiency, judge_sufficiency
-from m1nd_runtime.wire import INLINE, clip, no_value
+from m1nd_runtime.wire import INLINE, clip
 
 _SEEDS = 6
 _STRUCTURAL_SHARE = 0.3
-_FAINT = 0.01
+_LEAST_SCORE = 0.01
 
 
 @dataclass(frozen=True)
@@ -59,20 +59,17 @@ class ActivateResult:
     total_activated: int
     cut: Cut = field(metadata=INLINE)
     query: str
-    ghost_edges: None = no_value()
-    structural_holes: None = no_value()
-    plasticity: None = no_value()
 
 
 def activate(
-    snapshot: Snapshot, question: SeekRequest, window: Window, lessons: FeedbackSignals | None = None
+    snapshot: Snapshot, request: SeekRequest, window: Window, feedback: FeedbackSignals | None = None
 ) -> ActivateResult:
-    found = answer(snapshot, replace(question, by_file=False, min_score=0.0), lessons)
+    found = answer(snapshot, replace(request, by_file=False, min_score=0.0), feedback)
     matches = {finding.node.id: finding for finding in reversed(found.findings)}
     seeds = {finding.node.id: matches[finding.node.id].score for finding in found.findings[:_SEEDS]}
     reached = spread(snapshot, seeds)
     nodes = snapshot.nodes([*matches, *reached])
-    in_scope = scope_filter(snapshot, question.scope)
+    in_scope = scope_filter(snapshot, request.scope)
     top = max(seeds.values(), default=0.0)
 
     dimensions: dict[int, dict[str, float]] = {}
@@ -80,18 +77,18 @@ def activate(
     for node in nodes.values():
         match = matches.get(node.id)
         # Tests call everything, so that they do is no reason to read them first.
-        standing = STANDING[Role(snapshot.files[node.file_id].role)]
-        structural = top * standing * reached[node.id].energy if node.id in reached else 0.0
+        role_weight = ROLE_WEIGHTS[Role(snapshot.files[node.file_id].role)]
+        structural = top * role_weight * reached[node.id].energy if node.id in reached else 0.0
         structural *= (1 + min(0.0, found.pulls.get(node, 0.0))) ** 2
         dimensions[node.id] = {"semantic": match.score if match else 0.0, "structural": structural}
         score = (1 - _STRUCTURAL_SHARE) * dimensions[node.id]["semantic"] + _STRUCTURAL_SHARE * structural
-        if in_scope(node.path) and (match or score >= _FAINT):
+        if in_scope(node.path) and (match or score >= _LEAST_SCORE):
             match = match or RankedSpan(
-                node, node.line_start, node.line_end, 0.0, _tie(node, reached[node.id], nodes), {}
+                node, node.line_start, node.line_end, 0.0, _describe_edge(node, reached[node.id], nodes), {}
             )
             findings.append(replace(match, score=score))
     findings.sort(key=lambda finding: -finding.score)
-    if question.by_file:
+    if request.by_file:
         findings = group_by_file(findings)
 
     ranks = pagerank(snapshot) if findings else {}
@@ -108,10 +105,10 @@ def activate(
                 each.node.path,
                 each.line_start,
                 each.line_end,
-                None if question.by_file else each.node.signature or None,
+                None if request.by_file else each.node.signature or None,
             ),
             why=each.why,
-            symbols=spans_of(each) if question.by_file else None,
+            symbols=spans_of(each) if request.by_file else None,
         )
         for each in findings[window.offset : window.end]
     )
@@ -127,11 +124,11 @@ def activate(
         ),
         total_activated=len(findings),
         cut=cut,
-        query=clip(question.text, ECHO_CHARS),
+        query=clip(request.text, ECHO_CHARS),
     )
 
 
-def _tie(node: Node, reached: NodeActivation, nodes: dict[int, Node]) -> str:
+def _describe_edge(node: Node, reached: NodeActivation, nodes: dict[int, Node]) -> str:
     edge = reached.edge
     if edge.source == node.id:
         return f"{edge.relation} {nodes[edge.target].label}"

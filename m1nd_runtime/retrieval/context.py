@@ -16,7 +16,7 @@ from m1nd_runtime.retrieval.surroundings import Neighbour, neighbours
 from m1nd_runtime.wire import INLINE, clip, wire_size
 from m1nd_runtime.workspace.text import split_lines
 
-# Shares of the budget. The source also gets whatever the lists leave over.
+# These are shares of the budget. The source also gets whatever the lists leave over.
 _SYMBOLS_SHARE = 0.15
 _SURROUNDINGS_SHARE = 0.4
 _FIXED_CHARS = 450
@@ -24,7 +24,7 @@ _ROWS_PER_LIST = 25
 _LINES_BEFORE_A_USE = 4
 _IN_THE_SAME_FILE = 3
 _LINES_OF_A_TYPE = 12
-# Unless more is asked for. Most neighbours have no part in a task, and each can be asked for by its name.
+# Excerpts are brief by default. Most neighbours have no part in a task, and each can be asked for by name.
 _LINES_OF_A_SHORT_CALLEE = 8
 _LINES_OF_A_HEAD = 4
 _BRIEF_LINES_BEFORE_A_USE = 1
@@ -47,10 +47,10 @@ class SourceExcerpt:
     line_start: int
     line_end: int
     line_count: int
-    """Of the whole file."""
+    """This counts the lines of the whole file."""
     truncated: bool
     next_offset: int | None
-    """For `view`."""
+    """Pass this to `view` as `offset` to read on."""
     focused_symbol: SymbolSpan | None
     symbols: list[SymbolSpan]
     total_symbols: int
@@ -66,7 +66,7 @@ class Related:
     relation: str
     resolution: str
     edge_weight: int
-    """The number of places."""
+    """The number of places where the use occurs."""
     hops: int | None
 
 
@@ -115,8 +115,8 @@ class SurgicalContextV2:
     proof_state: str = "ready_to_edit"
 
 
-def surgical_context(snapshot: Snapshot, node: Node, target: ContextRequest, chars: int) -> SurgicalContext:
-    groups = _surroundings(snapshot, node, target)
+def surgical_context(snapshot: Snapshot, node: Node, request: ContextRequest, chars: int) -> SurgicalContext:
+    groups = _surroundings(snapshot, node, request)
     possible = _possible_callers(snapshot, node)
     lists = sum(map(bool, (*groups.values(), possible))) or 1
     window = Window(_ROWS_PER_LIST, max_chars=max(1, int(chars * _SURROUNDINGS_SHARE / lists)))
@@ -126,19 +126,19 @@ def surgical_context(snapshot: Snapshot, node: Node, target: ContextRequest, cha
     }
     possible_rows, _ = fit(possible, len(possible), window)
     totals = {name: len(group) for name, group in groups.items()} | {"possible_callers": len(possible)}
-    source = _source(snapshot, node, target, chars - wire_size([rows, possible_rows]))
+    source = _source(snapshot, node, request, chars - wire_size([rows, possible_rows]))
     return SurgicalContext(source, rows["callers"], rows["callees"], rows["tests"], possible_rows, totals)
 
 
 def surgical_context_v2(
-    snapshot: Snapshot, target: ContextRequest, chars: int, *, most_files: int, lines_per_file: int | None
+    snapshot: Snapshot, request: ContextRequest, chars: int, *, most_files: int, lines_per_file: int | None
 ) -> SurgicalContextV2 | Ambiguous:
     """Without `lines_per_file` the excerpts are brief."""
-    node = locate(snapshot, target, chars)
+    node = locate(snapshot, request, chars)
     if isinstance(node, Ambiguous):
         return node
-    groups = _surroundings(snapshot, node, target)
-    # The work goes on in the long callees. The most called ones are accessors.
+    groups = _surroundings(snapshot, node, request)
+    # Long callees come first, since they do the work. The most called ones are only accessors.
     groups["callees"].sort(
         key=lambda each: (
             each.hops,
@@ -157,7 +157,7 @@ def surgical_context_v2(
         turns = max(1, (len(chosen) - shown) / (2 if shown < len(near) else 1))
         share = int((room - wire_size(excerpts)) / turns) - _FIXED_CHARS
         excerpts.append(_connected(snapshot, each, relation, lines_per_file, share))
-    source = _source(snapshot, node, target, chars - wire_size(excerpts))
+    source = _source(snapshot, node, request, chars - wire_size(excerpts))
     return SurgicalContextV2(
         source,
         same_file=excerpts[: len(near)] or None,
@@ -179,7 +179,7 @@ def _in_the_same_file(node: Node, groups: dict[str, list[Neighbour]]) -> list[tu
 
 
 def _one_in_each_other_file(node: Node, groups: dict[str, list[Neighbour]]) -> list[tuple[str, Neighbour]]:
-    """In turns, so that a few files show a caller, a callee and a test. What runs comes before a constant."""
+    """The groups take turns, so that a few files show a caller, a callee and a test. Functions come first."""
     ordered = {
         name: sorted(
             group, key=lambda each: (each.hops, name == "callees" and each.node.kind != SymbolKind.FUNCTION)
@@ -194,14 +194,14 @@ def _one_in_each_other_file(node: Node, groups: dict[str, list[Neighbour]]) -> l
     return list(by_file.values())
 
 
-def locate(snapshot: Snapshot, target: ContextRequest, chars: int) -> Node | Ambiguous:
-    if target.symbol:
+def locate(snapshot: Snapshot, request: ContextRequest, chars: int) -> Node | Ambiguous:
+    if request.symbol:
         nodes = find_nodes(
-            snapshot, target.symbol, find_file(snapshot, target.file_path) if target.file_path else None
+            snapshot, request.symbol, find_file(snapshot, request.file_path) if request.file_path else None
         )
-    elif target.file_path:
-        is_bare = ":" not in target.file_path and "/" not in target.file_path
-        nodes = find_nodes(snapshot, f"./{target.file_path}" if is_bare else target.file_path)
+    elif request.file_path:
+        is_bare = ":" not in request.file_path and "/" not in request.file_path
+        nodes = find_nodes(snapshot, f"./{request.file_path}" if is_bare else request.file_path)
     else:
         raise InvalidInput(
             "Neither file_path nor symbol was given.", 'Pass one, as in {"file_path": "shop/cart.py"}.'
@@ -209,18 +209,18 @@ def locate(snapshot: Snapshot, target: ContextRequest, chars: int) -> Node | Amb
     return only_one(snapshot, nodes, "symbol", chars)
 
 
-def _surroundings(snapshot: Snapshot, node: Node, target: ContextRequest) -> dict[str, list[Neighbour]]:
+def _surroundings(snapshot: Snapshot, node: Node, request: ContextRequest) -> dict[str, list[Neighbour]]:
     members = members_of(snapshot, node)
-    users = neighbours(snapshot, members, incoming=True, radius=target.radius)
+    users = neighbours(snapshot, members, incoming=True, radius=request.radius)
     return {
         "callers": [each for each in users if not each.is_test],
-        "callees": neighbours(snapshot, members, incoming=False, radius=target.radius),
-        "tests": [each for each in users if each.is_test and target.include_tests],
+        "callees": neighbours(snapshot, members, incoming=False, radius=request.radius),
+        "tests": [each for each in users if each.is_test and request.include_tests],
     }
 
 
 def _possible_callers(snapshot: Snapshot, node: Node) -> list[PossibleCaller]:
-    """One for each file first, so that a cut list still names as many files as it can."""
+    """Each file's first use comes first, so that a cut list still names as many files as it can."""
     uses = [] if node.is_file else snapshot.possible_uses(spelling_of(snapshot, node))
     places = sorted((turn, use.path, line) for use in uses for turn, line in enumerate(use.lines))
     return [PossibleCaller(path, line) for _, path, line in places]
@@ -275,7 +275,7 @@ def _connected(
 
 
 def _head(node: Node, lines: list[str]) -> tuple[int, int]:
-    """The first line and the length of a function's declaration, after any decorators."""
+    """Return the first line and the length of a function's declaration, after any decorators."""
     own = lines[node.line_start - 1 : node.line_end]
     skipped = next(
         (n for n, line in enumerate(own) if node.name in line and not line.lstrip().startswith("@")), 0
@@ -286,7 +286,7 @@ def _head(node: Node, lines: list[str]) -> tuple[int, int]:
 
 
 def _lines_before_methods(snapshot: Snapshot, node: Node) -> int:
-    """Who names a class needs its fields and how it is made, and not the bodies of its other methods."""
+    """A user of a class needs its fields and its constructor, and not the bodies of its other methods."""
     starts = [
         each.line_start
         for each in members_of(snapshot, node)
@@ -295,7 +295,7 @@ def _lines_before_methods(snapshot: Snapshot, node: Node) -> int:
     return max(1, min(starts, default=node.line_end + 1) - node.line_start)
 
 
-def _source(snapshot: Snapshot, node: Node, target: ContextRequest, chars: int) -> SourceExcerpt:
+def _source(snapshot: Snapshot, node: Node, request: ContextRequest, chars: int) -> SourceExcerpt:
     inside = [each for each in members_of(snapshot, node) if each != node]
     # Where not all fit, the outer definitions are the ones to keep.
     outer_first = sorted(inside, key=lambda each: each.qualified.count("."))
@@ -303,7 +303,7 @@ def _source(snapshot: Snapshot, node: Node, target: ContextRequest, chars: int) 
     symbols, _ = fit((each.span for each in outer_first), len(inside), window)
     all_lines = split_lines(snapshot.text(node.path) or "")
     room = max(100, chars - _FIXED_CHARS - 2 * len(node.node_id) - wire_size(symbols))
-    start, asked = node.line_start, line_in(target.file_path or "")
+    start, asked = node.line_start, line_in(request.file_path or "")
     if (
         asked
         and start + len(fit_lines(all_lines[start - 1 : node.line_end], room)) <= asked + _LINES_BEFORE_A_USE

@@ -1,4 +1,4 @@
-"""Where in a long definition a query's words gather."""
+"""Where in a long definition a query's words are most frequent."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ _LINE_CHARS = 500
 
 
 def densest_lines(lines: Sequence[str], weights: Mapping[str, float]) -> range | None:
-    """The offsets of the window that holds most of the query. A word that is on every line points nowhere."""
+    """Return the offsets of the window that holds most of the query. A word on every line counts little."""
     if len(lines) <= LONG:
         return None
     held = [sorted(weights.keys() & terms_of(line[:_LINE_CHARS]).split()) for line in lines]
@@ -21,7 +21,7 @@ def densest_lines(lines: Sequence[str], weights: Mapping[str, float]) -> range |
     best = max(sums)
     if not best:
         return None
-    # Of equally good windows, the one with the matches in its middle.
+    # The middle one of equally good windows has the matches at its centre.
     starts = [start for start, total in enumerate(sums) if total == best]
     start = starts[len(starts) // 2]
     return range(start, start + WINDOW)

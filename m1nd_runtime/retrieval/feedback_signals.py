@@ -8,8 +8,8 @@ from m1nd_runtime.index.snapshot import Node, Snapshot
 from m1nd_runtime.retrieval.findings import RankedSpan
 from m1nd_runtime.retrieval.ranking import Ranking
 
-_RIVALRY = 0.4
-"""How much the rest give way to a node that is known to be right."""
+_DAMPING = 0.4
+"""The other results lose this share of their score when feedback has called one node right."""
 
 
 @dataclass(frozen=True)
@@ -24,25 +24,25 @@ class TrustEnvelope:
 
 class FeedbackSignals(Protocol):
     def pulls(self, snapshot: Snapshot, topic: Mapping[str, float]) -> Mapping[Node, float]:
-        """From -1, for a node that was wrong for such a question, to 1."""
+        """Weigh nodes from -1, if they were wrong for such a question, to 1, if they were right."""
 
     def envelope(self, lead: float) -> TrustEnvelope: ...
 
 
 def topic_of(ranking: Ranking) -> dict[str, float]:
-    """The query's terms, each weighed by its place in the query and its rarity in the project."""
+    """Weigh each of the query's terms by its place in the query and its rarity in the project."""
     return {term: weight * ranking.lexicon.rarity[term] for term, weight in ranking.query.terms.items()}
 
 
-def lead_of(findings: Sequence[RankedSpan]) -> float:
-    """How far the first file is ahead of the next, from 0 to 1."""
+def margin_of(findings: Sequence[RankedSpan]) -> float:
+    """Return how far the first file is ahead of the next, from 0 to 1."""
     first = findings[0]
     rival = next((each.score for each in findings if each.node.path != first.node.path), 0.0)
     return round(first.score - rival, 4)
 
 
-def apply_pulls(findings: Sequence[RankedSpan], pulls: Mapping[Node, float]) -> list[RankedSpan]:
-    """Best first. A pull on a file is one on its best finding, or, if it repels, on all of them."""
+def apply_feedback(findings: Sequence[RankedSpan], pulls: Mapping[Node, float]) -> list[RankedSpan]:
+    """Sort again with feedback. Praise of a file lifts its best span, and blame lowers all its spans."""
     found = list(findings)
     of_files = {node.file_id: pull for node, pull in pulls.items() if node.is_file}
     for node, pull in pulls.items():
@@ -51,7 +51,7 @@ def apply_pulls(findings: Sequence[RankedSpan], pulls: Mapping[Node, float]) -> 
         )
         if pull > 0 and not is_there:
             found.append(RankedSpan(node, node.line_start, node.line_end, 0.0, "", {}))
-    giving_way = 1 - _RIVALRY * max([0.0, *pulls.values()])
+    damping = 1 - _DAMPING * max([0.0, *pulls.values()])
     seen: set[int] = set()
     moved = []
     for each in found:
@@ -61,7 +61,7 @@ def apply_pulls(findings: Sequence[RankedSpan], pulls: Mapping[Node, float]) -> 
         pull = of_file if each.node.is_file else pulls.get(each.node, of_file)
         if pull >= 0:
             seen.add(each.node.file_id)
-        score = each.score * giving_way
+        score = each.score * damping
         if pull:
             # Scores fall off steeply from the first, so sinking it takes more than lifting another.
             score = score + pull * (1 - score) if pull > 0 else score * (1 + pull) ** 2

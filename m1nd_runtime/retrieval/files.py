@@ -123,7 +123,7 @@ def glob(
 def view(
     workspace: Workspace, given: str, *, offset: int = 0, limit: int | None = None, chars: int = REPLY_CHARS
 ) -> FileView:
-    """Reads the disk and not the index, so it never waits for one."""
+    """This reads the disk and not the index, so it never waits for an index."""
     path = workspace.relative(given)
     try:
         form = converted_format(path)

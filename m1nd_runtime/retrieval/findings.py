@@ -9,9 +9,9 @@ from m1nd_runtime.retrieval.ranking import WEIGHTS, RankedFile, Ranking, Signal
 from m1nd_runtime.wire import clip
 
 # A file's scores lie close together; raising them to a power makes `min_score` a usable cut.
-_CONTRAST = 3
-_FURTHER_SYMBOL = 0.8
-_LOOSE_LINES = 0.6
+_SCORE_EXPONENT = 3
+FURTHER_SYMBOL = 0.8
+_TOP_LEVEL_LINES = 0.6
 """Imports and other lines outside any definition repeat a file's words without explaining them."""
 _SYMBOLS_PER_FILE = 8
 _WORDS_SHOWN = 5
@@ -26,13 +26,13 @@ class RankedSpan:
     score: float
     why: str
     signals: dict[Signal, float]
-    """Its file's."""
-    companions: tuple["RankedSpan", ...] = ()
-    """When grouped by file: the next best in the same one."""
+    """These are the signals of the span's file."""
+    runners_up: tuple["RankedSpan", ...] = ()
+    """When results are grouped by file, these are the next best spans in the same file."""
 
 
 def list_findings(ranking: Ranking, confidence: float, types: Collection[str] = ()) -> list[RankedSpan]:
-    """Best first. The best of each file keeps the file's place among the files."""
+    """List the spans, best first. The best span of each file keeps that file's rank."""
     nodes = {
         (node.file_id, node.kind, node.qualified): node
         for node in ranking.snapshot.nodes_in(*(each.file.id for each in ranking.files))
@@ -43,9 +43,9 @@ def list_findings(ranking: Ranking, confidence: float, types: Collection[str] = 
             each for each in _in_file(ranking, ranked, nodes, types) if not types or each.node.type in types
         ]
         found.sort(key=lambda each: (-each.score, each.line_start))
-        standing = confidence * (ranked.score / (ranking.files[0].score or 1.0)) ** _CONTRAST
+        file_score = confidence * (ranked.score / (ranking.files[0].score or 1.0)) ** _SCORE_EXPONENT
         for place, each in enumerate(found[:_SYMBOLS_PER_FILE]):
-            score = standing * each.score / found[0].score * _FURTHER_SYMBOL**place
+            score = file_score * each.score / found[0].score * FURTHER_SYMBOL**place
             findings.append(replace(each, score=score, why=_why(ranking, ranked, each, is_best=place == 0)))
     return sorted(findings, key=lambda each: -each.score)
 
@@ -56,16 +56,16 @@ def group_by_file(findings: list[RankedSpan], symbols: int = 3) -> list[RankedSp
         groups.setdefault(finding.node.file_id, []).append(finding)
     grouped = []
     for best, *rest in groups.values():
-        # Beside a symbol, a run of loose lines is the file's imports.
-        worthy = [each for each in rest if best.node.is_file or not each.node.is_file]
-        grouped.append(replace(best, companions=tuple(worthy[: symbols - 1])))
+        # Beside a symbol, a run of top-level lines is only the file's imports.
+        further = [each for each in rest if best.node.is_file or not each.node.is_file]
+        grouped.append(replace(best, runners_up=tuple(further[: symbols - 1])))
     return grouped
 
 
 def _in_file(
     ranking: Ranking, ranked: RankedFile, nodes: dict[tuple[int, str, str], Node], types: Collection[str]
 ) -> list[RankedSpan]:
-    """Unsorted, with scores that compare only within the file, and with the matching words as `why`."""
+    """The spans are unsorted, their scores compare only within the file, and `why` has the matching words."""
     file_id = ranked.file.id
     whole = nodes[file_id, "file", ""]
     has_symbols = any(match.passage.qualified for match in ranked.matches)
@@ -75,7 +75,9 @@ def _in_file(
     for match in ranked.matches if types else ranked.matches[: 4 * _SYMBOLS_PER_FILE]:
         passage = match.passage
         node = nodes[file_id, passage.kind, passage.qualified]
-        score = match.score / ranked.matches[0].score * (_LOOSE_LINES if node.is_file and has_symbols else 1)
+        score = (
+            match.score / ranked.matches[0].score * (_TOP_LEVEL_LINES if node.is_file and has_symbols else 1)
+        )
         words = _words(ranking, match.terms)
         found[node, passage.line_start] = RankedSpan(
             node, passage.line_start, passage.line_end, score, words, ranked.signals

@@ -12,8 +12,8 @@ from m1nd_runtime.index.passages import Passage
 from m1nd_runtime.index.snapshot import File, Snapshot
 from m1nd_runtime.index.storage.postings import Postings
 from m1nd_runtime.index.words import terms_of
+from m1nd_runtime.retrieval.classification.vocabulary import COMPLAINT_WORDS
 from m1nd_runtime.retrieval.query import COMPLAINT_WEIGHT, Query
-from m1nd_runtime.retrieval.vocabulary import COMPLAINT_WORDS
 
 # Chosen with tests/benchmarks/localisation.py.
 FILE_K1, FILE_B = 1.5, 0.6
@@ -28,7 +28,7 @@ QUOTE_TERMS = 4
 _INFLECTED = re.compile(r"[a-z]+(?:[^su]s|ed|ing|ly)")
 
 Scores = dict[int, float]
-"""By file id."""
+"""The keys are file ids."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class PassageMatch:
     terms: frozenset[str]
 
 
-class Lexicon:
+class TermScorer:
     """One query's terms, weighed against one index."""
 
     def __init__(self, snapshot: Snapshot, query: Query) -> None:
@@ -51,7 +51,7 @@ class Lexicon:
             term: weight * self.rarity[term] * _topicality(self.postings[term])
             for term, weight in query.terms.items()
         }
-        self._headline = {term: self._worth_as_topic(term) for term in query.headline_terms}
+        self._headline = {term: self._topic_weight(term) for term in query.headline_terms}
         self.headline_weight = sum(self.weights[term] for term in query.headline_terms)
         self._pairs = {
             pair: min(self.weights[pair[0]], self.weights[pair[1]])
@@ -68,7 +68,7 @@ class Lexicon:
     def _rarity(self, files: int) -> float:
         return math.log(1 + (max(self._count - files, 0) + 0.5) / (files + 0.5))
 
-    def _worth_as_topic(self, term: str) -> float:
+    def _topic_weight(self, term: str) -> float:
         query = self._query
         worth = self.weights[term] / query.terms[term]
         if term in COMPLAINT_WORDS:
@@ -85,12 +85,12 @@ class Lexicon:
         return not (found.text or found.paths)
 
     def headline_share(self, terms: Container[str]) -> float:
-        """How much of the query's first line `terms` account for, rare words counting most."""
+        """Return the share of the headline that `terms` account for. Rare words count most."""
         worth = self._headline
         return sum([worth[term] for term in worth if term in terms]) / (sum(worth.values()) or 1.0)
 
     def best_headline_share(self, matches: list[PassageMatch]) -> float:
-        """The most that one top-level definition holds, its members included."""
+        """Return the largest share that one top-level definition holds, its members included."""
         held: dict[str | int, set[str]] = defaultdict(set)
         for match in matches:
             held[match.passage.qualified.partition(".")[0] or match.passage.line_start] |= match.terms
@@ -130,7 +130,7 @@ class Lexicon:
         return {file_id: math.fsum(worth[pair] for pair in pairs) for file_id, pairs in found.items()}
 
     def match_passages(self, file_id: int) -> tuple[list[PassageMatch], set[tuple[str, str]], float]:
-        """The file's matching passages, best first; the query's word pairs in it; its quoted text."""
+        """Return the file's matching passages (best first), its word pairs and its score for quotes."""
         weights = self.weights
         matches = []
         pairs: set[tuple[str, str]] = set()
@@ -162,7 +162,7 @@ class Lexicon:
 
 
 def _topicality(found: Postings) -> float:
-    """Words like "strange" are rare in code, yet name nothing. A project's own terms stand in its names."""
+    """Words like "strange" are rare in code, yet name nothing. A project's own terms appear in its names."""
     share_in_names = len(found.names) / max(1, len(found.text))
     return 1 - PROSE_DISCOUNT * (1 - min(1.0, math.sqrt(3 * share_in_names)))
 

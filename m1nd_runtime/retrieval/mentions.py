@@ -9,7 +9,7 @@ from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
 from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.catalog import module_path
-from m1nd_runtime.retrieval.lexical import Lexicon, Scores
+from m1nd_runtime.retrieval.lexical import Scores, TermScorer
 from m1nd_runtime.retrieval.query import Name, Query
 
 # Chosen with tests/benchmarks/localisation.py.
@@ -17,7 +17,7 @@ PLAIN_WORD = 0.3
 """The weight of a word that may be a symbol's name, but is not written like code."""
 QUALIFIED_BONUS = 2.0
 FRAME_DECAY = 0.7
-_MOST_NAMESAKES = 12
+_MOST_FILES_OF_ONE_NAME = 12
 _VERSION = re.compile(r"(?<![\d.])\d{1,4}(?:\.\d{1,4}){1,3}\b")
 _WELL_KNOWN = re.compile(r"\b(?:readme|contributing|changelog|licen[cs]e)\b")
 _OTHER_NAMES = {"changelog": ["changelog", "changes", "history", "news"], "licence": ["licence", "license"]}
@@ -31,11 +31,11 @@ class Mentions:
     """One of the symbols is spelt in a way that no ordinary word is."""
 
 
-def named_symbols(snapshot: Snapshot, query: Query, lexicon: Lexicon, standing: Scores) -> Mentions:
+def named_symbols(snapshot: Snapshot, query: Query, lexicon: TermScorer, file_weights: Scores) -> Mentions:
     """Each name has one vote, shared among the files that define it."""
     by_name: dict[str, list[Node]] = defaultdict(list)
     for node in snapshot.nodes_named(*{part for name in query.names for part in name.parts}):
-        if not node.is_file and standing.get(node.file_id):
+        if not node.is_file and file_weights.get(node.file_id):
             by_name[node.name].append(node)
     votes: dict[str, tuple[float, list[Node]]] = {}
     for name in query.names:
@@ -45,7 +45,7 @@ def named_symbols(snapshot: Snapshot, query: Query, lexicon: Lexicon, standing: 
     found = Mentions(is_explicit=any(name.is_explicit and name.parts[-1] in by_name for name in query.names))
     for weight, nodes in votes.values():
         files = dict.fromkeys(node.file_id for node in nodes)
-        total = sum(standing[file_id] ** 2 for file_id in files)
+        total = sum(file_weights[file_id] ** 2 for file_id in files)
         for file_id in files:
             found.files[file_id] += weight / max(1.0, total)
         for node in nodes:
@@ -53,7 +53,7 @@ def named_symbols(snapshot: Snapshot, query: Query, lexicon: Lexicon, standing: 
     return found
 
 
-def _vote(name: Name, position: int, nodes: list[Node], lexicon: Lexicon) -> tuple[float, list[Node]]:
+def _vote(name: Name, position: int, nodes: list[Node], lexicon: TermScorer) -> tuple[float, list[Node]]:
     part = name.parts[position]
     whole = terms_of(part).rpartition(" ")[2]
     # A name that is too short or common to be a term counts only where it is all that was asked.
@@ -77,7 +77,7 @@ class PathFinder:
     def __init__(self, snapshot: Snapshot) -> None:
         self._by_name: dict[str, list[File]] = defaultdict(list)
         self.documents: dict[str, list[File]] = defaultdict(list)
-        """By their name, in lower case and without its extension."""
+        """The key is the file's name, in lower case and without its extension."""
         for file in snapshot.files.values():
             self._by_name[file.path.rpartition("/")[2]].append(file)
             if file.role == Role.DOCS:
@@ -88,7 +88,7 @@ class PathFinder:
                 self._by_name[module_path(file.path).rpartition("/")[2]].append(file)
 
     def find(self, path: str, *, as_module: bool = False) -> tuple[list[File], int]:
-        """The files that share the longest ending with `path`, and the segments in that ending."""
+        """Return the files that share the longest ending with `path`, and the number of its segments."""
         wanted = path.split("/")[::-1]
         best: dict[int, dict[File, None]] = defaultdict(dict)
         for file in self._by_name.get(wanted[0], ()):
@@ -103,12 +103,12 @@ class PathFinder:
         return list(best[longest]), longest
 
 
-def named_files(query: Query, finder: PathFinder, standing: Mapping[int, float]) -> Scores:
+def named_files(query: Query, finder: PathFinder, file_weights: Mapping[int, float]) -> Scores:
     scores: Scores = {}
 
     def credit(files: list[File], weight: float) -> None:
-        files = [file for file in files if standing.get(file.id)]
-        for file in files if len(files) <= _MOST_NAMESAKES else ():
+        files = [file for file in files if file_weights.get(file.id)]
+        for file in files if len(files) <= _MOST_FILES_OF_ONE_NAME else ():
             scores[file.id] = max(scores.get(file.id, 0.0), weight / len(files))
 
     # A frame that leads to a file is scored by `traceback_frames`, and must not count twice.

@@ -26,7 +26,7 @@ class LinePattern:
         self._compiled = _compile(text, flags | (regex.DOTALL if multiline else 0)) if is_regex else None
 
     def matches(self, content: str, path: str) -> Iterator[tuple[int, int]]:
-        """The index of each matching line, and the column where the match starts."""
+        """Yield the index of each matching line, and the column where the match starts."""
         if self._folds:
             content = _folded(content)
         deadline = min(self._deadline, time.monotonic() + limits.REGEX_SECONDS)
@@ -61,7 +61,7 @@ class LinePattern:
 
 
 def _folded(text: str) -> str:
-    """Without case, and with each character in its place: a dotted I would become two."""
+    """Fold case and keep each character in its place. Plain `lower` turns a dotted I into two."""
     if text.isascii():
         return text.lower()
     return text.replace("\u0130", "i").lower().replace("\u03c2", "\u03c3")

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from m1nd_runtime.index.words import terms_of
+from m1nd_runtime.retrieval.classification.vocabulary import COMPLAINT_WORDS, QUESTION_WORDS
 from m1nd_runtime.retrieval.ranking import RankedFile, Ranking, Signal
-from m1nd_runtime.retrieval.vocabulary import COMPLAINT_WORDS, QUESTION_WORDS
 from m1nd_runtime.wire import clip
 
 # A passage's evidence is the share of the headline that it holds, plus these.
@@ -19,7 +19,7 @@ _PER_WORD_IN_PATH = 0.2
 _IN_A_WANTED_FILE = 0.3
 _ENOUGH, _ENOUGH_OF_A_SENTENCE = 0.95, 0.8
 _MOST_KEYWORDS, _LEAST_SHARE, _LEAST_SHARE_WITH_AN_UNKNOWN_WORD = 5, 0.45, 0.6
-"""A sentence has words to spare. Of a few keywords, each is meant."""
+"""A sentence has words to spare. In a query of a few keywords, every word is meant."""
 
 _ENOUGH_WORDS_OF_A_REPORT = 8
 _MOST_OF_THE_TOPIC = 0.6
@@ -33,11 +33,11 @@ _WORDS_SHOWN = 8
 class Presence:
     is_present: bool
     strength: float
-    """From 0 to 1: how much of the headline the best single place holds."""
+    """The share of the headline, from 0 to 1, that the best single place holds."""
     unknown_words: list[str]
     """Words of the headline that are in no indexed file."""
     missing_words: list[str]
-    """Of a few keywords, those that the best file lacks."""
+    """If the query is a few keywords, these are the ones that the best file lacks."""
 
     subject: str | None = None
     """The part of the query that was ranked, if the whole is nowhere."""
@@ -60,7 +60,7 @@ def judge_presence(ranking: Ranking, subject: str | None) -> Presence:
     ]
     least_share = _LEAST_SHARE_WITH_AN_UNKNOWN_WORD if unknown else _LEAST_SHARE
     strength = 0.0
-    is_present = ranking.names_something
+    is_present = ranking.names_known_code
     for ranked in ranking.files[:_FILES_CONSIDERED]:
         file_id = ranked.file.id
         in_path = frozenset(term for term in query.headline_terms if file_id in lexicon.postings[term].paths)
@@ -76,9 +76,9 @@ def judge_presence(ranking: Ranking, subject: str | None) -> Presence:
             else:
                 is_present |= evidence >= _ENOUGH_OF_A_SENTENCE
             is_present |= is_wanted and len(terms) >= _ENOUGH_WORDS_OF_A_REPORT
-    if subject and not ranking.names_something and _is_about_the_unknown(ranking, subject):
+    if subject and not ranking.names_known_code and _is_about_the_unknown(ranking, subject):
         is_present = False
-    if ranking.names_something:
+    if ranking.names_known_code:
         strength = max(strength, 0.5) if lexicon.weights else 1.0
 
     def words(terms: Iterable[str]) -> list[str]:
@@ -109,7 +109,7 @@ def _is_about_the_unknown(ranking: Ranking, subject: str) -> bool:
 
 
 def judge_subject(whole: Presence, ranking: Ranking) -> Presence:
-    """`ranking` is for a remark's subject alone. So few words are anywhere, so they must name something."""
+    """`ranking` is for a remark's subject alone. So few words occur anywhere, so they must be in a name."""
     postings, wanted = ranking.lexicon.postings, set(ranking.query.headline_terms)
 
     def is_named_for_it(ranked: RankedFile) -> bool:

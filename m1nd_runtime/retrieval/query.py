@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.words import parts_of, terms_of
-from m1nd_runtime.languages.traces import Frame, read_traces
-from m1nd_runtime.retrieval.intent import asked_roles
-from m1nd_runtime.retrieval.vocabulary import COMPLAINT_WORDS, QUESTION_WORDS
+from m1nd_runtime.languages.traces import Frame
+from m1nd_runtime.retrieval.classification import classify
+from m1nd_runtime.retrieval.classification.reports import HEADLINE_CHARS, is_prose
+from m1nd_runtime.retrieval.classification.spelling import NAME_SEPARATOR, could_be_code
+from m1nd_runtime.retrieval.classification.vocabulary import COMPLAINT_WORDS, QUESTION_WORDS
 
 # Chosen with tests/benchmarks/localisation.py.
 HEADLINE_WEIGHT = 3.0
@@ -21,20 +23,13 @@ _REPEAT_SATURATION = 1.5
 _MAX_TERMS = 400
 _MAX_MENTIONS = 200
 _MAX_FRAMES = 200
-_HEADLINE_CHARS = 300
 _URL_HOST = re.compile(r"\bhttps?://[^\s/]+")
-_NAME_CHAIN = re.compile(r"(?<![\w$])[^\W\d][\w$]{0,80}(?:(?:\.|::|#)[^\W\d][\w$]{0,80}){0,10}")
-_CHAIN_SEPARATOR = re.compile(r"\.|::|#")
+_NAME = r"[^\W\d][\w$]{0,80}"
+_NAME_CHAIN = re.compile(rf"(?<![\w$]){_NAME}(?:(?:{NAME_SEPARATOR.pattern}){_NAME}){{0,10}}")
 _PATH = re.compile(r"(?<![\w.@-])(?:[\w.@-]{1,80}[/\\]){0,20}[\w@-][\w.@-]{0,80}\.[A-Za-z]{1,8}\b")
 _WORD = re.compile(r"\w+")
 _HYPHENATED = re.compile(r"(?<![\w-])-{0,2}[A-Za-z]{1,30}(?:-[A-Za-z]{1,30}){1,4}\b")
-_INLINE_CODE = re.compile(r"`[^`]{1,200}`")
-_STATEMENT = re.compile(r"\s*(?:>>>|(?:from|import|File|return|raise|at) )")
-_ERROR_MESSAGE = re.compile(r"(?:E\s+)?[\w.]{0,100}(?:Error|Exception|Warning): ")
-_OPENS_A_LOG = re.compile(r'Traceback \(|File "|```|[=_-]{5}|\[?\d{2,4}[-/:]\d\d|\$ |>>> ')
-_OPENS_A_CRASH = re.compile(r"Exception in thread |(?:\w+\.)+\w*(?:Exception|Error)\b|panic: |fatal error: ")
 _MID_SENTENCE = re.compile(r"\w ")
-_MIXED_CASE = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]|[A-Za-z]\d")
 
 
 class Name(NamedTuple):
@@ -44,14 +39,14 @@ class Name(NamedTuple):
     weight: float
     looks_like_code: bool
     is_explicit: bool
-    """It could not be an ordinary word: `get_user`, `QuerySet`, `bell()`, or the whole query."""
+    """The name cannot be an ordinary word: `get_user`, `QuerySet`, `bell()`, or the whole query."""
 
 
 @dataclass(frozen=True)
 class Query:
     text: str
     terms: dict[str, float]
-    """With their weights."""
+    """Each term maps to its weight."""
     headline_terms: list[str]
     incidental_terms: frozenset[str]
     """Numbers, and the joined forms of hyphenated words."""
@@ -71,21 +66,10 @@ class Query:
 
 def parse_query(text: str) -> Query:
     text = _URL_HOST.sub("", text.strip())
-    traces = read_traces(text)
-    stacks = [trace.frames[:_MAX_FRAMES] for trace in traces]
-    headline, _, body = text.partition("\n")
-    if _OPENS_A_LOG.match(headline):
-        # A bare log has no title. Its last error, and the functions that it came from, stand in for one.
-        errors = [line.strip() for line in text.split("\n") if _ERROR_MESSAGE.match(line.strip())]
-        functions = [frame.function for stack in stacks for frame in stack[:2] if frame.function]
-        if errors or functions:
-            headline, body = " ".join([*functions, *errors[-1:]]), text
-    elif _OPENS_A_CRASH.match(headline):
-        # Go and the JVM print the error first, so the headline lacks only the function that failed.
-        failed = [trace.frames[0].function or "" for trace in traces if trace.language in ("go", "jvm")]
-        headline = " ".join([*failed, headline])
-    headline, body = headline[:_HEADLINE_CHARS], f"{headline[_HEADLINE_CHARS:]}\n{body}"
-    roles, topic = asked_roles(headline, is_whole_query=not body.strip())
+    classified = classify(text)
+    stacks = [trace.frames[:_MAX_FRAMES] for trace in classified.traces]
+    headline, body = classified.sections
+    roles, topic = classified.wanted_files
     terms = (
         _weighted_terms(topic, body)
         or _weighted_terms(headline, body)
@@ -112,9 +96,9 @@ def parse_query(text: str) -> Query:
 def _weighted_terms(headline: str, body: str) -> dict[str, float]:
     counts: dict[str, float] = defaultdict(float)
     for line in dict.fromkeys(body.split("\n")):
-        is_prose = _is_prose(line)
+        weight = 1.0 if is_prose(line) else CODE_LINE_WEIGHT
         for term in _topic_terms(line):
-            counts[term] += 1.0 if is_prose else CODE_LINE_WEIGHT
+            counts[term] += weight
     # A word that is said again counts for more, but a log that repeats it cannot drown the rest.
     weights = {
         term: count * (1 + _REPEAT_SATURATION) / (count + _REPEAT_SATURATION)
@@ -137,7 +121,7 @@ def _topic_terms(line: str) -> list[str]:
 
 def _spellings(text: str) -> dict[str, str]:
     words = list(dict.fromkeys(_WORD.findall(text)))
-    pieces = [*words, *(part for word in words for part in parts_of(word[:_HEADLINE_CHARS]))]
+    pieces = [*words, *(part for word in words for part in parts_of(word[:HEADLINE_CHARS]))]
     spelt = {terms[-1]: piece for piece in reversed(pieces) if (terms := terms_of(piece).split())}
     return {term: term for term in terms_of(text).split() if not term.isascii()} | spelt
 
@@ -148,24 +132,15 @@ def _compounds(headline: str) -> dict[str, frozenset[str]]:
     return {terms[-1]: frozenset(terms[:-1]) - alone for terms in groups if len(terms) > 1}
 
 
-def _is_prose(line: str) -> bool:
-    """A reporter's sentences and error messages say what is wrong. Their sample code mostly does not."""
-    if _ERROR_MESSAGE.match(line):
-        return True
-    words = _INLINE_CODE.sub("code", line).split()
-    plain = sum(word.strip(".,:;?!()\"'*").replace("'", "").isalpha() for word in words)
-    return len(words) >= 4 and plain >= 0.6 * len(words) and not _STATEMENT.match(line)
-
-
 def _names(headline: str, body: str) -> list[Name]:
     weights: dict[tuple[str, ...], float] = {}
     explicit: set[tuple[str, ...]] = set()
     capitalised: set[tuple[str, ...]] = set()
-    prose = "\n".join(filter(_is_prose, body.split("\n")))
+    prose = "\n".join(filter(is_prose, body.split("\n")))
     for text, weight in ((headline, HEADLINE_WEIGHT), (prose, 1.0), (body, 3 * CODE_LINE_WEIGHT)):
         seen = set()
         for match in _NAME_CHAIN.finditer(text):
-            parts = tuple(_CHAIN_SEPARATOR.split(match[0]))
+            parts = tuple(NAME_SEPARATOR.split(match[0]))
             if _is_spelt_as_code(match, whole_query=not body.strip() and match[0] == headline):
                 explicit.add(parts)
             elif match[0][0].isupper() and _MID_SENTENCE.fullmatch(
@@ -187,4 +162,4 @@ def _is_spelt_as_code(match: re.Match[str], *, whole_query: bool) -> bool:
     before, after = text[max(0, match.start() - 1) : match.start()], text[match.end() : match.end() + 1]
     if whole_query or after in ("(", "`") or before in ("`", "@", "."):
         return True
-    return "_" in word or bool(_CHAIN_SEPARATOR.search(word) or _MIXED_CASE.search(word))
+    return could_be_code(word)

@@ -1,4 +1,4 @@
-"""Ranking files for a query. Cheap signals pick candidates; dearer ones are computed for those only."""
+"""Ranking files for a query. Cheap signals pick candidates; costlier ones are computed for those only."""
 
 import heapq
 import math
@@ -11,9 +11,9 @@ from functools import cached_property
 from m1nd_runtime.graph.scopes import everywhere
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import File, Snapshot
-from m1nd_runtime.retrieval.lexical import Lexicon, PassageMatch, Scores
+from m1nd_runtime.retrieval.graph_signals import exercised_by, propagate
+from m1nd_runtime.retrieval.lexical import PassageMatch, Scores, TermScorer
 from m1nd_runtime.retrieval.mentions import PathFinder, named_files, named_symbols, traceback_frames
-from m1nd_runtime.retrieval.neighbours import exercised_by, share_out
 from m1nd_runtime.retrieval.query import Query
 
 
@@ -51,7 +51,7 @@ WEIGHTS: Mapping[Signal, float] = {
     Signal.CALLER: 0.7,
     Signal.TESTED: 1.3,
 }
-# The best of a weak lot must not get full marks. Below this share of the headline's weight it does not.
+# The best of several weak matches must not score 1, so 1 takes at least this share of the headline's weight.
 _FLOORS: dict[Signal, float] = {
     Signal.TEXT: 0.3,
     Signal.NAMES: 0.2,
@@ -61,7 +61,7 @@ _FLOORS: dict[Signal, float] = {
     Signal.PAIRS: 0.3,
     Signal.TESTED: 1.0,
 }
-STANDING: Mapping[Role, float] = {
+ROLE_WEIGHTS: Mapping[Role, float] = {
     Role.SOURCE: 1.0,
     Role.OTHER: 0.6,
     Role.EXAMPLE: 0.5,
@@ -69,12 +69,12 @@ STANDING: Mapping[Role, float] = {
     Role.DOCS: 0.4,
     Role.TRANSLATION: 0.3,
 }
-_STANDING_WHEN_ASKED_FOR = 1.7
+_ROLE_WEIGHT_WHEN_ASKED_FOR = 1.7
 MOST_FILES = 50
 _TEST_FILES, _TEST_PASSAGES = 6, 8
-_LEADERS, _ODDS_PER_POINT = 8, 0.7
+_TOP_FILES, _ODDS_PER_POINT = 8, 0.7
 _FURTHER_PASSAGES = 5
-_MERE_NAMESAKE = 0.3
+_WEAK_MENTION = 0.3
 _FULL_QUOTE = 25.0
 
 
@@ -94,53 +94,53 @@ class Ranking:
         *,
         in_scope: Callable[[str], bool] = everywhere,
         weights: Mapping[Signal, float] = WEIGHTS,
-        standing: Mapping[Role, float] = STANDING,
+        role_weights: Mapping[Role, float] = ROLE_WEIGHTS,
     ) -> None:
         self.snapshot = snapshot
         self.query = query
-        self.lexicon = Lexicon(snapshot, query)
+        self.lexicon = TermScorer(snapshot, query)
         self._weights = weights
         by_role = {
-            role.value: usual + query.roles.get(role, 0.0) * (_STANDING_WHEN_ASKED_FOR - usual)
-            for role, usual in standing.items()
+            role.value: usual + query.roles.get(role, 0.0) * (_ROLE_WEIGHT_WHEN_ASKED_FOR - usual)
+            for role, usual in role_weights.items()
         }
-        self._standing: Scores = {}
+        self._file_weights: Scores = {}
         for role, ids in snapshot.keep_across_edits(_ids_by_role).items():
             wanted = (
                 ids if in_scope is everywhere else [id_ for id_ in ids if in_scope(snapshot.files[id_].path)]
             )
-            self._standing.update(dict.fromkeys(wanted, by_role[role]))
+            self._file_weights.update(dict.fromkeys(wanted, by_role[role]))
         self._signals: dict[Signal, Scores] = {}
         self._matches: dict[int, list[PassageMatch]] = {}
 
         self._add_whole_file_signals()
         totals = self._totals()
-        self.files_in_scope = len(self._standing)
-        self._candidates = self._leading(totals, totals, MOST_FILES)
+        self.files_in_scope = len(self._file_weights)
+        self._candidates = self._top_scoring(totals, totals, MOST_FILES)
         tests = totals.keys() & snapshot.keep_across_edits(_ids_by_role).get(Role.TEST, ())
-        matching_tests = self._leading(tests, totals, _TEST_FILES)
+        matching_tests = self._top_scoring(tests, totals, _TEST_FILES)
         self._add_passage_signals()
         self._add_test_signal(matching_tests)
         self._add_neighbour_signals()
         self.files = [self._ranked(file_id) for file_id in self._best_first(set(self._candidates))]
 
     @property
-    def names_something(self) -> bool:
+    def names_known_code(self) -> bool:
         """Whether the query spells out a symbol, a file or a stack frame of this project."""
         mentioned = max(self._signals.get(Signal.MENTION, {}).values(), default=0.0)
-        return self.named.is_explicit or Signal.TRACEBACK in self._signals or mentioned > _MERE_NAMESAKE
+        return self.named.is_explicit or Signal.TRACEBACK in self._signals or mentioned > _WEAK_MENTION
 
     @cached_property
     def explicit_names(self) -> set[str]:
         return {part for name in self.query.names if name.looks_like_code for part in name.parts}
 
     def is_wanted(self, file_id: int) -> bool:
-        return self._standing[file_id] >= 1
+        return self._file_weights[file_id] >= 1
 
     def _add_whole_file_signals(self) -> None:
         snapshot, query, lexicon = self.snapshot, self.query, self.lexicon
         finder = snapshot.keep_across_edits(PathFinder)
-        self.named = named_symbols(snapshot, query, lexicon, self._standing)
+        self.named = named_symbols(snapshot, query, lexicon, self._file_weights)
         self.frames = traceback_frames(snapshot, query, finder)
         self._add(Signal.TEXT, lexicon.text_scores(snapshot.files))
         self._add(Signal.NAMES, lexicon.name_scores())
@@ -151,7 +151,7 @@ class Ranking:
             self.named.files,
             full=max([sum(lexicon.weights.values()), *self.named.files.values()]),
         )
-        self._add(Signal.MENTION, named_files(query, finder, self._standing), full=1.0)
+        self._add(Signal.MENTION, named_files(query, finder, self._file_weights), full=1.0)
         self._add(Signal.TRACEBACK, self.frames.files, full=1.0)
 
     def _add_passage_signals(self) -> None:
@@ -180,40 +180,40 @@ class Ranking:
         self._add(Signal.TESTED, scores)
 
     def _add_neighbour_signals(self) -> None:
-        scores = {id_: self._score(id_) for id_ in self._best_first(set(self._candidates))[:_LEADERS]}
+        scores = {id_: self._score(id_) for id_ in self._best_first(set(self._candidates))[:_TOP_FILES]}
         best = max(scores.values(), default=0.0)
         odds = {id_: math.exp((score - best) * _ODDS_PER_POINT) for id_, score in scores.items()}
-        leaders = {id_: each / sum(odds.values()) for id_, each in odds.items()}
+        top_files = {id_: each / sum(odds.values()) for id_, each in odds.items()}
         files, links = self.snapshot.files, self.snapshot.file_links(self._candidates)
-        used, givers = share_out(leaders, links)
-        self.used_through = {file_id: files[leader].path for file_id, leader in givers.items()}
+        used, main_sources = propagate(top_files, links)
+        self.used_through = {file_id: files[top_file].path for file_id, top_file in main_sources.items()}
         self._add(Signal.CALLEE, used)
         backwards = {(b, a): count for (a, b), count in links.items() if files[a].role == Role.SOURCE}
-        self._add(Signal.CALLER, share_out(leaders, backwards)[0])
+        self._add(Signal.CALLER, propagate(top_files, backwards)[0])
 
     def _add(self, signal: Signal, scores: Scores, *, full: float | None = None) -> None:
         """Scale so that the best file of the kind that is wanted gets 1, unless `full` says what 1 is."""
-        standing = self._standing
-        kept = {file_id: score for file_id, score in scores.items() if score > 0 and file_id in standing}
+        file_weights = self._file_weights
+        kept = {file_id: score for file_id, score in scores.items() if score > 0 and file_id in file_weights}
         if kept:
             floor = _FLOORS.get(signal, 0.0) * self.lexicon.headline_weight
-            full = full or max([floor, *(score * standing[file_id] for file_id, score in kept.items())])
+            full = full or max([floor, *(score * file_weights[file_id] for file_id, score in kept.items())])
             self._signals[signal] = {file_id: score / full for file_id, score in kept.items()}
 
     def _score(self, file_id: int) -> float:
         parts = [self._weights[signal] * scores.get(file_id, 0.0) for signal, scores in self._signals.items()]
-        return sum(parts) * self._standing[file_id]
+        return sum(parts) * self._file_weights[file_id]
 
     def _totals(self) -> Scores:
-        """What `_score` gives for each file that has any signal, without a call for each."""
+        """Compute `_score` for every file that has a signal. A call for each file would be too slow."""
         sums: Scores = defaultdict(float)
         for signal, scores in self._signals.items():
             weight = self._weights[signal]
             for file_id, score in scores.items():
                 sums[file_id] += weight * score
-        return {file_id: total * self._standing[file_id] for file_id, total in sums.items()}
+        return {file_id: total * self._file_weights[file_id] for file_id, total in sums.items()}
 
-    def _leading(self, file_ids: Collection[int], totals: Scores, count: int) -> list[int]:
+    def _top_scoring(self, file_ids: Collection[int], totals: Scores, count: int) -> list[int]:
         least = min(heapq.nlargest(count, map(totals.__getitem__, file_ids)), default=0.0)
         files = self.snapshot.files
         leading = [file_id for file_id in file_ids if totals[file_id] >= least]

@@ -14,8 +14,10 @@ from m1nd_runtime.index.snapshot import Node, Snapshot, SymbolSpan
 from m1nd_runtime.limits import LINE_CHARS
 from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.retrieval.patterns import LinePattern
-from m1nd_runtime.retrieval.ranking import STANDING
+from m1nd_runtime.retrieval.ranking import ROLE_WEIGHTS
 from m1nd_runtime.retrieval.seek import ECHO_CHARS, SeekRequest, seek, why_no_rows
+from m1nd_runtime.runtime.call import Call
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.wire import INLINE, clip
 from m1nd_runtime.workspace.skip_rules import SEARCHABLE, Skip
 from m1nd_runtime.workspace.text import split_lines
@@ -73,23 +75,22 @@ class SearchResult:
 
 
 @dataclass(frozen=True)
-class _Found:
+class _FileMatches:
     path: str
     lines: list[tuple[int, int]]
     """Each line's index, and the column of its match."""
     defined: list[Node]
 
 
-def search(
-    snapshot: Snapshot, query: TextQuery, window: Window, sieve: TextPrefilter, *, verbose: bool = False
-) -> SearchResult:
+def search(call: Call, query: TextQuery, window: Window, *, verbose: bool = False) -> SearchResult:
+    snapshot = call.snapshot
     if query.mode == "semantic":
-        return _by_meaning(snapshot, query, window)
+        return _semantic_search(snapshot, query, window)
     is_wanted = scope_filter(snapshot, query.scope, query.filename_pattern)
     paths = list(filter(is_wanted, snapshot.keep_across_edits(_source_first)))
     left_out = {path: why for path, why in snapshot.skipped.items() if is_wanted(path) and why != Skip.BINARY}
     set_aside = [path for path, why in left_out.items() if why in SEARCHABLE]
-    found, unread = _scan(snapshot, query, [*paths, *set_aside], sieve)
+    found, unread = _scan(snapshot, query, [*paths, *set_aside], call.runtime.keep(_prefilter))
     not_searched = [why for path, why in left_out.items() if why not in SEARCHABLE]
     not_searched += [
         Skip.TOO_LARGE if left_out.get(path) == Skip.TOO_LARGE else Skip.UNREADABLE for path in unread
@@ -102,7 +103,7 @@ def search(
         found = [each for each in found if each.path not in left_out]
     total = sum(len(each.lines) for each in found)
     if query.by_file:
-        found.sort(key=lambda each: -_merit(snapshot, each, query.text))
+        found.sort(key=lambda each: -_file_score(snapshot, each, query.text))
         rows, count = (_file_row(snapshot, each) for each in found[window.offset : window.end]), len(found)
     else:
         rows, count = _line_rows(snapshot, found, window.offset, query.context_lines, verbose), total
@@ -129,20 +130,24 @@ def search(
     )
 
 
+def _prefilter(runtime: Runtime) -> TextPrefilter:
+    return TextPrefilter(runtime.workspace.root)
+
+
 def _source_first(snapshot: Snapshot) -> list[str]:
     return [file.path for role in _ROLE_ORDER for file in snapshot.files.values() if file.role == role]
 
 
-def _rewritten(snapshot: Snapshot) -> set[str]:
-    """The files whose text is not what their bytes spell."""
+def _converted_files(snapshot: Snapshot) -> set[str]:
+    """The prefilter reads bytes, so it must not rule out files whose text is converted from them."""
     files = snapshot.files.values()
     return {file.path for file in files if file.language == NOTEBOOK or converted_format(file.path)}
 
 
 def _scan(
-    snapshot: Snapshot, query: TextQuery, paths: list[str], sieve: TextPrefilter
-) -> tuple[list[_Found], list[str]]:
-    """The files that match, and those that could not be read."""
+    snapshot: Snapshot, query: TextQuery, paths: list[str], prefilter: TextPrefilter
+) -> tuple[list[_FileMatches], list[str]]:
+    """Return the files that match, and those that could not be read."""
     pattern = LinePattern(
         query.text,
         is_regex=query.mode == "regex",
@@ -153,23 +158,29 @@ def _scan(
     defined = (
         [node for node in nodes_called(snapshot, query.text) if not node.is_file] if query.by_file else []
     )
-    definers = {node.path for node in defined}
+    defining_paths = {node.path for node in defined}
     if query.mode == "literal" and not query.invert:
-        kept = {*sieve.may_hold(query.text, paths), *definers, *snapshot.keep_across_edits(_rewritten)}
+        kept = {
+            *prefilter.may_hold(query.text, paths),
+            *defining_paths,
+            *snapshot.keep_across_edits(_converted_files),
+        }
         paths = [path for path in paths if path in kept]
     found, unread = [], []
     for path in paths:
         if (content := snapshot.text(path)) is None:
             unread.append(path)
-        elif (lines := _matching_lines(pattern, content, path, invert=query.invert)) or path in definers:
-            found.append(_Found(path, lines, [node for node in defined if node.path == path]))
+        elif (
+            lines := _matching_lines(pattern, content, path, invert=query.invert)
+        ) or path in defining_paths:
+            found.append(_FileMatches(path, lines, [node for node in defined if node.path == path]))
     return found, unread
 
 
-def _merit(snapshot: Snapshot, found: _Found, text: str) -> float:
+def _file_score(snapshot: Snapshot, found: _FileMatches, text: str) -> float:
     file = snapshot.files_by_path.get(found.path)
     evidence = math.log(2 + len(found.lines)) + _IN_PATH * (text.lower() in found.path.lower())
-    return (evidence + _DEFINES * bool(found.defined)) * (STANDING[Role(file.role)] if file else 0.0)
+    return (evidence + _DEFINES * bool(found.defined)) * (ROLE_WEIGHTS[Role(file.role)] if file else 0.0)
 
 
 def _matching_lines(pattern: LinePattern, content: str, path: str, *, invert: bool) -> list[tuple[int, int]]:
@@ -181,7 +192,7 @@ def _matching_lines(pattern: LinePattern, content: str, path: str, *, invert: bo
 
 
 def _line_rows(
-    snapshot: Snapshot, found: list[_Found], skip: int, context: int, verbose: bool
+    snapshot: Snapshot, found: list[_FileMatches], skip: int, context: int, verbose: bool
 ) -> Generator[LineMatch, None, None]:
     for each in found:
         shown, skip = each.lines[skip:], max(0, skip - len(each.lines))
@@ -193,7 +204,7 @@ def _line_rows(
             yield LineMatch(
                 file_path=each.path,
                 line_number=index + 1,
-                matched_line=_around("".join(lines[index : index + 1]), column),
+                matched_line=_clip_around("".join(lines[index : index + 1]), column),
                 context_before=[clip(line, LINE_CHARS) for line in before] if context else None,
                 context_after=[clip(line, LINE_CHARS) for line in after] if context else None,
                 node_id=node.node_id if node else None,
@@ -202,17 +213,17 @@ def _line_rows(
             )
 
 
-def _file_row(snapshot: Snapshot, found: _Found) -> LineMatch:
+def _file_row(snapshot: Snapshot, found: _FileMatches) -> LineMatch:
     path, defined = found.path, found.defined
     nodes = _nodes_of(snapshot, path)
-    holders = [innermost(nodes, index + 1) for index, _ in found.lines[:_LINES_PLACED]] if nodes else []
+    enclosing = [innermost(nodes, index + 1) for index, _ in found.lines[:_LINES_PLACED]] if nodes else []
     index, column = (defined[0].line_start - 1, 0) if defined else found.lines[0]
-    spans = [node.span for node in dict.fromkeys([*defined, *holders]) if not node.is_file][:3]
+    spans = [node.span for node in dict.fromkeys([*defined, *enclosing]) if not node.is_file][:3]
     count = f"{len(found.lines)} matching line{'' if len(found.lines) == 1 else 's'}"
     return LineMatch(
         path,
         index + 1,
-        _around("".join(split_lines(snapshot.text(path) or "")[index : index + 1]), column),
+        _clip_around("".join(split_lines(snapshot.text(path) or "")[index : index + 1]), column),
         symbols=spans or [SymbolSpan(path.rpartition("/")[2], "file", index + 1, index + 1)],
         why=f"defines {defined[0].label}; {count}" if defined else count,
     )
@@ -223,12 +234,12 @@ def _nodes_of(snapshot: Snapshot, path: str) -> list[Node]:
     return snapshot.nodes_in(file.id) if file else []
 
 
-def _around(line: str, column: int) -> str:
+def _clip_around(line: str, column: int) -> str:
     start = max(0, column - LINE_CHARS // 3) if len(line) > LINE_CHARS else 0
     return ("…" if start else "") + clip(line[start : start + LINE_CHARS + 1], LINE_CHARS)
 
 
-def _by_meaning(snapshot: Snapshot, query: TextQuery, window: Window) -> SearchResult:
+def _semantic_search(snapshot: Snapshot, query: TextQuery, window: Window) -> SearchResult:
     found = seek(
         snapshot,
         SeekRequest(query.text, query.scope, by_file=query.by_file, file_pattern=query.filename_pattern),

@@ -10,25 +10,25 @@ from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.languages.facts import Relation
 from m1nd_runtime.limits import LINE_CHARS
 from m1nd_runtime.reply.budget import Cut, Window, fit
+from m1nd_runtime.retrieval.classification import classify
 from m1nd_runtime.retrieval.feedback_signals import (
     FeedbackSignals,
     TrustEnvelope,
-    apply_pulls,
-    lead_of,
+    apply_feedback,
+    margin_of,
     topic_of,
 )
 from m1nd_runtime.retrieval.findings import RankedSpan, group_by_file, list_findings
 from m1nd_runtime.retrieval.presence import Presence, judge_presence, judge_subject
 from m1nd_runtime.retrieval.query import parse_query
 from m1nd_runtime.retrieval.ranking import WEIGHTS, Ranking
-from m1nd_runtime.retrieval.subject import subject_of
 from m1nd_runtime.retrieval.sufficiency import Sufficiency, judge_sufficiency
 from m1nd_runtime.wire import INLINE, clip
 from m1nd_runtime.workspace.skip_rules import SEARCHABLE
 from m1nd_runtime.workspace.text import split_lines
 
 ECHO_CHARS = 200
-"""How much of a query a reply repeats."""
+"""A reply repeats this much of its query."""
 
 _LEAST_CONFIDENCE = 0.35
 _CONNECTIONS = 5
@@ -51,7 +51,7 @@ class RankedMatches:
     findings: list[RankedSpan]
     why_empty: str | None
     lead: float | None = None
-    """Of the first file over the next, if the ranking is the kind that feedback calibrates."""
+    """How far the first file is ahead of the next. It is None unless feedback calibrates this ranking."""
     pulls: Mapping[Node, float] = field(default_factory=dict)
 
 
@@ -116,11 +116,11 @@ class FocusResult:
 
 
 def answer(
-    snapshot: Snapshot, question: SeekRequest, lessons: FeedbackSignals | None = None
+    snapshot: Snapshot, request: SeekRequest, feedback: FeedbackSignals | None = None
 ) -> RankedMatches:
-    in_scope = scope_filter(snapshot, question.scope, question.file_pattern)
-    ranking = Ranking(snapshot, parse_query(question.text), in_scope=in_scope)
-    subject = subject_of(question.text)
+    in_scope = scope_filter(snapshot, request.scope, request.file_pattern)
+    ranking = Ranking(snapshot, parse_query(request.text), in_scope=in_scope)
+    subject = classify(request.text).subject
     presence = judge_presence(ranking, subject)
     if not presence.is_present and subject:
         narrower = Ranking(snapshot, parse_query(subject), in_scope=in_scope)
@@ -128,25 +128,25 @@ def answer(
         ranking = narrower if presence.is_present else ranking
     is_present = presence.is_present and bool(ranking.files)
     confidence = _LEAST_CONFIDENCE + (1 - _LEAST_CONFIDENCE) * presence.strength
-    found = list_findings(ranking, confidence, question.node_types) if is_present else []
-    is_narrowed = question.scope or question.file_pattern or question.node_types or presence.subject
-    lead = lead_of(found) if found and not is_narrowed else None
-    pulls = lessons.pulls(snapshot, topic_of(ranking)) if lessons else {}
+    found = list_findings(ranking, confidence, request.node_types) if is_present else []
+    is_narrowed = request.scope or request.file_pattern or request.node_types or presence.subject
+    lead = margin_of(found) if found and not is_narrowed else None
+    pulls = feedback.pulls(snapshot, topic_of(ranking)) if feedback else {}
     if pulls := {node: pull for node, pull in pulls.items() if in_scope(node.path)}:
-        plain, types = found, question.node_types
-        found = [each for each in apply_pulls(plain, pulls) if not types or each.node.type in types]
+        plain, types = found, request.node_types
+        found = [each for each in apply_feedback(plain, pulls) if not types or each.node.type in types]
         # What was measured is the plain ranking's first file, with nobody having spoken against it.
         doubted = {node.path for node, pull in pulls.items() if pull < 0}
         if plain and (plain[0].node.path in doubted or found[0].node.path != plain[0].node.path):
             lead = None
     if not is_present and not found:
-        return RankedMatches(ranking, presence, [], _why_absent(ranking, presence, question))
-    if question.by_file:
+        return RankedMatches(ranking, presence, [], _why_absent(ranking, presence, request))
+    if request.by_file:
         found = group_by_file(found)
-    findings = [finding for finding in found if finding.score >= question.min_score]
+    findings = [finding for finding in found if finding.score >= request.min_score]
     why_empty = None
     if not found:
-        why_empty = f"The topic is here, but in no node of type {' or '.join(question.node_types)}."
+        why_empty = f"The topic is here, but in no node of type {' or '.join(request.node_types)}."
     elif not findings:
         why_empty = f"The best match scores {found[0].score:.2f}, below min_score."
     return RankedMatches(ranking, presence, findings, why_empty, lead, pulls)
@@ -154,17 +154,26 @@ def answer(
 
 def seek(
     snapshot: Snapshot,
-    question: SeekRequest,
+    request: SeekRequest,
     window: Window,
     *,
     verbose: bool = False,
-    lessons: FeedbackSignals | None = None,
+    feedback: FeedbackSignals | None = None,
 ) -> SeekResult:
-    found = answer(snapshot, question, lessons)
+    found = answer(snapshot, request, feedback)
+    return page_of(found, request, window, verbose=verbose, feedback=feedback)
+
+
+def page_of(
+    found: RankedMatches,
+    request: SeekRequest,
+    window: Window,
+    *,
+    verbose: bool = False,
+    feedback: FeedbackSignals | None = None,
+) -> SeekResult:
     total = len(found.findings)
-    hits, cut = fit(
-        _hits(found, found.findings[window.offset : window.end], question, verbose), total, window
-    )
+    hits, cut = fit(_hits(found, found.findings[window.offset : window.end], request, verbose), total, window)
     return SeekResult(
         results=hits,
         filtering_reason=found.why_empty or (None if hits else why_no_rows(total, window)),
@@ -176,23 +185,23 @@ def seek(
             window.offset + len(hits),
             is_partial=found.presence.is_partial,
         ),
-        trust_envelope=_envelope(found, lessons),
+        trust_envelope=_trust_envelope(found, feedback),
         relevance_clearing_total=total,
         total_candidates_scanned=found.ranking.files_in_scope,
         cut=cut,
-        query=clip(question.text, ECHO_CHARS),
+        query=clip(request.text, ECHO_CHARS),
     )
 
 
 def focus(
     snapshot: Snapshot,
-    question: SeekRequest,
+    request: SeekRequest,
     window: Window,
     *,
     verbose: bool = False,
-    lessons: FeedbackSignals | None = None,
+    feedback: FeedbackSignals | None = None,
 ) -> FocusResult:
-    found = seek(snapshot, question, window, verbose=verbose, lessons=lessons)
+    found = seek(snapshot, request, window, verbose=verbose, feedback=feedback)
     left_out = max(0, found.relevance_clearing_total - window.offset - len(found.results))
     limit = "the token budget" if found.cut.budget and found.cut.budget.dropped else "top_k"
     reason = (
@@ -219,23 +228,23 @@ def why_no_rows(total: int, window: Window) -> str:
 def spans_of(finding: RankedSpan) -> list[SymbolSpan]:
     return [
         SymbolSpan(each.node.label, each.node.type, each.line_start, each.line_end)
-        for each in (finding, *finding.companions)
+        for each in (finding, *finding.runners_up)
     ]
 
 
-def _envelope(found: RankedMatches, lessons: FeedbackSignals | None) -> TrustEnvelope:
+def _trust_envelope(found: RankedMatches, feedback: FeedbackSignals | None) -> TrustEnvelope:
     if not found.findings:
         return TrustEnvelope("abstain")
-    if lessons is None:
+    if feedback is None:
         return TrustEnvelope("reverify")
     if found.lead is None:
         reason = "A filter, feedback or a subject chose the first hit. Only the plain ranking is calibrated."
         return TrustEnvelope("reverify", reasons=[reason])
-    return lessons.envelope(found.lead)
+    return feedback.envelope(found.lead)
 
 
 def _hits(
-    found: RankedMatches, findings: list[RankedSpan], question: SeekRequest, verbose: bool
+    found: RankedMatches, findings: list[RankedSpan], request: SeekRequest, verbose: bool
 ) -> Iterator[Hit]:
     snapshot = found.ranking.snapshot
     for finding in findings:
@@ -250,9 +259,9 @@ def _hits(
             line_start=finding.line_start,
             line_end=finding.line_end,
             why=finding.why,
-            excerpt=None if question.by_file else node.signature or _best_line(found.ranking, finding),
-            intent_summary=None if question.by_file else node.summary or None,
-            symbols=spans_of(finding) if question.by_file else None,
+            excerpt=None if request.by_file else node.signature or _best_line(found.ranking, finding),
+            intent_summary=None if request.by_file else node.summary or None,
+            symbols=spans_of(finding) if request.by_file else None,
             connections=_connections(snapshot, finding) if verbose else None,
             score_breakdown=breakdown if verbose else None,
         )
@@ -281,10 +290,10 @@ def _connections(snapshot: Snapshot, finding: RankedSpan) -> list[RelatedNode]:
     return [RelatedNode(node.node_id, node.label, relations[node.id]) for node in targets]
 
 
-def _why_absent(ranking: Ranking, presence: Presence, question: SeekRequest) -> str:
+def _why_absent(ranking: Ranking, presence: Presence, request: SeekRequest) -> str:
     snapshot = ranking.snapshot
     root = snapshot.workspace.root
-    place = f"{question.scope} of {root}" if question.scope else str(root)
+    place = f"{request.scope} of {root}" if request.scope else str(root)
     if not ranking.files_in_scope:
         return f"There are no indexed files in {place}."
     if not ranking.query.terms:

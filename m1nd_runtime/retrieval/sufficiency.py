@@ -10,7 +10,7 @@ _RIVAL_SHARE = 0.5
 @dataclass(frozen=True)
 class Sufficiency:
     state: str
-    """`sufficient`; `gathering` if more is worth fetching; `saturated` if asking again won't help."""
+    """It is `sufficient`, `gathering` if more is worth fetching, or `saturated` if nothing more will help."""
     top_score: float
     captured: float
     why: str

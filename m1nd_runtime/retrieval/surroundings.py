@@ -16,14 +16,14 @@ _STRONGEST_FIRST = ["overrides", "inherits", "implements", "calls", "references"
 class Neighbour:
     node: Node
     edge: Edge
-    """The first that joins it."""
+    """This is the strongest of the edges that lead to the node."""
     sites: int
     hops: int
     is_test: bool
 
 
 def neighbours(snapshot: Snapshot, members: list[Node], *, incoming: bool, radius: int) -> list[Neighbour]:
-    """Nearest first; then real uses before bare imports, and the most used first."""
+    """List the nearest first. At one distance, uses come before bare imports, and the most used first."""
     seen = {node.id for node in members}
     frontier = members
     found: list[Neighbour] = []
@@ -43,19 +43,21 @@ def neighbours(snapshot: Snapshot, members: list[Node], *, incoming: bool, radiu
             if other not in seen:
                 first.setdefault(other, edge)
                 sites[other] += 1
-        ring = [
+        level = [
             Neighbour(
                 node, first[node.id], sites[node.id], hops, snapshot.files[node.file_id].role == Role.TEST
             )
             for node in snapshot.nodes(first).values()
         ]
         # An import says nothing more where the same file also has a real use.
-        in_use = {each.node.file_id for each in ring if each.edge.relation != Relation.IMPORTS}
-        ring = [
-            each for each in ring if each.edge.relation != Relation.IMPORTS or each.node.file_id not in in_use
+        in_use = {each.node.file_id for each in level if each.edge.relation != Relation.IMPORTS}
+        level = [
+            each
+            for each in level
+            if each.edge.relation != Relation.IMPORTS or each.node.file_id not in in_use
         ]
-        ring.sort(key=lambda each: (each.edge.relation == Relation.IMPORTS, -each.sites))
-        found += ring
+        level.sort(key=lambda each: (each.edge.relation == Relation.IMPORTS, -each.sites))
+        found += level
         seen.update(first)
-        frontier = [each.node for each in ring if not each.node.is_file][:_MAX_FRONTIER]
+        frontier = [each.node for each in level if not each.node.is_file][:_MAX_FRONTIER]
     return found

@@ -36,11 +36,11 @@ def surgical_context(
 ) -> "SurgicalContext | Ambiguous":
     """The source of a file or symbol with its callers, callees and tests, and the uses of its name that
     could not be resolved."""
-    from m1nd_runtime.answers import context as joined
+    from m1nd_runtime.answers import context
     from m1nd_runtime.retrieval.context import ContextRequest
 
-    target = ContextRequest(file_path, symbol, radius, include_tests)
-    return joined.surgical_context(call.snapshot, target, max_output_chars or REPLY_CHARS)
+    request = ContextRequest(file_path, symbol, radius, include_tests)
+    return context.surgical_context(call, request, max_output_chars or REPLY_CHARS)
 
 
 @tool(
@@ -62,16 +62,14 @@ def surgical_context_v2(
 ) -> "SurgicalContextV2 | Ambiguous":
     """What to read before an edit: the source of a file or symbol, with excerpts of what it calls,
     what calls it and what tests it."""
-    from m1nd_runtime.retrieval import context as engine
-    from m1nd_runtime.workspace.pinning import PROOF_GATE_VARIABLE, is_on
+    from m1nd_runtime.answers import context
+    from m1nd_runtime.retrieval.context import ContextRequest
 
-    target = engine.ContextRequest(file_path, symbol, radius, include_tests)
-    chars = max_output_chars or REPLY_CHARS
-    found = engine.surgical_context_v2(
-        call.snapshot, target, chars, most_files=max_connected_files, lines_per_file=max_lines_per_file
+    return context.surgical_context_v2(
+        call,
+        ContextRequest(file_path, symbol, radius, include_tests),
+        max_output_chars or REPLY_CHARS,
+        most_files=max_connected_files,
+        lines_per_file=max_lines_per_file,
+        agent_id=agent_id,
     )
-    if is_on(PROOF_GATE_VARIABLE) and isinstance(found, engine.SurgicalContextV2):
-        from m1nd_runtime.edits.checked_writes import note_shown
-
-        note_shown(call, agent_id, found.source.file_path)
-    return found

@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from m1nd_runtime.retrieval.files import BatchResult, FileView, GlobResult
     from m1nd_runtime.retrieval.search import SearchResult
     from m1nd_runtime.runtime.call import Call
-    from m1nd_runtime.runtime.runtime import Runtime
-    from m1nd_runtime.workspace.text_prefilter import TextPrefilter
 
 
 @tool(tier=Tier.ESSENTIAL, rows="results", example={"query": "def total"})
@@ -42,7 +40,7 @@ def search(
     from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.retrieval import search as engine
 
-    asked = engine.TextQuery(
+    request = engine.TextQuery(
         text=query,
         mode=mode,
         scope=scope,
@@ -55,15 +53,9 @@ def search(
         include_set_aside=include_set_aside,
         by_file=group_by_file,
     )
-    window = Window(top_k, offset, token_budget, max_output_chars)
-    sieve = call.runtime.keep(_sieve)
-    return engine.search(call.snapshot, asked, window, sieve, verbose=verbose)
-
-
-def _sieve(runtime: "Runtime") -> "TextPrefilter":
-    from m1nd_runtime.workspace.text_prefilter import TextPrefilter
-
-    return TextPrefilter(runtime.workspace.root)
+    return engine.search(
+        call, request, Window(top_k, offset, token_budget, max_output_chars), verbose=verbose
+    )
 
 
 @tool(tier=Tier.FULL, rows="files", example={"pattern": "shop/**/*.py"})

@@ -1,15 +1,17 @@
 """The tools that an agent begins with."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from m1nd_runtime.tools.common import Scope, Words
+from m1nd_runtime.limits import REPLY_CHARS
+from m1nd_runtime.tools.common import MaxChars, Scope, Words
 from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.answers.delegate import Brief
     from m1nd_runtime.answers.north import NorthPacket
+    from m1nd_runtime.answers.starting_files import StartingFiles
     from m1nd_runtime.runtime.call import Call
 
 
@@ -39,9 +41,32 @@ def delegate(
     token_budget: Annotated[int, About("Most tokens for the brief, at 4 characters each.", 1, 50_000)] = 2000,
 ) -> "Brief":
     """north's packet as a self-contained Markdown brief, to paste into a subagent's prompt."""
-    from m1nd_runtime.answers import delegate as brief
+    from m1nd_runtime.answers import delegate as engine
 
-    return brief.delegate(call, task, scope, token_budget)
+    return engine.delegate(call, task, scope, token_budget)
+
+
+@tool(tier=Tier.UNLISTED, rows="files", example={"task": "totals are rounded before tax"})
+def starting_files(
+    call: "Call",
+    task: Words,
+    top_k: Annotated[int, About("Most files.", 1, 50)] = 8,
+    method: Annotated[
+        Literal["audit", "glob", "search", "seek", "activate"] | None,
+        About("The tool to search with. By default the form of the task decides."),
+    ] = None,
+    deep: Annotated[bool, About("Also follow the graph from the matches.")] = False,
+    with_memory: Annotated[bool, About("Add the memories to read before starting.")] = False,
+    max_output_chars: MaxChars = None,
+) -> "StartingFiles":
+    """north's leads as files. `m1nd agent first-minute` and `m1nd agent orient` print this reply."""
+    from m1nd_runtime.answers import starting_files as engine
+    from m1nd_runtime.answers.leads import LeadRequest
+
+    # The reply names each file twice, in `files` and in `tool_reply`, so each gets half of the room.
+    chars = (max_output_chars or REPLY_CHARS) // 2 or 1
+    request = LeadRequest(task=task, top_k=top_k, method=method, is_deep=deep, max_chars=chars)
+    return engine.starting_files(call, request, with_memory=with_memory)
 
 
 @tool(

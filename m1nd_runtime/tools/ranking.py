@@ -41,13 +41,13 @@ def seek(
 ) -> "SeekResult":
     """Find the code that a description, a name or a bug report is about, best first. A topic that is not
     in the repository gets no results, and the reason."""
-    from m1nd_runtime.answers import seek as ask
+    from m1nd_runtime.answers import seek as engine
     from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.retrieval.seek import SeekRequest
 
-    question = SeekRequest(query, scope, node_types, min_score, group_by_file)
+    request = SeekRequest(query, scope, node_types, min_score, group_by_file)
     window = Window(top_k, offset, token_budget, max_output_chars)
-    return ask.seek(call, question, window, verbose=verbose)
+    return engine.seek(call, request, window, verbose=verbose)
 
 
 @tool(tier=Tier.FULL, rows="focus_set", example={"goal": "round totals after tax", "token_budget": 500})
@@ -63,13 +63,13 @@ def focus(
     verbose: Verbose = False,
 ) -> "FocusResult":
     """The symbols that matter most to a goal, as many as fit a token budget, and what was left out."""
-    from m1nd_runtime.learning.feedback import lessons
+    from m1nd_runtime.answers import seek as engine
     from m1nd_runtime.reply.budget import Window
-    from m1nd_runtime.retrieval import seek as engine
+    from m1nd_runtime.retrieval.seek import SeekRequest
 
-    question = engine.SeekRequest(goal, scope, node_types, min_score)
+    request = SeekRequest(goal, scope, node_types, min_score)
     window = Window(top_k, offset, token_budget)
-    return engine.focus(call.snapshot, question, window, verbose=verbose, lessons=lessons(call))
+    return engine.focus(call, request, window, verbose=verbose)
 
 
 @tool(tier=Tier.ESSENTIAL, rows="activated", example={"query": "cart totals"})
@@ -85,12 +85,12 @@ def activate(
 ) -> "ActivateResult":
     """The best matches for a query together with the code that calls and inheritance tie to them, even
     where it shares no word with the query."""
-    from m1nd_runtime.answers import seek as ask
+    from m1nd_runtime.answers import seek as engine
     from m1nd_runtime.reply.budget import Window
     from m1nd_runtime.retrieval.seek import SeekRequest
 
-    question = SeekRequest(query, scope, by_file=group_by_file)
-    return ask.activate(call, question, Window(top_k, offset, token_budget, max_output_chars))
+    request = SeekRequest(query, scope, by_file=group_by_file)
+    return engine.activate(call, request, Window(top_k, offset, token_budget, max_output_chars))
 
 
 @tool(tier=Tier.FULL, rows="focus_nodes", example={"task": "totals are rounded before tax"})

@@ -43,7 +43,7 @@ def plain(output):
             ["Start with Cart.total in shop/cart.py", "agent context"],
         ),
         (("agent", "context", "--query", "vat"), ["return amount * RATE", "caller Cart.total"]),
-        (("agent", "next", "--query", "vat"), ["--tool search"]),
+        (("agent", "next", "--query", "Cart.total"), ["--tool search"]),
         (("agent", "recover", "--from", "transport closed"), ["Diagnosis: transport closed", "doctor"]),
         (("agent", "trust"), ["needs ingest", "--ensure-ingest"]),
         (("agent",), ["Git root"]),

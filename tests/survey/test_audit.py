@@ -1,6 +1,6 @@
 import pytest
 
-from m1nd_runtime.retrieval.overview_query import asks_for_a_map
+from m1nd_runtime.retrieval.classification import QueryKind, classify
 
 
 def audit(repo, **arguments):
@@ -138,4 +138,4 @@ def test_markdown_keeps_a_repository_s_text_as_text(repo):
     ],
 )
 def test_only_a_query_without_a_topic_asks_for_the_map(query, is_broad):
-    assert asks_for_a_map(query) is is_broad
+    assert (classify(query).kind is QueryKind.OVERVIEW) is is_broad

@@ -12,36 +12,36 @@ from m1nd_runtime.languages.facts import Relation
 from m1nd_runtime.retrieval.lexical import PassageMatch, Scores
 
 PATH_LIKENESS = 5.0
-"""Chosen with tests/benchmarks/localisation.py: a test's path tells its subject better than its calls do."""
+"""A test's path tells its subject better than its calls do. Chosen with tests/benchmarks/localisation.py."""
 
 _FOLLOWED = frozenset({Relation.CALLS, Relation.INHERITS, Relation.IMPLEMENTS, Relation.REFERENCES})
 _TEST_AFFIX = re.compile(r"^tests?_|[._-](?:tests?|spec)$")
 
 
-def share_out(
-    leaders: Mapping[int, float], links: Mapping[tuple[int, int], int]
+def propagate(
+    top_files: Mapping[int, float], links: Mapping[tuple[int, int], int]
 ) -> tuple[Scores, dict[int, int]]:
-    """Each leader's weight, shared among the files that it links to; and who gave each file the most.
+    """Share each top file's weight among the files that it links to. Also return who gave each the most.
 
     A report describes where a fault shows, which is often one call away from where it lies.
     """
     scores: Scores = defaultdict(float)
     largest: dict[int, tuple[float, int]] = {}
-    for leader, weight in leaders.items():
-        strengths = {other: math.sqrt(count) for (one, other), count in links.items() if one == leader}
+    for top_file, weight in top_files.items():
+        strengths = {other: math.sqrt(count) for (one, other), count in links.items() if one == top_file}
         total = math.fsum(strengths.values())
         for file_id, strength in strengths.items():
             credit = weight * strength / total
             scores[file_id] += credit
             if credit > largest.get(file_id, (0.0, 0))[0]:
-                largest[file_id] = (credit, leader)
-    return scores, {file_id: leader for file_id, (_, leader) in largest.items()}
+                largest[file_id] = (credit, top_file)
+    return scores, {file_id: top_file for file_id, (_, top_file) in largest.items()}
 
 
 def exercised_by(
     snapshot: Snapshot, tests: list[tuple[int, PassageMatch]], candidates: list[int]
 ) -> tuple[Scores, dict[int, str]]:
-    """Credit for the candidates that the matching tests call or are named after, and the test's path."""
+    """Score the candidates that the matching tests call or are named after. Also return each one's test."""
     scores: Scores = defaultdict(float)
     through: dict[int, str] = {}
     edges = snapshot.edges_from_files({file_id for file_id, _ in tests})

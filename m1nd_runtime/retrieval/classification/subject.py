@@ -26,10 +26,10 @@ _FORMS = [
         rf"{_SUBJECT} {_TROUBLE}",
     )
 ]
-_LONGEST = 100
+_LONGEST_REMARK = 100
 
 
 def subject_of(text: str) -> str | None:
     remark = " ".join(text.split())
-    matches = (form.fullmatch(remark) for form in (_FORMS if len(remark) <= _LONGEST else ()))
+    matches = (form.fullmatch(remark) for form in (_FORMS if len(remark) <= _LONGEST_REMARK else ()))
     return next((match["subject"] for match in matches if match), None)

@@ -12,7 +12,7 @@ from m1nd_runtime.workspace.state import ensure_folder
 _KEPT_SECONDS = 30 * 86_400
 
 
-class Memo:
+class ShownItems:
     def __init__(self, cache: Path, session: str) -> None:
         self._file = cache / "hooks" / hashlib.sha256(session.encode(errors="replace")).hexdigest()[:24]
 

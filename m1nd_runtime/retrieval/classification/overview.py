@@ -1,9 +1,10 @@
-"""Whether a query is about the project as a whole, and so asks for its map."""
+"""Whether a query is about the project as a whole."""
 
 import re
 
 from m1nd_runtime.index.words import terms_of
-from m1nd_runtime.retrieval.vocabulary import FAILURE_WORDS, QUESTION_WORDS
+from m1nd_runtime.retrieval.classification.reports import reads_like_a_report
+from m1nd_runtime.retrieval.classification.vocabulary import QUESTION_WORDS
 
 _OVERVIEW_WORDS = """
     understand understanding explain map overview audit architecture repo repository codebase system
@@ -27,7 +28,6 @@ _AMBIGUOUS_TERMS = frozenset(
     terms_of("system sistema map audit repo repository layout structure summary").split()
 )
 _OPENS_AS_A_REQUEST = re.compile(r"(?:what|how|where|map|audit|tell|show|give|help)\b", re.I)
-_LONGEST_BROAD_QUERY = 40
 _ABOUT_THE_WHOLE = re.compile(
     r"\b(?:this|here|entry ?points?|main \w+s|project|high.level|big picture|get(?:ting)? started|languages"
     r"|where\b.*\b(?:start|begin)|how\b.*\brun\b.*\btests)\b",
@@ -44,34 +44,33 @@ _REQUEST_FOR_THE_WHOLE = re.compile(
 _NAMED_SYSTEM = re.compile(r"\b(?!(?:the|this|a|whole|entire|overall|my|our|of)\b)(\w+) system\b", re.I)
 
 
-def may_ask_for_a_map(text: str) -> bool:
-    """Whether the query has a first-contact word and is not a report of a fault.
+def has_overview_wording(text: str) -> bool:
+    """Whether the query has a word that newcomers use, and is not a report of a fault.
 
     "Explain the cache system" passes; "file system storage ignores the umask" does not.
     """
-    text = text.strip()
-    if len(text.split()) > _LONGEST_BROAD_QUERY or FAILURE_WORDS.search(text):
+    if reads_like_a_report(text):
         return False
     cues = _OVERVIEW_TERMS.intersection(terms_of(text).split())
-    return bool(cues - _AMBIGUOUS_TERMS or (cues and _OPENS_AS_A_REQUEST.match(text))) or asks_for_a_map(text)
+    return bool(cues - _AMBIGUOUS_TERMS or (cues and _OPENS_AS_A_REQUEST.match(text)))
 
 
-def asks_for_a_map(text: str, project_names: tuple[str, ...] = ()) -> bool:
+def asks_for_overview(text: str, project_names: tuple[str, ...] = ()) -> bool:
     """Whether the query is about the project as a whole: it has no topic beyond the project's own name."""
     own = set(terms_of(" ".join(project_names)).split())
-    if len(text.split()) > _LONGEST_BROAD_QUERY or FAILURE_WORDS.search(text):
+    if reads_like_a_report(text):
         return False
     if _REQUEST_FOR_THE_WHOLE.search(text):
         return True
     if topic_words(text) - own:
         return False
-    is_a_question = bool(_OPENS_AS_A_REQUEST.match(text.strip()))
+    is_a_question = bool(_OPENS_AS_A_REQUEST.match(text))
     cues = _OVERVIEW_TERMS | own if is_a_question else _OVERVIEW_TERMS
     return bool(cues.intersection(terms_of(text).split()) or _ABOUT_THE_WHOLE.search(text))
 
 
 def topic_words(text: str) -> set[str]:
-    """One term for each word that is about something in particular."""
+    """Return one term for each word that is about something in particular."""
     words = re.findall(r"\w+", re.sub(r"(?i)\bsource (?:code|tree)\b", "code", text))
     general = _GENERAL_TERMS - (
         set(terms_of(" ".join(_NAMED_SYSTEM.findall(text))).split()) - _OVERVIEW_TERMS

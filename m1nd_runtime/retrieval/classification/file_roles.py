@@ -1,9 +1,11 @@
-"""What a query asks for, apart from its topic: a kind of work, or tests, docs or examples."""
+"""Whether a query asks for a kind of file, such as tests, docs or examples."""
 
 import re
+from typing import NamedTuple
 
 from m1nd_runtime.index.roles import Role
-from m1nd_runtime.retrieval.vocabulary import FAILURE_WORDS
+from m1nd_runtime.retrieval.classification.requests import without_request_words
+from m1nd_runtime.retrieval.classification.vocabulary import FAILURE_WORDS
 
 _ROLE_WORDS = {
     Role.TEST: r"(?:(?:unit|regression|integration) )?(?:tests?(?: (?:cases?|files?|suites?|coverage))?"
@@ -26,33 +28,19 @@ _ASKING_AFTER = re.compile(
 _ASKING_BEFORE = re.compile(r"(?:\b(?:which|what|where (?:is|are)|find|show me|in|any)\s+(?:the\s+)?)$", re.I)
 _ASKING_VERBS = re.compile(r"\b(?:cover\w*|exercis\w+|find|show)\b", re.I)
 _PLAINLY_ASKED = frozenset({Role.TEST, Role.DOCS, Role.EXAMPLE})
-_REQUEST_TO_EXPLAIN = re.compile(
-    r"(?:please |help me )?(?:explain|understand|describe|tell me about|(?:give me an )?overview of) "
-    r"(.+?)(?: (?:sub)?system)?(?: works?)?[.?]?",
-    re.I,
-)
-# "Audit the login" gives work to do, but "audit log" is a topic: most of these verbs are also nouns of code.
-_ORDER = re.compile(
-    r"(?:(?:please|(?:can|could) you|help me|let'?s|(?:I|we) (?:want|need) to) )*"
-    r"(?:(?:investigate|refactor|troubleshoot|diagnose|figure out|look (?:into|at|for)|track down) "
-    r"|(?:find|locate|fix|debug|review|audit|check|inspect|examine|analy[sz]e|simplify|clean up|speed up"
-    r"|optimi[sz]e|rewrite|rework|update|change|modify|implement|remove|delete|rename|show me|find out) "
-    r"(?=(?:the|this|that|these|our|my|why|where|how|what|whether) ))"
-    r"(.+?)(?: (?:code|logic|changes|setup|implementation))?[.?!]?",
-    re.I,
-)
-# The new name is not in the project yet.
-_RENAME = re.compile(r"(?:please )?rename (?:the )?(.+?) (?:to|as|into) \S+", re.I)
 _MERE_MENTION = 0.35
 
 
-def asked_roles(headline: str, *, is_whole_query: bool) -> tuple[dict[Role, float], str]:
-    """The kinds of file asked for, and the headline without the words that ask for them."""
+class WantedFiles(NamedTuple):
+    roles: dict[Role, float]
+    """The kinds of file that are asked for, each with how plainly it is (0 to 1)."""
+    topic: str
+    """The headline without the words that only ask."""
+
+
+def wanted_files(headline: str, *, is_whole_query: bool) -> WantedFiles:
     roles: dict[Role, float] = {}
-    request = (
-        _REQUEST_TO_EXPLAIN.fullmatch(headline) or _RENAME.fullmatch(headline) or _ORDER.fullmatch(headline)
-    )
-    topic = request[1] if request else headline
+    topic = without_request_words(headline)
     for role, pattern in _ROLE_PATTERNS.items():
         for match in pattern.finditer(headline):
             is_plain = (
@@ -68,4 +56,4 @@ def asked_roles(headline: str, *, is_whole_query: bool) -> tuple[dict[Role, floa
                     topic = _ASKING_VERBS.sub("", topic.replace(match[0], ""))
             elif is_whole_query or role is Role.DOCS:
                 roles.setdefault(role, _MERE_MENTION)
-    return roles, topic
+    return WantedFiles(roles, topic)
