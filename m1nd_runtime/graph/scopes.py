@@ -1,4 +1,4 @@
-"""From the `scope` that a caller gave to a test for paths."""
+"""Turning the `scope` that a caller gave into a filter for paths."""
 
 import os
 from collections.abc import Callable

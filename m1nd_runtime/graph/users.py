@@ -70,8 +70,7 @@ def _declaring(snapshot: Snapshot, constructor: Node, classes: list[int]) -> lis
 
 
 def parts_of(snapshot: Snapshot, node: Node) -> list[Node]:
-    """Return a node's members, with those that other files add to a type, as Go's methods and Rust's
-    `impl` do."""
+    """Return a node's members, including those that other files add to a type, as a Rust `impl` does."""
     members = members_of(snapshot, node)
     language = languages().get(snapshot.files[node.file_id].language or "")
     if node.kind not in TYPE_KINDS or language is None or not language.has_extensions:

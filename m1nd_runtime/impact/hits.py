@@ -137,8 +137,7 @@ def mentions_in_order(sources: Sources, mentions: dict[HitSite, MentionKind]) ->
 
 
 def without_prose(sources: Sources, member: str, sites: list[HitSite]) -> list[HitSite]:
-    """Drop the mentions of a member that are not spelt as code, if its name is an ordinary word like
-    `path`."""
+    """If a member's name is an ordinary word like `path`, keep only the mentions that are spelt as code."""
     if not (member.isalpha() and member.islower()):
         return sites
     as_code = re.compile(rf"""(?:[\w)\]]\??\.|::|->|#){member}\b|(["'`]){member}(?:\(\))?\1""")

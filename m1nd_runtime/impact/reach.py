@@ -92,8 +92,7 @@ class Traversal:
                 return
 
     def _neighbours(self, level: list[_Outline]) -> tuple[set[int], set[int], set[int]]:
-        """Return the neighbours by a use, by an import, and by a use that names a base's method or a
-        class."""
+        """Return the neighbours by a use, by an import, and by a use of a base's method or of a class."""
         snapshot, ids = self._snapshot, [each[0] for each in level]
         if self._is_forward:
             edges = snapshot.edges_from(ids)

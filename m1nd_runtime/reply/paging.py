@@ -33,8 +33,7 @@ class Pages:
         return self.only in (None, name)
 
     def end_of(self, name: str, most: int, row_chars: int = 1) -> int:
-        """Return the index past which no row of a list can fit, given that no row is shorter than
-        `row_chars`."""
+        """Return the index past which no row of a list can fit, if none is shorter than `row_chars`."""
         if not self.wants(name):
             return 0
         if name == (self.only or self.main):

@@ -56,8 +56,7 @@ class Manifest:
         return replace(self, layer_order=layers, forbid=forbid, independent=independent)
 
     def broken_rule(self, source: str, target: str) -> tuple[str, str, str] | None:
-        """Return the rule that forbids `source` to use `target`, with the two modules as the rule names
-        them."""
+        """Return the rule that forbids `source` to use `target`, and the two modules that it names."""
         inner, outer = list(enclosing(source)), list(enclosing(target))
         for user, used in self.forbid:
             # Where one of the two lies inside the other, its own files are not the other's.

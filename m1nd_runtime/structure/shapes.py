@@ -80,8 +80,7 @@ def shapes_of(source: ShapeSource) -> list[Shape | None]:
 
 
 def _start(tokens: list[int], rows: list[int], line: int) -> int:
-    """Start at the line's first word, since the nodes that open before it may belong to an enclosing
-    block."""
+    """Start at the line's first word, since earlier nodes may belong to an enclosing block."""
     start = bisect_left(rows, line)
     while start < len(tokens) - 1 and tokens[start] & _NAMED:
         start += 1

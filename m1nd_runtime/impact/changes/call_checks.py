@@ -140,8 +140,7 @@ class FileInspection:
         return found
 
     def _wrong_counts(self, path: str, uses: list[Use]) -> Iterator[Diagnostic]:
-        """Compare the number of each call's arguments with its overloads, where the facts have those
-        numbers."""
+        """Compare each call's argument count with its overloads, where the facts have those counts."""
         for use, outcome in zip(uses, self.overlay.resolve(path, uses), strict=True):
             name, _, count = without_arguments(use.expression)[-1].partition(VARIANT)
             target = _only(outcome.targets)

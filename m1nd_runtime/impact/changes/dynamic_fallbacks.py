@@ -114,8 +114,7 @@ class DynamicFallbacks:
             yield f"{path} may set it while it runs."
 
     def _substitute_file(self, path: str) -> str | None:
-        """Find a file that m1nd does not read, such as a compiled one, which can be imported in place of
-        `path`."""
+        """Find a file that m1nd does not read, such as a compiled one, which may replace `path`."""
         after = self._after
         if substitute := self._stems.get(module_path(path)):
             return substitute

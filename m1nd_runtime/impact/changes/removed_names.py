@@ -51,8 +51,7 @@ def _is_definition_of_none(binding: Binding, symbols: set[tuple[str, str]]) -> b
 
 
 def _inner_definitions(undefined: Bindings, new: Bindings) -> Bindings:
-    """Return the removed inner definitions, each in its function's scope, since an edit renumbers the
-    blocks."""
+    """Return the removed inner definitions in their function's scope, since an edit renumbers blocks."""
     holders: dict[str, set[str]] = defaultdict(set)
     for scope, name in new if undefined else ():
         holders[spelling(name)].add(symbol_of(scope).qualified)
@@ -68,8 +67,7 @@ def _inner_definitions(undefined: Bindings, new: Bindings) -> Bindings:
 
 
 def _object_members(undefined: Bindings, old: Bindings, new: Bindings) -> Bindings:
-    """Return the removed methods of an object or a prototype, which is recognised by the members that it
-    kept."""
+    """Return the removed methods of objects and prototypes. An object is known by the members it kept."""
     members = {key: bindings for key, bindings in undefined.items() if key[1].startswith(".")}
     places = {}
     for scope in {scope for scope, _ in members}:

@@ -332,8 +332,7 @@ class Reviewer:
         return found
 
     def _possible_uses(self, reports: list[tuple[str, HitReport]]) -> list[NameHit]:
-        """Return the possible uses of removed names, of new signatures, and of rare names whose body
-        changed."""
+        """Return the possible uses of names that are gone, have a new signature, or are rare and edited."""
         snapshot, gone = self._snapshot, {name: report.possible for name, report in reports}
         altered = {
             name: {HitSite(path, line) for path, lines in snapshot.possible_uses(name) for line in lines}

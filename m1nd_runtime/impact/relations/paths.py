@@ -32,8 +32,7 @@ class GraphPath:
     relations: list[str]
     hops: int
     direction: str
-    """This is `forward` if the source leads to the target, `reverse` for the opposite, and otherwise
-    `mixed`."""
+    """This is `forward` if the source leads to the target, `reverse` for the opposite, or `mixed`."""
     steps: list[PathStep]
 
 

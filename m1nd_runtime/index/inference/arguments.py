@@ -105,8 +105,7 @@ class CallArguments:
         return self._outer_overloads(first, site) or best if score == MISMATCH and has_receivers else best
 
     def _outer_overloads(self, rejected: Value, site: CallSite) -> Values:
-        """Find a function of the same name that takes the arguments: an extension, or one in an outer
-        scope."""
+        """Find an extension or outer function of the same name that takes the arguments."""
         receivers = self._evaluator.receivers
         place = (f"{symbol_of(rejected.scope).name}{VARIANT}{site.arity}", site.path, site.scope)
         for others in (

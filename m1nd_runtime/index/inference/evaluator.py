@@ -276,8 +276,7 @@ class Evaluator:
         return self.language if path == self.path else self.modules.language_of(path) or self.language
 
     def _assigned_values(self, values: Values) -> Values:
-        """Return what assigning these values stores: a property's result, and nothing for a library's
-        attribute."""
+        """Return what an assignment stores: a property's result, and nothing for a library's attribute."""
         for value in values:
             if value.form == Form.FOREIGN_MEMBER:
                 return ()

@@ -48,8 +48,7 @@ class Extensions:
         return found if any(self._may_extend(each, lineage) for each in holders) else ()
 
     def bases(self, owner: Value) -> Values:
-        """Return the bases that extensions add, such as a trait's implementation, a conformance or a
-        mixin."""
+        """Return the bases that extensions add, such as an implemented trait or a mixin."""
         return tuple(
             base for each in self.adding_to(owner, BASES) for base in self._evaluator.members.bases(each)
         )

@@ -26,8 +26,7 @@ class Matching:
         self._evaluator = evaluator
 
     def objects(self, values: Values, depth: int = 0) -> Values:
-        """Return the run-time objects: a variable stands for what it holds, and a singleton for its
-        instance."""
+        """Replace each variable by what it holds, and each singleton by its instance."""
         if len(values) == 1 and values[0].form in _OBJECTS:
             return values
         return all_of([self._object(value, depth) for value in values])

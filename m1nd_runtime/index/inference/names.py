@@ -124,7 +124,7 @@ class NameResolver:
         name, _, arguments = step.partition(VARIANT)
         if arguments in ("", IN_PACKAGES):
             return self._unbound(name, path, language)
-        # It may be a member of a receiver, or of an imported object, that is not known.
+        # The name may be a member of a receiver, or of an imported object, that is not known.
         is_in_doubt = not all(receivers.around(path, scope)) or not all(
             self._opened_in_order(path, scope, False)
         )
@@ -178,7 +178,7 @@ class NameResolver:
         evaluator = self._evaluator
         found: list[Value] = []
         while True:
-            # They are evaluated one by one, so that an entry may be spelled by way of an earlier one.
+            # Entries are evaluated one by one, so that one may be spelled by way of an earlier one.
             for binding in evaluator.bindings(path, scope, OPENED) or ():
                 found += evaluator.memoized(
                     (path, binding, OPENED), (), evaluator.evaluate_binding, binding, path
@@ -188,8 +188,7 @@ class NameResolver:
             scope = scope.rpartition("/")[0]
 
     def _opened_in_order(self, path: str, scope: str, packages_only: bool) -> Iterator[Values]:
-        """Yield the wildcard imports lazily, since each may depend on earlier ones but never on later
-        ones."""
+        """Yield the wildcard imports lazily, since each may depend on earlier ones only."""
         evaluator = self._evaluator
         while True:
             skips_objects = packages_only

@@ -40,8 +40,7 @@ def unpack(blob: bytes) -> Any:
 
 
 def pack_bindings(bindings: Bindings) -> bytes:
-    """Pack each name's first binding apart from the rare further ones, so that unpacking needs no Python
-    loop."""
+    """Pack each name's first binding apart from the rare others, so that unpacking needs no Python loop."""
     others = {key: list(map(tuple, listed)) for key, listed in bindings.items() if len(listed) != 1}
     firsts = map(next, map(iter, bindings.values()), repeat(UNKNOWN_BINDING))
     return pack((list(bindings), list(map(tuple, firsts)), others))
