@@ -12,7 +12,7 @@ import pytest
 
 from m1nd_cli.handshake import call_tool, shake_hands
 from m1nd_cli.update.installation import Origin, UpdateFailed
-from m1nd_cli.update.releases import fetch_wheel, offered
+from m1nd_cli.update.releases import available_releases, fetch_wheel
 from m1nd_cli.update.restore import restore
 from m1nd_runtime.serve.stdio_client import NoAnswer, start_server
 from tests.docs.pages import blocks, steps
@@ -182,7 +182,9 @@ def test_an_index_offers_only_wheels_that_suit_and_are_not_withdrawn(index):
         '<a href="m1nd-5.0.0-py3-none-any.whl" data-requires-python="&gt;=9">c</a>'
         '<a href="m1nd-6.0.0.tar.gz">d</a><a href="other-7.0.0-py3-none-any.whl">e</a>'
     )
-    assert [(str(each.version), each.sha256) for each in offered(Origin("index", url))] == [("3.0.0", "ab")]
+    assert [(str(each.version), each.sha256) for each in available_releases(Origin("index", url))] == [
+        ("3.0.0", "ab")
+    ]
 
 
 def test_an_index_s_json_page_is_read_too(index, monkeypatch):
@@ -195,7 +197,7 @@ def test_an_index_s_json_page_is_read_too(index, monkeypatch):
         {"url": "m1nd-4.0.0-py3-none-any.whl", "hashes": {}, "yanked": "broken"},
     ]
     (page / "index.html").write_text(json.dumps({"files": files}))
-    [release] = offered(Origin("index", url))
+    [release] = available_releases(Origin("index", url))
     assert (release.source, release.sha256) == (f"{url}/m1nd/m1nd-3.0.0-py3-none-any.whl", "ab")
 
 
@@ -206,7 +208,7 @@ def test_a_stranger_s_or_a_changed_wheel_is_never_installed(index, tmp_path, fra
         wheel.writestr("m1nd/__init__.py", "")
     (page / "index.html").write_text(f'<a href="m1nd-9.0.0-py3-none-any.whl{fragment}">a</a>')
     with pytest.raises(UpdateFailed, match=complaint):
-        fetch_wheel(offered(Origin("index", url))[0], tmp_path)
+        fetch_wheel(available_releases(Origin("index", url))[0], tmp_path)
 
 
 def test_offline_is_unknown_and_no_password_is_printed(m1nd):
@@ -222,9 +224,9 @@ def test_a_followed_branch_offers_its_new_commits_and_no_tags(repo):
     repo.write({"m1nd_runtime/version.py": '__version__ = "2.0.0"\n'}).commit()
     origin = Origin("git", repo.root.as_uri(), "main", repo.git("rev-parse", "HEAD").strip())
     repo.git("tag", "v9.0.0")
-    assert [(str(each.version), each.is_changed) for each in offered(origin)] == [("2.0.0", False)]
+    assert [(str(each.version), each.is_changed) for each in available_releases(origin)] == [("2.0.0", False)]
     repo.commit()
-    assert [(each.source[-5:], each.is_changed) for each in offered(origin)] == [("@main", True)]
+    assert [(each.source[-5:], each.is_changed) for each in available_releases(origin)] == [("@main", True)]
 
 
 def test_a_backup_of_format_1_is_restored_and_an_incomplete_one_changes_nothing(tmp_path):
