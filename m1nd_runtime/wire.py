@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import PurePath
 from typing import Any
 
@@ -21,11 +21,6 @@ class Verbatim:
     """A user's own JSON, whose numbers are not rounded."""
 
     value: object
-
-
-def no_value() -> Any:
-    """A field of m1nd 1.2's contract that has no meaning here: always there, and always null."""
-    return field(default=None, metadata=KEEP_NULL)
 
 
 def to_wire(value: object) -> Any:
