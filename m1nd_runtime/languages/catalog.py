@@ -10,14 +10,14 @@ from pathlib import Path
 from m1nd_runtime.languages.language import Language, ManifestKind
 
 CATALOG = "catalog"
-"""Stands in for a language: a translation catalog. `search` reads it, but its words are not ranked,
-since a hundred languages would swamp the project's own vocabulary."""
+"""This marks a translation catalog. `search` reads it, but its words are not ranked, since a hundred
+languages would swamp the project's own vocabulary."""
 
 CONFIG_FILE = ".m1nd.toml"
 CONFIG = "config"
-"""Stands in for a language: the project's own settings, whose faults are named."""
+"""This marks the project's own settings file, whose faults are reported."""
 PLAIN_TEXT = "text"
-"""What a project maps an extension to so that its files are not parsed."""
+"""A project maps an extension to this so that its files are not parsed."""
 
 CATALOG_EXTENSIONS = frozenset(".po .pot .xlf .xliff".split())
 
@@ -47,7 +47,7 @@ def _titles() -> dict[str, str]:
 
 @cache
 def manifests() -> dict[str, ManifestKind]:
-    """By the name that stands in for a language: the file's text is kept for the import rules."""
+    """The kinds of manifest, by the name that is stored in place of a language."""
     return {f"manifest:{each.name}": each for language in languages().values() for each in language.manifests}
 
 
@@ -68,7 +68,7 @@ def extension_of(path: str) -> str:
 
 
 def mapped_language(path: str, endings: Mapping[str, str]) -> str | None:
-    """What the longest of a project's own endings says of the file."""
+    """The language that the project maps the file to. The longest matching ending wins."""
     name = path.rpartition("/")[2].lower()
     longest = max(filter(name.endswith, endings), key=len, default=None)
     return endings[longest] if longest else None

@@ -20,29 +20,29 @@ _DIRECTIVE = re.compile(rb"//go:|// ?\+build|/// ?<reference|#!|@ts-|@jsx")
 @dataclass(frozen=True)
 class WrittenCall:
     line: int
-    """That of the called name."""
+    """This is the line of the called name."""
     name: str
     positional: int
     keywords: frozenset[str] = frozenset()
     is_spread: bool = False
     may_be_unbound: bool = False
-    """It may name a method through its class, and pass the receiver as an argument."""
+    """The call may name a method through its class, and pass the receiver as an argument."""
     is_on_super: bool = False
 
     @property
     def is_static(self) -> bool:
-        """It runs the very method that it names, and no override."""
+        """Whether the call runs the very method that it names, and no override."""
         return self.may_be_unbound or self.is_on_super
 
 
 @dataclass(frozen=True)
 class Signature:
     names: tuple[str, ...]
-    """Of the parameters that can be passed by position; "" for one that cannot be passed by name."""
+    """These parameters can be passed by position. One that cannot be passed by name is ""."""
     required: int
     takes_more: bool = False
     keyword_only: tuple[tuple[str, bool], ...] = ()
-    """Each with whether it is required."""
+    """Each keyword-only parameter has a flag for whether it is required."""
     takes_any_keyword: bool = False
     has_receiver: bool = False
 
@@ -71,14 +71,14 @@ class Signature:
 
 
 class SyntaxChecks:
-    """Only for text that `parsing.parse` has accepted."""
+    """Checks on one language's syntax. They are safe only for text that `parsing.parse` has accepted."""
 
     LANGUAGES: ClassVar[tuple[str, ...]] = ()
     KNOWS_SIGNATURES: ClassVar[bool] = False
     CONSTRUCTOR: ClassVar[str] = ""
     GLOBAL_TYPES: ClassVar[frozenset[str]] = frozenset()
     MEMBERS_OF_ALL: ClassVar[frozenset[str]] = frozenset()
-    """Those that an object or a class has without a definition."""
+    """An object or a class has these members without a definition."""
 
     def __init__(self, language: str, text: str) -> None:
         self.text = text
@@ -87,7 +87,7 @@ class SyntaxChecks:
         self.root = parse_tree(language, prepare(self._source) if prepare else self._source)
 
     def syntax_errors(self) -> list[tuple[int, str]]:
-        """By line."""
+        """The syntax errors, by line."""
         found, pending = [], [self.root]
         while pending:
             node = pending.pop()
@@ -103,7 +103,7 @@ class SyntaxChecks:
         return sorted(found)
 
     def essence(self) -> object:
-        """Equal for two texts that differ only in comments and layout."""
+        """A value that is equal for two texts that differ only in comments and layout."""
         return list(self._tokens())
 
     def unbound_names(self) -> dict[str, int] | None:
@@ -111,14 +111,14 @@ class SyntaxChecks:
         return None
 
     def signatures(self) -> Mapping[str, list[Signature]]:
-        """By qualified name. A function is left out if calls to it cannot be judged."""
+        """The signatures, by qualified name. A function is left out if calls to it cannot be judged."""
         return {}
 
     def calls(self) -> list[WrittenCall]:
         return []
 
     def passed_on(self) -> set[tuple[int, str]]:
-        """Line and name of what is stored or handed over as a value, where that can be told."""
+        """The line and name of what is stored or passed as a value, where that can be told."""
         return set()
 
     def relative_path(self, specifier: str) -> str | None:
@@ -126,7 +126,8 @@ class SyntaxChecks:
         return re.split(r"[?#]", specifier)[0] if specifier.startswith(("./", "../")) else None
 
     def misfits_with_the_language(self) -> list[tuple[int, str]]:
-        """By line: calls of built-in functions, and methods that the language itself could not call."""
+        """The wrong calls of built-in functions, and the methods that the language could not call, by
+        line."""
         return []
 
     def is_stub(self, first_line: int, last_line: int) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 
 def closure(starts: Iterable[str], brought_in: Callable[[str], Iterable[str]]) -> frozenset[str]:
-    """The starts are in it. A cycle is followed once."""
+    """The transitive closure, which includes the starts. A cycle is followed once."""
     found = set(starts)
     pending = list(found)
     while pending:

@@ -14,7 +14,7 @@ _CONSTRUCTORS = {
 _NAMED_AFTER_THEIR_CLASS = frozenset({"java", "csharp", "cpp"})
 
 CONSTRUCT_BY_DECLARING = frozenset({"cpp"})
-"""Languages in which `Till till;` runs a constructor."""
+"""In these languages `Till till;` runs a constructor."""
 
 MEMBER_HOOKS = frozenset(
     "__getattr__ __getattribute__ method_missing const_missing __call __callStatic __get".split()
@@ -22,7 +22,7 @@ MEMBER_HOOKS = frozenset(
 """A class or module that defines one of these can answer to any name."""
 
 MEMBERLESS_BASES = frozenset("object Object ABC Generic Protocol".split())
-"""Outside bases that are known to bring no ordinary members."""
+"""These outside bases are known to bring no ordinary members."""
 
 
 def is_constructor(language: str | None, qualified: str) -> bool:

@@ -20,90 +20,92 @@ Expression = tuple[str, ...]
 UNKNOWN: Final = "<unknown>"
 LITERAL: Final = "<literal>"
 MODULE: Final = "<module>"
-"""Followed by the module's specifier, as the source spells it."""
+"""This root is followed by the module's specifier, as the source spells it."""
 NAMESPACE: Final = "<namespace>"
-"""Followed by a namespace's full dotted name; "" is the global one."""
+"""This root is followed by a namespace's full dotted name; "" is the global one."""
 HERE: Final = "<here>"
-"""Followed by a scope of this file: the module, a definition, or a value of an unnamed type."""
+"""This root is followed by a scope of this file: the module, a definition, or a value of an unnamed type."""
 LIBRARY: Final = "<library>"
 """The language's standard library, whatever the file binds to the name that follows."""
 SUPER: Final = "<super>"
 EITHER: Final = "<either>"
 FIRST_KNOWN: Final = "<first known>"
 SATISFIED: Final = "<satisfied>"
-"""The interfaces whose methods the type at hand has; followed by a name, their methods of that name."""
+"""The interfaces whose methods the current type has; followed by a name, their methods of that name."""
 
 # Steps other than member names.
 THROUGH: Final = "<through>"
-"""Starts the name of a member that a value need not have, and then stays as it is: a pointer's `->`."""
+"""This starts the name of a member that a value need not have, such as a pointer's `->`. A value without it
+stays as it is."""
 APART: Final = "<apart>"
-"""Starts the name of a member that is sought only in a type's extensions."""
+"""This starts the name of a member that is sought only in a type's extensions."""
 CALL: Final = "()"
 NEW: Final = "<new>"
-"""From a type to a value of it: a construction or a cast."""
+"""This step leads from a type to a value of it: a construction or a cast."""
 AS_IS: Final = "<as is>"
-"""Ends an expression that stands where a type is expected, but is already the value."""
+"""This ends an expression that stands where a type is expected, but is already the value."""
 CLASS_OF: Final = "<class of>"
 OPEN: Final = "<("
 NEXT: Final = "<,"
 CLOSE: Final = "<)"
 ARGUMENTS: Final = "<arguments>"
-"""Begins brackets that hold a call's arguments rather than types."""
+"""This begins brackets that hold a call's arguments rather than types."""
 
 # Names that no source can spell.
 BASES: Final = "<bases>"
-"""In a type's scope: the types whose members it has."""
+"""A type's scope binds this to the types whose members it has."""
 EXTENDED: Final = "<extended>"
-"""In a scope that adds to a type which is defined elsewhere: that type."""
+"""A scope that adds to a type which is defined elsewhere binds this to that type."""
 RESULT: Final = "<result>"
-"""In a function's scope, what it returns; in a variable's or a type alias's, what it holds."""
+"""A function's scope binds this to what it returns, and a variable's or a type alias's to what it holds."""
 TYPE_PARAMETERS: Final = "<type parameters>"
 OPENED: Final = "<opened>"
 """Namespaces, modules or types whose members need no prefix in this scope. The first that has a name wins."""
 PASSED_ON: Final = "<passed on>"
 """Modules or types whose members this module offers as its own."""
 SHAPES: Final = "<shapes>"
-"""The names and signatures of a type's methods; see shapes.py."""
+"""The names and signatures of a type's methods; see base/structural_types.py."""
 INTERFACES: Final = "<interfaces>"
 RECEIVER: Final = "<receiver>"
 """An object whose members need no prefix in this scope; in a function's type, the one that it runs on.
 As a root, the nearest such object."""
 COMPANION: Final = "<companion>"
-"""In a type's scope: an object whose members need no prefix in it, nor in what derives from it."""
+"""A type's scope binds this to an object whose members need no prefix in it, nor in what derives from it."""
 RECEIVED: Final = "<received>"
-"""In an extension that is found by its name: the type that it is called on."""
+"""An extension that is found by its name binds this to the type that it is called on."""
 ANY_MEMBER: Final = "__any"
-"""Stands for every member that a type does not list. Stubs may spell it."""
+"""This stands for every member that a type does not list. Stubs may spell it."""
 STAR_IMPORTS: Final = "<star>"
 STAR_EXPORTS: Final = "<all>"
 LABELLED: Final = "<labelled "
-"""Begins the name under which a function keeps a parameter that calls must name; see `parameter`."""
+"""This begins the name under which a function keeps a parameter that calls must name; see `parameter`."""
 IMPLIED: Final = (UNKNOWN, CLASS_OF)
-"""With a name, an argument of `passing` that is that member of whatever type is wanted, such as `.red`."""
+"""Followed by a name, this is an argument such as `.red`: that member of whatever type is wanted."""
 MANIFEST_TEXT: Final = "<text>"
 
 # Prefixes of the scopes under which a file publishes what other files find without naming the file.
 DECLARED_IN: Final = "@"
-"""Followed by `family:namespace`. With the name "", it says that the namespace exists."""
+"""This is followed by `family:namespace`. A binding of the name "" says that the namespace exists."""
 ADDED_TO: Final = "+"
-"""Followed by `family:Type`. Each binding's scope is one that extends a type of that simple name."""
+"""This is followed by `family:Type`. Each binding's scope is one that extends a type of that simple name."""
 
 ANY_TYPE: Final = "*"
 """The name of the type in an extension that adds to every type."""
 EXTENSION: Final = "of"
 """The kind of a scope segment that adds to a type. It is part of its members' names, but no node."""
 HEAD: Final = "/^"
-"""Ends the scope of a definition's head, where its type parameters are seen and its contents are not."""
+"""This ends the scope of a definition's head, where its type parameters are seen and its contents are not."""
 VARIANT: Final = "\t"
-"""Sets off an overload's number in a scope, and the count of arguments after a called name."""
+"""This sets off an overload's number in a scope, and the count of arguments after a called name."""
 NO_CALL: Final = "-"
 IN_PACKAGES: Final = "."
 ANY_COUNT: Final = -1
-"""Of arguments, for a function that is named but not called."""
+"""This is the count of arguments for a function that is named but not called."""
 SLASH: Final = "\x1f"
-"""Stands for the slash in a name such as `operator/`."""
+"""This stands for the slash in a name such as `operator/`."""
 TAG: Final = "\x1e"
-"""Sets off what tells apart two things of one spelling: a type from a field, a local from an earlier one."""
+"""This sets off what tells apart two things of one spelling: a type from a field, a local from an earlier
+one."""
 
 
 class SymbolKind(StrEnum):
@@ -144,7 +146,8 @@ class Relation(StrEnum):
 
 
 class BindingForm:
-    """How a name got its meaning. Plain integers, because bindings are stored by the hundred thousand."""
+    """How a name got its meaning. These are plain integers, because bindings are stored by the hundred
+    thousand."""
 
     DEFINITION: Final = 0
     """`scope` is the definition's own. A function's `expression` may be its `fit`."""
@@ -170,7 +173,7 @@ class Binding(NamedTuple):
 
 
 new_binding: Callable[[tuple[int, Expression, str]], Binding] = partial(tuple.__new__, Binding)
-"""Several times quicker than `Binding`, whose constructor is Python code."""
+"""This is several times quicker than `Binding`, whose constructor is Python code."""
 UNKNOWN_BINDING: Final = Binding(BindingForm.ASSIGNED, (UNKNOWN,), "")
 
 
@@ -193,7 +196,7 @@ class Use(NamedTuple):
 
 
 Bindings = dict[tuple[str, str], list[Binding]]
-"""By scope and name."""
+"""The keys are a scope and a name."""
 
 
 @dataclass
@@ -297,7 +300,7 @@ def spelling(step: str) -> str:
 
 
 def without_arguments(expression: Expression) -> Expression:
-    """Less the type arguments at its end."""
+    """The expression without the type arguments at its end."""
     end, depth = len(expression), 0
     while depth or expression[end - 1] == CLOSE:
         end -= 1

@@ -15,7 +15,7 @@ SIBLINGS = "<siblings>/"
 
 
 @dataclass(frozen=True)
-class Later:
+class LazyCallable:
     """A class or function such as "python.reader.PythonReader", imported when it is first called.
 
     Every call lists all languages, and most calls need the code of none.
@@ -61,7 +61,7 @@ class ImportRules:
     """Modules are named by their file, or by their folder and a slash where they have no file."""
 
     DEPEND_ON_THE_FILE: ClassVar[bool] = False
-    """If so, `folder` below is the importing file's whole path."""
+    """If this is set, `folder` below is the importing file's whole path."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -92,7 +92,7 @@ class ManifestKind:
 
     name: str
     file_names: str
-    """A regular expression with no capturing group."""
+    """This is a regular expression with no capturing group."""
     fault: Callable[[str], str | None] | None = None
     """What is wrong with the text, if anything."""
 
@@ -138,12 +138,12 @@ class ProjectFiles(Protocol):
 @dataclass(frozen=True, eq=False)
 class Language:
     name: str
-    """Also the name of its grammar in tree-sitter-language-pack."""
+    """This is also the name of its grammar in tree-sitter-language-pack."""
     title: str
     extensions: tuple[str, ...]
-    reader: Later
+    reader: LazyCallable
     queries: tuple[str, ...]
-    """Files beside the reader."""
+    """These files lie beside the reader."""
     test_files: str
     """A regular expression for the names of test files."""
     import_rules: Callable[[Tree], ImportRules] = ImportRules
@@ -152,7 +152,7 @@ class Language:
     library: str | None = None
     """A file of stubs beside the reader; see library.py."""
     library_language: str | None = None
-    """The language that those are written in, if not this one."""
+    """The stubs are written in this language, if not in their own."""
     claims: tuple[str, str] | None = None
     """Another language's extension, and a regular expression that marks such a file as this one's."""
     interpreters: tuple[str, ...] = ()
@@ -161,7 +161,8 @@ class Language:
     """A rewrite of the same length, seen by the parser alone, of what its grammar cannot take."""
     manifests: tuple[ManifestKind, ...] = ()
     finds_uses: bool = True
-    """If not, its files give definitions only: that a symbol has no edges says nothing of its callers."""
+    """Without this, its files give definitions only: that a symbol has no edges says nothing of its
+    callers."""
 
     # Modules that are files.
     package_file: str | None = None
@@ -172,7 +173,7 @@ class Language:
     """Whether every top-level name can be imported, rather than only those marked as exports."""
     default_export: str | None = None
 
-    # Names that are published; see declaring.py.
+    # Names that are published; see base/namespaces.py.
     family: str | None = None
     """Languages of one family share their namespaces."""
     folder_is_package: bool = False
@@ -185,7 +186,7 @@ class Language:
     members_need_no_prefix: bool = False
     """Whether a method reaches its type's members without `this`."""
     variables_are_callable: bool = True
-    """If not, a variable never hides a function of its name from a call."""
+    """Without this, a variable never hides a function of its name from a call."""
     has_class_side: bool = False
     """Whether a class answers only to its static methods, and an instance only to the others."""
     has_receivers: bool = False
@@ -199,6 +200,6 @@ class Language:
     has_index_types: bool = False
     """Whether a type may have ANY_MEMBER."""
     own_type_words: tuple[str, ...] = ()
-    """Names for the type at hand, such as `cls`. Reaching a member through one is no use of the type."""
+    """Names for the current type, such as `cls`. Reaching a member through one is no use of the type."""
     call_member: str | None = None
     """The method that calling an object runs."""

@@ -11,7 +11,7 @@ from m1nd_runtime.languages.manifests import load_jsonc, text_at
 _NEEDING_KEY = re.compile(r"depend|^require", re.IGNORECASE)
 _REQUIREMENT = re.compile(r"[@\w][\w./-]*")
 _NAME_KEYS = (("name",), ("project", "name"), ("package", "name"), ("tool", "poetry", "name"))
-_DEEPEST = 6
+_MAX_DEPTH = 6
 
 # For manifests that are code or free text: where the name stands, and where a requirement does.
 _PATTERNS = {
@@ -62,7 +62,7 @@ def _table(file: str, text: str) -> Any:
 
 
 def _requirements(value: Any, *, is_within: bool, depth: int = 0) -> Iterator[str]:
-    if depth > _DEEPEST:
+    if depth > _MAX_DEPTH:
         return
     if isinstance(value, dict):
         for key, item in value.items():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 
 def folders_above(path: str) -> Iterator[str]:
-    """The nearest first, and the root last."""
+    """The folders above a path, the nearest first and the root last."""
     while path:
         path = path.rpartition("/")[0]
         yield path

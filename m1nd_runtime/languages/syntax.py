@@ -14,7 +14,7 @@ def parser_for(grammar: str) -> Parser:
 
 
 def parse_tree(grammar: str, source: bytes) -> Node:
-    """Only for text that `parsing.parse` has accepted: its guards against a crash are not repeated."""
+    """This is safe only for text that `parsing.parse` has accepted, whose guards against a crash it lacks."""
     return parser_for(grammar).parse(source).root_node
 
 
@@ -34,6 +34,15 @@ def children_of(node: Node | None, *types: str) -> list[Node]:
     """The named children of these types, or with none given, all but comments."""
     listed = node.named_children if node else []
     return [child for child in listed if (child.type in types if types else not child.is_extra)]
+
+
+def enclosing(node: Node, types: Container[str]) -> Node:
+    """The nearest node of these types around this one, or else the root."""
+    while (parent := node.parent) is not None:
+        node = parent
+        if node.type in types:
+            break
+    return node
 
 
 def outermost(root: Node, types: Container[str]) -> Iterator[Node]:

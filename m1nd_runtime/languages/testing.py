@@ -30,7 +30,7 @@ class RunnerFiles(Protocol):
 class SingleTest:
     path: str
     names: tuple[str, ...]
-    """Its classes or suites from the outside in, then its own."""
+    """The names of its classes or suites from the outside in, then its own."""
     lines: range
     suites: tuple[range, ...] = ()
     """The lines of those suites, whose set-up code runs for it."""
@@ -49,11 +49,12 @@ class Runner:
         self.files = files
 
     def tests_in(self, path: str, root: "Node") -> Iterator[SingleTest]:
-        """Leaves out those that are always skipped."""
+        """The file's tests, without those that are always skipped."""
         raise NotImplementedError
 
     def command(self, test: SingleTest) -> str | None:
-        """For a POSIX shell in the workspace's root. None if the project does not show how its tests run."""
+        """A command for a POSIX shell in the workspace's root, or None if the project does not show how tests
+        run."""
         raise NotImplementedError
 
     def nearest(self, path: str, *names: str) -> str | None:

@@ -30,7 +30,7 @@ _DEEP_YAML = re.compile(r"^[ \t?:-]{100}", re.MULTILINE)
 
 
 def _unquoted(text: str) -> str:
-    """Whichever quotes were around it, and in whichever case its hexadecimal escapes were written."""
+    """A string's text, whichever quotes were around it and in whichever case its hexadecimal escapes were."""
 
     def plain(escape: re.Match[str]) -> str:
         letter, digits = escape[0][1], escape[0][2:]
@@ -349,7 +349,8 @@ _DATA_FILES = {
 
 
 def tokens_of(path: str, content: str, first: int, last: int) -> Tokens | None:
-    """Of the lines `first` to `last`. None if the file has no grammar, or those lines are not understood."""
+    """The tokens of the lines `first` to `last`, or None if the file has no grammar or they are not
+    understood."""
     if extension_of(path) in _MARKDOWN:
         return on_lines(_markdown(content), first, last)
     # By its ending alone, since a manifest such as setup.py is code too.

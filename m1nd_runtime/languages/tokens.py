@@ -27,14 +27,14 @@ class Token(NamedTuple):
 class Tokens(NamedTuple):
     code: list[Token]
     comments: list[Token]
-    """Their words, apart from the code, because formatters wrap comments and move them past brackets."""
+    """The words of comments are kept apart, because formatters wrap comments and move them past brackets."""
 
 
 Part = Node | Token
 
 
 def spelling(part: Part) -> str:
-    """Of punctuation and keywords; otherwise the type of node."""
+    """The text of punctuation and keywords, and otherwise the type of node."""
     return part.text if isinstance(part, Token) else part.type
 
 
@@ -110,7 +110,7 @@ class Tokenizer:
             self.comments += [Token(word, line, line) for word in _COMMENT_MARKS.sub("", text).split()]
 
     def children(self, node: Node) -> list[Part]:
-        """With the text between them, since grammars hide some of their tokens."""
+        """A node's children with the text between them, since grammars hide some of their tokens."""
         parts: list[Part] = []
         end, line = node.start_byte, node.start_point[0] + 1
         for child in node.children:
@@ -169,7 +169,7 @@ class Tokenizer:
 
 
 def on_lines(tokens: Tokens, first: int, last: int) -> Tokens:
-    """Those on these lines, without the brackets at either end of nodes that reach beyond them."""
+    """The tokens on these lines, without the brackets at either end of nodes that reach beyond them."""
     code, comments = (
         [each for each in some if each.line <= last and each.last_line >= first] for some in tokens
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from m1nd_runtime.languages.language import Language, Later
+from m1nd_runtime.languages.language import Language, LazyCallable
 
 # How a line may start.
 _ONLY_IN_CPP = r"""(?mx)^[ \t]*+(?:
@@ -16,11 +16,11 @@ _C = Language(
     name="c",
     title="C",
     extensions=(".c", ".h"),
-    reader=Later("c.reader.CReader"),
+    reader=LazyCallable("c.reader.CReader"),
     queries=("common.scm",),
-    prepare=Later("c.preprocessor.prepare"),
-    import_rules=Later("c.imports.CImports"),
-    describe_project=Later("c.project.describe_project"),
+    prepare=LazyCallable("c.preprocessor.prepare"),
+    import_rules=LazyCallable("c.imports.CImports"),
+    describe_project=LazyCallable("c.project.describe_project"),
     test_files=r"(?:tests?[-_].*|.*[-_.](?:unit|perf)?tests?|.*[a-z]Tests?|tests?)\.\w+",
     family="c",
     has_extensions=True,
@@ -32,7 +32,7 @@ _CPP = replace(
     title="C++",
     extensions=tuple(".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .inl .ipp .tcc .tpp".split()),
     claims=(".h", _ONLY_IN_CPP),
-    reader=Later("c.reader.CppReader"),
+    reader=LazyCallable("c.reader.CppReader"),
     queries=("common.scm", "cpp.scm"),
     describe_project=None,
     library="library.cpp.txt",

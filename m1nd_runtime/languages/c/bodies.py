@@ -2,7 +2,9 @@
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.c.declarators import Declarator, parameters_of, take_apart
+from m1nd_runtime.languages.base.lexical import last_child
+from m1nd_runtime.languages.base.reader import CALLS, REFERENCES, UNKNOWN_VALUE, Parts
+from m1nd_runtime.languages.c.declarators import Declarator, parameters_of, parse_declarator
 from m1nd_runtime.languages.c.expressions import CASTS, EACH, CExpressions
 from m1nd_runtime.languages.facts import (
     HERE,
@@ -10,14 +12,10 @@ from m1nd_runtime.languages.facts import (
     Binding,
     BindingForm,
     Expression,
-    Relation,
     without_arguments,
 )
-from m1nd_runtime.languages.lexical import last_child
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.syntax import children_of
 
-_CALLS = Relation.CALLS.value
 _NAMED = frozenset({"identifier", "field_expression", "qualified_identifier", "template_function"})
 _WITH_A_LAST_NAME = frozenset("qualified_identifier dependent_name field_expression".split())
 _FACTORIES = frozenset({"make_unique", "make_shared"})
@@ -29,7 +27,7 @@ class CBodies(CExpressions):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.code_end = 0
-        """Of the outermost braces that hold statements."""
+        """The outermost braces that hold statements end at this byte."""
         self.initialized: tuple[Expression, int] = (UNKNOWN_VALUE, 0)
         """The variable whose initializer is being read, and where that ends."""
 
@@ -43,7 +41,7 @@ class CBodies(CExpressions):
 
     def declare_parameters(self, signature: Node | None, end: int) -> None:
         for each in parameters_of(signature):
-            declarator = take_apart(each.child_by_field_name("declarator"))
+            declarator = parse_declarator(each.child_by_field_name("declarator"))
             if declarator.name:
                 self.declare_local(
                     declarator.name,
@@ -79,11 +77,11 @@ class CBodies(CExpressions):
     def construct(self, written: Node | None) -> None:
         made = self.annotation(written)
         if written and made[0] != HERE:
-            self.claim(written)
-            self.use(_CALLS, without_arguments(made), last_name(written))
+            self.mark_handled(written)
+            self.use(CALLS, without_arguments(made), last_name(written))
 
-    def claim(self, name: Node | None) -> None:
-        """A name is dealt with, and so are its parts, though not its template arguments."""
+    def mark_handled(self, name: Node | None) -> None:
+        """Mark a name and its parts as handled, but not its template arguments."""
         pending = [name] if name else []
         while pending:
             node = pending.pop()
@@ -106,7 +104,7 @@ class CBodies(CExpressions):
 
     def on_range(self, node: Node, parts: Parts) -> None:
         written, whole = node.child_by_field_name("type"), node.child_by_field_name("right")
-        name = take_apart(node.child_by_field_name("declarator")).name
+        name = parse_declarator(node.child_by_field_name("declarator")).name
         if name and written and whole:
             if written.type == "placeholder_type_specifier":
                 self._declare_deduced(name, self.through(self.expression(whole), EACH), whole.end_byte)
@@ -117,7 +115,7 @@ class CBodies(CExpressions):
         function = node.child_by_field_name("function") or node.children[0]
         if function.type not in _NAMED:
             return
-        self.claim(function)
+        self.mark_handled(function)
         name = last_name(function)
         if function.type in ("template_function", "qualified_identifier"):
             spelled, given = self.segments(function)[-1]
@@ -125,7 +123,7 @@ class CBodies(CExpressions):
                 return
             if spelled in _FACTORIES and given:
                 self.construct(next(iter(children_of(given)), None))
-        self.use(_CALLS, self.callee(node), name)
+        self.use(CALLS, self.callee(node), name)
 
     def on_construction(self, node: Node, parts: Parts) -> None:
         written = node.child_by_field_name("type")
@@ -138,11 +136,11 @@ class CBodies(CExpressions):
 
     def on_member_initializer(self, node: Node, parts: Parts) -> None:
         named = node.children[0]
-        self.claim(named)
+        self.mark_handled(named)
         meant = self.path(named)
         # Only the name's look tells a base from a field.
         is_base = named.type != "field_identifier" or (meant[0][:1].isupper() and not meant[0].endswith("_"))
-        self.use(_CALLS if is_base else Relation.REFERENCES.value, meant, last_name(named))
+        self.use(CALLS if is_base else REFERENCES, meant, last_name(named))
 
     def on_field(self, node: Node, parts: Parts) -> None:
         if node.id not in self.handled:
@@ -150,7 +148,7 @@ class CBodies(CExpressions):
 
     def on_qualified(self, node: Node, parts: Parts) -> None:
         if node.id not in self.handled:
-            self.claim(node)
+            self.mark_handled(node)
             self.refer(without_arguments(self.path(node)), last_name(node))
 
     def on_designator(self, node: Node, parts: Parts) -> None:

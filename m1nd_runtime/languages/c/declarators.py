@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.lexical import last_child
+from m1nd_runtime.languages.base.lexical import last_child
 from m1nd_runtime.languages.syntax import children_of
 
 _WITH_A_FIELD = frozenset("init_declarator pointer_declarator array_declarator function_declarator".split())
@@ -17,11 +17,11 @@ class Declarator(NamedTuple):
     signature: Node | None
     """The function declarator nearest to the name."""
     is_function: bool
-    """With a signature but not this, it points to a function."""
+    """A declarator that has a signature but is no function is a pointer to one."""
     is_indirect: bool
 
 
-def take_apart(node: Node | None) -> Declarator:
+def parse_declarator(node: Node | None) -> Declarator:
     signature, nearest = None, ""
     while node is not None:
         kind = node.type

@@ -53,8 +53,9 @@ _NEW_POINTERS = re.compile(rb"new\s+[\w:]+\s*(\*+)\s*\[")
 _LOOP = re.compile(rb"\n[ \t]+\w*(?i:each)\w*%s(?=[ \t]+\{)" % _ARGUMENTS.pattern)
 
 
-def ease_macro_syntax(code: bytearray) -> list[Span]:
-    """Macros that take a type, as `container_of(it, struct door, link)` does, open a loop or join strings."""
+def simplify_macro_syntax(code: bytearray) -> list[Span]:
+    """Simplify macros that take a type, as `container_of(it, struct door, link)` does, open a loop or join
+    strings."""
     text = bytes(code)
     dropped = [found.span(1) for found in _JOINED_STRINGS.finditer(text)]
     for span in dropped:
@@ -76,7 +77,7 @@ def _blank(code: bytearray, start: int, end: int) -> None:
 
 
 def drop_decorations(code: bytearray) -> list[Span]:
-    """Returns where they stood."""
+    """Blank the macros that decorate a declaration, and return where they stood."""
     text = bytes(code)
     has_namespaces = b"NAMESPACE" in text and len(_OPENS.findall(text)) == len(_CLOSES.findall(text))
     dropped: list[Span] = []

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from m1nd_runtime.languages.base.lexical import LexicalReader
 from m1nd_runtime.languages.c.imports import DECLARED, INCLUDED, INCLUDES
 from m1nd_runtime.languages.c.preprocessor import only_code, preprocess
 from m1nd_runtime.languages.facts import (
@@ -18,7 +19,6 @@ from m1nd_runtime.languages.facts import (
     Use,
     fit,
 )
-from m1nd_runtime.languages.lexical import LexicalReader
 
 _INCLUDE = re.compile(rb'#\s*\w+\s*(["<][^">\n]+)')
 _DEFINE = re.compile(rb"#\s*define\s+([A-Za-z_]\w*)(\([^)]*\))?(.*)", re.DOTALL)
@@ -53,7 +53,8 @@ class Directives(LexicalReader):
                 self._define(start, end, line)
 
     def _read_blanked_macros(self) -> None:
-        """Their arguments may be locals or anything else, so only what is called there is followed."""
+        """A blanked macro's arguments may be locals or anything else, so only the calls in them are
+        followed."""
         source, line, counted = self.source, 1, 0
         # The compiler's own, such as `__attribute__((format(...)))`, call nothing.
         macros = [each for each in preprocess(source).macros if not source.startswith(b"__", each[0])]

@@ -4,6 +4,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.lexical import LexicalReader, instance_of, last_child
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.c.directives import Directives
 from m1nd_runtime.languages.facts import (
     CALL,
@@ -19,8 +21,6 @@ from m1nd_runtime.languages.facts import (
     generic,
     without_arguments,
 )
-from m1nd_runtime.languages.lexical import LexicalReader, instance_of, last_child
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import children_of
 
 # Members that stand for what an operator gives; see library.cpp.txt.
@@ -33,6 +33,7 @@ _PASSED_ON = frozenset({(LIBRARY, "move"), (LIBRARY, "forward"), (LIBRARY, "as_c
 
 class CExpressions(Directives):
     IS_CPP: ClassVar[bool] = False
+    NULLS = frozenset({"null"})
 
     def segments(self, node: Node | None) -> list[tuple[str, Node | None]]:
         """The names in `a::b<T>::c`, each with its template arguments. A leading `::` is an empty name."""
@@ -53,7 +54,7 @@ class CExpressions(Directives):
         return found
 
     def path(self, node: Node | None, arguments: int | None = None) -> Expression:
-        """With a count of arguments, as a callee."""
+        """A qualified name as an expression. With a count of arguments, it is a callee."""
         listed = self.segments(node)
         found: Expression = ()
         for position, (name, given) in enumerate(listed, 1):
@@ -72,7 +73,7 @@ class CExpressions(Directives):
         if function.type == "field_expression":
             return self._member(function, count)
         if function.type == "identifier":
-            return (called(self.meant(self.text(function), call.start_byte), count),)
+            return (called(self.resolve_local(self.text(function), call.start_byte), count),)
         if function.type in ("qualified_identifier", "template_function"):
             return self.path(function, count)
         return self.expression(function)
@@ -142,10 +143,13 @@ class CExpressions(Directives):
     value_assignment_expression = value_binary_expression
 
     def value_conditional_expression(self, node: Node) -> Expression:
-        branches = [
-            self.expression(node.child_by_field_name(each)) for each in ("consequence", "alternative")
-        ]
-        return first_known([as_is(each) for each in branches])
+        # GNU's `a ?: b` leaves the middle out.
+        first = node.child_by_field_name("consequence") or node.child_by_field_name("condition")
+        branches = [first, node.child_by_field_name("alternative")]
+        if self.IS_CPP:
+            # The common type may be a base of the one that is known. C has no such conversion.
+            return self.choice(each for each in branches if each and each.type != "number_literal")
+        return first_known([as_is(self.expression(each)) for each in branches])
 
     # Types
 

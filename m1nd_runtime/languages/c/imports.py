@@ -8,19 +8,19 @@ from m1nd_runtime.languages.language import ImportRules
 from m1nd_runtime.languages.paths import joined
 
 INCLUDES = "<includes>"
-"""Bound in each file to what it includes, with the opening quote or bracket."""
+"""Each file binds this to what it includes, with the opening quote or bracket."""
 
 # Places in which a file says something of a name.
 DECLARED = f"{ADDED_TO}c declared"
-"""It has a prototype, an `extern` or a forward declaration."""
+"""The file has a prototype, an `extern` or a forward declaration of the name."""
 LINKED = f"{ADDED_TO}c linked"
-"""It has a definition that is not static."""
+"""The file has a definition of the name that is not static."""
 LINKED_TYPE = f"{ADDED_TO}c linked type"
 INCLUDED = f"{ADDED_TO}c included"
-"""It includes a file of the name that follows INCLUDES."""
+"""The file includes a file of the name that follows INCLUDES."""
 
 USING = f"{ADDED_TO}c using"
-"""Under this same name: it has a `using namespace` that holds for whoever includes it."""
+"""The file has a `using namespace` that holds for whoever includes it. The name is USING too."""
 
 _EXTENSIONS = f"{ADDED_TO}c:"
 _MAX_INCLUDERS = 3
@@ -44,7 +44,7 @@ class CImports(ImportRules):
             or name.startswith(_SYSTEM_FOLDERS)
             or name.isidentifier()
         )
-        return None if is_standard and not is_quoted else self._only(name, folder)
+        return None if is_standard and not is_quoted else self._find_by_suffix(name, folder)
 
     def is_external(self, specifier: str, folder: str) -> bool:
         return True
@@ -85,7 +85,7 @@ class CImports(ImportRules):
             elsewhere = _nearest([path for path in elsewhere if _stem(path) in stems] or elsewhere, asker)
         return _nearest(visible, asker) + elsewhere
 
-    def _only(self, name: str, folder: str) -> str | None:
+    def _find_by_suffix(self, name: str, folder: str) -> str | None:
         """Any folder may be on the include path, so the nearest file whose path ends like this is taken."""
         while name.startswith("../"):
             name = name[3:]

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from m1nd_runtime.languages.c.decorations import BLANK, Span, drop_decorations, ease_macro_syntax
+from m1nd_runtime.languages.c.decorations import BLANK, Span, drop_decorations, simplify_macro_syntax
 
 _COMMENT = rb"//(?:[^\n\\]+|\\\r?\n?)*+|/\*.*?(?:\*/|\Z)"
 _QUOTED = rb""""(?:[^"\\\n]+|\\\r?.)*+"|'(?:[^'\\\n]|\\.){1,10}'"""
@@ -31,7 +31,7 @@ class Prepared(NamedTuple):
     code: bytes
     directives: list[Directive]
     macros: list[Span]
-    """Where uses of macros were blanked."""
+    """Uses of macros were blanked at these places."""
 
 
 def prepare(source: bytes) -> bytes:
@@ -56,7 +56,7 @@ def preprocess(source: bytes) -> Prepared:
     is_dead = bytearray(len(source))
     for start, end in _choose_branches(source, code, directives):
         is_dead[start:end] = b"\1" * (end - start)
-    macros = sorted(drop_decorations(code) + ease_macro_syntax(code))
+    macros = sorted(drop_decorations(code) + simplify_macro_syntax(code))
     alive = [each for each in directives if not is_dead[each.start]]
     return Prepared(bytes(code), alive, macros)
 

@@ -7,11 +7,13 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.c.declarators import Declarator, arity, parameters_of, take_apart
+from m1nd_runtime.languages.base.comments import prose
+from m1nd_runtime.languages.base.lexical import instance_of, last_child
+from m1nd_runtime.languages.base.reader import CALLS, REFERENCES, Parts, line_of
+from m1nd_runtime.languages.c.declarators import Declarator, arity, parameters_of, parse_declarator
 from m1nd_runtime.languages.c.expressions import ARROW, DEREF, EACH, ITEM
 from m1nd_runtime.languages.c.imports import LINKED
 from m1nd_runtime.languages.c.records import CRecords
-from m1nd_runtime.languages.comments import prose
 from m1nd_runtime.languages.facts import (
     APART,
     BASES,
@@ -22,7 +24,6 @@ from m1nd_runtime.languages.facts import (
     Binding,
     BindingForm,
     Expression,
-    Relation,
     SymbolKind,
     Use,
     as_is,
@@ -33,15 +34,12 @@ from m1nd_runtime.languages.facts import (
     symbol_of,
     tagged,
 )
-from m1nd_runtime.languages.lexical import instance_of, last_child
-from m1nd_runtime.languages.reader import Parts, line_of
 
 _MADE_BY_A_MACRO = re.compile(rb"([A-Z][A-Z0-9_]{2,})\s*\(\s*(\w+)\s*(?:,\s*(\w+)\s*)?(,[^(){};]*)?\)\s*\{")
 _WITH_A_FIXTURE = re.compile(rb"TEST_[FP]|TYPED_TEST(?:_P)?")
 _FIRST_COMMENTS = re.compile(rb"/\*.*?\*/|(?://[^\n]*\n)+", re.DOTALL)
 _NO_SUMMARY = re.compile(r"(?i)copyright|licen[sc]e|\(c\)|\$Id|SPDX")
 _OPERATORS = {"operator->": ARROW, "operator*": DEREF, "operator[]": ITEM}
-_REFERENCES = Relation.REFERENCES.value
 
 
 class CReader(CRecords):
@@ -79,12 +77,12 @@ class CReader(CRecords):
 
     def on_function(self, node: Node, parts: Parts) -> None:
         declarator, body = (
-            take_apart(node.child_by_field_name("declarator")),
+            parse_declarator(node.child_by_field_name("declarator")),
             node.child_by_field_name("body"),
         )
         macro = _MADE_BY_A_MACRO.match(self.source, node.start_byte)
         if macro and macro[1].decode() != symbol_of(self.scope).name:
-            self._made_by(macro, node)
+            self._define_by_macro(macro, node)
         elif self._is_local(node):
             # Only a macro that opens a loop looks like this.
             self.construct(node.child_by_field_name("type") or declarator.name)
@@ -103,10 +101,10 @@ class CReader(CRecords):
             self.bind(self.scope, BASES, Binding(BindingForm.ALIAS, self.annotation(written), self.scope))
         is_local = self._is_local(node)
         for each in listed:
-            declarator = take_apart(each)
+            declarator = parse_declarator(each)
             if declarator.name is None:
                 continue
-            self.claim(declarator.name)
+            self.mark_handled(declarator.name)
             if declarator.is_function and not (is_local and self._is_construction(node, declarator)):
                 self._prototype(node, declarator)
             elif self._has(node, b"extern") and each.type != "init_declarator":
@@ -120,8 +118,8 @@ class CReader(CRecords):
     def on_initializer(self, node: Node, parts: Parts) -> None:
         if scope := self._variables.pop(node.id, None):
             self.enter(scope, node)
-        if node.children[-1].type == "initializer_list" and (name := take_apart(node).name):
-            local = (self.meant(self.text(name), node.end_byte - 1),)
+        if node.children[-1].type == "initializer_list" and (name := parse_declarator(node).name):
+            local = (self.resolve_local(self.text(name), node.end_byte - 1),)
             value = instance_of(self.facts.bindings[scope, RESULT][0].expression) if scope else local
             self.initialized = (value, node.end_byte)
 
@@ -145,12 +143,12 @@ class CReader(CRecords):
 
     def _function(self, node: Node, declarator: Declarator, body: Node | None) -> None:
         *qualifiers, (name, _) = self.segments(declarator.name)
-        self.claim(declarator.name)
+        self.mark_handled(declarator.name)
         if not name:
             return
         namespace, is_friend = self.namespace, node.start_byte < self._friend_end
         skipped = self.enter_qualifiers(qualifiers, node) if qualifiers else 0
-        holder, scope = self.scope, self.introduce(SymbolKind.FUNCTION, name, node, body)
+        holder, scope = self.scope, self.define_templated(SymbolKind.FUNCTION, name, node, body)
         least, most = arity(declarator.signature) if self.IS_CPP else (0, None)
         # Its default arguments are in the prototype.
         binding = Binding(
@@ -171,7 +169,7 @@ class CReader(CRecords):
             self.mark(LINKED, name)
         elif self._known_as(name) != name:
             self.facts.uses.append(
-                Use(_REFERENCES, (HERE, scope), "", holder, line_of(declarator.name or node))
+                Use(REFERENCES, (HERE, scope), "", holder, line_of(declarator.name or node))
             )
         self._note_operator(name, node, declarator)
         self.enter_template(scope, node, skipped)
@@ -194,12 +192,12 @@ class CReader(CRecords):
             # Whoever builds the class runs its constructor.
             user = "" if known_as == name else holder
             self.facts.uses.append(
-                Use(_REFERENCES, (*instance_of((HERE, holder)), APART + known_as), "", user, line)
+                Use(REFERENCES, (*instance_of((HERE, holder)), APART + known_as), "", user, line)
             )
         else:
             self.announce(name)
             step = called(name, least if most is None else most)
-            self.facts.uses.append(Use(_REFERENCES, (step,), holder, "", line))
+            self.facts.uses.append(Use(REFERENCES, (step,), holder, "", line))
         self._hide_template_parameters(node)
 
     def _hide_template_parameters(self, node: Node) -> None:
@@ -246,29 +244,30 @@ class CReader(CRecords):
             # A field of a type without a name has nothing to be named after.
             self.declare(spelled, holds)
             return
-        scope = self._variables[node.id] = self.introduce(SymbolKind.VARIABLE, spelled, declaration)
+        scope = self._variables[node.id] = self.define_templated(SymbolKind.VARIABLE, spelled, declaration)
         self.bind(scope, RESULT, holds)
         self.declare(spelled, Binding(BindingForm.DEFINITION, (), scope))
         if holder in self.namespaces and not self._has(declaration, b"static"):
             self.mark(LINKED, spelled)
 
-    def _made_by(self, macro: re.Match[bytes], node: Node) -> None:
-        """A test or a handler, such as `TEST(Door, Opens) { ... }`, named after the macro's arguments."""
+    def _define_by_macro(self, macro: re.Match[bytes], node: Node) -> None:
+        """Define a test or a handler, such as `TEST(Door, Opens) { ... }`, named after the macro's
+        arguments."""
         name, first, second = (each.decode() if each else "" for each in macro.groups()[:3])
-        self.facts.uses.append(Use(Relation.CALLS.value, (name,), self.scope, self.scope, line_of(node)))
+        self.facts.uses.append(Use(CALLS, (name,), self.scope, self.scope, line_of(node)))
         if self._is_local(node):
             return
         for each in (
             node.child_by_field_name("type"),
-            *parameters_of(take_apart(node.child_by_field_name("declarator")).signature),
+            *parameters_of(parse_declarator(node.child_by_field_name("declarator")).signature),
         ):
-            self.claim(each and (each.child_by_field_name("type") or each))
+            self.mark_handled(each and (each.child_by_field_name("type") or each))
         if second and not macro[4]:
             if _WITH_A_FIXTURE.fullmatch(macro[1]):
                 self.enter_qualifiers([(first, None)], node)
                 self.facts.uses.append(
                     Use(
-                        _REFERENCES,
+                        REFERENCES,
                         (first,),
                         parent_of(self.scope),
                         f"{self.scope}/fn:{second}",
@@ -278,7 +277,9 @@ class CReader(CRecords):
             else:
                 self.enter_extension(first, node)
             first = second
-        self.enter(self.introduce(SymbolKind.FUNCTION, first, node, node.child_by_field_name("body")), node)
+        self.enter(
+            self.define_templated(SymbolKind.FUNCTION, first, node, node.child_by_field_name("body")), node
+        )
 
 
 class CppReader(CReader):

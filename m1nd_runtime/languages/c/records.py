@@ -4,8 +4,10 @@ import re
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.lexical import last_child
+from m1nd_runtime.languages.base.reader import Parts
 from m1nd_runtime.languages.c.bodies import CBodies
-from m1nd_runtime.languages.c.declarators import take_apart
+from m1nd_runtime.languages.c.declarators import parse_declarator
 from m1nd_runtime.languages.c.imports import LINKED_TYPE, USING
 from m1nd_runtime.languages.facts import (
     HOLDER_KINDS,
@@ -20,8 +22,6 @@ from m1nd_runtime.languages.facts import (
     kind_of,
     parent_of,
 )
-from m1nd_runtime.languages.lexical import last_child
-from m1nd_runtime.languages.reader import Parts
 from m1nd_runtime.languages.syntax import children_of
 
 Segments = list[tuple[str, Node | None]]
@@ -34,7 +34,8 @@ class CRecords(CBodies):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.templates: dict[int, tuple[Node, list[list[str]]]] = {}
-        """By what it declares: the outermost `template`, and the names in each list of parameters."""
+        """Each templated declaration has its outermost `template`, and the names in each list of
+        parameters."""
         self._associated: dict[str, None] = {}
         self._named_by_typedef: dict[int, tuple[str, Node]] = {}
 
@@ -44,8 +45,8 @@ class CRecords(CBodies):
         else:
             super().declare(name, binding)
 
-    def introduce(self, kind: SymbolKind, name: str, node: Node, body: Node | None = None) -> str:
-        """Define it, from the `template` that it may stand under."""
+    def define_templated(self, kind: SymbolKind, name: str, node: Node, body: Node | None = None) -> str:
+        """Record a definition, which starts at its `template` if it has one."""
         whole = self.templates.get(node.id, (node,))[0]
         return self.define(kind, name, whole, body=body, summary=self.comment_above(whole))
 
@@ -94,7 +95,7 @@ class CRecords(CBodies):
     def on_using(self, node: Node, parts: Parts) -> None:
         named = last_child(node)
         names = [name for name, _ in self.segments(named)]
-        self.claim(named)
+        self.mark_handled(named)
         if any(each.type == "namespace" for each in node.children):
             self._open_everywhere(".".join(filter(None, names)))
             if not self.scope:
@@ -113,7 +114,7 @@ class CRecords(CBodies):
                 self.open_namespace(each)
 
     def _open_everywhere(self, dotted: str) -> None:
-        """Within each namespace around, since it may be named from any. One that is not there is empty."""
+        """Open the name within each enclosing namespace, since it may be relative to any of them."""
         around = self.namespace.split(".")[:_MAX_NAMESPACES] if self.namespace else []
         for end in range(len(around), -1, -1) if dotted and dotted != "std" else ():
             self.open_namespace(".".join([*around[:end], dotted]))
@@ -126,7 +127,7 @@ class CRecords(CBodies):
         for each in children_of(node.child_by_field_name("parameters")):
             name = (
                 each.child_by_field_name("name")
-                or take_apart(each.child_by_field_name("declarator")).name
+                or parse_declarator(each.child_by_field_name("declarator")).name
                 or last_child(each)
             )
             if name:
@@ -151,19 +152,21 @@ class CRecords(CBodies):
         for clause in node.named_children:
             for base in children_of(clause) if clause.type == "base_class_clause" else ():
                 if base.type in ("type_identifier", "qualified_identifier", "template_type"):
-                    self.claim(base)
+                    self.mark_handled(base)
                     self.derive(Relation.INHERITS, self.annotation(base), base)
 
     def on_enum(self, node: Node, parts: Parts) -> None:
         body = node.child_by_field_name("body")
         enum = self._define_type(SymbolKind.ENUM, node) if body else None
         is_scoped = any(each.type in ("class", "struct") for each in node.children)
-        here, outer = self.scope, parent_of(enum) if enum else self._home()
+        here, outer = self.scope, parent_of(enum) if enum else self._owner_scope()
         for each in children_of(body):
             if name := each.child_by_field_name("name"):
                 self.scope = enum or outer
                 binding = Binding(
-                    BindingForm.DEFINITION, (), self.introduce(SymbolKind.VARIABLE, self.text(name), each)
+                    BindingForm.DEFINITION,
+                    (),
+                    self.define_templated(SymbolKind.VARIABLE, self.text(name), each),
                 )
                 self.declare(self.text(name), binding)
                 if enum and not is_scoped:
@@ -176,7 +179,7 @@ class CRecords(CBodies):
         tag = written.child_by_field_name("name") if written.type.endswith("_specifier") else None
         meant: Expression | None = None
         for each in node.children_by_field_name("declarator"):
-            declarator = take_apart(each)
+            declarator = parse_declarator(each)
             if declarator.name is None:
                 continue
             self.handled.add(declarator.name.id)
@@ -192,7 +195,7 @@ class CRecords(CBodies):
             self._alias(self.text(name), node, self.annotation(node.child_by_field_name("type")))
 
     def _alias(self, name: str, node: Node, meant: Expression) -> None:
-        scope = self.introduce(SymbolKind.TYPE, name, node)
+        scope = self.define_templated(SymbolKind.TYPE, name, node)
         self.declare(name, Binding(BindingForm.DEFINITION, (), scope))
         lists = self.templates.get(node.id, (node, []))[1]
         self.declare_type_parameters(scope, [(each, []) for names in lists[-1:] for each in names])
@@ -203,7 +206,7 @@ class CRecords(CBodies):
         ):
             self.enter(scope, node)
 
-    def _home(self) -> str:
+    def _owner_scope(self) -> str:
         """Where a type that is defined here belongs: in C, not to the struct around it."""
         scope = self.scope
         while (
@@ -215,20 +218,20 @@ class CRecords(CBodies):
         return scope
 
     def _define_type(self, kind: SymbolKind, node: Node) -> str | None:
-        """Define and enter it, if it has a name."""
+        """Define the type and enter it, if it has a name."""
         named, whole = node.child_by_field_name("name"), node
         if named:
             *qualifiers, (name, given) = self.segments(named)
-            self.claim(named)
+            self.mark_handled(named)
         elif node.id in self._named_by_typedef:
             (name, whole), qualifiers, given = self._named_by_typedef[node.id], [], None
         else:
             return None
         if not name:
             return None
-        self.enter(self._home(), node)
+        self.enter(self._owner_scope(), node)
         skipped = self.enter_qualifiers(qualifiers, node) if qualifiers else 0
-        scope = self.introduce(kind, name, whole, node.child_by_field_name("body"))
+        scope = self.define_templated(kind, name, whole, node.child_by_field_name("body"))
         # Uses of a template go to the template, not to one of its special cases.
         if given is None:
             self.declare(name, Binding(BindingForm.DEFINITION, (), scope))

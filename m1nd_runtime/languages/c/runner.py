@@ -72,7 +72,7 @@ class CRunner(Runner):
 
 
 def _program_pattern(lists: str, file: str) -> str:
-    """For the CTest entries that run the program built from `file`. Failing that, those named like it."""
+    """A pattern for the CTest entries that run the program built from `file`, or else are named like it."""
     programs = {name for name, sources in _EXECUTABLE.findall(lists) if file in re.split(r'[\s/"]+', sources)}
     names = [name for name, run in _ADDED_TEST.findall(lists) if programs & set(re.findall(r"[\w.+-]+", run))]
     return (

@@ -1,21 +1,23 @@
 """C#."""
 
-from m1nd_runtime.languages.language import Language, Later, ManifestKind
+from m1nd_runtime.languages.language import Language, LazyCallable, ManifestKind
 
 LANGUAGES = (
     Language(
         name="csharp",
         title="C#",
         extensions=(".cs", ".csx"),
-        reader=Later("csharp.reader.CSharpReader"),
+        reader=LazyCallable("csharp.reader.CSharpReader"),
         queries=("facts.scm",),
-        import_rules=Later("csharp.imports.CSharpImports"),
-        describe_project=Later("csharp.project.describe_project"),
+        import_rules=LazyCallable("csharp.imports.CSharpImports"),
+        describe_project=LazyCallable("csharp.project.describe_project"),
         own_type_words=("this",),
         test_files=r".*[a-z0-9.](?:Tests?|Testers?|Specs|Facts)\.cs",
         library="library.stub",
         manifests=(
-            ManifestKind("MSBuild", r".*\.csproj|Directory\.Build\.props", Later("csharp.project.xml_fault")),
+            ManifestKind(
+                "MSBuild", r".*\.csproj|Directory\.Build\.props", LazyCallable("csharp.project.xml_fault")
+            ),
         ),
         family="csharp",
         has_extensions=True,

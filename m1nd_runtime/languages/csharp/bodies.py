@@ -2,13 +2,8 @@
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import (
-    CALLS,
-    REFERENCES,
-    enclosing,
-    step,
-    then,
-)
+from m1nd_runtime.languages.base.chains import step, then
+from m1nd_runtime.languages.base.reader import CALLS, REFERENCES, UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.csharp.values import CSharpValues, item_of
 from m1nd_runtime.languages.facts import (
     CLASS_OF,
@@ -19,8 +14,7 @@ from m1nd_runtime.languages.facts import (
     tagged,
     without_arguments,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
-from m1nd_runtime.languages.syntax import child_of_type, children_of
+from m1nd_runtime.languages.syntax import child_of_type, children_of, enclosing
 
 _BLOCKS = frozenset(
     "block switch_body switch_expression_arm for_statement using_statement fixed_statement catch_clause"
@@ -58,7 +52,9 @@ class CSharpBodies(CSharpValues):
         if parent is not None and parent.type == "argument":
             value = self.expected(node)
         elif parent is not None and parent.type in ("assignment_expression", "is_pattern_expression"):
-            value = self.part(parent, "right" if parent.type == "assignment_expression" else "expression")
+            value = self.field_value(
+                parent, "right" if parent.type == "assignment_expression" else "expression"
+            )
         self._declare(target, declared, value, node.start_byte, enclosing(node, _BLOCKS).end_byte)
 
     def on_range_variable(self, node: Node, parts: Parts) -> None:
@@ -71,7 +67,7 @@ class CSharpBodies(CSharpValues):
 
     def _declare(self, target: Node, declared: Node | None, value: Expression, start: int, end: int) -> None:
         if target.type == "identifier":
-            self.add_local(self.text(target).lstrip("@"), self.typed_or_holding(declared, value), start, end)
+            self.add_local(self.text(target).lstrip("@"), self.typed_or_assigned(declared, value), start, end)
         elif target.type == "declaration_expression":
             self._declare(target.named_children[-1], target.child_by_field_name("type"), value, start, end)
         elif target.type in _DESIGNATIONS:
@@ -105,7 +101,7 @@ class CSharpBodies(CSharpValues):
         for each in children_of(initializer, "assignment_expression"):
             left, right = each.child_by_field_name("left"), each.child_by_field_name("right")
             if left is not None and left.type == "identifier":
-                member = self._known[left.id] = self._member_named(made, left)
+                member = self.values[left.id] = self._member_named(made, left)
                 if right is not None and right.type == "initializer_expression":
                     self._initialised(member, right)
 
@@ -126,7 +122,7 @@ class CSharpBodies(CSharpValues):
         if pattern.child_by_field_name("type"):
             owner = self.value_object_creation_expression(pattern)
         else:
-            owner = self.part(pattern.parent or pattern, "expression")
+            owner = self.field_value(pattern.parent or pattern, "expression")
         self._member_named(owner, name)
 
     def on_chained_constructor(self, node: Node, parts: Parts) -> None:

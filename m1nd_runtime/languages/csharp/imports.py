@@ -54,7 +54,7 @@ class CSharpImports(ImportRules):
                 yield manifest, Binding(BindingForm.ALIAS, (NAMESPACE, *meant), "")
 
     def _project_of(self, path: str) -> str | None:
-        """The nearest project file above."""
+        """The nearest project file above a path."""
         folder = posixpath.dirname(path)
 
         def search() -> str | None:

@@ -13,7 +13,7 @@ _RUNNABLE = re.compile(r"<OutputType>\s*(?:Win)?Exe|Sdk=\"Microsoft\.NET\.Sdk\.(
 
 
 def attributes_of(manifest: str | None, element: str) -> list[dict[str, str]]:
-    """Those of each element of that name. A broken file still gives the elements that are whole."""
+    """The attributes of each element of that name. A broken file still gives the elements that are whole."""
     tags = re.findall(rf"<{element}\s([^<>]*)>", _COMMENT.sub("", manifest or ""))
     return [dict(_ATTRIBUTE.findall(tag)) for tag in tags]
 

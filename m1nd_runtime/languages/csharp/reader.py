@@ -5,7 +5,8 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import enclosing, instance_of
+from m1nd_runtime.languages.base.chains import instance_of
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, Parts, first_sentence
 from m1nd_runtime.languages.csharp.bodies import CSharpBodies
 from m1nd_runtime.languages.csharp.imports import GLOBAL_USINGS, partial_mark
 from m1nd_runtime.languages.csharp.values import CONSTRUCTOR, INDEXER, item_of
@@ -32,8 +33,7 @@ from m1nd_runtime.languages.facts import (
     tagged,
     without_arguments,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, first_sentence
-from m1nd_runtime.languages.syntax import child_of_type, children_of
+from m1nd_runtime.languages.syntax import child_of_type, children_of, enclosing
 
 _KINDS = {
     "struct_declaration": SymbolKind.STRUCT,
@@ -127,7 +127,7 @@ class CSharpReader(CSharpBodies):
         if not self._enter_type(SymbolKind.CLASS, node):
             return
         invoke = f"{self.scope}/1"
-        self.bind(self.scope, ".Invoke", self.holding((HERE, invoke)))
+        self.bind(self.scope, ".Invoke", self.assigned((HERE, invoke)))
         for scope in (self.scope, invoke):
             self.bind(scope, RESULT, self.of_type(self.type_of(node)))
         for position, (_, declared, _) in enumerate(
@@ -187,13 +187,13 @@ class CSharpReader(CSharpBodies):
             self._add_constructor(holder, self.scope, node.child_by_field_name("parameters"))
 
     def _add_constructor(self, holder: str, scope: str, parameters: Node | None) -> None:
-        """Calls go to the class. This only tells what its arguments must be."""
+        """Calls go to the class, so a constructor only tells what its arguments must be."""
         binding = Binding(BindingForm.DEFINITION, self._take_parameters(scope, parameters), scope)
         self.bind(holder, CONSTRUCTOR, binding)
         self._announce(holder, CONSTRUCTOR)
 
     def _take_parameters(self, scope: str, parameters: Node | None, skipped: int = 0) -> Expression:
-        """Bind their types by position, and return the function's `fit`."""
+        """Bind the parameters' types by position, and return the function's `fit`."""
         listed = self.parameters_of(parameters)[skipped:]
         types = [self.annotation(declared) for _, declared, _ in listed]
         is_open = bool(listed and parameters and self.name_of(parameters))
@@ -304,7 +304,7 @@ class CSharpReader(CSharpBodies):
         body = node.child_by_field_name("body") or node.child_by_field_name("accessors")
         scope = self.define(kind, name, node, summary=self._summary(node))
         first = next((each for each in node.children if each.type != "attribute_list"), node)
-        self.spell_signature(first, body or node.child_by_field_name("value"), node)
+        self.set_signature(first, body or node.child_by_field_name("value"), node)
         return scope
 
     def _summary(self, node: Node) -> str:

@@ -6,10 +6,8 @@ property named `Rule`.
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import (
-    ChainReader,
-    step,
-)
+from m1nd_runtime.languages.base.chains import ChainReader, step
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     HERE,
     LIBRARY,
@@ -19,7 +17,6 @@ from m1nd_runtime.languages.facts import (
     generic,
     tagged,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import children_of
 
 KEYWORD_TYPES = dict(

@@ -1,18 +1,12 @@
 """What C#'s expressions stand for."""
 
 import re
+from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import (
-    MOST_ARGUMENTS,
-    ChainReader,
-    enclosing,
-    instance_of,
-    result_of,
-    step,
-    then,
-)
+from m1nd_runtime.languages.base.chains import MAX_ARGUMENTS, ChainReader, instance_of, result_of, step, then
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.csharp.types import ARRAY, KEYWORD_TYPES, CSharpTypes
 from m1nd_runtime.languages.facts import (
     CALL,
@@ -31,8 +25,7 @@ from m1nd_runtime.languages.facts import (
     parameter,
     tagged,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
-from m1nd_runtime.languages.syntax import child_of_type, children_of
+from m1nd_runtime.languages.syntax import child_of_type, children_of, enclosing
 
 INDEXER = "this[]"
 CONSTRUCTOR = "<constructor>"
@@ -46,6 +39,8 @@ _CALLS = frozenset(
     "invocation_expression object_creation_expression implicit_object_creation_expression"
     " constructor_initializer".split()
 )
+_TARGET_TYPED = frozenset({"implicit_object_creation_expression", "collection_expression"})
+"""In a choice, `new()` and `[]` take their type from the other branches."""
 _DECLARING = re.compile(rb"\b(?:is|out|switch|from)\s")
 _RETURNING = frozenset(
     "method_declaration local_function_statement property_declaration indexer_declaration"
@@ -108,7 +103,7 @@ class CSharpValues(CSharpTypes):
         return holder if is_slice else then(holder, INDEXER, CALL)
 
     def _is_initialiser_key(self, node: Node, parent: Node) -> bool:
-        """As in `new Map { ["key"] = value }`."""
+        """Whether this is the key in `new Map { ["key"] = value }`."""
         return "binding" in node.type and parent.type == "assignment_expression"
 
     value_element_binding_expression = value_element_access_expression
@@ -116,13 +111,14 @@ class CSharpValues(CSharpTypes):
     # Calls
 
     def callee(self, call: Node, *, with_results: bool = True) -> Expression:
-        """With what it is given. A lambda's result cannot be part of what tells its parameters' types."""
+        """The callee with its arguments. A lambda's result cannot be part of what tells its parameters'
+        types."""
         if (found := self._callees.get((call.id, with_results))) is not None:
             return found
         listed = children_of(child_of_type(call, "argument_list"), "argument")
         given = [
             (parameter(position), *self._argument(each.named_children[-1], with_results=with_results))
-            for position, each in enumerate(listed[:8] if self._depth < 30 else ())
+            for position, each in enumerate(listed[:8] if self.depth < 30 else ())
             if each.named_child_count == 1
         ]
         found = self.with_arguments(self._function(call, len(listed)), len(listed), given)
@@ -147,20 +143,20 @@ class CSharpValues(CSharpTypes):
         if node.type == "implicit_object_creation_expression":
             return UNKNOWN_VALUE
         if node.type != "lambda_expression":
-            return self.shortened(self.one_of([node]) if self._declares(node) else self.expression(node))
+            return self.abridged(self.choice([node]) if self._declares(node) else self.expression(node))
         listed = self.parameters_of(node.child_by_field_name("parameters"))
         function, body = called(RESULT, len(listed)), node.child_by_field_name("body")
         if not with_results or body is None or body.type == "block" or self._declares(body):
             return (function,)
         self.on_lambda(node, {})
-        result = self.shortened(self.expression(body))
+        result = self.abridged(self.expression(body))
         return (function,) if result[0] == UNKNOWN else (function, *result)
 
     def _declares(self, node: Node) -> bool:
         return _DECLARING.search(self.source, *node.byte_range) is not None
 
     def parameters_of(self, listed: Node | None) -> list[tuple[str, Node | None, bool]]:
-        """Each one's name and type, and whether it may be left out."""
+        """Each parameter's name and type, and whether it may be left out."""
         if listed is None:
             return []
         if listed.type == "implicit_parameter":
@@ -179,14 +175,14 @@ class CSharpValues(CSharpTypes):
             return
         self.handled.add(node.id)
         listed = self.parameters_of(node.child_by_field_name("parameters"))
-        callback = self.shortened(self.expected(node)) if listed else UNKNOWN_VALUE
+        callback = self.abridged(self.expected(node)) if listed else UNKNOWN_VALUE
         for position, (name, declared, _) in enumerate(listed):
-            binding = self.typed_or_holding(declared, then(callback, parameter(position)))
+            binding = self.typed_or_assigned(declared, then(callback, parameter(position)))
             self.add_local(name, binding, node.start_byte, node.end_byte)
 
-    def typed_or_holding(self, declared: Node | None, value: Expression) -> Binding:
+    def typed_or_assigned(self, declared: Node | None, value: Expression) -> Binding:
         is_implicit = declared is None or declared.type == "implicit_type"
-        return self.holding(value) if is_implicit else self.of_type(self.annotation(declared))
+        return self.assigned(value) if is_implicit else self.of_type(self.annotation(declared))
 
     def value_invocation_expression(self, node: Node) -> Expression:
         return (
@@ -215,7 +211,7 @@ class CSharpValues(CSharpTypes):
         if parent.type in ("variable_declarator", "property_declaration"):
             return instance_of(self.type_of(outer if parent.type == "variable_declarator" else parent))
         if parent.type == "assignment_expression" and parent.child_by_field_name("left") != node:
-            return self.part(parent, "left")
+            return self.field_value(parent, "left")
         if parent.type in ("return_statement", "arrow_expression_clause"):
             owner = enclosing(parent, _RETURNING)
             declared = instance_of(self.type_of(owner, "returns" if "method_d" in owner.type else "type"))
@@ -238,7 +234,7 @@ class CSharpValues(CSharpTypes):
         call = listed.parent
         if call is None or argument.child_by_field_name("name") or call.type not in _CALLS:
             return UNKNOWN_VALUE
-        if listed.named_child_count > MOST_ARGUMENTS:
+        if listed.named_child_count > MAX_ARGUMENTS:
             return UNKNOWN_VALUE
         position = children_of(listed, "argument").index(argument)
         return then(self.callee(call, with_results=False), parameter(position))
@@ -255,7 +251,7 @@ class CSharpValues(CSharpTypes):
         operator = self.name_of(node, "operator")
         if operator in ("==", "!=", "<", ">", "<=", ">=", "&&", "||"):
             return _keyword_value("bool")
-        return self.one_of(children_of(node)[:1]) if operator == "??" else UNKNOWN_VALUE
+        return self._choice(children_of(node)) if operator == "??" else UNKNOWN_VALUE
 
     def value_integer_literal(self, node: Node) -> Expression:
         return _keyword_value("int") if self.text(node).isdigit() else (LITERAL,)
@@ -264,17 +260,21 @@ class CSharpValues(CSharpTypes):
         return _keyword_value("bool")
 
     def value_conditional_expression(self, node: Node) -> Expression:
-        return self.one_of(children_of(node)[1:])
+        return self._choice(children_of(node)[1:])
 
     def value_switch_expression(self, node: Node) -> Expression:
-        return self.one_of(arm.named_children[-1] for arm in children_of(node, "switch_expression_arm"))
+        return self._choice(arm.named_children[-1] for arm in children_of(node, "switch_expression_arm"))
+
+    def _choice(self, branches: Iterable[Node]) -> Expression:
+        listed = list(branches)
+        return self.choice([each for each in listed if each.type not in _TARGET_TYPED] or listed)
 
     def value_assignment_expression(self, node: Node) -> Expression:
-        return self.part(node, "left")
+        return self.field_value(node, "left")
 
     def value_implicit_array_creation_expression(self, node: Node) -> Expression:
         items = children_of(node.named_children[-1]) if node.named_children else []
-        return instance_of(generic(ARRAY, [as_is(self.one_of(items[:3]))]))
+        return instance_of(generic(ARRAY, [as_is(self.choice(items))]))
 
     def value_anonymous_object_creation_expression(self, node: Node) -> Expression:
         return (HERE, self.scope_for(node))

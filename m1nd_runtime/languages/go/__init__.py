@@ -1,6 +1,6 @@
 """Go."""
 
-from m1nd_runtime.languages.language import Language, Later, ManifestKind
+from m1nd_runtime.languages.language import Language, LazyCallable, ManifestKind
 
 _PREDECLARED = """
     any append bool byte cap clear close comparable complex complex64 complex128 copy delete error float32
@@ -13,14 +13,14 @@ LANGUAGES = (
         name="go",
         title="Go",
         extensions=(".go",),
-        reader=Later("go.reader.GoReader"),
+        reader=LazyCallable("go.reader.GoReader"),
         queries=("facts.scm",),
-        import_rules=Later("go.imports.GoImports"),
-        describe_project=Later("go.project.describe_project"),
+        import_rules=LazyCallable("go.imports.GoImports"),
+        describe_project=LazyCallable("go.project.describe_project"),
         test_files=r".*_test\.go",
         builtins=frozenset(_PREDECLARED.split()),
         library="library.go.txt",
-        manifests=(ManifestKind("go", r"go\.mod|go\.work", Later("go.manifest.fault")),),
+        manifests=(ManifestKind("go", r"go\.mod|go\.work", LazyCallable("go.manifest.fault")),),
         family="go",
         folder_is_package=True,
         has_extensions=True,

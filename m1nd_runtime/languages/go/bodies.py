@@ -2,13 +2,12 @@
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.facts import LITERAL, BindingForm, Expression, Relation
+from m1nd_runtime.languages.base.lexical import instance_of, last_child, stub_type
+from m1nd_runtime.languages.base.reader import CALLS, REFERENCES, UNKNOWN_VALUE, Parts
+from m1nd_runtime.languages.facts import LITERAL, BindingForm, Expression
 from m1nd_runtime.languages.go.expressions import FIRST, ITEM, GoExpressions
-from m1nd_runtime.languages.lexical import instance_of, last_child, stand_in
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.syntax import children_of
 
-_CALLS = Relation.CALLS.value
 _NAMED = frozenset({"identifier", "selector_expression"})
 _COLLECTIONS = frozenset({"slice_type", "array_type", "implicit_length_array_type", "map_type"})
 
@@ -28,7 +27,7 @@ class GoBodies(GoExpressions):
             for each in children_of(listed) if listed and listed.type == "parameter_list" else ():
                 declared = self.annotation(each.child_by_field_name("type"))
                 if each.type == "variadic_parameter_declaration":
-                    declared = stand_in("_slice", declared)
+                    declared = stub_type("_slice", declared)
                 for name in each.children_by_field_name("name"):
                     self.declare_local(name, BindingForm.DECLARED, declared, body.start_byte if body else 0)
 
@@ -50,7 +49,7 @@ class GoBodies(GoExpressions):
     def on_type_switch(self, node: Node, parts: Parts) -> None:
         subject = node.child_by_field_name("value")
         for name in children_of(node.child_by_field_name("alias")) if subject else ():
-            whole = self.postponed(subject or node)
+            whole = self.deferred_value(subject or node)
             for case in node.named_children:
                 if case.type in ("type_case", "default_case"):
                     types = [each for each in case.children_by_field_name("type") if each.is_named]
@@ -62,7 +61,7 @@ class GoBodies(GoExpressions):
         function = self.callee(node.child_by_field_name("function") or node.children[0])[0]
         if function.type in _NAMED:
             self.handled.add(function.id)
-            self.use(_CALLS, self.expression(function), function)
+            self.use(CALLS, self.expression(function), function)
 
     def on_conversion(self, node: Node, parts: Parts) -> None:
         named = node.child_by_field_name("type")
@@ -70,8 +69,8 @@ class GoBodies(GoExpressions):
             first, *rest = self.annotation(callee)
             self.handled.add(callee.id)
             # `table[i](x)` looks the same, and there the index is no type.
-            meant = self.meant(first, node.start_byte)
-            self.use(_CALLS if meant == first else Relation.REFERENCES.value, (meant, *rest), callee)
+            meant = self.resolve_local(first, node.start_byte)
+            self.use(CALLS if meant == first else REFERENCES, (meant, *rest), callee)
 
     def on_selector(self, node: Node, parts: Parts) -> None:
         operand = node.child_by_field_name("operand") or node
@@ -87,7 +86,7 @@ class GoBodies(GoExpressions):
         self.handled.add((node.child_by_field_name("name") or node).id)
         self.qualified.setdefault(named[0], {})[named[-1]] = None
         if node.id not in self.handled:
-            self.refer((self.meant(named[0], node.start_byte), *named[1:]), node)
+            self.refer((self.resolve_local(named[0], node.start_byte), *named[1:]), node)
 
     def on_composite(self, node: Node, parts: Parts) -> None:
         if body := node.child_by_field_name("body"):

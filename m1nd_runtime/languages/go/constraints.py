@@ -15,7 +15,7 @@ _GO_NAMES = {"x86_64": "amd64", "aarch64": "arm64", "i686": "386", "armv7l": "ar
 # By convention `ignore` is never set, and setting it would pull in every generator of every package.
 _FIXED = {*_SYSTEMS, *_ARCHITECTURES, "unix", "gc", "gccgo", "ignore"}
 _SWITCHES = ("race", "msan", "asan")
-_MOST_TAGS = 12
+_MAX_TAGS = 12
 _TAG = re.compile(r"[\w.]+")
 
 
@@ -25,12 +25,12 @@ class BuildSettings(NamedTuple):
 
 
 def build_for(path: str, text: str) -> BuildSettings | None:
-    """The fewest changes to a default build that take this file in. None if none does on this machine."""
+    """The fewest changes to a default build that take this file in, or None if none does on this machine."""
     header = re.split(r"(?m)^package\s", re.sub(r"(?s)(//[^\n]*)|/\*.*?\*/", r"\1", text), maxsplit=1)[0]
     constraint = " && ".join([*_written(header), *_implied_by_name(path)]) or "gc"
     tags = list(dict.fromkeys(_TAG.findall(constraint)))
     usual = {*_of_this_machine(), *(tag for tag in tags if tag.startswith("go1."))}
-    free = [tag for tag in tags if tag not in _FIXED and not tag.startswith("go1.")][:_MOST_TAGS]
+    free = [tag for tag in tags if tag not in _FIXED and not tag.startswith("go1.")][:_MAX_TAGS]
     source = _TAG.sub(lambda tag: repr(tag[0]), constraint)
     try:
         tree = ast.parse(

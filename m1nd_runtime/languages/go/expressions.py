@@ -2,6 +2,8 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.lexical import LexicalReader, instance_of, stub_type
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     CALL,
     HERE,
@@ -12,8 +14,6 @@ from m1nd_runtime.languages.facts import (
     Expression,
     generic,
 )
-from m1nd_runtime.languages.lexical import LexicalReader, instance_of, stand_in
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import children_of
 
 # Fields of the stand-ins for slices, maps and channels.
@@ -52,7 +52,7 @@ class GoExpressions(LexicalReader):
         return (*whole[:-1], result(position)) if whole[-1] == CALL else (LITERAL,)
 
     def callee(self, function: Node) -> tuple[Node, list[Expression]]:
-        """Less its type arguments, which the grammar takes for an index when there is only one."""
+        """The callee and its type arguments, which the grammar takes for an index when there is only one."""
         if function.type == "index_expression":
             operand, index = function.child_by_field_name("operand"), function.child_by_field_name("index")
             if operand and index and self._may_be_a_type(operand) and self._may_be_a_type(index):
@@ -63,7 +63,7 @@ class GoExpressions(LexicalReader):
 
     def _may_be_a_type(self, node: Node) -> bool:
         first = self.text(node)[:80].lstrip("*").partition(".")[0]
-        return first.isidentifier() and self.meant(first, node.start_byte) == first
+        return first.isidentifier() and self.resolve_local(first, node.start_byte) == first
 
     # Values
 
@@ -137,17 +137,17 @@ class GoExpressions(LexicalReader):
         return generic(self.annotation(node.child_by_field_name("type")), given)
 
     def type_slice_type(self, node: Node) -> Expression:
-        return stand_in("_slice", self.annotation(node.child_by_field_name("element")))
+        return stub_type("_slice", self.annotation(node.child_by_field_name("element")))
 
     type_array_type = type_implicit_length_array_type = type_slice_type
 
     def type_map_type(self, node: Node) -> Expression:
-        return stand_in(
+        return stub_type(
             "_map", *[self.annotation(node.child_by_field_name(each)) for each in ("key", "value")]
         )
 
     def type_channel_type(self, node: Node) -> Expression:
-        return stand_in("_chan", self.annotation(node.child_by_field_name("value")))
+        return stub_type("_chan", self.annotation(node.child_by_field_name("value")))
 
     def type_struct_type(self, node: Node) -> Expression:
         return (HERE, self.scope_for(node))

@@ -10,9 +10,9 @@ from m1nd_runtime.languages.language import SIBLINGS, ImportRules
 from m1nd_runtime.languages.paths import joined, upwards_from
 
 PACKAGE = "<package>"
-"""Bound in each file to the name in its package clause."""
+"""Each file binds this to the name in its package clause."""
 BY_ITS_NAME = "?"
-"""Ends a specifier, and the module that it gives, whose one member is the package under its declared name."""
+"""This ends a specifier for a module whose one member is the package under its declared name."""
 
 _PLATFORM = re.compile(
     r"_(aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows"
@@ -75,7 +75,7 @@ class GoImports(ImportRules):
             yield joined(home, f"vendor/{path}")
 
     def _modules_seen_from(self, folder: str) -> dict[str, str]:
-        """Their folders, by module path."""
+        """The folders of the modules that can be imported from here, by module path."""
 
         def gather() -> dict[str, str]:
             siblings = [each for each in self._tree.files_ending("go.mod") if each.startswith(SIBLINGS)]

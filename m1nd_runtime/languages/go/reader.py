@@ -4,6 +4,9 @@ import re
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.lexical import last_child
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, Parts, line_of
+from m1nd_runtime.languages.base.structural_types import add_shape, publish_interface
 from m1nd_runtime.languages.facts import (
     BASES,
     HERE,
@@ -23,9 +26,6 @@ from m1nd_runtime.languages.facts import (
 from m1nd_runtime.languages.go.bodies import GoBodies
 from m1nd_runtime.languages.go.expressions import listed_types
 from m1nd_runtime.languages.go.imports import BY_ITS_NAME, PACKAGE, is_never_imported
-from m1nd_runtime.languages.lexical import last_child
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, line_of
-from m1nd_runtime.languages.shapes import add_shape, publish_interface
 from m1nd_runtime.languages.syntax import children_of
 
 _KINDS = {"struct_type": SymbolKind.STRUCT, "interface_type": SymbolKind.INTERFACE}

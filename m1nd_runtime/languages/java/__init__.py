@@ -1,14 +1,14 @@
 """Java."""
 
 from m1nd_runtime.languages.jvm import DESCRIBE_PROJECT, FAMILY, IMPORT_RULES
-from m1nd_runtime.languages.language import Language, Later
+from m1nd_runtime.languages.language import Language, LazyCallable
 
 LANGUAGES = (
     Language(
         name="java",
         title="Java",
         extensions=(".java",),
-        reader=Later("java.reader.JavaReader"),
+        reader=LazyCallable("java.reader.JavaReader"),
         queries=(),
         library="library.stubs",
         import_rules=IMPORT_RULES,

@@ -4,6 +4,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.choices import one_of
+from m1nd_runtime.languages.base.reader import CALLS, REFERENCES, UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     ANY_COUNT,
     CALL,
@@ -20,20 +22,11 @@ from m1nd_runtime.languages.facts import (
     without_arguments,
 )
 from m1nd_runtime.languages.jvm.declarations import JvmDeclarations
-from m1nd_runtime.languages.jvm.walker import (
-    BOOLEAN,
-    CALLS,
-    REFERENCES,
-    STRING,
-    Argument,
-    applied,
-    library_type,
-)
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.jvm.walker import BOOLEAN, STRING, Argument, applied, library_type
 from m1nd_runtime.languages.syntax import children_of
 
 THIS, BASE = "this", "super"
-"""Kept among the locals of a class's body."""
+"""These are kept among the locals of a class's body."""
 
 _NUMBERS = (
     "decimal_integer hex_integer octal_integer binary_integer decimal_floating_point hex_floating_point"
@@ -53,12 +46,12 @@ class JavaExpressions(JvmDeclarations):
         **{f"{kind}_literal": "Number" for kind in (*_NUMBERS.split(), "character")},
         **dict.fromkeys(("true", "false"), "Boolean"),
     }
-    SKIPPED = frozenset("line_comment block_comment break_statement continue_statement null_literal".split())
+    SKIPPED = frozenset("line_comment block_comment break_statement continue_statement".split())
 
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.returned: list[Expression] = []
-        """What the `return` statements of the lambda at hand give."""
+        """What the `return` statements of the current lambda give."""
 
     def anonymous_class(self, base: Expression, body: Node) -> str:
         raise NotImplementedError
@@ -66,7 +59,7 @@ class JavaExpressions(JvmDeclarations):
     # Types
 
     def declared_type(self, node: Node | None, declarator: Node | None = None) -> Expression | None:
-        """None for `var`."""
+        """The written type, or None for `var`."""
         if node is None or self.source[node.start_byte : node.end_byte] == b"var":
             return None
         return self.array_of(self.type_of(node), declarator)
@@ -98,7 +91,7 @@ class JavaExpressions(JvmDeclarations):
             # A wildcard has its bound, and an annotated type its type.
             self.walk(each for each in parts[:-1] if each.type.endswith("annotation"))
             return self.type_of(parts[-1]) if kind in ("wildcard", "annotated_type") else UNKNOWN_VALUE
-        self.note(REFERENCES, found, node)
+        self.record_use(REFERENCES, found, node)
         return found
 
     visit_type_identifier = visit_generic_type = visit_scoped_type_identifier = JvmDeclarations.type_of
@@ -109,7 +102,7 @@ class JavaExpressions(JvmDeclarations):
         arguments = node.child_by_field_name("arguments")
         for each in arguments.named_children if arguments else ():
             if key := each.child_by_field_name("key"):
-                self.note(REFERENCES, (*annotation, called(self.text(key), 0)), key)
+                self.record_use(REFERENCES, (*annotation, called(self.text(key), 0)), key)
             self.visit(each.child_by_field_name("value") if key else each)
 
     visit_marker_annotation = visit_annotation
@@ -120,7 +113,7 @@ class JavaExpressions(JvmDeclarations):
         name = self.text(node)
         if own := self.locals.get(name):
             return (own,)
-        self.note(REFERENCES, found := (uncalled(name),), node)
+        self.record_use(REFERENCES, found := (uncalled(name),), node)
         return found
 
     def visit_this(self, node: Node) -> Expression:
@@ -133,13 +126,13 @@ class JavaExpressions(JvmDeclarations):
         holder, field = self.visit(node.child_by_field_name("object")), node.child_by_field_name("field")
         if field is None or field.type == "this":
             return (*holder, NEW)
-        self.note(REFERENCES, found := (*holder, uncalled(self.text(field))), field)
-        return self.short(found)
+        self.record_use(REFERENCES, found := (*holder, uncalled(self.text(field))), field)
+        return self.link(found)
 
     def visit_array_access(self, node: Node) -> Expression:
         array = self.visit(node.child_by_field_name("array"))
         self.visit(node.child_by_field_name("index"))
-        return self.short((*array, called("get", 1), CALL))
+        return self.link((*array, called("get", 1), CALL))
 
     # Calls
 
@@ -164,7 +157,7 @@ class JavaExpressions(JvmDeclarations):
         self.construct(made, node, written)
         if children[-1].type == "class_body":
             return (HERE, self.anonymous_class(made, children[-1]))
-        return self.short((*made, NEW))
+        return self.link((*made, NEW))
 
     def visit_explicit_constructor_invocation(self, node: Node) -> None:
         self.visit(node.child_by_field_name("object"))
@@ -176,7 +169,7 @@ class JavaExpressions(JvmDeclarations):
 
     def construct(self, made: Expression, call: Node, name: Node | None) -> None:
         if name is not None:
-            self.note(CALLS, without_arguments(made), name)
+            self.record_use(CALLS, without_arguments(made), name)
         arguments = self.arguments_of(call)
         if any(self.is_lambda(each.node) for each in arguments):
             self.call((*made, constructor(len(arguments))), arguments, None)
@@ -193,32 +186,32 @@ class JavaExpressions(JvmDeclarations):
             return RESULT
         return called(RESULT, 1 if listed.type == "identifier" else len(children_of(listed)))
 
-    def read_lambda(self, node: Node, wanted: Expression) -> Expression:
+    def read_lambda(self, node: Node, expected: Expression) -> Expression:
         if node.type == "method_reference":
-            return self._method_reference(node, wanted)
-        outer = self.locals, self.returned, self.wanted_result
-        self.locals, self.returned, self.wanted_result = dict(self.locals), [], None
+            return self._method_reference(node, expected)
+        outer = self.locals, self.returned, self.expected_result
+        self.locals, self.returned, self.expected_result = dict(self.locals), [], None
         listed, body = node.child_by_field_name("parameters"), node.child_by_field_name("body")
         for position, each in enumerate((children_of(listed) or [listed]) if listed else ()):
             if name := each if each.type == "identifier" else each.child_by_field_name("name"):
                 declared = self.declared_type(each.child_by_field_name("type"))
-                self.typed_local(self.text(name), declared, (*wanted, parameter(position)))
+                self.typed_local(self.text(name), declared, (*expected, parameter(position)))
         if body is not None and body.type in self.LAMBDAS:
-            self.nested(self.read_lambda, body, (*wanted, RESULT))
+            self.nested(self.read_lambda, body, (*expected, RESULT))
             result = UNKNOWN_VALUE
         else:
             result = self.visit(body)
         if body is not None and body.type == "block":
-            result = next((each for each in self.returned if each != UNKNOWN_VALUE), UNKNOWN_VALUE)
-        self.locals, self.returned, self.wanted_result = outer
+            result = one_of(self.returned)
+        self.locals, self.returned, self.expected_result = outer
         return result
 
-    def _method_reference(self, node: Node, wanted: Expression) -> Expression:
+    def _method_reference(self, node: Node, expected: Expression) -> Expression:
         parts, name = children_of(node), node.children[-1]
         holder = self.visit(parts[0]) if parts else UNKNOWN_VALUE
         if name.type == "new":
             return (*holder, NEW)
-        self.note(REFERENCES, method := (*holder, called(self.text(name), ANY_COUNT)), name)
+        self.record_use(REFERENCES, method := (*holder, called(self.text(name), ANY_COUNT)), name)
         return (*method, CALL)
 
     # Other values
@@ -236,10 +229,9 @@ class JavaExpressions(JvmDeclarations):
 
     def visit_ternary_expression(self, node: Node) -> Expression:
         self.visit(node.child_by_field_name("condition"))
-        first, second = (
-            self.visit(node.child_by_field_name(each)) for each in ("consequence", "alternative")
+        return self.choice(
+            [self.visit(node.child_by_field_name(each)) for each in ("consequence", "alternative")]
         )
-        return second if first == UNKNOWN_VALUE else first
 
     def visit_assignment_expression(self, node: Node) -> Expression:
         target, value = self.visit(node.child_by_field_name("left")), node.child_by_field_name("right")

@@ -36,15 +36,13 @@ _BASES = {
 }
 _FIELDS = ("field_declaration", "constant_declaration")
 _NAME = re.compile(r"[\w$]+")
-_HAS_ACCESSORS = re.compile(r"@(?:lombok\.)?(?:Data|Value|Getter|Setter)\b")
+_HAS_ACCESSORS = re.compile(rb"@(?:lombok\.)?(?:Data|Value|Getter|Setter)\b")
 
 
 class JavaReader(JavaStatements):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
-        self._uses_lombok = b"lombok" in source and bool(
-            _HAS_ACCESSORS.search(source.decode(errors="ignore"))
-        )
+        self._uses_lombok = b"lombok" in source and bool(_HAS_ACCESSORS.search(source))
 
     # The file
 
@@ -102,7 +100,7 @@ class JavaReader(JavaStatements):
         return scope
 
     def _body(self, body: Node) -> None:
-        self.locals[THIS] = self.own_name(THIS, BindingForm.INSTANCE, ())
+        self.local(THIS, BindingForm.INSTANCE, ())
         members = body.named_children
         for field in (each for each in members if each.type in _FIELDS):
             for declarator in field.children_by_field_name("declarator"):
@@ -121,7 +119,8 @@ class JavaReader(JavaStatements):
         self.declare_type_parameters(self.scope, declared)
 
     def _components(self, listed: Node, body: Node) -> None:
-        """Each is a field and, unless the record has its own, the method that reads it."""
+        """Each component of a record is a field and, unless the record has its own, the method that reads
+        it."""
         holder = self.scope
         written = {
             self.text(name)
@@ -148,11 +147,13 @@ class JavaReader(JavaStatements):
         holder, modifiers = self.scope, child_of(node, "modifiers")
         with self.inside(scope := self.definition(SymbolKind.FUNCTION, name, node, body)):
             self._type_parameters(node)
-            self.wanted_result = result = self.array_of(self.type_of(node.child_by_field_name("type")), node)
+            self.expected_result = result = self.array_of(
+                self.type_of(node.child_by_field_name("type")), node
+            )
             self.set_result(scope, result)
             parameters = self._callable(node, scope)
             if body is None and kind_of(holder) == SymbolKind.INTERFACE and self.text(name) != "equals":
-                self._offer_to_lambdas(holder, parameters, result)
+                self._bind_functional_method(holder, parameters, result)
         is_static = child_of(modifiers, "static") is not None
         self.declare_member(
             self.text(name), Binding(BindingForm.DEFINITION, fit_of(parameters, is_static=is_static), scope)
@@ -225,7 +226,9 @@ class JavaReader(JavaStatements):
             self.text(name), self.array_of(self.type_of(node.child_by_field_name("type")), node)
         )
 
-    def _offer_to_lambdas(self, interface: str, parameters: list[JvmParameter], result: Expression) -> None:
+    def _bind_functional_method(
+        self, interface: str, parameters: list[JvmParameter], result: Expression
+    ) -> None:
         """A lambda can only be given for an interface with one abstract method, so the first will do."""
         if (interface, RESULT) not in self.facts.bindings:
             self.set_parameters(interface, parameters)

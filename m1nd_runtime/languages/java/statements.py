@@ -2,9 +2,10 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import REFERENCES
 from m1nd_runtime.languages.facts import Expression, either, uncalled
 from m1nd_runtime.languages.java.expressions import JavaExpressions
-from m1nd_runtime.languages.jvm.walker import REFERENCES, Walker, child_of, item_of
+from m1nd_runtime.languages.jvm.walker import Walker, child_of, item_of
 from m1nd_runtime.languages.syntax import children_of
 
 
@@ -26,7 +27,7 @@ class JavaStatements(JavaExpressions):
 
     def visit_enhanced_for_statement(self, node: Node) -> None:
         items, name = self.visit(node.child_by_field_name("value")), node.child_by_field_name("name")
-        with self.inside(self.scope, self.wanted_result):
+        with self.inside(self.scope, self.expected_result):
             declared = self.declared_type(node.child_by_field_name("type"), node)
             self.typed_local(self.text(name) if name else "", declared, item_of(items))
             self.visit(node.child_by_field_name("body"))
@@ -37,7 +38,7 @@ class JavaStatements(JavaExpressions):
             self.typed_local(self.text(name), types[0] if len(types) == 1 else either(types))
 
     def visit_return_statement(self, node: Node) -> None:
-        self.returned += [self.value_for(each, self.wanted_result) for each in children_of(node)]
+        self.returned += [self.value_for(each, self.expected_result) for each in children_of(node)]
 
     def visit_labeled_statement(self, node: Node) -> None:
         self.walk(node.named_children[1:])
@@ -65,7 +66,7 @@ class JavaStatements(JavaExpressions):
             for label in (each for each in case.named_children if each.type == "switch_label"):
                 for name in (each for each in label.named_children if each.type == "identifier"):
                     # An enum's constant is named here without its enum.
-                    self.note(REFERENCES, (*subject, uncalled(self.text(name))), name)
+                    self.record_use(REFERENCES, (*subject, uncalled(self.text(name))), name)
         self.block(body)
 
     def _variable(self, declarator: Node, declared: Expression | None) -> None:

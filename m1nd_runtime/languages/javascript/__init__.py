@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from m1nd_runtime.languages.language import Language, Later, ManifestKind
+from m1nd_runtime.languages.language import Language, LazyCallable, ManifestKind
 
 _GLOBALS = """
     AbortController Array ArrayBuffer AsyncGenerator AsyncIterable AsyncIterableIterator BigInt Blob Boolean
@@ -21,17 +21,19 @@ _JAVASCRIPT = Language(
     name="javascript",
     title="JavaScript",
     extensions=(".js", ".jsx", ".mjs", ".cjs"),
-    reader=Later("javascript.reader.JavaScriptReader"),
+    reader=LazyCallable("javascript.reader.JavaScriptReader"),
     queries=("common.scm", "javascript.scm", "jsx.scm"),
-    import_rules=Later("javascript.imports.JavaScriptImports"),
-    describe_project=Later("javascript.project.describe_project"),
+    import_rules=LazyCallable("javascript.imports.JavaScriptImports"),
+    describe_project=LazyCallable("javascript.project.describe_project"),
     own_type_words=("this",),
     test_files=r"(?:.*[._-](?:test|spec|test-d|e2e|cy)|tests?)\.\w+",
     builtins=frozenset(_GLOBALS.split()),
     library="library.stub",
     library_language="typescript",
     interpreters=("node",),
-    manifests=(ManifestKind("node", r"package\.json|[jt]sconfig.*\.json", Later("manifests.jsonc_fault")),),
+    manifests=(
+        ManifestKind("node", r"package\.json|[jt]sconfig.*\.json", LazyCallable("manifests.jsonc_fault")),
+    ),
     index_names=("index",),
     has_index_types=True,
     default_export="default",
@@ -42,7 +44,7 @@ _TYPESCRIPT = replace(
     title="TypeScript",
     extensions=(".ts", ".mts", ".cts"),
     queries=("common.scm", "typescript.scm"),
-    prepare=Later("javascript.repairs.repair"),
+    prepare=LazyCallable("javascript.repairs.repair"),
     interpreters=(),
 )
 _TSX = replace(_TYPESCRIPT, name="tsx", extensions=(".tsx",), queries=(*_TYPESCRIPT.queries, "jsx.scm"))

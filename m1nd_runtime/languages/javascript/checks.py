@@ -59,7 +59,7 @@ class TypeScriptChecks(SyntaxChecks):
         return found
 
     def _nodes(self) -> Iterator[tuple[Node, tuple[str, ...]]]:
-        """Each with the names of the definitions around it."""
+        """The nodes, each with the names of the definitions around it."""
         pending: list[tuple[Node, tuple[str, ...]]] = [(self.root, ())]
         while pending:
             node, holders = pending.pop()

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.reader import first_sentence
+from m1nd_runtime.languages.base.reader import first_sentence
 
 _MARKS = re.compile(r"^[ \t]*/?\*+/?|\*/", re.MULTILINE)
 _REACH = 3_000
@@ -23,7 +23,7 @@ def documentation(source: bytes, node: Node) -> str:
 
 
 def overview(comment: str) -> str:
-    """Of a comment that says that it is about the whole file."""
+    """The summary of a comment that says that it is about the whole file."""
     comment = comment[:_REACH]
     is_overview = "@module" in comment or "@file" in comment or "@packageDocumentation" in comment
     return _prose(re.sub(r"@\w+", "", comment)) if is_overview else ""

@@ -21,6 +21,7 @@
 (lexical_declaration (variable_declarator name: (_) @target) @variable) @declaration_of
 (variable_declaration (variable_declarator name: (_) @target) @variable) @declaration_of
 (assignment_expression left: (_) @target right: (_) @value) @assignment
+(augmented_assignment_expression left: (_) @target operator: ["||=" "??=" "&&="] right: (_) @value) @assignment
 (object) @object
 (if_statement condition: (_) @test) @guard
 (catch_clause parameter: (_) @shadow)

@@ -156,7 +156,7 @@ def _package_name(specifier: str) -> str:
 
 
 def _conditional(targets: Any, depth: int = 0) -> Iterator[str]:
-    """A target under every condition, since which ones hold is up to the bundler."""
+    """The targets under all conditions, since which ones hold is up to the bundler."""
     if isinstance(targets, str):
         yield targets
     elif isinstance(targets, dict | list) and depth < _MAX_CONFIGS:

@@ -2,9 +2,9 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.flow import FlowReader
+from m1nd_runtime.languages.base.reader import Parts
 from m1nd_runtime.languages.facts import MODULE, STAR_IMPORTS, Binding, BindingForm, Expression
-from m1nd_runtime.languages.flow import FlowReader
-from m1nd_runtime.languages.reader import Parts
 
 DEFAULT = "default"
 FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generator_function"})

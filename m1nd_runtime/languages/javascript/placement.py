@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import Reader
 from m1nd_runtime.languages.facts import Expression
 from m1nd_runtime.languages.javascript.modules import DEFAULT
-from m1nd_runtime.languages.reader import Reader
 
 EXPORTS: Expression = ("module", "exports")
 _FIELDS = {"field_definition": "property", "public_field_definition": "name"}
-_DEEPEST_PATH = 3
+_MAX_PATH_DEPTH = 3
 _PLAIN_KEYS = frozenset({"property_identifier", "private_property_identifier"})
 
 
@@ -18,10 +18,10 @@ class Placement(NamedTuple):
     name: str
     statement: Node
     holder: Expression | None
-    """What it becomes a member of: None for nothing, () for the enclosing definition."""
+    """The definition becomes a member of this. None is nothing, and () the enclosing definition."""
     is_variable: bool = False
     path: tuple[str, ...] = ()
-    """Names that tell it from its namesakes, where it is a member of nothing that has a node."""
+    """These names tell the definition from its namesakes, where it is a member of nothing that has a node."""
 
 
 def holder_of(reader: Reader, value: Node) -> Node | None:
@@ -60,7 +60,7 @@ def place_member(reader: Reader, member: Node, key: Node | None, depth: int = 0)
     if body is None or body.type != "object":
         return Placement(reader.text(key), member, ())
     holder = holder_of(reader, body)
-    outer = place(reader, body, depth + 1) if depth < _DEEPEST_PATH else None
+    outer = place(reader, body, depth + 1) if depth < _MAX_PATH_DEPTH else None
     if holder and holder.type == "arguments" and holder.parent:
         callee = reader.expression(holder.parent.named_children[0])[-1]
         return Placement(

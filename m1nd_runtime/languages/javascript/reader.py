@@ -2,6 +2,7 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     ANY_MEMBER,
     LITERAL,
@@ -24,7 +25,6 @@ from m1nd_runtime.languages.javascript.modules import DEFAULT, FUNCTION_VALUES
 from m1nd_runtime.languages.javascript.placement import Placement, place, place_member
 from m1nd_runtime.languages.javascript.types import ITEM
 from m1nd_runtime.languages.javascript.variables import ScriptVariableReader
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 
 _DECLARATIONS = {
     "interface_declaration": SymbolKind.INTERFACE,
@@ -104,7 +104,7 @@ class JavaScriptReader(ScriptVariableReader):
         return overview(self.text(first)) if first and first.type == "comment" else ""
 
     def _declared(self, node: Node, parts: Parts) -> Placement:
-        self.accounted_names.add(parts["name"][0].start_byte)
+        self.handled_names.add(parts["name"][0].start_byte)
         return Placement(self.text(parts["name"][0]), node, None, is_variable=True)
 
     def _placed(self, node: Node) -> Placement | None:
@@ -120,7 +120,7 @@ class JavaScriptReader(ScriptVariableReader):
         return scope
 
     def _define(self, kind: SymbolKind, node: Node, placement: Placement | None) -> str | None:
-        """Define, bind and enter; return the scope of what it is a member of."""
+        """Define, bind and enter a definition, and return the scope of what it is a member of."""
         if placement is None:
             self.on_scope(node, {})
             self.bind_type_parameters(self.scope, node)
@@ -200,7 +200,7 @@ class JavaScriptReader(ScriptVariableReader):
                 self.destructure(pattern, (*expected, parameter(position)))
             position += pattern.type != "this"
         if returns := node.child_by_field_name("return_type"):
-            self._keep(holder, RESULT, self.annotation(returns))
+            self._bind_overload_type(holder, RESULT, self.annotation(returns))
 
     def _bind_typed_parameter(
         self, node: Node, pattern: Node, declared: Expression, holder: str, position: int
@@ -208,10 +208,12 @@ class JavaScriptReader(ScriptVariableReader):
         binding = Binding(BindingForm.DECLARED, declared, self.scope)
         if pattern.type == "rest_pattern":
             for offset in range(_REST_POSITIONS):
-                self._keep(holder, parameter(position + offset), as_is((*either([declared]), ITEM)))
+                self._bind_overload_type(
+                    holder, parameter(position + offset), as_is((*either([declared]), ITEM))
+                )
             pattern = pattern.children[-1]
         elif pattern.type != "this" and declared[0] not in (LITERAL, UNKNOWN):
-            self._keep(holder, parameter(position), declared)
+            self._bind_overload_type(holder, parameter(position), declared)
         if pattern.type not in self.NAMES:
             self.destructure(pattern, either([declared]))
             return
@@ -219,7 +221,7 @@ class JavaScriptReader(ScriptVariableReader):
         if any(child.type in ("accessibility_modifier", "readonly") for child in node.children):
             self.bind(self._define_field(holder, self.text(pattern), node), RESULT, binding)
 
-    def _keep(self, holder: str, name: str, declared: Expression) -> None:
+    def _bind_overload_type(self, holder: str, name: str, declared: Expression) -> None:
         """Of many overloaded signatures, the first few tell enough."""
         if len(self.facts.bindings.get((holder, name), ())) < _SIGNATURES_KEPT:
             self.bind(holder, name, Binding(BindingForm.DECLARED, declared, self.scope))

@@ -32,7 +32,7 @@ def repair(source: bytes) -> bytes:
 
 
 def _code_before(text: bytes) -> bytes:
-    """Less the comments and spaces at its end."""
+    """The code before a place, without the comments and spaces at its end."""
     while True:
         text = text.rstrip()
         last_line = text[text.rfind(b"\n") + 1 :]

@@ -2,6 +2,7 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import REFERENCES, UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     BASES,
     CALL,
@@ -18,7 +19,6 @@ from m1nd_runtime.languages.facts import (
     generic,
 )
 from m1nd_runtime.languages.javascript.modules import ModuleReader
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 
 ITEM = "__item"
 """The member by which the library's stubs give what a container holds."""
@@ -34,26 +34,26 @@ _WRAPPERS = frozenset(
 _UNNAMED = frozenset({"object_type", "function_type", "intersection_type"})
 _PRIMITIVE = frozenset({"predefined_type", "literal_type", "template_literal_type"})
 _OPAQUE = frozenset({"any", "unknown", "object"})
-_DEEPEST = 6
-_MOST_OPTIONS = 12
+_MAX_DEPTH = 6
+_MAX_OPTIONS = 12
 
 
 class TypeReader(ModuleReader):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
-        self.accounted_names: set[int] = set()
-        """Where type names start that are declared there, or whose use is already recorded."""
+        self.handled_names: set[int] = set()
+        """The type names that start at these bytes are declared there, or their use is already recorded."""
 
     def on_type_name(self, node: Node, parts: Parts) -> None:
-        if node.start_byte not in self.accounted_names:
-            self.accounted_names.add(node.children[-1].start_byte if node.child_count else -1)
-            self.use(Relation.REFERENCES.value, self.spelled(node), node)
+        if node.start_byte not in self.handled_names:
+            self.handled_names.add(node.children[-1].start_byte if node.child_count else -1)
+            self.use(REFERENCES, self.spelled(node), node)
 
     def on_type_parameter(self, node: Node, parts: Parts) -> None:
-        self.accounted_names.add(node.start_byte)
+        self.handled_names.add(node.start_byte)
 
     def on_inherits(self, node: Node, parts: Parts) -> None:
-        self._account_for(node)
+        self._mark_handled(node)
         given = node.next_named_sibling
         base = self.annotation(node)
         if given and given.type == "type_arguments":
@@ -61,11 +61,11 @@ class TypeReader(ModuleReader):
         self.derive(Relation.INHERITS, base, node)
 
     def on_implements(self, node: Node, parts: Parts) -> None:
-        self._account_for(node)
+        self._mark_handled(node)
         super().on_implements(node, parts)
 
     def on_intersection(self, node: Node, parts: Parts) -> None:
-        """A type with no name that has the members of both its parts."""
+        """An intersection is an unnamed type that has the members of both its parts."""
         for part in _inner(node):
             self.bind(
                 self.scope_for(node), BASES, Binding(BindingForm.ALIAS, self.annotation(part), self.scope)
@@ -81,7 +81,7 @@ class TypeReader(ModuleReader):
             return (HERE, self.scope_for(node))
         if kind == "this_type":
             return as_is(("this",))
-        if depth > _DEEPEST:
+        if depth > _MAX_DEPTH:
             return UNKNOWN_VALUE
         return self._composed(kind, node, depth + 1) or self.expression(node)
 
@@ -130,23 +130,23 @@ class TypeReader(ModuleReader):
         return self.applied(self.expression(name), arguments, depth)
 
     def _union(self, node: Node, depth: int) -> Expression:
-        """Its members that are objects. A method that a project defines is never called on the others."""
+        """Only a union's object types count, since a project's method is never called on the others."""
         pending = [node]
         options: list[Expression] = []
-        while pending and len(options) <= _MOST_OPTIONS:
+        while pending and len(options) <= _MAX_OPTIONS:
             part = pending.pop()
             if part.type == "union_type":
                 pending += _inner(part)
             elif (option := self.annotation(part, depth)) != (LITERAL,) and self.text(part) != "undefined":
                 options.append(option)
         options = list(dict.fromkeys(options))
-        if len(options) > _MOST_OPTIONS:
+        if len(options) > _MAX_OPTIONS:
             return UNKNOWN_VALUE
         return as_is(either(options)) if len(options) > 1 else options[0] if options else (LITERAL,)
 
-    def _account_for(self, base: Node) -> None:
+    def _mark_handled(self, base: Node) -> None:
         name = base.child_by_field_name("name") if base.type == "generic_type" else base
-        self.accounted_names.update(each.start_byte for each in ([name, *name.children] if name else ()))
+        self.handled_names.update(each.start_byte for each in ([name, *name.children] if name else ()))
 
 
 def _inner(node: Node) -> list[Node]:

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import CALLS, UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     BASES,
     CALL,
@@ -17,7 +18,6 @@ from m1nd_runtime.languages.facts import (
     Binding,
     BindingForm,
     Expression,
-    Relation,
     as_is,
     either,
     generic,
@@ -25,11 +25,10 @@ from m1nd_runtime.languages.facts import (
 )
 from m1nd_runtime.languages.javascript.modules import FUNCTION_VALUES
 from m1nd_runtime.languages.javascript.types import ITEM, TUPLE_ITEMS, TypeReader
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 
-_TELLING = frozenset({"identifier", "new_expression", "call_expression", "member_expression"})
+_INFORMATIVE = frozenset({"identifier", "new_expression", "call_expression", "member_expression"})
 _PASS_THEIR_ARGUMENT = frozenset({b"Object.freeze", b"Promise.resolve", b"Array.from", b"Object.assign"})
-_DEEPEST_CONTEXT = 4
+_MAX_CONTEXT_DEPTH = 4
 
 
 class ScriptValueReader(TypeReader):
@@ -57,7 +56,6 @@ class ScriptValueReader(TypeReader):
     }
     BLOCKS = frozenset({"statement_block"})
     EXITS = frozenset({"return_statement", "throw_statement", "continue_statement"})
-    FUNCTIONS = FUNCTION_VALUES
 
     def on_invocation(self, node: Node, parts: Parts) -> None:
         callee = parts["callee"][0]
@@ -69,10 +67,10 @@ class ScriptValueReader(TypeReader):
     def on_element(self, node: Node, parts: Parts) -> None:
         # A lower-case name is an HTML tag.
         if node.type != "identifier" or not self.text(node)[:1].islower():
-            self.use(Relation.CALLS.value, self.expression(node), node)
+            self.use(CALLS, self.expression(node), node)
 
     def on_object(self, node: Node, parts: Parts) -> None:
-        """Its entries become members, if anything has kept it as a value."""
+        """An object literal's entries become members, if anything has kept it as a value."""
         if holder := self.reserved_scope(node):
             for key, item in self.object_entries(node):
                 if not self.is_definition(item):
@@ -82,13 +80,13 @@ class ScriptValueReader(TypeReader):
                 self.bind(holder, BASES, Binding(BindingForm.ALIAS, spread_value, self.scope))
 
     def on_guard(self, node: Node, parts: Parts) -> None:
-        """An `if` whose test may tell a name's class."""
+        """The test of an `if` may tell a name's class."""
         test, branch = parts["test"][0], node.child_by_field_name("consequence")
         if branch is None or self.source.find(b"instanceof", test.start_byte, test.end_byte) < 0:
             return
         test = _bare(test)
         start, stretch = test.start_byte, branch
-        if test.type == "unary_expression" and self.exits(branch):
+        if test.type == "unary_expression" and self.exit_of(branch):
             test, start, stretch = _bare(test.children[-1]), node.end_byte, self.block_of(node) or node
         while test.type == "binary_expression" and test.children[1].type == "&&":
             test = _bare(test.children[0])
@@ -144,7 +142,7 @@ class ScriptValueReader(TypeReader):
     def expected(self, node: Node, depth: int = 0) -> Expression:
         """A value of the type that the place of `node` calls for. It tells a callback's parameters."""
         parent = node.parent
-        if parent is None or depth > _DEEPEST_CONTEXT:
+        if parent is None or depth > _MAX_CONTEXT_DEPTH:
             return UNKNOWN_VALUE
         kind = parent.type
         if kind == "arguments" and parent.parent:
@@ -203,7 +201,7 @@ class ScriptValueReader(TypeReader):
     def _array(self, items: list[Node]) -> Expression:
         if items and items[0].type == "spread_element":
             return _array_of((*self.expression(items[0].named_child(0)), ITEM))
-        if not any(each.type in _TELLING for each in items):
+        if not any(each.type in _INFORMATIVE for each in items):
             return (LITERAL,)
         values = dict.fromkeys(as_is(self.expression(each)) for each in items)
         return _array_of(either(values)) if len(items) <= TUPLE_ITEMS else _array_of(UNKNOWN_VALUE)

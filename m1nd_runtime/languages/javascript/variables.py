@@ -2,6 +2,7 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     CALL,
     MODULE,
@@ -14,16 +15,16 @@ from m1nd_runtime.languages.facts import (
     SymbolKind,
     either,
     kind_of,
+    spelling,
 )
 from m1nd_runtime.languages.javascript.comments import documentation
 from m1nd_runtime.languages.javascript.modules import DEFAULT
 from m1nd_runtime.languages.javascript.placement import EXPORTS, as_export
 from m1nd_runtime.languages.javascript.types import ITEM, TUPLE_ITEMS
 from m1nd_runtime.languages.javascript.values import ScriptValueReader
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 
 _TOP_LEVEL = frozenset({"program", "export_statement", "ambient_declaration"})
-_DEEPEST_PATTERN = 4
+_MAX_PATTERN_DEPTH = 4
 
 
 class ScriptVariableReader(ScriptValueReader):
@@ -44,12 +45,23 @@ class ScriptVariableReader(ScriptValueReader):
             self.export_value(target[-1], value)
         elif len(target) == 2 and target[0] == "this" and (owner := self.scope_of(("this",))):
             self._assign_member(owner, target[1], value)
-        elif len(target) == 1 and (scope := self.declaring_scope(target[0])) is not None:
-            variable = f"{scope}/{SymbolKind.VARIABLE}:{target[0]}"
-            if (variable, RESULT) in self.facts.bindings:
-                self.assign(variable, RESULT, value=value)
-            else:
-                self.assign(scope, target[0], value=value)
+        elif parts["target"][0].type in self.PATTERNS:
+            for name in self.pattern_names(parts["target"][0]):
+                self._reassign(name, None, node)
+        elif len(target) == 1:
+            self._reassign(spelling(target[0]), value, node)
+
+    def _reassign(self, name: str, value: Node | None, assignment: Node) -> None:
+        if (scope := self.declaring_scope(name)) is None:
+            return
+        if (scope, name) in self.versions:
+            # What a test has shown of the earlier value no longer holds.
+            self.versions.add((scope, name), name, assignment.end_byte, len(self.source))
+        variable = f"{scope}/{SymbolKind.VARIABLE}:{name}"
+        if (variable, RESULT) in self.facts.bindings:
+            self.assign(variable, RESULT, value=value)
+        else:
+            self.assign(scope, name, value=value)
 
     def on_loop(self, node: Node, parts: Parts) -> None:
         self.on_block(node, parts)
@@ -59,7 +71,7 @@ class ScriptVariableReader(ScriptValueReader):
             self.destructure(target, (*source, ITEM) if operator and operator.type == "of" else UNKNOWN_VALUE)
 
     def destructure(self, pattern: Node, value: Expression, depth: int = 0) -> None:
-        if value[0] == UNKNOWN or depth > _DEEPEST_PATTERN:
+        if value[0] == UNKNOWN or depth > _MAX_PATTERN_DEPTH:
             self.on_shadow(pattern, {})
         elif pattern.type in self.NAMES:
             self.bind(self.scope, self.text(pattern), Binding(BindingForm.ASSIGNED, value, self.scope))

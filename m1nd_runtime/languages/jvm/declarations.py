@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import first_sentence
 from m1nd_runtime.languages.facts import (
     BASES,
     DECLARED_IN,
@@ -23,10 +24,9 @@ from m1nd_runtime.languages.facts import (
     without_arguments,
 )
 from m1nd_runtime.languages.jvm.walker import LAST, Walker, library_type
-from m1nd_runtime.languages.reader import first_sentence
 
 NO_PACKAGE = "(default)"
-"""Kept apart from the root, which every file opens in order to spell names in full."""
+"""This is kept apart from the root, which every file opens in order to spell names in full."""
 
 _LONGEST_GAP = 200
 _LONGEST_COMMENT = 20_000
@@ -80,10 +80,10 @@ class JvmDeclarations(Walker):
 
     @contextmanager
     def inside(self, scope: str, result: Expression | None = None) -> Iterator[None]:
-        outer = self.scope, self.locals, self.wanted_result
-        self.scope, self.locals, self.wanted_result = scope, dict(self.locals), result
+        outer = self.scope, self.locals, self.expected_result
+        self.scope, self.locals, self.expected_result = scope, dict(self.locals), result
         yield
-        self.scope, self.locals, self.wanted_result = outer
+        self.scope, self.locals, self.expected_result = outer
 
     def declare(self, name: str, binding: Binding) -> None:
         if (self.scope, BASES) in self.facts.bindings and self.scope not in self.namespaces:
@@ -146,7 +146,7 @@ class JvmDeclarations(Walker):
         return found
 
     def summary_of(self, node: Node) -> str:
-        """From the documentation comment just before it."""
+        """The first sentence of the documentation comment just before the node."""
         start = node.start_byte
         gap = self.source[max(start - _LONGEST_GAP, 0) : start]
         end = start - len(gap) + len(gap.rstrip())
@@ -163,7 +163,7 @@ class JvmDeclarations(Walker):
         return "" if plain.lstrip().startswith("@") else first_sentence(plain)
 
     def signature(self, whole: Node, body: Node | None) -> str:
-        """Less the annotations that come first."""
+        """The signature without the annotations that come first."""
         first = whole.child(0)
         leading = (
             first.children + whole.children[1:2] if first and first.type == "modifiers" else whole.children
@@ -179,7 +179,7 @@ class JvmDeclarations(Walker):
         return words.replace("( ", "(").replace(", )", ")").replace(" )", ")")[:_SIGNATURE_CHARS]
 
     def file_summary(self, root: Node) -> str:
-        """That of the file's first type."""
+        """A file's summary is that of its first type."""
         first = next((each for each in self.facts.definitions if "/fn:" not in each.scope), None)
         return first.summary if first else ""
 

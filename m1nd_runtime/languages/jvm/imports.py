@@ -12,7 +12,7 @@ _SHARED_SETS = ("main", "commonMain")
 
 class JvmImports(ImportRules):
     def choose(self, name: str, paths: list[str], asker: str) -> list[str]:
-        """Those of the nearest module. Within it, the asker's own source set and the one that all share."""
+        """The nearest module wins, and within it the asker's own source set and the one that all share."""
         if len(paths) < 2:
             return paths
         module, source_set = _place(asker)

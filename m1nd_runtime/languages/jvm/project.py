@@ -23,7 +23,7 @@ _MAIN = re.compile(
 _LIKELY_MAIN = re.compile(
     r"(?:.*/)?(?:\w*(?:[Mm]ain|App|Application|Cli|CLI|Launcher|Server))\.(?:java|kt|scala)"
 )
-_MOST_FILES_READ = 40
+_MAX_FILES_READ = 40
 
 
 def describe_project(files: ProjectFiles) -> ProjectFacts:
@@ -45,7 +45,7 @@ def describe_project(files: ProjectFiles) -> ProjectFacts:
 
 def _programs(files: ProjectFiles) -> Iterator[EntryPoint]:
     likely = sorted(filter(_LIKELY_MAIN.fullmatch, files.source_paths), key=by_depth)
-    for path in likely[:_MOST_FILES_READ]:
+    for path in likely[:_MAX_FILES_READ]:
         if _MAIN.search(files.text(path) or ""):
             yield EntryPoint("command", path.rpartition("/")[2].partition(".")[0], path)
 

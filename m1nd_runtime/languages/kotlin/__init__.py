@@ -1,16 +1,16 @@
 """Kotlin."""
 
 from m1nd_runtime.languages.jvm import DESCRIBE_PROJECT, FAMILY, IMPORT_RULES
-from m1nd_runtime.languages.language import Language, Later
+from m1nd_runtime.languages.language import Language, LazyCallable
 
 LANGUAGES = (
     Language(
         name="kotlin",
         title="Kotlin",
         extensions=(".kt", ".kts"),
-        reader=Later("kotlin.reader.KotlinReader"),
+        reader=LazyCallable("kotlin.reader.KotlinReader"),
         queries=(),
-        prepare=Later("kotlin.prepare.prepare"),
+        prepare=LazyCallable("kotlin.prepare.prepare"),
         library="library.stubs",
         import_rules=IMPORT_RULES,
         describe_project=DESCRIBE_PROJECT,

@@ -4,6 +4,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.choices import NO_VALUE, one_of
+from m1nd_runtime.languages.base.reader import REFERENCES, UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     ANY_COUNT,
     CALL,
@@ -15,34 +17,26 @@ from m1nd_runtime.languages.facts import (
     Binding,
     BindingForm,
     Expression,
-    as_is,
     called,
-    first_known,
     generic,
     parameter,
     uncalled,
 )
-from m1nd_runtime.languages.jvm.walker import (
-    LAST,
-    REFERENCES,
-    Argument,
-    child_of,
-    library_type,
-)
+from m1nd_runtime.languages.jvm.walker import LAST, Argument, child_of, library_type
 from m1nd_runtime.languages.kotlin.types import TYPES, KotlinTypes
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import children_of
 
 LABEL = "@"
-"""Among the locals, begins the name of a `this@label`."""
+"""Among the locals, this begins the name of a `this@label`."""
 
 _NUMBERS = ("integer", "hex", "bin", "real", "long", "unsigned")
 _OPERATORS = {"+": "plus", "-": "minus", "*": "times", "/": "div", "%": "rem"}
+_NEVER_RETURN = frozenset({"error", "TODO", "fail", "exitProcess"})
 _WITHOUT_IT = frozenset(
     "apply run with lazy runCatching synchronized withLock buildString buildList buildSet buildMap sequence "
     "getOrPut ifEmpty require check launch async runBlocking withContext coroutineScope".split()
 )
-"""Their lambdas take nothing, so `it` in them is that of a lambda further out."""
+"""These functions' lambdas take nothing, so `it` in them is that of a lambda further out."""
 
 
 class KotlinExpressions(KotlinTypes):
@@ -53,13 +47,18 @@ class KotlinExpressions(KotlinTypes):
         "boolean_literal": "Boolean",
         "string_literal": "String",
     }
-    SKIPPED = frozenset("line_comment multiline_comment string_content null_literal label".split())
+    SKIPPED = frozenset("line_comment multiline_comment string_content label".split())
 
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.narrowed: dict[str, Expression] = {}
         """The property that a local stands for while a test has narrowed its type."""
+        self.before_cast: dict[str, str] = {}
+        """Each local that a smart cast has made, with the variable as it was declared."""
+        self._expired_casts: set[str] = set()
         self.callable_locals: set[str] = set()
+        self.returned: dict[str, list[tuple[Expression, str]]] = {}
+        """Each open lambda's label has the values that `return@label` gives, each with its scope."""
         self._labels: dict[int, str] = {}
 
     def function_body(self, node: Node | None) -> Expression:
@@ -67,12 +66,12 @@ class KotlinExpressions(KotlinTypes):
         if node is None or not child_of(node, "="):
             self.walk(node.named_children if node else ())
             return UNKNOWN_VALUE
-        return self.value_for(next(iter(children_of(node)), None), self.wanted_result)
+        return self.value_for(next(iter(children_of(node)), None), self.expected_result)
 
     def declare_variables(self, node: Node, value: Expression) -> None:
-        """One, or several that take a value apart."""
+        """Declare one variable, or several that destructure a value."""
         if node.type == "multi_variable_declaration":
-            whole = self.short(value, 1)
+            whole = self.shortened(value, 1)
             for number, each in enumerate(children_of(node), 1):
                 self.declare_variables(each, (*whole, called(f"component{number}", 0), CALL))
         elif name := child_of(node, "simple_identifier"):
@@ -84,11 +83,11 @@ class KotlinExpressions(KotlinTypes):
         name = self.name_of(node)
         if own := self.locals.get(name):
             if own in self.narrowed:
-                self.note(REFERENCES, self.narrowed[own], node)
-            return (own,)
+                self.record_use(REFERENCES, self.narrowed[own], node)
+            return (self.before_cast[own] if own in self._expired_casts else own,)
         if name == "this":
             return (RECEIVER,)
-        self.note(REFERENCES, found := (uncalled(name),), node)
+        self.record_use(REFERENCES, found := (uncalled(name),), node)
         return found
 
     visit_interpolated_identifier = visit_simple_identifier
@@ -113,12 +112,12 @@ class KotlinExpressions(KotlinTypes):
             return UNKNOWN_VALUE
         spelled = self.name_of(name)
         is_reference = suffix.children[0].type == "::"
-        self.note(
+        self.record_use(
             REFERENCES,
             found := (*holder, called(spelled, ANY_COUNT) if is_reference else uncalled(spelled)),
             name,
         )
-        return UNKNOWN_VALUE if is_reference else self.short(found)
+        return UNKNOWN_VALUE if is_reference else self.link(found)
 
     def visit_callable_reference(self, node: Node) -> Expression:
         if node.children[-1].type != "class":
@@ -143,7 +142,7 @@ class KotlinExpressions(KotlinTypes):
                 child_of(callee.children[-1], "simple_identifier"),
             )
         if name is None:
-            return self.call(holder or self.short(self.visit(callee), 1), arguments, None)
+            return self.call(holder or self.shortened(self.visit(callee), 1), arguments, None)
         spelled = self.name_of(name)
         for each in arguments:
             self._labels[each.node.id] = spelled
@@ -152,7 +151,8 @@ class KotlinExpressions(KotlinTypes):
         found = (*holder, called(spelled, len(arguments)))
         if types := child_of(suffix, "type_arguments"):
             found = generic(found, [self.type_of(each) for each in children_of(types)])
-        return self.call(found, arguments, name)
+        result = self.call(found, arguments, name)
+        return NO_VALUE if not holder and spelled in _NEVER_RETURN else result
 
     def arguments_of(self, suffix: Node) -> list[Argument]:
         found: list[Argument] = []
@@ -174,23 +174,25 @@ class KotlinExpressions(KotlinTypes):
         listed = child_of(node, "lambda_parameters")
         return called(RESULT, len(children_of(listed))) if listed else RESULT
 
-    def read_lambda(self, node: Node, wanted: Expression) -> Expression:
+    def read_lambda(self, node: Node, expected: Expression) -> Expression:
         if node.type == "callable_reference":
             return self._reference(node)
         label = self._labels.pop(-node.id, None) or self._labels.pop(node.id, "")
         scope = self.unnamed_scope()
-        self.bind(scope, RECEIVER, Binding(BindingForm.ALIAS, (*wanted, RECEIVER), self.scope))
+        self.bind(scope, RECEIVER, Binding(BindingForm.ALIAS, (*expected, RECEIVER), self.scope))
+        outer, self.returned = self.returned, {**self.returned, label: []}
         with self.inside(scope):
             self.local(LABEL + label, BindingForm.ALIAS, (RECEIVER,))
             listed = child_of(node, "lambda_parameters")
             if node.type == "anonymous_function":
                 self.parameters(child_of(node, "function_value_parameters"))
             elif listed is None and label not in _WITHOUT_IT:
-                self.typed_local("it", None, (*wanted, parameter(0)))
+                self.typed_local("it", None, (*expected, parameter(0)))
             for position, each in enumerate(children_of(listed) if listed else ()):
-                self.declare_variables(each, (*wanted, parameter(position)))
+                self.declare_variables(each, (*expected, parameter(position)))
             result = self.visit(child_of(node, "statements", "function_body"))
-        return self.carried_out(result, scope)
+        results, self.returned = [*self.returned[label], (result, scope)], outer
+        return one_of([self.from_inner_scope(*each) for each in results])
 
     def _reference(self, node: Node) -> Expression:
         name = node.children[-1]
@@ -199,7 +201,7 @@ class KotlinExpressions(KotlinTypes):
             return UNKNOWN_VALUE
         if holder and not self.locals.get(self.text(node.children[0])):
             holder = self.instance(holder) if self.text(node.children[0])[:1].isupper() else holder
-        self.note(REFERENCES, found := (*holder, called(self.name_of(name), ANY_COUNT)), name)
+        self.record_use(REFERENCES, found := (*holder, called(self.name_of(name), ANY_COUNT)), name)
         return (*found, CALL)
 
     def _holder_of(self, reference: Node) -> Expression:
@@ -252,9 +254,11 @@ class KotlinExpressions(KotlinTypes):
     def visit_assignment(self, node: Node) -> None:
         target, value = self.visit(node.children[0]), node.children[-1]
         if self.is_lambda(value):
-            self.nested(self.read_lambda, value, self.short(target, 0))
+            self.nested(self.read_lambda, value, self.shortened(target, 0))
         else:
             self.visit(value)
+        if len(target) == 1 and target[0] in self.before_cast:
+            self._expired_casts.add(target[0])
 
     def _indexed(self, holder: Expression, suffix: Node, method: str) -> Expression:
         arguments = [Argument(*each) for each in enumerate(children_of(suffix))]
@@ -262,11 +266,8 @@ class KotlinExpressions(KotlinTypes):
         return self.call((*holder, called(method, count)), arguments, suffix, count)
 
     def visit_elvis_expression(self, node: Node) -> Expression:
-        known = [value for value in map(self.visit, children_of(node)) if value != UNKNOWN_VALUE]
-        return (
-            self.short(first_known(map(as_is, known)), 1)
-            if len(known) > 1
-            else next(iter(known), UNKNOWN_VALUE)
+        return self.choice(
+            [self.visit(each) for each in node.children if each.type != "?:" and not each.is_extra]
         )
 
     def visit_as_expression(self, node: Node) -> Expression:

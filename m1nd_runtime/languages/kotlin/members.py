@@ -2,6 +2,7 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, last_line_of
 from m1nd_runtime.languages.facts import (
     BASES,
     CALL,
@@ -22,14 +23,13 @@ from m1nd_runtime.languages.jvm.declarations import JvmParameter, fit_of
 from m1nd_runtime.languages.jvm.walker import child_of
 from m1nd_runtime.languages.kotlin.expressions import LABEL
 from m1nd_runtime.languages.kotlin.statements import KotlinStatements
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, last_line_of
 from m1nd_runtime.languages.syntax import children_of
 
 
 class KotlinMembers(KotlinStatements):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
-        self.given_to_constructor: dict[str, str] = {}
+        self.constructor_parameters: dict[str, str] = {}
         """The primary constructor's plain parameters, which only initialisers see."""
         self._last_property: tuple[str, dict[str, str]] | None = None
 
@@ -62,7 +62,7 @@ class KotlinMembers(KotlinStatements):
             parameters = self.parameters(child_of(node, "function_value_parameters"))
             self.set_parameters(scope, parameters)
             self.set_last_parameter(scope, parameters)
-            self.wanted_result = declared = self.declared_type(node)
+            self.expected_result = declared = self.declared_type(node)
             self._set_value(scope, declared, self.function_body(body))
             if (
                 body is None
@@ -77,7 +77,7 @@ class KotlinMembers(KotlinStatements):
 
     def visit_anonymous_initializer(self, node: Node) -> None:
         with self.inside(self.unnamed_scope()):
-            self.locals |= self.given_to_constructor
+            self.locals |= self.constructor_parameters
             self.walk(node.named_children)
 
     # Properties
@@ -93,7 +93,7 @@ class KotlinMembers(KotlinStatements):
             with self.inside(scope := self._define(SymbolKind.VARIABLE, name, node, None)):
                 self._head(node, self.name_of(name))
                 self._last_property = scope, dict(self.locals)
-                self.locals |= self.given_to_constructor
+                self.locals |= self.constructor_parameters
                 declared = self.declared_type(variable)
                 self._set_value(scope, declared, self._initial_value(node, declared))
             self.declare_property(node, self.name_of(name), scope)
@@ -149,7 +149,8 @@ class KotlinMembers(KotlinStatements):
         return self.value_for(next(given, None), declared)
 
     def _note_if_callable(self, name: str, declaration: Node, value: Node | None) -> None:
-        """Otherwise a call of that name is meant for a function, as in `val size = size()`."""
+        """A call of the name of a local that is not callable is meant for a function, as in `val size =
+        size()`."""
         if "->" in self.text(declaration) or (value is not None and self.is_lambda(value)):
             self.callable_locals.add(self.locals[name])
 

@@ -2,6 +2,7 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     COMPANION,
     HERE,
@@ -18,7 +19,6 @@ from m1nd_runtime.languages.jvm.declarations import NO_PACKAGE, JvmParameter, qu
 from m1nd_runtime.languages.jvm.walker import child_of, library_type
 from m1nd_runtime.languages.kotlin.expressions import LABEL
 from m1nd_runtime.languages.kotlin.members import KotlinMembers
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import children_of
 
 _BODIES = ("class_body", "enum_class_body")
@@ -129,15 +129,15 @@ class KotlinReader(KotlinMembers):
 
     def _contents(self, node: Node, *, is_data: bool = False, is_anonymous: bool = False) -> None:
         self.visit(child_of(node, "modifiers"))
-        outer, visible = self.given_to_constructor, dict(self.locals)
+        outer, visible = self.constructor_parameters, dict(self.locals)
         self._primary_constructor(child_of(node, "primary_constructor"), is_data=is_data)
         self._bases(node, is_anonymous=is_anonymous)
-        self.given_to_constructor = {
+        self.constructor_parameters = {
             name: own for name, own in self.locals.items() if visible.get(name) != own
         }
         self.locals = visible | {name: own for name, own in self.locals.items() if name == "super"}
         self.visit(child_of(node, *_BODIES))
-        self.given_to_constructor = outer
+        self.constructor_parameters = outer
 
     def _primary_constructor(self, node: Node | None, *, is_data: bool) -> None:
         holder, parameters = self.scope, list[JvmParameter]()

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.choices import NO_VALUE
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import RECEIVER, Binding, BindingForm, Expression, uncalled
-from m1nd_runtime.languages.jvm.walker import BOOLEAN, child_of, item_of, one_of
+from m1nd_runtime.languages.jvm.walker import BOOLEAN, child_of, item_of
 from m1nd_runtime.languages.kotlin.expressions import KotlinExpressions
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import children_of
 
 _VARIABLES = ("variable_declaration", "multi_variable_declaration")
@@ -24,7 +25,7 @@ class KotlinStatements(KotlinExpressions):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self._casts: dict[int, list[Cast]] = {}
-        """By the condition's node."""
+        """The keys are the ids of conditions."""
 
     def visit_statements(self, node: Node) -> Expression:
         return self.block(node)
@@ -35,22 +36,26 @@ class KotlinStatements(KotlinExpressions):
     def visit_for_statement(self, node: Node) -> None:
         variables, body = child_of(node, *_VARIABLES), child_of(node, "control_structure_body")
         items = self.walk(each for each in node.named_children if each not in (variables, body))
-        with self.inside(self.scope, self.wanted_result):
+        with self.inside(self.scope, self.expected_result):
             if variables:
                 self.declare_variables(variables, item_of(items))
             self.visit(body)
 
     def visit_try_expression(self, node: Node) -> Expression:
-        return next(iter([self.visit(each) for each in children_of(node)]), UNKNOWN_VALUE)
+        values = [(each.type, self.visit(each)) for each in children_of(node)]
+        return self.choice([value for kind, value in values if kind != "finally_block"])
 
-    def visit_catch_block(self, node: Node) -> None:
-        with self.inside(self.scope, self.wanted_result):
+    def visit_catch_block(self, node: Node) -> Expression:
+        with self.inside(self.scope, self.expected_result):
             self.declare_variables(node, UNKNOWN_VALUE)
-            self.visit(child_of(node, "statements"))
+            return self.visit(child_of(node, "statements"))
 
-    def visit_jump_expression(self, node: Node) -> None:
-        for each in node.named_children:
-            self.value_for(each, self.wanted_result)
+    def visit_jump_expression(self, node: Node) -> Expression:
+        values = [self.value_for(each, self.expected_result) for each in children_of(node)]
+        label = child_of(node, "label")
+        if label and len(values) > 1 and self.text(label) in self.returned:
+            self.returned[self.text(label)].append((values[-1], self.scope))
+        return NO_VALUE
 
     # Conditions
 
@@ -88,13 +93,13 @@ class KotlinStatements(KotlinExpressions):
                 values.append(self._branch(otherwise, self._casts_if(condition, False)))
             if otherwise is None and len(values) == 2 and _leaves(then):
                 self._narrow(self._casts_if(condition, False))
-        return self.short(one_of(values), 1)
+        return self.choice(values)
 
     def visit_when_expression(self, node: Node) -> Expression:
-        with self.inside(self.scope, self.wanted_result):
+        with self.inside(self.scope, self.expected_result):
             name = self._subject(child_of(node, "when_subject"))
             values = [self._entry(each, name) for each in node.named_children if each.type != "when_subject"]
-        return self.short(one_of(values), 1)
+        return self.choice(values)
 
     def _subject(self, node: Node | None) -> str | None:
         """The name that a `when` tests."""
@@ -129,16 +134,18 @@ class KotlinStatements(KotlinExpressions):
         if own := next((each for each in casts if each.name == "this"), None):
             scope = self.unnamed_scope()
             self.bind(scope, RECEIVER, Binding(BindingForm.DECLARED, own.type, self.scope))
-        with self.inside(scope, self.wanted_result):
+        with self.inside(scope, self.expected_result):
             self._narrow(casts)
             value = self.visit(body)
-        return self.carried_out(value, scope)
+        return self.from_inner_scope(value, scope)
 
     def _narrow(self, casts: list[Cast]) -> None:
         for name, narrower, _ in casts:
             own = self.locals.get(name)
             read = self.narrowed.get(own) if own else (uncalled(name),)
             self.typed_local(name, narrower)
+            if own:
+                self.before_cast[self.locals[name]] = self.before_cast.get(own, own)
             if read:
                 self.narrowed[self.locals[name]] = read
 

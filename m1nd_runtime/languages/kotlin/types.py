@@ -2,10 +2,10 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import REFERENCES, UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import RECEIVER, Binding, BindingForm, Expression
 from m1nd_runtime.languages.jvm.declarations import JvmDeclarations, JvmParameter
-from m1nd_runtime.languages.jvm.walker import REFERENCES, applied, child_of, library_type
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.jvm.walker import applied, child_of, library_type
 from m1nd_runtime.languages.syntax import children_of
 
 TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "not_nullable_type")
@@ -35,7 +35,7 @@ class KotlinTypes(JvmDeclarations):
         self.declare_type_parameters(self.scope, bounds.items())
 
     def parameters(self, listed: Node | None) -> list[JvmParameter]:
-        """They become locals, and their default values are walked."""
+        """The parameters become locals, and their default values are walked."""
         found: list[JvmParameter] = []
         is_repeated = False
         for child in listed.children if listed else ():
@@ -65,7 +65,7 @@ class KotlinTypes(JvmDeclarations):
         found: Expression = ()
         for part in node.named_children:
             if part.type == "type_identifier":
-                self.note(REFERENCES, found := (*found, self.name_of(part)), part)
+                self.record_use(REFERENCES, found := (*found, self.name_of(part)), part)
             elif part.type == "type_arguments" and found:
                 found = applied(found, [self.type_of(each) for each in children_of(part)])
         return found or UNKNOWN_VALUE

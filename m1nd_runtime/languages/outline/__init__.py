@@ -1,6 +1,6 @@
 """Languages that give definitions only. Each needs no more than a row here and a query of its name."""
 
-from m1nd_runtime.languages.language import Language, Later
+from m1nd_runtime.languages.language import Language, LazyCallable
 
 
 def _outlined(
@@ -16,7 +16,7 @@ def _outlined(
         name=name,
         title=title,
         extensions=tuple(extensions.split()),
-        reader=Later("outline.reader.OutlineReader"),
+        reader=LazyCallable("outline.reader.OutlineReader"),
         queries=(f"{name}.scm",),
         test_files=tests,
         interpreters=interpreters,

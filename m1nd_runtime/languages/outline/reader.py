@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import Parts, Reader, first_sentence, last_line_of
 from m1nd_runtime.languages.facts import SymbolKind, kind_of
-from m1nd_runtime.languages.reader import Parts, Reader, first_sentence, last_line_of
 
 _COMMENT_MARKS = re.compile(
     r"""^[ \t]*(?:/\*+|//+!?|\(\*+|\{-+ ?\|?|--+(?:\[\[| ?\|)?|#+'?|%+(?: @doc)?|;+"""
@@ -13,7 +13,7 @@ _COMMENT_MARKS = re.compile(
     r"""|(?:\*+[/)]|-\}|\]\]|"+)\s*\Z""",
     re.MULTILINE,
 )
-_MOST_COMMENTS = 100
+_MAX_COMMENTS = 100
 
 
 class OutlineReader(Reader):
@@ -70,7 +70,7 @@ class OutlineReader(Reader):
 
     def _summary(self, node: Node) -> str:
         comments: list[str] = []
-        for _ in range(_MOST_COMMENTS):
+        for _ in range(_MAX_COMMENTS):
             above = node.prev_named_sibling
             if (
                 above is None

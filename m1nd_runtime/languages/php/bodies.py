@@ -4,14 +4,9 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import (
-    CALLS,
-    REFERENCES,
-    enclosing,
-    instance_of,
-    step,
-    then,
-)
+from m1nd_runtime.languages.base.chains import instance_of, step, then
+from m1nd_runtime.languages.base.reader import CALLS, REFERENCES, UNKNOWN_VALUE, Parts
+from m1nd_runtime.languages.base.variables import branch_end
 from m1nd_runtime.languages.facts import (
     RESULT,
     UNKNOWN,
@@ -23,16 +18,20 @@ from m1nd_runtime.languages.facts import (
 )
 from m1nd_runtime.languages.php.docblocks import tags_of
 from m1nd_runtime.languages.php.values import CLASS_NAMES, PhpValues, item_of
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
-from m1nd_runtime.languages.syntax import children_of
+from m1nd_runtime.languages.syntax import children_of, enclosing
 
 _FUNCTIONS = frozenset("function_definition method_declaration anonymous_function arrow_function".split())
 _BLOCKS = _FUNCTIONS | frozenset(
     "compound_statement colon_block case_statement default_statement else_clause else_if_clause if_statement"
-    " conditional_expression".split()
+    " conditional_expression match_conditional_expression".split()
 )
-_LEAVES_THE_FUNCTION = ("return", "throw", "exit", "die(")
-_LEAVES_THE_BLOCK = (*_LEAVES_THE_FUNCTION, "continue", "break")
+_FORKS = frozenset(
+    "if_statement else_if_clause conditional_expression binary_expression match_expression match_block"
+    " while_statement for_statement foreach_statement".split()
+)
+_FUNCTIONS_AND_TRY = _FUNCTIONS | {"try_statement"}
+_LEAVES_THE_FUNCTION = (b"return", b"throw", b"exit", b"die(")
+_LEAVES_THE_BLOCK = (*_LEAVES_THE_FUNCTION, b"continue", b"break")
 _STATEMENT_HEAD = re.compile(rb"\s*(#\[|(?:public|protected|private|var|readonly|const)\b)?[^;{]{0,400}")
 _GUARDED = frozenset({"if_statement", "else_if_clause", "while_statement", "conditional_expression"})
 
@@ -42,7 +41,7 @@ class PhpBodies(PhpValues):
         super().__init__(source)
         self.untyped: set[str] = set()
         """The scopes of functions and properties whose type must be told from what they are given."""
-        self._promised: dict[str, tuple[Expression, int]] = {}
+        self._documented: dict[str, tuple[Expression, int]] = {}
         """What a `@var` comment says of a variable, up to the end of the statement that follows it."""
 
     def typed(self, native: Node | None, documented: str | None) -> Binding | None:
@@ -51,7 +50,7 @@ class PhpBodies(PhpValues):
         if documented and (declared[0] == UNKNOWN or "<" in documented or "[" in documented):
             promised = self.spelled_type(documented)
             if promised and promised[0] != UNKNOWN:
-                return self.holding(instance_of(promised))
+                return self.assigned(instance_of(promised))
         if native is None or self.text(native) in ("array", "iterable", "mixed", "object"):
             return None
         return self.of_type(declared)
@@ -59,13 +58,13 @@ class PhpBodies(PhpValues):
     def add_parameters(
         self, function: Node, documented: dict[str, str], overridden: Expression = UNKNOWN_VALUE
     ) -> None:
-        """One without a type has that of the method which this one overrides."""
+        """A parameter without a type has the one that it has in the overridden method."""
         for position, each in enumerate(children_of(function.child_by_field_name("parameters"))):
             name = self.name_of(each).lstrip("&")
             binding = self.typed(each.child_by_field_name("type"), documented.get(name[1:]))
             if each.type == "variadic_parameter" and (spelled := self.name_of(each, "type")):
                 binding = self.of_type(self.spelled_type(f"({spelled})[]") or UNKNOWN_VALUE)
-            inherited = self.holding(then(overridden, parameter(position)))
+            inherited = self.assigned(then(overridden, parameter(position)))
             self.add_local(name, binding or inherited, each.start_byte, function.end_byte)
             if binding and binding.how == BindingForm.ASSIGNED and function.type == "method_declaration":
                 self.bind(self.scope, parameter(position), binding)
@@ -81,21 +80,23 @@ class PhpBodies(PhpValues):
             return
         if target.type in ("variable_name", "list_literal"):
             block, until = enclosing(node, _BLOCKS), enclosing(node, _FUNCTIONS).end_byte
-            if block.type == "compound_statement" and self._ends_with(block, _LEAVES_THE_FUNCTION):
+            is_left = block.type == "compound_statement" and self._ends_with(block, _LEAVES_THE_FUNCTION)
+            if is_left and enclosing(block, _FUNCTIONS_AND_TRY).type != "try_statement":
                 until = block.end_byte
             is_sure = node.type != "augmented_assignment_expression"
-            self._assign(target, value, node.end_byte, until, block.end_byte if is_sure else node.end_byte)
+            sure_until = branch_end(node, _BLOCKS, _FORKS) if is_sure else node.end_byte
+            self._assign(target, value, node.end_byte, until, sure_until)
         elif target.type != "subscript_expression":
-            self.later(lambda: self._assign_property(self.expression(target), value))
+            self.defer(lambda: self._assign_property(self.expression(target), value))
 
     def _assign(self, target: Node, value: Node | Expression, start: int, until: int, sure: int) -> None:
         if target.type == "variable_name":
             name = self.text(target)
-            promised, end = self._promised.get(name) or self._promised.get("$") or ((), 0)
+            promised, end = self._documented.get(name) or self._documented.get("$") or ((), 0)
             if target.start_byte < end:
                 value = promised
             known = value
-            self.add_local_holding(
+            self.add_deferred_local(
                 name,
                 lambda: known if isinstance(known, tuple) else self.expression(known),
                 start,
@@ -111,7 +112,7 @@ class PhpBodies(PhpValues):
         if len(target) == 2 and target[0] in ("this", "self", "static"):
             for member in self.facts.bindings.get((parent_of(self.scope), f".{target[1]}"), ()):
                 if member.how == BindingForm.DEFINITION and member.scope in self.untyped:
-                    self.bind(member.scope, RESULT, self.holding(self.expression(value)))
+                    self.bind(member.scope, RESULT, self.assigned(self.expression(value)))
 
     def on_foreach(self, node: Node, parts: Parts) -> None:
         if len(listed := children_of(node)) > 1:
@@ -133,9 +134,9 @@ class PhpBodies(PhpValues):
         for tag, spelled, name, _ in tags_of(self.text(node).removesuffix("*/")):
             if tag == "var" and (promised := self.spelled_type(spelled)):
                 value = instance_of(promised)
-                self._promised[f"${name}"] = (value, head.end())
+                self._documented[f"${name}"] = (value, head.end())
                 self.add_local(
-                    f"${name}", self.holding(value), node.end_byte, enclosing(node, _BLOCKS).end_byte
+                    f"${name}", self.assigned(value), node.end_byte, enclosing(node, _BLOCKS).end_byte
                 )
 
     def on_instanceof(self, node: Node, parts: Parts) -> None:
@@ -169,18 +170,15 @@ class PhpBodies(PhpValues):
             found.append((body.end_byte, enclosing(outer, _BLOCKS).end_byte))
         return found
 
-    def _ends_with(self, block: Node, words: tuple[str, ...]) -> bool:
+    def _ends_with(self, block: Node, words: tuple[bytes, ...]) -> bool:
         last = children_of(block)[-1:] if block.type == "compound_statement" else [block]
-        return any(
-            self.source[each.start_byte : each.start_byte + 8].decode("latin-1").startswith(words)
-            for each in last
-        )
+        return any(self.source.startswith(words, each.start_byte) for each in last)
 
     def on_return(self, node: Node, parts: Parts) -> None:
         if self.scope in self.untyped and enclosing(node, _FUNCTIONS).type != "anonymous_function":
             for value in children_of(node):
                 if value.type not in self.NULLS:
-                    self.bind(self.scope, RESULT, self.holding(self.expression(value)))
+                    self.bind(self.scope, RESULT, self.assigned(self.expression(value)))
 
     # Uses
 
@@ -201,7 +199,7 @@ class PhpBodies(PhpValues):
                 self.use(REFERENCES, named, name)
 
     def on_callable(self, node: Node, parts: Parts) -> None:
-        """`[$this, 'close']` and `[Door::class, 'open']`."""
+        """Arrays such as `[$this, 'close']` and `[Door::class, 'open']` name a method."""
         holder, method = self.expression(parts["holder"][0]), self.text(parts["method"][0])
         if holder[0] != UNKNOWN and method.isidentifier():
             self.use(REFERENCES, step(holder, method), parts["method"][0])

@@ -53,7 +53,8 @@ def split_outside_brackets(text: str, separator: str) -> list[str]:
 
 
 def name_and_arguments(text: str) -> tuple[str, list[str]] | None:
-    """None for shapes, callables, literals and whatever else is no class."""
+    """A class's name and type arguments, or None for shapes, callables, literals and whatever else is no
+    class."""
     name = _NAME.match(text)
     rest = text[name.end() :] if name else ""
     if name is None or (rest and (rest[0], rest[-1]) != ("<", ">")):

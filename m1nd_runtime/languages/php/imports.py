@@ -49,7 +49,7 @@ class PhpImports(ImportRules):
         return False
 
     def _rules(self, manifest: str) -> Iterator[tuple[str, str, str]]:
-        """Each by its standard, the namespace prefix with slashes, and its folder or file."""
+        """Each autoload rule's standard, its namespace prefix with slashes, and its folder or file."""
         composer = load_jsonc(self._tree.manifest(manifest))
         for section in ("autoload", "autoload-dev"):
             for standard in ("psr-4", "psr-0", "classmap", "files"):

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import enclosing
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, Parts, line_of
 from m1nd_runtime.languages.facts import (
     BASES,
     CALL,
@@ -24,8 +24,7 @@ from m1nd_runtime.languages.php.bodies import PhpBodies
 from m1nd_runtime.languages.php.docblocks import tags_of
 from m1nd_runtime.languages.php.imports import NAMESPACES
 from m1nd_runtime.languages.php.values import CLASS_NAMES, full_name, property_name
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, line_of
-from m1nd_runtime.languages.syntax import child_of_type, children_of
+from m1nd_runtime.languages.syntax import child_of_type, children_of, enclosing
 
 Tags = list[tuple[str, str, str, str]]
 
@@ -107,7 +106,7 @@ class PhpReader(PhpBodies):
         self.declare_type_parameters(self.scope, dict(templates).items())
 
     def _derive_all(self, node: Node, tags: Tags) -> None:
-        """In the order in which a method is looked for: traits, the parent, interfaces."""
+        """Add the bases in the order in which a method is looked for: traits, the parent, interfaces."""
         documented = [self.spelled_type(spelled) for tag, spelled, _, _ in tags if tag in _BASE_TAGS]
         filled = {without_arguments(each): each for each in documented if each}
         uses = children_of(node.child_by_field_name("body"), "use_declaration")
@@ -126,7 +125,7 @@ class PhpReader(PhpBodies):
                 self.add_base(self.scope, self.spelled_type(spelled) or UNKNOWN_VALUE)
 
     def _adapt_traits(self, use: Node) -> None:
-        """`A::open insteadof B` and `open as unlock`."""
+        """Apply rules such as `A::open insteadof B` and `open as unlock`."""
         for rule in children_of(child_of_type(use, "use_list")):
             first, last = rule.named_children[0], rule.named_children[-1]
             if first.type == "name":
@@ -140,16 +139,16 @@ class PhpReader(PhpBodies):
                 self.add_member(self.scope, self.text(last), Binding(BindingForm.ALIAS, meant, self.scope))
 
     def _add_magic_members(self, tags: Tags) -> None:
-        """They have no definition, but chains go on through them."""
+        """Members that a comment promises have no definition, but chains go on through them."""
         for tag, spelled, variable, rest in tags:
             if tag.startswith("property") and variable and (binding := self.typed(None, spelled)):
                 self.add_member(self.scope, property_name(variable), binding)
             elif tag == "method" and (found := re.match(r"(?:(\S+) +)?(\w+)\(", rest)):
                 method = self.unnamed_scope()
                 self.bind(
-                    method, RESULT, self.typed(None, found[1] or spelled) or self.holding(UNKNOWN_VALUE)
+                    method, RESULT, self.typed(None, found[1] or spelled) or self.assigned(UNKNOWN_VALUE)
                 )
-                self.add_member(self.scope, found[2], self.holding((HERE, method)))
+                self.add_member(self.scope, found[2], self.assigned((HERE, method)))
 
     # Members
 
@@ -177,7 +176,7 @@ class PhpReader(PhpBodies):
         else:
             self._set_type(scope, self.typed(native, returned))
         if overrides and scope in self.untyped and "@inheritdoc" in self.comment_above(node).lower():
-            self.bind(scope, RESULT, self.holding((SUPER, name, CALL)))
+            self.bind(scope, RESULT, self.assigned((SUPER, name, CALL)))
         if overrides:
             self.note_override(name, node.child_by_field_name("name") or node)
 
@@ -206,7 +205,7 @@ class PhpReader(PhpBodies):
                 self.publish(name, Binding(BindingForm.DEFINITION, (), scope))
             else:
                 self._replace_member(tagged(name, "const"), scope)
-            self.bind(scope, RESULT, self.holding(self.expression(each.named_children[-1])))
+            self.bind(scope, RESULT, self.assigned(self.expression(each.named_children[-1])))
 
     def on_case(self, node: Node, parts: Parts) -> None:
         scope = self._define(SymbolKind.VARIABLE, self.name_of(node), node)
@@ -236,5 +235,5 @@ class PhpReader(PhpBodies):
     def _define(self, kind: SymbolKind, name: str, node: Node) -> str:
         scope = self.define(kind, name, node, summary=self.summary_of(node))
         first = next((each for each in node.children if each.type != "attribute_list"), node)
-        self.spell_signature(first, node.child_by_field_name("body"), node)
+        self.set_signature(first, node.child_by_field_name("body"), node)
         return scope

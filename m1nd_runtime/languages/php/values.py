@@ -4,14 +4,9 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import (
-    ChainReader,
-    any_of,
-    instance_of,
-    result_of,
-    step,
-    then,
-)
+from m1nd_runtime.languages.base.chains import ChainReader, instance_of, result_of, step, then
+from m1nd_runtime.languages.base.choices import one_of
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     CALL,
     HERE,
@@ -24,7 +19,6 @@ from m1nd_runtime.languages.facts import (
     tagged,
 )
 from m1nd_runtime.languages.php.docblocks import name_and_arguments, split_outside_brackets
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 CLASS_NAMES = ("name", "qualified_name", "relative_name", "relative_scope")
@@ -48,7 +42,7 @@ _MAKE_WHAT_THEY_NAME = frozenset(
     " get make app resolve".split()
 )
 _QUOTED_CLASS = re.compile(r"""['"]\\*[A-Z]\w*(?:\\+[A-Z]\w*)+['"]""")
-_MOST_TYPE_DEPTH = 5
+_MAX_TYPE_DEPTH = 5
 
 
 def property_name(name: str) -> str:
@@ -72,7 +66,6 @@ def full_name(spelled: str) -> Expression:
 class PhpValues(ChainReader):
     FAMILY = "php"
     FUNCTIONS_SEE_OUTER_LOCALS = False
-    LITERALS = frozenset()
     # Scalars have no members, so they say nothing of the object that a variable may hold at other times.
     NULLS = frozenset(
         "null boolean integer float string encapsed_string heredoc nowdoc throw_expression".split()
@@ -81,7 +74,8 @@ class PhpValues(ChainReader):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.imported: dict[tuple[str, str], str] = {}
-        """Full names, by `function`, `const` or "" for a class, and by the alias in lower case."""
+        """The full names of imports, by their kind (`function`, `const` or "" for a class) and lower-case
+        alias."""
 
     # Names
 
@@ -107,7 +101,7 @@ class PhpValues(ChainReader):
         return (spelled,) if kind == "const" else first_known([as_is((spelled,)), as_is(full_name(spelled))])
 
     def class_of(self, node: Node | None) -> Expression:
-        """Where either a class's name or a value may stand."""
+        """The meaning of a place where either a class's name or a value may stand."""
         return (
             self.class_named(self.text(node)) if node and node.type in CLASS_NAMES else self.expression(node)
         )
@@ -118,13 +112,13 @@ class PhpValues(ChainReader):
         return (self.spelled_type(self.text(node)) if node else None) or UNKNOWN_VALUE
 
     def spelled_type(self, text: str, depth: int = 0) -> Expression | None:
-        """Native and PHPDoc types are spelled alike. None for a type that has no members."""
-        if depth > _MOST_TYPE_DEPTH:
+        """Native and PHPDoc types are spelled alike. A type that has no members gives None."""
+        if depth > _MAX_TYPE_DEPTH:
             return UNKNOWN_VALUE
         if len(options := split_outside_brackets(text.lstrip("?"), "|")) > 1:
             found = [each for option in options if (each := self.spelled_type(option, depth + 1))]
             if len(found) > 1:
-                return as_is(any_of([instance_of(each) for each in found]))
+                return as_is(one_of([instance_of(each) for each in found]))
             return found[0] if found else None
         text = options[0]
         if len(parts := split_outside_brackets(text, "&")) > 1:
@@ -242,22 +236,24 @@ class PhpValues(ChainReader):
         return then(self.inner_value(node), "offsetGet", CALL)
 
     def value_array_creation_expression(self, node: Node) -> Expression:
-        items = [each.named_children[-1] for each in children_of(node)[:8] if each.named_child_count]
-        return instance_of(array_of(as_is(self.one_of(items))))
+        items = [each.named_children[-1] for each in children_of(node) if each.named_child_count]
+        return instance_of(array_of(as_is(self.choice(items))))
 
     def value_binary_expression(self, node: Node) -> Expression:
-        return self.one_of(children_of(node)) if self.name_of(node, "operator") == "??" else UNKNOWN_VALUE
+        return self.choice(children_of(node)) if self.name_of(node, "operator") == "??" else UNKNOWN_VALUE
 
     def value_conditional_expression(self, node: Node) -> Expression:
-        return self.one_of(children_of(node)[-2:])
+        return self.choice(children_of(node)[-2:])
 
     def value_match_expression(self, node: Node) -> Expression:
         arms = children_of(node.child_by_field_name("body"))
-        return self.one_of(arm.child_by_field_name("return_expression") for arm in arms)
+        return self.choice(arm.child_by_field_name("return_expression") for arm in arms)
 
     def value_assignment_expression(self, node: Node) -> Expression:
-        return self.part(node, "right")
+        return self.field_value(node, "right")
 
-    value_augmented_assignment_expression = value_assignment_expression
+    def value_augmented_assignment_expression(self, node: Node) -> Expression:
+        return self.choice(children_of(node)) if self.name_of(node, "operator") == "??=" else UNKNOWN_VALUE
+
     value_parenthesized_expression = value_clone_expression = ChainReader.inner_value
     value_error_suppression_expression = ChainReader.inner_value

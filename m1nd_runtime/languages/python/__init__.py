@@ -2,17 +2,17 @@
 
 import builtins
 
-from m1nd_runtime.languages.language import Language, Later
+from m1nd_runtime.languages.language import Language, LazyCallable
 
 LANGUAGES = (
     Language(
         name="python",
         title="Python",
         extensions=(".py", ".pyi", ".pyw"),
-        reader=Later("python.reader.PythonReader"),
+        reader=LazyCallable("python.reader.PythonReader"),
         queries=("facts.scm",),
-        import_rules=Later("python.imports.PythonImports"),
-        describe_project=Later("python.project.describe_project"),
+        import_rules=LazyCallable("python.imports.PythonImports"),
+        describe_project=LazyCallable("python.project.describe_project"),
         own_type_words=("cls", "self"),
         test_files=r"(?:test_.*|.*_tests?|tests|conftest)\.py",
         # `_` is left out: an interactive session or gettext may have put it there.

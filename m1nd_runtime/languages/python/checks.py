@@ -225,7 +225,7 @@ def _least_for(name: str) -> int:
 
 
 def _generated_constructor(node: ast.ClassDef) -> Signature | None:
-    """That of a dataclass or a named tuple, if its own plain fields alone decide it."""
+    """The constructor of a dataclass or a named tuple, if its own plain fields alone decide it."""
     bases = [ast.unparse(each).rpartition(".")[2] for each in node.bases]
     options = {each.arg for mark in node.decorator_list for each in getattr(mark, "keywords", ())}
     is_dataclass = (

@@ -8,7 +8,7 @@ from m1nd_runtime.languages.language import SIBLINGS, ImportRules
 from m1nd_runtime.languages.paths import upwards_from
 
 FIXTURE = "<fixture>"
-"""With a name after it, a specifier: the nearest conftest.py that has the name. Alone, a fixture's value."""
+"""Followed by a name, this specifies the nearest conftest.py that has it. Alone, it is a fixture's value."""
 
 _SOURCE_FOLDERS = ("", "src", "lib")
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")

@@ -5,6 +5,13 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import (
+    REFERENCES,
+    UNKNOWN_VALUE,
+    Parts,
+    first_sentence,
+    line_of,
+)
 from m1nd_runtime.languages.facts import (
     BASES,
     CALL,
@@ -31,7 +38,6 @@ from m1nd_runtime.languages.python.annotations import SELF_TYPE, read_annotation
 from m1nd_runtime.languages.python.imports import FIXTURE
 from m1nd_runtime.languages.python.values import ITEM
 from m1nd_runtime.languages.python.variables import CLASS, FUNCTION, PythonVariableReader
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts, first_sentence, line_of
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _TYPE_VARIABLE = re.compile(r"_?(?:[A-Z]{1,2}|[A-Z]\w*[a-z]T)(?:_co|_contra)?")
@@ -120,17 +126,17 @@ class PythonReader(PythonVariableReader):
 
     def on_written(self, node: Node, parts: Parts) -> None:
         if (target := self.spelled(node))[:-1] != ("self",):
-            self.use(Relation.REFERENCES.value, target, node)
+            self.use(REFERENCES, target, node)
 
     def on_matched_class(self, node: Node, parts: Parts) -> None:
-        self.use(Relation.REFERENCES.value, tuple(self.text(node).split(".")), node)
+        self.use(REFERENCES, tuple(self.text(node).split(".")), node)
 
     def on_quoted_type(self, node: Node, parts: Parts) -> None:
         # The strings of a `Literal` are no types.
         if b"Literal[" not in self.source[self.source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]:
             for name in _DOTTED_NAME.findall(self.text(node)[:200]):
                 if name[0].isupper() or "." in name:
-                    self.use(Relation.REFERENCES.value, tuple(name.split(".")), node)
+                    self.use(REFERENCES, tuple(name.split(".")), node)
 
     def finish(self) -> None:
         self._bind_fixtures()
@@ -139,7 +145,7 @@ class PythonReader(PythonVariableReader):
         return first_sentence(self._docstring(root))
 
     def _define(self, kind: SymbolKind, node: Node, whole: Node, how: int | None) -> tuple[str, str]:
-        """Define, bind unless `how` is None, and enter; return the name and the docstring."""
+        """Define and enter a definition, bind it unless `how` is None, and return its name and docstring."""
         named, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         name, docstring = self.text(named) if named else "_", self._docstring(body)
         scope = self.define(kind, name, node, body=body, summary=first_sentence(docstring))
@@ -177,7 +183,7 @@ class PythonReader(PythonVariableReader):
         self.bind(self.scope, BASES, Binding(BindingForm.ALIAS, made, outside))
 
     def _bind_receiver(self, parameters: list[Node], takes_class: bool, owner: str) -> Expression:
-        """Takes the first parameter off the list; returns how the signature spells the receiver's type."""
+        """Take the first parameter off the list, and return how the signature spells the receiver's type."""
         receiver = new_binding((BindingForm.OWN_CLASS if takes_class else BindingForm.INSTANCE, (), owner))
         if parameters[0].type == "identifier":
             self.bind(self.scope, self.text(parameters.pop(0)), receiver)
@@ -224,7 +230,7 @@ class PythonReader(PythonVariableReader):
                 fixture: Expression = (MODULE, FIXTURE + name, name)
             else:
                 fixture = nearby.expression or (HERE, nearby.scope)
-            self.facts.uses.append(Use(Relation.REFERENCES.value, fixture, "", scope, line))
+            self.facts.uses.append(Use(REFERENCES, fixture, "", scope, line))
             if bindings[scope, name][0].how == BindingForm.ASSIGNED:
                 bindings[scope, name][0] = Binding(BindingForm.ASSIGNED, (*fixture, FIXTURE), "")
 

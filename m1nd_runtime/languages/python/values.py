@@ -4,6 +4,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.flow import FlowReader
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     CALL,
     CLASS_OF,
@@ -18,16 +20,14 @@ from m1nd_runtime.languages.facts import (
     either,
     generic,
 )
-from m1nd_runtime.languages.flow import FlowReader
 from m1nd_runtime.languages.python.annotations import TUPLE_ITEMS, read_annotation, tuple_of
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 
 ITEM: Expression = ("__iter__", CALL, "__next__", CALL)
 _SAME_ITEMS = frozenset({b"list", b"sorted", b"reversed", b"tuple", b"set", b"frozenset", b"iter"})
 _SPECIAL_CALLS = _SAME_ITEMS | {b"super", b"cast", b"type", b"next", b"enumerate", b"zip", b"deepcopy"}
 _SPECIAL_CALLS |= {b"typing.cast", b"t.cast", b"copy.copy", b"copy.deepcopy"}
 _LONGEST_SPECIAL = max(map(len, _SPECIAL_CALLS))
-_TELLING = frozenset({"call", "identifier", "attribute"})
+_INFORMATIVE = frozenset({"call", "identifier", "attribute"})
 _COMPREHENSIONS = frozenset({"list_comprehension", "set_comprehension", "generator_expression"})
 
 
@@ -51,15 +51,14 @@ class PythonValueReader(FlowReader):
     }
     BLOCKS = frozenset({"block"})
     EXITS = frozenset({"return_statement", "raise_statement", "continue_statement"})
-    FUNCTIONS = frozenset({"function_definition"})
 
     def on_isinstance(self, node: Node, parts: Parts) -> None:
-        """An `if`, `elif` or `assert` whose test may tell a name's type."""
+        """The test of an `if`, `elif` or `assert` may tell a name's type."""
         test = parts["test"][0]
         if self.source.find(b"isinstance(", test.start_byte, test.end_byte) < 0:
             return
         branch = node.child_by_field_name("consequence")
-        if test.type == "not_operator" and branch and self.exits(branch):
+        if test.type == "not_operator" and branch and self.exit_of(branch):
             test, branch = test.named_children[-1], None
         while test.type == "boolean_operator" and test.children[1].type == "and":
             test = test.children[0]
@@ -71,7 +70,7 @@ class PythonValueReader(FlowReader):
 
     def on_comprehension(self, node: Node, parts: Parts) -> None:
         self.on_scope(node, parts)
-        if (item := node.child_by_field_name("body")) and item.type in _TELLING:
+        if (item := node.child_by_field_name("body")) and item.type in _INFORMATIVE:
             self.assign(self.scope, RESULT, value=item)
 
     def classes(self, node: Node) -> Expression:
@@ -98,11 +97,11 @@ class PythonValueReader(FlowReader):
             return either([self.annotation(arguments[0])])
         first = self.expression(arguments[0])
         if name in _SAME_ITEMS:
-            return _holding("Sequence", first + ITEM)
+            return _container_of("Sequence", first + ITEM)
         if name in (b"enumerate", b"zip"):
             items = [as_is(self.expression(each) + ITEM) for each in arguments]
             pair = tuple_of([UNKNOWN_VALUE, items[0]] if name == b"enumerate" else items)
-            return _holding("Sequence", (*pair, NEW))
+            return _container_of("Sequence", (*pair, NEW))
         return {b"type": (*first, CLASS_OF), b"next": first + ITEM}.get(name, first)
 
     def compound(self, node: Node) -> Expression | None:
@@ -116,7 +115,7 @@ class PythonValueReader(FlowReader):
             )
         if kind in _COMPREHENSIONS:
             # The comprehension's own scope keeps its item as its result.
-            return _holding("Sequence", (HERE, self.scope_for(node), RESULT))
+            return _container_of("Sequence", (HERE, self.scope_for(node), RESULT))
         if kind in ("tuple", "expression_list", "list", "set", "dictionary"):
             return self._collection(kind, inner)
         return None
@@ -131,7 +130,7 @@ class PythonValueReader(FlowReader):
     def _collection(self, kind: str, inner: list[Node]) -> Expression:
         if kind == "dictionary":
             inner = [each.named_children[-1] for each in inner if each.type == "pair"]
-        if not any(each.type in _TELLING for each in inner):
+        if not any(each.type in _INFORMATIVE for each in inner):
             return (LITERAL,)
         items = [as_is(self.expression(each)) for each in inner[: TUPLE_ITEMS + 1]]
         if kind in ("tuple", "expression_list"):
@@ -142,7 +141,7 @@ class PythonValueReader(FlowReader):
         return (*generic((LIBRARY, "Sequence"), [item]), NEW)
 
 
-def _holding(container: str, item: Expression) -> Expression:
+def _container_of(container: str, item: Expression) -> Expression:
     return (*generic((LIBRARY, container), [as_is(item)]), NEW)
 
 

@@ -2,6 +2,8 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, Parts
+from m1nd_runtime.languages.base.variables import branch_end
 from m1nd_runtime.languages.facts import (
     CALL,
     MODULE,
@@ -14,17 +16,22 @@ from m1nd_runtime.languages.facts import (
     BindingForm,
     Expression,
     SymbolKind,
+    as_is,
     either,
+    first_known,
     kind_of,
     new_binding,
     parent_of,
 )
 from m1nd_runtime.languages.python.annotations import TUPLE_ITEMS
 from m1nd_runtime.languages.python.values import ITEM, PythonValueReader
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 
 _SEQUENCES = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list"})
 _TYPE_FORMS = frozenset({"Union", "Optional", "Annotated", "Callable", "List", "Dict", "list", "dict"})
+_MAX_VERSIONS = 200
+_WALRUS_BLOCKS = frozenset({"block", "conditional_expression", "elif_clause"})
+_FORKS = frozenset({"boolean_operator"})
+_LOOPS = frozenset({"for_statement", "while_statement"})
 CLASS, FUNCTION = SymbolKind.CLASS.value, SymbolKind.FUNCTION.value
 """An enum's members are slow to reach."""
 
@@ -33,7 +40,7 @@ class PythonVariableReader(PythonValueReader):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.type_variables: dict[str, list[Expression]] = {}
-        """With their bounds."""
+        """The module's type variables, with their bounds."""
         self._declared_outside: dict[tuple[str, str], tuple[str, str]] = {}
         """For a scope and a `global` or `nonlocal` name, where assignments to it are kept."""
 
@@ -113,7 +120,7 @@ class PythonVariableReader(PythonValueReader):
         self.bind(self.scope, f".{name}" if kind_of(self.scope) == CLASS else name, binding)
 
     def _meaning(self, assignment: Node, target: Node, value: Node | None) -> Binding | None:
-        """None for a null, which says nothing of the type."""
+        """What an assignment binds, or None for a null, which says nothing of the type."""
         declared = assignment.child_by_field_name("type")
         hint = self.text(declared).rpartition(".")[2] if declared else ""
         if declared and hint not in ("Final", "ClassVar", "TypeAlias"):
@@ -125,7 +132,7 @@ class PythonVariableReader(PythonValueReader):
         return new_binding((BindingForm.ASSIGNED, self._value(value), self.scope))
 
     def _value(self, node: Node) -> Expression:
-        """Most are plain calls, whose callee is about to be spelled in any case."""
+        """Most values are plain calls, whose callee `spelled` is about to cache in any case."""
         callee = node.child(0) if node.type == "call" else None
         if callee is None or callee.type not in ("attribute", "identifier") or self.is_special(callee):
             return self.expression(node)
@@ -176,7 +183,7 @@ class PythonVariableReader(PythonValueReader):
         elif outside := self._declared_outside.get((scope, name)):
             scope, name = outside
         elif kind_of(scope) == FUNCTION and binding and binding.how != BindingForm.DECLARED:
-            self.set_local(scope, name, binding, statement, start)
+            self._assign_local(name, binding, statement, start)
             return None
         elif not scope and statement.type == "assignment" and not self._is_defined_or_imported(name):
             variable = self.define(SymbolKind.VARIABLE, name, statement)
@@ -184,6 +191,31 @@ class PythonVariableReader(PythonValueReader):
             scope, name = variable, RESULT
         self._put(scope, name, binding)
         return variable
+
+    def _assign_local(self, name: str, binding: Binding, statement: Node, start: int) -> None:
+        """`statement` gives the name this meaning from the byte `start` on."""
+        scope = self.scope
+        earlier = self.facts.bindings.get((scope, name))
+        block = self.block_of(statement) if earlier else None
+        if not earlier or block is None or len(self.versions.get((scope, name), ())) > _MAX_VERSIONS:
+            self.bind(scope, name, binding)
+            return
+        if earlier[0].how == BindingForm.DECLARED:
+            known = first_known([as_is(binding.expression), as_is((name,))])
+            binding = Binding(BindingForm.ASSIGNED, known, scope)
+        end = len(self.source)
+        is_body = block.parent is None or block.parent.type == "function_definition"
+        leaving = None if is_body else self.exit_of(block)
+        sure_until = block.end_byte
+        if statement.type == "named_expression":
+            sure_until = branch_end(statement, _WALRUS_BLOCKS, _FORKS)
+        elif statement.type == "for_statement":
+            sure_until = statement.end_byte
+        version = self.add_version(
+            scope, name, binding, start, block.end_byte if leaving else end, sure_until
+        )
+        if leaving and (resumed := _resumes_at(leaving)):
+            self.versions.add((scope, name), version, resumed, end, resumed)
 
     def _put(self, scope: str, name: str, binding: Binding | None) -> None:
         if binding:
@@ -216,3 +248,15 @@ class PythonVariableReader(PythonValueReader):
         if any(item.type != "string" for item in items):
             return UNKNOWN_VALUE
         return tuple(self.text(item).strip("\"'") for item in items)
+
+
+def _resumes_at(leaving: Node) -> int | None:
+    """Where the function may go on after this exit: in a handler, or past the loop that it continues."""
+    node = leaving
+    while (parent := node.parent) is not None and parent.type != "function_definition":
+        if parent.type == "try_statement" and node == parent.child_by_field_name("body"):
+            return node.end_byte
+        if parent.type in _LOOPS and leaving.type == "continue_statement":
+            return node.end_byte
+        node = parent
+    return None

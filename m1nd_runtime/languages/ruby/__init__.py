@@ -1,6 +1,6 @@
 """Ruby."""
 
-from m1nd_runtime.languages.language import Language, Later
+from m1nd_runtime.languages.language import Language, LazyCallable
 
 CORE_CLASSES = frozenset(
     """Array BasicObject Binding Class Comparable Complex Dir Encoding Enumerable Enumerator Exception
@@ -21,10 +21,10 @@ LANGUAGES = (
         name="ruby",
         title="Ruby",
         extensions=(".rb", ".rake", ".gemspec", ".ru"),
-        reader=Later("ruby.reader.RubyReader"),
+        reader=LazyCallable("ruby.reader.RubyReader"),
         queries=("facts.scm",),
-        import_rules=Later("ruby.imports.RubyImports"),
-        describe_project=Later("ruby.project.describe_project"),
+        import_rules=LazyCallable("ruby.imports.RubyImports"),
+        describe_project=LazyCallable("ruby.project.describe_project"),
         own_type_words=("self",),
         test_files=r"(?:test_.*|.*_(?:test|spec)|spec_helper|rails_helper)\.rb",
         builtins=CORE_CLASSES | _STANDARD_LIBRARY,

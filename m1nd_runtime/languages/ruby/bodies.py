@@ -4,14 +4,10 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import (
-    CALLS,
-    REFERENCES,
-    enclosing,
-    instance_of,
-    step,
-    then,
-)
+from m1nd_runtime.languages.base.chains import instance_of, step, then
+from m1nd_runtime.languages.base.choices import NO_VALUE
+from m1nd_runtime.languages.base.reader import CALLS, REFERENCES, UNKNOWN_VALUE, Parts
+from m1nd_runtime.languages.base.variables import branch_end
 from m1nd_runtime.languages.facts import (
     LIBRARY,
     RESULT,
@@ -24,14 +20,16 @@ from m1nd_runtime.languages.facts import (
     kind_of,
     parameter,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.ruby.values import RubyValues, setter
-from m1nd_runtime.languages.syntax import children_of
+from m1nd_runtime.languages.syntax import child_of_type, children_of, enclosing
 
 CLOSURES = frozenset("block do_block lambda method singleton_method class module singleton_class".split())
 _BRANCHES = CLOSURES | frozenset(
     "then else do if_modifier unless_modifier while_modifier until_modifier conditional binary".split()
 )
+_FORKS = frozenset({"conditional"})
+_MAY_BE_RESCUED = frozenset({"begin", "body_statement", "rescue_modifier"})
+_BRANCHES_AND_RESCUES = _BRANCHES | _MAY_BE_RESCUED
 _GROUPS = frozenset(
     "left_assignment_list destructured_left_assignment rest_assignment destructured_parameter"
     " exception_variable array_pattern find_pattern hash_pattern alternative_pattern"
@@ -64,7 +62,7 @@ class RubyBodies(RubyValues):
     def _declare(self, target: Node, value: Expression, start: int, until: int, sure: int) -> None:
         if target.type in ("identifier", "hash_key_symbol"):
             self.handled.add(target.id)
-            self.add_local(self.text(target), self.holding(value), start, until, sure)
+            self.add_local(self.text(target), self.assigned(value), start, until, sure)
         elif target.type in _GROUPS:
             for each in children_of(target):
                 self._declare(
@@ -92,7 +90,7 @@ class RubyBodies(RubyValues):
             if call is None or call.type != "call":
                 return UNKNOWN_VALUE
             if name in _YIELD_THEIR_RECEIVER:
-                return self.part(call, "receiver")
+                return self.field_value(call, "receiver")
             callee = then(self.value_call(call), "initialize") if name == "new" else self.callee(call)
             return then(callee, parameter(position))
 
@@ -100,7 +98,9 @@ class RubyBodies(RubyValues):
         if call is None or call.type != "call":
             return
         if name in _CHANGE_SELF and call.child_by_field_name("receiver"):
-            self.add_local("self", self.holding(self.part(call, "receiver")), node.start_byte, node.end_byte)
+            self.add_local(
+                "self", self.assigned(self.field_value(call, "receiver")), node.start_byte, node.end_byte
+            )
         elif kind_of(self.scope) in (SymbolKind.CLASS, SymbolKind.MODULE) and not call.child_by_field_name(
             "receiver"
         ):
@@ -132,7 +132,9 @@ class RubyBodies(RubyValues):
     def _call_setter(self, target: Node, *, is_read_too: bool) -> None:
         if not is_read_too:
             self.handled.add(target.id)
-        self.use(CALLS, step(self.part(target, "receiver"), setter(self.name_of(target, "method"))), target)
+        self.use(
+            CALLS, step(self.field_value(target, "receiver"), setter(self.name_of(target, "method"))), target
+        )
 
     def _assign_local(self, node: Node, target: Node, value: Node, operator: str) -> None:
         name = self.text(target)
@@ -145,15 +147,20 @@ class RubyBodies(RubyValues):
         until = max(until, self._ends.get((self.scope, name), 0))
         if value.type not in self.NULLS and operator in ("", "||="):
             sure = node.end_byte if operator else sure
-            self.add_local_holding(name, lambda: self.expression(value), node.end_byte, until, sure)
+            self.add_deferred_local(name, lambda: self.expression(value), node.end_byte, until, sure)
 
     def _reach(self, node: Node) -> tuple[int, int]:
-        return enclosing(node, CLOSURES).end_byte, enclosing(node, _BRANCHES).end_byte
+        return enclosing(node, CLOSURES).end_byte, _sure_until(node)
 
     def _assign_variable(self, target: Node, value: Callable[[], Expression], name: str = "") -> None:
         if holder := enclosing_class(self.scope):
             name = self.variable_name(name or self.text(target), target)
-            self.later(lambda: self.add_member(holder, name, self.holding(value())))
+            self.defer(lambda: self._add_variable(holder, name, value()))
+
+    def _add_variable(self, holder: str, name: str, value: Expression) -> None:
+        # In `@a = @b = nil` the first gets a nil too, which says nothing of what it holds later.
+        if value is not NO_VALUE:
+            self.add_member(holder, name, self.assigned(value))
 
     def on_for(self, node: Node, parts: Parts) -> None:
         if pattern := node.child_by_field_name("pattern"):
@@ -179,7 +186,7 @@ class RubyBodies(RubyValues):
         if subject is None or subject.type != "identifier" or not self.local(self.text(subject), subject):
             return
         if (value := self._instance_if_constant(tested)) != UNKNOWN_VALUE:
-            self.add_local(self.text(subject), self.holding(value), start, end)
+            self.add_local(self.text(subject), self.assigned(value), start, end)
 
     def _narrow_by_test(self, call: Node) -> None:
         subject, tested, test = call.child_by_field_name("receiver"), self.arguments(call), call
@@ -205,17 +212,17 @@ class RubyBodies(RubyValues):
 
     def add_results(self, bodies: list[Node]) -> None:
         if kind_of(self.scope) == SymbolKind.FUNCTION and self.scope not in self.typed_results:
-            self.later(lambda: self._bind_results(bodies))
+            self.defer(lambda: self._bind_results(bodies))
 
     def _bind_results(self, bodies: list[Node]) -> None:
         for tail in (tail for body in bodies for tail in self.tails(body)):
-            self.bind(self.scope, RESULT, self.holding(self.expression(tail)))
+            self.bind(self.scope, RESULT, self.assigned(self.expression(tail)))
 
     def on_yield(self, node: Node, parts: Parts) -> None:
         for position, each in enumerate(
             value for listed in children_of(node) for value in children_of(listed)
         ):
-            self.bind(self.scope, parameter(position), self.holding(self.expression(each)))
+            self.bind(self.scope, parameter(position), self.assigned(self.expression(each)))
 
     # Uses
 
@@ -230,7 +237,9 @@ class RubyBodies(RubyValues):
             self._narrow_by_test(node)
         elif name == "method" and (listed := self.arguments(node)) and (named := self.symbol(listed[0])):
             holder = (
-                self.part(node, "receiver") if node.child_by_field_name("receiver") else self.value_self(node)
+                self.field_value(node, "receiver")
+                if node.child_by_field_name("receiver")
+                else self.value_self(node)
             )
             self.use(REFERENCES, step(holder, named), listed[0])
         elif name == "new" and (receiver := node.child_by_field_name("receiver")):
@@ -255,7 +264,7 @@ class RubyBodies(RubyValues):
             self.use(REFERENCES, self.expression(node), node)
 
     def on_subscript(self, node: Node, parts: Parts) -> None:
-        holder = self.part(node, "object")
+        holder = self.field_value(node, "object")
         if holder[0] not in (UNKNOWN, LIBRARY):
             is_written = node.parent is not None and node.parent.child_by_field_name("left") == node
             is_written = is_written and node.parent is not None and node.parent.type == "assignment"
@@ -267,3 +276,13 @@ class RubyBodies(RubyValues):
 
     def on_symbol_block(self, node: Node, parts: Parts) -> None:
         self.use(CALLS, (UNKNOWN, self.text(node)[1:]), node)
+
+
+def _sure_until(assignment: Node) -> int:
+    """The end of its branch, or the `rescue` that an exception may reach before the assignment has run."""
+    outer = enclosing(assignment, _BRANCHES_AND_RESCUES)
+    if outer.type == "rescue_modifier":
+        return assignment.end_byte
+    if outer.type in _MAY_BE_RESCUED and (rescue := child_of_type(outer, "rescue")):
+        return rescue.start_byte
+    return branch_end(assignment, _BRANCHES, _FORKS)

@@ -4,7 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import REFERENCES, enclosing, instance_of, result_of, step
+from m1nd_runtime.languages.base.chains import instance_of, result_of, step
+from m1nd_runtime.languages.base.reader import REFERENCES, UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     BASES,
     HERE,
@@ -26,11 +27,10 @@ from m1nd_runtime.languages.facts import (
     symbol_of,
     tagged,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.ruby.bodies import CLOSURES, RubyBodies
 from m1nd_runtime.languages.ruby.imports import MIXED_IN, REQUIRES
 from m1nd_runtime.languages.ruby.values import setter
-from m1nd_runtime.languages.syntax import children_of
+from m1nd_runtime.languages.syntax import children_of, enclosing
 
 YARD_RESULT = re.compile(r"@return +\[([^\]\n]*)\]")
 
@@ -87,7 +87,7 @@ class RubyMacros(RubyBodies):
             if not is_static and name != "initialize":
                 self._override_later(scope, stored, node)
         elif holder or not is_reachable:
-            self.bind(scope, "self", self.holding(UNKNOWN_VALUE))
+            self.bind(scope, "self", self.assigned(UNKNOWN_VALUE))
         elif enclosing(node, CLOSURES).type in CLOSURES:
             self.bind("", stored, binding)
         else:
@@ -99,7 +99,7 @@ class RubyMacros(RubyBodies):
             self.scope = scope
             self.note_override(name, node.child(0) or node)
 
-        self.later(note)
+        self.defer(note)
 
     def add_alias(self, name: str, original: str, node: Node) -> None:
         self._add_forwarder(name, node, ("self", setter(original[:-1]) if original[-1:] == "=" else original))
@@ -107,7 +107,7 @@ class RubyMacros(RubyBodies):
     def _add_forwarder(self, name: str, node: Node, target: Expression) -> None:
         outside, self.scope = self.scope, self.add_method(name, node)
         self.use_from(Relation.CALLS, target, node, self.scope)
-        self.bind(self.scope, RESULT, self.holding(result_of(target)))
+        self.bind(self.scope, RESULT, self.assigned(result_of(target)))
         self.scope = outside
 
     def add_attributes(self, call: Node, macro: str) -> None:
@@ -117,7 +117,7 @@ class RubyMacros(RubyBodies):
             if macro != "attr_writer":
                 scope = self.add_method(name, call)
                 is_static = (
-                    self.facts.bindings.get((scope, "self"), [self.holding(())])[0].how
+                    self.facts.bindings.get((scope, "self"), [self.assigned(())])[0].how
                     == BindingForm.OWN_CLASS
                 )
                 held = ("self", tagged(f"@{name}", "class") if is_static else f"@{name}")
@@ -212,7 +212,7 @@ class RubyMacros(RubyBodies):
             self._add_forwarder(names[-1] if macro == "def_delegator" else name, call, step(target, name))
 
     def _add_generated(self, macro: str, call: Node) -> None:
-        """By `define_method`, or by Active Record."""
+        """Add a method that `define_method` or Active Record generates."""
         listed = self.arguments(call)
         if not listed or not (name := self.symbol(listed[0])):
             return
@@ -224,9 +224,9 @@ class RubyMacros(RubyBodies):
                 else name.title().replace("_", "")
             )
             if named:
-                self.bind(scope, RESULT, self.holding(instance_of(self.constant_named(named))))
+                self.bind(scope, RESULT, self.assigned(instance_of(self.constant_named(named))))
         elif macro == "scope":
-            self.bind(scope, RESULT, self.holding(("self",)))
+            self.bind(scope, RESULT, self.assigned(("self",)))
 
     def _add_example_helper(self, macro: str, call: Node) -> None:
         """RSpec's `described_class`, `subject` and `let` behave like variables of their group."""
@@ -236,13 +236,13 @@ class RubyMacros(RubyBodies):
         if macro != "describe":
             group = enclosing(call, _BLOCKS)
             for name in [*self._symbols(call)[:1], *(["subject"] if macro == "subject" else [])]:
-                self.add_local_holding(
-                    name, lambda: self.one_of(self.tails(block)), group.start_byte, group.end_byte
+                self.add_deferred_local(
+                    name, lambda: self.choice(self.tails(block)), group.start_byte, group.end_byte
                 )
         elif listed and listed[0].type in ("constant", "scope_resolution"):
             described = self.expression(listed[0])
             for name, value in (("described_class", described), ("subject", instance_of(described))):
-                self.add_local(name, self.holding(value), block.start_byte, block.end_byte)
+                self.add_local(name, self.assigned(value), block.start_byte, block.end_byte)
 
     def _symbols(self, call: Node) -> list[str]:
         return [name for each in self.arguments(call) if (name := self.symbol(each))]

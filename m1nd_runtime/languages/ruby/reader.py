@@ -8,6 +8,7 @@ import re
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     HERE,
     LIBRARY,
@@ -22,7 +23,6 @@ from m1nd_runtime.languages.facts import (
     kind_of,
     parent_of,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.ruby import CORE_CLASSES
 from m1nd_runtime.languages.ruby.macros import YARD_RESULT, RubyMacros
 from m1nd_runtime.languages.ruby.values import SUPERCLASS
@@ -138,7 +138,7 @@ class RubyReader(RubyMacros):
             scope = self.define(SymbolKind.VARIABLE, name, node, summary=self.summary_of(node))
             self.publish(name, Binding(BindingForm.DEFINITION, (), scope), ".".join(outer))
             self.enter(scope, node)
-            self.later(lambda: self.bind(scope, RESULT, self.holding(self.expression(value))))
+            self.defer(lambda: self.bind(scope, RESULT, self.assigned(self.expression(value))))
 
     def on_method(self, node: Node, parts: Parts) -> None:
         name, owner = node.child_by_field_name("name"), node.child_by_field_name("object")
@@ -147,7 +147,7 @@ class RubyReader(RubyMacros):
         comment, listed = self.comment_above(node), node.child_by_field_name("parameters")
         is_own = owner is None or self.text(owner) in ("self", self.namespace.rpartition(".")[2])
         scope = self.add_method(self.text(name), node, is_static=owner is not None, is_reachable=is_own)
-        self.spell_signature(node, None, listed or name)
+        self.set_signature(node, None, listed or name)
         self.enter(scope, node)
         documented = {each[0] or each[3]: each[1] or each[2] for each in _YARD_PARAMETER.findall(comment)}
         self.add_parameters(
@@ -156,7 +156,7 @@ class RubyReader(RubyMacros):
         if (promised := YARD_RESULT.search(comment)) and (
             result := self.documented_type(promised[1])
         ) != UNKNOWN_VALUE:
-            self.bind(scope, RESULT, self.holding(result))
+            self.bind(scope, RESULT, self.assigned(result))
             self.typed_results.add(scope)
         self.add_results(node.children_by_field_name("body"))
 

@@ -1,10 +1,14 @@
 """What Ruby's expressions stand for. A name that is no local variable is a call."""
 
 import re
+from collections.abc import Mapping
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import ChainReader, any_of, instance_of, result_of, step, then
+from m1nd_runtime.languages.base.chains import ChainReader, instance_of, result_of, step, then
+from m1nd_runtime.languages.base.choices import one_of
+from m1nd_runtime.languages.base.dispatch import Rule
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     CALL,
     CLASS_OF,
@@ -19,7 +23,6 @@ from m1nd_runtime.languages.facts import (
     parent_of,
     tagged,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import children_of
 
 SUPERCLASS = "<superclass>"
@@ -51,6 +54,13 @@ class RubyValues(ChainReader):
     FUNCTIONS_SEE_OUTER_LOCALS = False
     LITERALS = frozenset({"true"})
     NULLS = frozenset({"nil", "false", "return", "next", "break"})
+
+    @classmethod
+    def listed_rules(cls) -> Mapping[str, Rule]:
+        return {
+            **super().listed_rules(),
+            **dict.fromkeys(_CORE_LITERALS, lambda reader, node: (LIBRARY, _CORE_LITERALS[node.type], NEW)),
+        }
 
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
@@ -95,7 +105,7 @@ class RubyValues(ChainReader):
             or "Object" in options
         ):
             return UNKNOWN_VALUE
-        return any_of([instance_of(self.constant_named(each)) for each in options])
+        return one_of([instance_of(self.constant_named(each)) for each in options])
 
     # Names
 
@@ -128,7 +138,7 @@ class RubyValues(ChainReader):
     # Calls
 
     def callee(self, call: Node) -> Expression:
-        """For `new`, the class."""
+        """The method that a call runs, or for `new` the class."""
         receiver, method = call.child_by_field_name("receiver"), call.child_by_field_name("method")
         if method is not None and method.type == "super":
             return self.overridden()
@@ -151,25 +161,20 @@ class RubyValues(ChainReader):
         if name == "new":
             return then(self.callee(node), NEW)
         if has_receiver and name in _RETURN_THEIR_RECEIVER:
-            return self.part(node, "receiver")
+            return self.field_value(node, "receiver")
         if name in _CONVERSIONS:
             return (LIBRARY, _CONVERSIONS[name], NEW)
         if name == "class":
-            return then(self.part(node, "receiver"), CLASS_OF)
+            return then(self.field_value(node, "receiver"), CLASS_OF)
         return result_of(self.callee(node))
 
     def value_super(self, node: Node) -> Expression:
         return result_of(self.overridden())
 
     def value_element_reference(self, node: Node) -> Expression:
-        return then(self.part(node, "object"), "[]", CALL)
+        return then(self.field_value(node, "object"), "[]", CALL)
 
     # Values that are chosen
-
-    def expression(self, node: Node | None) -> Expression:
-        if node is not None and node.type in _CORE_LITERALS:
-            return (LIBRARY, _CORE_LITERALS[node.type], NEW)
-        return super().expression(node)
 
     def tails(self, node: Node | None, depth: int = 0) -> list[Node]:
         """The expressions whose value a body, or a choice among bodies, can have."""
@@ -200,13 +205,13 @@ class RubyValues(ChainReader):
 
     def value_if(self, node: Node) -> Expression:
         tails = self.tails(node)
-        return UNKNOWN_VALUE if tails == [node] else self.one_of(tails)
+        return UNKNOWN_VALUE if tails == [node] else self.choice(tails)
 
     value_unless = value_conditional = value_case = value_case_match = value_binary = value_if
     value_begin = value_parenthesized_statements = value_if_modifier = value_unless_modifier = value_if
 
     def value_assignment(self, node: Node) -> Expression:
-        return self.part(node, "right")
+        return self.field_value(node, "right")
 
     def value_operator_assignment(self, node: Node) -> Expression:
-        return self.part(node, "right") if self.name_of(node, "operator") == "||=" else UNKNOWN_VALUE
+        return self.choice(children_of(node)) if self.name_of(node, "operator") == "||=" else UNKNOWN_VALUE

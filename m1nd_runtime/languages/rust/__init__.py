@@ -1,6 +1,6 @@
 """Rust."""
 
-from m1nd_runtime.languages.language import Language, Later, ManifestKind
+from m1nd_runtime.languages.language import Language, LazyCallable, ManifestKind
 
 _PRELUDE = """
     std core alloc Some None Ok Err Clone Copy Debug Drop Eq Fn FnMut FnOnce From Hash Ord PartialEq
@@ -12,16 +12,16 @@ LANGUAGES = (
         name="rust",
         title="Rust",
         extensions=(".rs",),
-        reader=Later("rust.reader.RustReader"),
+        reader=LazyCallable("rust.reader.RustReader"),
         queries=("facts.scm",),
-        prepare=Later("rust.macros.prepare"),
-        import_rules=Later("rust.imports.RustImports"),
-        describe_project=Later("rust.project.describe_project"),
+        prepare=LazyCallable("rust.macros.prepare"),
+        import_rules=LazyCallable("rust.imports.RustImports"),
+        describe_project=LazyCallable("rust.project.describe_project"),
         own_type_words=("Self", "self"),
         test_files=r"(?:.*_)?tests?\.rs",
         builtins=frozenset(_PRELUDE.split()),
         library="library.rs.txt",
-        manifests=(ManifestKind("cargo", r"Cargo\.toml", Later("rust.cargo.fault")),),
+        manifests=(ManifestKind("cargo", r"Cargo\.toml", LazyCallable("rust.cargo.fault")),),
         index_names=("mod",),
         exports_top_level=True,
         family="rust",

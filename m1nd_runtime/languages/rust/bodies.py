@@ -2,22 +2,20 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.lexical import instance_of
+from m1nd_runtime.languages.base.reader import CALLS, UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     CALL,
     BindingForm,
     Expression,
-    Relation,
     as_is,
     first_known,
     parameter,
 )
-from m1nd_runtime.languages.lexical import instance_of
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.rust.expressions import EACH, UNWRAPPED, RustExpressions
 from m1nd_runtime.languages.rust.types import field
 from m1nd_runtime.languages.syntax import children_of
 
-_CALLS = Relation.CALLS.value
 _NAMED = frozenset({"identifier", "scoped_identifier", "field_expression"})
 _PAYLOADS = {"Some": UNWRAPPED, "Ok": UNWRAPPED, "Err": ("unwrap_err", CALL)}
 _SAME_VALUE = frozenset(
@@ -51,7 +49,7 @@ class RustBodies(RustExpressions):
                 pending += self._parts(node, value)
 
     def declare_parameter(self, node: Node, start: int, end: int = 0) -> Expression:
-        declared = self.held(node.child_by_field_name("type"))
+        declared = self.declared_type(node.child_by_field_name("type"))
         self.declare_pattern(
             node.child_by_field_name("pattern"), BindingForm.ALIAS, instance_of(declared), start, end
         )
@@ -74,7 +72,7 @@ class RustBodies(RustExpressions):
     def on_let(self, node: Node, parts: Parts) -> None:
         declared, how = node.child_by_field_name("type"), BindingForm.ASSIGNED
         if declared and self.text(declared) != "Vec<_>":
-            how, value = BindingForm.ALIAS, instance_of(self.held(declared))
+            how, value = BindingForm.ALIAS, instance_of(self.declared_type(declared))
         else:
             value = self.expression(node.child_by_field_name("value"))
             if declared and value[-2:] == ("collect", CALL):
@@ -105,7 +103,7 @@ class RustBodies(RustExpressions):
         if node.start_byte < self.patterns_end and callee[-1][:1].isupper():
             self.refer(callee, function)
         else:
-            self.use(_CALLS, callee, function)
+            self.use(CALLS, callee, function)
         if self.source.find(b"|", function.end_byte, node.end_byte) > 0:
             for position, each in enumerate(children_of(node.child_by_field_name("arguments"))):
                 if each.type == "closure_expression":

@@ -32,7 +32,7 @@ def table(value: Any, *keys: str) -> dict[str, Any]:
 
 
 def dependencies(manifest: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Of every kind and for every target, each under the key that it is listed by."""
+    """The dependencies of every kind and target, each under the key that it is listed by."""
     for section in (manifest, *table(manifest, "target").values()):
         for name in _DEPENDENCY_TABLES:
             yield from table(section, name).items()

@@ -2,9 +2,9 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.lexical import LexicalReader, instance_of, last_child, stub_type
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import CALL, LIBRARY, Expression, as_is, first_known, generic
-from m1nd_runtime.languages.lexical import LexicalReader, instance_of, last_child, stand_in
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.rust.types import RustTypes, field
 from m1nd_runtime.languages.syntax import children_of
 
@@ -85,12 +85,12 @@ class RustExpressions(RustTypes):
 
     def value_tuple_expression(self, node: Node) -> Expression:
         return instance_of(
-            stand_in("_tuple", *[as_is(self.expression(each)) for each in children_of(node)[:4]])
+            stub_type("_tuple", *[as_is(self.expression(each)) for each in children_of(node)[:4]])
         )
 
     def value_array_expression(self, node: Node) -> Expression:
         return instance_of(
-            stand_in("_slice", *[as_is(self.expression(each)) for each in children_of(node)[:1]])
+            stub_type("_slice", *[as_is(self.expression(each)) for each in children_of(node)[:1]])
         )
 
     def value_string_literal(self, node: Node) -> Expression:
@@ -100,18 +100,18 @@ class RustExpressions(RustTypes):
         last = last_child(node)
         if last and last.type == "expression_statement" and last.child_count == 1:
             last = last.children[0]
-        return self.postponed(last) if last and last.type in self._value_rules else UNKNOWN_VALUE
+        return self.deferred_value(last) if last and last.type in self.rules else UNKNOWN_VALUE
 
     def value_if_expression(self, node: Node) -> Expression:
-        return self._one_of(
+        return self._first_known(
             [self.expression(node.child_by_field_name(each)) for each in ("consequence", "alternative")]
         )
 
     def value_match_expression(self, node: Node) -> Expression:
         arms = [each.child_by_field_name("value") for each in children_of(node.child_by_field_name("body"))]
-        return self._one_of([self.postponed(each) for each in arms[:_MAX_BRANCHES] if each])
+        return self._first_known([self.deferred_value(each) for each in arms[:_MAX_BRANCHES] if each])
 
-    def _one_of(self, branches: list[Expression]) -> Expression:
+    def _first_known(self, branches: list[Expression]) -> Expression:
         # All branches have one type, so any that is known tells it.
         known = [each for each in branches if each != UNKNOWN_VALUE]
         return first_known([as_is(each) for each in known]) if known else UNKNOWN_VALUE
@@ -124,11 +124,11 @@ class RustExpressions(RustTypes):
         if method not in _TRANSFORMERS:
             return []
         body = arguments[0].child_by_field_name("body") if arguments[0].type == "closure_expression" else None
-        value = self.postponed(body) if body else self.then(self.expression(arguments[0]), CALL)
+        value = self.deferred_value(body) if body else self.then(self.expression(arguments[0]), CALL)
         return [as_is((*value, *_TRANSFORMERS[method]))]
 
     def _made_by_the_library(self, callee: Expression, arguments: Node | None) -> Expression | None:
         if callee not in _WRAPPERS and callee not in _LIKE_THEIR_ARGUMENT:
             return None
         first = self.expression(next(iter(children_of(arguments)), None))
-        return instance_of(stand_in(_WRAPPERS[callee], as_is(first))) if callee in _WRAPPERS else first
+        return instance_of(stub_type(_WRAPPERS[callee], as_is(first))) if callee in _WRAPPERS else first

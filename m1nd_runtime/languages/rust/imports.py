@@ -13,19 +13,19 @@ from m1nd_runtime.languages.rust import cargo
 CHILD = "mod:"
 AT_PATH = "path:"
 PARENT = "super:"
-"""Followed by the number of steps."""
+"""This is followed by the number of steps up."""
 CRATE = "crate"
 EXTERN = "extern:"
-"""Followed by a crate's name. Alone, it gives a module whose members are all the crates that are seen."""
+"""This is followed by a crate's name. Alone, it gives a module whose members are all visible crates."""
 
 PARENT_OF = "<parent of>"
 """A file publishes each `mod` under this and the `module_name` of its file."""
 MACRO_USE = "macro_use"
-"""Ends the expression of such a `mod` if it hands its macros up."""
+"""This ends the expression of a `mod` that hands its macros up."""
 EXPORTED = f"{ADDED_TO}rust exported"
-"""Where the macros are listed that other crates can use."""
+"""The macros that other crates can use are listed here."""
 INHERENT = f"{ADDED_TO}rust inherent"
-"""Where the methods are listed that belong to no trait, and so come before those that do."""
+"""The methods that belong to no trait, and so come before those that do, are listed here."""
 ITEMS = f"{ADDED_TO}rust items"
 
 _PLACE = f"{DECLARED_IN}rust:"
@@ -83,7 +83,8 @@ class RustImports(ImportRules):
         return [path for path in paths if path in own or libraries.intersection(self._roots(path))]
 
     def _shares_macro(self, path: str, name: str, asker: str) -> bool:
-        """With the modules inside its own, and by `#[macro_use]` or a `use` with others."""
+        """A file shares a macro with the modules inside its own, and by `#[macro_use]` or a `use` with
+        others."""
         key = PARENT_OF + module_name(path)
         mods = [
             each for parent in self._parents(path) for each in self._tree.bindings(parent, _PLACE, key) or ()
@@ -119,7 +120,7 @@ class RustImports(ImportRules):
         return self._tree.shared(("rust parents", path), search)
 
     def _roots(self, path: str) -> list[str]:
-        """Those of the crates that the file is part of."""
+        """The roots of the crates that the file is part of."""
         lineage = self._lineage(path)
         return self._tree.shared(
             ("rust roots", path), lambda: [each for each in lineage if not self._parents(each)] or [path]

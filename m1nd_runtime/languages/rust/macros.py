@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node, Parser, QueryCursor, Range, Tree
 
+from m1nd_runtime.languages.base.lexical import instance_of, last_child, stub_type
+from m1nd_runtime.languages.base.reader import CALLS, UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     CALL,
     LIBRARY,
@@ -15,14 +17,11 @@ from m1nd_runtime.languages.facts import (
     BindingForm,
     Expression,
     Facts,
-    Relation,
     SymbolKind,
     as_is,
     first_known,
 )
-from m1nd_runtime.languages.lexical import instance_of, last_child, stand_in
 from m1nd_runtime.languages.parsing import grammar_of, is_too_deep
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.rust import LANGUAGES
 from m1nd_runtime.languages.rust.bodies import RustBodies
 from m1nd_runtime.languages.rust.imports import EXPORTED, EXTERN
@@ -32,7 +31,7 @@ from m1nd_runtime.languages.syntax import children_of
 Match = tuple[int, dict[str, list[Node]]]
 
 MACROS = "<macros>"
-"""In each file, the namespace of macros: a path to one is followed only into the project's crates."""
+"""This is each file's namespace of macros. A path to one is followed only into the project's crates."""
 
 _MAX_NESTED = 5
 _MAX_RULES = 4
@@ -59,12 +58,12 @@ class RustMacros(RustBodies):
         self.imported_from: dict[str, str] = {}
         """For each name that `use` brings, the first name of its path."""
         self.declared_modules: dict[tuple[str, str], Expression] = {}
-        """By the module that declares them, and their names."""
+        """The keys are the module that declares one, and its name."""
         self.invoked: set[str] = set()
         self.is_exported = False
         self._templates: list[tuple[int, int]] = []
         self._arguments: dict[int, Tree] = {}
-        """By the node of the tokens. Node ids are unique only while their trees live."""
+        """The keys are the ids of token trees, which are unique only while their syntax trees live."""
 
     def read(self, root: Node, matches: list[Match]) -> Facts:
         grammar, query = grammar_of(LANGUAGES[0])
@@ -115,7 +114,7 @@ class RustMacros(RustBodies):
         names = self.segments(named)[0]
         if names:
             self.invoked.add(names[-1])
-            self.use(Relation.CALLS.value, self.macro_named(names), named)
+            self.use(CALLS, self.macro_named(names), named)
             if names[-1].endswith("matches"):
                 self.patterns_end = node.end_byte
 
@@ -127,7 +126,7 @@ class RustMacros(RustBodies):
         whole = tree.root_node.named_child(0) if tree and tree.root_node.named_child_count else None
         first = self.expression(next(iter(children_of(whole and last_child(whole))), None))
         if name == "vec":
-            return instance_of(stand_in("Vec", as_is(first)))
+            return instance_of(stub_type("Vec", as_is(first)))
         names = self.segments(node.children[0])[0]
         return first if name == "dbg" else (*self.macro_named(names), CALL) if names else UNKNOWN_VALUE
 
@@ -146,7 +145,8 @@ class RustMacros(RustBodies):
             self.bind(scope, RESULT, Binding(BindingForm.ASSIGNED, first_known(results[:_MAX_RULES]), scope))
 
     def _token_trees(self, matches: list[Match]) -> Iterator[tuple[Node, bool]]:
-        """Each with whether it is a macro's body, in which items are only patterns for items."""
+        """The token trees, each with whether it is a macro's body, in which items are only patterns for
+        items."""
         for _, parts in matches:
             for node in parts.get("macro_rules", ()):
                 self._templates.append(node.byte_range)

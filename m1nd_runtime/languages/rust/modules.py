@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.lexical import last_child
+from m1nd_runtime.languages.base.reader import Parts, line_of
 from m1nd_runtime.languages.facts import (
     EXTENSION,
     HERE,
@@ -20,8 +22,6 @@ from m1nd_runtime.languages.facts import (
     kind_of,
     symbol_of,
 )
-from m1nd_runtime.languages.lexical import last_child
-from m1nd_runtime.languages.reader import Parts, line_of
 from m1nd_runtime.languages.rust.imports import (
     AT_PATH,
     CHILD,
@@ -51,7 +51,7 @@ class RustModules(RustMacros):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.module_path: str | None = None
-        """From a `#[path]` that waits for its module."""
+        """A `#[path]` waits here for its module."""
         self.shares_macros = False
         self.renamed: dict[str, str] = {}
         """The types that aliases stand for. An `impl` is published under its type's own name."""
@@ -101,7 +101,7 @@ class RustModules(RustMacros):
         condition = _CONDITION.search(
             self.source, max(0, node.start_byte - _CONDITION_REACH), node.start_byte
         )
-        for each in self._unfold(node):
+        for each in self._flatten_use(node):
             self._imports.append(each)
             if condition and each.known_as == _GLOB:
                 self._conditional[self.scope, b"".join(condition[1].split())] = each
@@ -155,7 +155,7 @@ class RustModules(RustMacros):
             else names
         )
 
-    def _unfold(self, whole: Node) -> Iterator[_Import]:
+    def _flatten_use(self, whole: Node) -> Iterator[_Import]:
         pending: list[tuple[Node, list[str]]] = [(whole, [])]
         while pending:
             node, prefix = pending.pop()

@@ -4,7 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.comments import prose
+from m1nd_runtime.languages.base.comments import prose
+from m1nd_runtime.languages.base.reader import Parts, line_of
 from m1nd_runtime.languages.facts import (
     ANY_TYPE,
     BASES,
@@ -24,7 +25,6 @@ from m1nd_runtime.languages.facts import (
     symbol_of,
     without_arguments,
 )
-from m1nd_runtime.languages.reader import Parts, line_of
 from m1nd_runtime.languages.rust.imports import INHERENT
 from m1nd_runtime.languages.rust.modules import RustModules
 from m1nd_runtime.languages.rust.types import field
@@ -75,7 +75,7 @@ class RustReader(RustModules):
                 is_in_trait = kind_of(holder) == SymbolKind.TRAIT
                 self.declare_local(each.children[-1], BindingForm.DECLARED, ("Self",), start, node.end_byte)
                 if is_in_trait:
-                    self.facts.bindings[self.scope, self.meant("self", start)] = [
+                    self.facts.bindings[self.scope, self.resolve_local("self", start)] = [
                         Binding(BindingForm.INSTANCE, (), holder)
                     ]
             elif each.type == "parameter":
@@ -86,7 +86,7 @@ class RustReader(RustModules):
                     )
                 position += not self.source.startswith(b"self:", each.start_byte)
         if returned := node.child_by_field_name("return_type"):
-            declared = self.held(returned)
+            declared = self.declared_type(returned)
             is_receiver = declared == ("Self",) and kind_of(holder) == SymbolKind.TRAIT
             result = (
                 Binding(BindingForm.INSTANCE, (), holder)
@@ -113,7 +113,7 @@ class RustReader(RustModules):
         if self._begin(SymbolKind.TRAIT, node):
             self.bind(self.scope, "Self", Binding(BindingForm.OWN_CLASS, (), self.scope))
             for each in children_of(node.child_by_field_name("bounds")):
-                if self.says_something(each):
+                if self.is_informative(each):
                     self._derive(Relation.INHERITS, self.annotation(each), each)
 
     def on_impl(self, node: Node, parts: Parts) -> None:
@@ -148,13 +148,15 @@ class RustReader(RustModules):
         elif self._begin(SymbolKind.TYPE, node):
             if meant := node.child_by_field_name("type"):
                 self.renamed[symbol_of(self.scope).name] = without_arguments(self.annotation(meant))[-1]
-                self.bind(self.scope, RESULT, Binding(BindingForm.DECLARED, self.held(meant), self.scope))
+                self.bind(
+                    self.scope, RESULT, Binding(BindingForm.DECLARED, self.declared_type(meant), self.scope)
+                )
             for bound in self.bounds(node.child_by_field_name("bounds")):
                 self.bind(self.scope, BASES, Binding(BindingForm.ALIAS, bound, parent_of(self.scope)))
 
     def on_constant(self, node: Node, parts: Parts) -> None:
         if self._begin(SymbolKind.VARIABLE, node):
-            declared = self.held(node.child_by_field_name("type"))
+            declared = self.declared_type(node.child_by_field_name("type"))
             self.bind(self.scope, RESULT, Binding(BindingForm.DECLARED, declared, self.scope))
 
     def _begin(self, kind: SymbolKind, node: Node) -> bool:
@@ -190,14 +192,16 @@ class RustReader(RustModules):
     def _fields(self, body: Node | None) -> None:
         for position, each in enumerate(body.children_by_field_name("type") if body else ()):
             self.bind(
-                self.scope, f".{field(position)}", Binding(BindingForm.DECLARED, self.held(each), self.scope)
+                self.scope,
+                f".{field(position)}",
+                Binding(BindingForm.DECLARED, self.declared_type(each), self.scope),
             )
         for each in children_of(body):
             if each.type == "field_declaration" and (name := each.child_by_field_name("name")):
                 scope = self.define(
                     SymbolKind.VARIABLE, self.text(name), each, summary=self.comment_above(each)
                 )
-                declared = self.held(each.child_by_field_name("type"))
+                declared = self.declared_type(each.child_by_field_name("type"))
                 self.bind(scope, RESULT, Binding(BindingForm.DECLARED, declared, self.scope))
                 self.bind(
                     self.scope, f".{field(self.text(name))}", Binding(BindingForm.DEFINITION, (), scope)

@@ -2,6 +2,8 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.lexical import LexicalReader, instance_of, stub_type
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     BASES,
     CLOSE,
@@ -21,8 +23,6 @@ from m1nd_runtime.languages.facts import (
     parent_of,
     tagged,
 )
-from m1nd_runtime.languages.lexical import LexicalReader, instance_of, stand_in
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.rust.imports import CRATE, EXTERN, PARENT
 from m1nd_runtime.languages.syntax import children_of
 
@@ -49,7 +49,7 @@ class RustTypes(LexicalReader):
 
     @property
     def module(self) -> str:
-        """The scope of the module at hand: an inline one, or the file."""
+        """The scope of the current module: an inline one, or the file."""
         return _module_around(self.scope)
 
     def segments(self, node: Node | None) -> tuple[list[str], Node | None]:
@@ -82,7 +82,7 @@ class RustTypes(LexicalReader):
             return (f"Self::{rest[0]}", *rest[1:])
         return (*UNKNOWN_VALUE, *rest) if first.startswith("$") else tuple(names)
 
-    def held(self, node: Node | None) -> Expression:
+    def declared_type(self, node: Node | None) -> Expression:
         """The type of a value. A library's generic type without a stand-in is unknown, not the library's:
         it may dereference to one of the project's."""
         written = self.annotation(node)
@@ -91,13 +91,13 @@ class RustTypes(LexicalReader):
         return as_is((*instance_of(written), THROUGH + "<itself>"))
 
     def bounds(self, listed: Node | None) -> list[Expression]:
-        return [self.annotation(each) for each in children_of(listed) if self.says_something(each)]
+        return [self.annotation(each) for each in children_of(listed) if self.is_informative(each)]
 
     def given_types(self, node: Node) -> list[Expression]:
         listed = children_of(node.child_by_field_name("type_arguments"))
-        return [self.held(each) for each in listed if each.type not in _NO_TYPES]
+        return [self.declared_type(each) for each in listed if each.type not in _NO_TYPES]
 
-    def says_something(self, bound: Node) -> bool:
+    def is_informative(self, bound: Node) -> bool:
         return bound.type not in _NO_TYPES and self.source[bound.start_byte : bound.end_byte] not in _MARKERS
 
     # Types
@@ -126,11 +126,11 @@ class RustTypes(LexicalReader):
     type_type_binding = type_parameter = type_qualified_type
 
     def type_array_type(self, node: Node) -> Expression:
-        return stand_in("_slice", self.annotation(node.child_by_field_name("element")))
+        return stub_type("_slice", self.annotation(node.child_by_field_name("element")))
 
     def type_tuple_type(self, node: Node) -> Expression:
         items = [self.annotation(each) for each in children_of(node)]
-        return items[0] if len(items) == 1 else stand_in("_tuple", *items)
+        return items[0] if len(items) == 1 else stub_type("_tuple", *items)
 
     def type_bounded_type(self, node: Node) -> Expression:
         found = self.bounds(node)

@@ -1,16 +1,16 @@
 """Scala 2 and 3."""
 
 from m1nd_runtime.languages.jvm import DESCRIBE_PROJECT, FAMILY, IMPORT_RULES
-from m1nd_runtime.languages.language import Language, Later
+from m1nd_runtime.languages.language import Language, LazyCallable
 
 LANGUAGES = (
     Language(
         name="scala",
         title="Scala",
         extensions=(".scala", ".sc"),
-        reader=Later("scala.reader.ScalaReader"),
+        reader=LazyCallable("scala.reader.ScalaReader"),
         queries=(),
-        prepare=Later("scala.prepare.prepare"),
+        prepare=LazyCallable("scala.prepare.prepare"),
         library="library.stubs",
         import_rules=IMPORT_RULES,
         describe_project=DESCRIBE_PROJECT,

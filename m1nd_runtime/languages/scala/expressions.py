@@ -6,6 +6,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.choices import NO_VALUE
+from m1nd_runtime.languages.base.reader import CALLS, REFERENCES, UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     CALL,
     NEW,
@@ -16,26 +18,17 @@ from m1nd_runtime.languages.facts import (
     parameter,
     passing,
 )
-from m1nd_runtime.languages.jvm.walker import (
-    BOOLEAN,
-    CALLS,
-    REFERENCES,
-    STRING,
-    Argument,
-    child_of,
-    made_of,
-    one_of,
-)
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.jvm.walker import BOOLEAN, STRING, Argument, child_of, library_instance
 from m1nd_runtime.languages.scala.types import ScalaTypes
 from m1nd_runtime.languages.syntax import children_of
 
 THIS, BASE = "this", "super"
-"""Kept among the locals of a class's body."""
+"""These are kept among the locals of a class's body."""
 
 _BUILT_IN = frozenset("== != eq ne".split())
+_NEVER_RETURN = frozenset({("sys", "error"), ("sys", "exit"), ("fail",)})
 _BLOCKS = ("block", "indented_block", "colon_argument")
-_CASES = ("case_block", "indented_cases")
+CASES = ("case_block", "indented_cases")
 _SCOPED = frozenset(
     "import_declaration function_definition class_definition object_definition trait_definition "
     "enum_definition type_definition extension_definition given_definition".split()
@@ -51,7 +44,7 @@ _PRECEDENCE = ("|", "^", "&", "=!", "<>", ":", "+-", "*/%")
 
 
 class ScalaExpressions(ScalaTypes):
-    LAMBDAS = frozenset({"lambda_expression", *_CASES})
+    LAMBDAS = frozenset({"lambda_expression", *CASES})
     LITERAL_TYPES: ClassVar = {
         "integer_literal": "Number",
         "floating_point_literal": "Number",
@@ -59,7 +52,7 @@ class ScalaExpressions(ScalaTypes):
         "boolean_literal": "Boolean",
         "string": "String",
     }
-    SKIPPED = frozenset("comment block_comment null_literal modifiers access_modifier end_marker".split())
+    SKIPPED = frozenset("comment block_comment modifiers access_modifier end_marker".split())
 
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
@@ -73,8 +66,8 @@ class ScalaExpressions(ScalaTypes):
             return (own,)
         if name in (THIS, BASE, "_"):
             return (SUPER,) if name == BASE else UNKNOWN_VALUE
-        self.note(REFERENCES, (name,), node)
-        return (name,)
+        self.record_use(REFERENCES, (name,), node)
+        return NO_VALUE if name == "???" else (name,)
 
     visit_operator_identifier = visit_identifier
 
@@ -85,15 +78,15 @@ class ScalaExpressions(ScalaTypes):
         holder, field = self.visit(node.child_by_field_name("value")), node.child_by_field_name("field")
         if field is None or self.text(field) == THIS:
             return (*holder, NEW)
-        self.note(REFERENCES, found := (*holder, self.name_of(field)), field)
-        return self.short(found)
+        self.record_use(REFERENCES, found := (*holder, self.name_of(field)), field)
+        return self.link(found)
 
     def visit_postfix_expression(self, node: Node) -> Expression:
         holder, name = self.visit(node.children[0]), node.children[-1]
         if self.text(name) in ("_", "*"):
             return UNKNOWN_VALUE
-        self.note(REFERENCES, found := (*holder, self.name_of(name)), name)
-        return self.short(found)
+        self.record_use(REFERENCES, found := (*holder, self.name_of(name)), name)
+        return self.link(found)
 
     def visit_generic_function(self, node: Node) -> Expression:
         function = node.children[0]
@@ -102,7 +95,7 @@ class ScalaExpressions(ScalaTypes):
         value = self.visit(function)
         if types and spelled in ("asInstanceOf", BASE):
             return self.instance(types[0])
-        return self.short(generic(value, types))
+        return self.link(generic(value, types))
 
     # Calls
 
@@ -125,11 +118,11 @@ class ScalaExpressions(ScalaTypes):
         elif not function.type.endswith("identifier") or self.name_of(function) in self.locals:
             is_constructor = self.text(name) == THIS if name.type == "identifier" else False
             return self.call(
-                self.short(self.visit(function), 0), arguments, None if is_constructor else listed
+                self.shortened(self.visit(function), 0), arguments, None if is_constructor else listed
             )
-        return self.call(
-            generic((*holder, called(self.name_of(name), len(arguments))), types), arguments, name
-        )
+        callee = generic((*holder, called(self.name_of(name), len(arguments))), types)
+        result = self.call(callee, arguments, name)
+        return NO_VALUE if (*holder, self.name_of(name)) in _NEVER_RETURN else result
 
     def arguments_of(self, listed: Node) -> list[Argument]:
         if listed.type not in ("arguments", "tuple_expression", "parenthesized_expression"):
@@ -171,9 +164,9 @@ class ScalaExpressions(ScalaTypes):
         if isinstance(right, Node):
             arguments = [Argument(0, right)] if name == "->" else self.arguments_of(right)
             return self.call((*left, called(name, len(arguments))), arguments, operator)
-        callee = passing((*left, called(name, 1)), 1, [(parameter(0), *self.short(right, 1))])
-        self.note(CALLS, callee, operator)
-        return self.short((*callee, CALL))
+        callee = passing((*left, called(name, 1)), 1, [(parameter(0), *self.shortened(right, 1))])
+        self.record_use(CALLS, callee, operator)
+        return self.link((*callee, CALL))
 
     # Lambdas
 
@@ -185,52 +178,52 @@ class ScalaExpressions(ScalaTypes):
             node = first
         return node.type in self.LAMBDAS or _has_placeholder(node)
 
-    def read_lambda(self, node: Node, wanted: Expression) -> Expression:
-        outer = self.locals, self._placeholders, self.wanted_result
-        self.locals, self.wanted_result = dict(self.locals), None
-        result = self._lambda(node, wanted)
-        self.locals, self._placeholders, self.wanted_result = outer
+    def read_lambda(self, node: Node, expected: Expression) -> Expression:
+        outer = self.locals, self._placeholders, self.expected_result
+        self.locals, self.expected_result = dict(self.locals), None
+        result = self._lambda(node, expected)
+        self.locals, self._placeholders, self.expected_result = outer
         return result
 
-    def _lambda(self, node: Node, wanted: Expression) -> Expression:
+    def _lambda(self, node: Node, expected: Expression) -> Expression:
         parts, rest = children_of(node), list[Node]()
         if node.type in _BLOCKS and parts and not child_of(node, "=>"):
             # In braces, the statements after a lambda's first are its siblings.
             node, rest = parts[0], parts[1:]
             parts = children_of(node)
-        if node.type in _CASES:
-            return self.cases(node, (*wanted, parameter(0)))
+        if node.type in CASES:
+            return self.cases(node, (*expected, parameter(0)))
         arrow = child_of(node, "=>", "?=>")
         if arrow is None:
-            self._placeholders = ((*wanted, parameter(position)) for position in count())
+            self._placeholders = ((*expected, parameter(position)) for position in count())
             return self.walk([node, *rest])
         heads = [each for each in parts if each.start_byte < arrow.start_byte]
         for position, each in enumerate(children_of(heads[0]) or heads[:1] if heads else ()):
             name = each.child_by_field_name("name") or each
             written = each.child_by_field_name("type") or (heads[-1] if len(heads) > 1 else None)
             self.typed_local(
-                self.name_of(name), written and self.type_of(written), (*wanted, parameter(position))
+                self.name_of(name), written and self.type_of(written), (*expected, parameter(position))
             )
         return self.statements([*parts[len(heads) :], *rest])
 
     def cases(self, node: Node, subject: Expression) -> Expression:
-        subject, values = self.short(subject, 2), []
+        subject, values = self.shortened(subject, 2), []
         for clause in (each for each in node.named_children if each.type == "case_clause"):
             outer, self.locals = self.locals, dict(self.locals)
             pattern = clause.child_by_field_name("pattern")
             self.match(pattern, subject)
             values.append(self.statements([each for each in clause.named_children if each != pattern]))
             self.locals = outer
-        return self.short(one_of(values), 1)
+        return self.choice(values)
 
     # Blocks
 
     def statements(self, nodes: list[Node]) -> Expression:
-        """Those that define or import something get a scope for it."""
+        """Statements that define or import something get a scope for it."""
         is_scoped = any(each.type in _SCOPED for each in nodes)
-        with self.inside(scope := self.unnamed_scope() if is_scoped else self.scope, self.wanted_result):
+        with self.inside(scope := self.unnamed_scope() if is_scoped else self.scope, self.expected_result):
             value = self.walk(nodes)
-        return self.carried_out(value, scope) if is_scoped else value
+        return self.from_inner_scope(value, scope) if is_scoped else value
 
     def visit_block(self, node: Node) -> Expression:
         parts = children_of(node)
@@ -253,8 +246,8 @@ class ScalaExpressions(ScalaTypes):
         return self.instance(self.type_of(node.children[-1]))
 
     def visit_tuple_expression(self, node: Node) -> Expression:
-        values = [self.short(self.visit(each), 1) for each in children_of(node)]
-        return self.short(made_of(f"Tuple{len(values)}", *values))
+        values = [self.shortened(self.visit(each), 1) for each in children_of(node)]
+        return self.link(library_instance(f"Tuple{len(values)}", *values))
 
     def visit_interpolated_string_expression(self, node: Node) -> Expression:
         self.walk(node.named_children[1:])
@@ -274,7 +267,7 @@ def _rank(operator: str) -> int:
 
 
 def _has_placeholder(node: Node) -> bool:
-    """Whether it is a lambda such as `_.name`, `_ + _` or `open(_)`."""
+    """Whether the node is a lambda such as `_.name`, `_ + _` or `open(_)`."""
     for _ in range(_LONGEST_LEAD):
         lead = node.child_by_field_name(_LED_BY[node.type]) if node.type in _LED_BY else None
         if node.type == "prefix_expression":

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import REFERENCES, line_of
 from m1nd_runtime.languages.facts import (
     PASSED_ON,
     Binding,
@@ -14,7 +15,6 @@ from m1nd_runtime.languages.facts import (
     package_name,
 )
 from m1nd_runtime.languages.jvm.declarations import NO_PACKAGE, qualified
-from m1nd_runtime.languages.reader import line_of
 from m1nd_runtime.languages.scala.members import ScalaMembers
 from m1nd_runtime.languages.syntax import children_of
 
@@ -25,7 +25,7 @@ class ScalaImports(ScalaMembers):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self._packages: list[str] = []
-        """Those of the file's package clauses, the innermost first."""
+        """The packages of the file's package clauses, the innermost first."""
 
     def visit_package_clause(self, node: Node) -> None:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
@@ -68,7 +68,7 @@ class ScalaImports(ScalaMembers):
                 self.publish(PASSED_ON, binding)
             else:
                 self.bind(self.scope, PASSED_ON, binding)
-            self.note(Relation.REFERENCES.value, path, at)
+            self.record_use(REFERENCES, path, at)
 
     def _selected(self, node: Node) -> Iterator[tuple[Expression, str | None, Node]]:
         """Each path with the name that it gets, or None if all its members are meant."""

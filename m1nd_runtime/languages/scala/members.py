@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     HERE,
     RECEIVED,
@@ -16,7 +17,6 @@ from m1nd_runtime.languages.facts import (
 )
 from m1nd_runtime.languages.jvm.declarations import fit_of
 from m1nd_runtime.languages.jvm.walker import child_of
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.scala.control import ScalaControl
 from m1nd_runtime.languages.scala.expressions import THIS
 from m1nd_runtime.languages.syntax import children_of
@@ -77,7 +77,7 @@ class ScalaMembers(ScalaControl):
                     Binding(BindingForm.DECLARED, self.parameter(extension.receiver).type, scope),
                 )
             binding, last = self._parameter_lists(node)
-            self.wanted_result = declared = self.declared_type(node, "return_type")
+            self.expected_result = declared = self.declared_type(node, "return_type")
             self._set_value(last, declared, self.value_for(body, declared))
         if spelled != THIS:
             self.declare(spelled, binding)

@@ -2,6 +2,7 @@
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import CALLS, REFERENCES, UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     BASES,
     COMPANION,
@@ -17,8 +18,7 @@ from m1nd_runtime.languages.facts import (
     without_arguments,
 )
 from m1nd_runtime.languages.jvm.declarations import JvmParameter
-from m1nd_runtime.languages.jvm.walker import CALLS, child_of, library_type
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.jvm.walker import child_of, library_type
 from m1nd_runtime.languages.scala.expressions import BASE, THIS
 from m1nd_runtime.languages.scala.imports import ScalaImports
 from m1nd_runtime.languages.scala.members import Extension, is_implicit
@@ -131,7 +131,7 @@ class ScalaReader(ScalaImports):
             else UNKNOWN_VALUE
         )
         if len(written) == 1 and not child_of(node, *_BODIES):
-            return self.short((*made, NEW))
+            return self.link((*made, NEW))
         return self._anonymous([made, *map(self.type_of, written[1:])] if written else [], node)
 
     def _anonymous(self, bases: list[Expression], node: Node) -> Expression:
@@ -147,9 +147,9 @@ class ScalaReader(ScalaImports):
             written, lists = written.children[0], [written.children[-1], *lists]
         made = self.named_type(written)
         if is_noted:
-            self.note(CALLS, without_arguments(made), written)
+            self.record_use(CALLS, without_arguments(made), written)
         for position, listed in enumerate(lists):
-            self.call(UNKNOWN_VALUE if position else self.short(made, 0), self.arguments_of(listed), None)
+            self.call(UNKNOWN_VALUE if position else self.shortened(made, 0), self.arguments_of(listed), None)
         return made
 
     def _constructor(self, node: Node) -> None:
@@ -189,10 +189,10 @@ class ScalaReader(ScalaImports):
                 self.derive(Relation.IMPLEMENTS if position else Relation.INHERITS, base, each)
             else:
                 self.add_base(self.scope, base)
-                self.note(Relation.REFERENCES.value, base, each)
+                self.record_use(REFERENCES, base, each)
 
     def _body(self, node: Node) -> None:
-        self.locals[THIS] = self.own_name(THIS, BindingForm.INSTANCE, ())
+        self.local(THIS, BindingForm.INSTANCE, ())
         self.annotations(node)
         self.visit(node.child_by_field_name("derive"))
         self.visit(child_of(node, *_BODIES))

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import REFERENCES, UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import Expression, as_is, parameter
 from m1nd_runtime.languages.jvm.declarations import JvmDeclarations, JvmParameter
-from m1nd_runtime.languages.jvm.walker import REFERENCES, applied, child_of, library_type
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
+from m1nd_runtime.languages.jvm.walker import applied, child_of, library_type
 from m1nd_runtime.languages.syntax import children_of
 
 Binder = Callable[[Node, Expression | None, Expression], None]
-"""Takes a pattern's variable, the type that is written for it if any, and its value."""
+"""A binder takes a pattern's variable, the type that is written for it if any, and its value."""
 
 _DOTTED = ("stable_type_identifier", "stable_identifier", "projected_type")
 _CONTENTS = {
@@ -36,12 +36,14 @@ class ScalaTypes(JvmDeclarations):
         if kind == "identifier":
             return self.visit(node)
         if kind == "type_identifier":
-            self.note(REFERENCES, found := (self.name_of(node),), node)
+            self.record_use(REFERENCES, found := (self.name_of(node),), node)
             return found
         if not parts:
             return UNKNOWN_VALUE
         if kind in _DOTTED:
-            self.note(REFERENCES, dotted := (*self.type_of(parts[0]), self.name_of(parts[-1])), parts[-1])
+            self.record_use(
+                REFERENCES, dotted := (*self.type_of(parts[0]), self.name_of(parts[-1])), parts[-1]
+            )
             return dotted
         if kind == "generic_type":
             return applied(self.type_of(parts[0]), [self.type_of(each) for each in children_of(parts[-1])])
@@ -83,7 +85,7 @@ class ScalaTypes(JvmDeclarations):
         return [self.parameter(each) for each in children_of(listed)]
 
     def parameter(self, node: Node) -> JvmParameter:
-        """It becomes a local, and its default value is walked."""
+        """The parameter becomes a local, and its default value is walked."""
         name, written = node.child_by_field_name("name"), node.child_by_field_name("type")
         if name is None or written is None:
             return JvmParameter("", self.type_of(node))
@@ -124,16 +126,16 @@ class ScalaTypes(JvmDeclarations):
             for position, each in enumerate(parts[1:]):
                 self.match(
                     each,
-                    self.short((*value, *contents) if contents else (*extractor, parameter(position))),
+                    self.link((*value, *contents) if contents else (*extractor, parameter(position))),
                     binder,
                 )
             return value if contents else self.instance(extractor)
         elif kind == "tuple_pattern":
             for number, each in enumerate(parts, 1):
-                self.match(each, self.short((*value, f"_{number}")) if len(parts) > 1 else value, binder)
+                self.match(each, self.link((*value, f"_{number}")) if len(parts) > 1 else value, binder)
         elif kind == "infix_pattern" and len(parts) == 3:
             is_list = self.text(parts[1]) in ("::", "+:")
-            self.match(parts[0], self.short((*value, "head")) if is_list else UNKNOWN_VALUE, binder)
+            self.match(parts[0], self.link((*value, "head")) if is_list else UNKNOWN_VALUE, binder)
             self.visit(parts[1])
             self.match(parts[2], value if is_list else UNKNOWN_VALUE, binder)
         elif kind.endswith("_pattern") or kind == "identifiers":

@@ -1,17 +1,17 @@
 """Swift."""
 
-from m1nd_runtime.languages.language import Language, Later
+from m1nd_runtime.languages.language import Language, LazyCallable
 
 LANGUAGES = (
     Language(
         name="swift",
         title="Swift",
         extensions=(".swift",),
-        reader=Later("swift.reader.SwiftReader"),
+        reader=LazyCallable("swift.reader.SwiftReader"),
         queries=("facts.scm",),
-        prepare=Later("swift.prepare.prepare"),
-        import_rules=Later("swift.imports.SwiftImports"),
-        describe_project=Later("swift.project.describe_project"),
+        prepare=LazyCallable("swift.prepare.prepare"),
+        import_rules=LazyCallable("swift.imports.SwiftImports"),
+        describe_project=LazyCallable("swift.project.describe_project"),
         own_type_words=("Self", "self"),
         test_files=r".*[a-z0-9](?:Tests?|Spec)\.swift",
         library="library.stub",

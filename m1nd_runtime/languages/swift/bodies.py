@@ -2,14 +2,8 @@
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import (
-    CALLS,
-    REFERENCES,
-    enclosing,
-    instance_of,
-    step,
-    then,
-)
+from m1nd_runtime.languages.base.chains import instance_of, step, then
+from m1nd_runtime.languages.base.reader import CALLS, REFERENCES, UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     SUPER,
     UNKNOWN,
@@ -19,10 +13,9 @@ from m1nd_runtime.languages.facts import (
     tagged,
     without_arguments,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.swift.types import TYPES
 from m1nd_runtime.languages.swift.values import AS_VALUE, SwiftValues, operand
-from m1nd_runtime.languages.syntax import child_of_type, children_of
+from m1nd_runtime.languages.syntax import child_of_type, children_of, enclosing
 
 BLOCKS = frozenset({"statements"})
 _DECLARES_ITS_NAMES = TYPES | frozenset(
@@ -67,7 +60,7 @@ class SwiftBodies(SwiftValues):
         ):
             self.handled.add(name.id)
             if binds and not inner:
-                self.add_local(self.text(name), self.holding(value), *reach)
+                self.add_local(self.text(name), self.assigned(value), *reach)
             elif not inner and not self.local(self.text(name), name):
                 self.use(REFERENCES, (self.text(name),), name)
 
@@ -104,7 +97,7 @@ class SwiftBodies(SwiftValues):
             self.bind_pattern(tokens, item, reach, binds=not any(each.type == "case" for each in tokens))
 
     def on_switch_entry(self, node: Node, parts: Parts) -> None:
-        subject = self.part(node.parent or node, "expr")
+        subject = self.field_value(node.parent or node, "expr")
         for listed in children_of(node, "switch_pattern"):
             for pattern in listed.named_children:
                 self.bind_pattern(pattern.children, subject, (pattern.end_byte, node.end_byte), binds=False)
@@ -113,7 +106,7 @@ class SwiftBodies(SwiftValues):
         if pattern := node.child_by_field_name("error"):
             self.bind_pattern(pattern.children, UNKNOWN_VALUE, (pattern.end_byte, node.end_byte), binds=False)
         else:
-            self.add_local("error", self.holding(UNKNOWN_VALUE), node.start_byte, node.end_byte)
+            self.add_local("error", self.assigned(UNKNOWN_VALUE), node.start_byte, node.end_byte)
 
     def on_setter(self, node: Node, parts: Parts) -> None:
         given = child_of_type(node, "simple_identifier")
@@ -138,14 +131,14 @@ class SwiftBodies(SwiftValues):
             if name and listed and listed[0][1].child_by_field_name("reference_specifier"):
                 self.use(REFERENCES, self.named(target, tagged(self.text(name), AS_VALUE)), name)
             elif name:
-                self.use(CALLS, self.given(node, callee), name)
+                self.use(CALLS, self.with_call_arguments(node, callee), name)
         elif callee in (("self",), (SUPER,)):
             self.use(CALLS, function, name or target)
         else:
             self.use(CALLS, without_arguments(callee), name or target)
             # It may lie in an extension, even of a library's type.
             if function[0] != UNKNOWN:
-                self.use(REFERENCES, self.given(node, function), name or target)
+                self.use(REFERENCES, self.with_call_arguments(node, function), name or target)
 
     on_creation = on_invocation
 

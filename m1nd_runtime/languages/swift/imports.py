@@ -47,7 +47,7 @@ class SwiftImports(ImportRules):
         return list(dict.fromkeys([*near, *(imported or unnamed)]))
 
     def _module_of(self, path: str) -> tuple[str, str]:
-        """Its folder, and its name if the layout tells it."""
+        """The folder of the file's module, and its name if the layout tells it."""
         return self._tree.shared(("swift module", path.rpartition("/")[0]), lambda: self._place(path))
 
     def _place(self, path: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import enclosing
+from m1nd_runtime.languages.base.reader import Parts
 from m1nd_runtime.languages.facts import (
     BASES,
     HERE,
@@ -28,12 +28,11 @@ from m1nd_runtime.languages.facts import (
     tagged,
     without_arguments,
 )
-from m1nd_runtime.languages.reader import Parts
 from m1nd_runtime.languages.swift.bodies import BLOCKS, SwiftBodies
 from m1nd_runtime.languages.swift.imports import IMPORTED, PLATFORM_MODULES, REEXPORTED, TARGETS, private_mark
 from m1nd_runtime.languages.swift.types import TYPES, array_of
 from m1nd_runtime.languages.swift.values import AS_VALUE, TRAILING, initialiser, labelled
-from m1nd_runtime.languages.syntax import child_of_type, children_of
+from m1nd_runtime.languages.syntax import child_of_type, children_of, enclosing
 
 _KINDS = {"struct": SymbolKind.STRUCT, "enum": SymbolKind.ENUM, "protocol": SymbolKind.INTERFACE}
 _CALLABLE = re.compile(r"->|(?:Handler|Closure|Block|Callback|Completion|Action|Factory|Builder)\b|^\{")
@@ -65,7 +64,7 @@ class SwiftReader(SwiftBodies):
             function = self.unnamed_scope()
             self._bind_parameters(function, listed)
             for label in _first_labels(listed):
-                self.bind(self.scope, initialiser(label), self.holding((HERE, function)))
+                self.bind(self.scope, initialiser(label), self.assigned((HERE, function)))
         super().finish()
 
     def on_import(self, node: Node, parts: Parts) -> None:
@@ -251,7 +250,7 @@ class SwiftReader(SwiftBodies):
             self.results[scope] = self.annotation(declared)
             self.bind(scope, RESULT, self.of_type(self.results[scope]))
         else:
-            self.bind(scope, RESULT, self.holding(self.expression(value)))
+            self.bind(scope, RESULT, self.assigned(self.expression(value)))
         if (
             self.scope in self._stored
             and not _STATIC.search(modifiers)
@@ -278,14 +277,14 @@ class SwiftReader(SwiftBodies):
             if payload is not None and payload.type == "enum_type_parameters":
                 function = self.unnamed_scope()
                 self.bind(function, RESULT, value)
-                value = self.holding((HERE, function))
+                value = self.assigned((HERE, function))
                 names.append(tagged(self.text(name), self._bind_payload(function, payload)))
             self.bind(scope, RESULT, value)
             for each in names:
                 self.add_member(self.scope, each, Binding(BindingForm.DEFINITION, (), scope))
 
     def _bind_payload(self, function: str, payload: Node) -> str:
-        """Returns the first label."""
+        """Bind the payload of an enum's case, and return its first label."""
         labels: list[str] = []
         label = "_"
         for each in payload.named_children:
@@ -320,7 +319,7 @@ class SwiftReader(SwiftBodies):
         body = node.child_by_field_name("body") or child_of_type(
             node, "computed_property", "willset_didset_block"
         )
-        self.spell_signature(
+        self.set_signature(
             words[0] if words else _keyword(node),
             body or node.child_by_field_name("value") if kind is not SymbolKind.TYPE else None,
             node,
@@ -333,7 +332,7 @@ def _keyword(node: Node) -> Node:
 
 
 def _first_labels(listed: list[_Parameter]) -> list[str]:
-    """Those that a call can begin with; "" if it can have no arguments."""
+    """The labels that a call can begin with, and "" if it can have no arguments."""
     found = []
     for each in listed:
         found += [each.label, TRAILING] if each.is_callable or each is listed[-1] else [each.label]

@@ -2,9 +2,8 @@
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import (
-    ChainReader,
-)
+from m1nd_runtime.languages.base.chains import ChainReader
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.facts import (
     HERE,
     LIBRARY,
@@ -14,7 +13,6 @@ from m1nd_runtime.languages.facts import (
     generic,
     parameter,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.syntax import child_of_type, children_of
 
 TYPES = frozenset(
@@ -54,12 +52,7 @@ class SwiftTypes(ChainReader):
         items = children_of(node, "tuple_type_item")
         if len(items) == 1:
             return self.type_in(items[0])
-        if self._depth > 20:
-            return UNKNOWN_VALUE
-        self._depth += 1
-        self._describe_unnamed(node, scope := self.scope_for(node))
-        self._depth -= 1
-        return as_is((HERE, scope))
+        return self.nested(self._unnamed_type, node)
 
     def type_in(self, node: Node) -> Expression:
         return self.annotation(child_of_type(node, "type_annotation", *TYPES))
@@ -74,7 +67,8 @@ class SwiftTypes(ChainReader):
                 found = (*found, self.text(each))
         return found if found and found not in (("Any",), ("AnyObject",)) else UNKNOWN_VALUE
 
-    def _describe_unnamed(self, node: Node, scope: str) -> None:
+    def _unnamed_type(self, node: Node) -> Expression:
+        scope = self.scope_for(node)
         listed = children_of(node, "tuple_type_item", *TYPES)
         if node.type == "function_type" and listed:
             self.bind(scope, RESULT, self.of_type(self.annotation(listed[-1])))
@@ -91,3 +85,4 @@ class SwiftTypes(ChainReader):
                 label = child_of_type(each, "simple_identifier")
                 for name in (str(position), *([self.text(label)] if label else [])):
                     self.bind(scope, f".{name}", self.of_type(self.type_in(each)))
+        return as_is((HERE, scope))

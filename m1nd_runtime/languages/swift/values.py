@@ -8,15 +8,8 @@ import re
 
 from tree_sitter import Node
 
-from m1nd_runtime.languages.chains import (
-    MOST_ARGUMENTS,
-    ChainReader,
-    enclosing,
-    instance_of,
-    result_of,
-    step,
-    then,
-)
+from m1nd_runtime.languages.base.chains import MAX_ARGUMENTS, ChainReader, instance_of, result_of, step, then
+from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.facts import (
     CLASS_OF,
     IMPLIED,
@@ -35,9 +28,8 @@ from m1nd_runtime.languages.facts import (
     passing,
     tagged,
 )
-from m1nd_runtime.languages.reader import UNKNOWN_VALUE, Parts
 from m1nd_runtime.languages.swift.types import TYPES, SwiftTypes, array_of
-from m1nd_runtime.languages.syntax import child_of_type, children_of
+from m1nd_runtime.languages.syntax import child_of_type, children_of, enclosing
 
 TRAILING = "{"
 """The label of a closure that follows the parentheses."""
@@ -87,7 +79,7 @@ class SwiftValues(SwiftTypes):
     # Names and members
 
     def named(self, node: Node, name: str) -> Expression:
-        """`name` in the place of the last name of an identifier, a member or an implicit member."""
+        """Put `name` in the place of the last name of an identifier, a member or an implicit member."""
         if node.type == "simple_identifier":
             return self.local(self.text(node), node) or (name,)
         if node.type == "prefix_expression":
@@ -135,7 +127,7 @@ class SwiftValues(SwiftTypes):
     # Calls
 
     def arguments(self, call: Node) -> list[tuple[str, Node]]:
-        """Each with its label. The first trailing closure has none of its own."""
+        """The arguments with their labels. The first trailing closure has none of its own."""
         found, label = [], TRAILING
         for each in call.named_children[-1].named_children:
             if each.type == "value_arguments":
@@ -165,7 +157,7 @@ class SwiftValues(SwiftTypes):
             function = self.named(target, called(tagged(spelled, label), len(listed)))
         return function, function
 
-    def given(self, call: Node, function: Expression, *, in_full: bool = True) -> Expression:
+    def with_call_arguments(self, call: Node, function: Expression, *, in_full: bool = True) -> Expression:
         """The function with its arguments, which choose among overloads and fill its type parameters.
 
         What tells an argument's own type cannot depend on the arguments' values in full.
@@ -196,7 +188,7 @@ class SwiftValues(SwiftTypes):
         if meant[0] in (UNKNOWN, LITERAL) or self.source.startswith(b"\\", value.start_byte):
             return UNKNOWN_VALUE
         # `Door.self` tells as much as a door does.
-        return self.shortened(
+        return self.abridged(
             instance_of(meant) if self.source.endswith(b".self", 0, value.end_byte) else meant
         )
 
@@ -205,7 +197,7 @@ class SwiftValues(SwiftTypes):
         if len(body) != 1 or body[0].type not in ("call_expression", "navigation_expression"):
             return ()
         self.on_closure(closure, {})
-        result = self.shortened(self.expression(body[0]))
+        result = self.abridged(self.expression(body[0]))
         return () if result[0] == UNKNOWN else result
 
     def on_closure(self, node: Node, parts: Parts) -> None:
@@ -217,15 +209,15 @@ class SwiftValues(SwiftTypes):
         names = [(self.name_of(each), child_of_type(each, *TYPES)) for each in listed]
         if not names and _SHORTHAND.search(self.source, start, end):
             names = [(f"${position}", None) for position in range(3)]
-        callback = self.shortened(self.expected(node)) if names else UNKNOWN_VALUE
+        callback = self.abridged(self.expected(node)) if names else UNKNOWN_VALUE
         for position, (name, declared) in enumerate(names):
-            value = self.holding(then(callback, parameter(position)))
+            value = self.assigned(then(callback, parameter(position)))
             self.add_local(name, self.of_type(self.annotation(declared)) if declared else value, start, end)
         for each in children_of(node.child_by_field_name("captures")):
             if (name_node := each.child_by_field_name("name")) and each.child_by_field_name("value"):
                 self.handled.add(name_node.id)
                 self.add_local(
-                    self.text(name_node), self.holding(self.part(each, "value")), each.end_byte, end
+                    self.text(name_node), self.assigned(self.field_value(each, "value")), each.end_byte, end
                 )
 
     def _is_type(self, node: Node) -> bool:
@@ -239,7 +231,7 @@ class SwiftValues(SwiftTypes):
     def value_call_expression(self, node: Node) -> Expression:
         callee, function = self.callee(node)
         if callee == function:
-            return result_of(self.given(node, callee))
+            return result_of(self.with_call_arguments(node, callee))
         target = node.named_children[0]
         if target.type.endswith("y_literal"):
             items = [self.expression(each) for each in children_of(target)]
@@ -285,16 +277,17 @@ class SwiftValues(SwiftTypes):
 
     def _parameter_for(self, argument: Node) -> Expression:
         call = enclosing(argument, frozenset({"call_expression", "constructor_expression", "attribute"}))
-        if not call.type.endswith("_expression") or self._depth > 40:
+        if not call.type.endswith("_expression"):
             return UNKNOWN_VALUE
-        if argument.parent is not None and argument.parent.named_child_count > MOST_ARGUMENTS:
+        if argument.parent is not None and argument.parent.named_child_count > MAX_ARGUMENTS:
             return UNKNOWN_VALUE
         unlabelled = 0
         for label, each in self.arguments(call):
             if each == argument:
-                self._depth += 1
-                function = self.shortened(self.given(call, self.callee(call)[1], in_full=False))
-                self._depth -= 1
+                function = self.nested(
+                    lambda: self.with_call_arguments(call, self.callee(call)[1], in_full=False)
+                )
+                function = self.abridged(function)
                 return then(function, parameter(unlabelled) if label == "_" else labelled(label))
             unlabelled += label == "_"
         return UNKNOWN_VALUE
@@ -313,14 +306,20 @@ class SwiftValues(SwiftTypes):
         return self.inner_value(node) if len(children_of(node)) == 1 else UNKNOWN_VALUE
 
     def value_ternary_expression(self, node: Node) -> Expression:
-        return self.one_of(children_of(node)[1:])
+        return self.choice(children_of(node)[1:])
+
+    def value_nil_coalescing_expression(self, node: Node) -> Expression:
+        # A literal, or a member such as `.none`, takes its type from the left side.
+        left, right = node.named_children[0], node.named_children[-1]
+        is_inferred = right.type.endswith("_literal") or self.source.startswith(b".", right.start_byte)
+        return self.choice([left] if is_inferred else [left, right])
 
     def value_array_literal(self, node: Node) -> Expression:
-        return instance_of(array_of(as_is(self.one_of(children_of(node)[:3]))))
+        return instance_of(array_of(as_is(self.choice(children_of(node)))))
 
     def value_line_string_literal(self, node: Node) -> Expression:
         return _STRING
 
     value_multi_line_string_literal = value_raw_string_literal = value_line_string_literal
-    value_postfix_expression = value_nil_coalescing_expression = ChainReader.inner_value
+    value_postfix_expression = ChainReader.inner_value
     value_directly_assignable_expression = ChainReader.inner_value

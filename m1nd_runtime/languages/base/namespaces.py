@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.reader import Reader
 from m1nd_runtime.languages.facts import (
     ADDED_TO,
     BASES,
@@ -20,12 +21,11 @@ from m1nd_runtime.languages.facts import (
     parent_of,
     symbol_of,
 )
-from m1nd_runtime.languages.reader import Reader
 
 
-class DeclaringReader(Reader):
+class NamespaceReader(Reader):
     FAMILY: ClassVar[str]
-    """The same as the `family` of its Language."""
+    """This must equal the `family` of its Language."""
 
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
@@ -40,7 +40,8 @@ class DeclaringReader(Reader):
         return self.namespaces[scope]
 
     def set_namespace(self, dotted: str, block: Node | None = None) -> None:
-        """For a block, or for the scope at hand. The namespace's names need no prefix only once opened."""
+        """Set the namespace of a block, or of the current scope. Its names need a prefix until it is
+        opened."""
         if block is not None:
             self.on_scope(block, {})
         self.namespaces[self.scope] = dotted
@@ -55,7 +56,7 @@ class DeclaringReader(Reader):
         self.open((NAMESPACE, dotted))
 
     def declare(self, name: str, binding: Binding) -> None:
-        """Bind a name as the scope at hand has it: published, a member, or local."""
+        """Bind a name as the current scope has it: published, a member, or local."""
         if self.scope in self.namespaces:
             self.publish(name, binding)
         elif kind_of(self.scope) in HOLDER_KINDS:

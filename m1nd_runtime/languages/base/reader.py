@@ -8,10 +8,11 @@ order, outer nodes first, while a stack follows which scope they lie in.
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from tree_sitter import Node
 
+from m1nd_runtime.languages.base.scopes import BLOCK, Scopes
 from m1nd_runtime.languages.facts import (
     BASES,
     CALL,
@@ -34,7 +35,6 @@ from m1nd_runtime.languages.facts import (
     parent_of,
     symbol_of,
 )
-from m1nd_runtime.languages.scopes import BLOCK, Scopes
 
 Parts = Mapping[str, list[Node]]
 UNKNOWN_VALUE: Expression = (UNKNOWN,)
@@ -49,11 +49,11 @@ _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s|\n\s*\n|\n[ \t]*(?:@|:\w+(?: \w+)?
 _DOTTED = re.compile(rb"[A-Za-z_]\w*(?:\.\w+)*")
 _ROLE_MARKUP = re.compile(r":\w+:`[~!]?([^`]*)`")
 _use = partial(tuple.__new__, Use)
-"""Several times quicker than `Use`, whose constructor is Python code."""
+"""This is several times quicker than `Use`, whose constructor is Python code."""
 _definition = partial(tuple.__new__, Definition)
 _FUNCTION = SymbolKind.FUNCTION.value
 _IMPORTS, _OVERRIDES = Relation.IMPORTS.value, Relation.OVERRIDES.value
-_CALLS, _REFERENCES = Relation.CALLS.value, Relation.REFERENCES.value
+CALLS, REFERENCES = Relation.CALLS.value, Relation.REFERENCES.value
 
 
 class Reader(Scopes):
@@ -66,6 +66,7 @@ class Reader(Scopes):
     """Node types that have the value of their first child."""
     LITERALS: ClassVar[frozenset[str]]
     NULLS: ClassVar[frozenset[str]]
+    """Node types, such as null and `throw`, that give no object and so say nothing of a variable's type."""
     PATTERNS: ClassVar[Mapping[str, str | None]]
     """Node types that bind the names in one field, or with None in all their children."""
 
@@ -77,7 +78,7 @@ class Reader(Scopes):
     _handlers: ClassVar[Mapping[str, "Handler"]]
 
     def __init_subclass__(cls) -> None:
-        cls._handlers = {name[3:]: getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
+        cls._handlers = methods_with_prefix(cls, "on_")
 
     def __init__(self, source: bytes) -> None:
         super().__init__()
@@ -85,7 +86,7 @@ class Reader(Scopes):
         self._ascii = source.decode() if source.isascii() else None
         """Slicing text is quicker than decoding slices, where places in both are the same."""
         self.changing_names: set[str] = set()
-        """Those whose meaning depends on where they stand within a scope."""
+        """The meaning of these names depends on where they stand within a scope."""
         self._nesting = 0
         self._methods: list[tuple[str, int]] = []
         self._spelled: dict[bytes, Expression] = {}
@@ -113,7 +114,7 @@ class Reader(Scopes):
     # What a language may refine.
 
     def finish(self) -> None:
-        """What can be settled only once the whole file is read."""
+        """Settle what must wait until the whole file is read."""
 
     def file_summary(self, root: Node) -> str:
         return ""
@@ -139,16 +140,16 @@ class Reader(Scopes):
         self.on_scope(node, parts, BLOCK)
 
     def on_call(self, node: Node, parts: Parts) -> None:
-        self.use(_CALLS, self.spelled(node), node)
+        self.use(CALLS, self.spelled(node), node)
 
     def on_reference(self, node: Node, parts: Parts) -> None:
-        self.use(_REFERENCES, self.expression(node), node)
+        self.use(REFERENCES, self.expression(node), node)
 
     def on_read(self, node: Node, parts: Parts) -> None:
-        """A value that is read. Most are local names, which are no use of anything that has a node."""
+        """Record a value that is read. Most are local names, which use nothing that has a node."""
         read = self.spelled(node)
         if len(read) > 1 or self._may_name_a_definition(read[0]):
-            self.use(_REFERENCES, read, node)
+            self.use(REFERENCES, read, node)
 
     def on_inherits(self, node: Node, parts: Parts) -> None:
         self.derive(Relation.INHERITS, self.annotation(node), node)
@@ -157,7 +158,7 @@ class Reader(Scopes):
         self.derive(Relation.IMPLEMENTS, self.annotation(node), node)
 
     def on_shadow(self, node: Node, parts: Parts) -> None:
-        """Names that are bound to something unknown. They still hide the same names further out."""
+        """Bind names to something unknown. They still hide the same names further out."""
         for name in self.pattern_names(node):
             self.bind(self.scope, name, UNKNOWN_BINDING)
 
@@ -173,7 +174,7 @@ class Reader(Scopes):
         return self.source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def spelled(self, node: Node) -> Expression:
-        """Like `expression`. Most uses are the same few dotted names, which are taken apart only once."""
+        """This is `expression` with a cache, since most uses are the same few dotted names."""
         start, end = node.byte_range
         if end - start > _SHORT_CALLEE:
             return self.expression(node)
@@ -187,11 +188,8 @@ class Reader(Scopes):
                 self._spelled[spelling] = found
         return found
 
-    def note_changing(self, name: str) -> None:
-        self.changing_names.add(name)
-
     def derive(self, relation: Relation, base: Expression, node: Node) -> None:
-        """The type at hand has this base, and an edge to it."""
+        """The current type has this base, and an edge to it."""
         self.add_base(self.scope, base)
         self.facts.uses.append(Use(relation.value, base, self.head_of(self.scope), self.scope, line_of(node)))
 
@@ -287,7 +285,8 @@ class Reader(Scopes):
         return text.split(".") if text[:1] != "." and text.replace(".", "_").isidentifier() else None
 
     def _shallow(self, read: Callable[..., Expression | None], *nodes: Node) -> Expression | None:
-        """These read expressions within expressions, and source may nest them without end."""
+        """Limit the depth of a reader of expressions within expressions, which source may nest without
+        end."""
         if self._nesting >= _MAX_NESTING:
             return None
         self._nesting += 1
@@ -310,6 +309,11 @@ class Reader(Scopes):
 
 
 Handler = Callable[[Reader, Node, Parts], None]
+
+
+def methods_with_prefix(cls: type, prefix: str) -> dict[str, Any]:
+    """The class's methods whose names start with `prefix`, by the rest of the name."""
+    return {name.removeprefix(prefix): getattr(cls, name) for name in dir(cls) if name.startswith(prefix)}
 
 
 def line_of(node: Node) -> int:

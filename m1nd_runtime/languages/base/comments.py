@@ -2,11 +2,11 @@
 
 import re
 
-from m1nd_runtime.languages.reader import first_sentence
+from m1nd_runtime.languages.base.reader import first_sentence
 
 _MAX_INDENT = 200
-_MOST_LINES_SUMMED_UP = 400
-_MOST_LINES_KEPT = 200
+_MAX_LINES_SUMMED_UP = 400
+_MAX_LINES_KEPT = 200
 _SLASHES_AND_STARS = re.compile(r"^\s*(?:/[/*]+!?|\*+(?!/))|\*+/\s*$")
 _ANY_MARKS = re.compile(r"^[ \t]*(?:/\*+|//+|#+|\*+(?!/)) ?|\*+/\s*\Z", re.MULTILINE)
 _BRIEF = re.compile(r"^[@\\]brief\s+")
@@ -20,7 +20,7 @@ def summary_before(source: bytes, at: int, passed_over: tuple[bytes, ...]) -> st
     is_in_block = False
     lines: list[bytes] = []
     end = source.rfind(b"\n", max(0, at - _MAX_INDENT), at)
-    for _ in range(_MOST_LINES_SUMMED_UP):
+    for _ in range(_MAX_LINES_SUMMED_UP):
         if end <= 0:
             break
         start = source.rfind(b"\n", 0, end) + 1
@@ -54,7 +54,7 @@ def text_before(source: bytes, at: int, line_mark: bytes) -> str:
         start = end = at
     else:
         start = end
-        for _ in range(_MOST_LINES_KEPT):
+        for _ in range(_MAX_LINES_KEPT):
             above = source.rfind(b"\n", 0, max(start - 1, 0)) + 1
             if not source[above:start].lstrip().startswith(line_mark):
                 break

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from m1nd_runtime.languages.declaring import DeclaringReader
+from m1nd_runtime.languages.base.namespaces import NamespaceReader
 from m1nd_runtime.languages.facts import (
     ADDED_TO,
     BASES,
@@ -19,8 +19,8 @@ from m1nd_runtime.languages.facts import (
 _ANY_TYPES: Final = ""
 
 
-def add_shape(reader: DeclaringReader, name: str, counts: str, types: str) -> None:
-    """The type or interface at hand has this method. Where it is generic, only the counts are compared."""
+def add_shape(reader: NamespaceReader, name: str, counts: str, types: str) -> None:
+    """The current type or interface has this method. Where it is generic, only the counts are compared."""
     holder, bindings = reader.scope, reader.facts.bindings
     shape = (name, counts, _ANY_TYPES if (holder, TYPE_PARAMETERS) in bindings else types)
     reader.bind(holder, SHAPES, Binding(BindingForm.ALIAS, shape, ""))
@@ -30,8 +30,8 @@ def add_shape(reader: DeclaringReader, name: str, counts: str, types: str) -> No
         reader.bind(place, SHAPES + type_name, Binding(BindingForm.DEFINITION, (), holder))
 
 
-def publish_interface(reader: DeclaringReader) -> None:
-    """Under one of its methods, or with none under the interfaces that it joins, for types to find it by."""
+def publish_interface(reader: NamespaceReader) -> None:
+    """Publish the interface under one of its methods, or else under its bases, so that types can find it."""
     scope, bindings = reader.scope, reader.facts.bindings
     # The longest name is likely the rarest, and so brings the fewest types to try.
     names = sorted((each.expression[0] for each in bindings.get((scope, SHAPES), ())), key=len)[-1:]

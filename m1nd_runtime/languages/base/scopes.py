@@ -67,7 +67,7 @@ class Scopes:
         return self._reserved.get(node.id)
 
     def declare_type_parameters(self, scope: str, declared: Iterable[tuple[str, list[Expression]]]) -> None:
-        """Each by its name, with its bounds."""
+        """`declared` has each type parameter's name and bounds."""
         head = scope + HEAD
         for name, bounds in declared:
             binding = Binding(BindingForm.TYPE_PARAMETER, (), f"{head}/{name}")
@@ -94,7 +94,7 @@ class Scopes:
 
     @property
     def function_scope(self) -> str:
-        """The scope at hand, less any blocks."""
+        """The nearest scope that is not a block."""
         scope = self.scope
         while kind_of(scope).startswith(BLOCK):
             scope = parent_of(scope)
