@@ -57,7 +57,6 @@ SAMPLES = {
             "val d = if (c) { $A } else if (n > 0) null else { $B }",
             "val d = when (n) { 1 -> $A; 2 -> $A; 3 -> $A; 4 -> $A; else -> $B }",
             "val d = try { $A } catch (e: Exception) { $B } finally { println() }",
-            "var d: Any = $A; if (d !is Door) return; if (c) { d = $B }",
             "val d = get { if (c) return@get $A; $B }",
         ],
         ("null", "throw Exception()", "return", 'error("none")', "TODO()"),
@@ -276,3 +275,18 @@ def test_known_branches_are_followed_and_those_without_a_value_cast_no_doubt(rep
 @pytest.mark.parametrize("extension", ONE_TYPE)
 def test_one_known_branch_is_enough_where_the_compiler_allows_one_type(repo, extension):
     assert callees(repo, extension, ONE_TYPE[extension]) == {"Door.open"}
+
+
+def test_an_assignment_in_a_branch_ends_a_smart_cast(check):
+    check("""
+        #- main.kt
+        interface Way { fun open() }
+        class Door : Way { override fun open() {} }
+        fun run(first: Way, second: Way, c: Boolean) {
+            var d = first
+            if (d !is Door) return
+            d.open()  // -> main.kt::Door.open exact
+            if (c) { d = second }
+            d.open()  // -> main.kt::Way.open inferred
+        }
+    """)

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from m1nd_runtime.languages.base.choices import NO_VALUE
 from m1nd_runtime.languages.base.namespaces import NamespaceReader
 from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE, methods_with_prefix
-from m1nd_runtime.languages.facts import Binding, BindingForm, Expression, tagged
+from m1nd_runtime.languages.facts import TAG, Binding, BindingForm, Expression, new_binding
 
 Rule = Callable[[Any, Node], Expression | None]
 
@@ -81,13 +81,13 @@ class DispatchReader(NamespaceReader):
         """Bind one version of a variable in the current scope, and return its unique name."""
         self._local_count += 1
         # The letter keeps it apart from a type's name, which C# tags with a number.
-        version = tagged(name, f"v{self._local_count}")
+        version = f"{name}{TAG}v{self._local_count}"
         self.facts.bindings[self.scope, version] = [binding]
         return version
 
     def temporary(self, how: int, value: Expression, scope: str | None = None) -> Expression:
         """A name for a value that is evaluated in `scope`, or else in the current one."""
-        return (self.new_local(UNSPELLED, Binding(how, value, self.scope if scope is None else scope)),)
+        return (self.new_local(UNSPELLED, new_binding((how, value, self.scope if scope is None else scope))),)
 
     def shortened(self, value: Expression, longest: int) -> Expression:
         """A long value gets a name, so that each link of a chain need not repeat all before it."""

@@ -8,7 +8,7 @@ from m1nd_runtime.languages.base.choices import one_of
 from m1nd_runtime.languages.base.dispatch import DispatchReader
 from m1nd_runtime.languages.base.reader import UNKNOWN_VALUE
 from m1nd_runtime.languages.base.variables import Versions
-from m1nd_runtime.languages.facts import Binding, BindingForm, Expression
+from m1nd_runtime.languages.facts import Binding, BindingForm, Expression, new_binding
 
 
 class ExpressionReader(DispatchReader):
@@ -24,9 +24,9 @@ class ExpressionReader(DispatchReader):
     def expression(self, node: Node | None) -> Expression:
         if node is None:
             return UNKNOWN_VALUE
-        found = self.values.get(node.id)
+        found = self.values.get(key := node.id)
         if found is None:
-            found = self.values[node.id] = self.dispatch(node)
+            found = self.values[key] = self.dispatch(node)
         return found
 
     def choice(self, branches: Iterable[Node | None]) -> Expression:
@@ -39,10 +39,10 @@ class ExpressionReader(DispatchReader):
         return found
 
     def assigned(self, value: Expression) -> Binding:
-        return Binding(BindingForm.ASSIGNED, value, self.scope)
+        return new_binding((BindingForm.ASSIGNED, value, self.scope))
 
     def of_type(self, declared: Expression) -> Binding:
-        return Binding(BindingForm.DECLARED, declared, self.scope)
+        return new_binding((BindingForm.DECLARED, declared, self.scope))
 
     def defer(self, action: Callable[[], None]) -> None:
         """Do this in the current scope, once the variables and members that it may need are known."""

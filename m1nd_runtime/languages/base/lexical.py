@@ -16,11 +16,11 @@ from m1nd_runtime.languages.facts import (
     LIBRARY,
     LITERAL,
     UNKNOWN,
-    Binding,
     BindingForm,
     Expression,
     either,
     generic,
+    new_binding,
 )
 from m1nd_runtime.languages.syntax import children_of
 
@@ -89,7 +89,7 @@ class LexicalReader(ExpressionReader):
         """The local is visible from the byte `start` to `end`, or else to the end of its name's block."""
         self.handled.add(name.id)
         spelled = self.text(name)
-        version = self.new_local(spelled, Binding(how, meaning, self.scope))
+        version = self.new_local(spelled, new_binding((how, meaning, self.scope)))
         self.versions.add(spelled, version, start, end or self.block_end(name.start_byte))
 
     def resolve_local(self, name: str, at: int) -> str:

@@ -24,11 +24,19 @@ class Versions(dict[Hashable, list[tuple[int, int, int, str]]]):
     ) -> None:
         """Past `sure_until`, the end of its branch, the version no longer hides the earlier ones."""
         row = (start, until if sure_until is None else sure_until, until, version)
-        insort(self.setdefault(variable, []), row, key=_START)
+        rows = self.setdefault(variable, [])
+        if rows and start < rows[-1][0]:
+            insort(rows, row, key=_START)
+        else:
+            rows.append(row)
 
     def reaching(self, variable: Hashable, position: int) -> list[str]:
         """The versions that the variable may have at a byte, the latest first."""
         rows, found = self[variable], []
+        # Source is read in order, so nearly every read is of the last version.
+        start, sure_until, _, version = rows[-1]
+        if start <= position < sure_until:
+            return [version]
         at = bisect_right(rows, position, key=_START)
         floor = at - _MAX_SCANNED
         while at:

@@ -18,7 +18,6 @@ from m1nd_runtime.languages.facts import (
     NEW,
     RESULT,
     UNKNOWN,
-    Binding,
     BindingForm,
     Expression,
     Facts,
@@ -26,6 +25,7 @@ from m1nd_runtime.languages.facts import (
     as_is,
     called,
     generic,
+    new_binding,
     parameter,
     passing,
 )
@@ -130,7 +130,7 @@ class Walker(DispatchReader):
     # Locals
 
     def local(self, name: str, how: int, expression: Expression) -> None:
-        self.locals[name] = self.new_local(UNSPELLED, Binding(how, expression, self.scope))
+        self.locals[name] = self.new_local(UNSPELLED, new_binding((how, expression, self.scope)))
 
     def typed_local(self, name: str, declared: Expression | None, value: Expression = UNKNOWN_VALUE) -> None:
         self.local(name, BindingForm.DECLARED if declared else BindingForm.ASSIGNED, declared or value)
