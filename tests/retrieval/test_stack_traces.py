@@ -49,6 +49,11 @@ def test_the_innermost_frame_ranks_its_file_first(repo, project, trace, path):
     assert repo.best_files(trace)[0] == path
 
 
+def test_the_headline_of_a_bare_crash_names_the_file_and_function_that_failed():
+    trace = "panic: boom\n\ngoroutine 1 [running]:\nshop.(*node).insert()\n\t/build/tree.go:2 +0x1d\n"
+    assert parse_query(trace).headline_terms == ["tree", "insert", "panic", "boom"]
+
+
 def test_a_sentence_that_ends_like_a_frame_still_names_its_file(repo):
     repo.write(GO[0])
     assert repo.best_files("it goes wrong in till/checkout.go:4")[0] == "till/checkout.go"

@@ -1,6 +1,7 @@
 """Recognising a bug report or a log, and telling its headline and its prose from the rest."""
 
 import re
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from m1nd_runtime.languages.traces import Trace
@@ -38,9 +39,10 @@ def split_headline(text: str, traces: list[Trace]) -> Sections:
         if errors or functions:
             headline, body = " ".join([*functions, *errors[-1:]]), text
     elif _OPENS_A_CRASH.match(headline):
-        # Go and the JVM print the error first, so the headline lacks only the function that failed.
-        failed = [trace.frames[0].function or "" for trace in traces if trace.language in ("go", "jvm")]
-        headline = " ".join([*failed, headline])
+        # Go and the JVM print the error first, so the headline lacks only the place that failed.
+        failed = [trace.frames[0] for trace in traces if trace.language in ("go", "jvm")]
+        places = [f"{PurePosixPath(frame.path).stem} {frame.function or ''}" for frame in failed]
+        headline = " ".join([*places, headline])
     return Sections(headline[:HEADLINE_CHARS], f"{headline[HEADLINE_CHARS:]}\n{body}")
 
 
