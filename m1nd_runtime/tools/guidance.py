@@ -36,9 +36,6 @@ _SYNONYMS = {
     "review_changes": "diff commit tests run",
     "delegate": "subagent brief",
 }
-_STACK_TRACE = re.compile(
-    r'Traceback \(most|File "[^"\n]+", line \d|^[ \t]+at .+:\d+|panicked at|goroutine \d', re.MULTILINE
-)
 _STOP_WORDS = frozenset(
     "a an and are do for how i in is it me my of or that the this to want what which with".split()
 )
@@ -119,7 +116,9 @@ def _choose(
     mode: str | None, intent: str | None, stage: str | None, error: str | None
 ) -> tuple[str, str, list[str]]:
     if mode == "recovery" or (error and not mode):
-        if _STACK_TRACE.search(error or ""):
+        from m1nd_runtime.retrieval.classification import classify
+
+        if classify(error or "").traces:
             return "recovery", "That is a stack trace of the project's code.", list(_STAGES["diagnose"])
         return "recovery", "Check the binding first, then follow its playbook.", list(_RECOVERY)
     if mode == "workflow" or (mode == "route" and not (intent or stage)):

@@ -90,6 +90,7 @@ def test_text_from_the_repository_cannot_pose_as_part_of_the_brief(repo):
         ({"intent": "who calls this function, what would break"}, "impact"),
         ({"intent": "write a brief for a subagent"}, "delegate"),
         ({"stage": "find", "recent_tools": ["seek"]}, "search"),
+        ({"error_text": "panic: boom\n\nshop.insert()\n\t/build/tree.go:2 +0x1d"}, "trace"),
         ({"error_text": "Transport closed"}, "trust_selftest"),
         ({"tool_name": "mcp__m1nd__mission_verify"}, "mission_verify"),
         ({}, "north"),

@@ -34,3 +34,8 @@ def test_a_query_s_traits():
     assert [frame.path for trace in report.traces for frame in trace.frames] == ["a/b.py"]
     assert classify("Cookies are flaky").subject == "Cookies"
     assert classify("run the tests again").code_topics is None
+
+
+def test_the_headline_of_a_bare_crash_names_the_file_and_function_that_failed():
+    trace = "panic: boom\n\ngoroutine 1 [running]:\nshop.(*node).insert()\n\t/build/tree.go:2 +0x1d\n"
+    assert classify(trace).sections.headline == "tree insert panic: boom"
