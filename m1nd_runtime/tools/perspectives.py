@@ -35,7 +35,7 @@ def perspective_start(
     call: "Call",
     query: Words,
     anchor_node: Annotated[str | None, About("Start here, instead of at what the query finds.")] = None,
-    lens: Annotated[LensArgument | None, About("Narrows the routes.")] = None,
+    lens: Annotated[LensArgument | None, About("Narrows the routes. direction: in, out or both.")] = None,
     agent_id: str = "default",
 ) -> "PerspectiveView | Ambiguous":
     """Open a walk through the graph, kept across restarts. Its routes lead to callers, callees and members,
