@@ -44,7 +44,7 @@ class MemorySession:
         self.call = call
         self.outcome: tuple[dict[str, Any], Render] | None = None
         self.lines: list[str] = []
-        """In place of an outcome: what is printed as it is."""
+        """These lines are printed as they are, in place of an outcome."""
         self.exit_code = 0
 
     def ask(self, tool: str, render: Render, /, **arguments: object) -> dict[str, Any]:

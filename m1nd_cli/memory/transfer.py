@@ -26,7 +26,8 @@ def export(
         str | None, typer.Option("--output", "-o", metavar="PATH", help="The same, as an option.")
     ] = None,
     form: Annotated[
-        str, typer.Option("--format", help="jsonl, which loses nothing, or light, for reading.")
+        str,
+        typer.Option("--format", help="jsonl, which loses nothing, or light: Markdown notes, for reading."),
     ] = "jsonl",
     force: Annotated[bool, typer.Option("--force", help="Replace files that are there.")] = False,
 ) -> None:
@@ -67,9 +68,11 @@ def import_memories(
     ] = False,
     author: Author = "user",
 ) -> None:
-    """Take in memories, all or none.
+    """Import memories, all or none.
 
-    It reads JSON Lines, L1GHT notes, a runtime folder of m1nd 1.2, mnemon's database and MindBank's export.
+    It reads m1nd's own export, Markdown notes in the L1GHT format and a runtime folder of m1nd 1.2.
+    It also reads two other memory programs' data: a mnemon database and a MindBank export.
+
 
     \b
     Examples:

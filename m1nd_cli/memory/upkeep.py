@@ -205,7 +205,7 @@ def repair(
 @app.command()
 @on_a_store
 def dream(memory: MemorySession, apply: Apply = False, author: Author = "user") -> None:
-    """Reweigh automatic links, link isolated memories and name clusters.
+    """Consolidate: reweigh automatic links, link isolated memories and name clusters.
 
     \b
     Examples:

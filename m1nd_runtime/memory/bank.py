@@ -1,4 +1,4 @@
-"""A store together with what it is used against. Every operation on memories takes one."""
+"""A memory store as one call uses it. Every operation on memories takes a `Bank`."""
 
 import json
 import os
@@ -31,7 +31,7 @@ def pending_setting(namespace: str, label: str) -> str:
 
 
 def mark_note_changed(store: MemoryStore, namespace: str, label: str) -> None:
-    """Its file is now behind, on every machine that keeps one."""
+    """Record that the note's file is behind the store, on every machine that keeps one."""
     name = pending_setting(namespace, label)
     store.set_setting(name, "")
     store.tell_others(MIRRORS_NOTES, name, BY_TEAMMATE)
@@ -39,7 +39,7 @@ def mark_note_changed(store: MemoryStore, namespace: str, label: str) -> None:
 
 @dataclass
 class Bank:
-    """It lives for one call."""
+    """A store with the working tree and the clock that one call uses it against."""
 
     store: MemoryStore
     checkout: WorkingTree
@@ -51,7 +51,7 @@ class Bank:
     written: dict[str, Memory] = field(default_factory=dict)
     has_masked: bool = False
     leased: frozenset[str] = frozenset()
-    """Those that hold a lease in the global workspace."""
+    """The ids of the memories that hold a lease in the global workspace."""
 
     def masked(self, memory: Memory) -> Memory:
         clean = masked(memory)
@@ -60,7 +60,7 @@ class Bank:
         return clean
 
     def clean(self, name: str) -> str:
-        """A name, as it is stored."""
+        """Give a name as it is stored: trimmed and masked."""
         return str(redact_json(name.strip()))
 
     def say_masked(self) -> None:
@@ -69,7 +69,7 @@ class Bank:
         self.has_masked = True
 
     def save(self, memory: Memory) -> Memory:
-        """The only way into the store, so that no write path can skip the masking."""
+        """This is the only way into the store, so that no write path can skip the masking."""
         memory = self.masked(memory)
         with self.store.writing():
             self.store.put(memory)
@@ -101,7 +101,7 @@ class Bank:
         )
 
     def find(self, given: str, *, active: bool = True) -> Memory:
-        """By its id, or by the start of it that no other has."""
+        """Find a memory by its id, or by a start of it that no other id has."""
         given = given.strip()
         ids = self.store.ids_starting(given, 4) if len(given) >= SHORTEST_PREFIX else []
         memory_id = ids[0] if len(ids) == 1 else given
@@ -119,7 +119,7 @@ class Bank:
         return memory
 
     def anchor(self, cited: Iterable[str]) -> dict[str, Anchor]:
-        """Call it before a write begins, since it may have to wait for the index."""
+        """Anchor evidence before a write begins, since this may have to wait for the index."""
         asked = list(cited)
         if not asked:
             return {}
@@ -128,7 +128,7 @@ class Bank:
         return anchor_all(self.checkout, asked)
 
     def successors(self, ids: Iterable[str]) -> dict[str, str]:
-        """For those that are superseded, by which. Forgetting that one undoes it."""
+        """Map each superseded memory to its successor. Forgetting that one undoes it."""
         asked = set(ids)
         return {
             link.target: link.source

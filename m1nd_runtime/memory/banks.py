@@ -48,7 +48,7 @@ class Banks:
         return self._open[folder]
 
     def team(self, folder: Path) -> "Team":
-        """It is found anew when git's settings change, since the remote may have."""
+        """The team is looked up again when git's settings change, since the remote may have changed."""
         settings = (database_url(), self._git_settings())
         known = self._teams.get(folder)
         if known is None or known[0] != settings:

@@ -18,7 +18,7 @@ class MemoryContext:
 def context_of(
     bank: Bank, agent: str, workspace: str | None = None, namespace: str | None = None
 ) -> MemoryContext:
-    """What the call gives, or else what this agent has pinned."""
+    """Give what the call names, or else what this agent has pinned."""
     pinned = json.loads(bank.store.settings(_CONTEXT + bank.clean(agent)).get("", "[null, null]"))
     return MemoryContext(bank.clean(workspace or "") or pinned[0], bank.clean(namespace or "") or pinned[1])
 

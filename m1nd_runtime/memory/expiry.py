@@ -28,7 +28,7 @@ _UNIT_MS = {"h": DAY_MS // 24, "d": DAY_MS, "w": 7 * DAY_MS}
 
 
 def parse_expiry(given: str, now: int) -> int | None:
-    """From a time, a span such as `30d`, or `never`."""
+    """Read a time, a span such as `30d`, or `never`."""
     text = given.strip().lower()
     if text == "never":
         return None
@@ -66,14 +66,14 @@ def with_expiry(memory: Memory, given: int | None) -> Memory:
 
 
 def renewed(memory: Memory, now: int) -> Memory:
-    """With its whole time to live ahead of it, since someone has just vouched for it."""
+    """Give the memory its whole time to live again, since someone has just vouched for it."""
     if memory.expires_at is None or is_marked_to_expire(memory):
         return memory
     return replace(memory, expires_at=max(memory.expires_at, end_of_ttl(memory.kind, now) or 0))
 
 
 def revived(memory: Memory, now: int) -> Memory:
-    """Without an expiry that would send it straight back to the archive."""
+    """Take away an expiry that would send the memory straight back to the archive."""
     if is_marked_to_expire(memory) and (memory.expires_at or 0) > now:
         return memory
     return replace(with_expiry(memory, None), expires_at=expiry_for(memory.kind, now))
@@ -93,7 +93,10 @@ def has_given_expiry(versions: Sequence[Memory]) -> bool:
 
 
 def deadlines(store: MemoryStore, memories: Sequence[Memory], *, every_kind: bool = False) -> dict[str, int]:
-    """When each expires, for those that do. With `every_kind`, each kind's time to live counts."""
+    """Give the time at which each memory expires, if it does.
+
+    With `every_kind`, each kind's time to live counts.
+    """
     asked = [each for each in memories if every_kind or each.expires_at is not None or is_passing(each)]
     histories = store.histories(each.id for each in asked if each.version > 1)
     found = {each.id: _deadline(histories.get(each.id, [each]), every_kind) for each in asked}

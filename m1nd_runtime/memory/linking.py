@@ -24,7 +24,7 @@ _RELATED_COSINE = 0.5
 
 @dataclass(frozen=True)
 class SimilarMemory:
-    """Advice only: nothing is replaced unless someone says so."""
+    """This is advice only: nothing is replaced unless someone says so."""
 
     id: str
     text: str
@@ -91,7 +91,7 @@ def link_new(bank: Bank, memory: Memory) -> list[SimilarMemory]:
 
 
 def _causal(new: Memory, old: Memory) -> Link | None:
-    """The one that gives a reason is the effect; if both do, the new one."""
+    """The memory that gives a reason is the effect. If both give one, the new one is."""
     explained = next((each for each in (new, old) if CAUSE.search(each.text)), None)
     if explained is None or not share_a_topic(new.text, old.text):
         return None

@@ -45,7 +45,7 @@ class MemoryDetail:
 
 
 def detail(bank: Bank, memory_id: str, offset: int | None = 0) -> MemoryDetail:
-    """The text from `offset`, as much as a reply holds; all of it if that is None."""
+    """Show the text from `offset`, as much as a reply holds. If `offset` is None, show all of it."""
     memory = bank.find(memory_id, active=False)
     usage, links = bank.store.usage([memory.id])[memory.id], len(bank.store.links_of([memory.id]))
     (row,) = rows_of(bank, [memory], chars=len(memory.text) + 10_000)
@@ -107,7 +107,7 @@ def _version(memory: Memory, before: Memory | None, chars: int) -> MemoryVersion
 class VersionHistory:
     id: str
     versions: list[MemoryVersion]
-    """Newest first."""
+    """The newest version comes first."""
     total: int
     next_offset: int | None
 
@@ -128,13 +128,13 @@ def log(bank: Bank, limit: int) -> list[MemoryVersion]:
 def listing(
     bank: Bank, wanted: Filter, limit: int, offset: int = 0, *, whole: bool = False
 ) -> Page[MemoryRow]:
-    """Newest first. Unless it is to be `whole`, it is cut to the size of a reply."""
+    """List memories, newest first. Unless it is to be `whole`, it is cut to the size of a reply."""
     rows, total = rows_of(bank, bank.store.select(wanted, limit, offset)), bank.store.count(wanted)
     return page(rows, total, Window(limit, offset, max_chars=10**9 if whole else None))
 
 
 def snapshot(bank: Bank, wanted: Filter, token_budget: int) -> Page[MemoryRow]:
-    """What matters most. How often a memory was recalled plays no part."""
+    """List the memories that matter most. How often a memory was recalled plays no part."""
     memories = [
         each
         for each in bank.store.select(wanted, _SNAPSHOT_POOL)

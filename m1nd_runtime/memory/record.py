@@ -1,4 +1,4 @@
-"""The one memory record. L1GHT claims, mnemon's insights and MindBank's nodes are all this."""
+"""The one memory record. Claims, boot entries and imported memories are all stored as this."""
 
 import hashlib
 import json
@@ -37,19 +37,20 @@ class Anchor:
 
     cited: str
     problem: str | None = None
-    """Why it could not be resolved; then there is nothing else."""
+    """Says why the evidence could not be resolved. The fields below are then empty."""
     path: str = ""
-    """From the top of the checkout, so that it means the same in every worktree and subfolder."""
+    """The path starts at the top of the checkout, so that it means the same in every worktree and subfolder.
+    """
     symbol: str = ""
     line: int = 0
-    """0 for a whole file."""
+    """The line is 0 for a whole file."""
     length: int = 0
     digest: str = ""
     excerpt: str | None = None
     file_digest: str = ""
     file_lines: int = 0
     sketch: tuple[str, ...] = ()
-    """Hashes of a sample of the file's lines, to know it by under another name."""
+    """Hashes of a sample of the file's lines, by which a renamed file is recognised."""
     rivals: tuple[str, ...] = ()
     """Hashes of the places that looked the same already, so that none is taken for a move."""
 
@@ -73,10 +74,10 @@ class Memory:
     entities: tuple[str, ...] = ()
     evidence: tuple[Anchor, ...] = ()
     confirmed_by: tuple[str, ...] = ()
-    """An author for each confirmation."""
+    """It lists one author for each confirmation."""
     pinned: bool = False
     note: str = ""
-    """The label of the L1GHT note that it is a claim of."""
+    """The label of the note that this is a claim of."""
     key: str = ""
     """For a claim or a boot entry, the address under which a later write makes a new version."""
     details: dict[str, Any] = field(default_factory=dict)
@@ -97,7 +98,7 @@ class Memory:
 
     @property
     def wording(self) -> str:
-        """All that it says."""
+        """All the text of the memory: its note's label, its own label, its text and its summary."""
         return "\n".join(dict.fromkeys(filter(None, (self.note, self.label, self.text, self.summary))))
 
 
@@ -107,7 +108,10 @@ class Link(NamedTuple):
     type: str
     weight: float = 1.0
     origin: str = "manual"
-    """`auto` on a write, `repair` or `dream`; or `manual` or `note`, which upkeep never changes."""
+    """It is `auto`, `repair` or `dream` for m1nd's own links.
+
+    Upkeep never changes `manual` and `note` ones.
+    """
     note: str = ""
 
     @property
@@ -119,7 +123,7 @@ class Link(NamedTuple):
 
 
 class AccessStats(NamedTuple):
-    """Kept apart from the record, because being read is no change."""
+    """These are kept apart from the record, because being read is no change."""
 
     accesses: int = 0
     accessed_at: int = 0
@@ -132,7 +136,7 @@ _DEFAULTS: dict[type, dict[str, object]] = {
 
 
 def to_plain(record: Memory | Anchor) -> dict[str, Any]:
-    """The stored and exported form. It omits defaults, so a default can never be changed."""
+    """Give the stored and exported form. It omits defaults, so a default can never be changed."""
     defaults = _DEFAULTS[type(record)]
     plain = {name: value for name, value in vars(record).items() if value != defaults[name]}
     if "evidence" in plain:
@@ -160,7 +164,10 @@ def digest_of(*parts: str, length: int = 24) -> str:
 
 
 def fingerprint_of(text: str) -> str:
-    """What a store looks a text up by. It ignores case, so it only narrows the search for a repeat."""
+    """Give the hash by which a store looks a text up.
+
+    It ignores case, so it only narrows the search for a repeat.
+    """
     return digest_of(" ".join(text.casefold().split()).removesuffix("."))
 
 
@@ -181,7 +188,7 @@ def confidence_of(given: object) -> float:
 
 
 def kinds_from(given: Iterable[str]) -> tuple[str, ...]:
-    """Each may be a list with commas."""
+    """Each value may be a list with commas."""
     kinds = tuple(filter(None, (kind.strip().lower() for each in given for kind in each.split(","))))
     if unknown := [kind for kind in kinds if kind not in KINDS]:
         raise InvalidInput(

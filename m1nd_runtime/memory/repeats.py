@@ -15,7 +15,7 @@ from m1nd_runtime.memory.words import terms_of
 # Spacing counts within code and quotations.
 _TOKEN = re.compile(r"""(?:`[^`\n]{1,200}`|(?<!\w)"[^"\n]{1,200}"|(?<!\w)'[^'\w\n]{1,20}'|\S)+""")
 _FULL_STOP = re.compile(r"""(?<=[^\s./\\*])\.\Z|(?<=[0-9])!\Z""")
-"""Not the dot of `git add .` or `cd ..`, nor the mark of `save!`."""
+"""This does not match the dot of `git add .` or `cd ..`, nor the mark of `save!`."""
 _CONTRACTION = re.compile(r"(?<![^\s(])(do|does|did|is|are|was|were|has|have|must|should|could|would)n't\b")
 _ARTICLES = ("a", "an", "the")
 _SENTENCE_OPENERS = frozenset(
@@ -33,12 +33,12 @@ def _tokens(text: str) -> list[str]:
 
 
 def normal_form(text: str) -> str:
-    """Equal for texts that differ only in spacing, a final full stop or the capital of a word like "The"."""
+    """Two texts have the same form if they differ only in spacing, a final stop or the capital of "The"."""
     return " ".join(_tokens(text))
 
 
 def is_repeat(one: str, other: str) -> bool:
-    """Strict enough to store only one of them without asking."""
+    """This test is strict enough to store only one of the texts without asking."""
     ours, theirs = _tokens(one), _tokens(other)
     return ours == theirs or _is_shouted(ours, theirs) or _is_shouted(theirs, ours)
 
@@ -54,7 +54,7 @@ def _is_shouted(loud: list[str], plain: list[str]) -> bool:
 
 
 def gist(text: str) -> tuple[str, ...]:
-    """Equal only for texts that say the same in the same order, so that merging them loses nothing.
+    """Two texts have one gist only if they say the same in the same order, so that merging loses nothing.
 
     Beyond `normal_form`, it overlooks articles, contractions, commas after words, and backticks.
     """
@@ -74,7 +74,10 @@ def only_look_alike(one: str, other: str) -> bool:
 
 
 def _loose_forms(token: str) -> set[str]:
-    """What a search knows it by: nothing for a symbol, or for a flag such as `-a` that is a stop word."""
+    """A search knows a token by these forms.
+
+    A symbol has none, nor has a flag like `-a` that is a stop word.
+    """
     terms = terms_of(token)
     if not (terms or token.replace("'", "").isalpha()):
         return set()
@@ -82,5 +85,5 @@ def _loose_forms(token: str) -> set[str]:
 
 
 def _bare(token: str) -> str:
-    """Without the punctuation of the sentence around it."""
+    """Strip the punctuation of the surrounding sentence from a token."""
     return re.sub(r"(?<=[\w)])[.,:;]$|^[—–]$", "", token)

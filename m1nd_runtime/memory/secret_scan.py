@@ -23,7 +23,7 @@ _BATCH = 500
 
 @contextmanager
 def scanned(bank: Bank) -> Iterator[None]:
-    """Surround a call's work on a store."""
+    """Scan the store if it has not been scanned, before a call works on it."""
     store = bank.store
     is_empty = store.ids_with_secrets is None and not (store.exists() and store.size())
     if store.ids_with_secrets is None and not is_empty:

@@ -57,7 +57,7 @@ def overlap(one: set[str], other: set[str]) -> float:
 
 
 def alike(bank: Bank, memory: Memory, limit: int = 5) -> list[Alike]:
-    """The most similar others of its namespace, best first."""
+    """Give the most similar other memories of the same namespace, best first."""
     wanted = Filter(namespace=memory.namespace)
     terms = set(terms_of(memory.wording))
     counts = bank.store.frequencies(sorted(terms, key=lambda term: (-len(term), term))[: 5 * _PROBES])
@@ -80,7 +80,7 @@ def alike(bank: Bank, memory: Memory, limit: int = 5) -> list[Alike]:
 
 
 def disagreement(one: Memory, other: Alike) -> str | None:
-    """Why two memories about the same thing may not both be true."""
+    """Say why two memories about the same thing may not both be true."""
     texts = (one.text, other.memory.text)
     words = [{term for term in terms_of(text) if not term[0].isdigit()} for text in texts]
     if overlap(*words) < 0.5 and other.cosine < SAME_TOPIC_COSINE:

@@ -24,7 +24,7 @@ def iso_time(milliseconds: int) -> str:
 
 
 def parse_time(given: object) -> int:
-    """From ISO 8601, which is UTC unless it says otherwise, or from seconds or milliseconds since 1970."""
+    """Read ISO 8601, which is UTC unless it says otherwise, or seconds or milliseconds since 1970."""
     text = str(given).strip()
     try:
         if text.replace(".", "", 1).isdigit() and len(text) > 8:
@@ -41,7 +41,7 @@ def parse_time(given: object) -> int:
 
 
 def _written_date(text: str) -> datetime | None:
-    """Only forms that have one reading, unlike 01/02/2024."""
+    """Read only the forms that have one meaning, unlike 01/02/2024."""
     for form in () if "-" in text else ("%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
         with suppress(ValueError):
             return datetime.strptime(text.replace(",", ""), form)

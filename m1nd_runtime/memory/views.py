@@ -41,9 +41,9 @@ class MemoryRow:
     superseded_by: str | None
     state: str | None
     text_chars: int | None
-    """Set when the text was cut; `get_node` has all of it."""
+    """It is set when the text was cut; `get_node` has all of it."""
     via: str | None = None
-    """How it was reached, when not by its own words."""
+    """Says how the memory was reached, when not by its own words."""
 
 
 @dataclass(frozen=True)

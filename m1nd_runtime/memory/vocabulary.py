@@ -1,4 +1,4 @@
-"""The closed lists of the memory record. Light, since the tools declare their parameters with them."""
+"""The closed lists of the memory record. Every tool declaration imports this, so it stays small."""
 
 from typing import Literal
 
@@ -11,7 +11,7 @@ EpistemicLabel = Literal["observed", "inferred", "assumed", "recommended", "unkn
 Status = Literal["open", "supported", "refuted", "inconclusive", "blocked"]
 Intent = Literal["why", "when", "entity", "who", "general"]
 NoteState = Literal["outdated", "authored", "verified"]
-"""From the weakest."""
+"""The weakest state comes first."""
 
 LinkType = Literal[
     "temporal", "entity", "causal", "semantic", "supersedes", "contains", "relates_to", "depends_on",
@@ -27,4 +27,4 @@ Repair = Literal["merge-duplicates", "repair-orphan-edges", "link-orphans", "con
 MAX_TEXT_CHARS = 50_000
 MAX_LABEL_CHARS = 500
 MAX_NAME_CHARS = 200
-"""Of a tag, an entity, an author or a namespace."""
+"""This limits a tag, an entity, an author or a namespace."""

@@ -95,11 +95,11 @@ HEADINGS = frozenset(
         tip todo update warning workaround"""
     )
 )
-"""What notes are often headed with. They tell a note's sort, and neither its topic nor who speaks."""
+"""Notes are often headed with these words. They tell a note's sort, and neither its topic nor who speaks."""
 GENERIC_TERMS = HEADINGS.union(
     terms_of("add change create get go implement make move need new remove run set upgrade use work write")
 )
-"""What could stand in a note or a task on any topic."""
+"""These words could stand in a note or a task on any topic."""
 
 
 def label_of(text: str) -> str:

@@ -53,7 +53,7 @@ class MemoryWrite:
     superseded: list[str] | None = None
     redacted: bool | None = None
     archived: list[MemoryMention] | None = None
-    """To stay under the user's cap."""
+    """These were archived to stay under the user's cap."""
     undo: str | None = None
 
 
@@ -70,7 +70,10 @@ def unresolved(anchors: Iterable[Anchor]) -> list[UnresolvedEvidence] | None:
 def remember(
     bank: Bank, drafts: Sequence[Memory], supersedes: Sequence[str] = (), *, anywhere: bool = False
 ) -> list[MemoryWrite]:
-    """All or none. With `anywhere`, the same text in any namespace or kind is the same memory."""
+    """Store all of the drafts or none.
+
+    With `anywhere`, the same text in any namespace or kind is the same memory.
+    """
     clean = [bank.masked(draft) for draft in drafts]
     embeddings = bank.semantics.embed(*(draft.wording for draft in clean)) if bank.semantics else []
     results = []
@@ -104,7 +107,7 @@ def remember(
 
 
 def brief(results: list[MemoryWrite]) -> list[MemoryWrite]:
-    """For a batch, whose reply must stay small."""
+    """Shorten the results of a batch, whose reply must stay small."""
     room = 10_000 // len(results)
     return [
         replace(
@@ -130,7 +133,7 @@ def _step_back(bank: Bank, new: str, old: str) -> None:
 
 
 def add(bank: Bank, draft: Memory, *, anywhere: bool = False) -> tuple[Memory, str]:
-    """Within a write, and already masked."""
+    """Call this within a write, with a draft that is already masked."""
     if not draft.text.strip():
         raise InvalidInput("A memory cannot be empty.", "Say what should be remembered.")
     twins = [each for each in bank.store.with_text(draft.text) if _is_same(each, draft, anywhere)]

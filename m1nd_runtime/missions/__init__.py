@@ -1,1 +1,1 @@
-"""Mission Control: an investigation whose claims count only when direct evidence backs them."""
+"""Missions: investigations whose claims count only when direct evidence backs them."""

@@ -42,7 +42,7 @@ class _Missing(Exception):
 
 
 def kind_of(body: Mapping[str, object]) -> tuple[str, str]:
-    """An event's kind, and what follows it in the form `file_read:path:line`."""
+    """Give an event's kind, and what follows it in the form `file_read:path:line`."""
     named = next((value for key in _KIND_KEYS if isinstance(value := body.get(key), str)), "")
     kind, _, rest = named.partition(":")
     return clip(re.sub(r"[- ]", "_", kind.strip().lower()), 80), rest.strip()
@@ -93,7 +93,7 @@ class Examiner:
         return found
 
     def changes(self, artifacts: Iterable[Artifact]) -> dict[str, str]:
-        """The files that are no longer as they were cited, each with the reason."""
+        """Give the files that are no longer as they were cited, each with the reason."""
         found = {}
         for each in artifacts:
             if (data := self._read(each.path)) is None:
@@ -116,7 +116,7 @@ class Examiner:
         return Evidence(EvidenceClass.SWEEP if kind in _SWEEPS else EvidenceClass.DIRECT, artifacts)
 
     def _files_named(self, kind: str, text: str) -> Iterator[str]:
-        """In a command or a test's name. m1nd did not see it run, but can check the files that it names."""
+        """Find the files in a command or a test's name."""
         if self._read(_split(text)[0]) is not None:
             yield text
             return
@@ -158,7 +158,7 @@ class Examiner:
 
 
 def _split(place: str) -> tuple[str, tuple[int, ...], str]:
-    """The path, and the lines of `path:10-12` or the last name of `path::Class::test[case]`."""
+    """Give the path, and the lines of `path:10-12` or the last name of `path::Class::test[case]`."""
     path, is_named, names = place.strip().removeprefix("file::").partition("::")
     if is_named:
         return path, (), re.split(r"::|\.", names.partition("[")[0])[-1]

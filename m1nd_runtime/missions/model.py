@@ -32,7 +32,7 @@ class Evidence:
     evidence_class: EvidenceClass
     artifacts: tuple[Artifact, ...] = ()
     problem: str | None = None
-    """Why it is not the direct evidence that it claims to be."""
+    """Says why this is not the direct evidence that it claims to be."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Mission:
 
     @property
     def claims(self) -> list[MissionClaim]:
-        """Each claim once: its latest verification, or its latest attempt if it has had none."""
+        """Each claim appears once, as its latest verification, or as its latest attempt if it has had none."""
         standing: dict[str, MissionClaim] = {}
         for claim in self.entries:
             if isinstance(claim, MissionClaim):

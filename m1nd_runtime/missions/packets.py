@@ -133,7 +133,7 @@ def handoff_packet(
 class Closing:
     summary: str | None
     outcome: str | None
-    """By default, `completed` if the evidence allows it and `unresolved` if not."""
+    """The default is `completed` if the evidence allows it, and `unresolved` if not."""
     gaps: tuple[str, ...]
     non_claims: tuple[str, ...]
     agent_id: str | None

@@ -162,7 +162,7 @@ class MissionStore:
             return _load(db, mission_id)
 
     def recent(self, limit: int) -> tuple[list[Mission], int]:
-        """Those that moved last, and how many there are in all."""
+        """Give the missions that changed last, and how many there are in all."""
         if not self._file.exists():
             return [], 0
         with self._file.read() as db:
@@ -200,7 +200,7 @@ def _once(db: sqlite3.Connection, scope: str, submission: Submission, work: Call
 
 
 def _is_first_sweep(mission: Mission, entry: Entry) -> bool:
-    """A full mission still takes this, because a bug hunt could not close without it."""
+    """A full mission still takes its first sweep, because a bug hunt could not close without it."""
     return entry is next(
         (each for each in mission.events if each.evidence.evidence_class is EvidenceClass.SWEEP), None
     )

@@ -19,7 +19,7 @@ def jspace(
     ] = "overview",
     limit: Limit = 50,
 ) -> "JspaceOverview | LiveFeed | RawFeed":
-    """The global workspace: the 25 memories that are most in play, and the activity around them."""
+    """Show the 25 memories that are most in use (the "global workspace"), and recent activity."""
     from m1nd_runtime.memory.jspace import leases as engine
 
     if view == "overview":
@@ -31,7 +31,7 @@ def jspace(
 def jspace_feedback(
     call: "Call", enabled: Annotated[bool | None, About("Leave it out to see the state.")] = None
 ) -> "FeedbackStatus":
-    """Switch the global workspace's loop, which gives leases to the top memories."""
+    """Switch leases on or off. A lease makes a much used memory rank higher and spares it from expiry."""
     from m1nd_runtime.memory.jspace.leases import feedback
 
     return feedback(call, enabled)

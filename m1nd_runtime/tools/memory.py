@@ -1,4 +1,4 @@
-"""Tools that write and find memories: L1GHT's and mnemon's."""
+"""Tools that write and find memories."""
 
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Annotated, Literal, NotRequired, TypedDict

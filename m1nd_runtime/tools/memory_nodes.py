@@ -1,4 +1,4 @@
-"""MindBank's tools for single memories and their links. A node is a memory; its `search` is `recall`."""
+"""Tools for single memories and their links. In their names, a node is a memory and an edge is a link."""
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, TypedDict
 

@@ -1,4 +1,4 @@
-"""Tools for a store as a whole: MindBank's overviews and context, and upkeep."""
+"""Tools for a store as a whole: overviews, an agent's pinned context, and upkeep."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -105,12 +105,12 @@ def conflicts(
 def cluster_sessions(
     call: "Call",
     threshold: Annotated[
-        float | None, About("Least likeness. Default 0.85 by meaning, 0.4 by words.", 0, 1)
+        float | None, About("Least similarity. Default 0.85 by meaning, 0.4 by words.", 0, 1)
     ] = None,
     namespace: Namespace = None,
     agent_id: str = "default",
 ) -> "SessionClusters":
-    """Group the latest 100 memories of the kind `session` by likeness."""
+    """Group the latest 100 memories of the kind `session` by similarity."""
     from m1nd_runtime.memory import sessions
 
     with bank_of(call, embeddings=True) as bank:

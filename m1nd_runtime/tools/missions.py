@@ -1,4 +1,4 @@
-"""Mission Control: tools that keep an investigation honest about what it has proved."""
+"""Tools that keep an investigation honest about what it has proved."""
 
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Annotated, Literal

@@ -27,7 +27,7 @@ class CheckoutHistory:
         self._earlier = lru_cache(maxsize=64)(self._find_earlier)
 
     def earlier(self, stored: str, digest: str, commit: str) -> Content | None:
-        """A file as it was when it had this digest: at `commit`, or when its edits were next committed."""
+        """Give a file as it was when it had this digest: at `commit`, or when its edits were next committed."""
         return self._earlier(stored, digest, commit, self.head()[0])
 
     def _find_earlier(self, stored: str, digest: str, commit: str, head: str) -> Content | None:
@@ -50,7 +50,10 @@ class CheckoutHistory:
         return None
 
     def head(self) -> tuple[str, str]:
-        """The commit and the branch. Asking git would cost more than a write, so it is asked on a change."""
+        """Give the commit and the branch.
+
+        Asking git would cost more than a write, so it is asked on a change.
+        """
         if self.workspace.checkout is None:
             return "", ""
         mark = self._mark(self.workspace.checkout.common_dir)
@@ -60,7 +63,7 @@ class CheckoutHistory:
         return self._head[1]
 
     def lacking(self, commits: Iterable[str]) -> set[str]:
-        """Those of the commits that this checkout does not contain."""
+        """Give the commits, of those asked for, that this checkout does not contain."""
         asked = {commit for commit in commits if _COMMIT.fullmatch(commit)}
         head = self.head()[0] if asked else ""
         if not head:
@@ -91,7 +94,9 @@ class CheckoutHistory:
         return Path(os.fsdecode(answer).removesuffix("\n"))
 
     def _mark(self, common: Path) -> object:
-        """What changes whenever HEAD moves, or None if git keeps its references in a way that hides that."""
+        """Give a value that changes whenever HEAD moves, or None if git's way of keeping references hides
+        that.
+        """
         try:
             if self._git_dir is None or (common / "reftable").exists():
                 return None

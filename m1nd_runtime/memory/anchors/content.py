@@ -8,7 +8,7 @@ from m1nd_runtime.workspace.text import decode, split_lines
 
 class Content(NamedTuple):
     lines: list[str]
-    """A binary file has none."""
+    """A binary file has no lines."""
     digest: str
 
 

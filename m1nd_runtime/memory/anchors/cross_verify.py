@@ -1,4 +1,4 @@
-"""Holding the graph and the memories' evidence against the disk."""
+"""Comparing the graph and the memories' evidence with the files on disk."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -38,13 +38,13 @@ class AnchorCheck:
     cited: str
     status: str
     path: str | None = None
-    """Where it is now, or was last."""
+    """The file where the evidence is now, or was last."""
     symbol: str | None = None
     line: int | None = None
     reason: str | None = None
     diff: str | None = None
     is_lost: bool | None = None
-    """Set when cited lines have changed so much that they cannot be found."""
+    """It is set when the cited lines have changed so much that they cannot be found."""
 
     @property
     def is_stale(self) -> bool:
@@ -61,7 +61,7 @@ class AnchorCheck:
 class EvidenceStatus:
     findings: list[AnchorCheck] = field(default_factory=list)
     branch: str | None = None
-    """Where the memory was made, if this checkout does not contain that commit."""
+    """The branch on which the memory was made, if this checkout does not contain that commit."""
 
     @property
     def is_stale(self) -> bool:
@@ -69,7 +69,7 @@ class EvidenceStatus:
 
     @property
     def is_fresh(self) -> bool | None:
-        """None when nothing has changed, but there is no evidence or some could not be checked."""
+        """It is None when nothing has changed, but there is no evidence or some could not be checked."""
         if self.is_stale:
             return False
         return True if self.findings and all(each.status != UNRESOLVED for each in self.findings) else None
@@ -117,7 +117,7 @@ def judge(
 
 @dataclass
 class AnchorSearch:
-    """Following one anchor into a file that has changed."""
+    """Follows one anchor into a file that has changed."""
 
     places: CodeLocator
     anchor: Anchor
@@ -125,9 +125,9 @@ class AnchorSearch:
     commit: str
     whole_diff: bool = False
     node: "Node | None" = None
-    """Once it is found, the symbol as it is now."""
+    """The symbol as it is now, once it has been found."""
     span: tuple[int, int] | None = None
-    """Likewise the first and last of the cited lines."""
+    """The first and last of the cited lines, once they have been found."""
 
     def find(self) -> AnchorCheck:
         return self._symbol() if self.anchor.symbol else self._text()
@@ -139,7 +139,7 @@ class AnchorSearch:
         return Original(self.places.checkout, self.anchor, self.commit)
 
     def _by_tokens(self, path: str, line: int, compare: Callable[[list[str]], T]) -> T | None:
-        """Parsing is dear and a server asks on every call, so the answer is kept while the file stays so."""
+        """Parsing is slow and a server asks on every call, so the answer is kept until the file changes."""
         content, traced = self.places.content(path), self.places.checkout.traced
         if content is None:
             return None
@@ -283,7 +283,7 @@ class AnchorSearch:
 
     @cached_property
     def _then(self) -> str | None:
-        """The excerpt; or what was too long to keep, if git has it."""
+        """The text as it was cited is the excerpt, or comes from git if it was too long to keep."""
         anchor = self.anchor
         if anchor.excerpt is not None or (content := self._original.content) is None:
             return anchor.excerpt

@@ -31,7 +31,7 @@ def indent_of(line: str) -> str:
 
 
 def places_of(content: Content, digest: str, length: int) -> Iterator[tuple[int, int]]:
-    """The first and last line of each run of `length` lines with this digest, not counting blank ones."""
+    """Give the first and last line of each run of `length` lines with this digest, not counting blank ones."""
     numbers = [number for number, line in enumerate(content.lines, 1) if line]
     lines = [line.lstrip() for line in content.lines if line]
     for start in range(len(lines) - length + 1):
@@ -40,7 +40,10 @@ def places_of(content: Content, digest: str, length: int) -> Iterator[tuple[int,
 
 
 def last_line(anchor: Anchor, lines: Sequence[str], first: int) -> int:
-    """Where the evidence ends if it starts at `first`. Outside a symbol, its length counts no blank lines."""
+    """Give the line where the evidence ends if it starts at `first`.
+
+    Outside a symbol, its length counts no blank lines.
+    """
     if anchor.symbol:
         return first + anchor.length - 1
     numbers = [number for number, line in enumerate(lines[first - 1 :], first) if line]
@@ -48,7 +51,7 @@ def last_line(anchor: Anchor, lines: Sequence[str], first: int) -> int:
 
 
 def edited_span(anchor: Anchor, then: str | None, lines: Sequence[str]) -> tuple[int, int] | None:
-    """The first and last line of what cited lines have become, if that can be told."""
+    """Give the first and last line of what cited lines have become, if that can be told."""
     from difflib import SequenceMatcher
 
     old = [line.strip() for line in (then or "").splitlines()]
@@ -130,7 +133,7 @@ class CodeLocator:
         return digest_of(self.checkout.stored(path), symbol, length=8)
 
     def namesakes(self, symbol: str, length: int) -> list["Node"]:
-        """Where a symbol could have moved: to another file, or unchanged into another class."""
+        """A symbol may have moved to another file, or unchanged into another class."""
         return [
             node
             for node in self.snapshot.nodes_named(symbol.rpartition(".")[2])
@@ -139,7 +142,7 @@ class CodeLocator:
         ]
 
     def lookalikes(self, path: str, digest: str, lines: int, sketch: Sequence[str]) -> list[str]:
-        """The other files that `path` could have been renamed to, identical ones first."""
+        """List the other files that `path` could have been renamed to, identical ones first."""
         sketch = [each for each in sketch if ":" not in each]  # The others are no hashes of lines.
         name, ending = os.path.basename(path), os.path.splitext(path)[1]
         files = [

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def mistaken(old: Memory, new: Sequence[Anchor]) -> Anchor | None:
-    """New evidence that was not found, and would take the place of code that is being watched."""
+    """Find new evidence that was not found, and would take the place of code that is being watched."""
     if not old.anchors:
         return None
     unresolved = [each for each in new if each.problem]
@@ -33,7 +33,7 @@ def refuse_mistaken(old: Memory, new: Sequence[Anchor]) -> None:
 
 
 def keeping_anchors(old: Memory, new: Sequence[Anchor]) -> tuple[Anchor, ...]:
-    """For a write that stores more than evidence, and so is not refused: the old anchors stay beside it."""
+    """A write that stores more than evidence is not refused, so the old anchors stay beside the new."""
     cited = {each.cited for each in new if not each.problem}
     kept = [each for each in old.anchors if each.cited not in cited] if mistaken(old, new) else []
     return (*kept, *(each for each in new if all(each.cited != other.cited for other in kept)))

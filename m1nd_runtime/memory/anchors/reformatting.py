@@ -49,7 +49,7 @@ class Original:
 
     @property
     def _excerpt(self) -> list[str]:
-        """Only when nothing better is known."""
+        """The excerpt is used only when neither a token hash nor the file's old content is known."""
         return [] if self._signature or self.content else (self.anchor.excerpt or "").splitlines()
 
     def is_file(self, path: str, lines: Sequence[str]) -> bool:
@@ -79,7 +79,9 @@ class Original:
         return self._signature and only_place_of(self._signature, path, lines)
 
     def _places_by_words(self, lines: Sequence[str]) -> Iterator[tuple[int, int]]:
-        """The lines that hold the excerpt's words, if only one place does; then with closing brackets too."""
+        """Give the lines that hold the excerpt's words, if only one place does, and then with closing
+        brackets.
+        """
         wanted = re.findall(r"\w+", "\n".join(self._excerpt).lower())
         found = [(word, at) for at, line in enumerate(lines, 1) for word in re.findall(r"\w+", line.lower())]
         words = [word for word, _ in found]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.languages.tokens import Token, Tokens
 
 TAG = "syntax1:"
-"""It starts a signature in an anchor's sketch. Give it a new number when the rules for tokens change."""
+"""This starts a token hash in an anchor's sketch. Give it a new number when the rules for tokens change."""
 
 
 class Run(NamedTuple):
@@ -59,7 +59,7 @@ def signature_of(
 
 
 def only_place_of(signature: TokenHash, path: str, lines: Sequence[str]) -> tuple[int, int] | None:
-    """The first and last line that hold these tokens, unless they stand in several places or none."""
+    """Give the first and last line that hold these tokens, unless they stand in several places or none."""
     tokens = _tokens(path, "\n".join(lines), 1, len(lines))
     if tokens is None:
         return None

@@ -35,7 +35,7 @@ class Checked:
     stale_evidence: list[Doubt]
     unresolved_evidence: list[Doubt]
     evidence_checked: dict[str, int]
-    """Of pieces of evidence, by what was found. Unchanged evidence does not make a claim true."""
+    """Counts the pieces of evidence by their status. Unchanged evidence does not make a claim true."""
 
 
 def check_evidence(bank: Bank, in_scope: Callable[[str], bool] | None = None) -> Checked:

@@ -24,7 +24,7 @@ class WorkingTree:
         self.workspace = call.workspace
         self.history = call.runtime.keep(CheckoutHistory)
         self.traced = call.runtime.keep(_token_comparisons)
-        """What comparing tokens has shown, by the anchor and the content that it was compared with."""
+        """The results of token comparisons, by the anchor and the content that it was compared with."""
         self._call = call
 
     @property
@@ -38,11 +38,11 @@ class WorkingTree:
         return "".join(f"{part}/" for part in self.workspace.root.relative_to(top).parts)
 
     def stored(self, path: str) -> str:
-        """A path below the bound root, as anchors hold it."""
+        """Turn a path below the bound root into the form that anchors hold."""
         return self._prefix + path
 
     def local(self, stored: str) -> str | None:
-        """None for a path that lies or leads outside the bound root."""
+        """Turn an anchor's path into one below the bound root, or None if it leads outside."""
         try:
             path = stored.removeprefix(self._prefix)
             self.workspace.relative(path)

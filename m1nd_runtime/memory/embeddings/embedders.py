@@ -34,7 +34,7 @@ _API = Api(
 
 
 class EmbedderFailed(Exception):
-    """With the cause and the way out. Memory goes on without vectors."""
+    """The message holds the cause and the way out. Memory goes on without vectors."""
 
 
 class Embedder(Protocol):
@@ -42,7 +42,10 @@ class Embedder(Protocol):
     def name(self) -> str: ...
 
     def embed(self, texts: Sequence[str], wait: float) -> Sequence[list[float] | None]:
-        """Vectors of unit length, and None for a text that is refused. A busy server gets `wait` seconds."""
+        """Give vectors of unit length, and None for a text that is refused.
+
+        A busy server gets `wait` seconds.
+        """
 
 
 def make_embedder(model: str, url: str) -> Embedder:

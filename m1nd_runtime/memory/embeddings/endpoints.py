@@ -14,16 +14,16 @@ if TYPE_CHECKING:
     import httpx
 
 BRIEF_WAIT = 10.0
-"""How many seconds a request waits for a busy server while someone waits for an answer."""
+"""A request waits this many seconds for a busy server while someone waits for an answer."""
 LONG_WAIT = 300.0
-"""The same, for a command whose whole job needs the server."""
+"""A command whose whole job needs the server waits this many seconds."""
 _MAY_BE_THE_INPUT = (400, 413, 422, 500)
 """llama.cpp answers 500 to a long text, DashScope 400 to a large batch, and others 413 or 422."""
 _MOST_TRIES = 8
 
 
 class EndpointFailed(Exception):
-    """It quotes neither the address nor the answer, since either may hold a key."""
+    """The message quotes neither the address nor the answer, since either may hold a key."""
 
 
 class InputRefused(EndpointFailed):
@@ -64,7 +64,7 @@ class Endpoint:
         self._busy_until = 0.0
 
     def ask(self, request: Mapping[str, object], wait: float) -> Any:
-        """The answer's JSON. Raises ValueError if it is not JSON."""
+        """Give the answer's JSON. Raises ValueError if it is not JSON."""
         reply = self._post(request, wait)
         if reply.is_success:
             return reply.json()
@@ -116,7 +116,7 @@ class Endpoint:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """In seconds. The header holds a number of them, or a date."""
+    """Give the wait in seconds. The header holds a number of them, or a date."""
     from email.utils import parsedate_to_datetime
 
     given = headers.get("Retry-After", "")

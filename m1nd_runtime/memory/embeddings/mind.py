@@ -39,7 +39,7 @@ _FLOOR = _single(0.05)
 
 class Outcome(NamedTuple):
     action: str
-    """`created`, `reinforced`, or `ignored`: for a zero vector, and when every slot is taken."""
+    """It is `created` or `reinforced`, or `ignored` for a zero vector and when every slot is taken."""
     slot: int | None
 
 
@@ -132,7 +132,7 @@ class Mind:
         return outcome
 
     def query(self, vector: Iterable[float]) -> Hint:
-        """The nearest slot, with a confidence that grows with likeness, stability and reinforcement."""
+        """Give the nearest slot, with a confidence that grows with similarity, stability and reinforcement."""
         slot, cosine = self._best(self._checked(vector))
         if slot is None:
             return Hint(None, None, 0.0)

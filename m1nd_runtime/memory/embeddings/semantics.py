@@ -1,4 +1,4 @@
-"""Embeddings at work on a store: keeping its vectors current, and feeding each namespace's Mind."""
+"""A store's vectors: keeping them current, and feeding each namespace's Mind."""
 
 import base64
 import time
@@ -17,12 +17,12 @@ from m1nd_runtime.redaction import redact
 _SLOTS = 64
 _BATCH = 32
 CATCH_UP = 256
-"""How many memories one call embeds in passing. `m1nd memory embed` does the rest."""
+"""One call embeds at most this many memories in passing. `m1nd memory embed` does the rest."""
 
 
 class Embedding(NamedTuple):
     model: str
-    """With the width, so that vectors of different models are never compared."""
+    """The name includes the width, so that vectors of different models are never compared."""
     vector: Sequence[float]
 
 
@@ -34,7 +34,7 @@ class Familiarity:
 
 
 class Semantics:
-    """It lives for one call. After a failure it says so once, and gives nothing more."""
+    """A store's vectors, for one call. After a failure it says so once, and gives nothing more."""
 
     def __init__(self, embedder: Embedder, store: MemoryStore, notify: Callable[[str], None]) -> None:
         self._embedder = embedder
@@ -43,16 +43,19 @@ class Semantics:
         self._model: str | None = None
         self.failure: str | None = None
         self.refused: list[str] = []
-        """The memories that the embedder takes at no length."""
+        """The ids of the memories that the embedder refuses at any length."""
         self.wait = BRIEF_WAIT
 
     def embed(self, *texts: str) -> list[Embedding]:
-        """One for each text, or none at all. What a write leaves out, `catch_up` does singly."""
+        """Give an embedding for each text, or none at all.
+
+        What a write leaves out, `catch_up` does singly.
+        """
         embeddings = self._embed(texts)
         return list(embeddings.values()) if len(embeddings) == len(texts) else []
 
     def _embed(self, texts: Sequence[str]) -> dict[int, Embedding]:
-        """By the place of each text that got one."""
+        """Give the embeddings by the position of their text."""
         embeddings = {}
         if self.failure is None:
             try:
@@ -114,14 +117,14 @@ class Semantics:
         return done, left - done
 
     def near(self, memory: Memory, wanted: Filter, limit: int) -> dict[str, float]:
-        """The cosines of its nearest others."""
+        """Give the cosines of the memories that are nearest to this one."""
         model = self.model()
         vector = self._store.vectors([memory.id], model).get(memory.id) if model else None
         found = self._store.nearest(model, vector, wanted, limit + 1) if model and vector else {}
         return {other: cosine for other, cosine in found.items() if other != memory.id}
 
     def familiarity(self, query: Embedding, namespace: str | None) -> Familiarity | None:
-        """Of this namespace's Mind, or else of the one that knows the query best."""
+        """Ask this namespace's Mind, or else the one that knows the query best."""
         prefix = f"mind:{query.model}:"
         found = []
         for name in [namespace] if namespace else self._store.settings(prefix):

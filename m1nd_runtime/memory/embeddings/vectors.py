@@ -41,7 +41,7 @@ class VectorTable:
             self._data += vector
 
     def ranked(self, vector: Sequence[float]) -> Iterator[tuple[int, float]]:
-        """Each row with its cosine, highest first."""
+        """Give each row with its cosine, highest first."""
         if self._rows and find_spec("numpy"):
             import numpy
 

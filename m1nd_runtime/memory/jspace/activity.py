@@ -35,7 +35,7 @@ def note_call(
     error: str | None,
     elapsed_ms: int,
 ) -> None:
-    """Only in a project that an owner has served, since nobody looks at the others' calls."""
+    """Calls are recorded only in a project that an owner has served, since nobody looks at the others."""
     with suppress(M1ndError):
         store = call.runtime.keep(JspaceStore)
         if not call.runtime.read_only and store.file.exists():

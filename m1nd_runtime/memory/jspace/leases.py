@@ -52,7 +52,7 @@ class FeedbackStatus:
 @dataclass(frozen=True)
 class JspaceOverview:
     workspace: list[JspaceEntry]
-    """Highest score first. Those without a lease are the ones that would get one."""
+    """The highest score comes first. Those without a lease are the ones that would get one."""
     capacity: int
     examined: int
     feedback: FeedbackStatus
@@ -89,7 +89,7 @@ def score_of(memory: Memory, usage: AccessStats, now: int) -> float:
 
 
 def _seats(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) -> list[JspaceEntry]:
-    """The best that are fit to be favoured, and whichever still hold a lease."""
+    """Give the best memories that are fit to be favoured, and those that still hold a lease."""
     fit = {
         each.id: each
         for each in memories
@@ -201,7 +201,7 @@ def raw(call: Call, limit: int) -> RawFeed:
 
 
 def pulses(call: Call) -> dict[str, object]:
-    """For each kind of event, a cheap value that differs when there is something new to show."""
+    """Give, for each kind of event, a cheap value that differs when there is something new to show."""
     with open_bank(call) as bank:
         newest = bank.store.changes(1) if bank.store.exists() else []
     return {

@@ -127,7 +127,7 @@ class JspaceStore:
         return [AgentCall(*row[1:]) for row in rows]
 
     def calls_by_tool(self, since: int) -> dict[str, int]:
-        """Those that succeeded."""
+        """Count only the calls that succeeded."""
         query = "SELECT tool, count(*) FROM calls WHERE at >= ? AND error IS NULL GROUP BY 1 ORDER BY 2 DESC"
         return {row[0]: row[1] for row in self._rows(query, since)}
 
@@ -137,7 +137,7 @@ class JspaceStore:
         return [AgentActivity(*row) for row in self._rows(f"{query} LIMIT ?", since, limit)]
 
     def pulse(self) -> object:
-        """It differs whenever a call or an event has been added."""
+        """Give a value that differs whenever a call or an event has been added."""
         return self._rows("SELECT (SELECT max(number) FROM calls), (SELECT max(rowid) FROM events)")
 
     def _lapsed(self, now: int) -> list[LeaseEvent]:

@@ -11,7 +11,7 @@ from m1nd_runtime.memory.times import parse_time
 
 USER, AGENT = "user", "assistant"
 SHOWN = "shown"
-"""What the agent was handed, by a tool, a hook or its host. It is never mined."""
+"""The role of what a tool, a hook or its host handed to the agent. It is never mined."""
 CLAUDE, CODEX, HERMES = "claude-code", "codex", "hermes"
 
 _CLAUDE_OTHER = frozenset(
@@ -43,7 +43,7 @@ class Turn(NamedTuple):
 
 @dataclass
 class TranscriptReader:
-    """Of one file, since a record depends on those before it.
+    """A reader serves one file, since a record depends on those before it.
 
     Agents keep adding types of record for their own bookkeeping. Once a file is known to be an agent's, a new
     type that holds no message is taken for one of those.
@@ -162,7 +162,7 @@ def _is_said(record: dict[str, Any]) -> bool:
 
 
 def _prose(content: str | list[dict[str, Any]]) -> str:
-    """Without thinking, images and tool calls."""
+    """Give a message's text without thinking, images and tool calls."""
     if isinstance(content, str):
         return content
     kinds = ("text", "input_text", "output_text")

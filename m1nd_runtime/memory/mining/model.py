@@ -18,7 +18,7 @@ KEY_VARIABLE = "M1ND_MINE_API_KEY"
 
 _KINDS = ("decision", "preference", "fact", "problem", "advice")
 _BATCH_CHARS = 6_000
-"""With the instructions and the answer, it fits a context of 4,096 tokens."""
+"""With the instructions and the answer, a batch of this size fits a context of 4,096 tokens."""
 _LONGEST = 600
 _NEIGHBOURS = 3
 _LEAST_GROUNDED = 0.5

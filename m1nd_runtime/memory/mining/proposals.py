@@ -33,7 +33,7 @@ _MOST_LISTED = 10
 @dataclass
 class Proposal:
     id: str
-    """Of the sentence that it came from, so it is the same on every run."""
+    """It is a hash of the sentence, so it is the same on every run."""
     kind: str
     text: str
     said_by: str
@@ -53,12 +53,12 @@ class Mined:
     dismissed: int = 0
     known: int = 0
     recalled: int = 0
-    """Sentences that only repeated what m1nd had said."""
+    """Counts the sentences that only repeated what m1nd had said."""
     skipped_lines: int = 0
     unusable_answers: int = 0
     unattributed_sessions: int = 0
     other_projects: dict[str, int] = field(default_factory=dict)
-    """Sessions, for the commonest folders."""
+    """Counts the sessions of the commonest other folders."""
     unreadable: list[str] = field(default_factory=list)
 
     @property
@@ -138,7 +138,7 @@ class Mine:
         )
 
     def _drop_twins_of_settled(self) -> None:
-        """Or else dismissing a sentence would bring out the near repeat that it had hidden."""
+        """Otherwise, dismissing a sentence would bring out the near repeat that it had hidden."""
         for mark, found in list(self._found.items()):
             if any(
                 _says_the_same(found.text, self._terms[mark], *each) for each in self._settled_terms.items()

@@ -31,7 +31,7 @@ _BREAK = re.compile(r'\n|\\+n|"[,:]\s*\\*"|(?<=[.!?])\s')
 
 
 def sentences_of(text: str) -> list[str]:
-    """Without code, quotations, tables, pasted m1nd output and secrets."""
+    """Split a text into sentences, leaving out code, quotations, tables, m1nd's own output and secrets."""
     if text.lstrip().startswith(_SUMMARY):
         return []
     # Masked first, since a key may span what would be several sentences.

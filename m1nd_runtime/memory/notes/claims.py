@@ -49,7 +49,7 @@ class Rewrite:
 
 
 def address_of(note: Note) -> tuple[str, str]:
-    """Its namespace and label, as they are stored."""
+    """Give a note's namespace and label as they are stored."""
     return redact_json(note.namespace or DEFAULT_NAMESPACE), redact_json(one_line(note.label))
 
 
@@ -59,7 +59,10 @@ def claims_of(bank: Bank, namespace: str, label: str) -> list[Memory]:
 
 
 def note_of(claims: list[Memory]) -> Note:
-    """Its claims may have come from several writes. It is only as well checked as the weakest of them."""
+    """A note's claims may have come from several writes.
+
+    It is only as well checked as the weakest of them.
+    """
     in_order = sorted(claims, key=lambda claim: claim.updated_at)
     newest = in_order[-1]
     return Note(

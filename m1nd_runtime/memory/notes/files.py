@@ -1,4 +1,4 @@
-"""The `.light.md` files that mirror the notes. The store is written first; a hand's edit flows back in."""
+"""The `.light.md` files that mirror the notes. The store is written first, and edits by hand flow back."""
 
 import json
 import os
@@ -94,7 +94,10 @@ def join_team(bank: Bank) -> None:
 
 
 def write_files(bank: Bank) -> None:
-    """Of the notes that changed. After a crash or a full disk they are still pending, for the next call."""
+    """Write the files of the notes that changed.
+
+    After a crash or a full disk they are still pending, for the next call.
+    """
     if not bank.store.settings(PENDING_NOTE):
         return
     # A question must not wait for a teammate's long write, merely to bring files up to date.
@@ -139,7 +142,7 @@ def _drop_purged_history(bank: Bank, mirror: Path, namespace: str, label: str) -
 
 
 def rewrite_file(path: Path, text: str) -> None:
-    """With no text left, the file goes."""
+    """A file with no text left is deleted."""
     if text:
         write_atomically(ensure_folder(path.parent) / path.name, text.encode())
     else:
@@ -248,7 +251,7 @@ def _refuse_a_second_file(bank: Bank, path: Path, note: Note) -> None:
 
 
 def _are_two_files(one: Path, other: Path) -> bool:
-    """Not after a rename, even one that only changes case where the disk ignores that."""
+    """A renamed file is still one file, even if only its case changed on a disk that ignores case."""
     try:
         return not one.samefile(other)
     except OSError:
@@ -261,7 +264,7 @@ def _is_behind(bank: Bank, known: _Known) -> bool:
 
 
 def _stamp(status: os.stat_result) -> str:
-    """Empty while a second edit within the same tick of the clock would not show."""
+    """The stamp is empty while a second edit within the same tick of the clock would not show."""
     is_settled = time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if is_settled else ""
 

@@ -48,7 +48,7 @@ class Note:
     created_at: int = 0
     namespace: str = ""
     header: dict[str, str] = field(default_factory=dict)
-    """Its further lines, such as `Color` and the items of `Depends on`, kept as they were."""
+    """The header's further lines, such as `Color` and the items of `Depends on`, are kept as they were."""
 
 
 def is_light(text: str) -> bool:

@@ -27,7 +27,7 @@ class SpeakerTurn(NamedTuple):
 
 
 def turn_of(memory: Memory) -> SpeakerTurn | None:
-    """None for what cites code, belongs to a note, or has no label that may be a name."""
+    """A memory is no turn if it cites code, belongs to a note, or has no label that may be a name."""
     label = label_of(memory.text)
     if not label or label in HEADINGS or memory.evidence or memory.note:
         return None

@@ -40,7 +40,7 @@ def _cause(bank: Bank, question: RecallQuery, wanted: Filter) -> str:
 
 
 def _in_archive(bank: Bank, question: RecallQuery, wanted: Filter) -> list[MemoryMention]:
-    """Best first. What somebody forgot on purpose is not offered again."""
+    """Give the archive's matches, best first. What somebody forgot on purpose is not offered again."""
     if is_empty(bank) or not question.words:
         return []
     shelved = replace(wanted, state=ARCHIVED)

@@ -21,7 +21,7 @@ class LinkStep:
     row: MemoryRow = field(metadata=INLINE)
     edge_type: str
     direction: str
-    """`out` if the link points at this one from `from_id`."""
+    """It is `out` if the link points at this memory from `from_id`."""
     from_id: str
     weight: float
     depth: int
@@ -30,7 +30,10 @@ class LinkStep:
 def _walk(
     bank: Bank, start: str, depth: int, follows: Callable[[Link, str], bool]
 ) -> dict[str, tuple[Link, int]]:
-    """Each memory that is reached, with the link that led to it first. Links that someone made come first."""
+    """Give each memory that is reached, with the link that led to it first.
+
+    Links that someone made come first.
+    """
     reached: dict[str, tuple[Link, int]] = {}
     front = {start}
     for level in range(1, depth + 1):

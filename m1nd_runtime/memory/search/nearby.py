@@ -86,7 +86,7 @@ def nearby(
 def _closest(
     memory: Memory, standing: EvidenceStatus, targets: list[tuple[str, str]], bank: Bank
 ) -> tuple[float, AnchorCheck | None]:
-    """How near its evidence is to the code in question, from 0 to 1, and which piece of it."""
+    """Give how near a memory's evidence is to the code in question, from 0 to 1, and the nearest piece."""
     best: tuple[float, AnchorCheck | None] = (0.0, None)
     for anchor, finding in zip(memory.evidence, standing.findings, strict=True):
         for place, (path, name) in enumerate(targets):

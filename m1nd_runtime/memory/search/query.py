@@ -42,10 +42,10 @@ class DateRange:
     day: int | None
 
     words: frozenset[str]
-    """The terms that spell it."""
+    """The terms of the query that spell this date."""
 
     def span(self, year: int) -> tuple[int, int]:
-        """With some days to spare, since things are noted after they happen."""
+        """The span has some days to spare, since things are noted after they happen."""
         start = calendar.timegm((self.year or year, self.month, self.day or 1, 0, 0, 0)) * 1000
         return start - DAY_MS, start + (8 if self.day else 35) * DAY_MS
 

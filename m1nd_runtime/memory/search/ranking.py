@@ -24,9 +24,9 @@ FROM_QUESTION = 0.9
 FROM_BEFORE = (0.5, 0.4)
 FROM_AFTER = (0.4, 0.25)
 ECHO = 0.2
-"""What a word adds when both a memory and its surroundings hold it."""
+"""A word adds this share when both a memory and its surroundings hold it."""
 SITTING = 0.5
-"""What a turn gains from the best match that was made within the same hour."""
+"""A turn gains this share of the best match that was made within the same hour."""
 LENGTH_PRIOR = 0.05
 SATURATION = 0.6
 LENGTH_NORM = 0.3
@@ -35,17 +35,17 @@ IN_PERIOD = 2.0
 FITS_INTENT = 1.5
 ASKING = 0.9
 LEAST_SHARE = 0.3
-"""Of a query's weight, what the best memory must hold to be an answer at all."""
+"""The best memory must hold this share of a query's weight to be an answer at all."""
 LEAST_SHARE_OF_SEVERAL = 0.25
-"""The same, when it holds more than one of the words."""
+"""This share is enough when it holds more than one of the words."""
 LEAST_OWN_SHARE = 0.35
-"""Or, for a long query such as a bug report, how much of that memory the query must hold."""
+"""A long query, such as a bug report, may instead hold this share of the memory."""
 NEAR_BEST = 0.6
-"""Of the best score, what a note needs to be shown if it lacks a term that the best has."""
+"""A note that lacks one of the best match's terms needs this share of the best score to be shown."""
 ADDS_TO_BEST = 0.35
-"""The same, when it holds several of the query's terms, or one that no better match has."""
+"""This share is enough when it holds several of the query's terms, or one that no better match has."""
 GENERIC = 0.3
-"""What is left of the weight of a word that could stand in a note or a task on any topic."""
+"""A word that could stand in a note or a task on any topic keeps this share of its weight."""
 UNSEEN = 0.5
 _TOPICLESS = GENERIC_TERMS.union(
     terms_of("code current earlier key known latest list open past previous project recent show team user")
@@ -57,7 +57,7 @@ _MARK_FOR = {"when": DATED, "why": EXPLAINS}
 
 
 class Surroundings(NamedTuple):
-    """Nearest first."""
+    """The turns around a memory, nearest first."""
 
     before: list[RankingEntry]
     after: list[RankingEntry]
@@ -66,11 +66,11 @@ class Surroundings(NamedTuple):
 @dataclass
 class Ranked:
     scores: dict[str, float] = field(default_factory=dict)
-    """Best first."""
+    """The best score comes first."""
     shares: dict[str, float] = field(default_factory=dict)
-    """How much of the query each holds, from 0 to 1. It is 0 for one that is here for its neighbour."""
+    """The share of the query that each memory holds. It is 0 for one that is here for its neighbour."""
     answers: set[str] = field(default_factory=set)
-    """Those that hold enough of the query to stand alone."""
+    """The ids of the memories that hold enough of the query to stand alone."""
     people: set[str] = field(default_factory=set)
     """The terms for the authors of the best matches, and for those who speak in their conversations."""
     corrected: dict[str, str] = field(default_factory=dict)
@@ -93,7 +93,7 @@ def rank(store: MemoryStore, question: RecallQuery, wanted: Filter, limit: int) 
 
 
 def answers_among(entries: list[RankingEntry], store: MemoryStore, question: RecallQuery) -> list[str]:
-    """Of these memories, which the store's search leaves out, those that would answer. Best first."""
+    """Rank memories that the store's search leaves out, and give those that would answer, best first."""
     counts = store.frequencies(question.terms)
     pool = []
     for entry in entries:
@@ -245,7 +245,7 @@ class _Ranking:
         return held > 1 and held >= LEAST_OWN_SHARE * _word_count(entry)
 
     def _weights(self, entry: RankingEntry) -> dict[str, float]:
-        """BM25, for each of the query's terms that it holds."""
+        """Give the BM25 weight of each of the query's terms that the memory holds."""
         if entry.id not in self._held:
             terms = entry.terms.split()
             damping = SATURATION * (1 - LENGTH_NORM + LENGTH_NORM * len(terms) / self._usual_length)
@@ -257,7 +257,7 @@ class _Ranking:
         return self._held[entry.id]
 
     def _conversations(self, best: list[RankingEntry], known: dict[str, Memory]) -> dict[str, Surroundings]:
-        """For each of these that is a turn of a conversation, the turns before and after it."""
+        """Give the turns before and after each of these memories that is part of a conversation."""
         labelled = [entry for entry in best if entry.id in known and turn_of(known[entry.id])]
         around = {
             entry.id: self._store.around(entry.id, self._wanted, len(FROM_BEFORE)) for entry in labelled

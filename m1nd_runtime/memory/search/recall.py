@@ -26,7 +26,7 @@ RELATED_COSINE = 0.25
 _SEEDS = 5
 _LEAST_SCORE = 0.12
 _DOUBTED = 0.25
-"""What is left of the score of a superseded or refuted memory."""
+"""A superseded or refuted memory keeps this share of its score."""
 
 PRECURSORS = frozenset({"depends_on", "learned_from", "decided_by", "derived_from", "failed_due_to"})
 """Links that point from a memory to what it rests on."""
@@ -39,7 +39,7 @@ _FOLLOWED = {
     "general": {},
 }
 _DELIBERATE = 0.35
-"""How far any link that someone made is followed."""
+"""A link that someone made passes on this share of a score."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class RecallResult:
     mind: "Familiarity | None" = None
     filtering_reason: str | None = None
     archived: list[MemoryMention] | None = None
-    """When nothing else answers, the best matches in the archive."""
+    """The best matches in the archive, when nothing else answers."""
 
 
 def recall(
@@ -129,7 +129,7 @@ def _embed(bank: Bank, query: str) -> "Embedding | None":
 def _fuse(
     bank: Bank, question: RecallQuery, ranked: Ranked, meaning: "Embedding | None", wanted: Filter, limit: int
 ) -> dict[str, float]:
-    """Scores from 0 to 1, or none at all if nothing answers."""
+    """Give scores from 0 to 1, or none at all if nothing answers."""
     cosines = bank.store.nearest(*meaning, wanted, max(40, 2 * limit)) if meaning else {}
     closest = max(cosines.values(), default=0.0)
     if not ranked.answers and closest < ANSWERING_COSINE:

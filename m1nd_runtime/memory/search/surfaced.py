@@ -1,4 +1,4 @@
-"""A memory as it appears beside an answer about code. Light, since every such answer imports it."""
+"""A memory as it appears beside an answer about code. Every such answer imports this, so it stays small."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class SurfacedMemory:
     id: str
-    """What `forget` takes."""
+    """This is the id that `forget` takes."""
     kind: str
     claim: str
     source_agent: str
@@ -18,4 +18,4 @@ class SurfacedMemory:
     """Whether what it cites is unchanged, which does not make it true. None if it cites nothing."""
     confidence: float | None = None
     branch: str | None = None
-    """Where it was made, if this checkout does not contain that commit."""
+    """The branch on which the memory was made, if this checkout does not contain that commit."""

@@ -21,7 +21,7 @@ def memories_for(
     limit: int = 3,
     briefing: bool = False,
 ) -> list[SurfacedMemory]:
-    """Those anchored to the nodes or files, which come best first, and those that the task's words find.
+    """Give the memories anchored to the nodes or files, best first, and those that the task's words find.
 
     A `briefing` starts a piece of work: it adds boot memory, and leaves out what belongs to another branch.
     Trouble with memory is a notice, since it must not cost the answer about code.

@@ -1,4 +1,4 @@
-"""A project's named stores: where each is, and which is in use. Light, since every answer about code asks."""
+"""A project's named stores. Every answer about code imports this, so it stays small."""
 
 import os
 import re
@@ -16,11 +16,11 @@ STORE_FILE = "memory.db"
 NOTES_FOLDER = "agent-memory"
 TEAM_FOLDER = "team"
 TEAM_MARK = "team/in-use"
-"""It is there once this machine has kept the store in PostgreSQL."""
+"""This file is there once this machine has kept the store in PostgreSQL."""
 
 
 def database_url() -> str:
-    """Empty unless memory is kept in PostgreSQL."""
+    """The URL is empty unless memory is kept in PostgreSQL."""
     return os.environ.get(DATABASE_VARIABLE, "").strip()
 
 
@@ -44,7 +44,7 @@ class Stores:
             return DEFAULT
 
     def folder(self, name: str | None = None) -> Path:
-        """A slip in the name is an error, not a new and empty store."""
+        """A mistyped name is an error, not a new and empty store."""
         name = name or self.active()
         if name == DEFAULT:
             return self._data
@@ -73,7 +73,7 @@ class Stores:
             raise unusable_state(self._data, error) from error
 
     def remove(self, name: str) -> Path:
-        """It is only moved aside, to the folder that is returned."""
+        """The store is only moved aside, to the folder that is returned."""
         folder = self.folder(name)
         if name in (DEFAULT, self.active()):
             raise InvalidInput(

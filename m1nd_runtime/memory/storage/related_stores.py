@@ -27,7 +27,7 @@ class KeptApart:
 
 
 def memory_kept_apart(runtime: "Runtime") -> KeptApart | None:
-    """It says where the memory is and nothing of what is in it, since that may be another client's."""
+    """Say where the memory is and nothing of what is in it, since it may be another client's."""
     if runtime.has_own_folder or runtime.workspace.refusal or _is_shared_by_name(runtime):
         return None
     found = [

@@ -66,11 +66,11 @@ CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 """
 
 MIGRATIONS = (_FIRST,)
-"""A change to `words.index_terms` needs one too, which fills `terms` and `words` again."""
+"""A change to `words.index_terms` needs a migration too, which fills `terms` and `words` again."""
 
 
 def condition(wanted: Filter) -> tuple[str, list[str | int]]:
-    """A test of the row `m` of `memories`, and its values."""
+    """Give a test of the row `m` of `memories`, and its values."""
     tests = {
         "m.state = ?": wanted.state,
         "m.namespace = ?": wanted.namespace,

@@ -14,12 +14,12 @@ from m1nd_runtime.memory.repeats import is_repeat
 
 
 class Unreachable(StateError):
-    """A shared store's server is away."""
+    """A shared store's server cannot be reached."""
 
 
 @dataclass(frozen=True)
 class Filter:
-    """Which memories are meant. What is None or empty does not narrow."""
+    """Says which memories are meant. What is None or empty does not narrow."""
 
     namespace: str | None = None
     workspace: str | None = None
@@ -47,7 +47,7 @@ class RankingEntry(NamedTuple):
 
     id: str
     terms: str
-    """From `words.index_terms`, with a space before and after each."""
+    """They come from `words.index_terms`, with a space before and after each."""
     created_at: int
 
 
@@ -61,14 +61,14 @@ class MemoryStore(ABC):
     @property
     @abstractmethod
     def place(self) -> str:
-        """Where it is, in words that are safe to show."""
+        """Say where the store is, in words that are safe to show."""
 
     @abstractmethod
     def exists(self) -> bool: ...
 
     @abstractmethod
     def writing(self, *, essential: bool = True) -> AbstractContextManager[object]:
-        """One writer at a time, all or nothing, and durable once it ends.
+        """A write has the store to itself, is all or nothing, and is durable once it ends.
 
         Bookkeeping that is not `essential` soon gives up with `Busy`, and may be lost to a power cut.
         """
@@ -80,7 +80,7 @@ class MemoryStore(ABC):
     def close(self) -> None: ...
 
     def optimize(self) -> None:  # noqa: B027
-        """After a great many writes."""
+        """Call this after a great many writes."""
 
     # Memories
 
@@ -111,7 +111,7 @@ class MemoryStore(ABC):
 
     @abstractmethod
     def get(self, ids: Iterable[str]) -> dict[str, Memory]:
-        """In any state."""
+        """Give these memories, in any state."""
 
     @abstractmethod
     def ids_starting(self, prefix: str, limit: int) -> list[str]: ...
@@ -121,10 +121,10 @@ class MemoryStore(ABC):
 
     @abstractmethod
     def with_fingerprint(self, fingerprint: str) -> list[Memory]:
-        """In any state, oldest first."""
+        """Give the memories with this fingerprint, in any state, oldest first."""
 
     def with_text(self, text: str) -> list[Memory]:
-        """Those that it repeats, in any state, oldest first."""
+        """Give the memories that this text repeats, in any state, oldest first."""
         return [each for each in self.with_fingerprint(fingerprint_of(text)) if is_repeat(each.text, text)]
 
     def versions(self, memory_id: str) -> list[Memory]:
@@ -149,11 +149,11 @@ class MemoryStore(ABC):
 
     @abstractmethod
     def changes(self, limit: int) -> list[Memory]:
-        """The versions last written, of any memory, newest first."""
+        """Give the versions last written, of any memory, newest first."""
 
     @abstractmethod
     def select(self, wanted: Filter, limit: int | None = None, offset: int = 0) -> list[Memory]:
-        """Newest first; of two made at one moment, the one stored later."""
+        """The newest comes first. Of two that were made at one moment, the one stored later does."""
 
     @abstractmethod
     def count(self, wanted: Filter) -> int: ...
@@ -171,19 +171,19 @@ class MemoryStore(ABC):
 
     @abstractmethod
     def size(self) -> int:
-        """About how many memories there are, at no cost."""
+        """Estimate the number of memories, at no cost."""
 
     @abstractmethod
     def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
-        """How many memories hold each term."""
+        """Count how many memories hold each term."""
 
     @abstractmethod
     def terms_like(self, term: str) -> list[str]:
-        """Known terms that `term` could be a slip for. It may give too many."""
+        """Give the known terms that `term` could be a typo of. It may give too many."""
 
     @abstractmethod
     def search(self, terms: Collection[str], wanted: Filter, limit: int) -> list[RankingEntry]:
-        """Those that hold any of the terms, best first."""
+        """Give the memories that hold any of the terms, best first."""
 
     @abstractmethod
     def latest_with(self, term: str, wanted: Filter, limit: int) -> list[str]: ...
@@ -195,11 +195,11 @@ class MemoryStore(ABC):
     def around(
         self, memory_id: str, wanted: Filter, reach: int
     ) -> tuple[list[RankingEntry], list[RankingEntry]]:
-        """Those of its namespace made just before it and just after it, nearest first."""
+        """Give the memories of the same namespace made just before and just after this one, nearest first."""
 
     @abstractmethod
     def citing(self, paths: Iterable[str], names: Iterable[str], limit: int) -> list[str]:
-        """Those with evidence in one of the files, or on a symbol with one of these last names."""
+        """Give the memories with evidence in one of the files, or on a symbol with one of these last names."""
 
     @abstractmethod
     def cited_paths(self) -> list[str]: ...
@@ -208,7 +208,7 @@ class MemoryStore(ABC):
 
     @abstractmethod
     def put_link(self, link: Link) -> None:
-        """There is one for each source, target and type."""
+        """There is at most one link for each source, target and type."""
 
     def put_links(self, links: Sequence[Link]) -> None:
         with self.writing():
@@ -220,7 +220,7 @@ class MemoryStore(ABC):
 
     @abstractmethod
     def links_of(self, ids: Iterable[str], link_type: str | None = None) -> list[Link]:
-        """In either direction, between active memories."""
+        """Give the links in either direction between these and other active memories."""
 
     @abstractmethod
     def all_links(self) -> Iterator[Link]: ...
@@ -232,7 +232,7 @@ class MemoryStore(ABC):
 
     @abstractmethod
     def stored_vectors(self, ids: Iterable[str]) -> Mapping[str, tuple[str, Sequence[float]]]:
-        """Each with its model."""
+        """Give each memory's vector with the name of its model."""
 
     def vectors(self, ids: Iterable[str], model: str) -> dict[str, Sequence[float]]:
         return {
@@ -241,17 +241,17 @@ class MemoryStore(ABC):
 
     @abstractmethod
     def nearest(self, model: str, vector: Sequence[float], wanted: Filter, limit: int) -> dict[str, float]:
-        """Cosines, highest first."""
+        """Give the cosines of the nearest memories, highest first."""
 
     @abstractmethod
     def without_vector(self, model: str, limit: int) -> tuple[list[str], int]:
-        """The first of the active memories that have none by this model, and how many there are."""
+        """Give the first of the active memories that have none by this model, and how many there are."""
 
     # Settings
 
     @abstractmethod
     def settings(self, prefix: str) -> dict[str, str]:
-        """Keyed by what follows the prefix."""
+        """Give the settings whose names start with the prefix, by the rest of their names."""
 
     @abstractmethod
     def set_setting(self, name: str, value: str | None) -> None: ...

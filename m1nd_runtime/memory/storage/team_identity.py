@@ -37,7 +37,7 @@ def remote_of(workspace: Workspace) -> str | None:
 
 
 def site_of(folder: Path) -> str:
-    """A name for this folder's note files. It lies among them, so that it is lost when they are."""
+    """Give a name for this folder's note files. It lies among them, so that it is lost when they are."""
     file = folder / "site"
     try:
         if not file.exists():

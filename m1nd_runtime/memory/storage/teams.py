@@ -54,7 +54,7 @@ class Team:
             raise unusable_state(runtime.user_folders.data, PermissionError())
         namespace = shared + suffix if shared else self._private
         self.folder = folder_of(namespace)
-        """Its note files lie apart from those of any other store, which would take them for edits."""
+        """The note files lie apart from those of any other store, which would take them for edits."""
         if not is_read_only(runtime.folders.data):
             ensure_folder(runtime.folders.data)
         self.store = PostgresStore(Database(address, namespace), site_of(self.folder))

@@ -16,7 +16,7 @@ from m1nd_runtime.memory.views import MemoryMention, mention
 T = TypeVar("T")
 _BATCH = 500
 _NOTE_SETTINGS = "note-"
-"""They describe one folder of files, and each store has its own."""
+"""These settings describe one folder of files, and each store has its own."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,13 @@ class Copied:
     added: int
     updated: int
     unchanged: int
-    """With those of which the target has a later version."""
+    """This includes the memories of which the target has a later version."""
     versions: int
     links: int
     vectors: int
     verified: bool
     conflicts: list[MemoryMention]
-    """Changed in both stores. Each keeps its own."""
+    """These were changed in both stores. Each keeps its own."""
 
 
 def copy_store(
@@ -43,7 +43,7 @@ def copy_store(
     *,
     dry_run: bool = False,
 ) -> Copied:
-    """All or nothing, and the source is only read. What is there already is not copied again."""
+    """The copy is all or nothing, and the source is only read. What is there already is not copied again."""
     copy = _Copy(source, target, dry_run)
     with source.reading():
         ids = [each.id for each in source.select(EVERYTHING)][::-1]

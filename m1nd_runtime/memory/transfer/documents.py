@@ -1,4 +1,4 @@
-"""A project's memories as one document, for those who cannot name a file on this machine."""
+"""Export and import by the body of a request, for callers who cannot name a file on this machine."""
 
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.transfer.exporting import json_lines

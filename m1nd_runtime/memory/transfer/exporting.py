@@ -20,7 +20,7 @@ from m1nd_runtime.workspace.atomic import write_atomically
 FORMAT = "m1nd-memory"
 FORMAT_VERSION = 1
 EXPORTED_SETTINGS = ("context:", "dream:", "mined:")
-"""The others, like the vectors, are derived from the memories."""
+"""The other settings, like the vectors, are derived from the memories."""
 
 
 def json_lines(bank: Bank) -> list[str]:
@@ -57,7 +57,7 @@ def json_lines(bank: Bank) -> list[str]:
 
 
 def light_files(bank: Bank) -> Iterator[tuple[str, str]]:
-    """A name and a text for each note. Memories of no note are gathered by namespace and kind."""
+    """Give a name and a text for each note. Memories of no note are gathered by namespace and kind."""
     groups = defaultdict(list)
     memories = list(map(masked, bank.store.select(LIVING)))[::-1]
     superseded = bank.successors(each.id for each in memories)

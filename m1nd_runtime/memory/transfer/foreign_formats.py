@@ -22,7 +22,7 @@ from m1nd_runtime.memory.transfer.parsing import (
 
 
 def read_mnemon(path: Path) -> Incoming:
-    """Its vectors are left behind, since it does not record which model made them."""
+    """The vectors are left behind, since mnemon does not record which model made them."""
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
             db.row_factory = sqlite3.Row

@@ -42,7 +42,7 @@ class Imported:
     unchanged: int
     links: int
     dangling_links: int
-    """Those left out because a memory at one end is gone."""
+    """Counts the links that were left out because a memory at one end is gone."""
     files_parsed: int
     light_evidence_resolved: int
     light_evidence_unresolved: int
@@ -55,7 +55,7 @@ class _DryRun(Exception):
 
 
 def import_path(bank: Bank, path: Path, author: str, *, dry_run: bool = False) -> Imported:
-    """Whichever of the known formats it is in."""
+    """Import a file or a folder in any of the known formats."""
     if not path.exists():
         raise NotFound(f"{path} does not exist.", "Give an export, a note, or a folder of notes.")
     if path.is_dir():
@@ -120,7 +120,7 @@ def read_data(data: bytes, name: str) -> Incoming:
 
 
 def _read_folder(folder: Path) -> Incoming:
-    """Notes anywhere below it; and if it is a runtime folder of m1nd 1.2, their history and boot memory."""
+    """Read the notes below a folder, and the history and boot memory of a runtime folder of m1nd 1.2."""
     boot = folder / _BOOT_FILE
     incoming = Incoming()
     if boot.is_file() and not boot.is_symlink():
@@ -219,7 +219,7 @@ def store_incoming(bank: Bank, incoming: Incoming, author: str, dry_run: bool) -
 
 
 def _refuse_rival_notes(notes: list[light.Note]) -> None:
-    """The later of two with one label would archive the claims of the earlier."""
+    """Of two notes with one label, the later could overwrite the claims of the earlier."""
     first: dict[tuple[str, str], light.Note] = {}
     for note in notes:
         if first.setdefault(address := address_of(note), note).claims != note.claims:
@@ -288,7 +288,7 @@ def _store_record(
 
 
 def _substance(memory: Memory) -> str:
-    """What it says, without when and by whom it was saved."""
+    """Give what a memory says, without when and by whom it was saved."""
     cited = tuple(
         Anchor(each.cited, digest=each.digest if memory.updated_at and not memory.key else "")
         for each in memory.evidence

@@ -90,7 +90,7 @@ def check_depth(name: str, value: object) -> None:
 
 
 def read_lines(text: str, name: str) -> Incoming:
-    """One JSON object a line; also objects that were spread over lines, or put in an array."""
+    """Read one JSON object a line, and also objects that were spread over lines or put in an array."""
     incoming, decoder = Incoming(), json.JSONDecoder(strict=False)
     # A fence comes along when the lines are copied from a chat.
     text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
@@ -253,7 +253,7 @@ def _fraction(name: str, value: object) -> float:
 
 
 def _importance(name: str, value: object) -> float:
-    """A share, or one of mnemon's levels: 1 is the lowest level, and 1.0 the highest share."""
+    """Read a share or a level: 1 is the lowest level, and 1.0 is the highest share."""
     number = _number(name, value, 0, 5)
     return IMPORTANCE_OF_LEVEL[round(number)] if number > 1 or str(value) == "1" else number
 

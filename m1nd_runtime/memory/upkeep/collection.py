@@ -1,4 +1,4 @@
-"""Letting go: expiry, fading importance and the user's cap. All of it goes to an archive, never away."""
+"""Garbage collection by expiry, fading importance and the user's cap. It archives, and never deletes."""
 
 import math
 import os
@@ -29,7 +29,7 @@ class Collected:
     dry_run: bool
     total: int
     archived: list[MemoryMention]
-    """On a dry run, those that would be."""
+    """On a dry run, these are the memories that would be archived."""
     spared: dict[str, int]
     next_step: str | None
 

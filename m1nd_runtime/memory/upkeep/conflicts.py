@@ -53,7 +53,7 @@ def detect(bank: Bank, wanted: Filter) -> Conflicts:
 
 
 def open_conflicts(bank: Bank, wanted: Filter, examined: int | None = None) -> Conflicts:
-    """One is settled once either side is forgotten, superseded or refuted, or reworded to agree."""
+    """A conflict is settled once either side is forgotten, superseded or refuted, or reworded to agree."""
     links = [link for link in bank.store.all_links() if link.type in (CONTRADICTS, "incompatible_with")]
     ids = {entry.id for entry in bank.store.entries({end for link in links for end in link[:2]}, wanted)}
     memories = bank.store.get(ids - bank.successors(ids).keys())

@@ -31,7 +31,7 @@ class Erasure:
 
     memories: list[MemoryMention]
     versions: list[Memory]
-    """Of those that were named and of their copies. A concept only lists words."""
+    """The versions of the named memories and of their copies. A concept only lists words."""
     concepts: list[Memory]
     others: list[Memory]
     """Every version of the memories that stay."""
@@ -156,7 +156,10 @@ def _without_claims(text: str, erasure: Erasure) -> str:
 
 
 def _without_lines(text: str, erasure: Erasure) -> str:
-    """For a file that a hand has left unreadable as a note. It may spell a claim's text with backslashes."""
+    """A file that a hand has left unreadable as a note is cleaned line by line.
+
+    It may spell a claim's text with backslashes.
+    """
     claims = [each for each in erasure.versions if each.note]
     erased = {line.replace("\\", "").strip() for each in claims for line in each.text.splitlines()} - {""}
     markers = tuple({f": {each.label}]" for each in claims})

@@ -27,7 +27,7 @@ class MemoryGraph:
         ]
 
     def components(self, links: Iterable[Link] | None = None) -> list[list[Memory]]:
-        """Largest first; within each, newest first."""
+        """The largest component comes first, and within each the newest memory does."""
         import igraph
 
         ids = {each: place for place, each in enumerate(self.memories)}
@@ -37,7 +37,7 @@ class MemoryGraph:
         return sorted(([memories[place] for place in group] for group in groups), key=len, reverse=True)
 
     def duplicates(self) -> list[list[Memory]]:
-        """Groups that say the same, newest first. Claims and boot entries have addresses, and stay."""
+        """Give groups that say the same, newest first. Claims and boot entries have addresses, and stay."""
         groups = defaultdict(list)
         for each in self.memories.values():
             if not each.key:

@@ -64,7 +64,7 @@ def _merge_duplicates(bank: Bank, graph: MemoryGraph) -> UpkeepPlan:
 
 
 def _inherited(graph: MemoryGraph, heirs: dict[str, str]) -> list[Link]:
-    """Copies, so that a memory that is restored still has its own."""
+    """Links are copied and not moved, so that a memory that is restored still has its own."""
     known = {link[:3] for link in graph.every_link}
     moved = (
         link._replace(source=heirs.get(link.source, link.source), target=heirs.get(link.target, link.target))

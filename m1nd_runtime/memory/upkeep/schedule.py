@@ -29,7 +29,7 @@ _CHORES: dict[str, Callable[[Bank], str]] = {
 
 
 def run_what_is_due(call: Call, interval_seconds: float) -> list[str]:
-    """A line for each chore that this owner did."""
+    """Give a line for each chore that this owner did."""
     interval_ms = interval_seconds * 1000
     store = call.runtime.keep(JspaceStore)
     loop = store.loop()

@@ -18,7 +18,7 @@ class Unarchived:
     dry_run: bool
     total: int
     restored: list[MemoryMention]
-    """On a dry run, those that would be."""
+    """On a dry run, these are the memories that would be restored."""
     left: list[MemoryMention]
     """Upkeep archived these too, but each has a reason to stay there."""
 

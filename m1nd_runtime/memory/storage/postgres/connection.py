@@ -21,7 +21,10 @@ class ServerTimeout(psycopg.OperationalError):
 
 class DatabaseConnection(psycopg.Connection[Any]):
     patience = 10.0
-    """Seconds to wait for an answer. A frozen server still acknowledges packets, so TCP would never tell."""
+    """A statement waits this many seconds for an answer.
+
+    A frozen server still acknowledges packets, so TCP would never tell.
+    """
     search_path = ""
 
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
@@ -39,7 +42,7 @@ class DatabaseConnection(psycopg.Connection[Any]):
         raise ServerTimeout(f"no answer in {self.patience:.0f} seconds")
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        """Of the last statement, if there are several: that saves trips to the server."""
+        """Give the rows of the last statement. Sending several at once saves trips to the server."""
         cursor = self.execute(query.encode(), [_stored(each) for each in values] or None)
         while cursor.nextset():
             pass

@@ -66,7 +66,7 @@ class Transaction:
 
 
 class Database:
-    """Safe to share between threads. Nothing is opened until asked."""
+    """It is safe to share between threads. Nothing is opened until asked."""
 
     def __init__(self, address: Address, namespace: str) -> None:
         self.address = address
@@ -81,7 +81,7 @@ class Database:
         _close_all(self._idle)
 
     def upgrade(self) -> int:
-        """Gives the format that it had."""
+        """Give the format that the database had before."""
         try:
             db = connect(self.address)
             try:
@@ -111,7 +111,10 @@ class Database:
 
     @contextmanager
     def transaction(self, *, writes: bool, essential: bool = True) -> Iterator[Transaction]:
-        """Within another of this thread, it is that one. A reader sees one moment, and never waits."""
+        """A transaction within another of the same thread is part of that one.
+
+        A reader sees one moment, and never waits.
+        """
         if outer := getattr(self._thread, "transaction", None):
             assert outer.writes or not writes, "a read transaction cannot become a write"
             yield outer

@@ -36,7 +36,7 @@ DELETE FROM memories WHERE space = {SPACE} AND id = ANY(%s) RETURNING state, ter
 
 
 def lexeme(space: int, term: str) -> str:
-    """As a tsvector or tsquery spells it. No parser sees it, so both stores have the same terms."""
+    """Spell a term as a tsvector or tsquery does. No parser sees it, so both stores have the same terms."""
     return f"'{space}/" + term.replace("\\", "\\\\").replace("'", "''") + "'"
 
 

@@ -4,7 +4,7 @@ from m1nd_runtime.memory.storage.store import Filter
 
 EXTENSIONS = ("vector", "pg_trgm")
 LEAST_PGVECTOR = (0, 8)
-"""The first whose index scan goes on until a filter is satisfied."""
+"""This is the first version whose index scan goes on until a filter is satisfied."""
 
 INDEXED_WIDTHS = (384, 768, 1024, 1536, 3072, 4000)
 """An HNSW index has one width. Zeros change no cosine, so a vector is padded to the next of these, and a
@@ -114,14 +114,14 @@ CREATE INDEX settings_by_name ON settings (space, left(name, 100));
 )
 
 MIGRATIONS: tuple[str, ...] = (_FIRST,)
-"""A released one is never edited. A change to `words.index_terms` needs another."""
+"""A released migration is never edited. A change to `words.index_terms` needs another."""
 
 SPACE = "current_setting('m1nd.space')::integer"
 """The id of the transaction's team namespace, or 0 while that has nothing in it."""
 
 
 def condition(wanted: Filter) -> tuple[str, list[object]]:
-    """A test of the row `m` of `memories`, and its values."""
+    """Give a test of the row `m` of `memories`, and its values."""
     tests = {
         "m.state = %s": wanted.state,
         "m.namespace = %s": wanted.namespace,

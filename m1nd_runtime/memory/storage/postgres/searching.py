@@ -11,7 +11,7 @@ from m1nd_runtime.memory.storage.store import Filter, RankingEntry
 MOST_SCORED = 3_000
 """Terms that would bring more rows than this are common, and at first count only beside another."""
 EXACT_UP_TO = 2_000
-"""So few vectors are all compared, which misses none."""
+"""Up to this many vectors are all compared, so that none is missed."""
 _MOST_PAIRED = 12
 _SATURATION, _LENGTH_NORM = 1.2, 0.75
 """BM25's usual constants, as in SQLite."""
@@ -26,7 +26,7 @@ def frequencies(current: Transaction, terms: Iterable[str]) -> dict[str, int]:
 
 
 def totals(current: Transaction) -> tuple[int, int, int]:
-    """All memories, the active ones, and their length together."""
+    """Count all memories, the active ones, and the active ones' terms."""
     rows = current.db.rows(f"SELECT memories, active, length FROM spaces WHERE id = {SPACE}")
     memories, active, length = rows[0] if rows else (0, 0, 0)
     pending = current.totals
@@ -67,7 +67,7 @@ def search(current: Transaction, terms: Collection[str], wanted: Filter, limit: 
 
 
 def _narrow(spelled: list[str], counts: list[int]) -> str:
-    """Any rare term, or any two common ones. Both lists start with the rarest."""
+    """Match any rare term, or any two common ones. Both lists start with the rarest."""
     rare = sum(sum(counts[: end + 1]) <= MOST_SCORED for end in range(len(counts)))
     common = spelled[rare : rare + _MOST_PAIRED]
     pairs = [f"{each} & ({' | '.join(common[at + 1 :])})" for at, each in enumerate(common[:-1])]
@@ -83,7 +83,7 @@ def latest_with(current: Transaction, term: str, wanted: Filter, limit: int) -> 
 
 
 def padded(vector: Sequence[float]) -> tuple[int, str]:
-    """Its width in the store, and its text."""
+    """Give a vector's width in the store, and its text."""
     width = next((each for each in INDEXED_WIDTHS if each >= len(vector)), len(vector))
     return width, f"[{','.join(map(repr, map(float, vector)))}{',0' * (width - len(vector))}]"
 

@@ -26,7 +26,10 @@ def prepare(db: DatabaseConnection, title: str) -> None:
 
 
 def upgrade(db: DatabaseConnection, title: str, *, only_if_absent: bool = False) -> int:
-    """Gives the format that it had. It is one transaction, and processes that start together take turns."""
+    """Give the format that the database had before.
+
+    It is one transaction, and processes that start together take turns.
+    """
     db.patience = 120 if only_if_absent else math.inf
     db.rows("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(%s, 0)", LOCKS)
     tables = _survey(db)

@@ -49,7 +49,10 @@ class PostgresStore(MemoryStore):
         self.database.close()
 
     def take_over(self, former: str) -> bool:
-        """Give this namespace's name to that one, if it is still free. False if both hold memories."""
+        """Rename the namespace `former` to this one, if this one is empty.
+
+        Give False if both hold memories.
+        """
         names = [former, self.database.namespace]
         query = "SELECT name, memories FROM spaces WHERE name = ANY(%s)"
         if not dict(self._rows(query, names)).get(former):
