@@ -7,7 +7,6 @@ import typer
 from m1nd_cli.memory import mine, stores, transfer, upkeep, view
 from m1nd_cli.memory.session import Author, Id, MemorySession, Namespace, on_a_store
 from m1nd_cli.options import query_text, read_stdin
-from m1nd_runtime.errors import InvalidInput
 
 DEFAULT_SUBCOMMAND = "list"
 app = typer.Typer(
@@ -151,18 +150,13 @@ def list_memories(
       m1nd memory list --state archived
     """
     from m1nd_runtime.memory import reading
-    from m1nd_runtime.memory.record import kinds_from
     from m1nd_runtime.memory.storage.store import Filter
 
-    if state not in ("active", "forgotten", "archived", "all"):
-        raise InvalidInput(f"{state[:40]!r} is not a state.", "Give active, forgotten, archived or all.")
-    wanted = Filter(
-        namespace,
-        kinds=kinds_from(kinds or ()),
-        tags=tuple(_split(tags)),
-        state=None if state == "all" else state,
+    scope = Filter(namespace, tags=tuple(_split(tags)))
+    memory.run(
+        lambda bank: reading.listing(bank, scope, limit, offset, kinds=kinds or (), state=state, whole=True),
+        view.rows,
     )
-    memory.run(lambda bank: reading.listing(bank, wanted, limit, offset, whole=True), view.rows)
 
 
 @app.command()

@@ -44,9 +44,9 @@ def mine(
       m1nd memory mine ~/.hermes/state.db --apply
     """
     from m1nd_runtime.memory.mining.attribution import Attribution
+    from m1nd_runtime.memory.mining.chat_model import configured_model
     from m1nd_runtime.memory.mining.files import find_transcripts
-    from m1nd_runtime.memory.mining.model import configured_model
-    from m1nd_runtime.memory.mining.proposals import Mine
+    from m1nd_runtime.memory.mining.proposals import Miner
 
     files = find_transcripts(typed_path(each) for each in paths)
     model = None if rules else configured_model()
@@ -54,7 +54,7 @@ def mine(
         memory.call.check_writable("--apply" if apply else "--dismiss")
 
     def work(bank: "Bank") -> object:
-        run = Mine(bank, Attribution(memory.call.workspace, also or (), unattributed), model)
+        run = Miner(bank, Attribution(memory.call.workspace, also or (), unattributed), model)
         run.read(files, memory.call.report)
         run.choose(only or (), dismiss or (), apply=apply)
         return run.result

@@ -102,7 +102,7 @@ def verify(
     Examples:
       m1nd memory verify --check
     """
-    from m1nd_runtime.memory.anchors.verifying import check_evidence
+    from m1nd_runtime.memory.upkeep.evidence_report import check_evidence
 
     result = memory.run(check_evidence, view.verified)
     if check and result["stale_evidence"]:
@@ -223,10 +223,10 @@ def embed(memory: MemorySession) -> None:
     Examples:
       M1ND_EMBED_MODEL=Xenova/all-MiniLM-L6-v2 m1nd memory embed
     """
-    from m1nd_runtime.memory.embeddings.semantics import embed_all
+    from m1nd_runtime.memory.embeddings.semantic_index import embed_all
 
     memory.call.check_writable("Embedding")
-    memory.run(lambda bank: embed_all(bank.semantics), view.fields, embeddings=True)
+    memory.run(lambda bank: embed_all(bank.semantic_index), view.fields, embeddings=True)
 
 
 @app.command()

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import Busy, InvalidInput, NotFound, StateError, did_you_mean
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
-from m1nd_runtime.memory.masking import masked
+from m1nd_runtime.memory.context import context_of
+from m1nd_runtime.memory.masking import masked, masked_name
 from m1nd_runtime.memory.record import ACTIVE, SUPERSEDES, AccessStats, Anchor, Memory
-from m1nd_runtime.memory.storage.store import MemoryStore
+from m1nd_runtime.memory.storage.store import Filter, MemoryStore
 from m1nd_runtime.memory.times import now_ms
-from m1nd_runtime.redaction import MASKED_NOTICE, redact_json
+from m1nd_runtime.redaction import MASKED_NOTICE
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
-    from m1nd_runtime.memory.embeddings.semantics import Semantics
+    from m1nd_runtime.memory.embeddings.semantic_index import SemanticIndex
 
 PENDING_NOTE = "note-pending:"
 BY_TEAMMATE = "elsewhere"
@@ -34,7 +35,7 @@ def mark_note_changed(store: MemoryStore, namespace: str, label: str) -> None:
     """Record that the note's file is behind the store, on every machine that keeps one."""
     name = pending_setting(namespace, label)
     store.set_setting(name, "")
-    store.tell_others(MIRRORS_NOTES, name, BY_TEAMMATE)
+    store.set_for_other_machines(MIRRORS_NOTES, name, BY_TEAMMATE)
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Bank:
     checkout: WorkingTree
     folder: Path
     notify: Callable[[str], None]
-    semantics: "Semantics | None" = None
+    semantic_index: "SemanticIndex | None" = None
     read_only: bool = False
     now: int = field(default_factory=now_ms)
     written: dict[str, Memory] = field(default_factory=dict)
@@ -59,9 +60,12 @@ class Bank:
             self.say_masked()
         return clean
 
-    def clean(self, name: str) -> str:
-        """Give a name as it is stored: trimmed and masked."""
-        return str(redact_json(name.strip()))
+    def scope(self, agent: str, *, workspace: str | None = None, namespace: str | None = None) -> Filter:
+        """Give the namespace and workspace that the call names, or else those that the agent has pinned."""
+        pinned = context_of(self.store, agent)
+        return Filter(
+            masked_name(namespace or "") or pinned.namespace, masked_name(workspace or "") or pinned.workspace
+        )
 
     def say_masked(self) -> None:
         if not self.has_masked:

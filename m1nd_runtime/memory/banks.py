@@ -89,7 +89,7 @@ def open_bank(call: "Call", *, embeddings: bool = False, local: bool = False) ->
     folder = banks.stores.folder(banks.chosen)
     if database_url() and not local:
         team = banks.team(folder)
-        team.arrive(call.notify, banks.store(folder))
+        team.join(call.notify, banks.store(folder))
         store: MemoryStore = team.store
         folder = team.folder
     else:
@@ -102,9 +102,9 @@ def open_bank(call: "Call", *, embeddings: bool = False, local: bool = False) ->
     bank = Bank(store, WorkingTree(call), folder, call.notify, read_only=not call.runtime.may_store)
     bank.leased = leased_ids(call.runtime)
     if embeddings and (embedder := banks.embedder()):
-        from m1nd_runtime.memory.embeddings.semantics import Semantics
+        from m1nd_runtime.memory.embeddings.semantic_index import SemanticIndex
 
-        bank.semantics = Semantics(embedder, bank.store, call.notify)
+        bank.semantic_index = SemanticIndex(embedder, bank.store, call.notify)
     has_notes = store.is_shared or os.path.isdir(folder / NOTES_FOLDER)
     with scanned(bank):
         if not bank.read_only and (has_notes or store.settings("note-")):
@@ -112,10 +112,10 @@ def open_bank(call: "Call", *, embeddings: bool = False, local: bool = False) ->
         yield bank
     if any(memory.note for memory in bank.written.values()):
         _mirror_notes(bank, take_in=False)
-    if bank.semantics and bank.written:
+    if bank.semantic_index and bank.written:
         # The write is stored, and must not be reported as failed.
         try:
-            bank.semantics.catch_up()
+            bank.semantic_index.catch_up()
         except StateError as error:
             bank.notify(f"Vectors will be made on a later call. {error}")
 

@@ -121,7 +121,7 @@ def set_entry(bank: Bank, draft: Memory) -> Memory:
 
 
 def _entries(bank: Bank, memories: list[Memory]) -> list[BootEntry]:
-    standings = judge(bank.checkout, memories)
+    statuses = judge(bank.checkout, memories)
     return [
         BootEntry(
             id=each.id,
@@ -132,8 +132,8 @@ def _entries(bank: Bank, memories: list[Memory]) -> list[BootEntry]:
             updated_at_ms=each.created_at,
             updated_by_agent=each.author,
             version=each.version,
-            stale=standings[each.id].is_stale,
-            stale_reason=standings[each.id].reason,
+            stale=statuses[each.id].is_stale,
+            stale_reason=statuses[each.id].reason,
         )
         for each in memories
     ]

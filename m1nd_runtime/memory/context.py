@@ -3,7 +3,8 @@
 import json
 from dataclasses import dataclass, field
 
-from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.masking import masked_name
+from m1nd_runtime.memory.storage.store import MemoryStore
 from m1nd_runtime.wire import KEEP_NULL
 
 _CONTEXT = "context:"
@@ -15,15 +16,13 @@ class MemoryContext:
     namespace: str | None = field(metadata=KEEP_NULL)
 
 
-def context_of(
-    bank: Bank, agent: str, workspace: str | None = None, namespace: str | None = None
+def context_of(store: MemoryStore, agent: str) -> MemoryContext:
+    return MemoryContext(*json.loads(store.settings(_CONTEXT + masked_name(agent)).get("", "[null, null]")))
+
+
+def pin_context(
+    store: MemoryStore, agent: str, workspace: str | None, namespace: str | None
 ) -> MemoryContext:
-    """Give what the call names, or else what this agent has pinned."""
-    pinned = json.loads(bank.store.settings(_CONTEXT + bank.clean(agent)).get("", "[null, null]"))
-    return MemoryContext(bank.clean(workspace or "") or pinned[0], bank.clean(namespace or "") or pinned[1])
-
-
-def pin_context(bank: Bank, agent: str, workspace: str | None, namespace: str | None) -> MemoryContext:
-    pinned = [bank.clean(each or "") or None for each in (workspace, namespace)]
-    bank.store.set_setting(_CONTEXT + bank.clean(agent), json.dumps(pinned) if any(pinned) else None)
+    pinned = [masked_name(each or "") or None for each in (workspace, namespace)]
+    store.set_setting(_CONTEXT + masked_name(agent), json.dumps(pinned) if any(pinned) else None)
     return MemoryContext(*pinned)

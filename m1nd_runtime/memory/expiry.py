@@ -19,7 +19,7 @@ _TTL_DAYS = {
     "session": 30, "event": 30, "question": 30, "problem": 60, "topic": 60, "fact": 90, "advice": 90,
     "concept": 120, "decision": 180, "preference": 365,
 }  # fmt: skip
-_PASSING_KINDS = ("session", "event")
+_TRANSIENT_KINDS = ("session", "event")
 _GIVEN = "given_expiry"
 """The detail that tells a chosen expiry from a default one of the same length."""
 _CLOCK_SLACK_MS = 60_000
@@ -49,11 +49,11 @@ def end_of_ttl(kind: str, since: int) -> int | None:
 
 def expiry_for(kind: str, since: int) -> int | None:
     """The expiry that a new memory gets when nobody gives it one."""
-    return end_of_ttl(kind, since) if kind in _PASSING_KINDS else None
+    return end_of_ttl(kind, since) if kind in _TRANSIENT_KINDS else None
 
 
-def is_passing(memory: Memory) -> bool:
-    return memory.kind in _PASSING_KINDS or (memory.namespace, memory.author) == (DERIVED, SYSTEM)
+def is_transient(memory: Memory) -> bool:
+    return memory.kind in _TRANSIENT_KINDS or (memory.namespace, memory.author) == (DERIVED, SYSTEM)
 
 
 def is_marked_to_expire(memory: Memory) -> bool:
@@ -97,7 +97,7 @@ def deadlines(store: MemoryStore, memories: Sequence[Memory], *, every_kind: boo
 
     With `every_kind`, each kind's time to live counts.
     """
-    asked = [each for each in memories if every_kind or each.expires_at is not None or is_passing(each)]
+    asked = [each for each in memories if every_kind or each.expires_at is not None or is_transient(each)]
     histories = store.histories(each.id for each in asked if each.version > 1)
     found = {each.id: _deadline(histories.get(each.id, [each]), every_kind) for each in asked}
     return {memory_id: deadline for memory_id, deadline in found.items() if deadline is not None}
@@ -105,7 +105,7 @@ def deadlines(store: MemoryStore, memories: Sequence[Memory], *, every_kind: boo
 
 def _deadline(versions: Sequence[Memory], every_kind: bool) -> int | None:
     memory = versions[-1]
-    if not (every_kind or is_passing(memory) or has_given_expiry(versions)):
+    if not (every_kind or is_transient(memory) or has_given_expiry(versions)):
         return None
     if memory.expires_at is not None:
         return memory.expires_at

@@ -6,7 +6,7 @@ from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.repeats import only_look_alike
-from m1nd_runtime.memory.similarity import SAME_TOPIC_COSINE, alike, disagreement
+from m1nd_runtime.memory.similarity import SAME_TOPIC_COSINE, disagreement, find_similar
 from m1nd_runtime.memory.storage.store import Filter, MemoryStore
 from m1nd_runtime.memory.times import DAY_MS
 from m1nd_runtime.memory.words import CAUSE, EXPLAINS, entity_term, share_a_topic, terms_of
@@ -66,24 +66,24 @@ def link_new(bank: Bank, memory: Memory) -> list[SimilarMemory]:
                 if each != memory.id
             }
     links += [Link(memory.id, each, "entity", 1.0, "auto", entity) for each, entity in sharing.items()]
-    similar = alike(bank, memory)
+    similar = find_similar(bank, memory)
     recent = [each.id for each in before if f" {EXPLAINS} " in each.terms or CAUSE.search(memory.text)]
     others = store.get(recent) | {each.memory.id: each.memory for each in similar}
     links += filter(None, (_causal(memory, other) for other in others.values()))
     candidates = []
     for each in similar:
         if each.overlap >= _SAME_TOPIC_OVERLAP or each.cosine >= SAME_TOPIC_COSINE:
-            links.append(Link(memory.id, each.memory.id, "semantic", round(each.likeness, 3), "auto"))
+            links.append(Link(memory.id, each.memory.id, "semantic", round(each.similarity, 3), "auto"))
         reason = disagreement(memory, each)
         if reason:
             links.append(
-                Link(memory.id, each.memory.id, "contradicts", round(each.likeness, 3), "auto", reason)
+                Link(memory.id, each.memory.id, "contradicts", round(each.similarity, 3), "auto", reason)
             )
         if reason or each.overlap >= _RELATED_OVERLAP or each.cosine >= _RELATED_COSINE:
-            is_repeated = each.likeness > 0.9 and not only_look_alike(memory.wording, each.memory.wording)
+            is_repeated = each.similarity > 0.9 and not only_look_alike(memory.wording, each.memory.wording)
             relation = "conflict" if reason else "duplicate" if is_repeated else "similar"
             candidates.append(
-                SimilarMemory(each.memory.id, clip(each.memory.text, 200), relation, each.likeness, reason)
+                SimilarMemory(each.memory.id, clip(each.memory.text, 200), relation, each.similarity, reason)
             )
     for link in links:
         store.put_link(link)
@@ -131,7 +131,7 @@ def link(
                 )
             bank.store.remove_link(made)
         else:
-            if link_type == SUPERSEDES and closes_circle(bank.store, made):
+            if link_type == SUPERSEDES and closes_cycle(bank.store, made):
                 raise InvalidInput(
                     f"{made.target} already supersedes {made.source}, so neither would be left standing.",
                     f"Forget {made.target}, or remove that link first.",
@@ -140,7 +140,7 @@ def link(
     return LinkResult("removed" if remove else "updated" if known else "linked", *made[:4])
 
 
-def closes_circle(store: MemoryStore, new: Link) -> bool:
+def closes_cycle(store: MemoryStore, new: Link) -> bool:
     """Whether the target of this `supersedes` link already supersedes its source, however indirectly."""
     reached, front = {new.target}, {new.target}
     while front:

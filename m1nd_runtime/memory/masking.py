@@ -23,6 +23,11 @@ def masked(memory: Memory) -> Memory:
     return clean
 
 
+def masked_name(name: str) -> str:
+    """Give a name as it is stored: trimmed and masked."""
+    return str(redact_json(name.strip()))
+
+
 def masked_link(link: Link) -> Link:
     return link._replace(note=redact(link.note)) if link.note else link
 

@@ -1,15 +1,17 @@
 """Looking at memories without a query: one, its history, the newest, and the digest of a namespace."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import deadlines
-from m1nd_runtime.memory.record import Memory, to_plain
+from m1nd_runtime.memory.garbage_collection import effective_importance, immunity
+from m1nd_runtime.memory.record import ACTIVE, ARCHIVED, FORGOTTEN, Memory, kinds_from, to_plain
 from m1nd_runtime.memory.repeats import normal_form
 from m1nd_runtime.memory.storage.store import LIVING, Filter
 from m1nd_runtime.memory.times import DAY_MS, iso_time
-from m1nd_runtime.memory.upkeep.collection import effective_importance, immunity
 from m1nd_runtime.memory.views import MemoryRow, Page, page, rows_of
 from m1nd_runtime.reply.budget import Window, page_of, some
 from m1nd_runtime.wire import INLINE, clip
@@ -126,9 +128,19 @@ def log(bank: Bank, limit: int) -> list[MemoryVersion]:
 
 
 def listing(
-    bank: Bank, wanted: Filter, limit: int, offset: int = 0, *, whole: bool = False
+    bank: Bank,
+    scope: Filter,
+    limit: int,
+    offset: int = 0,
+    *,
+    kinds: Iterable[str] = (),
+    state: str = ACTIVE,
+    whole: bool = False,
 ) -> Page[MemoryRow]:
-    """List memories, newest first. Unless it is to be `whole`, it is cut to the size of a reply."""
+    """List memories, newest first. Unless the list is to be `whole`, it is cut to the size of a reply."""
+    if state not in (ACTIVE, FORGOTTEN, ARCHIVED, "all"):
+        raise InvalidInput(f"{state[:40]!r} is not a state.", "Give active, forgotten, archived or all.")
+    wanted = replace(scope, kinds=kinds_from(kinds), state=None if state == "all" else state)
     rows, total = rows_of(bank, bank.store.select(wanted, limit, offset)), bank.store.count(wanted)
     return page(rows, total, Window(limit, offset, max_chars=10**9 if whole else None))
 
@@ -212,7 +224,7 @@ class StoreStatus:
 
 def status(bank: Bank) -> StoreStatus:
     states = [bank.store.count(Filter(state=state)) for state in ("forgotten", "archived")]
-    model = bank.semantics.model() if bank.semantics else None
+    model = bank.semantic_index.model() if bank.semantic_index else None
     return StoreStatus(
         store=bank.store.place,
         folder=str(bank.folder),
@@ -221,6 +233,6 @@ def status(bank: Bank) -> StoreStatus:
         archived=states[1],
         anchored=bank.store.count(Filter(anchored=True)),
         namespaces=bank.store.namespaces(),
-        embeddings=model or ("unavailable" if bank.semantics else "off"),
+        embeddings=model or ("unavailable" if bank.semantic_index else "off"),
         without_vector=bank.store.without_vector(model, 0)[1] if model else None,
     )

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.embeddings.vectors import dot
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.similarity import overlap
 from m1nd_runtime.memory.storage.store import Filter
+from m1nd_runtime.memory.storage.vectors import dot
 from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.reply.budget import some
@@ -23,7 +23,7 @@ class SessionClusters:
 def cluster_sessions(bank: Bank, wanted: Filter, threshold: float | None) -> SessionClusters:
     """Each of the latest sessions joins the first cluster whose founder it is like."""
     sessions = bank.store.select(replace(wanted, kinds=("session",)), 100)
-    model = bank.semantics.model() if bank.semantics else None
+    model = bank.semantic_index.model() if bank.semantic_index else None
     vectors = bank.store.vectors((each.id for each in sessions), model) if model else {}
     by_meaning = bool(sessions) and len(vectors) == len(sessions)
     terms = {each.id: set(terms_of(each.wording)) for each in sessions}

@@ -41,7 +41,7 @@ class Alike(NamedTuple):
     cosine: float = 0.0
 
     @property
-    def likeness(self) -> float:
+    def similarity(self) -> float:
         return max(self.overlap, self.cosine)
 
 
@@ -56,7 +56,7 @@ def overlap(one: set[str], other: set[str]) -> float:
     return len(one & other) / (len(one | other) or 1)
 
 
-def alike(bank: Bank, memory: Memory, limit: int = 5) -> list[Alike]:
+def find_similar(bank: Bank, memory: Memory, limit: int = 5) -> list[Alike]:
     """Give the most similar other memories of the same namespace, best first."""
     wanted = Filter(namespace=memory.namespace)
     terms = set(terms_of(memory.wording))
@@ -66,17 +66,17 @@ def alike(bank: Bank, memory: Memory, limit: int = 5) -> list[Alike]:
     spent = accumulate(counts[term] for term in rarest)
     rarest = [
         term
-        for place, (term, total) in enumerate(zip(rarest, spent, strict=True))
-        if place < 2 or total <= _POSTINGS
+        for position, (term, total) in enumerate(zip(rarest, spent, strict=True))
+        if position < 2 or total <= _POSTINGS
     ]
-    cosines = bank.semantics.near(memory, wanted, limit) if bank.semantics else {}
+    cosines = bank.semantic_index.near(memory, wanted, limit) if bank.semantic_index else {}
     ids = {entry.id for entry in bank.store.search(rarest, wanted, limit + 1)}.union(cosines) - {memory.id}
     found = [
         Alike(other, overlap(terms, set(terms_of(other.wording))), cosines.get(other.id, 0.0))
         for other in bank.store.get(ids).values()
         if other.workspace == memory.workspace
     ]
-    return sorted(found, key=lambda each: (-each.likeness, -each.memory.created_at, each.memory.id))[:limit]
+    return sorted(found, key=lambda each: (-each.similarity, -each.memory.created_at, each.memory.id))[:limit]
 
 
 def disagreement(one: Memory, other: Alike) -> str | None:

@@ -62,13 +62,13 @@ def page(rows: Iterable[T], total: int, window: Window) -> Page[T]:
 def rows_of(
     bank: Bank, memories: Sequence[Memory], scores: Mapping[str, float] | None = None, chars: int = ROW_CHARS
 ) -> list[MemoryRow]:
-    standings = judge(bank.checkout, memories)
+    statuses = judge(bank.checkout, memories)
     successors = bank.successors(memory.id for memory in memories)
     return [
         _row(
             bank,
             memory,
-            standings[memory.id],
+            statuses[memory.id],
             (scores or {}).get(memory.id),
             successors.get(memory.id),
             chars,
@@ -80,24 +80,24 @@ def rows_of(
 def _row(
     bank: Bank,
     memory: Memory,
-    standing: EvidenceStatus,
+    status: EvidenceStatus,
     score: float | None,
     successor: str | None,
     chars: int,
 ) -> MemoryRow:
-    findings = standing.findings
+    findings = status.findings
     if chars <= ROW_CHARS:
         worst_first = sorted(findings, key=lambda each: not each.is_stale)[:_ROW_EVIDENCE]
         findings = [
-            replace(each, cited=clip(each.cited, 200), diff=None if place else each.diff)
-            for place, each in enumerate(worst_first)
+            replace(each, cited=clip(each.cited, 200), diff=None if position else each.diff)
+            for position, each in enumerate(worst_first)
         ]
     return MemoryRow(
         id=memory.id,
         text=clip(memory.text, chars),
         score=score,
-        stale=standing.is_stale,
-        stale_reason=standing.reason,
+        stale=status.is_stale,
+        stale_reason=status.reason,
         kind=memory.kind,
         label=clip(memory.label, MAX_LABEL_CHARS) if memory.label not in ("", memory.text) else None,
         note=clip(memory.note, MAX_LABEL_CHARS) or None,
@@ -111,7 +111,7 @@ def _row(
         namespace=None if memory.namespace == GLOBAL else memory.namespace,
         tags=some(memory.tags, 1_000) or None,
         evidence=findings or None,
-        branch=standing.branch,
+        branch=status.branch,
         superseded_by=successor,
         state=None if memory.state == ACTIVE else memory.state,
         text_chars=len(memory.text) if len(memory.text) > chars else None,

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from m1nd_runtime.errors import InvalidInput, NotFound
-from m1nd_runtime.memory.anchors.reanchoring import refuse_mistaken
+from m1nd_runtime.memory.anchors.reanchoring import refuse_lost_evidence
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.drafts import NewMemory
 from m1nd_runtime.memory.expiry import (
     expiry_for,
     is_marked_to_expire,
-    is_passing,
+    is_transient,
     parse_expiry,
     renewed,
     revived,
     with_expiry,
 )
+from m1nd_runtime.memory.garbage_collection import enforce_cap
 from m1nd_runtime.memory.linking import SimilarMemory, link, link_new
 from m1nd_runtime.memory.record import (
     ACTIVE,
@@ -28,7 +30,7 @@ from m1nd_runtime.memory.record import (
 )
 from m1nd_runtime.memory.repeats import is_repeat
 from m1nd_runtime.memory.similarity import entities_in
-from m1nd_runtime.memory.upkeep.collection import enforce_cap
+from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.views import MemoryMention
 from m1nd_runtime.reply.budget import some
 from m1nd_runtime.wire import clip
@@ -67,30 +69,42 @@ def unresolved(anchors: Iterable[Anchor]) -> list[UnresolvedEvidence] | None:
     )
 
 
-def remember(
-    bank: Bank, drafts: Sequence[Memory], supersedes: Sequence[str] = (), *, anywhere: bool = False
-) -> list[MemoryWrite]:
-    """Store all of the drafts or none.
+def remember(bank: Bank, new: NewMemory, scope: Filter, supersedes: Sequence[str] = ()) -> MemoryWrite:
+    """Store one memory. Without a namespace, the same text in any namespace is the same memory."""
+    return store_all(bank, [new], scope, supersedes, anywhere=scope.namespace is None)[0]
 
-    With `anywhere`, the same text in any namespace or kind is the same memory.
-    """
+
+def store_all(
+    bank: Bank,
+    given: Sequence[NewMemory],
+    scope: Filter,
+    supersedes: Sequence[str] = (),
+    *,
+    anywhere: bool = False,
+) -> list[MemoryWrite]:
+    """Store all or none. With `anywhere`, the same text in any namespace or kind is the same memory."""
+    anchors = bank.anchor(cited for each in given for cited in each.evidence)
+    drafts = [
+        each.to_record(anchors, now=bank.now, namespace=scope.namespace, workspace=scope.workspace)
+        for each in given
+    ]
     clean = [bank.masked(draft) for draft in drafts]
-    embeddings = bank.semantics.embed(*(draft.wording for draft in clean)) if bank.semantics else []
+    embeddings = bank.semantic_index.embed(*(draft.wording for draft in clean)) if bank.semantic_index else []
     results = []
     with bank.store.writing():
-        for place, draft in enumerate(clean):
+        for position, draft in enumerate(clean):
             memory, action = add(bank, draft, anywhere=anywhere)
-            if bank.semantics and embeddings and action == "added":
-                bank.semantics.keep([(memory, embeddings[place])])
+            if bank.semantic_index and embeddings and action == "added":
+                bank.semantic_index.keep([(memory, embeddings[position])])
             candidates = link_new(bank, memory) if action == "added" else []
             # The new one is in the store before any old one steps back.
             replaced = [
                 each for each in dict.fromkeys(bank.find(each).id for each in supersedes) if each != memory.id
             ]
             for each in replaced:
-                _step_back(bank, memory.id, each)
+                _supersede(bank, memory.id, each)
             candidates = [each for each in candidates if each.id not in replaced]
-            problems, was_masked = unresolved(draft.evidence), draft is not drafts[place] or None
+            problems, was_masked = unresolved(draft.evidence), draft is not drafts[position] or None
             results.append(
                 MemoryWrite(
                     id=memory.id,
@@ -106,8 +120,9 @@ def remember(
     return [*results[:-1], replace(results[-1], archived=archived or None)]
 
 
-def brief(results: list[MemoryWrite]) -> list[MemoryWrite]:
-    """Shorten the results of a batch, whose reply must stay small."""
+def store_batch(bank: Bank, given: Sequence[NewMemory], scope: Filter) -> list[MemoryWrite]:
+    """Store all or none, and shorten the results so that they fit in one reply."""
+    results = store_all(bank, given, scope)
     room = 10_000 // len(results)
     return [
         replace(
@@ -124,7 +139,7 @@ def brief(results: list[MemoryWrite]) -> list[MemoryWrite]:
     ]
 
 
-def _step_back(bank: Bank, new: str, old: str) -> None:
+def _supersede(bank: Bank, new: str, old: str) -> None:
     # Going back to an earlier belief turns the old link round.
     for each in bank.store.links_of([new], SUPERSEDES):
         if each.target == new:
@@ -136,8 +151,8 @@ def add(bank: Bank, draft: Memory, *, anywhere: bool = False) -> tuple[Memory, s
     """Call this within a write, with a draft that is already masked."""
     if not draft.text.strip():
         raise InvalidInput("A memory cannot be empty.", "Say what should be remembered.")
-    twins = [each for each in bank.store.with_text(draft.text) if _is_same(each, draft, anywhere)]
-    if living := [each for each in twins if each.state == ACTIVE]:
+    repeats = [each for each in bank.store.with_text(draft.text) if _is_same(each, draft, anywhere)]
+    if living := [each for each in repeats if each.state == ACTIVE]:
         if successor := bank.successors([living[0].id]).get(living[0].id):
             bank.notify(
                 f"{living[0].id} has this text and was superseded by {successor}."
@@ -149,7 +164,7 @@ def add(bank: Bank, draft: Memory, *, anywhere: bool = False) -> tuple[Memory, s
                 f" `m1nd memory edit {living[0].id} --pin` keeps it from being collected."
             )
         return _reinforce(bank, living[0], draft)
-    if retracted := [each for each in twins if each.state == FORGOTTEN]:
+    if retracted := [each for each in repeats if each.state == FORGOTTEN]:
         bank.notify(f"The same text was retracted before as {retracted[-1].id} ({retracted[-1].change}).")
     entities = _merged(draft.entities, entities_in(draft.wording))
     if draft.expires_at is None:
@@ -179,20 +194,22 @@ def _merged(*lists: Iterable[str]) -> tuple[str, ...]:
 
 def _reinforce(bank: Bank, old: Memory, new: Memory) -> tuple[Memory, str]:
     """Saying a thing again proves nothing, unless someone else says it or there is new evidence."""
-    evidence = {_place(anchor): anchor for anchor in old.evidence}
+    evidence = {_location(anchor): anchor for anchor in old.evidence}
     digests = {anchor.digest for anchor in old.anchors}
     has_new_evidence = reanchored = False
     for anchor in new.evidence:
         earlier = [
-            place for place, each in evidence.items() if place == _place(anchor) or each.cited == anchor.cited
+            location
+            for location, each in evidence.items()
+            if location == _location(anchor) or each.cited == anchor.cited
         ]
         if anchor.digest in digests or (anchor.problem and earlier):
             continue
-        reanchored |= any(evidence.pop(place).problem is None for place in earlier)
+        reanchored |= any(evidence.pop(location).problem is None for location in earlier)
         has_new_evidence |= anchor.problem is None and not reanchored
-        evidence[_place(anchor)] = anchor
+        evidence[_location(anchor)] = anchor
     memory = replace(
-        _outlasting(bank, old, new),
+        _with_longer_expiry(bank, old, new),
         evidence=tuple(evidence.values()),
         tags=_merged(old.tags, new.tags),
         entities=_merged(old.entities, new.entities),
@@ -214,21 +231,21 @@ def _reinforce(bank: Bank, old: Memory, new: Memory) -> tuple[Memory, str]:
     return bank.revise(memory, action, new.author), action
 
 
-def _outlasting(bank: Bank, old: Memory, new: Memory) -> Memory:
+def _with_longer_expiry(bank: Bank, old: Memory, new: Memory) -> Memory:
     """A repeat is not stored, so the memory that stands for it must last as long as it would have."""
-    if not (is_passing(old) or is_marked_to_expire(old)):
+    if not (is_transient(old) or is_marked_to_expire(old)):
         if new.expires_at is not None and new.expires_at != old.expires_at:
             bank.notify(f"A repeat gives no expiry. `m1nd memory edit {old.id} --expires TIME` does.")
         return old
     if new.expires_at is not None:
         return with_expiry(old, new.expires_at) if new.expires_at > (old.expires_at or 0) else old
-    if is_passing(new):
+    if is_transient(new):
         return old
     bank.notify(f"{old.id} was to expire. It has been stored again without an expiry, so it stays.")
-    return with_expiry(replace(old, kind=new.kind) if is_passing(old) else old, None)
+    return with_expiry(replace(old, kind=new.kind) if is_transient(old) else old, None)
 
 
-def _place(anchor: Anchor) -> tuple[str, str, int]:
+def _location(anchor: Anchor) -> tuple[str, str, int]:
     return (anchor.path or anchor.cited, anchor.symbol, 0 if anchor.symbol else anchor.line)
 
 
@@ -240,7 +257,15 @@ def update(
     evidence: Sequence[str] | None = None,
     expires: str | None = None,
 ) -> MemoryWrite:
-    """`changes` are fields of the record. New `evidence` replaces the old, and is anchored as it is now."""
+    """`changes` are fields of the record, of which those that are None stay as they are.
+
+    New `evidence` replaces the old, and is anchored as it is now.
+    """
+    changes = {
+        name: value.strip() if isinstance(value, str) else value
+        for name, value in changes.items()
+        if value is not None
+    }
     anchors = tuple(bank.anchor(evidence or ()).values())
     with bank.store.writing():
         old = bank.find(memory_id)
@@ -252,15 +277,15 @@ def update(
         if "label" in changes and old.text == old.label:
             changes = {"text": changes["label"], **changes}
         new = replace(old, **changes)
-        if expires is not None:
+        if expires:
             new = with_expiry(new, parse_expiry(expires, bank.now))
-            if new.expires_at is None and is_passing(new):
+            if new.expires_at is None and is_transient(new):
                 # Its kind would still make it expire.
                 new = replace(new, pinned=True)
         if not new.text.strip():
             raise InvalidInput("A memory cannot be empty.", "`forget` retracts one.")
         if evidence is not None:
-            refuse_mistaken(old, anchors)
+            refuse_lost_evidence(old, anchors)
             commit, branch = bank.checkout.history.head()
             new = replace(new, evidence=anchors, commit=commit, branch=branch)
         new = bank.masked(new)
@@ -278,9 +303,7 @@ def update(
         id=memory.id,
         action="updated",
         version=memory.version,
-        candidates=None,
         unresolved_evidence=unresolved(anchors),
-        superseded=None,
         redacted=bank.has_masked or None,
     )
 

@@ -24,7 +24,7 @@ _GRAPH = frozenset(
 )
 
 _KIND_KEYS = ("event", "type", "tool", "move_type")
-_PLACE_KEYS = ("path", "file", "file_path", "paths", "files", "target")
+_LOCATION_KEYS = ("path", "file", "file_path", "paths", "files", "target")
 _LINE_KEYS = ("line", "line_start", "line_number", "lines")
 _AT_LINES = re.compile(
     r"(?P<path>.+?)(?::|#L)(?P<first>-?\d{1,12})(?:-L?(?P<last>\d{1,12})|:\d+)?", re.DOTALL
@@ -33,7 +33,7 @@ _SOURCE_FILE = re.compile(
     r"[^\s:]+\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|cc|cpp|h|swift|scala)(?::\S+)?"
 )
 _NOT_WHAT = frozenset({*_KIND_KEYS, "outcome", "agent_confidence"})
-_UNTOLD = Evidence(EvidenceClass.OTHER, problem="it does not say what was read or run")
+_UNSPECIFIED = Evidence(EvidenceClass.OTHER, problem="it does not say what was read or run")
 _MOST_FILES = 50
 
 
@@ -48,7 +48,7 @@ def kind_of(body: Mapping[str, object]) -> tuple[str, str]:
     return clip(re.sub(r"[- ]", "_", kind.strip().lower()), 80), rest.strip()
 
 
-class Examiner:
+class EvidenceChecker:
     def __init__(self, workspace: Workspace, find_test: Callable[[str], str | None]) -> None:
         """`find_test` gives the `path:line` of the one definition with a name, if there is one."""
         self._workspace = workspace
@@ -58,14 +58,14 @@ class Examiner:
     def event(self, body: Mapping[str, object]) -> Evidence:
         kind, rest = kind_of(body)
         payload = body.get("payload")
-        places = [rest] if rest else []
+        locations = [rest] if rest else []
         for holder in (body, payload if isinstance(payload, Mapping) else {}):
-            places += _places_in(holder)
-        if isinstance(payload, str) and not places and (kind not in READS or self._is_place(payload)):
-            places.append(payload)
+            locations += _locations_in(holder)
+        if isinstance(payload, str) and not locations and (kind not in READS or self._is_location(payload)):
+            locations.append(payload)
         # A read must name its file. A run may say what it was under any key.
-        is_told = places or (kind in _RUNS and any(body[key] for key in body.keys() - _NOT_WHAT))
-        return _UNTOLD if kind in READS | _RUNS and not is_told else self._judge(kind, places)
+        is_told = locations or (kind in _RUNS and any(body[key] for key in body.keys() - _NOT_WHAT))
+        return _UNSPECIFIED if kind in READS | _RUNS and not is_told else self._judge(kind, locations)
 
     def reference(self, reference: str, events: Iterable[MissionEvent]) -> Evidence:
         reference = reference.strip()
@@ -84,7 +84,7 @@ class Examiner:
                 EvidenceClass.OTHER, problem="a sweep counts as a recorded event; cite its evt_ id"
             )
         if not rest and kind in READS | _RUNS:
-            return _UNTOLD
+            return _UNSPECIFIED
         found = self._judge(kind, [rest])
         if found.evidence_class is EvidenceClass.OTHER and not found.problem:
             return replace(
@@ -102,15 +102,15 @@ class Examiner:
                 found[each.path] = "evidence_changed"
         return found
 
-    def _judge(self, kind: str, places: list[str]) -> Evidence:
+    def _judge(self, kind: str, locations: list[str]) -> Evidence:
         if kind not in READS | _RUNS | _SWEEPS:
             return Evidence(EvidenceClass.GRAPH if kind in _GRAPH else EvidenceClass.OTHER)
-        if len(places) > _MOST_FILES:
+        if len(locations) > _MOST_FILES:
             return Evidence(EvidenceClass.OTHER, problem=f"it names over {_MOST_FILES} files; split it")
         if kind not in READS:
-            places = [cited for place in places for cited in self._files_named(kind, place)]
+            locations = [cited for location in locations for cited in self._files_named(kind, location)]
         try:
-            artifacts = tuple(dict.fromkeys(self._artifact(place) for place in places))
+            artifacts = tuple(dict.fromkeys(self._artifact(location) for location in locations))
         except _Missing as missing:
             return Evidence(EvidenceClass.OTHER, problem=str(missing))
         return Evidence(EvidenceClass.SWEEP if kind in _SWEEPS else EvidenceClass.DIRECT, artifacts)
@@ -125,14 +125,14 @@ class Examiner:
             is_cited = kind in _TESTS or len(words) == 1 or _AT_LINES.fullmatch(word)
             if is_cited and _SOURCE_FILE.fullmatch(word) and "*" not in word:
                 yield word
-            elif kind in _TESTS and len(words) == 1 and (place := self._find_test(word)):
-                yield place
+            elif kind in _TESTS and len(words) == 1 and (location := self._find_test(word)):
+                yield location
 
-    def _is_place(self, text: str) -> bool:
+    def _is_location(self, text: str) -> bool:
         return len(text.split()) == 1 or self._read(_split(text)[0]) is not None
 
-    def _artifact(self, place: str) -> Artifact:
-        path, lines, name = (place, (), "") if self._read(place) is not None else _split(place)
+    def _artifact(self, location: str) -> Artifact:
+        path, lines, name = (location, (), "") if self._read(location) is not None else _split(location)
         data = self._read(path)
         if data is None:
             raise _Missing(f"there is no readable file {clip(path, 150)} in {self._workspace.root}")
@@ -150,16 +150,16 @@ class Examiner:
     def _read(self, path: str) -> bytes | None:
         if path not in self._files:
             try:
-                place = os.path.join(self._workspace.root, self._workspace.relative(path))
-                self._files[path] = read_bytes(place, MAX_READ_BYTES)
+                location = os.path.join(self._workspace.root, self._workspace.relative(path))
+                self._files[path] = read_bytes(location, MAX_READ_BYTES)
             except (OSError, M1ndError):
                 self._files[path] = None
         return self._files[path]
 
 
-def _split(place: str) -> tuple[str, tuple[int, ...], str]:
+def _split(location: str) -> tuple[str, tuple[int, ...], str]:
     """Give the path, and the lines of `path:10-12` or the last name of `path::Class::test[case]`."""
-    path, is_named, names = place.strip().removeprefix("file::").partition("::")
+    path, is_named, names = location.strip().removeprefix("file::").partition("::")
     if is_named:
         return path, (), re.split(r"::|\.", names.partition("[")[0])[-1]
     if parts := _AT_LINES.fullmatch(path):
@@ -167,13 +167,13 @@ def _split(place: str) -> tuple[str, tuple[int, ...], str]:
     return path, (), ""
 
 
-def _places_in(holder: Mapping[str, object]) -> Iterator[str]:
+def _locations_in(holder: Mapping[str, object]) -> Iterator[str]:
     lines = next((holder[key] for key in _LINE_KEYS if holder.get(key) is not None), None)
     numbers = (
         re.findall(r"(?<!\d)-?\d{1,12}", f"{lines} {holder.get('line_end')}") if lines is not None else []
     )
     suffix = f":{min(map(int, numbers))}-{max(0, *map(int, numbers))}" if numbers else ""
-    named = next((holder[key] for key in _PLACE_KEYS if holder.get(key)), None)
+    named = next((holder[key] for key in _LOCATION_KEYS if holder.get(key)), None)
     if isinstance(named, str):
         yield named if _AT_LINES.fullmatch(named) else named + suffix
     elif isinstance(named, list):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from m1nd_runtime.missions.evidence import READS, Examiner, kind_of
+from m1nd_runtime.missions.evidence import READS, EvidenceChecker, kind_of
 from m1nd_runtime.missions.model import EvidenceClass, Mission, MissionClaim, MissionEvent
 from m1nd_runtime.reply.budget import some
 from m1nd_runtime.wire import clip
@@ -61,11 +61,13 @@ class Findings:
         return any(claim.artifacts and not claim.stale for claim in self.verified)
 
 
-def findings_of(mission: Mission, examiner: Examiner) -> Findings:
+def findings_of(mission: Mission, checker: EvidenceChecker) -> Findings:
     claims, events = mission.claims, mission.events
-    verified = [_checked(claim, examiner) for claim in claims if claim.is_verified]
-    dead = [_gist(event) for event in events if _is_dead(event)]
-    raised = [_gist(event) for event in events if event.kind == "hypothesis" or "hypothesis" in _flat(event)]
+    verified = [_checked(claim, checker) for claim in claims if claim.is_verified]
+    dead = [_summary_of(event) for event in events if _is_dead(event)]
+    raised = [
+        _summary_of(event) for event in events if event.kind == "hypothesis" or "hypothesis" in _flat(event)
+    ]
     raised += [claim.text for claim in claims if not claim.is_verified]
     settled = {*dead, *(claim.claim for claim in verified)}
     cited = [artifact for event in events if event.kind in READS for artifact in event.evidence.artifacts]
@@ -102,15 +104,15 @@ class Shortener:
         return kept
 
 
-def _checked(claim: MissionClaim, examiner: Examiner) -> VerifiedClaim:
-    changed = [ChangedEvidence(*each) for each in examiner.changes(claim.artifacts).items()]
-    places = [f"{each.path}:{each.line}" if each.line else each.path for each in claim.artifacts]
+def _checked(claim: MissionClaim, checker: EvidenceChecker) -> VerifiedClaim:
+    changed = [ChangedEvidence(*each) for each in checker.changes(claim.artifacts).items()]
+    locations = [f"{each.path}:{each.line}" if each.line else each.path for each in claim.artifacts]
     return VerifiedClaim(
         claim_id=claim.id,
         claim=claim.text,
         evidence_refs=claim.refs,
         evidence_grade=claim.grade,
-        artifacts=places,
+        artifacts=locations,
         stale=bool(changed),
         evidence_changed=changed or None,
     )
@@ -125,7 +127,7 @@ def _is_dead(event: MissionEvent) -> bool:
     return event.kind in _DEAD or kind_of({"event": _flat(event).get("outcome")})[0] in _DEAD
 
 
-def _gist(event: MissionEvent) -> str:
+def _summary_of(event: MissionEvent) -> str:
     body = _flat(event)
     told = (body.get(key) for key in (*_TELLING_KEYS, "payload"))
     return clip(

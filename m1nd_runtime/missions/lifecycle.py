@@ -11,7 +11,7 @@ from m1nd_runtime.diagnostics.trust import check_trust, own_binding_kind
 from m1nd_runtime.graph.references import nodes_called
 from m1nd_runtime.limits import MAX_REPLY_CHARS, REPLY_CHARS
 from m1nd_runtime.missions import packets
-from m1nd_runtime.missions.evidence import Examiner
+from m1nd_runtime.missions.evidence import EvidenceChecker
 from m1nd_runtime.missions.findings import VerifiedClaim, findings_of
 from m1nd_runtime.missions.guidance import BUDGETS, BudgetEnvelope
 from m1nd_runtime.missions.model import Charter, Mission
@@ -64,63 +64,65 @@ def store_of(call: Call) -> MissionStore:
     return call.runtime.keep(_open_store)
 
 
-def examiner_for(call: Call, mission: Mission) -> Examiner:
-    home = _home_of(call, mission)
+def checker_for(call: Call, mission: Mission) -> EvidenceChecker:
+    in_worktree = _worktree_call(call, mission)
 
     def find_test(name: str) -> str | None:
-        nodes = nodes_called(home.snapshot, name)
+        nodes = nodes_called(in_worktree.snapshot, name)
         return f"{nodes[0].path}:{nodes[0].line_start}" if len(nodes) == 1 else None
 
-    return Examiner(home.workspace, find_test)
+    return EvidenceChecker(in_worktree.workspace, find_test)
 
 
-def _home_of(call: Call, mission: Mission) -> Call:
+def _worktree_call(call: Call, mission: Mission) -> Call:
     """Evidence is about the worktree that the mission began in, unless that has been moved or removed."""
     repo = mission.charter.repo
     return call.beside(Workspace(Path(repo))) if os.path.isdir(repo) else call
 
 
-def start(call: Call, plan: MissionRequest, submission: Submission) -> Receipt:
+def start(call: Call, request: MissionRequest, agent_id: str | None, operation_key: str | None) -> Receipt:
     store = store_of(call)
-    home = call.beside(worktree_for(call.workspace, plan.repo, "repo"))
-    trust = check_trust(home, may_build=True)
-    focus = orientation(home, plan.task, None, _LEADS).focus_nodes
+    in_worktree = call.beside(worktree_for(call.workspace, request.repo, "repo"))
+    trust = check_trust(in_worktree, may_build=True)
+    focus = orientation(in_worktree, request.task, None, _LEADS).focus_nodes
     leads = [StarterMove("surgical_context_v2", node.node_id, node.why) for node in focus]
-    guard = ContextGuard(False, own_binding_kind(home.workspace), None)
-    slug = "-".join(re.findall("[a-z0-9]+", plan.task[:200].lower()))[:32].rstrip("-") or "mission"
+    guard = ContextGuard(False, own_binding_kind(in_worktree.workspace), None)
+    slug = "-".join(re.findall("[a-z0-9]+", request.task[:200].lower()))[:32].rstrip("-") or "mission"
 
     def make(now_ms: int) -> tuple[Charter, StartedMission]:
         charter = Charter(
             id=f"msn_{now_ms}_{slug}",
-            agent_id=submission.agent_id,
-            repo=str(home.workspace.root),
-            task=plan.task,
-            mode=plan.mode,
-            budget=plan.budget,
-            risk=plan.risk,
-            parent_id=plan.parent_id,
+            agent_id=agent_id,
+            repo=str(in_worktree.workspace.root),
+            task=request.task,
+            mode=request.mode,
+            budget=request.budget,
+            risk=request.risk,
+            parent_id=request.parent_id,
             leads=[each.target for each in leads],
             graph_state=to_wire(trust.graph_state),
             context_guard=to_wire(guard),
         )
         return charter, StartedMission(
-            packets.identity_of(Mission(charter)),
+            packets.header_of(Mission(charter)),
             leads or [StarterMove("audit", ".", "Nothing matches the task's words, so begin with the map.")],
             {"scope_ok": True, "graph_freshness": "current", "binding": trust.trust_mode},
             guard,
-            BUDGETS[plan.budget],
+            BUDGETS[request.budget],
         )
 
-    return store.start(submission, make)
+    return store.start(Submission(agent_id, vars(request), operation_key), make)
 
 
 def close(call: Call, mission: Mission, closing: packets.Closing, *, remember: bool) -> packets.ProofPacket:
-    found = findings_of(mission, examiner_for(call, mission))
+    found = findings_of(mission, checker_for(call, mission))
     packet = packets.close(mission, found, closing, REPLY_CHARS)
     if not remember:
         return packet
-    if standing := [claim for claim in found.verified if not claim.stale]:
-        return replace(packet, light_memory=_remember(_home_of(call, mission), mission, standing, closing))
+    if current := [claim for claim in found.verified if not claim.stale]:
+        return replace(
+            packet, light_memory=_remember(_worktree_call(call, mission), mission, current, closing)
+        )
     return replace(packet, gaps=[*packet.gaps, "No memory was written, because no verified claim stands."])
 
 
@@ -141,4 +143,4 @@ def latest_handoff(call: Call, source: str) -> packets.HandoffPacket | None:
     mission = store.latest(prefer_open=source == "mission") if is_latest else store.get(source)
     if mission is None:
         return None
-    return packets.handoff_packet(mission, examiner_for(call, mission), MAX_REPLY_CHARS, include_events=False)
+    return packets.handoff_packet(mission, checker_for(call, mission), MAX_REPLY_CHARS, include_events=False)

@@ -118,15 +118,15 @@ class Mission:
 
     @property
     def claims(self) -> list[MissionClaim]:
-        """Each claim appears once, as its latest verification, or as its latest attempt if it has had none."""
-        standing: dict[str, MissionClaim] = {}
+        """Each claim appears once, as its latest verification or else as its latest attempt."""
+        current: dict[str, MissionClaim] = {}
         for claim in self.entries:
             if isinstance(claim, MissionClaim):
-                earlier = standing.get(claim.text)
-                standing[claim.text] = (
+                earlier = current.get(claim.text)
+                current[claim.text] = (
                     earlier if earlier and earlier.is_verified > claim.is_verified else claim
                 )
-        return list(standing.values())
+        return list(current.values())
 
     @property
     def has_sweep(self) -> bool:

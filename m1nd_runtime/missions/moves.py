@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.missions.evidence import Examiner, kind_of
+from m1nd_runtime.missions.evidence import EvidenceChecker, kind_of
 from m1nd_runtime.missions.findings import MISSING_PROOF, findings_of
 from m1nd_runtime.missions.guidance import Move, advise, budget_consumed, route_of
 from m1nd_runtime.missions.model import EvidenceClass, Mission, MissionClaim, MissionEvent
@@ -99,9 +99,11 @@ def _unquoted(value: object) -> object:
     return value
 
 
-def record(mission: Mission, examiner: Examiner, body: dict[str, Any], agent_id: str | None) -> Recorded:
+def record(
+    mission: Mission, checker: EvidenceChecker, body: dict[str, Any], agent_id: str | None
+) -> Recorded:
     event = MissionEvent(
-        f"evt_{len(mission.events) + 1}", kind_of(body)[0], body, examiner.event(body), agent_id
+        f"evt_{len(mission.events) + 1}", kind_of(body)[0], body, checker.event(body), agent_id
     )
     mission.entries.append(event)
     return Recorded(
@@ -116,8 +118,8 @@ def record(mission: Mission, examiner: Examiner, body: dict[str, Any], agent_id:
     )
 
 
-def next_step(mission: Mission, examiner: Examiner, recorded: Recorded | None = None) -> NextStep:
-    advice = advise(mission, findings_of(mission, examiner).changed_files)
+def next_step(mission: Mission, checker: EvidenceChecker, recorded: Recorded | None = None) -> NextStep:
+    advice = advise(mission, findings_of(mission, checker).changed_files)
     last = None
     if recorded:
         last = {"event_id": recorded.event_id, "evidence_class": recorded.event["evidence_class"]}
@@ -139,13 +141,13 @@ def next_step(mission: Mission, examiner: Examiner, recorded: Recorded | None = 
 
 def verify(
     mission: Mission,
-    examiner: Examiner,
+    checker: EvidenceChecker,
     text: str,
     refs: tuple[str, ...],
     confidence: float | None,
     agent_id: str | None,
 ) -> ClaimVerdict:
-    judged = {ref: examiner.reference(ref, mission.events) for ref in refs}
+    judged = {ref: checker.reference(ref, mission.events) for ref in refs}
     direct = {ref: found for ref, found in judged.items() if found.evidence_class.is_direct}
     has_graph = any(found.evidence_class is EvidenceClass.GRAPH for found in judged.values())
     grade = "direct" if direct else "graph_only" if has_graph else "inferred"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.missions.evidence import Examiner
+from m1nd_runtime.missions.evidence import EvidenceChecker
 from m1nd_runtime.missions.findings import Findings, RejectedClaim, Shortener, VerifiedClaim, findings_of
 from m1nd_runtime.missions.guidance import Advice, advise, budget_consumed, route_of
 from m1nd_runtime.missions.model import Handoff, Mission, MissionClosure
@@ -73,7 +73,7 @@ class ProofPacket:
     schema: str = "m1nd-mission-proof-packet-v1"
 
 
-def identity_of(mission: Mission) -> MissionHeader:
+def header_of(mission: Mission) -> MissionHeader:
     charter = mission.charter
     return MissionHeader(
         mission_id=charter.id,
@@ -87,15 +87,15 @@ def identity_of(mission: Mission) -> MissionHeader:
     )
 
 
-def hand_on(mission: Mission, summary: str | None, recipient: str | None, agent_id: str | None) -> None:
+def add_handoff(mission: Mission, summary: str | None, recipient: str | None, agent_id: str | None) -> None:
     name = f"hnd_{len(mission.handoffs) + 1}_{time.time_ns() // 1_000_000}"
     mission.entries.append(Handoff(name, summary, recipient or None, agent_id))
 
 
 def handoff_packet(
-    mission: Mission, examiner: Examiner, chars: int, *, include_events: bool
+    mission: Mission, checker: EvidenceChecker, chars: int, *, include_events: bool
 ) -> HandoffPacket:
-    found = findings_of(mission, examiner)
+    found = findings_of(mission, checker)
     advice = advise(mission, found.changed_files)
     last = mission.handoffs[-1] if mission.handoffs else None
     told = (mission.closure and mission.closure.summary) or (last and last.summary)
@@ -124,7 +124,7 @@ def handoff_packet(
         phase=advice.phase,
         handoff_id=last.id if last else None,
         recipient_agent_id=last.recipient if last else None,
-        identity=identity_of(mission),
+        identity=header_of(mission),
         event_digest=mission.event_digest,
     )
 
@@ -174,7 +174,7 @@ def close(mission: Mission, found: Findings, closing: Closing, chars: int) -> Pr
         tools_observed=cut("tools_observed", found.tools_observed, 0.03),
         non_claims=cut("non_claims", [_NOT_PROVEN, *closing.non_claims], 0.1),
         omitted=cut.omitted or None,
-        identity=identity_of(mission),
+        identity=header_of(mission),
         event_count=len(mission.events),
         handoff_count=len(mission.handoffs),
         budget_consumed=budget_consumed(mission),

@@ -7,7 +7,8 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.memory.jspace.leases import FeedbackStatus, JspaceOverview, LiveFeed, RawFeed
+    from m1nd_runtime.memory.jspace.feeds import LiveFeed, RawFeed
+    from m1nd_runtime.memory.jspace.leases import FeedbackStatus, JspaceOverview
     from m1nd_runtime.runtime.call import Call
 
 
@@ -20,11 +21,9 @@ def jspace(
     limit: Limit = 50,
 ) -> "JspaceOverview | LiveFeed | RawFeed":
     """Show the 25 memories that are most in use (the "global workspace"), and recent activity."""
-    from m1nd_runtime.memory.jspace import leases as engine
+    from m1nd_runtime.memory.jspace.feeds import show
 
-    if view == "overview":
-        return engine.overview(call)
-    return engine.live(call, limit) if view == "live" else engine.raw(call, limit)
+    return show(call, view, limit)
 
 
 @tool(tier=Tier.FULL, on_code=False, writes=True, reads_when={"enabled": (None,)}, example={"enabled": True})

@@ -18,13 +18,12 @@ from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.memory.anchors.cross_verify import CrossCheck
     from m1nd_runtime.memory.bank import Bank
     from m1nd_runtime.memory.boot import BootReply
     from m1nd_runtime.memory.linking import LinkResult
     from m1nd_runtime.memory.notes.memorize import Memorized
     from m1nd_runtime.memory.search.recall import RecallResult
-    from m1nd_runtime.memory.storage.store import Filter
+    from m1nd_runtime.memory.upkeep.cross_verify import CrossCheck
     from m1nd_runtime.memory.writing import MemoryWrite
     from m1nd_runtime.runtime.call import Call
 
@@ -52,14 +51,6 @@ def bank_of(call: "Call", *, embeddings: bool = False) -> AbstractContextManager
     from m1nd_runtime.memory.banks import open_bank
 
     return open_bank(call, embeddings=embeddings)
-
-
-def scope_of(bank: "Bank", agent_id: str, workspace: str | None, namespace: str | None) -> "Filter":
-    from m1nd_runtime.memory.context import context_of
-    from m1nd_runtime.memory.storage.store import Filter
-
-    context = context_of(bank, agent_id, workspace, namespace)
-    return Filter(context.namespace, context.workspace)
 
 
 @tool(
@@ -92,33 +83,24 @@ def remember(
 ) -> "MemoryWrite":
     """Store one memory. With evidence, it is flagged stale when that code changes. Nothing is replaced
     unless you say so: `candidates` are memories that it resembles or contradicts."""
-    from dataclasses import replace
-
     from m1nd_runtime.memory import writing
-    from m1nd_runtime.memory.expiry import is_passing, parse_expiry
-    from m1nd_runtime.memory.record import GLOBAL, IMPORTANCE_OF_LEVEL, Memory, confidence_of
-    from m1nd_runtime.memory.times import parse_time
+    from m1nd_runtime.memory.drafts import NewMemory
 
+    new = NewMemory(
+        text=text,
+        kind=category,
+        importance_level=importance,
+        confidence=confidence,
+        author=agent_id,
+        source=source,
+        tags=tags,
+        entities=entities,
+        evidence=evidence,
+        created_at=created_at,
+        expires=expires_at,
+    )
     with bank_of(call, embeddings=True) as bank:
-        scope = scope_of(bank, agent_id, None, namespace)
-        draft = Memory(
-            text.strip(),
-            kind=category,
-            importance=IMPORTANCE_OF_LEVEL[importance],
-            confidence=confidence_of(confidence) if confidence else None,
-            author=agent_id,
-            source=source.strip() or "agent",
-            namespace=scope.namespace or GLOBAL,
-            workspace=scope.workspace or "",
-            tags=tags,
-            entities=entities,
-            created_at=parse_time(created_at) if created_at else 0,
-            expires_at=parse_expiry(expires_at, bank.now) if expires_at else None,
-            evidence=tuple(bank.anchor(evidence).values()),
-        )
-        if expires_at and draft.expires_at is None:
-            draft = replace(draft, pinned=is_passing(draft))
-        return writing.remember(bank, [draft], supersedes, anywhere=scope.namespace is None)[0]
+        return writing.remember(bank, new, bank.scope(agent_id, namespace=namespace), supersedes)
 
 
 @tool(tier=Tier.CORE, rows="results", example={"query": "why are totals rounded after tax"})
@@ -142,32 +124,24 @@ def recall(
 ) -> "RecallResult":
     """Find what earlier work learned, with its author, age, and whether the code it cites has changed
     since (`stale`). A question that no memory answers gets nothing. Retract a wrong one with `forget`."""
-    from dataclasses import replace
+    from m1nd_runtime.memory.search.recall_request import RecallRequest, answer_recall
 
-    from m1nd_runtime.memory.record import kinds_from
-    from m1nd_runtime.memory.search import recall as engine
-    from m1nd_runtime.memory.times import parse_time
-    from m1nd_runtime.reply.budget import Window
-
-    with bank_of(call, embeddings=True) as bank:
-        wanted = replace(
-            scope_of(bank, agent_id, workspace, namespace),
-            kinds=kinds_from((*category, *node_types)),
-            source=source or None,
-            author=author or None,
-            tags=tags,
-            since=parse_time(since) if since else None,
-            until=parse_time(until) if until else None,
-        )
-        found = engine.recall(
-            bank, query, wanted, Window(limit, offset), intent, precursors=dependence_expansion
-        )
-    if not found.results:
-        from m1nd_runtime.memory.storage.related_stores import memory_kept_apart
-
-        if elsewhere := memory_kept_apart(call.runtime):
-            call.notify(str(elsewhere))
-    return found
+    request = RecallRequest(
+        query=query,
+        limit=limit,
+        offset=offset,
+        intent=intent,
+        kinds=(*category, *node_types),
+        source=source,
+        author=author,
+        tags=tags,
+        since=since,
+        until=until,
+        namespace=namespace,
+        workspace=workspace,
+        with_precursors=dependence_expansion,
+    )
+    return answer_recall(call, request, agent_id)
 
 
 @tool(
@@ -258,25 +232,11 @@ def memorize(
     """Save what you learned for later agents, anchored to code. It surfaces beside that code, and is
     flagged stale when the code changes."""
     from m1nd_runtime.memory.notes import memorize as engine
-    from m1nd_runtime.memory.record import confidence_of
 
-    written = [
-        engine.NoteClaim(
-            label=each["label"],
-            text=each.get("text", ""),
-            kind=each.get("kind", "entity"),
-            confidence=confidence_of(each["confidence"]) if each.get("confidence") else None,
-            ambiguity=each.get("ambiguity", ""),
-            evidence=each.get("evidence", ()),
-            depends_on=each.get("depends_on", ()),
-            section=title,
-        )
-        for each in claims
-    ]
     return engine.memorize(
         call,
         node_label,
-        written,
+        [engine.claim_from(each, section=title) for each in claims],
         author=agent_id,
         state=state,
         namespace=namespace,
@@ -317,6 +277,6 @@ def cross_verify(
     offset: Offset = 0,
 ) -> "CrossCheck":
     """List the memories whose cited code has changed since they were made, with what changed."""
-    from m1nd_runtime.memory.anchors import cross_verify as engine
+    from m1nd_runtime.memory.upkeep import cross_verify as engine
 
     return engine.cross_verify(call, scope, check, offset)

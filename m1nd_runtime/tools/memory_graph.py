@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from m1nd_runtime.memory.vocabulary import LinkType
 from m1nd_runtime.tools.common import Offset
-from m1nd_runtime.tools.memory import Limit, MemoryId, Namespace, Workspace, bank_of, scope_of
+from m1nd_runtime.tools.memory import Limit, MemoryId, Namespace, Workspace, bank_of
 from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
@@ -26,14 +26,12 @@ def list_nodes(
     agent_id: str = "default",
 ) -> "Page[MemoryRow]":
     """List memories by kind and state, newest first. It also shows those that `restore` can bring back."""
-    from dataclasses import replace
 
     from m1nd_runtime.memory import reading
-    from m1nd_runtime.memory.record import kinds_from
 
     with bank_of(call) as bank:
-        wanted = replace(scope_of(bank, agent_id, workspace, namespace), kinds=kinds_from(type), state=state)
-        return reading.listing(bank, wanted, limit, offset)
+        scope = bank.scope(agent_id, workspace=workspace, namespace=namespace)
+        return reading.listing(bank, scope, limit, offset, kinds=type, state=state)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={"edge_type": "depends_on"})
@@ -52,7 +50,7 @@ def list_edges(
 
     with bank_of(call) as bank:
         return edges(
-            bank, scope_of(bank, agent_id, None, namespace), node_id, edge_type, Window(limit, offset)
+            bank, bank.scope(agent_id, namespace=namespace), node_id, edge_type, Window(limit, offset)
         )
 
 
@@ -62,4 +60,4 @@ def memory_analytics(call: "Call", namespace: Namespace = None, agent_id: str = 
     from m1nd_runtime.memory.upkeep.analytics import analytics
 
     with bank_of(call) as bank:
-        return analytics(bank, scope_of(bank, agent_id, None, namespace))
+        return analytics(bank, bank.scope(agent_id, namespace=namespace))

@@ -1,8 +1,7 @@
 """Tools for single memories and their links. In their names, a node is a memory and an edge is a link."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Annotated, Literal, NotRequired, TypedDict
 
-from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.vocabulary import (
     MAX_LABEL_CHARS,
     MAX_TEXT_CHARS,
@@ -22,12 +21,12 @@ from m1nd_runtime.tools.memory import (
     Weight,
     Workspace,
     bank_of,
-    scope_of,
 )
 from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
+    from m1nd_runtime.memory.drafts import NewMemory
     from m1nd_runtime.memory.linking import LinkResult
     from m1nd_runtime.memory.reading import Evolution, MemoryDetail, VersionHistory
     from m1nd_runtime.memory.search.link_traversal import Dependence, LinkStep
@@ -51,34 +50,18 @@ class NodeFields(TypedDict):
     evidence: NotRequired[Evidence]
 
 
-def _create(
-    call: "Call",
-    nodes: tuple[NodeFields, ...],
-    workspace: str | None,
-    namespace: str | None,
-    author: str,
-) -> list["MemoryWrite"]:
-    from m1nd_runtime.memory import writing
-    from m1nd_runtime.memory.record import GLOBAL, Memory
+def _new_memory(node: NodeFields, author: str) -> "NewMemory":
+    from m1nd_runtime.memory.drafts import NewMemory
 
-    with bank_of(call, embeddings=True) as bank:
-        scope = scope_of(bank, author, workspace, namespace)
-        anchors = bank.anchor(cited for node in nodes for cited in node.get("evidence", ()))
-        drafts = [
-            Memory(
-                node.get("content", "").strip() or node["label"].strip(),
-                kind=node["type"],
-                label=node["label"].strip(),
-                summary=node.get("summary", "").strip(),
-                epistemic_label=node.get("epistemic_label", "unknown"),
-                author=author,
-                namespace=scope.namespace or GLOBAL,
-                workspace=scope.workspace or "",
-                evidence=tuple(anchors[cited] for cited in node.get("evidence", ()) if cited in anchors),
-            )
-            for node in nodes
-        ]
-        return writing.remember(bank, drafts)
+    return NewMemory(
+        text=node.get("content", ""),
+        kind=node["type"],
+        label=node["label"],
+        summary=node.get("summary", ""),
+        epistemic_label=node.get("epistemic_label", "unknown"),
+        evidence=node.get("evidence", ()),
+        author=author,
+    )
 
 
 @tool(
@@ -99,6 +82,8 @@ def create_node(
     agent_id: str = "default",
 ) -> "MemoryWrite":
     """Store a memory under a label. A repeat gives the existing one, reinforced if another agent says it."""
+    from m1nd_runtime.memory.writing import store_all
+
     node = NodeFields(
         label=label,
         type=type,
@@ -107,7 +92,12 @@ def create_node(
         epistemic_label=epistemic_label,
         evidence=evidence,
     )
-    return _create(call, (node,), workspace, namespace, agent_id)[0]
+    with bank_of(call, embeddings=True) as bank:
+        return store_all(
+            bank,
+            [_new_memory(node, agent_id)],
+            bank.scope(agent_id, workspace=workspace, namespace=namespace),
+        )[0]
 
 
 @tool(tier=Tier.FULL, writes=True, example={"nodes": [{"label": "Rounding", "type": "decision"}]})
@@ -119,9 +109,13 @@ def create_nodes(
     agent_id: str = "default",
 ) -> dict[str, list["MemoryWrite"]]:
     """Store several memories, all or none."""
-    from m1nd_runtime.memory.writing import brief
+    from m1nd_runtime.memory.writing import store_batch
 
-    return {"results": brief(_create(call, nodes, workspace, namespace, agent_id))}
+    new = [_new_memory(node, agent_id) for node in nodes]
+    with bank_of(call, embeddings=True) as bank:
+        return {
+            "results": store_batch(bank, new, bank.scope(agent_id, workspace=workspace, namespace=namespace))
+        }
 
 
 @tool(tier=Tier.FULL, example={"node_id": AN_ID})
@@ -166,15 +160,18 @@ def update_node(
     anchors it to the code as it is now, which is how a stale memory that still holds is made fresh."""
     from m1nd_runtime.memory import writing
 
-    given: dict[str, Any] = {"label": label, "text": content, "summary": summary, "importance": importance}
-    given |= {"epistemic_label": epistemic_label, "status": status, "pinned": pinned, "tags": tags}
     changes = {
-        name: value.strip() if isinstance(value, str) else value
-        for name, value in given.items()
-        if value is not None
+        "label": label,
+        "text": content,
+        "summary": summary,
+        "importance": importance,
+        "epistemic_label": epistemic_label,
+        "status": status,
+        "pinned": pinned,
+        "tags": tags,
     }
     with bank_of(call, embeddings=True) as bank:
-        return writing.update(bank, node_id, agent_id, changes, evidence, expires_at or None)
+        return writing.update(bank, node_id, agent_id, changes, evidence, expires_at)
 
 
 @tool(tier=Tier.FULL, on_code=False, destructive=True, example={"node_id": AN_ID})
@@ -233,11 +230,9 @@ def dependence(
     """Trace what a memory rests on, and name the blind spots: what is stale, or rests on nothing."""
     from m1nd_runtime.memory.search import link_traversal
 
-    if not (node_id or query.strip()):
-        raise InvalidInput("dependence needs `node_id` or `query`.", "Give one of them.")
     with bank_of(call, embeddings=not node_id) as bank:
         return link_traversal.dependence(
-            bank, node_id or None, query, scope_of(bank, agent_id, None, namespace), max_depth
+            bank, node_id, query, bank.scope(agent_id, namespace=namespace), max_depth
         )
 
 

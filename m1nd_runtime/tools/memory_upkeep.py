@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from m1nd_runtime.memory.vocabulary import MAX_NAME_CHARS, GcRule, Repair
 from m1nd_runtime.tools.common import Offset
-from m1nd_runtime.tools.memory import Limit, Namespace, Query, Workspace, bank_of, recall, scope_of
+from m1nd_runtime.tools.memory import Limit, Namespace, Query, Workspace, bank_of
 from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.memory.context import MemoryContext
+    from m1nd_runtime.memory.garbage_collection import Collected
     from m1nd_runtime.memory.search.recall import RecallResult
     from m1nd_runtime.memory.sessions import SessionClusters
-    from m1nd_runtime.memory.upkeep.collection import Collected
     from m1nd_runtime.memory.upkeep.conflicts import Conflicts
     from m1nd_runtime.memory.upkeep.dream import DreamStatus
     from m1nd_runtime.memory.upkeep.plans import UpkeepReport
@@ -35,16 +35,17 @@ def ask(
     agent_id: str = "default",
 ) -> "RecallResult":
     """The five memories that best answer a question. No language model is involved."""
-    return recall(
-        call,
-        query,
-        5,
-        node_types=node_types,
+    from m1nd_runtime.memory.search.recall_request import RecallRequest, answer_recall
+
+    request = RecallRequest(
+        query=query,
+        limit=5,
+        kinds=node_types,
         namespace=namespace,
         workspace=workspace,
-        dependence_expansion=dependence_expansion,
-        agent_id=agent_id,
+        with_precursors=dependence_expansion,
     )
+    return answer_recall(call, request, agent_id)
 
 
 @tool(tier=Tier.FULL, example={"limit": 10})
@@ -60,7 +61,9 @@ def recent(
     from m1nd_runtime.memory import reading
 
     with bank_of(call) as bank:
-        return reading.listing(bank, scope_of(bank, agent_id, workspace, namespace), limit, offset)
+        return reading.listing(
+            bank, bank.scope(agent_id, workspace=workspace, namespace=namespace), limit, offset
+        )
 
 
 @tool(tier=Tier.FULL, example={})
@@ -75,7 +78,9 @@ def snapshot(
     from m1nd_runtime.memory import reading
 
     with bank_of(call) as bank:
-        return reading.snapshot(bank, scope_of(bank, agent_id, workspace, namespace), token_budget)
+        return reading.snapshot(
+            bank, bank.scope(agent_id, workspace=workspace, namespace=namespace), token_budget
+        )
 
 
 @tool(
@@ -94,11 +99,12 @@ def conflicts(
     agent_id: str = "default",
 ) -> "Conflicts":
     """Pairs of memories that may not both be true."""
-    from m1nd_runtime.memory.upkeep import conflicts as engine
+    from m1nd_runtime.memory.upkeep.conflicts import detect, open_conflicts
+
+    find = detect if action == "detect" else open_conflicts
 
     with bank_of(call, embeddings=action == "detect") as bank:
-        wanted = scope_of(bank, agent_id, None, namespace)
-        return engine.detect(bank, wanted) if action == "detect" else engine.open_conflicts(bank, wanted)
+        return find(bank, bank.scope(agent_id, namespace=namespace))
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
@@ -114,7 +120,7 @@ def cluster_sessions(
     from m1nd_runtime.memory import sessions
 
     with bank_of(call, embeddings=True) as bank:
-        return sessions.cluster_sessions(bank, scope_of(bank, agent_id, None, namespace), threshold)
+        return sessions.cluster_sessions(bank, bank.scope(agent_id, namespace=namespace), threshold)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
@@ -124,7 +130,7 @@ def mine_sessions(call: "Call", workspace: Workspace = None, agent_id: str = "de
     from m1nd_runtime.memory import sessions
 
     with bank_of(call) as bank:
-        return sessions.session_counts(bank, scope_of(bank, agent_id, workspace, None))
+        return sessions.session_counts(bank, bank.scope(agent_id, workspace=workspace))
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
@@ -147,7 +153,7 @@ def set_context(
     from m1nd_runtime.memory.context import pin_context
 
     with bank_of(call) as bank:
-        return pin_context(bank, agent_id, workspace, namespace)
+        return pin_context(bank.store, agent_id, workspace, namespace)
 
 
 @tool(tier=Tier.FULL, on_code=False, example={})
@@ -156,7 +162,7 @@ def get_context(call: "Call", agent_id: str = "default") -> "MemoryContext":
     from m1nd_runtime.memory.context import context_of
 
     with bank_of(call) as bank:
-        return context_of(bank, agent_id)
+        return context_of(bank.store, agent_id)
 
 
 @tool(tier=Tier.FULL, example={})
@@ -165,7 +171,7 @@ def memory_quality(call: "Call", namespace: Namespace = None, agent_id: str = "d
     from m1nd_runtime.memory.upkeep.quality import quality
 
     with bank_of(call) as bank:
-        return quality(bank, scope_of(bank, agent_id, None, namespace))
+        return quality(bank, bank.scope(agent_id, namespace=namespace))
 
 
 @tool(tier=Tier.FULL, destructive=True, reads_when=_UNLESS_APPLIED, example={})
@@ -184,7 +190,7 @@ def memory_gc(
 ) -> "Collected":
     """Archive the memories that have expired or faded. Important, pinned, recalled and still anchored ones
     are spared, and `restore` brings any back."""
-    from m1nd_runtime.memory.upkeep.collection import collect
+    from m1nd_runtime.memory.garbage_collection import collect
 
     with bank_of(call) as bank:
         return collect(bank, agent_id, rule, threshold, dry_run=dry_run)
@@ -208,7 +214,7 @@ def memory_repair(
     from m1nd_runtime.memory.upkeep.repairs import repair
 
     with bank_of(call, embeddings=True) as bank:
-        return repair(bank, repairs, scope_of(bank, agent_id, None, namespace), agent_id, dry_run=dry_run)
+        return repair(bank, repairs, bank.scope(agent_id, namespace=namespace), agent_id, dry_run=dry_run)
 
 
 @tool(tier=Tier.FULL, on_code=False, writes=True, reads_when=_UNLESS_APPLIED, example={})

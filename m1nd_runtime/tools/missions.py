@@ -1,15 +1,13 @@
 """Tools that keep an investigation honest about what it has proved."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from m1nd_runtime.limits import MAX_QUERY_CHARS, REPLY_CHARS
+from m1nd_runtime.limits import MAX_QUERY_CHARS
 from m1nd_runtime.tools.parameters import About
 from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
-    from m1nd_runtime.missions.evidence import Examiner
-    from m1nd_runtime.missions.model import Mission
     from m1nd_runtime.missions.store import Receipt
     from m1nd_runtime.runtime.call import Call
 
@@ -20,24 +18,6 @@ Summary = Annotated[str | None, About("What was found.", max_chars=2_000)]
 Confidence = Annotated[float | None, About("How sure you are.", 0, 1)]
 
 _EXAMPLE = {"mission_id": "msn_1767225600000_totals"}
-
-
-def _move(
-    call: "Call",
-    mission_id: str,
-    guards: tuple[str | None, str | None, int | None],
-    request: Mapping[str, object],
-    make: Callable[["Mission", "Examiner"], object],
-) -> "Receipt":
-    from m1nd_runtime.missions.lifecycle import examiner_for, store_of
-    from m1nd_runtime.missions.store import Submission
-
-    agent_id, key, revision = guards
-    return store_of(call).move(
-        mission_id,
-        Submission(agent_id, request, key, revision),
-        lambda mission: make(mission, examiner_for(call, mission)),
-    )
 
 
 @tool(
@@ -63,10 +43,11 @@ def mission_start(
     """Begin an investigation that outlives this session, and whose claims need direct evidence
     (mission_verify)."""
     from m1nd_runtime.missions.lifecycle import MissionRequest, start
-    from m1nd_runtime.missions.store import Submission
 
-    plan = MissionRequest(repo, task, mode, budget, risk, parent_mission_id or None)
-    return start(call, plan, Submission(agent_id, vars(plan), operation_key))
+    request = MissionRequest(
+        repo=repo, task=task, mode=mode, budget=budget, risk=risk, parent_id=parent_mission_id or None
+    )
+    return start(call, request, agent_id, operation_key)
 
 
 @tool(
@@ -89,19 +70,10 @@ def mission_next(
     agent_id: str | None = None,
 ) -> "Receipt":
     """Record your last step in a mission, and get the one move to make next."""
-    from m1nd_runtime.missions import moves
-    from m1nd_runtime.missions.lifecycle import examiner_for, store_of
-    from m1nd_runtime.missions.store import Receipt, Submission
+    from m1nd_runtime.missions import operations
 
-    if not last_event:
-        mission = store_of(call).view(mission_id, Submission(agent_id, {}, None, expected_revision))
-        return Receipt(moves.next_step(mission, examiner_for(call, mission)))
-    body = moves.event_body(last_event)
-
-    def make(mission: "Mission", examiner: "Examiner") -> object:
-        return moves.next_step(mission, examiner, moves.record(mission, examiner, body, agent_id))
-
-    return _move(call, mission_id, (agent_id, operation_key, expected_revision), {"next": body}, make)
+    options = operations.MoveOptions(agent_id, operation_key, expected_revision)
+    return operations.next_step(call, mission_id, options, last_event)
 
 
 @tool(
@@ -132,15 +104,11 @@ def mission_event(
     agent_id: str | None = None,
 ) -> "Receipt":
     """Record a step in a mission. A file that it names is checked and hashed."""
-    from m1nd_runtime.missions import moves
+    from m1nd_runtime.missions import operations
 
-    body = moves.event_body(event, payload=payload, outcome=outcome, agent_confidence=agent_confidence)
-    return _move(
-        call,
-        mission_id,
-        (agent_id, operation_key, expected_revision),
-        {"event": body},
-        lambda mission, examiner: moves.record(mission, examiner, body, agent_id),
+    options = operations.MoveOptions(agent_id, operation_key, expected_revision)
+    return operations.record_event(
+        call, mission_id, options, event, payload=payload, outcome=outcome, agent_confidence=agent_confidence
     )
 
 
@@ -166,15 +134,10 @@ def mission_verify(
     agent_id: str | None = None,
 ) -> "Receipt":
     """Test a claim. Graph results never verify one, nor does a file or line that does not exist."""
-    from m1nd_runtime.missions import moves
+    from m1nd_runtime.missions import operations
 
-    return _move(
-        call,
-        mission_id,
-        (agent_id, operation_key, expected_revision),
-        {"verify": [claim, evidence_refs, confidence]},
-        lambda mission, examiner: moves.verify(mission, examiner, claim, evidence_refs, confidence, agent_id),
-    )
+    options = operations.MoveOptions(agent_id, operation_key, expected_revision)
+    return operations.verify_claim(call, mission_id, options, claim, evidence_refs, confidence)
 
 
 @tool(
@@ -198,14 +161,12 @@ def mission_handoff(
     agent_id: str | None = None,
 ) -> "Receipt":
     """Let another agent go on with a mission: what is verified, what is open, and what not to try again."""
-    from m1nd_runtime.missions import packets
+    from m1nd_runtime.missions import operations
 
-    def make(mission: "Mission", examiner: "Examiner") -> object:
-        packets.hand_on(mission, summary, recipient_agent_id, agent_id)
-        return packets.handoff_packet(mission, examiner, REPLY_CHARS, include_events=include_events)
-
-    request = {"handoff": [summary, recipient_agent_id, include_events]}
-    return _move(call, mission_id, (agent_id, operation_key, expected_revision), request, make)
+    options = operations.MoveOptions(agent_id, operation_key, expected_revision)
+    return operations.hand_off(
+        call, mission_id, options, summary, recipient_agent_id, include_events=include_events
+    )
 
 
 @tool(
@@ -232,14 +193,9 @@ def mission_close(
     agent_id: str | None = None,
 ) -> "Receipt":
     """End a mission with its proof packet. Claims whose evidence has changed are flagged."""
-    from m1nd_runtime.missions.lifecycle import close
+    from m1nd_runtime.missions import operations
     from m1nd_runtime.missions.packets import Closing
 
+    options = operations.MoveOptions(agent_id, operation_key, expected_revision)
     closing = Closing(summary, outcome, gaps, non_claims, agent_id)
-    return _move(
-        call,
-        mission_id,
-        (agent_id, operation_key, expected_revision),
-        {"close": [vars(closing), write_light_memory]},
-        lambda mission, examiner: close(call, mission, closing, remember=write_light_memory),
-    )
+    return operations.close(call, mission_id, options, closing, remember=write_light_memory)

@@ -51,7 +51,7 @@ def test_an_endpoint_finds_by_meaning_and_never_sees_a_secret(agent, endpoint, m
     monkeypatch.setenv("M1ND_EMBED_URL", os.environ["M1ND_EMBED_URL"] + base)
     monkeypatch.setenv("M1ND_EMBED_API_KEY", "k")
     if base:
-        monkeypatch.setattr("m1nd_runtime.memory.embeddings.vectors.find_spec", lambda name: None)
+        monkeypatch.setattr("m1nd_runtime.memory.storage.vectors.find_spec", lambda name: None)
     kiln, _ = agent.create_nodes(
         nodes=[{"label": each, "type": "fact"} for each in ("kiln password=sesame", "the van")]
     )["results"]

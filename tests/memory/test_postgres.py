@@ -162,11 +162,11 @@ def test_a_frozen_server_is_given_up_on_and_code_is_still_answered(server, fresh
     ((backend,),) = server.sql(
         f"SELECT pid FROM pg_stat_activity WHERE datname = '{fresh}' AND application_name = 'm1nd'"
     )
-    monkeypatch.setattr(database, "REST_SECONDS", 1.0)
+    monkeypatch.setattr(database, "BACKOFF_SECONDS", 1.0)
     os.kill(backend, signal.SIGSTOP)
     try:
         with monkeypatch.context() as patch:
-            patch.setattr(database, "GREETING_SECONDS", 0.2)
+            patch.setattr(database, "HANDSHAKE_SECONDS", 0.2)
             answer = agent.seek(query="vat")
     finally:
         os.kill(backend, signal.SIGCONT)

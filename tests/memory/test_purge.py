@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from m1nd_runtime.memory.banks import open_bank
-from m1nd_runtime.memory.embeddings.vectors import pack
+from m1nd_runtime.memory.storage.vectors import pack
 from m1nd_runtime.missions.store import MissionStore
 from m1nd_runtime.runtime.call import Call
 from tests.memory.test_embeddings import endpoint  # noqa: F401

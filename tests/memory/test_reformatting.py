@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from m1nd_runtime.memory.anchors.token_hashes import TAG, signature_of
+from m1nd_runtime.memory.anchors.token_hashes import TAG, token_hash_of
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.runtime.call import Call
 
@@ -133,7 +133,7 @@ class Kiln():
 
 
 def signature(ending, text):
-    return signature_of(f"a.{ending}", text.split("\n"))
+    return token_hash_of(f"a.{ending}", text.split("\n"))
 
 
 @pytest.mark.parametrize(("ending", "before", "after"), SAME)

@@ -11,7 +11,7 @@ from m1nd_runtime.memory.anchors.locating import (
     indent_of,
     last_line,
     passage,
-    places_of,
+    spans_with_digest,
 )
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.masking import holds_credentials
@@ -21,7 +21,7 @@ from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.snapshot import Node
-    from m1nd_runtime.memory.anchors.reformatting import Original
+    from m1nd_runtime.memory.anchors.reformatting import OriginalEvidence
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ UNCHANGED, MOVED, CHANGED, REMOVED, FILE_MISSING, UNRESOLVED = (
 )  # fmt: skip
 _DIFF_LINES = 12
 _DIFF_LINE_CHARS = 160
-_MOST_TRACED = 20_000
+_MOST_COMPARISONS_KEPT = 20_000
 
 
 @dataclass(frozen=True)
@@ -80,15 +80,15 @@ class EvidenceStatus:
 
 
 def judge(
-    checkout: WorkingTree, memories: Iterable[Memory], *, whole_diffs: bool = False
+    tree: WorkingTree, memories: Iterable[Memory], *, whole_diffs: bool = False
 ) -> dict[str, EvidenceStatus]:
     asked = list(memories)
-    content = cache(checkout.content)
+    content = cache(tree.content)
     findings: dict[Anchor, AnchorCheck] = {}
     doubtful: dict[Anchor, tuple[str, str]] = {}
     for memory in asked:
         for anchor in memory.evidence:
-            path = None if anchor.problem else checkout.local(anchor.path)
+            path = None if anchor.problem else tree.local(anchor.path)
             if path is None:
                 reason = (
                     anchor.problem or f"{anchor.path} is outside the bound folder, so it was not checked."
@@ -102,10 +102,10 @@ def judge(
                 doubtful[anchor] = (path, memory.commit)
     # Only a file that changed is worth a sweep of the index.
     if doubtful:
-        places = CodeLocator(checkout, checkout.snapshot)
+        locator = CodeLocator(tree, tree.snapshot)
         for anchor, where in doubtful.items():
-            findings[anchor] = AnchorSearch(places, anchor, *where, whole_diffs).find()
-    lacking = checkout.history.lacking(memory.commit for memory in asked)
+            findings[anchor] = AnchorSearch(locator, anchor, *where, whole_diffs).find()
+    lacking = tree.history.missing_commits(memory.commit for memory in asked)
     return {
         memory.id: EvidenceStatus(
             [findings[anchor] for anchor in memory.evidence],
@@ -119,7 +119,7 @@ def judge(
 class AnchorSearch:
     """Follows one anchor into a file that has changed."""
 
-    places: CodeLocator
+    locator: CodeLocator
     anchor: Anchor
     path: str
     commit: str
@@ -133,22 +133,22 @@ class AnchorSearch:
         return self._symbol() if self.anchor.symbol else self._text()
 
     @cached_property
-    def _original(self) -> "Original":
-        from m1nd_runtime.memory.anchors.reformatting import Original
+    def _original(self) -> "OriginalEvidence":
+        from m1nd_runtime.memory.anchors.reformatting import OriginalEvidence
 
-        return Original(self.places.checkout, self.anchor, self.commit)
+        return OriginalEvidence(self.locator.tree, self.anchor, self.commit)
 
     def _by_tokens(self, path: str, line: int, compare: Callable[[list[str]], T]) -> T | None:
         """Parsing is slow and a server asks on every call, so the answer is kept until the file changes."""
-        content, traced = self.places.content(path), self.places.checkout.traced
+        content, comparisons = self.locator.content(path), self.locator.tree.token_comparisons
         if content is None:
             return None
         key = (self.anchor, path, line, content.digest, len(content.lines))
-        if key not in traced:
-            if len(traced) >= _MOST_TRACED:
-                traced.clear()
-            traced[key] = compare(content.lines)
-        return cast(T, traced[key])
+        if key not in comparisons:
+            if len(comparisons) >= _MOST_COMPARISONS_KEPT:
+                comparisons.clear()
+            comparisons[key] = compare(content.lines)
+        return cast(T, comparisons[key])
 
     def _is_reformatted(self, node: "Node") -> bool:
         return bool(
@@ -156,13 +156,13 @@ class AnchorSearch:
         )
 
     def _symbol(self) -> AnchorCheck:
-        anchor, places = self.anchor, self.places
-        nodes = places.namesakes(anchor.symbol, anchor.length)
+        anchor, locator = self.anchor, self.locator
+        nodes = locator.move_candidates(anchor.symbol, anchor.length)
         at_home = [node for node in nodes if (node.path, node.qualified) == (self.path, anchor.symbol)]
         nodes = at_home or [
-            node for node in nodes if places.mark(node.path, node.qualified) not in anchor.rivals
+            node for node in nodes if locator.location_hash(node.path, node.qualified) not in anchor.rivals
         ]
-        same_text = [node for node in nodes if places.digest_of(node) == anchor.digest]
+        same_text = [node for node in nodes if locator.digest_of(node) == anchor.digest]
         nodes = [node for node in nodes if node.qualified == anchor.symbol]
         if node := next(iter(same_text or filter(self._is_reformatted, nodes)), None):
             self.node = node
@@ -173,12 +173,12 @@ class AnchorSearch:
             # Overloads share a name.
             cited = {line.strip() for line in (anchor.excerpt or "").splitlines()}
             self.node = node = max(
-                nodes, key=lambda node: len(cited & set(map(str.strip, places.lines_of(node))))
+                nodes, key=lambda node: len(cited & set(map(str.strip, locator.lines_of(node))))
             )
             reason = f"{anchor.symbol} has changed in {node.path}" + (
                 "." if at_home else f", where it moved from {self.path}."
             )
-            diff = self._diff(node.path, passage(places.lines_of(node)))
+            diff = self._diff(node.path, passage(locator.lines_of(node)))
             return AnchorCheck(
                 cited=anchor.cited,
                 status=CHANGED,
@@ -188,7 +188,7 @@ class AnchorSearch:
                 reason=reason,
                 diff=diff,
             )
-        if places.content(self.path) is None:
+        if locator.content(self.path) is None:
             return self._missing()
         reason = f"{anchor.symbol} is no longer in {self.path}: it was removed or renamed."
         return AnchorCheck(
@@ -202,11 +202,13 @@ class AnchorSearch:
         )
 
     def _text(self) -> AnchorCheck:
-        anchor, places, path = self.anchor, self.places, self.path
-        if places.content(path) is None:
-            alike = places.lookalikes(path, anchor.file_digest, anchor.file_lines, anchor.sketch)
-            path = next((each for each in alike if places.mark(each) not in anchor.rivals), path)
-        content = places.content(path)
+        anchor, locator, path = self.anchor, self.locator, self.path
+        if locator.content(path) is None:
+            renamed_to = locator.rename_candidates(path, anchor.file_digest, anchor.file_lines, anchor.sketch)
+            path = next(
+                (each for each in renamed_to if locator.location_hash(each) not in anchor.rivals), path
+            )
+        content = locator.content(path)
         if content is None:
             return self._missing()
         same = UNCHANGED if path == self.path else MOVED
@@ -226,7 +228,7 @@ class AnchorSearch:
                 reason=reason,
                 diff=self._diff(path, passage(content.lines)),
             )
-        found = places_of(content, anchor.digest, anchor.length)
+        found = spans_with_digest(content, anchor.digest, anchor.length)
         self.span = min(found, key=lambda span: abs(span[0] - anchor.line), default=None)
         if self.span and not self._is_indented_otherwise(
             path, content.lines[self.span[0] - 1 : self.span[1]]
@@ -235,7 +237,7 @@ class AnchorSearch:
         if span := self._by_tokens(path, 0, lambda now: self._original.place_in(path, now)):
             self.span = span
             return AnchorCheck(anchor.cited, same, path, None, span[0])
-        self.span = self.span or edited_span(anchor, self._then, content.lines)
+        self.span = self.span or edited_span(anchor, self._cited_text, content.lines)
         now = passage(content.lines[self.span[0] - 1 : self.span[1]]) if self.span else ""
         line = self.span[0] if self.span else None
         reason = f"The text at {self.path}:{anchor.line} has changed or gone{renamed}"
@@ -267,14 +269,16 @@ class AnchorSearch:
     def _diff(self, path: str, now: str) -> str | None:
         from difflib import unified_diff
 
-        content = self.places.content(path)
+        content = self.locator.content(path)
         # An older anchor may quote a credential file, and an ordinary file may have become one.
-        if self._then is None or any(
+        if self._cited_text is None or any(
             holds_credentials(path, lines)
-            for lines in (self._then.splitlines(), content.lines if content else [])
+            for lines in (self._cited_text.splitlines(), content.lines if content else [])
         ):
             return None
-        changes = list(unified_diff(self._then.splitlines(), redact(now).splitlines(), n=0, lineterm=""))[2:]
+        changes = list(
+            unified_diff(self._cited_text.splitlines(), redact(now).splitlines(), n=0, lineterm="")
+        )[2:]
         lines = [line for line in changes if not line.startswith("@@")]
         if not self.whole_diff:
             more = [f"… {len(lines) - _DIFF_LINES} more lines"] if len(lines) > _DIFF_LINES else []
@@ -282,7 +286,7 @@ class AnchorSearch:
         return "\n".join(lines) or None
 
     @cached_property
-    def _then(self) -> str | None:
+    def _cited_text(self) -> str | None:
         """The text as it was cited is the excerpt, or comes from git if it was too long to keep."""
         anchor = self.anchor
         if anchor.excerpt is not None or (content := self._original.content) is None:

@@ -30,8 +30,8 @@ def indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def places_of(content: Content, digest: str, length: int) -> Iterator[tuple[int, int]]:
-    """Give the first and last line of each run of `length` lines with this digest, not counting blank ones."""
+def spans_with_digest(content: Content, digest: str, length: int) -> Iterator[tuple[int, int]]:
+    """Give the first and last line of each run of `length` non-blank lines with this digest."""
     numbers = [number for number, line in enumerate(content.lines, 1) if line]
     lines = [line.lstrip() for line in content.lines if line]
     for start in range(len(lines) - length + 1):
@@ -63,7 +63,7 @@ def edited_span(anchor: Anchor, then: str | None, lines: Sequence[str]) -> tuple
     shared = list(accumulate((line in wanted for line in new), initial=0))
     words = _words(old)
 
-    def likeness(start: int) -> float:
+    def similarity(start: int) -> float:
         run = new[start : start + len(old)]
         if len(old) > _LINES_COMPARED_CLOSELY:
             still_there = shared[start + len(run)] - shared[start]
@@ -73,7 +73,7 @@ def edited_span(anchor: Anchor, then: str | None, lines: Sequence[str]) -> tuple
 
     # Edits elsewhere have moved it by no more than the file grew, unless they cancel out.
     low, high = sorted((anchor.line, anchor.line + growth))
-    scores = {start: likeness(start) for start in range(len(new))} if old else {}
+    scores = {start: similarity(start) for start in range(len(new))} if old else {}
     start = max(
         scores,
         key=lambda at: (scores[at] + 0.2 * (low <= numbers[at] <= high), -abs(numbers[at] - anchor.line)),
@@ -112,14 +112,14 @@ def sketch_of(content: Content) -> tuple[str, ...]:
 class CodeLocator:
     """One view of the files, each read once."""
 
-    def __init__(self, checkout: WorkingTree, snapshot: "Snapshot") -> None:
-        self.checkout = checkout
+    def __init__(self, tree: WorkingTree, snapshot: "Snapshot") -> None:
+        self.tree = tree
         self.snapshot = snapshot
         self._contents: dict[str, Content | None] = {}
 
     def content(self, path: str) -> Content | None:
         if path not in self._contents:
-            self._contents[path] = self.checkout.content(path)
+            self._contents[path] = self.tree.content(path)
         return self._contents[path]
 
     def lines_of(self, node: "Node") -> list[str]:
@@ -129,10 +129,10 @@ class CodeLocator:
     def digest_of(self, node: "Node") -> str:
         return digest_of(passage(self.lines_of(node)))
 
-    def mark(self, path: str, symbol: str = "") -> str:
-        return digest_of(self.checkout.stored(path), symbol, length=8)
+    def location_hash(self, path: str, symbol: str = "") -> str:
+        return digest_of(self.tree.stored(path), symbol, length=8)
 
-    def namesakes(self, symbol: str, length: int) -> list["Node"]:
+    def move_candidates(self, symbol: str, length: int) -> list["Node"]:
         """A symbol may have moved to another file, or unchanged into another class."""
         return [
             node
@@ -141,7 +141,7 @@ class CodeLocator:
             and (node.qualified == symbol or node.line_end - node.line_start + 1 == length)
         ]
 
-    def lookalikes(self, path: str, digest: str, lines: int, sketch: Sequence[str]) -> list[str]:
+    def rename_candidates(self, path: str, digest: str, lines: int, sketch: Sequence[str]) -> list[str]:
         """List the other files that `path` could have been renamed to, identical ones first."""
         sketch = [each for each in sketch if ":" not in each]  # The others are no hashes of lines.
         name, ending = os.path.basename(path), os.path.splitext(path)[1]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.anchors.freshness import FILE_MISSING, AnchorSearch
@@ -11,11 +10,8 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.record import Anchor, Memory
 from m1nd_runtime.wire import clip
 
-if TYPE_CHECKING:
-    pass
 
-
-def mistaken(old: Memory, new: Sequence[Anchor]) -> Anchor | None:
+def lost_evidence(old: Memory, new: Sequence[Anchor]) -> Anchor | None:
     """Find new evidence that was not found, and would take the place of code that is being watched."""
     if not old.anchors:
         return None
@@ -27,15 +23,15 @@ def mistaken(old: Memory, new: Sequence[Anchor]) -> Anchor | None:
     return next(iter(unresolved), None)
 
 
-def refuse_mistaken(old: Memory, new: Sequence[Anchor]) -> None:
-    if wrong := mistaken(old, new):
+def refuse_lost_evidence(old: Memory, new: Sequence[Anchor]) -> None:
+    if wrong := lost_evidence(old, new):
         raise _not_found(wrong)
 
 
 def keeping_anchors(old: Memory, new: Sequence[Anchor]) -> tuple[Anchor, ...]:
     """A write that stores more than evidence is not refused, so the old anchors stay beside the new."""
     cited = {each.cited for each in new if not each.problem}
-    kept = [each for each in old.anchors if each.cited not in cited] if mistaken(old, new) else []
+    kept = [each for each in old.anchors if each.cited not in cited] if lost_evidence(old, new) else []
     return (*kept, *(each for each in new if all(each.cited != other.cited for other in kept)))
 
 
@@ -49,9 +45,9 @@ def still_holds(bank: Bank, memory_id: str, author: str, moved: Mapping[str, str
     given = bank.anchor(moved.values())
     if wrong := next((each for each in given.values() if each.problem), None):
         raise _not_found(wrong)
-    places = CodeLocator(bank.checkout, bank.checkout.snapshot)
+    locator = CodeLocator(bank.checkout, bank.checkout.snapshot)
     evidence = tuple(
-        given[moved[each.cited]] if each.cited in moved else _followed(places, each, old.commit)
+        given[moved[each.cited]] if each.cited in moved else _followed(locator, each, old.commit)
         for each in old.evidence
     )
     with bank.store.writing():
@@ -66,21 +62,21 @@ def still_holds(bank: Bank, memory_id: str, author: str, moved: Mapping[str, str
         )
 
 
-def _followed(places: CodeLocator, anchor: Anchor, commit: str) -> Anchor:
+def _followed(locator: CodeLocator, anchor: Anchor, commit: str) -> Anchor:
     from m1nd_runtime.memory.anchors.anchoring import on_file, on_passage, on_symbol
 
-    path = None if anchor.problem else places.checkout.local(anchor.path)
+    path = None if anchor.problem else locator.tree.local(anchor.path)
     if path is None:
         return anchor
-    trace = AnchorSearch(places, anchor, path, commit)
-    finding = trace.find()
+    search = AnchorSearch(locator, anchor, path, commit)
+    finding = search.find()
     now = None
-    if trace.node:
-        now = on_symbol(places, anchor.cited, trace.node)
-    elif trace.span:
-        now = on_passage(places, anchor.cited, finding.path or path, *trace.span)
+    if search.node:
+        now = on_symbol(locator, anchor.cited, search.node)
+    elif search.span:
+        now = on_passage(locator, anchor.cited, finding.path or path, *search.span)
     elif not anchor.line and finding.status != FILE_MISSING:
-        now = on_file(places, anchor.cited, finding.path or path)
+        now = on_file(locator, anchor.cited, finding.path or path)
     if now is None and finding.is_stale:
         raise InvalidInput(
             f"m1nd cannot tell what became of {clip(anchor.cited, 200)}. {finding.reason}",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.memory.anchors.content import Content
 from m1nd_runtime.memory.anchors.locating import indent_of, last_line
-from m1nd_runtime.memory.anchors.token_hashes import TokenHash, only_place_of, signature_of
+from m1nd_runtime.memory.anchors.token_hashes import TokenHash, token_hash_of, unique_span_of
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Anchor
 
@@ -19,23 +19,23 @@ _CLOSING_LINES = 3
 
 
 @dataclass(frozen=True)
-class Original:
+class OriginalEvidence:
     """Evidence as it was when it was cited.
 
-    An anchor without a signature is given one from the file as git has it. Failing that, its excerpt is put
+    An anchor without a token hash is given one from the file as git has it. Failing that, its excerpt is put
     back into the file as it is now, because a method or a few lines cannot be parsed alone.
     """
 
-    checkout: WorkingTree
+    tree: WorkingTree
     anchor: Anchor
     commit: str
 
     @cached_property
     def content(self) -> Content | None:
-        return self.checkout.history.earlier(self.anchor.path, self.anchor.file_digest, self.commit)
+        return self.tree.history.earlier(self.anchor.path, self.anchor.file_digest, self.commit)
 
     @cached_property
-    def _signature(self) -> TokenHash | None:
+    def _token_hash(self) -> TokenHash | None:
         anchor = self.anchor
         if stored := TokenHash.stored_in(anchor.sketch):
             return stored
@@ -43,31 +43,31 @@ class Original:
             return None
         lines = self.content.lines
         if not anchor.line:
-            return signature_of(anchor.path, lines)
-        found = signature_of(anchor.path, lines, anchor.line, last_line(anchor, lines, anchor.line))
-        return found if anchor.symbol or (found and only_place_of(found, anchor.path, lines)) else None
+            return token_hash_of(anchor.path, lines)
+        found = token_hash_of(anchor.path, lines, anchor.line, last_line(anchor, lines, anchor.line))
+        return found if anchor.symbol or (found and unique_span_of(found, anchor.path, lines)) else None
 
     @property
     def _excerpt(self) -> list[str]:
         """The excerpt is used only when neither a token hash nor the file's old content is known."""
-        return [] if self._signature or self.content else (self.anchor.excerpt or "").splitlines()
+        return [] if self._token_hash or self.content else (self.anchor.excerpt or "").splitlines()
 
     def is_file(self, path: str, lines: Sequence[str]) -> bool:
         if self._excerpt:
             return self._fits(path, lines, 1, len(lines))
-        return self._signature is not None and self._signature == signature_of(path, lines)
+        return self._token_hash is not None and self._token_hash == token_hash_of(path, lines)
 
     def is_symbol(self, node: "Node", lines: Sequence[str]) -> bool:
         first, last = node.line_start, node.line_end
         if self._excerpt:
             return self._fits(node.path, lines, first, last)
-        if self._signature is None:
+        if self._token_hash is None:
             return False
-        if self._signature == signature_of(node.path, lines, first, last):
+        if self._token_hash == token_hash_of(node.path, lines, first, last):
             return True
         # It may have shared its only line with other code, or do so now.
-        place = (self.anchor.length == 1 or first == last) and only_place_of(
-            self._signature, node.path, lines
+        place = (self.anchor.length == 1 or first == last) and unique_span_of(
+            self._token_hash, node.path, lines
         )
         return bool(place and place[0] <= first and last <= place[1])
 
@@ -76,7 +76,7 @@ class Original:
             return next(
                 (each for each in self._places_by_words(lines) if self._fits(path, lines, *each)), None
             )
-        return self._signature and only_place_of(self._signature, path, lines)
+        return self._token_hash and unique_span_of(self._token_hash, path, lines)
 
     def _places_by_words(self, lines: Sequence[str]) -> Iterator[tuple[int, int]]:
         """Give the lines that hold the excerpt's words, if only one place does, and then with closing
@@ -107,7 +107,7 @@ class Original:
         margin = indent_of(now[0])[: max(0, len(indent_of(now[0])) - len(indent_of(self._excerpt[0])))]
         then = [margin + line for line in self._excerpt]
         current, former = (
-            signature_of(path, [*before, *part, *after], len(before) + 1, len(before) + len(part))
+            token_hash_of(path, [*before, *part, *after], len(before) + 1, len(before) + len(part))
             for part in (now, then)
         )
         return current is not None and current == former

@@ -14,7 +14,7 @@ TAG = "syntax1:"
 """This starts a token hash in an anchor's sketch. Give it a new number when the rules for tokens change."""
 
 
-class Run(NamedTuple):
+class TokenRun(NamedTuple):
     """Tokens in a row. Their number and size find the few places that are worth hashing."""
 
     tokens: int
@@ -22,21 +22,21 @@ class Run(NamedTuple):
     digest: str
 
     @staticmethod
-    def of(tokens: "Sequence[Token]") -> "Run":
+    def of(tokens: "Sequence[Token]") -> "TokenRun":
         texts = [each.text for each in tokens]
-        return Run(len(texts), sum(map(len, texts)), digest_of(*texts, length=16))
+        return TokenRun(len(texts), sum(map(len, texts)), digest_of(*texts, length=16))
 
     def starts_in(self, tokens: "Sequence[Token]") -> Iterator[int]:
         ends = list(accumulate((len(each.text) for each in tokens), initial=0))
         for start in range(len(ends) - self.tokens):
             end = start + self.tokens
-            if ends[end] - ends[start] == self.chars and Run.of(tokens[start:end]) == self:
+            if ends[end] - ends[start] == self.chars and TokenRun.of(tokens[start:end]) == self:
                 yield start
 
 
 class TokenHash(NamedTuple):
-    code: Run
-    comments: Run
+    code: TokenRun
+    comments: TokenRun
 
     def __str__(self) -> str:
         return TAG + ":".join(map(str, (*self.code, *self.comments)))
@@ -47,38 +47,40 @@ class TokenHash(NamedTuple):
             parts = each.removeprefix(TAG).split(":")
             sizes = parts[:2] + parts[3:5]
             if each.startswith(TAG) and len(parts) == 6 and all(n.isdecimal() and len(n) < 10 for n in sizes):
-                return TokenHash(*(Run(int(a), int(b), c) for a, b, c in (parts[:3], parts[3:])))
+                return TokenHash(*(TokenRun(int(a), int(b), c) for a, b, c in (parts[:3], parts[3:])))
         return None
 
 
-def signature_of(
+def token_hash_of(
     path: str, lines: Sequence[str], first: int = 1, last: int | None = None
 ) -> TokenHash | None:
     tokens = _tokens(path, "\n".join(lines), first, last or len(lines))
-    return TokenHash(Run.of(tokens.code), Run.of(tokens.comments)) if tokens and any(tokens) else None
+    return (
+        TokenHash(TokenRun.of(tokens.code), TokenRun.of(tokens.comments)) if tokens and any(tokens) else None
+    )
 
 
-def only_place_of(signature: TokenHash, path: str, lines: Sequence[str]) -> tuple[int, int] | None:
+def unique_span_of(token_hash: TokenHash, path: str, lines: Sequence[str]) -> tuple[int, int] | None:
     """Give the first and last line that hold these tokens, unless they stand in several places or none."""
     tokens = _tokens(path, "\n".join(lines), 1, len(lines))
     if tokens is None:
         return None
     code, words = tokens
-    size = signature.comments.tokens
+    size = token_hash.comments.tokens
     # A comment that has gained words is another comment.
     comments = [
         _extent(words[start : start + size])
-        for start in (signature.comments.starts_in(words) if size else ())
+        for start in (token_hash.comments.starts_in(words) if size else ())
         if not any(
             0 < edge < len(words) and words[edge - 1].line == words[edge].line
             for edge in (start, start + size)
         )
     ]
-    if not signature.code.tokens:
+    if not token_hash.code.tokens:
         return comments[0] if len(comments) == 1 else None
     found = []
-    for start in signature.code.starts_in(code):
-        first, last = _extent(code[start : start + signature.code.tokens])
+    for start in token_hash.code.starts_in(code):
+        first, last = _extent(code[start : start + token_hash.code.tokens])
         if comments:
             nearest = min(comments, key=lambda extent: max(extent[0] - last, first - extent[1]))
             found.append((min(first, nearest[0]), max(last, nearest[1])))

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.limits import MAX_READ_BYTES
-from m1nd_runtime.memory.anchors.checkout_history import CheckoutHistory
 from m1nd_runtime.memory.anchors.content import Content, content_of
+from m1nd_runtime.memory.anchors.git_history import GitHistory
 from m1nd_runtime.workspace.text import read_bytes
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ def _token_comparisons(runtime: "Runtime") -> dict[object, object]:
 class WorkingTree:
     def __init__(self, call: "Call") -> None:
         self.workspace = call.workspace
-        self.history = call.runtime.keep(CheckoutHistory)
-        self.traced = call.runtime.keep(_token_comparisons)
+        self.history = call.runtime.keep(GitHistory)
+        self.token_comparisons = call.runtime.keep(_token_comparisons)
         """The results of token comparisons, by the anchor and the content that it was compared with."""
         self._call = call
 

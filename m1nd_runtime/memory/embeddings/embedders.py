@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 from m1nd_runtime.errors import with_extra
 from m1nd_runtime.memory.embeddings.endpoints import Api, Endpoint, EndpointFailed, InputRefused
-from m1nd_runtime.memory.embeddings.vectors import unit
 from m1nd_runtime.memory.record import digest_of
+from m1nd_runtime.memory.storage.vectors import unit
 
 MODEL_VARIABLE = "M1ND_EMBED_MODEL"
 URL_VARIABLE = "M1ND_EMBED_URL"

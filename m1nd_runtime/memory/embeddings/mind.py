@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from m1nd_runtime.errors import InvalidInput, StateError
-from m1nd_runtime.memory.embeddings.vectors import dot, pack, unpack
+from m1nd_runtime.memory.storage.vectors import dot, pack, unpack
 from m1nd_runtime.workspace.atomic import write_atomically
 
 _HEADER = struct.Struct("<IIiiifffffii")
@@ -132,7 +132,7 @@ class Mind:
         return outcome
 
     def query(self, vector: Iterable[float]) -> Hint:
-        """Give the nearest slot, with a confidence that grows with similarity, stability and reinforcement."""
+        """Give the nearest slot. Confidence grows with similarity, stability and reinforcement."""
         slot, cosine = self._best(self._checked(vector))
         if slot is None:
             return Hint(None, None, 0.0)
@@ -227,12 +227,12 @@ class Mind:
         least = max(rough, default=0.0) - 1e-6 * (self.dim + 10) * math.hypot(*vector)
         length = _single(math.sqrt(_exact_dot(vector, vector)))
         best, best_cosine = None, 0.0
-        for place, slot in enumerate(self._slots):
-            if rough[place] >= least:
+        for position, slot in enumerate(self._slots):
+            if rough[position] >= least:
                 lengths = _single(_single(math.sqrt(_exact_dot(slot, slot))) * length)
                 cosine = _single(_exact_dot(slot, vector) / lengths) if lengths else 0.0
                 if cosine > best_cosine:
-                    best, best_cosine = place, cosine
+                    best, best_cosine = position, cosine
         return best, best_cosine
 
 

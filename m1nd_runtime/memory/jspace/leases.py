@@ -1,20 +1,19 @@
-"""The global workspace: the few memories that are most in play, and the activity that they come from."""
+"""The global workspace: choosing the few memories that are most in use, and leasing them."""
 
 import math
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.anchors.freshness import judge
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.banks import open_bank
-from m1nd_runtime.memory.jspace.store import KEPT_DAYS, AgentActivity, AgentCall, JspaceStore, LeaseEvent
-from m1nd_runtime.memory.record import ACTIVE, ARCHIVED, FORGOTTEN, AccessStats, Memory
+from m1nd_runtime.memory.jspace.store import KEPT_DAYS, JspaceStore
+from m1nd_runtime.memory.record import ACTIVE, AccessStats, Memory
 from m1nd_runtime.memory.storage.store import LIVING
 from m1nd_runtime.memory.times import DAY_MS, now_ms
-from m1nd_runtime.reply.budget import some
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import KEEP_NULL, clip
 
@@ -22,11 +21,10 @@ CAPACITY = 25
 INTERVAL_VARIABLE = "M1ND_UPKEEP_SECONDS"
 _INTERVAL_SECONDS = 3_600.0
 _LEASE_INTERVALS = 2
-_EXAMINED_FOR_A_LOOK = 2_000
+_EXAMINED_FOR_OVERVIEW = 2_000
 """An overview looks at the newest and the leased. A renewal, which is rare, looks at all."""
-_AT_WORK_MS = 600_000
 _STORING_TOOLS = ("remember", "memorize", "create_node", "create_nodes")
-_TEXT_CHARS = 120
+TEXT_CHARS = 120
 
 
 @dataclass(frozen=True)
@@ -59,18 +57,6 @@ class JspaceOverview:
     funnel: dict[str, int]
 
 
-@dataclass(frozen=True)
-class LiveFeed:
-    events: list[LeaseEvent]
-
-
-@dataclass(frozen=True)
-class RawFeed:
-    calls: list[AgentCall]
-    agents: list[AgentActivity]
-    calls_by_tool: dict[str, int]
-
-
 def interval_seconds() -> float:
     """0 means that owners run no upkeep."""
     with suppress(ValueError):
@@ -88,7 +74,7 @@ def score_of(memory: Memory, usage: AccessStats, now: int) -> float:
     return memory.importance * (1 + usage.accesses) * (1 + len(memory.confirmed_by)) / (1 + weeks)
 
 
-def _seats(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) -> list[JspaceEntry]:
+def _top_entries(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) -> list[JspaceEntry]:
     """Give the best memories that are fit to be favoured, and those that still hold a lease."""
     fit = {
         each.id: each
@@ -100,28 +86,28 @@ def _seats(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) -> lis
     best = sorted(fit, key=lambda each: -scores[each])[: 8 * CAPACITY]
     superseded = bank.successors(best)
     held = [each for each in memories if each.id in leases]
-    standings = judge(bank.checkout, [*(fit[each] for each in best), *held])
-    worthy = [fit[each] for each in best if each not in superseded and not standings[each].is_stale]
-    seated = [*held, *(each for each in worthy if each.id not in leases)][:CAPACITY]
+    statuses = judge(bank.checkout, [*(fit[each] for each in best), *held])
+    worthy = [fit[each] for each in best if each not in superseded and not statuses[each].is_stale]
+    chosen = [*held, *(each for each in worthy if each.id not in leases)][:CAPACITY]
     return [
         JspaceEntry(
             id=each.id,
-            text=clip(each.label or each.text, _TEXT_CHARS),
+            text=clip(each.label or each.text, TEXT_CHARS),
             kind=each.kind,
             score=scores[each.id],
             accesses=usage[each.id].accesses,
             confirmations=len(each.confirmed_by),
-            stale=standings[each.id].is_stale,
+            stale=statuses[each.id].is_stale,
             lease_until_ms=leases.get(each.id),
         )
-        for each in sorted(seated, key=lambda each: -scores[each.id])
+        for each in sorted(chosen, key=lambda each: -scores[each.id])
     ]
 
 
 def renew_leases(call: Call) -> None:
     store = call.runtime.keep(JspaceStore)
     with open_bank(call) as bank:
-        ids = [seat.id for seat in _seats(bank, bank.store.select(LIVING), {})]
+        ids = [entry.id for entry in _top_entries(bank, bank.store.select(LIVING), {})]
     lease_ms = round(_LEASE_INTERVALS * (interval_seconds() or _INTERVAL_SECONDS) * 1000)
     with store.file.write():
         # Somebody may have switched it off meanwhile.
@@ -144,60 +130,17 @@ def overview(call: Call) -> JspaceOverview:
     store = call.runtime.keep(JspaceStore)
     with open_bank(call) as bank:
         leases = store.leases(bank.now)
-        pool = {each.id: each for each in bank.store.select(LIVING, _EXAMINED_FOR_A_LOOK)}
+        pool = {each.id: each for each in bank.store.select(LIVING, _EXAMINED_FOR_OVERVIEW)}
         pool |= {name: each for name, each in bank.store.get(leases).items() if each.state == ACTIVE}
-        seats = _seats(bank, list(pool.values()), leases)
+        entries = _top_entries(bank, list(pool.values()), leases)
         by_tool = store.calls_by_tool(bank.now - KEPT_DAYS * DAY_MS)
         funnel = {
             "calls": sum(by_tool.values()),
             "calls_that_stored": sum(by_tool.get(name, 0) for name in _STORING_TOOLS),
             "memories": bank.store.count(LIVING),
-            "leased": sum(seat.lease_until_ms is not None for seat in seats),
+            "leased": sum(entry.lease_until_ms is not None for entry in entries),
         }
-    return JspaceOverview(seats, CAPACITY, len(pool), feedback(call), funnel)
-
-
-def live(call: Call, limit: int) -> LiveFeed:
-    """A memory's own events are read from its versions, whichever process or machine made them."""
-    store = call.runtime.keep(JspaceStore)
-    with open_bank(call) as bank:
-        changes = bank.store.changes(limit)
-        events = [
-            LeaseEvent(each.updated_at, _kind_of(each), each.id, f"by {each.changed_by}") for each in changes
-        ]
-        events += store.events(bank.now, limit)
-        events += [
-            LeaseEvent(usage.accessed_at, "consumed", memory_id, f"recall number {usage.accesses}")
-            for memory_id, usage in bank.store.usage(store.leases(bank.now)).items()
-            if usage.accesses
-        ]
-        recent = [each for each in events if each.at_ms >= bank.now - KEPT_DAYS * DAY_MS]
-        newest = sorted(recent, key=lambda each: -each.at_ms)[:limit]
-        memories = bank.store.get({each.memory_id for each in newest if each.memory_id})
-    texts = {name: clip(each.label or each.text, _TEXT_CHARS) for name, each in memories.items()}
-    return LiveFeed(some([replace(each, text=texts.get(each.memory_id or "")) for each in newest], 18_000))
-
-
-def _kind_of(version: Memory) -> str:
-    if version.state == ARCHIVED:
-        return "expired" if version.change.endswith("expired") else "archived"
-    if version.state == FORGOTTEN:
-        return "retired"
-    if version.version == 1:
-        return "created"
-    if version.change.startswith("restored"):
-        return "restored"
-    return "reinforced" if version.change == "confirmed" else "updated"
-
-
-def raw(call: Call, limit: int) -> RawFeed:
-    store, now = call.runtime.keep(JspaceStore), now_ms()
-    since = now - KEPT_DAYS * DAY_MS
-    return RawFeed(
-        some(store.calls(since, limit), 13_000),
-        store.agents(now - _AT_WORK_MS, 20),
-        store.calls_by_tool(since),
-    )
+    return JspaceOverview(entries, CAPACITY, len(pool), feedback(call), funnel)
 
 
 def pulses(call: Call) -> dict[str, object]:

@@ -113,13 +113,11 @@ class JspaceStore:
         rows = self._rows("SELECT * FROM events ORDER BY at DESC, rowid DESC LIMIT ?", limit)
         return [*self._lapsed(now), *(LeaseEvent(*row) for row in rows)]
 
-    def record(self, runtime: AgentCall) -> None:
+    def record(self, call: AgentCall) -> None:
         with self.file.write(essential=False) as db:
-            number = db.execute(
-                "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?)", astuple(runtime)
-            ).lastrowid
+            number = db.execute("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?)", astuple(call)).lastrowid
             if number and number % _CALLS_BETWEEN_PRUNING == 0:
-                oldest = (number - _MOST_CALLS, runtime.at_ms - KEPT_DAYS * DAY_MS)
+                oldest = (number - _MOST_CALLS, call.at_ms - KEPT_DAYS * DAY_MS)
                 db.execute("DELETE FROM calls WHERE number <= ? OR at < ?", oldest)
 
     def calls(self, since: int, limit: int) -> list[AgentCall]:

@@ -8,16 +8,18 @@ from pathlib import Path
 
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.drafts import NewMemory
+from m1nd_runtime.memory.masking import masked_name
 from m1nd_runtime.memory.mining.attribution import Attribution
+from m1nd_runtime.memory.mining.chat_model import ChatModel
 from m1nd_runtime.memory.mining.files import Damage, read_turns
 from m1nd_runtime.memory.mining.formats import AGENT, SHOWN, USER
-from m1nd_runtime.memory.mining.model import ChatModel
 from m1nd_runtime.memory.mining.prose import EchoFilter, sentences_of
 from m1nd_runtime.memory.mining.rules import Sentence, Statement, by_rules
 from m1nd_runtime.memory.record import Memory, digest_of, fingerprint_of
 from m1nd_runtime.memory.repeats import normal_form, only_look_alike
 from m1nd_runtime.memory.similarity import Alike, disagreement, overlap
-from m1nd_runtime.memory.storage.store import LIVING
+from m1nd_runtime.memory.storage.store import LIVING, Filter
 from m1nd_runtime.memory.times import iso_time
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.memory.writing import remember
@@ -69,7 +71,7 @@ class Mined:
         )
 
 
-class Mine:
+class Miner:
     def __init__(self, bank: Bank, attribution: Attribution, model: ChatModel | None) -> None:
         self._bank, self._attribution, self._model = bank, attribution, model
         self.result = Mined(model.name if model else "rules")
@@ -91,7 +93,7 @@ class Mine:
                         result.recalled += 1
                     else:
                         self._consider(found)
-        self._drop_twins_of_settled()
+        self._drop_repeats_of_settled()
         others = Counter({folder: len(sessions) for folder, sessions in self._elsewhere.items()})
         result.files, result.sessions, result.skipped_lines = (
             len(files),
@@ -99,7 +101,7 @@ class Mine:
             damage.skipped_lines,
         )
         result.unattributed_sessions = others.pop("", 0)
-        result.other_projects = {self._bank.clean(each): n for each, n in others.most_common(_MOST_LISTED)}
+        result.other_projects = {masked_name(each): n for each, n in others.most_common(_MOST_LISTED)}
         result.unreadable = damage.unreadable
         result.unusable_answers = self._model.unusable if self._model else 0
         result.proposals = [_proposal(mark, found) for mark, found in self._found.items()]
@@ -137,7 +139,7 @@ class Mine:
             bool(store.with_text(sentence)) or not store.with_fingerprint(fingerprint)
         )
 
-    def _drop_twins_of_settled(self) -> None:
+    def _drop_repeats_of_settled(self) -> None:
         """Otherwise, dismissing a sentence would bring out the near repeat that it had hidden."""
         for mark, found in list(self._found.items()):
             if any(
@@ -182,13 +184,13 @@ class Mine:
             store.set_setting(MINED + mark, '"dismissed"')
         for each in chosen if apply else ():
             # Apart, so that no writer waits for an embedding. Without its mark, the text is still known.
-            each.memory_id = remember(self._bank, [self._draft(each)], anywhere=True)[0].id
+            each.memory_id = remember(self._bank, self._draft(each), Filter()).id
             store.set_setting(MINED + each.id, '"stored"')
 
-    def _draft(self, proposal: Proposal) -> Memory:
+    def _draft(self, proposal: Proposal) -> NewMemory:
         now, turn = self._bank.now, self._found[proposal.id].sentence.turn
-        return Memory(
-            proposal.text,
+        return NewMemory(
+            text=proposal.text,
             kind=proposal.kind,
             author=USER if turn.role == USER else turn.agent,
             source=USER if turn.role == USER else "agent",

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 from m1nd_runtime.memory.anchors.freshness import judge
 from m1nd_runtime.memory.anchors.reanchoring import keeping_anchors
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.drafts import NewMemory
 from m1nd_runtime.memory.expiry import is_marked_to_expire, revived, with_expiry
 from m1nd_runtime.memory.linking import link_new
 from m1nd_runtime.memory.notes.light import Note, NoteClaim, one_line
@@ -35,14 +36,14 @@ _KEPT_IN_DETAILS = ("ambiguity", "depends_on", "binds_to", "tests", "section")
 
 
 @dataclass
-class Rewrite:
+class NoteWrite:
     claims: list[Memory] = field(default_factory=list)
     added: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     """The stored claims that the note did not speak of."""
-    namesakes: list[str] = field(default_factory=list)
+    same_label: list[str] = field(default_factory=list)
     """The kept claims that share their label with an added one."""
     refused: dict[str, str] = field(default_factory=dict)
     """The stored claims that stand against weaker ones, each with the reason."""
@@ -107,15 +108,15 @@ def write_note(
     reanchor: bool,
     omitted: Literal["keep", "retire own", "retire"] = "keep",
     refuse_weaker: bool = False,
-) -> Rewrite:
+) -> NoteWrite:
     """Store the note's claims. Without `reanchor`, evidence that a claim cited before keeps its anchor.
 
     `omitted` is the fate of the stored claims that the note does not speak of. To `retire` them all is only
     right for a writer who had them all in view, as one who edits the note's file has.
     """
-    rewrite, author = Rewrite(), note.author or ANONYMOUS
+    rewrite, author = NoteWrite(), note.author or ANONYMOUS
     namespace, label = address_of(note)
-    drafts = [bank.masked(_draft(note, claim, place, anchors)) for place, claim in enumerate(note.claims)]
+    drafts = [_draft(bank, note, claim, place, anchors) for place, claim in enumerate(note.claims)]
 
     def is_replaced(old: Memory) -> bool:
         # An outdated note is a former text, which the next one takes the place of.
@@ -138,18 +139,18 @@ def write_note(
         ]
         # A file has one state for all of its claims, which says nothing new unless it was changed.
         keeps_states = omitted == "retire" and bool(living) and note.state == note_of(living).state
-        places = count(max((claim.details.get("place", 0) for claim in living), default=-1) + 1)
+        positions = count(max((claim.details.get("place", 0) for claim in living), default=-1) + 1)
         for number, draft in enumerate(drafts):
             match = matches.get(number)
             draft = replace(draft, entities=tuple(dict.fromkeys([draft.label, *entities_in(draft.text)])))
             if rewrite.kept:
-                place = match.details.get("place", 0) if match and match.state == ACTIVE else next(places)
+                place = match.details.get("place", 0) if match and match.state == ACTIVE else next(positions)
                 draft = _with_details(draft, place=place)
             if match is None:
                 memory = bank.create(replace(draft, key=free_key(bank, draft)))
                 link_new(bank, memory)
                 rewrite.added.append(memory.id)
-                rewrite.namesakes += [
+                rewrite.same_label += [
                     old.id for old in living if old.label == draft.label and old.id in rewrite.kept
                 ]
             elif refuse_weaker and (reason := _would_downgrade(bank, match, draft)):
@@ -160,7 +161,7 @@ def write_note(
                 elif (
                     omitted != "retire" and draft.author != match.author and is_repeat(draft.text, match.text)
                 ):
-                    draft = _seconding(match, draft)
+                    draft = _merged_repeat(match, draft)
                 memory = _rewrite(bank, match, draft, reanchor)
                 if (claim_of(memory), memory.state, _digests(memory)) != (
                     claim_of(match),
@@ -184,7 +185,7 @@ def _with_details(claim: Memory, **details: object) -> Memory:
     return replace(claim, details={name: value for name, value in (claim.details | details).items() if value})
 
 
-def _seconding(old: Memory, draft: Memory) -> Memory:
+def _merged_repeat(old: Memory, draft: Memory) -> Memory:
     """Another author who says the same takes nothing away from the claim."""
     evidence = {anchor.cited: anchor for anchor in (*old.evidence, *draft.evidence)}
     return replace(
@@ -210,25 +211,25 @@ def _would_downgrade(bank: Bank, old: Memory, draft: Memory) -> str | None:
     return None if judge(bank.checkout, [old])[old.id].is_stale else reason
 
 
-def _draft(note: Note, claim: NoteClaim, place: int, anchors: dict[str, Anchor]) -> Memory:
+def _draft(bank: Bank, note: Note, claim: NoteClaim, place: int, anchors: dict[str, Anchor]) -> Memory:
     details = {name: getattr(claim, name) for name in _KEPT_IN_DETAILS}
     details = {
         name: list(map(one_line, value)) if isinstance(value, tuple) else one_line(value)
         for name, value in details.items()
     }
     details |= {"marker": claim.kind, "place": place, "note_state": note.state, "header": note.header}
-    return Memory(
-        claim.text.replace("\r\n", "\n").strip() or one_line(claim.label),
+    new = NewMemory(
+        text=claim.text.replace("\r\n", "\n"),
         kind=CLAIM,
         label=one_line(claim.label),
+        note=one_line(note.label),
         confidence=claim.confidence,
         author=note.author or ANONYMOUS,
-        namespace=note.namespace or DEFAULT_NAMESPACE,
-        evidence=tuple(anchors[each] for each in dict.fromkeys(claim.evidence) if each in anchors),
-        note=one_line(note.label),
+        evidence=claim.evidence,
         details={name: value for name, value in details.items() if value},
         created_at=note.created_at,
     )
+    return bank.masked(new.to_record(anchors, now=bank.now, namespace=note.namespace or DEFAULT_NAMESPACE))
 
 
 def _digests(memory: Memory) -> list[tuple[str, str]]:

@@ -30,7 +30,7 @@ _CLOCK_TICK_NS = 2_000_000_000
 _EDITOR = "user"
 
 
-class _Known(NamedTuple):
+class _FileState(NamedTuple):
     """A file as m1nd last wrote or read it."""
 
     namespace: str
@@ -123,7 +123,7 @@ def write_files(bank: Bank) -> None:
             _remember_file(
                 bank,
                 path.name,
-                _Known(namespace, label, digest_of(text.replace("\r\n", "\n"))) if claims else None,
+                _FileState(namespace, label, digest_of(text.replace("\r\n", "\n"))) if claims else None,
             )
             bank.store.set_setting(PENDING_NOTE + address, None)
 
@@ -207,7 +207,7 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
                 replace(note, author=_EDITOR if known else note.author or _EDITOR),
                 anchors,
                 reanchor=False,
-                omitted=_fate_of_omitted(bank, *address_of(note)),
+                omitted=_rule_for_omitted(bank, *address_of(note)),
             )
             address, changed = (
                 (rewrite.claims[0].namespace, rewrite.claims[0].note),
@@ -216,13 +216,13 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
             for name, other in _known(bank).items():
                 if other[:2] == address and name != path.name:
                     _remember_file(bank, name, None)
-            _remember_file(bank, path.name, _Known(*address, digest_of(text)))
+            _remember_file(bank, path.name, _FileState(*address, digest_of(text)))
             # The file stays as its writer laid it out, unless it holds a secret or lacks claims.
             is_complete = redact(text) == text and not (bank.has_masked or rewrite.kept)
             bank.store.set_setting(pending_setting(*address), None if is_complete else "")
         if known and known[:2] != address:
             emptied = Note(known.label, [], author=_EDITOR, namespace=known.namespace)
-            omitted = _fate_of_omitted(bank, known.namespace, known.label)
+            omitted = _rule_for_omitted(bank, known.namespace, known.label)
             changed += write_note(bank, emptied, {}, reanchor=False, omitted=omitted).retired
             if address is None:
                 _remember_file(bank, path.name, None)
@@ -234,7 +234,7 @@ def _take_in(bank: Bank, path: Path, stamp: str) -> None:
         )
 
 
-def _fate_of_omitted(bank: Bank, namespace: str, label: str) -> Literal["keep", "retire"]:
+def _rule_for_omitted(bank: Bank, namespace: str, label: str) -> Literal["keep", "retire"]:
     """Leaving a claim out of a file retires it only if the file was up to date, and so showed it."""
     return "keep" if bank.store.settings(pending_setting(namespace, label)) else "retire"
 
@@ -258,7 +258,7 @@ def _are_two_files(one: Path, other: Path) -> bool:
         return False
 
 
-def _is_behind(bank: Bank, known: _Known) -> bool:
+def _is_behind(bank: Bank, known: _FileState) -> bool:
     """An edit of such a file would undo a teammate's change, so `write_files` sets it aside."""
     return bank.store.settings(pending_setting(known.namespace, known.label)).get("") == BY_TEAMMATE
 
@@ -269,14 +269,14 @@ def _stamp(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if is_settled else ""
 
 
-def _known(bank: Bank) -> dict[str, _Known]:
-    return {name: _Known(*json.loads(value)) for name, value in bank.store.settings(_KNOWN).items()}
+def _known(bank: Bank) -> dict[str, _FileState]:
+    return {name: _FileState(*json.loads(value)) for name, value in bank.store.settings(_KNOWN).items()}
 
 
-def _known_file(bank: Bank, name: str) -> _Known | None:
+def _known_file(bank: Bank, name: str) -> _FileState | None:
     saved = bank.store.settings(_KNOWN + name).get("")
-    return _Known(*json.loads(saved)) if saved else None
+    return _FileState(*json.loads(saved)) if saved else None
 
 
-def _remember_file(bank: Bank, name: str, known: _Known | None) -> None:
+def _remember_file(bank: Bank, name: str, known: _FileState | None) -> None:
     bank.store.set_setting(_KNOWN + name, json.dumps(known) if known else None)

@@ -188,8 +188,8 @@ class _Body:
         has_own_claim = any(each in MARKERS for each, _ in markers)
         if self._prose or line.strip():
             self._prose += ["" if continues else "\n", line if is_code else _ESCAPED.sub(r"\1", line)]
-        for place, (name, value) in enumerate(markers):
-            self._mark(name, value, is_new=not had_claim and place == 0 and not has_own_claim)
+        for position, (name, value) in enumerate(markers):
+            self._mark(name, value, is_new=not had_claim and position == 0 and not has_own_claim)
 
     def _has_claim(self) -> bool:
         return len(self.claims) > self._first_of_section

@@ -1,18 +1,18 @@
 """Writing L1GHT notes: from claims, or from files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.banks import open_bank
+from m1nd_runtime.memory.garbage_collection import enforce_cap
 from m1nd_runtime.memory.notes import claims as notes
 from m1nd_runtime.memory.notes import files
 from m1nd_runtime.memory.notes.light import Note, NoteClaim, one_line, render
-from m1nd_runtime.memory.record import ANONYMOUS
-from m1nd_runtime.memory.upkeep.collection import enforce_cap
+from m1nd_runtime.memory.record import ANONYMOUS, confidence_of
 from m1nd_runtime.memory.views import MemoryMention
 from m1nd_runtime.memory.writing import UnresolvedEvidence, unresolved
 from m1nd_runtime.reply.budget import some
@@ -56,6 +56,12 @@ class Memorized:
     @property
     def failed(self) -> bool:
         return bool(self.refused)
+
+
+def claim_from(given: Mapping[str, Any], section: str) -> NoteClaim:
+    """`given` has the fields of a claim, with its confidence as a number or a word."""
+    confidence = confidence_of(given["confidence"]) if given.get("confidence") else None
+    return NoteClaim(**{**given, "confidence": confidence, "section": section})
 
 
 def memorize(
@@ -108,9 +114,9 @@ def memorize(
         steps.append("Evidence that is unresolved cannot go stale: cite a path, path:line or a symbol.")
     if superseded:
         steps.append("This changed claims that the note had; `history` of each id has the old text.")
-    if rewrite.namesakes:
+    if rewrite.same_label:
         steps.append(
-            f"Under the same label, {', '.join(list(dict.fromkeys(rewrite.namesakes))[-3:])} says something"
+            f"Under the same label, {', '.join(list(dict.fromkeys(rewrite.same_label))[-3:])} says something"
             " else, so both stay. If yours corrects it, `forget` it."
         )
     elif rewrite.kept:

@@ -43,10 +43,12 @@ def _in_archive(bank: Bank, question: RecallQuery, wanted: Filter) -> list[Memor
     """Give the archive's matches, best first. What somebody forgot on purpose is not offered again."""
     if is_empty(bank) or not question.words:
         return []
-    shelved = replace(wanted, state=ARCHIVED)
+    in_archive = replace(wanted, state=ARCHIVED)
     with bank.store.reading():
-        memories = {each.id: each for each in bank.store.select(shelved)}
-        found = answers_among(bank.store.entries(memories, shelved), bank.store, question) if memories else []
+        memories = {each.id: each for each in bank.store.select(in_archive)}
+        found = (
+            answers_among(bank.store.entries(memories, in_archive), bank.store, question) if memories else []
+        )
     return [mention(memories[each], memories[each].change) for each in found]
 
 

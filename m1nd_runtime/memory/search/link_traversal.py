@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.record import Link
 from m1nd_runtime.memory.search.recall import CONSEQUENCES, PRECURSORS, recall
@@ -51,7 +52,12 @@ def _steps(bank: Bank, reached: dict[str, tuple[Link, int]], offset: int = 0) ->
     memories = bank.store.get(ids)
     return [
         LinkStep(
-            row, link.type, "out" if link.target == row.id else "in", link.other(row.id), link.weight, level
+            row=row,
+            edge_type=link.type,
+            direction="out" if link.target == row.id else "in",
+            from_id=link.other(row.id),
+            weight=link.weight,
+            depth=level,
         )
         for row in rows_of(bank, [memories[each] for each in ids], chars=300)
         for link, level in [reached[row.id]]
@@ -80,7 +86,9 @@ class Dependence:
 
 
 def dependence(bank: Bank, memory_id: str | None, query: str, wanted: Filter, depth: int) -> Dependence:
-    if memory_id is None:
+    if not (memory_id or query.strip()):
+        raise InvalidInput("dependence needs `node_id` or `query`.", "Give one of them.")
+    if not memory_id:
         found = recall(bank, query, wanted, Window(1), "general")
         if not found.results:
             return Dependence(None, [], filtering_reason=found.filtering_reason)

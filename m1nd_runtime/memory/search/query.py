@@ -98,7 +98,7 @@ def _period(query: str) -> DateRange | None:
     return None
 
 
-def is_slip(typed: str, known: str) -> bool:
+def is_typo(typed: str, known: str) -> bool:
     """Whether one letter is missing, extra or swapped with the next; in a long word, also wrong."""
     if abs(len(typed) - len(known)) > 1 or typed == known or not known.isalpha():
         return False

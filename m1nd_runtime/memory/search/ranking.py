@@ -12,20 +12,20 @@ from typing import NamedTuple
 
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.search.conversation import is_conversation, turn_of
-from m1nd_runtime.memory.search.query import RecallQuery, is_slip
+from m1nd_runtime.memory.search.query import RecallQuery, is_typo
 from m1nd_runtime.memory.storage.store import LIVING, Filter, MemoryStore, RankingEntry
 from m1nd_runtime.memory.words import ASKS, DATED, EXPLAINS, GENERIC_TERMS, SPEAKER, label_of, terms_of
 
 POOL = 30
 CONTEXT_FOR = 10
 """How many of the best matches lend their words to the turns around them, if they are in a conversation."""
-SAME_SITTING_MS = 3_600_000
+SAME_SESSION_MS = 3_600_000
 FROM_QUESTION = 0.9
 FROM_BEFORE = (0.5, 0.4)
 FROM_AFTER = (0.4, 0.25)
 ECHO = 0.2
 """A word adds this share when both a memory and its surroundings hold it."""
-SITTING = 0.5
+SAME_SESSION = 0.5
 """A turn gains this share of the best match that was made within the same hour."""
 LENGTH_PRIOR = 0.05
 SATURATION = 0.6
@@ -51,9 +51,9 @@ _TOPICLESS = GENERIC_TERMS.union(
     terms_of("code current earlier key known latest list open past previous project recent show team user")
 )
 _MOST_TERMS = 32
-_MOST_SLIPS = 3
+_MOST_TYPOS = 3
 _LONG_WORD = 7
-_MARK_FOR = {"when": DATED, "why": EXPLAINS}
+_MARKER_FOR_INTENT = {"when": DATED, "why": EXPLAINS}
 
 
 class Surroundings(NamedTuple):
@@ -81,7 +81,7 @@ class Ranked:
 def rank(store: MemoryStore, question: RecallQuery, wanted: Filter, limit: int) -> Ranked:
     counts = store.frequencies(question.terms)
     absent = [term for term, count in counts.items() if not count and term.isalpha() and len(term) > 3]
-    absent = absent if len(absent) <= _MOST_SLIPS else []
+    absent = absent if len(absent) <= _MOST_TYPOS else []
     # A short word is often one letter from another real word, so it is only doubted as a last resort.
     ranked = _Ranking(
         store, question, wanted, counts, [each for each in absent if len(each) >= _LONG_WORD]
@@ -111,7 +111,7 @@ def prior(entry: RankingEntry, question: RecallQuery, people: Collection[str]) -
         factor *= BY_SPEAKER
     if question.period and question.period.holds(entry.created_at):
         factor *= IN_PERIOD
-    if question.intent in _MARK_FOR and f" {_MARK_FOR[question.intent]} " in terms:
+    if question.intent in _MARKER_FOR_INTENT and f" {_MARKER_FOR_INTENT[question.intent]} " in terms:
         factor *= FITS_INTENT
     return factor * ASKING if f" {ASKS} " in terms else factor
 
@@ -129,7 +129,7 @@ class _Ranking:
         self._counts = dict(counts)
         self._meant: dict[str, str] = {}
         for term in doubted:
-            if near := store.frequencies(each for each in store.terms_like(term) if is_slip(term, each)):
+            if near := store.frequencies(each for each in store.terms_like(term) if is_typo(term, each)):
                 self._meant[term] = max(near, key=near.__getitem__)
                 self._counts |= near
         size = store.size()
@@ -141,12 +141,12 @@ class _Ranking:
         known = sorted((term for term in terms if self._counts[term]), key=lambda term: -rarity[term])
         self._rarity = {term: rarity[term] for term in known[:_MOST_TERMS]}
         # The more a store holds, the more a word that it has never seen says of another topic.
-        strangeness = 1 + UNSEEN * min(1, size / 200)
+        unseen_weight = 1 + UNSEEN * min(1, size / 200)
         # A path or a compound counts as one word of the query, however many terms it has.
         self._part = dict.fromkeys(terms, 0.0)
         for word in question.words.values():
             for term in (self._meant.get(each, each) for each in word):
-                self._part[term] += rarity[term] / len(word) * (1 if self._counts[term] else strangeness)
+                self._part[term] += rarity[term] / len(word) * (1 if self._counts[term] else unseen_weight)
         self._whole = sum(self._part.values())
         self._held: dict[str, dict[str, float]] = {}
         self._usual_length = 1.0
@@ -178,10 +178,10 @@ class _Ranking:
         entries = {entry.id: entry for entry in pool}
         own = {entry.id: sum(self._weights(entry).values()) for entry in pool}
         # Who speaks is not known yet, so here any label may be a speaker's.
-        hoped = {
+        upper_bounds = {
             entry.id: own[entry.id] * prior(entry, self._question, self._question.terms) for entry in pool
         }
-        best = sorted(pool, key=lambda entry: -hoped[entry.id])[:CONTEXT_FOR]
+        best = sorted(pool, key=lambda entry: -upper_bounds[entry.id])[:CONTEXT_FOR]
         lent: dict[str, dict[str, float]] = {}
         speakers: set[str] = set()
         memories = self._store.get(entry.id for entry in best if _speaker(entry))
@@ -201,8 +201,8 @@ class _Ranking:
                 for term in self._rarity
             )
             if _speaker(entry) in speakers:
-                sitting = max((own[each.id] for each in _same_sitting(entry, best)), default=0)
-                total += SITTING * sitting * total / (total + 1)
+                session_best = max((own[each.id] for each in _same_session(entry, best)), default=0)
+                total += SAME_SESSION * session_best * total / (total + 1)
             scores[entry.id] = total * prior(entry, self._question, ranked.people)
             ranked.shares[entry.id] = self._share(entry, held) if held else 0
             if held and self._answers(entry, held.keys() | borrowed.keys()):
@@ -268,7 +268,7 @@ class _Ranking:
         found = {}
         for entry in labelled:
             before, after = (
-                list(takewhile(lambda other: other.id in turns, _same_sitting(entry, side)))
+                list(takewhile(lambda other: other.id in turns, _same_session(entry, side)))
                 for side in around[entry.id]
             )
             if is_conversation([turns[each.id] for each in (*reversed(before), entry, *after)]):
@@ -289,8 +289,8 @@ def _usual_length(pool: list[RankingEntry]) -> float:
     return sum(entry.terms.count(" ") for entry in pool) / max(len(pool), 1)
 
 
-def _same_sitting(entry: RankingEntry, others: Iterable[RankingEntry]) -> list[RankingEntry]:
-    return [each for each in others if abs(each.created_at - entry.created_at) <= SAME_SITTING_MS]
+def _same_session(entry: RankingEntry, others: Iterable[RankingEntry]) -> list[RankingEntry]:
+    return [each for each in others if abs(each.created_at - entry.created_at) <= SAME_SESSION_MS]
 
 
 def _speaker(entry: RankingEntry) -> str:

@@ -15,7 +15,7 @@ from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.wire import INLINE, clip
 
 if TYPE_CHECKING:
-    from m1nd_runtime.memory.embeddings.semantics import Embedding, Familiarity
+    from m1nd_runtime.memory.embeddings.semantic_index import Embedding, Familiarity
 
 FUSION_DAMPING = 10
 LEASE_GAIN = 1.08
@@ -79,7 +79,11 @@ def recall(
         via |= {each: "meaning" for each in scores if each not in ranked.shares}
         links = _expand(bank, scores, via, wanted, "why" if precursors else question.intent)
         memories, total = _best(bank, scores, window)
-        mind = bank.semantics.familiarity(meaning, wanted.namespace) if bank.semantics and meaning else None
+        mind = (
+            bank.semantic_index.familiarity(meaning, wanted.namespace)
+            if bank.semantic_index and meaning
+            else None
+        )
     if question.intent == "why":
         memories = _causes_first(memories, links)
     rows = [
@@ -113,9 +117,9 @@ def _as_words(corrected: dict[str, str], memories: list[Memory]) -> dict[str, st
 
 
 def _embed(bank: Bank, query: str) -> "Embedding | None":
-    if bank.semantics is None or not (embedded := bank.semantics.embed(query)):
+    if bank.semantic_index is None or not (embedded := bank.semantic_index.embed(query)):
         return None
-    done, left = bank.semantics.catch_up(0) if bank.read_only else bank.semantics.catch_up()
+    done, left = bank.semantic_index.catch_up(0) if bank.read_only else bank.semantic_index.catch_up()
     if done:
         bank.notify(f"{done} memories had no vector by this model, and were embedded now.")
     if left:
@@ -143,10 +147,11 @@ def _fuse(
             key=lambda each: -cosines[each.id] * prior(each, question, ranked.people) ** 0.5,
         )
         fused = {
-            each: 1 / (FUSION_DAMPING + place) for place, each in enumerate(scores if ranked.answers else ())
+            each: 1 / (FUSION_DAMPING + position)
+            for position, each in enumerate(scores if ranked.answers else ())
         }
-        for place, entry in enumerate(entries):
-            fused[entry.id] = fused.get(entry.id, 0) + BY_MEANING / (FUSION_DAMPING + place)
+        for position, entry in enumerate(entries):
+            fused[entry.id] = fused.get(entry.id, 0) + BY_MEANING / (FUSION_DAMPING + position)
         scores = {each: score / max(fused.values()) for each, score in fused.items()}
     # The best of a poor field must not look like a perfect answer.
     strength = 0.4 + 0.6 * max([closest, *ranked.shares.values()])
@@ -160,7 +165,7 @@ def _expand(
     seeds = list(scores)[:_SEEDS]
     seen: list[Link] = []
     for _ in range(3 if intent == "why" else 1):
-        links = _sound_links(bank, seeds, intent) if seeds else []
+        links = _trusted_links(bank, seeds, intent) if seeds else []
         seen += links
         offers: dict[str, tuple[float, str]] = {}
         for link in links:
@@ -177,7 +182,7 @@ def _expand(
     return seen
 
 
-def _sound_links(bank: Bank, ids: list[str], intent: str) -> list[Link]:
+def _trusted_links(bank: Bank, ids: list[str], intent: str) -> list[Link]:
     """A cause is guessed on a write from recent memories, which may have no more in common than a heading."""
     links = bank.store.links_of(ids)
     guessed = {each for each in links if each.type == "causal" and not each.is_deliberate and intent == "why"}
@@ -216,12 +221,12 @@ def _causes_first(memories: list[Memory], links: list[Link]) -> list[Memory]:
             causes[effect].append(cause)
     ordered: dict[str, Memory] = {}
 
-    def place(memory_id: str, waiting: frozenset[str]) -> None:
+    def insert(memory_id: str, waiting: frozenset[str]) -> None:
         for cause in causes[memory_id]:
             if cause not in ordered and cause not in waiting:
-                place(cause, waiting | {memory_id})
+                insert(cause, waiting | {memory_id})
         ordered.setdefault(memory_id, by_id[memory_id])
 
     for each in by_id:
-        place(each, frozenset())
+        insert(each, frozenset())
     return list(ordered.values())

@@ -32,10 +32,10 @@ def memories_for(
         if not database_url() and not any(os.path.exists(folder / name) for name in signs):
             return []
         from m1nd_runtime.memory.banks import open_bank
-        from m1nd_runtime.memory.search.nearby import nearby
+        from m1nd_runtime.memory.search.relevance import relevant_memories
 
         with open_bank(call) as bank:
-            return nearby(bank, task, list(paths), list(node_ids), limit, briefing)
+            return relevant_memories(bank, task, list(paths), list(node_ids), limit, briefing)
     except BindingError:
         return []
     except M1ndError as error:

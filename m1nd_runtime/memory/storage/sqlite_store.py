@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from m1nd_runtime.memory.embeddings.vectors import VectorTable, pack, unpack
 from m1nd_runtime.memory.record import ACTIVE, AccessStats, Link, Memory, fingerprint_of, to_json
 from m1nd_runtime.memory.storage.sqlite_schema import MIGRATIONS, condition
 from m1nd_runtime.memory.storage.store import LIVING, Filter, MemoryStore, RankingEntry
+from m1nd_runtime.memory.storage.vectors import VectorTable, pack, unpack
 from m1nd_runtime.memory.words import index_terms
 from m1nd_runtime.workspace.compaction import compact
 from m1nd_runtime.workspace.durable import DurableFile

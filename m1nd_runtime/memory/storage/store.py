@@ -195,11 +195,11 @@ class MemoryStore(ABC):
     def around(
         self, memory_id: str, wanted: Filter, reach: int
     ) -> tuple[list[RankingEntry], list[RankingEntry]]:
-        """Give the memories of the same namespace made just before and just after this one, nearest first."""
+        """Give the memories made just before and after this one in its namespace, nearest first."""
 
     @abstractmethod
     def citing(self, paths: Iterable[str], names: Iterable[str], limit: int) -> list[str]:
-        """Give the memories with evidence in one of the files, or on a symbol with one of these last names."""
+        """Give the memories that cite one of the files, or a symbol with one of these last names."""
 
     @abstractmethod
     def cited_paths(self) -> list[str]: ...
@@ -256,5 +256,5 @@ class MemoryStore(ABC):
     @abstractmethod
     def set_setting(self, name: str, value: str | None) -> None: ...
 
-    def tell_others(self, having: str, name: str, value: str) -> None:  # noqa: B027
+    def set_for_other_machines(self, having: str, name: str, value: str) -> None:  # noqa: B027
         """Set one of `MACHINE_SETTINGS` for each other machine that has the setting `having`."""

@@ -59,14 +59,16 @@ class Team:
             ensure_folder(runtime.folders.data)
         self.store = PostgresStore(Database(address, namespace), site_of(self.folder))
         self._project_id, self._own_folder = runtime.project_id, own_folder
-        self._has_arrived = not runtime.may_store
+        self._has_joined = not runtime.may_store
 
-    def arrive(self, notify: Callable[[str], None], own_store: MemoryStore | None) -> None:
+    def join(self, notify: Callable[[str], None], own_store: MemoryStore | None) -> None:
         """Say, once, what the project knew before and the team lacks. A migration passes no `own_store`."""
-        if self._has_arrived:
+        if self._has_joined:
             return
         if not os.path.exists(self.folder / _ARRIVED):
-            if self.store.database.namespace != self._private and not self.store.take_over(self._private):
+            if self.store.database.namespace != self._private and not self.store.adopt_namespace(
+                self._private
+            ):
                 notify(
                     "Memories from before this project had a remote are kept apart. To bring them in, run"
                     f" `m1nd memory migrate --to sqlite` with {NAMESPACE_VARIABLE}="
@@ -79,7 +81,7 @@ class Team:
                     "This machine's own store has memories that the database lacks."
                     " `m1nd memory migrate --to postgres` copies them."
                 )
-        self._has_arrived = True
+        self._has_joined = True
         with suppress(OSError):
             (self.folder / _ARRIVED).write_text(self.store.database.namespace, "utf-8")
             (self._own_folder / TEAM_MARK).touch()

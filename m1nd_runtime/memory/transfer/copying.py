@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.bank import mark_note_changed
-from m1nd_runtime.memory.linking import closes_circle
+from m1nd_runtime.memory.linking import closes_cycle
 from m1nd_runtime.memory.masking import masked_link
 from m1nd_runtime.memory.record import SUPERSEDES, Link, Memory
 from m1nd_runtime.memory.storage.store import EVERYTHING, PURGED, MemoryStore
@@ -133,7 +133,7 @@ class _Copy:
         # One at a time, since memories that superseded each other in a circle would all be hidden.
         for link in new:
             is_turned = (link.target, link.source, SUPERSEDES) in known
-            if link.type == SUPERSEDES and not (is_turned or closes_circle(self._target, link)):
+            if link.type == SUPERSEDES and not (is_turned or closes_cycle(self._target, link)):
                 self._links.append(link)
                 if not self._dry_run:
                     self._target.put_link(link)

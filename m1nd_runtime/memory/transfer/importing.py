@@ -11,7 +11,9 @@ from typing import BinaryIO
 from m1nd_runtime.errors import InvalidInput, NotFound
 from m1nd_runtime.limits import MAX_IMPORT_BYTES
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.linking import closes_circle
+from m1nd_runtime.memory.garbage_collection import enforce_cap
+from m1nd_runtime.memory.linking import closes_cycle
+from m1nd_runtime.memory.masking import masked_name
 from m1nd_runtime.memory.notes import light
 from m1nd_runtime.memory.notes.claims import address_of, free_key, write_note
 from m1nd_runtime.memory.notes.files import ENDING, read_note_text
@@ -21,7 +23,6 @@ from m1nd_runtime.memory.storage.named_stores import NOTES_FOLDER
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.transfer import foreign_formats
 from m1nd_runtime.memory.transfer.parsing import Incoming, read_lines
-from m1nd_runtime.memory.upkeep.collection import enforce_cap
 from m1nd_runtime.memory.views import MemoryMention
 from m1nd_runtime.memory.writing import UnresolvedEvidence, add, unresolved
 from m1nd_runtime.redaction import redact_json
@@ -170,7 +171,7 @@ def _note(text: str, name: str) -> light.Note:
 
 
 def store_incoming(bank: Bank, incoming: Incoming, author: str, dry_run: bool) -> Imported:
-    _refuse_rival_notes(incoming.notes)
+    _refuse_duplicate_notes(incoming.notes)
     cited = [
         each.cited
         for versions, _ in incoming.records
@@ -190,7 +191,7 @@ def store_incoming(bank: Bank, incoming: Incoming, author: str, dry_run: bool) -
             _store_notes(bank, incoming, anchors, author, tally)
             _store_links(bank, incoming, ids, tally)
             for name, value in incoming.settings.items():
-                if "" not in bank.store.settings(name := bank.clean(name)):
+                if "" not in bank.store.settings(name := masked_name(name)):
                     bank.store.set_setting(name, json.dumps(redact_json(json.loads(value))))
             archived = enforce_cap(bank, set(bank.written))
             if dry_run:
@@ -201,7 +202,8 @@ def store_incoming(bank: Bank, incoming: Incoming, author: str, dry_run: bool) -
         bank.notify("Evidence that came without a hash is anchored to the code as it is now.")
     problems = sum(each.problem is not None for each in anchors.values())
     shown = unresolved(
-        Anchor(bank.clean(each.cited), each.problem and bank.clean(each.problem)) for each in anchors.values()
+        Anchor(masked_name(each.cited), each.problem and masked_name(each.problem))
+        for each in anchors.values()
     )
     return Imported(
         dry_run=dry_run,
@@ -218,7 +220,7 @@ def store_incoming(bank: Bank, incoming: Incoming, author: str, dry_run: bool) -
     )
 
 
-def _refuse_rival_notes(notes: list[light.Note]) -> None:
+def _refuse_duplicate_notes(notes: list[light.Note]) -> None:
     """Of two notes with one label, the later could overwrite the claims of the earlier."""
     first: dict[tuple[str, str], light.Note] = {}
     for note in notes:
@@ -269,12 +271,12 @@ def _store_record(
         tally["added"] += 1
         return newest.id
     # Two copies that went their own ways: the later change stands, and the other stays in the history.
-    known = {_substance(each) for each in bank.store.versions(old.id)}
-    fresh = [each for each in (*map(bank.masked, versions[:-1]), newest) if _substance(each) not in known]
+    known = {_content_key(each) for each in bank.store.versions(old.id)}
+    fresh = [each for each in (*map(bank.masked, versions[:-1]), newest) if _content_key(each) not in known]
     is_later = (newest.updated_at or newest.created_at or bank.now) >= old.updated_at
     current = old
     for each in [*fresh, newest if is_later and (fresh or newest.updated_at > old.updated_at) else old]:
-        if _substance(each) != _substance(current):
+        if _content_key(each) != _content_key(current):
             kept = replace(
                 each,
                 id=old.id,
@@ -287,7 +289,7 @@ def _store_record(
     return old.id
 
 
-def _substance(memory: Memory) -> str:
+def _content_key(memory: Memory) -> str:
     """Give what a memory says, without when and by whom it was saved."""
     cited = tuple(
         Anchor(each.cited, digest=each.digest if memory.updated_at and not memory.key else "")
@@ -355,12 +357,12 @@ def _store_links(bank: Bank, incoming: Incoming, ids: dict[str, str], tally: Cou
         link = link._replace(
             source=ids[link.source],
             target=ids[link.target],
-            note=bank.clean(link.note),
-            origin=bank.clean(link.origin),
+            note=masked_name(link.note),
+            origin=masked_name(link.origin),
         )
         if link[:3] in known or link.source == link.target:
             continue
-        if link.type == SUPERSEDES and closes_circle(bank.store, link):
+        if link.type == SUPERSEDES and closes_cycle(bank.store, link):
             bank.notify(f"{where} was left out, since {link.target} already supersedes {link.source}.")
         else:
             bank.store.put_link(link)

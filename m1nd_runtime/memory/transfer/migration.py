@@ -13,7 +13,7 @@ def migrate(call: Call, *, to_database: bool, dry_run: bool) -> Copied:
     folder = banks.stores.folder(banks.chosen)
     team = banks.team(folder)
     was_in_use = os.path.exists(folder / TEAM_MARK)
-    team.arrive(call.notify, None)
+    team.join(call.notify, None)
     # Opening each takes in what was edited by hand, and afterwards writes the files of the copied notes.
     with open_bank(call, local=True) as own, open_bank(call) as shared:
         source, target = (own, shared) if to_database else (shared, own)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.record import Link
-from m1nd_runtime.memory.similarity import Alike, alike, disagreement
+from m1nd_runtime.memory.similarity import Alike, disagreement, find_similar
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.redaction import redact
@@ -34,10 +34,10 @@ def detect(bank: Bank, wanted: Filter) -> Conflicts:
     memories = bank.store.select(wanted, MOST_EXAMINED)
     found = {
         frozenset((memory.id, other.memory.id)): Link(
-            memory.id, other.memory.id, CONTRADICTS, other.likeness, "auto", reason
+            memory.id, other.memory.id, CONTRADICTS, other.similarity, "auto", reason
         )
         for memory in reversed(memories)
-        for other in alike(bank, memory)
+        for other in find_similar(bank, memory)
         if (reason := disagreement(memory, other))
     }
     with bank.store.writing():

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import end_of_ttl
 from m1nd_runtime.memory.record import DERIVED, SYSTEM, Link, Memory, digest_of
-from m1nd_runtime.memory.similarity import alike
+from m1nd_runtime.memory.similarity import find_similar
 from m1nd_runtime.memory.storage.store import LIVING, Filter
 from m1nd_runtime.memory.times import iso_time
 from m1nd_runtime.memory.upkeep.graph import MemoryGraph
@@ -21,13 +21,13 @@ from m1nd_runtime.memory.words import terms_of_word, words_of
 _LAST_RUN = "dream:last"
 _GAIN, _LOSS, _FADED = 0.05, 0.01, 0.05
 _SMALLEST_CLUSTER = 4
-_LONELY = 50
+_MOST_ISOLATED = 50
 
 
 def dream(bank: Bank, author: str, *, dry_run: bool = True) -> UpkeepReport:
     graph, plan = MemoryGraph(bank, LIVING), UpkeepPlan()
     _reweigh(graph, plan)
-    _befriend(bank, graph, plan)
+    _link_isolated(bank, graph, plan)
     _name_clusters(bank, graph, plan)
     if not dry_run:
         with bank.store.writing():
@@ -58,10 +58,10 @@ def _reweigh(graph: MemoryGraph, plan: UpkeepPlan) -> None:
             plan.link(link._replace(weight=weight), "strengthen" if is_inside else "weaken")
 
 
-def _befriend(bank: Bank, graph: MemoryGraph, plan: UpkeepPlan) -> None:
+def _link_isolated(bank: Bank, graph: MemoryGraph, plan: UpkeepPlan) -> None:
     joined = {frozenset(link[:2]) for link in graph.every_link if link.type != "temporal"}
-    for (memory,) in [group for group in graph.components() if len(group) == 1][:_LONELY]:
-        for other in filter(is_related, alike(bank, memory, 3)):
+    for (memory,) in [group for group in graph.components() if len(group) == 1][:_MOST_ISOLATED]:
+        for other in filter(is_related, find_similar(bank, memory, 3)):
             if (pair := frozenset((memory.id, other.memory.id))) not in joined:
                 joined.add(pair)
                 plan.link(
@@ -69,7 +69,7 @@ def _befriend(bank: Bank, graph: MemoryGraph, plan: UpkeepPlan) -> None:
                         memory.id,
                         other.memory.id,
                         "relates_to",
-                        round(0.1 + 0.3 * other.likeness, 3),
+                        round(0.1 + 0.3 * other.similarity, 3),
                         "dream",
                     )
                 )

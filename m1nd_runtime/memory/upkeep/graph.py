@@ -30,11 +30,11 @@ class MemoryGraph:
         """The largest component comes first, and within each the newest memory does."""
         import igraph
 
-        ids = {each: place for place, each in enumerate(self.memories)}
+        ids = {each: position for position, each in enumerate(self.memories)}
         edges = [(ids[link.source], ids[link.target]) for link in (self.links if links is None else links)]
         memories = list(self.memories.values())
         groups = igraph.Graph(len(ids), edges).connected_components()
-        return sorted(([memories[place] for place in group] for group in groups), key=len, reverse=True)
+        return sorted(([memories[position] for position in group] for group in groups), key=len, reverse=True)
 
     def duplicates(self) -> list[list[Memory]]:
         """Give groups that say the same, newest first. Claims and boot entries have addresses, and stay."""

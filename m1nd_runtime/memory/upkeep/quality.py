@@ -31,10 +31,10 @@ class Quality:
 def quality(bank: Bank, wanted: Filter) -> Quality:
     graph = MemoryGraph(bank, wanted)
     memories, components = graph.memories.values(), graph.components()
-    standings = judge(bank.checkout, (each for each in memories if each.evidence)).values()
+    statuses = judge(bank.checkout, (each for each in memories if each.evidence)).values()
     anchored = sum(bool(each.anchors) for each in memories)
-    stale = sum(each.is_stale for each in standings)
-    unresolved = sum(finding.status == UNRESOLVED for each in standings for finding in each.findings)
+    stale = sum(each.is_stale for each in statuses)
+    unresolved = sum(finding.status == UNRESOLVED for each in statuses for finding in each.findings)
     conflicts = open_conflicts(bank, wanted).total
     duplicates = sum(len(group) - 1 for group in graph.duplicates())
     ends = deadlines(bank.store, [each for each in memories if not each.anchors])

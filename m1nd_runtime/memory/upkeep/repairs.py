@@ -8,7 +8,7 @@ from typing import get_args
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import deadlines
 from m1nd_runtime.memory.record import ARCHIVED, SUPERSEDES, Link, Memory
-from m1nd_runtime.memory.similarity import Alike, alike
+from m1nd_runtime.memory.similarity import Alike, find_similar
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.upkeep.graph import MemoryGraph
 from m1nd_runtime.memory.upkeep.plans import PlannedChange, UpkeepPlan, UpkeepReport, report
@@ -41,7 +41,7 @@ def _merge_duplicates(bank: Bank, graph: MemoryGraph) -> UpkeepPlan:
     groups = graph.duplicates()
     superseded = bank.successors(each.id for group in groups for each in group)
     ends = deadlines(bank.store, [each for group in groups for each in group])
-    heirs: dict[str, str] = {}
+    replacements: dict[str, str] = {}
     for group in groups:
         # What was meant to last must not be merged into something that expires sooner.
         kept, *others = sorted(group, key=lambda each: (each.id in superseded, -ends.get(each.id, math.inf)))
@@ -56,22 +56,25 @@ def _merge_duplicates(bank: Bank, graph: MemoryGraph) -> UpkeepPlan:
             plan.revised.append((replace(each, state=ARCHIVED), f"archived: merged into {kept.id}"))
             plan.links.append(Link(each.id, kept.id, MERGED_INTO, 1.0, "repair"))
             plan.changes.append(PlannedChange("merge", each.id, kept.id, clip(each.text, 120)))
-            heirs[each.id] = kept.id
+            replacements[each.id] = kept.id
         if kept != graph.memories[kept.id]:
             plan.revised.append((kept, "took in its duplicates"))
-    plan.links += _inherited(graph, heirs)
+    plan.links += _inherited(graph, replacements)
     return plan
 
 
-def _inherited(graph: MemoryGraph, heirs: dict[str, str]) -> list[Link]:
+def _inherited(graph: MemoryGraph, replacements: dict[str, str]) -> list[Link]:
     """Links are copied and not moved, so that a memory that is restored still has its own."""
     known = {link[:3] for link in graph.every_link}
     moved = (
-        link._replace(source=heirs.get(link.source, link.source), target=heirs.get(link.target, link.target))
+        link._replace(
+            source=replacements.get(link.source, link.source),
+            target=replacements.get(link.target, link.target),
+        )
         for link in graph.every_link
         if link.is_deliberate
         and link.type != MERGED_INTO
-        and not (link.type == SUPERSEDES and link.target in heirs)
+        and not (link.type == SUPERSEDES and link.target in replacements)
     )
     return [
         link
@@ -83,17 +86,17 @@ def _inherited(graph: MemoryGraph, heirs: dict[str, str]) -> list[Link]:
 def _repair_orphan_edges(bank: Bank, graph: MemoryGraph) -> UpkeepPlan:
     """Links to a memory that was merged away or superseded are given to what took its place."""
     plan = UpkeepPlan()
-    heirs = {
+    replacements = {
         link.source: link.target
         for link in graph.every_link
         if link.type == MERGED_INTO and link.source not in graph.memories
     }
-    heirs |= {
+    replacements |= {
         link.target: link.source
         for link in graph.every_link
         if link.type == SUPERSEDES and link.target not in graph.memories
     }
-    for link in _inherited(graph, heirs):
+    for link in _inherited(graph, replacements):
         plan.link(link, "repoint")
     ends = {end for link in graph.every_link for end in link[:2]} - graph.memories.keys()
     lost = ends - bank.store.usage(ends).keys()
@@ -106,18 +109,18 @@ def _repair_orphan_edges(bank: Bank, graph: MemoryGraph) -> UpkeepPlan:
 def _join(bank: Bank, graph: MemoryGraph, is_meant: Callable[[list[Memory]], bool]) -> UpkeepPlan:
     plan = UpkeepPlan()
     components = graph.components()
-    home = {each.id: place for place, group in enumerate(components) for each in group}
+    home = {each.id: position for position, group in enumerate(components) for each in group}
     joined: set[frozenset[int]] = set()
     for group in [group for group in reversed(components) if is_meant(group)][:_MOST_EXAMINED]:
         own = home[group[0].id]
         offers = [
             (other, memory)
             for memory in group[:5]
-            for other in alike(bank, memory, 10)
+            for other in find_similar(bank, memory, 10)
             if is_related(other) and home.get(other.memory.id, own) != own
         ]
         if offers:
-            other, memory = max(offers, key=lambda offer: offer[0].likeness)
+            other, memory = max(offers, key=lambda offer: offer[0].similarity)
             if (pair := frozenset((own, home[other.memory.id]))) not in joined:
                 joined.add(pair)
                 plan.link(Link(memory.id, other.memory.id, "relates_to", 0.5, "repair"))
@@ -138,9 +141,11 @@ def refine(bank: Bank, memory_id: str, feedback: str, author: str) -> UpkeepRepo
     if feedback == "missing_context":
         linked = {link.other(memory.id) for link in links if link.type != "temporal"}
         for other in [
-            each for each in alike(bank, memory, 20) if is_related(each) and each.memory.id not in linked
+            each
+            for each in find_similar(bank, memory, 20)
+            if is_related(each) and each.memory.id not in linked
         ][:5]:
-            plan.link(Link(memory.id, other.memory.id, "relates_to", round(other.likeness, 3)))
+            plan.link(Link(memory.id, other.memory.id, "relates_to", round(other.similarity, 3)))
     elif feedback == "too_much_noise":
         for link in [link for link in links if link.weight < _NOISE and link.type != SUPERSEDES][-20:]:
             plan.unlink(link)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import get_args
 
 from m1nd_runtime.errors import InvalidInput, M1ndError
+from m1nd_runtime.memory import garbage_collection
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.jspace.leases import renew_leases
@@ -12,17 +13,19 @@ from m1nd_runtime.memory.jspace.store import JspaceStore, LeaseEvent
 from m1nd_runtime.memory.record import UPKEEP
 from m1nd_runtime.memory.storage.store import LIVING
 from m1nd_runtime.memory.times import now_ms
-from m1nd_runtime.memory.upkeep import collection, conflicts, dream
+from m1nd_runtime.memory.upkeep import conflicts, dream
 from m1nd_runtime.memory.vocabulary import GcRule
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip
 
 GC_VARIABLE = "M1ND_MEMORY_GC"
 _LAST_RUN = "upkeep:last"
-_INTERVALS_BETWEEN_CHORES = 24
+_INTERVALS_BETWEEN_RUNS = 24
 
-_CHORES: dict[str, Callable[[Bank], str]] = {
-    "expiry": lambda bank: f"{collection.collect(bank, UPKEEP, _gc_rule(), dry_run=False).total} archived",
+_TASKS: dict[str, Callable[[Bank], str]] = {
+    "expiry": lambda bank: (
+        f"{garbage_collection.collect(bank, UPKEEP, _gc_rule(), dry_run=False).total} archived"
+    ),
     "dream": lambda bank: f"{dream.dream(bank, UPKEEP, dry_run=False).total} changes",
     "conflicts": lambda bank: f"{conflicts.detect(bank, LIVING).total} open",
 }
@@ -43,7 +46,7 @@ def run_what_is_due(call: Call, interval_seconds: float) -> list[str]:
             call.prepare_to_write()
         if not _claim(bank, interval_ms):
             return []
-    done = [f"{name}: {_do(call, chore)}" for name, chore in _CHORES.items()]
+    done = [f"{name}: {_do(call, task)}" for name, task in _TASKS.items()]
     store.note(LeaseEvent(now_ms(), "upkeep", None, "; ".join(done)))
     return done
 
@@ -65,7 +68,7 @@ def _since_last_run(bank: Bank) -> int | None:
 
 
 def _is_due(bank: Bank, interval_ms: float) -> bool:
-    return (_since_last_run(bank) or 0) >= _INTERVALS_BETWEEN_CHORES * interval_ms
+    return (_since_last_run(bank) or 0) >= _INTERVALS_BETWEEN_RUNS * interval_ms
 
 
 def _claim(bank: Bank, interval_ms: float) -> bool:
@@ -77,9 +80,9 @@ def _claim(bank: Bank, interval_ms: float) -> bool:
         return is_due
 
 
-def _do(call: Call, chore: Callable[[Bank], str]) -> str:
+def _do(call: Call, task: Callable[[Bank], str]) -> str:
     try:
         with open_bank(call, embeddings=True) as bank:
-            return chore(bank)
+            return task(bank)
     except M1ndError as error:
         return f"failed ({error.cause})"

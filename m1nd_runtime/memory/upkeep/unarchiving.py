@@ -50,10 +50,10 @@ def _scope(memory: Memory) -> tuple[str, ...]:
 def _reason_to_stay(bank: Bank, memory: Memory) -> str | None:
     if has_given_expiry(bank.store.versions(memory.id)):
         return "it was given that expiry"
-    for twin in () if memory.key else bank.store.with_text(memory.text):
-        if _scope(twin) == _scope(memory):
-            if twin.state == ACTIVE:
-                return f"it was stored again as {twin.id}"
-            if twin.state == FORGOTTEN and twin.updated_at >= memory.updated_at:
-                return f"the same text was retracted since, as {twin.id}"
+    for repeat in () if memory.key else bank.store.with_text(memory.text):
+        if _scope(repeat) == _scope(memory):
+            if repeat.state == ACTIVE:
+                return f"it was stored again as {repeat.id}"
+            if repeat.state == FORGOTTEN and repeat.updated_at >= memory.updated_at:
+                return f"the same text was retracted since, as {repeat.id}"
     return None

@@ -20,7 +20,7 @@ class ServerTimeout(psycopg.OperationalError):
 
 
 class DatabaseConnection(psycopg.Connection[Any]):
-    patience = 10.0
+    timeout_seconds = 10.0
     """A statement waits this many seconds for an answer.
 
     A frozen server still acknowledges packets, so TCP would never tell.
@@ -29,7 +29,7 @@ class DatabaseConnection(psycopg.Connection[Any]):
 
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
         """Run one exchange, as psycopg does but with a deadline, which its earlier releases lack."""
-        deadline = time.monotonic() + self.patience
+        deadline = time.monotonic() + self.timeout_seconds
         try:
             events = next(gen)
             with _Selector() as selector:
@@ -39,7 +39,7 @@ class DatabaseConnection(psycopg.Connection[Any]):
                         selector.modify(socket, gen.send(ready))
         except StopIteration as end:
             return end.value
-        raise ServerTimeout(f"no answer in {self.patience:.0f} seconds")
+        raise ServerTimeout(f"no answer in {self.timeout_seconds:.0f} seconds")
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """Give the rows of the last statement. Sending several at once saves trips to the server."""

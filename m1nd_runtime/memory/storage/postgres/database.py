@@ -21,8 +21,8 @@ from m1nd_runtime.memory.storage.postgres.schema import SPACE
 from m1nd_runtime.memory.storage.store import Unreachable
 
 BUSY_SECONDS = 60.0
-GREETING_SECONDS = 4.0
-REST_SECONDS = 10.0
+HANDSHAKE_SECONDS = 4.0
+BACKOFF_SECONDS = 10.0
 """After a timeout, calls fail at once for this long, so that answers about code do not each wait for one."""
 _BRIEF_SECONDS = 0.5
 _STATEMENT_SECONDS = 120.0
@@ -74,7 +74,7 @@ class Database:
         self.title = f"The memory database at {address.place}"
         self._idle: list[DatabaseConnection] = []
         self._thread = threading.local()
-        self._resting: tuple[float, StateError] | None = None
+        self._backoff: tuple[float, StateError] | None = None
         weakref.finalize(self, _close_all, self._idle)
 
     def close(self) -> None:
@@ -97,7 +97,7 @@ class Database:
         """Deleted rows stay in a table's files until it is rewritten. Gives what is left to do, if any."""
         try:
             with closing(connect(self.address)) as db:
-                db.patience = math.inf
+                db.timeout_seconds = math.inf
                 if db.rows(_OWNS_TABLES) != [(True,)]:
                     return (
                         "No query can find the erased rows now, but their bytes stay in the server's files"
@@ -119,8 +119,8 @@ class Database:
             assert outer.writes or not writes, "a read transaction cannot become a write"
             yield outer
             return
-        if self._resting and time.monotonic() < self._resting[0]:
-            raise Unreachable(*self._resting[1].args)
+        if self._backoff and time.monotonic() < self._backoff[0]:
+            raise Unreachable(*self._backoff[1].args)
         is_committing = False
         try:
             current = self._thread.transaction = self._begin(writes)
@@ -150,7 +150,7 @@ class Database:
             try:
                 if is_new:
                     setup.prepare(db, self.title)
-                db.patience = GREETING_SECONDS
+                db.timeout_seconds = HANDSHAKE_SECONDS
                 isolation = "READ COMMITTED" if writes else "REPEATABLE READ READ ONLY"
                 begin = _BEGIN.format(isolation=isolation, path=db.search_path.replace("%", "%%"))
                 ((version, space),) = db.rows(begin, self.namespace)
@@ -161,7 +161,7 @@ class Database:
                 if is_new or isinstance(error, ServerTimeout) or not isinstance(error, psycopg.Error):
                     raise
             else:
-                db.patience = _STATEMENT_SECONDS
+                db.timeout_seconds = _STATEMENT_SECONDS
                 return Transaction(db, int(space), writes)
 
     def _lock(self, current: Transaction, essential: bool) -> None:
@@ -174,7 +174,7 @@ class Database:
     def _give_back(self, db: DatabaseConnection) -> None:
         status = psycopg.pq.TransactionStatus
         if db.info.transaction_status in (status.INTRANS, status.INERROR):
-            db.patience = GREETING_SECONDS
+            db.timeout_seconds = HANDSHAKE_SECONDS
             with suppress(psycopg.Error):
                 db.rows("ROLLBACK")
         if db.info.transaction_status == status.IDLE:
@@ -207,7 +207,7 @@ class Database:
             f"Check the server and {DATABASE_VARIABLE}, then try again: m1nd reconnects by itself.",
         )
         if isinstance(error, ServerTimeout | errors.ConnectionTimeout) and not is_committing:
-            self._resting = (time.monotonic() + REST_SECONDS, explained)
+            self._backoff = (time.monotonic() + BACKOFF_SECONDS, explained)
         return explained
 
 

@@ -12,7 +12,7 @@ LOCKS = 0x6D316E64
 """The first half of m1nd's advisory locks. The second is 0 for the schema, or else a namespace's hash."""
 
 # A plain query, since the session's cache of names may not yet know what another has just made.
-_SURVEY = """
+_INSPECT = """
 SELECT (SELECT array_agg(c.relname::text) FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
         WHERE n.nspname = 'm1nd' AND c.relkind = 'r'),
        (SELECT string_agg(DISTINCT extnamespace::regnamespace::text, ', ') FROM pg_extension
@@ -21,7 +21,7 @@ SELECT (SELECT array_agg(c.relname::text) FROM pg_class c JOIN pg_namespace n ON
 
 def prepare(db: DatabaseConnection, title: str) -> None:
     """An existing schema is left as it is, so that one person's newer m1nd cannot lock out the rest."""
-    if "format" not in _survey(db):
+    if "format" not in _inspect(db):
         upgrade(db, title, only_if_absent=True)
 
 
@@ -30,9 +30,9 @@ def upgrade(db: DatabaseConnection, title: str, *, only_if_absent: bool = False)
 
     It is one transaction, and processes that start together take turns.
     """
-    db.patience = 120 if only_if_absent else math.inf
+    db.timeout_seconds = 120 if only_if_absent else math.inf
     db.rows("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(%s, 0)", LOCKS)
-    tables = _survey(db)
+    tables = _inspect(db)
     if tables and "format" not in tables:
         raise StateError(
             f"{title} has a schema m1nd with another program's tables; it was left as it is.",
@@ -40,7 +40,7 @@ def upgrade(db: DatabaseConnection, title: str, *, only_if_absent: bool = False)
         )
     if not tables:
         _install(db, title)
-        _survey(db)
+        _inspect(db)
     version = int(db.rows("SELECT version FROM m1nd.format")[0][0]) if tables else 0
     if version < len(schema.MIGRATIONS) and not (tables and only_if_absent):
         # Every transaction reads this table first, so this waits for those under way and holds off the rest.
@@ -66,8 +66,8 @@ def check_format(version: int, title: str) -> None:
         )
 
 
-def _survey(db: DatabaseConnection) -> list[str]:
-    ((tables, extensions),) = db.rows(_SURVEY)
+def _inspect(db: DatabaseConnection) -> list[str]:
+    ((tables, extensions),) = db.rows(_INSPECT)
     db.search_path = ", ".join(filter(None, ("m1nd", extensions)))
     return list(tables or ())
 

@@ -6,12 +6,12 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from m1nd_runtime.errors import StateError
-from m1nd_runtime.memory.embeddings.vectors import pack, unpack
 from m1nd_runtime.memory.record import AccessStats, Link, Memory, digest_of, to_json
 from m1nd_runtime.memory.storage.postgres import saving, searching
 from m1nd_runtime.memory.storage.postgres.database import Database, Transaction
 from m1nd_runtime.memory.storage.postgres.schema import SPACE, condition
 from m1nd_runtime.memory.storage.store import MACHINE_SETTINGS, Filter, MemoryStore, RankingEntry
+from m1nd_runtime.memory.storage.vectors import pack, unpack
 
 _HERE = f"space = {SPACE}"
 _BODIES = "SELECT (SELECT body FROM versions v WHERE (v.space, v.id, v.version) = (m.space, m.id, m.version))"
@@ -48,7 +48,7 @@ class PostgresStore(MemoryStore):
     def close(self) -> None:
         self.database.close()
 
-    def take_over(self, former: str) -> bool:
+    def adopt_namespace(self, former: str) -> bool:
         """Rename the namespace `former` to this one, if this one is empty.
 
         Give False if both hold memories.
@@ -257,7 +257,7 @@ class PostgresStore(MemoryStore):
                 f"INSERT INTO settings VALUES ({SPACE}, %s, %s, %s, %s) {_SET}", *address, name, value
             )
 
-    def tell_others(self, having: str, name: str, value: str) -> None:
+    def set_for_other_machines(self, having: str, name: str, value: str) -> None:
         self._change(
             f"INSERT INTO settings SELECT DISTINCT space, site, %s, %s, %s FROM settings"
             f" WHERE {_HERE} AND site NOT IN ('', %s) AND {_NAMED} {_SET}",

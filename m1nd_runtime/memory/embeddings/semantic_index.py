@@ -33,7 +33,7 @@ class Familiarity:
     maturity: float
 
 
-class Semantics:
+class SemanticIndex:
     """A store's vectors, for one call. After a failure it says so once, and gives nothing more."""
 
     def __init__(self, embedder: Embedder, store: MemoryStore, notify: Callable[[str], None]) -> None:
@@ -60,10 +60,10 @@ class Semantics:
         if self.failure is None:
             try:
                 vectors = self._embedder.embed([redact(text) for text in texts], self.wait)
-                for place, vector in enumerate(vectors):
+                for position, vector in enumerate(vectors):
                     if vector:
                         self._model = f"{self._embedder.name}/{len(vector)}"
-                        embeddings[place] = Embedding(self._model, vector)
+                        embeddings[position] = Embedding(self._model, vector)
             except EmbedderFailed as error:
                 self.failure = str(error)
                 self._notify(
@@ -104,9 +104,9 @@ class Semantics:
             embeddings = self._embed([memory.wording for memory in batch])
             if self.failure:
                 break
-            self.refused += [memory.id for place, memory in enumerate(batch) if place not in embeddings]
+            self.refused += [memory.id for position, memory in enumerate(batch) if position not in embeddings]
             try:
-                self.keep([(batch[place], embedding) for place, embedding in embeddings.items()])
+                self.keep([(batch[position], embedding) for position, embedding in embeddings.items()])
             except StateError as error:
                 self._notify(f"New vectors could not be kept. {error}")
                 break
@@ -139,22 +139,22 @@ class Semantics:
         return mind
 
 
-def embed_all(semantics: Semantics | None) -> dict[str, object]:
-    if semantics is None:
+def embed_all(semantic_index: SemanticIndex | None) -> dict[str, object]:
+    if semantic_index is None:
         raise InvalidInput(
             "Embeddings are off.", f"Set {MODEL_VARIABLE}, for example to Xenova/all-MiniLM-L6-v2."
         )
-    semantics.wait = LONG_WAIT
-    done, left = semantics.catch_up(None)
-    if semantics.failure:
+    semantic_index.wait = LONG_WAIT
+    done, left = semantic_index.catch_up(None)
+    if semantic_index.failure:
         raise StateError(
-            f"Embeddings are unavailable: {semantics.failure}.",
+            f"Embeddings are unavailable: {semantic_index.failure}.",
             f"The {done} vectors made so far are kept; mend that and run this again.",
         )
-    if refused := semantics.refused:
+    if refused := semantic_index.refused:
         raise StateError(
             f"{done} memories were embedded, and the server refused {len(refused)} even when cut short:"
             f" {', '.join(refused[:10])}.",
             "Those are still found by words. Its log has the reason; reword them and run this again.",
         )
-    return {"model": semantics.model(), "embedded": done, "without_vector": left}
+    return {"model": semantic_index.model(), "embedded": done, "without_vector": left}

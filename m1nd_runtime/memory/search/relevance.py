@@ -17,7 +17,7 @@ _MOST_BOOT_ENTRIES = 10
 _CLAIM_CHARS = 320
 
 
-def nearby(
+def relevant_memories(
     bank: Bank, task: str | None, paths: Sequence[str], node_ids: Sequence[str], limit: int, briefing: bool
 ) -> list[SurfacedMemory]:
     # A node id is `file::<path>` or `file::<path>::<kind>::<name>`.
@@ -27,7 +27,7 @@ def nearby(
         if len(parts) > 1
     ]
     targets += [(path, "") for path in paths]
-    store, checkout = bank.store, bank.checkout
+    store, tree = bank.store, bank.checkout
     with store.reading():
         ranked = rank(store, parse(task), LIVING, limit) if task else None
         top = max(ranked.scores.values(), default=1.0) if ranked else 1.0
@@ -37,13 +37,11 @@ def nearby(
             else {}
         )
         names = {name.rpartition(".")[2] for _, name in targets if name}
-        cited = store.citing({checkout.stored(path) for path, _ in targets}, names, _MOST_CHECKED)
+        cited = store.citing({tree.stored(path) for path, _ in targets}, names, _MOST_CHECKED)
         if targets:
             # What was in a file that is gone may be in one of these now.
-            local = ((path, checkout.local(path)) for path in store.cited_paths())
-            gone = [
-                path for path, here in local if here and not os.path.lexists(checkout.workspace.root / here)
-            ]
+            local = ((path, tree.local(path)) for path in store.cited_paths())
+            gone = [path for path, here in local if here and not os.path.lexists(tree.workspace.root / here)]
             cited += store.citing(gone, (), _MOST_CHECKED // 4)
         boot = store.select(Filter(kinds=(BOOT,)), _MOST_BOOT_ENTRIES) if briefing else []
         if len(boot) == _MOST_BOOT_ENTRIES < (total := store.count(Filter(kinds=(BOOT,)))):
@@ -56,16 +54,16 @@ def nearby(
     memories = {
         each.id: each for each in memories.values() if each.id not in superseded and each.status != "refuted"
     }
-    standings = judge(checkout, memories.values())
+    statuses = judge(tree, memories.values())
     if briefing:
         memories = {
             each: memory
             for each, memory in memories.items()
-            if not (standings[each].branch and standings[each].is_stale)
+            if not (statuses[each].branch and statuses[each].is_stale)
         }
     first = [each for each in boot if each.id in memories]
     closest = {
-        each.id: _closest(each, standings[each.id], targets, bank)
+        each.id: _closest(each, statuses[each.id], targets, bank)
         for each in memories.values()
         if each not in first
     }
@@ -78,18 +76,18 @@ def nearby(
         each for each in newest if each.id in closest and each.kind != BOOT
     ][:3]
     return [
-        _surfaced(bank, each, standings[each.id], closest.get(each.id, (0, None))[1])
+        _surfaced(bank, each, statuses[each.id], closest.get(each.id, (0, None))[1])
         for each in (*first, *chosen[:limit])
     ]
 
 
 def _closest(
-    memory: Memory, standing: EvidenceStatus, targets: list[tuple[str, str]], bank: Bank
+    memory: Memory, status: EvidenceStatus, targets: list[tuple[str, str]], bank: Bank
 ) -> tuple[float, AnchorCheck | None]:
     """Give how near a memory's evidence is to the code in question, from 0 to 1, and the nearest piece."""
     best: tuple[float, AnchorCheck | None] = (0.0, None)
-    for anchor, finding in zip(memory.evidence, standing.findings, strict=True):
-        for place, (path, name) in enumerate(targets):
+    for anchor, finding in zip(memory.evidence, status.findings, strict=True):
+        for position, (path, name) in enumerate(targets):
             if path == finding.path or bank.checkout.stored(path) == anchor.path:
                 own, theirs = f"{finding.symbol}.", f"{name}."
                 if not finding.symbol or not name:
@@ -97,15 +95,15 @@ def _closest(
                 else:
                     is_nested = own.startswith(theirs) or theirs.startswith(own)
                     nearness = 1.0 if own == theirs else 0.7 * is_nested
-                nearness *= (1.2 if finding.is_stale else 1) / (1 + place / 20)
+                nearness *= (1.2 if finding.is_stale else 1) / (1 + position / 20)
                 best = max(best, (nearness, finding), key=lambda pair: pair[0])
     return best
 
 
 def _surfaced(
-    bank: Bank, memory: Memory, standing: EvidenceStatus, finding: AnchorCheck | None
+    bank: Bank, memory: Memory, status: EvidenceStatus, finding: AnchorCheck | None
 ) -> SurfacedMemory:
-    finding = finding or next((each for each in standing.findings if each.path), None)
+    finding = finding or next((each for each in status.findings if each.path), None)
     is_titled = memory.label and not memory.note and memory.label != memory.text
     return SurfacedMemory(
         id=memory.id,
@@ -113,10 +111,10 @@ def _surfaced(
         claim=clip(f"{memory.label}: {memory.text}" if is_titled else memory.text, _CLAIM_CHARS),
         source_agent=memory.author,
         age_ms=max(0, bank.now - memory.created_at),
-        stale=standing.is_stale,
-        stale_reason=standing.reason and clip(standing.reason, 200),
+        stale=status.is_stale,
+        stale_reason=status.reason and clip(status.reason, 200),
         anchored_to=finding.place if finding else None,
-        evidence_fresh=standing.is_fresh,
+        evidence_fresh=status.is_fresh,
         confidence=memory.confidence,
-        branch=standing.branch,
+        branch=status.branch,
     )

@@ -47,7 +47,9 @@ class VectorTable:
 
             matrix = numpy.frombuffer(self._data, "<f4").reshape(len(self._rows), len(vector))
             products = matrix @ numpy.asarray(vector, "<f4")
-            return ((self._rows[place], float(products[place])) for place in numpy.argsort(-products))
+            return (
+                (self._rows[position], float(products[position])) for position in numpy.argsort(-products)
+            )
         width = 4 * len(vector)
         cosines = [
             dot(vector, unpack(self._data[at : at + width])) for at in range(0, len(self._data), width)

@@ -61,15 +61,15 @@ def collect(
     bank: Bank, author: str, rule: GcRule, threshold: float = LEAST_IMPORTANCE, *, dry_run: bool = True
 ) -> Collected:
     """`expired` takes what expires by itself, `ttl` adds every kind's time to live, and `all` the faded."""
-    rows, due = _by_worth(bank), []
+    rows, due = _by_importance(bank), []
     ends = deadlines(bank.store, [memory for memory, _, _ in rows], every_kind=rule != "expired")
-    for memory, usage, worth in rows:
+    for memory, usage, importance in rows:
         # A kind with a time to live gets all of it.
         if memory.id in ends:
             if ends[memory.id] <= bank.now:
                 due.append((memory, usage, "expired"))
-        elif rule == "all" and memory.kind not in ("person", "project", "agent") and worth < threshold:
-            due.append((memory, usage, f"effective importance {worth:.2g}"))
+        elif rule == "all" and memory.kind not in ("person", "project", "agent") and importance < threshold:
+            due.append((memory, usage, f"effective importance {importance:.2g}"))
     chosen, spared = _unprotected(bank, due)
     archived = [mention(*each) for each in chosen] if dry_run else _archive(bank, chosen, author)
     steps = (
@@ -93,7 +93,7 @@ def enforce_cap(bank: Bank, new_ids: Collection[str]) -> list[MemoryMention]:
         return []
     due = [
         (memory, usage, f"over the cap of {given}")
-        for memory, usage, _ in _by_worth(bank)
+        for memory, usage, _ in _by_importance(bank)
         if memory.id not in new_ids and bank.now - memory.created_at >= DAY_MS
     ]
     archived = _archive(bank, _unprotected(bank, due)[0][: min(excess, 50)], SYSTEM)
@@ -104,7 +104,7 @@ def enforce_cap(bank: Bank, new_ids: Collection[str]) -> list[MemoryMention]:
     return archived
 
 
-def _by_worth(bank: Bank) -> list[tuple[Memory, AccessStats, float]]:
+def _by_importance(bank: Bank) -> list[tuple[Memory, AccessStats, float]]:
     memories = bank.store.select(LIVING)[::-1]
     usage = bank.store.usage(memory.id for memory in memories)
     links = Counter(end for link in bank.store.all_links() for end in link[:2])
@@ -120,17 +120,19 @@ def _unprotected(
     bank: Bank, due: Sequence[tuple[Memory, AccessStats, str]]
 ) -> tuple[list[tuple[Memory, str]], Counter[str]]:
     spareable = [(each, usage) for each, usage, _ in due if each.pinned or not _has_ended(each, bank.now)]
-    shields = {
+    protections = {
         memory.id: immunity(memory, usage, bank.now) or ("leased" if memory.id in bank.leased else None)
         for memory, usage in spareable
     }
-    standings = judge(bank.checkout, (each for each, _ in spareable if each.anchors and not shields[each.id]))
+    statuses = judge(
+        bank.checkout, (each for each, _ in spareable if each.anchors and not protections[each.id])
+    )
     # One from another branch may be fresh there.
-    shields |= {
-        each: "anchored" for each, standing in standings.items() if not standing.is_stale or standing.branch
+    protections |= {
+        each: "anchored" for each, status in statuses.items() if not status.is_stale or status.branch
     }
-    return [(memory, why) for memory, _, why in due if not shields.get(memory.id)], Counter(
-        filter(None, shields.values())
+    return [(memory, why) for memory, _, why in due if not protections.get(memory.id)], Counter(
+        filter(None, protections.values())
     )
 
 

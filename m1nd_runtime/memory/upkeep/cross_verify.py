@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.snapshot import Snapshot, node_id_of
-from m1nd_runtime.memory.anchors.verifying import Checked, Doubt, check_evidence
 from m1nd_runtime.memory.banks import open_bank
+from m1nd_runtime.memory.upkeep.evidence_report import EvidenceProblem, EvidenceReport, check_evidence
 from m1nd_runtime.reply.budget import some
 
 if TYPE_CHECKING:
@@ -29,17 +29,14 @@ class GraphVsDisk:
 
     missing_from_graph: list[UnindexedFile]
     missing_from_graph_total: int
-    missing_from_disk: tuple[()] = ()
-    loc_drift: tuple[()] = ()
-    hash_mismatches: tuple[()] = ()
 
 
 @dataclass(frozen=True)
 class CrossCheck:
     stale_evidence_count: int
-    stale_evidence: list[Doubt]
+    stale_evidence: list[EvidenceProblem]
     next_offset: int | None
-    unresolved_evidence: list[Doubt] | None
+    unresolved_evidence: list[EvidenceProblem] | None
     evidence_checked: dict[str, int]
     stale_confidence: float
     scope: str | None
@@ -68,7 +65,9 @@ def cross_verify(call: "Call", scope: str | None, checks: Sequence[str], offset:
         cited = bank.store.cited_paths()
         in_scope, left_out, files = compare(call.snapshot)
         checked = (
-            check_evidence(bank, in_scope if scope else None) if CHECKS[-1] in checks else Checked([], [], {})
+            check_evidence(bank, in_scope if scope else None)
+            if CHECKS[-1] in checks
+            else EvidenceReport([], [], {})
         )
     shown = some(checked.stale_evidence[offset:], 11_000)
     return CrossCheck(

@@ -18,7 +18,7 @@ _REASONS = {
 
 
 @dataclass(frozen=True)
-class Doubt:
+class EvidenceProblem:
     id: str
     marker: str
     claim: str
@@ -31,31 +31,37 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Checked:
-    stale_evidence: list[Doubt]
-    unresolved_evidence: list[Doubt]
+class EvidenceReport:
+    stale_evidence: list[EvidenceProblem]
+    unresolved_evidence: list[EvidenceProblem]
     evidence_checked: dict[str, int]
     """Counts the pieces of evidence by their status. Unchanged evidence does not make a claim true."""
 
 
-def check_evidence(bank: Bank, in_scope: Callable[[str], bool] | None = None) -> Checked:
+def check_evidence(bank: Bank, in_scope: Callable[[str], bool] | None = None) -> EvidenceReport:
     memories = [each for each in bank.store.select(LIVING) if each.evidence]
     superseded = bank.successors(each.id for each in memories)
     memories = [each for each in memories if each.id not in superseded]
-    standings = freshness.judge(bank.checkout, memories)
-    checked = Checked([], [], Counter())
+    statuses = freshness.judge(bank.checkout, memories)
+    checked = EvidenceReport([], [], Counter())
     for memory in memories:
-        standing = standings[memory.id]
-        for finding in standing.findings:
+        status = statuses[memory.id]
+        for finding in status.findings:
             if in_scope is None or in_scope(finding.path or finding.cited):
                 checked.evidence_checked[finding.status] += 1
                 if finding.status in _REASONS:
-                    cited, age = clip(finding.cited, 200), max(0, bank.now - memory.created_at)
-                    found = (_REASONS[finding.status], finding.reason, finding.diff, standing.branch)
-                    doubt = Doubt(
-                        memory.id, cited, clip(memory.text, 200), finding.path or cited, age, *found
+                    cited = clip(finding.cited, 200)
+                    problems = checked.stale_evidence if finding.is_stale else checked.unresolved_evidence
+                    problem = EvidenceProblem(
+                        id=memory.id,
+                        marker=cited,
+                        claim=clip(memory.text, 200),
+                        evidence_path=finding.path or cited,
+                        age_ms=max(0, bank.now - memory.created_at),
+                        reason=_REASONS[finding.status],
+                        detail=finding.reason,
+                        diff=finding.diff,
+                        branch=status.branch,
                     )
-                    (checked.stale_evidence if finding.is_stale else checked.unresolved_evidence).append(
-                        doubt
-                    )
+                    problems.append(problem)
     return checked

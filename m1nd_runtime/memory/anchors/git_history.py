@@ -19,7 +19,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 _LATER_COMMITS_TRIED = 3
 
 
-class CheckoutHistory:
+class GitHistory:
     def __init__(self, runtime: "Runtime") -> None:
         self.workspace = runtime.workspace
         self._head: tuple[object, tuple[str, str]] = (None, ("", ""))
@@ -27,7 +27,7 @@ class CheckoutHistory:
         self._earlier = lru_cache(maxsize=64)(self._find_earlier)
 
     def earlier(self, stored: str, digest: str, commit: str) -> Content | None:
-        """Give a file as it was when it had this digest: at `commit`, or when its edits were next committed."""
+        """Give the file that had this digest: at `commit`, or when its edits were next committed."""
         return self._earlier(stored, digest, commit, self.head()[0])
 
     def _find_earlier(self, stored: str, digest: str, commit: str, head: str) -> Content | None:
@@ -62,7 +62,7 @@ class CheckoutHistory:
             self._head = (mark, (git.head_commit(root) or "", git.current_branch(root) or ""))
         return self._head[1]
 
-    def lacking(self, commits: Iterable[str]) -> set[str]:
+    def missing_commits(self, commits: Iterable[str]) -> set[str]:
         """Give the commits, of those asked for, that this checkout does not contain."""
         asked = {commit for commit in commits if _COMMIT.fullmatch(commit)}
         head = self.head()[0] if asked else ""
