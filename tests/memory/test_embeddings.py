@@ -53,9 +53,9 @@ def test_an_endpoint_finds_by_meaning_and_never_sees_a_secret(agent, endpoint, m
     if base:
         monkeypatch.setattr("m1nd_runtime.memory.storage.vectors.find_spec", lambda name: None)
     kiln, _ = agent.create_nodes(
-        nodes=[{"label": each, "type": "fact"} for each in ("kiln password=sesame", "the van")]
+        nodes=[{"label": each, "type": "fact"} for each in ("kiln password=sesame42", "the van")]
     )["results"]
-    assert (agent.found("oven password=sesame"), agent.found("oven"), agent.found("weather")) == (
+    assert (agent.found("oven password=sesame42"), agent.found("oven"), agent.found("weather")) == (
         [kiln["id"]],
         [kiln["id"]],
         [],

@@ -3,8 +3,13 @@
 import pytest
 
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.serve.dashboard_data.memories import still_holds
 from tests.memory.test_staleness import edit
+
+
+def confirm(agent, claim):
+    Call(agent.runtime).run(lambda call: still_holds(call, claim, {}))
 
 
 def limits(*numbers, value=1):
@@ -35,7 +40,7 @@ def test_edited_lines_are_followed(agent_in, repo, above, cited):
     agent = agent_in(repo.write({"a.ini": limits(*range(1, 8))}))
     claim = agent.learn("These are tuned", evidence=["a.ini:3-5"])
     repo.write({"a.ini": above + cited + limits(6, 7)})
-    still_holds(agent.runtime, claim, {})
+    confirm(agent, claim)
     assert watched(agent, claim) == cited
 
 
@@ -45,7 +50,7 @@ def test_lines_that_are_gone_must_be_cited_again(agent_in, repo):
     repo.write({"a.ini": limits(1, 3)})
     assert agent.show(claim)["evidence"][0]["is_lost"]
     with pytest.raises(InvalidInput, match="cannot tell what became of"):
-        still_holds(agent.runtime, claim, {})
+        confirm(agent, claim)
     assert agent.show(claim)["stale"]
 
 
@@ -54,7 +59,7 @@ def test_a_renamed_and_edited_file_is_followed(agent_in, repo):
     claim = agent.learn("These are tuned", evidence=["a.ini"])
     (repo.root / "a.ini").rename(repo.root / "b.ini")
     edit(repo, "b.ini", "limit_3 ", "most_3 ")
-    still_holds(agent.runtime, claim, {})
+    confirm(agent, claim)
     assert agent.show(claim)["evidence"] == [{"cited": "a.ini", "status": "unchanged", "path": "b.ini"}]
 
 
