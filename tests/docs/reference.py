@@ -19,6 +19,7 @@ from m1nd_runtime.tools.registry import Tier
 from tests.support import CHECKOUT
 
 REGENERATE = "python -m tests.docs.reference"
+CHOICES_IN_A_CELL = 16
 SHARED_BY = 6
 """An option of this many commands is explained once."""
 
@@ -35,8 +36,7 @@ which to use when, and how to read a reply.
 - Numbers, booleans and lists may be sent as strings. A wrong argument is an error that names it and shows a
   right call.
 - A tier is the shortest [tool list](server.md#tool-lists) that holds the tool. `run_tool` reaches any.
-- A tool that writes is refused by a `--read-only` server, except with arguments that only read.
-- Arguments of m1nd 1.2 that mean nothing here are accepted and have no effect; a notice says so."""
+- A tool that writes is refused by a `--read-only` server, except with arguments that only read."""
 
 # Each section: the page that explains it, and its files in m1nd_runtime/tools/.
 FAMILIES = {
@@ -145,11 +145,22 @@ def server_section():
     return ["## `m1nd-mcp`", about, table(("Option", "Meaning"), rows)]
 
 
+def choices(parameter):
+    return ", ".join(f"`{each}`" for each in parameter.choices)
+
+
+def long_choices(parameters, prefix=""):
+    for name, parameter in parameters.items():
+        if len(parameter.choices) > CHOICES_IN_A_CELL:
+            yield f"The values of `{prefix}{name}` are {choices(parameter)}."
+        yield from long_choices(parameter.fields or {}, f"{prefix}{name}{'[]' * parameter.is_list}.")
+
+
 def parameter_rows(parameters, prefix=""):
     for name, parameter in parameters.items():
         schema = parameter.schema()
         item = schema.get("items", schema)
-        kind = ", ".join(f"`{each}`" for each in parameter.choices) or item["type"]
+        kind = choices(parameter) if 0 < len(parameter.choices) <= CHOICES_IN_A_CELL else item["type"]
         about = prose(schema.get("description", ""))
         yield (
             f"`{prefix}{name}`",
@@ -168,6 +179,7 @@ def tool_section(tool):
         prose(tool.description),
         tier + writes + example,
         table(("Parameter", "Type", "Meaning"), list(parameter_rows(tool.parameters))),
+        *long_choices(tool.parameters),
     ]
 
 
@@ -181,12 +193,13 @@ def tools_page():
     }
     assert not by_file, f"Add {sorted(by_file)} to FAMILIES in {__file__}."
     index = [
-        (f"[{title}]({FAMILIES[title][0]})", ", ".join(f"[`{each.name}`](#{each.name})" for each in tools))
+        f"- [{title}]({FAMILIES[title][0]}): " + ", ".join(f"[`{each.name}`](#{each.name})" for each in tools)
         for title, tools in families.items()
     ]
     parts = [
         TOOLS_INTRODUCTION,
-        table(("Explained in", "Tools"), index),
+        "Each group links to the page that explains it:",
+        "\n".join(index),
     ]
     for title, tools in families.items():
         parts += [f"## {title}", *(part for tool in tools for part in tool_section(tool))]

@@ -12,6 +12,8 @@ from m1nd_runtime.tools import all_tools
 from tests.docs.pages import PAGES, blocks, prose, read, steps
 from tests.support import CHECKOUT
 
+LONGEST_CELL = 300
+
 
 def anchors(page):
     """As GitHub makes them from headings."""
@@ -40,6 +42,18 @@ def test_every_link_leads_to_a_page_and_a_heading(page):
 
 def test_the_readme_lists_every_page():
     assert set(PAGES) - {link.partition("#")[0] for link in links("README.md")} == {"README.md"}
+
+
+def long_cells(text):
+    """An escaped bar is a part of its cell."""
+    rows = re.findall(r"(?m)^ *\|.*", text)
+    cells = [cell.strip() for row in rows for cell in re.split(r"(?<!\\)\|", row)]
+    return [cell for cell in cells if len(cell) > LONGEST_CELL]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_no_table_cell_holds_a_paragraph(page):
+    assert long_cells(prose(page)) == []
 
 
 @cache
@@ -84,3 +98,6 @@ def test_these_checks_notice_what_is_wrong():
     lines = ("m1nd reviews", "m1nd review --base main", "m1nd memory recal x", "m1nd call south")
     assert list(map(unknown_words, lines)) == [["reviews"], ["--base"], ["recal"], ["south"]]
     assert not leads_somewhere("README.md", "docs/hosts.md#no-such-heading")
+    full = "x" * LONGEST_CELL
+    assert long_cells(f"| {full} | {full} |\n\n{full} in a paragraph") == []
+    assert long_cells(f"| a | {full}\\|b |") == [f"{full}\\|b"]
