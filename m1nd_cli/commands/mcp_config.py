@@ -17,7 +17,6 @@ def mcp_config(
     tier: TierOption = None,
     host: HostOption = None,
     binary: Binary = None,
-    _as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Print the entry in the host's own format, with full paths. The default host is generic.
 

@@ -38,7 +38,7 @@ def review_changes(call: Call, since: str | None, pages: Pages) -> ReviewReply:
     node_ids = [side.node_id for each in reviewer.changes for side in (each.old, each.new) if side]
     has_extras = bool(paths) and not pages.only
     memories = memories_for(call, node_ids=node_ids, paths=paths, limit=_MEMORIES) if has_extras else []
-    habits = left_out(call, snapshot, paths) if has_extras else []
+    habits = left_out(call, paths) if has_extras else []
     pages.spend([memories, habits])
     origins = {
         path: reviewer.moved.get(path, None if former is None else path)

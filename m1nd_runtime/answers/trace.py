@@ -21,4 +21,4 @@ def trace(call: Call, text: str, language: str | None, window_hours: float, wind
     snapshot = call.snapshot
     found = diagnose(snapshot, text, language, window_hours, window)
     paths = found.fix_scope.files_to_inspect if found.fix_scope else []
-    return TraceReply(found, left_out(call, snapshot, paths)[:_CO_CHANGES] if paths else [])
+    return TraceReply(found, left_out(call, paths)[:_CO_CHANGES] if paths else [])

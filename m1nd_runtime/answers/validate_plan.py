@@ -28,7 +28,7 @@ def validate_plan(
             WARNING if each.verdict == "act" else INFO,
             each.confidence,
         )
-        for each in left_out(call, snapshot, plan.paths)
+        for each in left_out(call, plan.paths)
     ]
     pages = Pages("gaps", offset=offset)
     return plan.judge(

@@ -27,11 +27,17 @@ from m1nd_runtime.index.storage.database import (
     renew,
 )
 from m1nd_runtime.index.storage.packing import DamagedBlob
-from m1nd_runtime.index.storage.siblings import EXTRACTIONS, ROOT_NOTE, copy_nearest, prune_deleted
+from m1nd_runtime.index.storage.siblings import (
+    EXTRACTIONS,
+    ROOT_NOTE,
+    copy_nearest,
+    project_caches,
+    prune_deleted,
+)
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import Listing, list_workspace
 from m1nd_runtime.workspace.mounts import journal_mode_in
-from m1nd_runtime.workspace.state import StateFolders, ensure_folder, path_key, unusable_state
+from m1nd_runtime.workspace.state import ensure_folder, path_key, unusable_state
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.snapshot_cache import SnapshotCache
@@ -351,9 +357,8 @@ class Index:
 
     def _prune_other_projects(self) -> None:
         """When the cache grows is the time to see whether it can shrink."""
-        is_users_cache = self.project_cache.parent == StateFolders.for_user().of_project("any").cache.parent
         with suppress(OSError):
-            for project in self.project_cache.parent.iterdir() if is_users_cache else [self.project_cache]:
+            for project in project_caches(self.project_cache):
                 prune_deleted(project, spared=self.folder)
 
 

@@ -77,7 +77,7 @@ def affinity(call: Call, walk_id: str, choice: RouteChoice) -> Affinities:
     from m1nd_runtime.learning.predictions import left_out
 
     node = position_of(call, walk_id).choose(choice).node
-    cochanges = left_out(call, call.snapshot, [node.path]) if call.workspace.checkout else []
+    cochanges = left_out(call, [node.path]) if call.workspace.checkout else []
     kinds = [
         *route_details.affinities(call.snapshot, node),
         [Affinity(node_id_of(each.file_path), "changed_together", each.reason) for each in cochanges],

@@ -13,7 +13,7 @@ from m1nd_runtime.history.loading import history_cache, history_of
 from m1nd_runtime.history.predict import CochangeCandidate, CurvePoint, PredictionCalibration, Predictor
 from m1nd_runtime.history.replay import PARTNERS_TRIED, cached_replay
 from m1nd_runtime.history.subject import find_subject, is_on_disk
-from m1nd_runtime.index.snapshot import Snapshot, node_id_of
+from m1nd_runtime.index.snapshot import node_id_of
 from m1nd_runtime.learning.track_record import trust_of_files, velocity_of
 from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.wire import INLINE
@@ -91,7 +91,7 @@ def predictor_of(call: "Call", alpha: float = DEFAULT_ALPHA, top_k: int = PARTNE
     return Predictor(history, cached_replay(history, history_cache(call), top_k), alpha)
 
 
-def left_out(call: "Call", snapshot: Snapshot, paths: Collection[str]) -> list[MissedCochange]:
+def left_out(call: "Call", paths: Collection[str]) -> list[MissedCochange]:
     """The files that usually change with these and are not among them, likeliest first."""
     try:
         predictor = predictor_of(call)
@@ -103,7 +103,7 @@ def left_out(call: "Call", snapshot: Snapshot, paths: Collection[str]) -> list[M
     found = [
         MissedCochange(each.path, path, each.confidence, each.verdict, each.reason)
         for path in sorted(changed)
-        for each in predictor.candidates(path, {}, partial(is_on_disk, snapshot))
+        for each in predictor.candidates(path, {}, partial(is_on_disk, call.snapshot))
         if each.confidence >= _USUALLY and each.path not in changed
     ]
     best: dict[str, MissedCochange] = {}

@@ -35,8 +35,8 @@ class Peer:
     is_bridge: bool = False
     name: str | None = None
     """What the client calls itself, such as its host's name."""
-    is_onlooker: bool = False
-    """A person at the dashboard, whose looks are no agent's activity."""
+    is_dashboard: bool = False
+    """The calls of a person at the dashboard do not count as an agent's activity."""
     shown: dict[str, dict[str, str]] = field(default_factory=dict)
 
 

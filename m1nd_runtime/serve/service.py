@@ -84,7 +84,7 @@ class Service:
             ensure_unchanged()
             tool, arguments = unwrap(name, arguments)
             accepted = tool.accept(arguments)
-            if not peer.is_onlooker:
+            if not peer.is_dashboard:
                 self._last_seen[clip(str(arguments.get("agent_id") or peer.id), 80)] = began
             route = self._router.route(peer, tool, accepted)
             answer = await self._answer(peer, route, tool, arguments, tool.writes_with(accepted), on_progress)
@@ -95,7 +95,7 @@ class Service:
         elapsed = round((time.monotonic() - began) * 1000)
         self.events.publish("tool_result", tool=clip(name, 60), error=answer.error_code, elapsed_ms=elapsed)
         called = clip(name, 60) if tool is None else tool.name
-        if not (peer.is_onlooker or (route and route.elsewhere) or (tool and not tool.is_activity)):
+        if not (peer.is_dashboard or (route and route.elsewhere) or (tool and not tool.is_activity)):
             from m1nd_runtime.memory.jspace.activity import note_call
 
             agent = str(arguments.get("agent_id") or peer.name or peer.id)

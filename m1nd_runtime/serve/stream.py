@@ -15,7 +15,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from m1nd_runtime.serve.backend import Backend, Peer
-from m1nd_runtime.serve.framing import Framing
+from m1nd_runtime.serve.framing import Framing, UnsupportedFraming
 from m1nd_runtime.serve.protocol import Roots, mcp_server
 from m1nd_runtime.serve.settings import MAX_MESSAGE_BYTES
 from m1nd_runtime.workspace.discovery import WorkspaceChoice
@@ -65,10 +65,15 @@ class StreamConnection:
                 async for each in from_server:
                     await self._write(each.message.model_dump(by_alias=True, exclude_unset=True))
 
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(read)
-            tasks.start_soon(write)
-            await server.run(inbox, outbox, server.create_initialization_options())
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(read)
+                tasks.start_soon(write)
+                await server.run(inbox, outbox, server.create_initialization_options())
+        except* UnsupportedFraming as group:
+            refusal = group.exceptions[0]
+            await self._write(_Unreadable(types.PARSE_ERROR, str(refusal)).reply)
+            raise refusal from None
 
     async def _accept(self, frame: bytes | None) -> types.JSONRPCMessage | None:
         try:
@@ -86,7 +91,7 @@ class StreamConnection:
     async def _write(self, message: dict[str, object]) -> None:
         text = json.dumps(message, ensure_ascii=False, separators=(",", ":"), default=str)
         with suppress(OSError):
-            await self._send(self._framing.frame(text.encode(errors="replace")))
+            await self._send(text.encode(errors="replace") + b"\n")
         if "method" not in message:
             self._unanswered.discard(message.get("id"))
             self._answered.set()

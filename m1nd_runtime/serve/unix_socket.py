@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.serve.backend import Backend, Peer
+from m1nd_runtime.serve.framing import UnsupportedFraming
 from m1nd_runtime.serve.stream import StreamConnection
 from m1nd_runtime.workspace.discovery import WorkspaceChoice
 
@@ -66,6 +67,8 @@ async def serve_socket(backend: Backend, binding: WorkspaceChoice, listener: soc
             await StreamConnection(receive, send).serve(
                 backend, Peer(f"socket-{next(numbers)}", "socket"), binding
             )
+        except UnsupportedFraming:
+            pass  # That client has been told why, and the others are still served.
         finally:
             writer.close()
 

@@ -28,7 +28,7 @@ _EDGES_CHARS = 4_000
 @dataclass(frozen=True)
 class Layer:
     level: int
-    """0 is the lowest: the rest depend on it."""
+    """Level 0 is the lowest, and the others depend on it."""
     modules: list[str]
     module_count: int
     file_count: int
@@ -53,7 +53,7 @@ class LayerMember:
     file_count: int
     uses: int
     used_by: int
-    """Both count modules."""
+    """`uses` and `used_by` count modules."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class DraftedManifest:
 class DraftReply:
     manifest: DraftedManifest
     total_violations: int
-    """What the code as it is would have against it."""
+    """The number of violations that the present code would have under this manifest."""
     next_step: str
 
 
@@ -182,7 +182,7 @@ class Layering:
 
 
 def _levels(traffic: Counter[tuple[str, str]], most: int) -> dict[str, int]:
-    """Each module one above the highest that it uses, once the lightest edges of cycles are set aside."""
+    """Put each module one level above the highest that it uses, ignoring the lightest edges of cycles."""
     pairs = sorted(traffic)
     if not pairs:
         return {}

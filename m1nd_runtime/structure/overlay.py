@@ -45,7 +45,7 @@ class SpanOverlay:
     filtering_reason: str | None
     total_hot_nodes: int
     spans_processed: int
-    """Mapped or not. Malformed ones are not among them."""
+    """The well-formed spans, whether or not they were mapped."""
     spans_mapped: int
     spans_unmapped: int
     spans_malformed: int
@@ -74,7 +74,7 @@ class _Mapper:
         self._snapshot, self._strategy = snapshot, strategy
 
     def map(self, origin: _Origin) -> tuple[Node, str] | str:
-        """The node and how it was found, or why none was."""
+        """Return the node and how it was found, or the reason why none was."""
         if origin.name.startswith("file::") or self._strategy == "exact_id":
             exact = self._by_id.get(origin.name)
             return (exact, "exact_id") if exact else "No node has this id."
@@ -133,10 +133,10 @@ class _Mapper:
         ]
 
     def _file(self, path: str) -> File | None:
-        """By the longest ending that it shares with one file, since it may be another machine's path."""
+        """Find the file by the longest ending that it shares with `path`, which may be another machine's."""
         path = "/" + path.replace("\\", "/").removeprefix("./")
         parts, files = path.split("/"), self._snapshot.files_by_path
-        # Of an installed library, the whole path below the installation must match.
+        # For an installed library, the whole path below the installation must match.
         endings = _INSTALLED.split(path)[1:][-1:] or [
             "/".join(parts[start:]) for start in range(1, len(parts))
         ]
@@ -211,7 +211,7 @@ def overlay(snapshot: Snapshot, spans: Spans, strategy: str, window: Window) -> 
 
 
 def _origin(span: Span) -> _Origin:
-    """From OpenTelemetry's code attributes, under their present names or their older ones."""
+    """Read OpenTelemetry's code attributes, under their present names or their older ones."""
 
     def attribute(*keys: str) -> str:
         values = (span.attributes.get(key) for key in keys)

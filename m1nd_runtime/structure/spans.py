@@ -19,7 +19,7 @@ _LARGEST = 2**64
 class Span(NamedTuple):
     name: str
     duration_us: float
-    """Of one call."""
+    """The duration of one call."""
     calls: int
     is_error: bool
     attributes: Mapping[str, object]

@@ -59,7 +59,7 @@ class Flow:
 @dataclass(frozen=True)
 class Boundary:
     node_id: str | None
-    """None for a library's function."""
+    """The id is None for a library's function."""
     label: str
     called_from: str
     boundary_type: str = "validator"
@@ -73,7 +73,7 @@ class Taint:
     """Sinks that some path reaches without a validator, nearest first."""
     total_leaks: int
     guarded: list[Flow]
-    """Sinks to which every path found has one."""
+    """Sinks to which every path found has a validator."""
     total_guarded: int
     boundary_hits: list[Boundary]
     total_boundary_hits: int
@@ -87,11 +87,11 @@ class Taint:
 class _Step(NamedTuple):
     route: tuple[Node, ...]
     validators: tuple[str, ...]
-    has_tie: bool
+    is_ambiguous: bool
 
 
 class _Tracer:
-    """A search in breadth that visits a function at most twice: without a validator behind it, and with."""
+    """A breadth-first search that visits a function at most twice: once before any validator, once after."""
 
     def __init__(self, snapshot: Snapshot, search: Search) -> None:
         self._snapshot, self._search = snapshot, search
@@ -119,7 +119,7 @@ class _Tracer:
         self.was_cut_short = True
 
     def _callees(self, nodes: list[Node]) -> dict[int, list[tuple[int, Node, bool]]]:
-        """Each with the line that leads to it, and whether that is one of several candidates."""
+        """Return each caller's callees, with the line of the call and whether the call is ambiguous."""
         snapshot, callers = self._snapshot, {node.id: node for node in nodes}
         edges = snapshot.edges_from(callers)
         # A call to a method may run any override of it.
@@ -171,8 +171,8 @@ class _Tracer:
             if kind and (kind == "custom" or (line, name.rpartition(".")[2]) not in own):
                 self._note(step, NamedCall(line, name), kind, validators(line, ""))
         return [
-            _Step((*step.route, target), validators(line, target.name), step.has_tie or is_tie)
-            for line, target, is_tie in callees
+            _Step((*step.route, target), validators(line, target.name), step.is_ambiguous or is_ambiguous)
+            for line, target, is_ambiguous in callees
         ]
 
     def _note(self, step: _Step, call: NamedCall, kind: str, validators: tuple[str, ...]) -> None:
@@ -188,7 +188,7 @@ class _Tracer:
                 line=call.line,
                 path=[each.label for each in step.route],
                 validators=list(validators[:5]) or None,
-                rests_on_a_tie=step.has_tie or None,
+                rests_on_a_tie=step.is_ambiguous or None,
             )
 
     def _calls_in(self, node: Node) -> list[NamedCall]:

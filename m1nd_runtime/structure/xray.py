@@ -1,4 +1,4 @@
-"""`xray_gate` and `xray_orient`: one file, or the whole project, held against the manifest."""
+"""`xray_gate` and `xray_orient`: checking one file, or the whole project, against the manifest."""
 
 import posixpath
 from collections import Counter
@@ -41,7 +41,7 @@ class Traffic:
     from_module: str
     to_module: str
     count: int
-    """Pairs of files."""
+    """The number of pairs of files."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Conformance:
     import_cycles: list[Cycle]
     total_import_cycles: int
     dependency_matrix: list[Traffic]
-    """The busiest first."""
+    """The pairs of modules with the most dependencies come first."""
     total_module_pairs: int
     manifest_source: str
     ratified: bool

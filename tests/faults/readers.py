@@ -306,7 +306,7 @@ READERS = {
     "mindbank": Reader(imported, MINDBANK),
     "boot state": Reader(imported, BOOT),
     "mind": Reader(mind_state, _saved_mind()),
-    "framing": Reader(framing, '{"a":1}\r\nContent-Length: 7\r\nContent-Type: x\r\n\r\n{"b":2}\n\n{"c":3}\n'),
+    "framing": Reader(framing, '{"a":1}\r\n  \r\n{"b":2}\n\n{"c":3}\n'),
     "glob": Reader(glob, "**/*a*{a,b}?[!c-d]*.py"),
     "encodings": Reader(encoded, "# coding: utf-7\n+2AA- caf\xe9\r\n"),
 }

@@ -315,7 +315,7 @@ def test_each_system_has_its_own_folders(platform, place, expected):
 
 def test_mcp_config_prints_only_a_snippet_with_full_paths(m1nd, project):
     server = {"command": f"{M1ND}-mcp", "args": ["--stdio", "--no-gui"]}
-    assert m1nd("mcp-config", "--json").json == {"mcpServers": {"m1nd": server}}
+    assert m1nd("mcp-config").json == {"mcpServers": {"m1nd": server}}
     codex = tomllib.loads(m1nd("mcp-config", "codex", "--project", ".").out)["mcp_servers"]["m1nd"]
     assert (codex["command"], codex["env"]) == (server["command"], {"M1ND_WORKSPACE_ROOT": str(project.root)})
 

@@ -162,6 +162,12 @@ def test_the_socket_is_private_and_speaks_lines(shop):
             assert stat.S_IMODE(os.stat(path).st_mode) == 0o600
             with pytest.raises(InvalidInput, match="in use by another server"):
                 bind_socket(path)
+            with socket.socket(socket.AF_UNIX) as framed:
+                framed.settimeout(20)
+                framed.connect(path)
+                framed.sendall(b"Content-Length: 2\r\n\r\n{}")
+                with framed.makefile("rb") as replies:
+                    assert "on each line" in json.loads(replies.read())["error"]["message"]
             line.connect(path)
             call = {"name": "seek", "arguments": {"query": "vat"}}
             messages = [

@@ -16,7 +16,7 @@ from m1nd_runtime.serve.settings import MAX_MESSAGE_BYTES
 from m1nd_runtime.tools import all_tools
 from m1nd_runtime.tools.registry import Tier
 from m1nd_runtime.wire import wire_size
-from tests.serving import HELLO, M1ND_MCP, ToolError, Wire, environment, stdio, wait_until
+from tests.serving import HELLO, M1ND_MCP, PATIENCE, ToolError, Wire, environment, stdio, wait_until
 from tests.support import Repo
 
 WITH_UNRULY_TOOLS = (
@@ -123,22 +123,25 @@ def test_nothing_that_a_client_sends_or_a_tool_does_ends_the_server(shop):
         server.send({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": number}})
         assert server.call("health")["status"] == "ok"
 
-        body = b'{"jsonrpc": "2.0",\n"id": 9, "method": "ping"}'
-        server.send(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
-        assert server.line().startswith(b"Content-Length: ")
+
+@pytest.mark.parametrize("headers", [b"Content-Length: 40\r\n", b"content-type: x\r\ncontent-length: 40\r\n"])
+def test_a_client_that_frames_with_headers_is_refused_and_not_left_waiting(shop, capfd, headers):
+    with Wire(shop.root) as server:
+        server.send(headers + b'\r\n{"jsonrpc":"2.0","id":9,"method":"ping"}')
+        message = server.reply()["error"]["message"]
+        assert server.process.wait(PATIENCE) == 1
+    assert message.endswith("Send one JSON-RPC message on each line.")
+    assert capfd.readouterr().err == f"m1nd-mcp: {message}\n"
 
 
-@given(st.lists(st.tuples(st.integers(1, 60), st.booleans())), st.integers(1, 50))
-def test_messages_are_found_however_the_bytes_arrive(messages, chunk):
-    stream = b"".join(
-        b"Content-Length: %d\r\n\r\n%b" % (size, b"x" * size) if has_header else b"x" * size + b"\n"
-        for size, has_header in messages
-    )
+@given(st.lists(st.integers(0, 60)), st.integers(1, 50))
+def test_messages_are_found_however_the_bytes_arrive(sizes, chunk):
+    stream = b"".join(b"x" * size + b"\n" for size in sizes)
     framing = Framing(40)
     found = [
         each for start in range(0, len(stream), chunk) for each in framing.feed(stream[start : start + chunk])
     ]
-    assert found == [b"x" * size if size <= 40 else None for size, _ in messages]
+    assert found == [b"x" * size if size <= 40 else None for size in sizes if size]
 
 
 def test_the_start_loads_no_engine(shop, tmp_path):

@@ -39,7 +39,7 @@ def identity_of(service: Service) -> dict[str, object]:
 def routes(service: Service) -> list[BaseRoute]:
     if not service.settings.has_dashboard:
         return []
-    peer = Peer("dashboard", "http", is_onlooker=True)
+    peer = Peer("dashboard", "http", is_dashboard=True)
     # Read at once, so that an upgrade under a running owner cannot mix two releases in one page.
     assets = {
         each.name: (each.read_bytes(), _TYPES[ending])
