@@ -88,6 +88,15 @@ class NorthPacket:
         return not self.binding.ok
 
 
+def north_with_alerts(call: Call, task: str, scope: str | None, top_k: int, *, verbose: bool) -> NorthPacket:
+    """Only the tool reminds of open alerts. A hook and a subagent's brief have nobody to act on them."""
+    from m1nd_runtime.monitoring.daemon import remind
+
+    packet = north(call, task, scope, top_k, verbose=verbose)
+    remind(call)
+    return packet
+
+
 def north(call: Call, task: str, scope: str | None, top_k: int, *, verbose: bool = False) -> NorthPacket:
     trust = None if find_mismatch(call, scope) else check_trust(call, may_build=True)
     if not (trust and trust.graph_state):

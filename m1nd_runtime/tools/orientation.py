@@ -26,11 +26,8 @@ def north(
     """Call first on any task: where to start, what earlier work learned, one next move, and what m1nd
     cannot vouch for."""
     from m1nd_runtime.answers import north as engine
-    from m1nd_runtime.monitoring.daemon import remind
 
-    packet = engine.north(call, task, scope, top_k, verbose=verbose)
-    remind(call)
-    return packet
+    return engine.north_with_alerts(call, task, scope, top_k, verbose=verbose)
 
 
 @tool(tier=Tier.FULL, example={"task": "totals are rounded before tax"}, any_binding=True)
