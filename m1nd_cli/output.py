@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Controls become escapes, which also mean the same inside a JSON string."""
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
@@ -26,11 +26,11 @@ def wants_json(flag: bool) -> bool:
 
 def print_json(value: object) -> None:
     """JSON is indented for a person, and compact for an agent, which pays for every token."""
-    print(harmless(to_json(value, indent=2 if sys.stdout.isatty() else None)))
+    print(escape_controls(to_json(value, indent=2 if sys.stdout.isatty() else None)))
 
 
 def print_error(message: str) -> None:
-    print("m1nd:", harmless(message).replace("\n", " "), file=sys.stderr)
+    print("m1nd:", escape_controls(message).replace("\n", " "), file=sys.stderr)
 
 
 def console() -> "Console":
@@ -46,7 +46,10 @@ def styled(*parts: str | tuple[str, str]) -> "Text":
     from rich.text import Text
 
     return Text.assemble(
-        *(harmless(part) if isinstance(part, str) else (harmless(part[0]), part[1]) for part in parts)
+        *(
+            escape_controls(part) if isinstance(part, str) else (escape_controls(part[0]), part[1])
+            for part in parts
+        )
     )
 
 

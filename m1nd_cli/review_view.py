@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from m1nd_cli.output import console, harmless, styled
+from m1nd_cli.output import console, escape_controls, styled
 from m1nd_runtime.answers.review import ReviewReply
 from m1nd_runtime.impact.changes.review import ChangedSymbol, NameHit, Review
 
@@ -59,7 +59,7 @@ def print_markdown(reply: ReviewReply) -> None:
                 " ".join(filter(None, ["-", tag and f"**{tag}**", code and _code(code), _prose(note)]))
             )
         lines += [f"- {more}"] if (more := _more(section)) else []
-    print(harmless("\n".join(lines)))
+    print(escape_controls("\n".join(lines)))
 
 
 def _verdict(reply: ReviewReply) -> str:

@@ -163,9 +163,9 @@ def _port(given: str) -> int:
 
 
 def _warn(message: str) -> None:
-    from m1nd_cli.output import harmless
+    from m1nd_cli.output import escape_controls
 
-    print("m1nd-mcp:", harmless(message).replace("\n", " "), file=sys.stderr)
+    print("m1nd-mcp:", escape_controls(message).replace("\n", " "), file=sys.stderr)
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -14,7 +14,7 @@ from m1nd_cli.agent.handoff import HandoffAnswer
 from m1nd_cli.agent.orientation import OrientationAnswer
 from m1nd_cli.agent.readiness import ScopeAnswer
 from m1nd_cli.agent.recovery import RecoveryAnswer
-from m1nd_cli.output import console, harmless, styled
+from m1nd_cli.output import console, escape_controls, styled
 from m1nd_runtime.answers.audit import JsonAudit
 from m1nd_runtime.answers.starting_files import StartingFile
 from m1nd_runtime.missions.packets import HandoffPacket
@@ -176,7 +176,7 @@ def _capsule(result: SurgicalContextV2) -> Iterator[RenderableType]:
 def _code(path: str, code: str, line: int) -> Syntax:
     lexer = Syntax.guess_lexer(path)
     return Syntax(
-        harmless(code), lexer, theme="ansi_dark", line_numbers=True, start_line=line, word_wrap=True
+        escape_controls(code), lexer, theme="ansi_dark", line_numbers=True, start_line=line, word_wrap=True
     )
 
 

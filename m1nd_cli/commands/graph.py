@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from m1nd_cli.options import Repo, RuntimeDir
-from m1nd_cli.output import harmless
+from m1nd_cli.output import escape_controls
 from m1nd_cli.running import run_on
 
 app = typer.Typer(help="The code graph itself.")
@@ -29,4 +29,4 @@ def export(
     from m1nd_runtime.documents.graph_export import export_all
 
     lines = run_on(repo, runtime_dir, lambda call: export_all(call.snapshot, form.value))
-    sys.stdout.writelines(f"{harmless(line)}\n" for line in lines)
+    sys.stdout.writelines(f"{escape_controls(line)}\n" for line in lines)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from m1nd_cli.hosts.options import Binary, HostNames, HostOption, TierOption, selection
-from m1nd_cli.output import harmless
+from m1nd_cli.output import escape_controls
 from m1nd_runtime.errors import InvalidInput
 
 
@@ -35,4 +35,4 @@ def mcp_config(
         raise InvalidInput("A snippet is for one host.", "Name one, or see them all with `m1nd hosts plan`.")
     env = {ROOT_VARIABLE: str(absolute(project))} if project else {}
     launch = Launch(str(Runtimes.find(binary).selected), server_arguments(), env)
-    print(harmless(snippet(hosts[0], launch, tier)), end="")
+    print(escape_controls(snippet(hosts[0], launch, tier)), end="")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from m1nd_cli.options import Json, Repo, RuntimeDir
-from m1nd_cli.output import console, harmless, print_error, print_json, styled, wants_json
+from m1nd_cli.output import console, escape_controls, print_error, print_json, styled, wants_json
 from m1nd_cli.running import run_on
 
 if TYPE_CHECKING:
@@ -47,11 +47,11 @@ def draft(
         return cast("DraftReply", dispatch(call, "xray_draft", {"scope": scope}).result), call.workspace
 
     drafted, workspace = run_on(repo, runtime_dir, make_draft)
-    text = harmless(to_json(drafted.manifest, indent=2))
+    text = escape_controls(to_json(drafted.manifest, indent=2))
     against = f"The code as it is has {drafted.total_violations} violations of it."
     if write:
         path = save_manifest(workspace, f"{text}\n")
-        print(harmless(f'Wrote {path}. {against} Correct it, then set "ratified" to true.'))
+        print(escape_controls(f'Wrote {path}. {against} Correct it, then set "ratified" to true.'))
     else:
         print(text)
         print_error(f"{against} --write saves it.")

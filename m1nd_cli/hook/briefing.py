@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from m1nd_cli.output import harmless
+from m1nd_cli.output import escape_controls
 from m1nd_runtime.answers.north import north
 from m1nd_runtime.answers.orient import FocusNode
 from m1nd_runtime.answers.prompts import north_if_about_code
@@ -68,7 +68,7 @@ def _place(node: FocusNode) -> str:
 
 
 def _one_line(text: str) -> str:
-    return harmless(" ".join(text.split()))
+    return escape_controls(" ".join(text.split()))
 
 
 def _fit(heading: str, lines: list[tuple[str, str]], limit: int, known: set[str]) -> Briefing:

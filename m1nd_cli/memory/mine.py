@@ -45,8 +45,8 @@ def mine(
     """
     from m1nd_runtime.memory.mining.attribution import Attribution
     from m1nd_runtime.memory.mining.chat_model import configured_model
-    from m1nd_runtime.memory.mining.files import find_transcripts
     from m1nd_runtime.memory.mining.proposals import Miner
+    from m1nd_runtime.memory.mining.transcripts import find_transcripts
 
     files = find_transcripts(typed_path(each) for each in paths)
     model = None if rules else configured_model()

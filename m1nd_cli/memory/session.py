@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from m1nd_cli.options import Json, Repo, RuntimeDir
-from m1nd_cli.output import harmless, print_error, print_json, wants_json
+from m1nd_cli.output import escape_controls, print_error, print_json, wants_json
 from m1nd_cli.running import run_on
 from m1nd_cli.shared_flags import run_by
 from m1nd_runtime.wire import Verbatim, has_failed, to_wire
@@ -89,7 +89,7 @@ def _run(
         return session
 
     session = run_on(repo, runtime_dir, in_session)
-    sys.stdout.writelines(f"{harmless(line)}\n" for line in session.lines)
+    sys.stdout.writelines(f"{escape_controls(line)}\n" for line in session.lines)
     if session.outcome:
         _print(*session.outcome, as_json=as_json)
     if session.exit_code:

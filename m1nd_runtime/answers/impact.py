@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from m1nd_runtime.documents.docs_to_update import Documented
+from m1nd_runtime.documents.docs_to_update import DocSectionCache
 from m1nd_runtime.documents.views import DocToUpdate
 from m1nd_runtime.federation.membership import members
 from m1nd_runtime.graph.references import Ambiguous, find_one
@@ -73,7 +73,7 @@ def _with_docs_and_memories(
 ) -> ImpactReply:
     """Join the graph's answer with the documents that name the node and the memories near its users."""
     is_wanted = request.direction != "forward" and pages.wants(_DOCS)
-    docs = call.snapshot.keep(Documented).sections(documented) if documented and is_wanted else []
+    docs = call.snapshot.keep(DocSectionCache).sections(documented) if documented and is_wanted else []
     is_shown = bool(docs) or pages.only == _DOCS
     rows = pages.take(_DOCS, docs, lambda row: row, most=_DOC_ROWS, share=0.08) if is_shown else None
     found, nearest = find_impact(pages)

@@ -17,7 +17,7 @@ from m1nd_runtime.graph.references import nodes_called
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot, SymbolSpan
-from m1nd_runtime.learning.feedback import lessons
+from m1nd_runtime.learning.feedback import stored_feedback
 from m1nd_runtime.limits import MAX_REPLY_CHARS
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.memory.search.surfacing import memories_for
@@ -28,7 +28,7 @@ from m1nd_runtime.retrieval.findings import FURTHER_SYMBOL, RankedSpan, group_by
 from m1nd_runtime.retrieval.mentions import PathFinder
 from m1nd_runtime.retrieval.presence import Presence
 from m1nd_runtime.retrieval.ranking import MOST_FILES, ROLE_WEIGHTS
-from m1nd_runtime.retrieval.seek import SeekRequest, answer, page_of
+from m1nd_runtime.retrieval.seek import SeekRequest, page_of, rank_matches
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.workspace.binding import Workspace
 
@@ -118,8 +118,8 @@ def _by_ranking(call: Call, request: LeadRequest) -> Leads:
     seek_request = SeekRequest(request.task, request.scope)
     if request.by_file:
         seek_request = replace(seek_request, by_file=True, min_score=0)
-    feedback = lessons(call)
-    found = answer(call.snapshot, seek_request, feedback)
+    feedback = stored_feedback(call)
+    found = rank_matches(call.snapshot, seek_request, feedback)
     leads = Leads(
         "seek", found.findings, found.why_empty, None, found.presence, found.ranking.lexicon.weights
     )

@@ -7,7 +7,7 @@ from m1nd_runtime.documents.docs_to_update import after_changes
 from m1nd_runtime.documents.views import DocToUpdate
 from m1nd_runtime.impact.changes.diff import diff_against
 from m1nd_runtime.impact.changes.review import Review, Reviewer
-from m1nd_runtime.learning.predictions import MissedCochange, left_out
+from m1nd_runtime.learning.predictions import MissedCochange, missed_cochanges
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.memory.search.surfacing import memories_for
 from m1nd_runtime.reply.paging import Pages
@@ -38,7 +38,7 @@ def review_changes(call: Call, since: str | None, pages: Pages) -> ReviewReply:
     node_ids = [side.node_id for each in reviewer.changes for side in (each.old, each.new) if side]
     has_extras = bool(paths) and not pages.only
     memories = memories_for(call, node_ids=node_ids, paths=paths, limit=_MEMORIES) if has_extras else []
-    habits = left_out(call, paths) if has_extras else []
+    habits = missed_cochanges(call, paths) if has_extras else []
     pages.spend([memories, habits])
     origins = {
         path: reviewer.moved.get(path, None if former is None else path)

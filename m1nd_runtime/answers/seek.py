@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from m1nd_runtime.learning.feedback import lessons
+from m1nd_runtime.learning.feedback import stored_feedback
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
 from m1nd_runtime.memory.search.surfacing import memories_for
 from m1nd_runtime.reply.budget import Window
@@ -23,7 +23,7 @@ class ActivateReply(activation.ActivateResult):
 
 
 def seek(call: Call, request: SeekRequest, window: Window, *, verbose: bool = False) -> SeekReply:
-    found = retrieval.seek(call.snapshot, request, window, verbose=verbose, feedback=lessons(call))
+    found = retrieval.seek(call.snapshot, request, window, verbose=verbose, feedback=stored_feedback(call))
     return with_memories(call, request, found)
 
 
@@ -33,10 +33,10 @@ def with_memories(call: Call, request: SeekRequest, found: SeekResult) -> SeekRe
 
 
 def focus(call: Call, request: SeekRequest, window: Window, *, verbose: bool = False) -> FocusResult:
-    return retrieval.focus(call.snapshot, request, window, verbose=verbose, feedback=lessons(call))
+    return retrieval.focus(call.snapshot, request, window, verbose=verbose, feedback=stored_feedback(call))
 
 
 def activate(call: Call, request: SeekRequest, window: Window) -> ActivateReply:
-    found = activation.activate(call.snapshot, request, window, lessons(call))
+    found = activation.activate(call.snapshot, request, window, stored_feedback(call))
     nearby = memories_for(call, task=request.text, node_ids=[row.node_id for row in found.activated])
     return ActivateReply(**vars(found), memory_nearby=nearby or None)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from m1nd_runtime.impact.stack_traces.suspects import TraceDiagnosis, diagnose
-from m1nd_runtime.learning.predictions import MissedCochange, left_out
+from m1nd_runtime.learning.predictions import MissedCochange, missed_cochanges
 from m1nd_runtime.reply.budget import Window
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE
@@ -21,4 +21,4 @@ def trace(call: Call, text: str, language: str | None, window_hours: float, wind
     snapshot = call.snapshot
     found = diagnose(snapshot, text, language, window_hours, window)
     paths = found.fix_scope.files_to_inspect if found.fix_scope else []
-    return TraceReply(found, left_out(call, paths)[:_CO_CHANGES] if paths else [])
+    return TraceReply(found, missed_cochanges(call, paths)[:_CO_CHANGES] if paths else [])

@@ -3,7 +3,7 @@
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.impact.plan import INFO, WARNING, PlanChecker, PlanGap, PlannedEdit, PlanVerdict
 from m1nd_runtime.index.snapshot import node_id_of
-from m1nd_runtime.learning.predictions import left_out
+from m1nd_runtime.learning.predictions import missed_cochanges
 from m1nd_runtime.reply.paging import Pages
 from m1nd_runtime.runtime.call import Call
 
@@ -28,7 +28,7 @@ def validate_plan(
             WARNING if each.verdict == "act" else INFO,
             each.confidence,
         )
-        for each in left_out(call, plan.paths)
+        for each in missed_cochanges(call, plan.paths)
     ]
     pages = Pages("gaps", offset=offset)
     return plan.judge(

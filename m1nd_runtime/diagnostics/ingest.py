@@ -70,7 +70,7 @@ def ingest_with_adapter(
 ) -> "IngestResult | Imported":
     """Notes go into memory. Documents are indexed with the code, so their adapters only add a report."""
     if as_notes:
-        from m1nd_runtime.memory.notes.memorize import ingest_notes
+        from m1nd_runtime.memory.memorize import ingest_notes
 
         return ingest_notes(call, scope, namespace, agent)
     snapshot = call.snapshot

@@ -175,11 +175,11 @@ def _memory(call: Call) -> str:
             store.file.check()
     if database_url() and not call.workspace.refusal:
         from m1nd_runtime.memory.banks import Banks
-        from m1nd_runtime.memory.storage.store import LIVING
+        from m1nd_runtime.memory.storage.store import ONLY_ACTIVE
 
         banks = call.runtime.keep(Banks)
         shared = banks.team(banks.stores.folder()).store
-        return f"{shared.place}: {shared.count(LIVING)} memories"
+        return f"{shared.place}: {shared.count(ONLY_ACTIVE)} memories"
     return f"{', '.join(map(str, files))}: intact" if files else "none yet"
 
 

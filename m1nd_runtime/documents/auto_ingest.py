@@ -74,7 +74,7 @@ def _changes(before: dict[str, str], now: dict[str, str]) -> list[ChangedDocumen
 
 
 def _import_notes(call: Call, paths: list[str], digests: dict[str, str]) -> int | None:
-    from m1nd_runtime.memory.notes.memorize import ingest_notes
+    from m1nd_runtime.memory.memorize import ingest_notes
 
     notes = [path for path in paths if path.endswith(_NOTES) and ":" not in digests.get(path, ":")]
     for path in notes:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _NODES_KEPT = 64
 
 
-class Documented:
+class DocSectionCache:
     """The sections that name a node, for the last few that were asked about."""
 
     def __init__(self, snapshot: Snapshot) -> None:

@@ -74,10 +74,10 @@ def inspect(call: Call, walk_id: str, choice: RouteChoice) -> Inspected:
 
 
 def affinity(call: Call, walk_id: str, choice: RouteChoice) -> Affinities:
-    from m1nd_runtime.learning.predictions import left_out
+    from m1nd_runtime.learning.predictions import missed_cochanges
 
     node = position_of(call, walk_id).choose(choice).node
-    cochanges = left_out(call, [node.path]) if call.workspace.checkout else []
+    cochanges = missed_cochanges(call, [node.path]) if call.workspace.checkout else []
     kinds = [
         *route_details.affinities(call.snapshot, node),
         [Affinity(node_id_of(each.file_path), "changed_together", each.reason) for each in cochanges],

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from m1nd_runtime.index.snapshot import Node
 from m1nd_runtime.investigations import marks
 from m1nd_runtime.investigations.marks import Mark, NodeLocation
-from m1nd_runtime.learning.feedback import lessons
+from m1nd_runtime.learning.feedback import stored_feedback
 from m1nd_runtime.memory.anchors import freshness
 from m1nd_runtime.memory.anchors.anchoring import anchor_all
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Anchor, Memory, from_plain, to_plain
-from m1nd_runtime.retrieval.seek import SeekRequest, answer
+from m1nd_runtime.retrieval.seek import SeekRequest, rank_matches
 from m1nd_runtime.runtime.call import Call
 
 _STATUSES = {
@@ -43,7 +43,7 @@ class SymbolTracker:
     def locate(self, wanted: Iterable[Mark]) -> dict[Mark, NodeLocation]:
         asked = list(dict.fromkeys(wanted))
         probe = Memory("", evidence=tuple(map(_anchor_of, asked)))
-        findings = freshness.judge(self._working_tree, [probe])[probe.id].findings
+        findings = freshness.check_freshness(self._working_tree, [probe])[probe.id].findings
         return {
             mark: NodeLocation(
                 _STATUSES[found.status],
@@ -59,7 +59,9 @@ class SymbolTracker:
     def relevance(self, query: str, scope: str | None = None) -> dict[Node, float]:
         """The nodes that `seek` finds, best first."""
         if (query, scope) not in self._found:
-            findings = answer(self.snapshot, SeekRequest(query, scope), lessons(self._call)).findings
+            findings = rank_matches(
+                self.snapshot, SeekRequest(query, scope), stored_feedback(self._call)
+            ).findings
             found = self._found[query, scope] = {}
             for each in findings:
                 found.setdefault(each.node, each.score)

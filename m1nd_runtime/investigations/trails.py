@@ -13,7 +13,7 @@ from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
 from m1nd_runtime.investigations.trail_status import ResumedTrail, TrailHeader
 from m1nd_runtime.limits import REPLY_CHARS
 from m1nd_runtime.memory.record import Memory
-from m1nd_runtime.memory.similarity import Alike, disagreement
+from m1nd_runtime.memory.similarity import SimilarityMatch, disagreement
 from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import INLINE, clip
@@ -148,7 +148,7 @@ def merge(call: Call, agent: str, trail_ids: Sequence[str], label: str | None) -
 
 
 def _disagreement(one: str, other: str) -> str | None:
-    return disagreement(Memory(one), Alike(Memory(other), 0))
+    return disagreement(Memory(one), SimilarityMatch(Memory(other), 0))
 
 
 def list_trails(

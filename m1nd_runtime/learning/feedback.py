@@ -12,7 +12,7 @@ from m1nd_runtime.index.snapshot import Node, Snapshot, node_id_of
 from m1nd_runtime.learning import hebbian
 from m1nd_runtime.learning.store import Feedback, FeedbackStore, FeedbackTarget, Terms
 from m1nd_runtime.retrieval.feedback_signals import FeedbackSignals, TrustEnvelope, topic_of
-from m1nd_runtime.retrieval.seek import ECHO_CHARS, RankedMatches, SeekRequest, answer
+from m1nd_runtime.retrieval.seek import ECHO_CHARS, RankedMatches, SeekRequest, rank_matches
 from m1nd_runtime.wire import clip
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def feedback_store(call: "Call") -> FeedbackStore:
     return call.runtime.keep(_open_store)
 
 
-def lessons(call: "Call") -> FeedbackSignals | None:
+def stored_feedback(call: "Call") -> FeedbackSignals | None:
     """The result is None for a project without feedback, whose ranking is then untouched."""
     try:
         store = feedback_store(call)
@@ -77,7 +77,7 @@ def lessons(call: "Call") -> FeedbackSignals | None:
 def learn(call: "Call", request: FeedbackRequest) -> Learned:
     query, verdict, references, strength, about_a_defect, agent = request
     nodes, missing = _find(call.snapshot, references)
-    found = answer(call.snapshot, SeekRequest(query))
+    found = rank_matches(call.snapshot, SeekRequest(query))
     terms = _terms(found)
     if not terms:
         raise InvalidInput("The query has no word to recognise it by.", "Pass the question as it was asked.")
@@ -90,13 +90,13 @@ def learn(call: "Call", request: FeedbackRequest) -> Learned:
         ]
         store.add_feedback(rows, agent)
         hebbian.judge_first_hit(store, question, verdict, {node.path for node in nodes})
-    pulls, gate = hebbian.pulls(store, terms, now), _gate(store)
+    node_weights, gate = hebbian.node_weights(store, terms, now), _gate(store)
     return Learned(
         query=clip(query, ECHO_CHARS),
         feedback=verdict,
         nodes_found=len(nodes),
         nodes_not_found=missing[:10] or None,
-        ties={node.node_id: pulls.get(_target(node), 0.0) for node in nodes[:50]},
+        ties={node.node_id: node_weights.get(_target(node), 0.0) for node in nodes[:50]},
         edges_modified=len(nodes),
         strength=strength,
         trust_records_updated=len(nodes) if about_a_defect else 0,
@@ -113,7 +113,7 @@ def forget(call: "Call", query: str | None, references: Sequence[str], everythin
         )
     store, questions, targets = feedback_store(call), None, None
     if query:
-        terms = _terms(answer(call.snapshot, SeekRequest(query)))
+        terms = _terms(rank_matches(call.snapshot, SeekRequest(query)))
         questions = [same.id] if (same := hebbian.same_question(store, terms)) else []
     if references:
         stored = {each.target for each in store.feedback()}
@@ -134,17 +134,20 @@ class _StoredFeedback:
         self._store = store
         self._is_broken = False
 
-    def pulls(self, snapshot: Snapshot, topic: Mapping[str, float]) -> dict[Node, float]:
+    def node_weights(self, snapshot: Snapshot, topic: Mapping[str, float]) -> dict[Node, float]:
         try:
-            pulls = hebbian.pulls(self._store, hebbian.fingerprint(topic), time.time())
-            renames = self._renames(snapshot, {target.path for target in pulls})
+            node_weights = hebbian.node_weights(self._store, hebbian.fingerprint(topic), time.time())
+            renames = self._renames(snapshot, {target.path for target in node_weights})
         except StateError as error:
             self._report_once(error)
             return {}
-        pulls = {each._replace(path=renames.get(each.path, each.path)): pull for each, pull in pulls.items()}
-        files = (snapshot.files_by_path.get(target.path) for target in pulls)
+        node_weights = {
+            each._replace(path=renames.get(each.path, each.path)): weight
+            for each, weight in node_weights.items()
+        }
+        files = (snapshot.files_by_path.get(target.path) for target in node_weights)
         nodes = snapshot.nodes_in(*{file.id for file in files if file})
-        return {node: pulls[_target(node)] for node in nodes if _target(node) in pulls}
+        return {node: node_weights[_target(node)] for node in nodes if _target(node) in node_weights}
 
     def envelope(self, lead: float) -> TrustEnvelope:
         try:

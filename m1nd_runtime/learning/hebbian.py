@@ -50,7 +50,7 @@ def same_question(store: FeedbackStore, terms: Terms) -> FeedbackQuery | None:
     return None
 
 
-def pulls(store: FeedbackStore, terms: Terms, now: float) -> dict[FeedbackTarget, float]:
+def node_weights(store: FeedbackStore, terms: Terms, now: float) -> dict[FeedbackTarget, float]:
     """How strongly, from -1 to 1, feedback on similar questions draws this one to each node."""
     closeness = {}
     for question in store.questions_sharing(terms):

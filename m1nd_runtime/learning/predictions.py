@@ -91,7 +91,7 @@ def predictor_of(call: "Call", alpha: float = DEFAULT_ALPHA, top_k: int = PARTNE
     return Predictor(history, cached_replay(history, history_cache(call), top_k), alpha)
 
 
-def left_out(call: "Call", paths: Collection[str]) -> list[MissedCochange]:
+def missed_cochanges(call: "Call", paths: Collection[str]) -> list[MissedCochange]:
     """The files that usually change with these and are not among them, likeliest first."""
     try:
         predictor = predictor_of(call)

@@ -43,7 +43,7 @@ class Bank:
     """A store with the working tree and the clock that one call uses it against."""
 
     store: MemoryStore
-    checkout: WorkingTree
+    working_tree: WorkingTree
     folder: Path
     notify: Callable[[str], None]
     semantic_index: "SemanticIndex | None" = None
@@ -83,7 +83,7 @@ class Bank:
         return memory
 
     def create(self, draft: Memory) -> Memory:
-        commit, branch = self.checkout.history.head()
+        commit, branch = self.working_tree.history.head()
         return self.save(
             replace(
                 draft,
@@ -129,7 +129,7 @@ class Bank:
             return {}
         from m1nd_runtime.memory.anchors.anchoring import anchor_all
 
-        return anchor_all(self.checkout, asked)
+        return anchor_all(self.working_tree, asked)
 
     def successors(self, ids: Iterable[str]) -> dict[str, str]:
         """Map each superseded memory to its successor. Forgetting that one undoes it."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.memory.anchors.freshness import judge
-from m1nd_runtime.memory.anchors.reanchoring import keeping_anchors
+from m1nd_runtime.memory.anchors.freshness import check_freshness
 from m1nd_runtime.memory.bank import Bank
+from m1nd_runtime.memory.reanchoring import keeping_anchors
 from m1nd_runtime.memory.record import ACTIVE, BOOT, Memory, digest_of
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.writing import UnresolvedEvidence, forget, unresolved
@@ -111,7 +111,7 @@ def set_entry(bank: Bank, draft: Memory) -> Memory:
         )
         if new == old:
             return old
-        commit, branch = bank.checkout.history.head()
+        commit, branch = bank.working_tree.history.head()
         new = replace(
             new, author=draft.author, commit=commit, branch=branch, created_at=draft.created_at or bank.now
         )
@@ -121,7 +121,7 @@ def set_entry(bank: Bank, draft: Memory) -> Memory:
 
 
 def _entries(bank: Bank, memories: list[Memory]) -> list[BootEntry]:
-    statuses = judge(bank.checkout, memories)
+    statuses = check_freshness(bank.working_tree, memories)
     return [
         BootEntry(
             id=each.id,

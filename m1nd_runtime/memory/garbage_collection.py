@@ -7,11 +7,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.memory.anchors.freshness import judge
+from m1nd_runtime.memory.anchors.freshness import check_freshness
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import deadlines, is_marked_to_expire
 from m1nd_runtime.memory.record import ARCHIVED, BOOT, IMPORTANCE_OF_LEVEL, SYSTEM, AccessStats, Memory
-from m1nd_runtime.memory.storage.store import LIVING
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE
 from m1nd_runtime.memory.times import DAY_MS
 from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.vocabulary import GcRule
@@ -88,7 +88,7 @@ def enforce_cap(bank: Bank, new_ids: Collection[str]) -> list[MemoryMention]:
             f"{CAP_VARIABLE} is {given!r}. Nothing was stored.",
             "Set it to a whole number, or to 0 for no cap.",
         )
-    excess = bank.store.count(LIVING) - int(given) if int(given) else 0
+    excess = bank.store.count(ONLY_ACTIVE) - int(given) if int(given) else 0
     if excess <= 0:
         return []
     due = [
@@ -105,7 +105,7 @@ def enforce_cap(bank: Bank, new_ids: Collection[str]) -> list[MemoryMention]:
 
 
 def _by_importance(bank: Bank) -> list[tuple[Memory, AccessStats, float]]:
-    memories = bank.store.select(LIVING)[::-1]
+    memories = bank.store.select(ONLY_ACTIVE)[::-1]
     usage = bank.store.usage(memory.id for memory in memories)
     links = Counter(end for link in bank.store.all_links() for end in link[:2])
     rows = [
@@ -124,8 +124,8 @@ def _unprotected(
         memory.id: immunity(memory, usage, bank.now) or ("leased" if memory.id in bank.leased else None)
         for memory, usage in spareable
     }
-    statuses = judge(
-        bank.checkout, (each for each, _ in spareable if each.anchors and not protections[each.id])
+    statuses = check_freshness(
+        bank.working_tree, (each for each, _ in spareable if each.anchors and not protections[each.id])
     )
     # One from another branch may be fresh there.
     protections |= {

@@ -10,7 +10,7 @@ from m1nd_runtime.memory.expiry import deadlines
 from m1nd_runtime.memory.garbage_collection import effective_importance, immunity
 from m1nd_runtime.memory.record import ACTIVE, ARCHIVED, FORGOTTEN, Memory, kinds_from, to_plain
 from m1nd_runtime.memory.repeats import normal_form
-from m1nd_runtime.memory.storage.store import LIVING, Filter
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE, Filter
 from m1nd_runtime.memory.times import DAY_MS, iso_time
 from m1nd_runtime.memory.views import MemoryRow, Page, page, rows_of
 from m1nd_runtime.reply.budget import Window, page_of, some
@@ -228,7 +228,7 @@ def status(bank: Bank) -> StoreStatus:
     return StoreStatus(
         store=bank.store.place,
         folder=str(bank.folder),
-        memories=bank.store.count(LIVING),
+        memories=bank.store.count(ONLY_ACTIVE),
         forgotten=states[0],
         archived=states[1],
         anchored=bank.store.count(Filter(anchored=True)),

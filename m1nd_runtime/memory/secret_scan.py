@@ -50,8 +50,8 @@ def _scan(bank: Bank) -> None:
 
     @cache
     def is_credential_file(stored_path: str) -> bool:
-        path = bank.checkout.local(stored_path)
-        content = bank.checkout.content(path) if path else None
+        path = bank.working_tree.local(stored_path)
+        content = bank.working_tree.content(path) if path else None
         return content is not None and holds_credentials(stored_path, content.lines)
 
     found: set[str] = set()

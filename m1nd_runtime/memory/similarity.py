@@ -35,7 +35,7 @@ _POSTINGS = 500
 SAME_TOPIC_COSINE = 0.8
 
 
-class Alike(NamedTuple):
+class SimilarityMatch(NamedTuple):
     memory: Memory
     overlap: float
     cosine: float = 0.0
@@ -56,7 +56,7 @@ def overlap(one: set[str], other: set[str]) -> float:
     return len(one & other) / (len(one | other) or 1)
 
 
-def find_similar(bank: Bank, memory: Memory, limit: int = 5) -> list[Alike]:
+def find_similar(bank: Bank, memory: Memory, limit: int = 5) -> list[SimilarityMatch]:
     """Give the most similar other memories of the same namespace, best first."""
     wanted = Filter(namespace=memory.namespace)
     terms = set(terms_of(memory.wording))
@@ -72,14 +72,14 @@ def find_similar(bank: Bank, memory: Memory, limit: int = 5) -> list[Alike]:
     cosines = bank.semantic_index.near(memory, wanted, limit) if bank.semantic_index else {}
     ids = {entry.id for entry in bank.store.search(rarest, wanted, limit + 1)}.union(cosines) - {memory.id}
     found = [
-        Alike(other, overlap(terms, set(terms_of(other.wording))), cosines.get(other.id, 0.0))
+        SimilarityMatch(other, overlap(terms, set(terms_of(other.wording))), cosines.get(other.id, 0.0))
         for other in bank.store.get(ids).values()
         if other.workspace == memory.workspace
     ]
     return sorted(found, key=lambda each: (-each.similarity, -each.memory.created_at, each.memory.id))[:limit]
 
 
-def disagreement(one: Memory, other: Alike) -> str | None:
+def disagreement(one: Memory, other: SimilarityMatch) -> str | None:
     """Say why two memories about the same thing may not both be true."""
     texts = (one.text, other.memory.text)
     words = [{term for term in terms_of(text) if not term[0].isdigit()} for text in texts]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
-from m1nd_runtime.memory.anchors.freshness import AnchorCheck, EvidenceStatus, judge
+from m1nd_runtime.memory.anchors.freshness import AnchorCheck, EvidenceStatus, check_freshness
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.record import ACTIVE, GLOBAL, Memory
 from m1nd_runtime.memory.times import DAY_MS, iso_time
@@ -62,7 +62,7 @@ def page(rows: Iterable[T], total: int, window: Window) -> Page[T]:
 def rows_of(
     bank: Bank, memories: Sequence[Memory], scores: Mapping[str, float] | None = None, chars: int = ROW_CHARS
 ) -> list[MemoryRow]:
-    statuses = judge(bank.checkout, memories)
+    statuses = check_freshness(bank.working_tree, memories)
     successors = bank.successors(memory.id for memory in memories)
     return [
         _row(

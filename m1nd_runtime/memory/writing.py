@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from m1nd_runtime.errors import InvalidInput, NotFound
-from m1nd_runtime.memory.anchors.reanchoring import refuse_lost_evidence
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.drafts import NewMemory
 from m1nd_runtime.memory.expiry import (
@@ -19,6 +18,7 @@ from m1nd_runtime.memory.expiry import (
 )
 from m1nd_runtime.memory.garbage_collection import enforce_cap
 from m1nd_runtime.memory.linking import SimilarMemory, link, link_new
+from m1nd_runtime.memory.reanchoring import refuse_lost_evidence
 from m1nd_runtime.memory.record import (
     ACTIVE,
     ANONYMOUS,
@@ -215,7 +215,7 @@ def _reinforce(bank: Bank, old: Memory, new: Memory) -> tuple[Memory, str]:
         entities=_merged(old.entities, new.entities),
     )
     if reanchored or has_new_evidence:
-        commit, branch = bank.checkout.history.head()
+        commit, branch = bank.working_tree.history.head()
         memory = replace(memory, commit=commit, branch=branch)
     if has_new_evidence or new.author not in (ANONYMOUS, old.author, *old.confirmed_by):
         confirmed_by = (*old.confirmed_by, new.author)
@@ -286,7 +286,7 @@ def update(
             raise InvalidInput("A memory cannot be empty.", "`forget` retracts one.")
         if evidence is not None:
             refuse_lost_evidence(old, anchors)
-            commit, branch = bank.checkout.history.head()
+            commit, branch = bank.working_tree.history.head()
             new = replace(new, evidence=anchors, commit=commit, branch=branch)
         new = bank.masked(new)
         if new == old:

@@ -127,7 +127,7 @@ def close(call: Call, mission: Mission, closing: packets.Closing, *, remember: b
 
 
 def _remember(call: Call, mission: Mission, claims: list[VerifiedClaim], closing: packets.Closing) -> str:
-    from m1nd_runtime.memory.notes.memorize import NoteClaim, memorize
+    from m1nd_runtime.memory.memorize import NoteClaim, memorize
 
     notes = [
         NoteClaim(label=each.claim_id, text=each.claim, evidence=tuple(each.artifacts)) for each in claims

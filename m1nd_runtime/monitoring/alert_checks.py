@@ -13,7 +13,7 @@ from m1nd_runtime.investigations.marks import MISSING, UNCHECKED
 from m1nd_runtime.investigations.records import Lock
 from m1nd_runtime.investigations.store import store_of
 from m1nd_runtime.investigations.symbol_tracker import SymbolTracker
-from m1nd_runtime.memory.anchors.freshness import judge
+from m1nd_runtime.memory.anchors.freshness import check_freshness
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.monitoring.alerts import ERROR, WARNING, AlertCondition, AlertDetails
@@ -116,10 +116,10 @@ def stale_memories(call: Call) -> Iterator[AlertCondition]:
         memories = bank.store.select(Filter(anchored=True)) if bank.store.exists() else []
         superseded = bank.successors(each.id for each in memories) if memories else {}
         memories = [each for each in memories if each.id not in superseded and each.status != "refuted"]
-        standings = judge(bank.checkout, memories)
+        statuses = check_freshness(bank.working_tree, memories)
     for memory in memories:
-        standing = standings[memory.id]
-        if stale := [each for each in standing.findings if each.is_stale]:
+        status = statuses[memory.id]
+        if stale := [each for each in status.findings if each.is_stale]:
             details = AlertDetails(
                 WARNING,
                 f"Memory {memory.id} is stale: {clip(memory.text, 200)}",
@@ -133,7 +133,7 @@ def stale_memories(call: Call) -> Iterator[AlertCondition]:
                 memory.id,
                 details,
                 tuple(each.path or "" for each in stale),
-                may_raise=standing.branch is None,
+                may_raise=status.branch is None,
             )
 
 

@@ -11,7 +11,7 @@ from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.retrieval.feedback_signals import FeedbackSignals
 from m1nd_runtime.retrieval.findings import RankedSpan, group_by_file
 from m1nd_runtime.retrieval.ranking import ROLE_WEIGHTS
-from m1nd_runtime.retrieval.seek import ECHO_CHARS, SeekRequest, answer, spans_of, why_no_rows
+from m1nd_runtime.retrieval.seek import ECHO_CHARS, SeekRequest, rank_matches, spans_of, why_no_rows
 from m1nd_runtime.retrieval.sufficiency import Sufficiency, judge_sufficiency
 from m1nd_runtime.wire import INLINE, clip
 
@@ -64,7 +64,7 @@ class ActivateResult:
 def activate(
     snapshot: Snapshot, request: SeekRequest, window: Window, feedback: FeedbackSignals | None = None
 ) -> ActivateResult:
-    found = answer(snapshot, replace(request, by_file=False, min_score=0.0), feedback)
+    found = rank_matches(snapshot, replace(request, by_file=False, min_score=0.0), feedback)
     matches = {finding.node.id: finding for finding in reversed(found.findings)}
     seeds = {finding.node.id: matches[finding.node.id].score for finding in found.findings[:_SEEDS]}
     reached = spread(snapshot, seeds)
@@ -79,7 +79,7 @@ def activate(
         # Tests call everything, so that they do is no reason to read them first.
         role_weight = ROLE_WEIGHTS[Role(snapshot.files[node.file_id].role)]
         structural = top * role_weight * reached[node.id].energy if node.id in reached else 0.0
-        structural *= (1 + min(0.0, found.pulls.get(node, 0.0))) ** 2
+        structural *= (1 + min(0.0, found.node_weights.get(node, 0.0))) ** 2
         dimensions[node.id] = {"semantic": match.score if match else 0.0, "structural": structural}
         score = (1 - _STRUCTURAL_SHARE) * dimensions[node.id]["semantic"] + _STRUCTURAL_SHARE * structural
         if in_scope(node.path) and (match or score >= _LEAST_SCORE):

@@ -23,7 +23,7 @@ class TrustEnvelope:
 
 
 class FeedbackSignals(Protocol):
-    def pulls(self, snapshot: Snapshot, topic: Mapping[str, float]) -> Mapping[Node, float]:
+    def node_weights(self, snapshot: Snapshot, topic: Mapping[str, float]) -> Mapping[Node, float]:
         """Weigh nodes from -1, if they were wrong for such a question, to 1, if they were right."""
 
     def envelope(self, lead: float) -> TrustEnvelope: ...
@@ -41,31 +41,31 @@ def margin_of(findings: Sequence[RankedSpan]) -> float:
     return round(first.score - rival, 4)
 
 
-def apply_feedback(findings: Sequence[RankedSpan], pulls: Mapping[Node, float]) -> list[RankedSpan]:
+def apply_feedback(findings: Sequence[RankedSpan], node_weights: Mapping[Node, float]) -> list[RankedSpan]:
     """Sort again with feedback. Praise of a file lifts its best span, and blame lowers all its spans."""
     found = list(findings)
-    of_files = {node.file_id: pull for node, pull in pulls.items() if node.is_file}
-    for node, pull in pulls.items():
+    of_files = {node.file_id: weight for node, weight in node_weights.items() if node.is_file}
+    for node, weight in node_weights.items():
         is_there = any(
             each.node.file_id == node.file_id if node.is_file else each.node == node for each in found
         )
-        if pull > 0 and not is_there:
+        if weight > 0 and not is_there:
             found.append(RankedSpan(node, node.line_start, node.line_end, 0.0, "", {}))
-    damping = 1 - _DAMPING * max([0.0, *pulls.values()])
+    damping = 1 - _DAMPING * max([0.0, *node_weights.values()])
     seen: set[int] = set()
     moved = []
     for each in found:
         of_file = of_files.get(each.node.file_id, 0.0)
         if of_file > 0 and each.node.file_id in seen:
             of_file = 0.0
-        pull = of_file if each.node.is_file else pulls.get(each.node, of_file)
-        if pull >= 0:
+        weight = of_file if each.node.is_file else node_weights.get(each.node, of_file)
+        if weight >= 0:
             seen.add(each.node.file_id)
         score = each.score * damping
-        if pull:
+        if weight:
             # Scores fall off steeply from the first, so sinking it takes more than lifting another.
-            score = score + pull * (1 - score) if pull > 0 else score * (1 + pull) ** 2
-            said = f"feedback on a similar question called it {'right' if pull > 0 else 'wrong'}"
+            score = score + weight * (1 - score) if weight > 0 else score * (1 + weight) ** 2
+            said = f"feedback on a similar question called it {'right' if weight > 0 else 'wrong'}"
             each = replace(each, why="; ".join(filter(None, [said, each.why])))
         moved.append(replace(each, score=score))
     return sorted(moved, key=lambda each: -each.score)

@@ -52,7 +52,7 @@ class RankedMatches:
     why_empty: str | None
     lead: float | None = None
     """How far the first file is ahead of the next. It is None unless feedback calibrates this ranking."""
-    pulls: Mapping[Node, float] = field(default_factory=dict)
+    node_weights: Mapping[Node, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class FocusResult:
     embeddings_used: bool = False
 
 
-def answer(
+def rank_matches(
     snapshot: Snapshot, request: SeekRequest, feedback: FeedbackSignals | None = None
 ) -> RankedMatches:
     in_scope = scope_filter(snapshot, request.scope, request.file_pattern)
@@ -131,12 +131,12 @@ def answer(
     found = list_findings(ranking, confidence, request.node_types) if is_present else []
     is_narrowed = request.scope or request.file_pattern or request.node_types or presence.subject
     lead = margin_of(found) if found and not is_narrowed else None
-    pulls = feedback.pulls(snapshot, topic_of(ranking)) if feedback else {}
-    if pulls := {node: pull for node, pull in pulls.items() if in_scope(node.path)}:
+    node_weights = feedback.node_weights(snapshot, topic_of(ranking)) if feedback else {}
+    if node_weights := {node: weight for node, weight in node_weights.items() if in_scope(node.path)}:
         plain, types = found, request.node_types
-        found = [each for each in apply_feedback(plain, pulls) if not types or each.node.type in types]
+        found = [each for each in apply_feedback(plain, node_weights) if not types or each.node.type in types]
         # What was measured is the plain ranking's first file, with nobody having spoken against it.
-        doubted = {node.path for node, pull in pulls.items() if pull < 0}
+        doubted = {node.path for node, weight in node_weights.items() if weight < 0}
         if plain and (plain[0].node.path in doubted or found[0].node.path != plain[0].node.path):
             lead = None
     if not is_present and not found:
@@ -149,7 +149,7 @@ def answer(
         why_empty = f"The topic is here, but in no node of type {' or '.join(request.node_types)}."
     elif not findings:
         why_empty = f"The best match scores {found[0].score:.2f}, below min_score."
-    return RankedMatches(ranking, presence, findings, why_empty, lead, pulls)
+    return RankedMatches(ranking, presence, findings, why_empty, lead, node_weights)
 
 
 def seek(
@@ -160,7 +160,7 @@ def seek(
     verbose: bool = False,
     feedback: FeedbackSignals | None = None,
 ) -> SeekResult:
-    found = answer(snapshot, request, feedback)
+    found = rank_matches(snapshot, request, feedback)
     return page_of(found, request, window, verbose=verbose, feedback=feedback)
 
 

@@ -96,13 +96,13 @@ class Service:
         self.events.publish("tool_result", tool=clip(name, 60), error=answer.error_code, elapsed_ms=elapsed)
         called = clip(name, 60) if tool is None else tool.name
         if not (peer.is_dashboard or (route and route.elsewhere) or (tool and not tool.is_activity)):
-            from m1nd_runtime.memory.jspace.activity import note_call
+            from m1nd_runtime.memory.jspace.activity import record_call
 
             agent = str(arguments.get("agent_id") or peer.name or peer.id)
             # A call that was refused has no route.
             binding = route.binding if route else self.settings.binding
             self.lane(binding.workspace).afterwards(
-                lambda call: note_call(call, agent, called, arguments, answer.error_code, elapsed)
+                lambda call: record_call(call, agent, called, arguments, answer.error_code, elapsed)
             )
         return answer
 

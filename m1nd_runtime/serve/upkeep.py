@@ -10,9 +10,9 @@ _FIRST_SECONDS = 60.0
 
 
 async def run_upkeep(service: Service, interval_seconds: float) -> None:
-    from m1nd_runtime.memory.jspace.activity import begin_noting
+    from m1nd_runtime.memory.jspace.activity import start_recording
 
-    await service.view(begin_noting)
+    await service.view(start_recording)
     wait = min(_FIRST_SECONDS, interval_seconds)
     while interval_seconds and not service.settings.read_only:
         await asyncio.sleep(wait)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from m1nd_runtime.memory.bank import Bank
     from m1nd_runtime.memory.boot import BootReply
     from m1nd_runtime.memory.linking import LinkResult
-    from m1nd_runtime.memory.notes.memorize import Memorized
+    from m1nd_runtime.memory.memorize import Memorized
     from m1nd_runtime.memory.search.recall import RecallResult
     from m1nd_runtime.memory.upkeep.cross_verify import CrossCheck
     from m1nd_runtime.memory.writing import MemoryWrite
@@ -231,7 +231,7 @@ def memorize(
 ) -> "Memorized":
     """Save what you learned for later agents, anchored to code. It surfaces beside that code, and is
     flagged stale when the code changes."""
-    from m1nd_runtime.memory.notes import memorize as engine
+    from m1nd_runtime.memory import memorize as engine
 
     return engine.memorize(
         call,
@@ -271,9 +271,7 @@ def boot_memory(
 def cross_verify(
     call: "Call",
     scope: Scope = None,
-    check: Annotated[
-        tuple[Literal["existence", "loc", "hash", "evidence_freshness"], ...], About("Default: all.")
-    ] = (),
+    check: Annotated[tuple[Literal["existence", "evidence_freshness"], ...], About("Default: all.")] = (),
     offset: Offset = 0,
 ) -> "CrossCheck":
     """List the memories whose cited code has changed since they were made, with what changed."""

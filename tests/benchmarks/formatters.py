@@ -17,7 +17,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from m1nd_runtime.memory.anchors.anchoring import anchor_all
-from m1nd_runtime.memory.anchors.freshness import judge
+from m1nd_runtime.memory.anchors.freshness import check_freshness
 from m1nd_runtime.memory.anchors.working_tree import WorkingTree
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.runtime.call import Call
@@ -30,7 +30,7 @@ def kind_of(anchor):
 
 def stale(runtime, anchors, commit=""):
     memory = Memory("", evidence=tuple(anchors), commit=commit)
-    findings = Call(runtime).run(lambda call: judge(WorkingTree(call), [memory]))[""].findings
+    findings = Call(runtime).run(lambda call: check_freshness(WorkingTree(call), [memory]))[""].findings
     return [(anchor, found) for anchor, found in zip(anchors, findings, strict=True) if found.is_stale]
 
 

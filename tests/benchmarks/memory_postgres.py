@@ -25,7 +25,7 @@ import psycopg
 
 from m1nd_runtime.memory.banks import Banks
 from m1nd_runtime.memory.record import Memory
-from m1nd_runtime.memory.storage.store import LIVING
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE
 from m1nd_runtime.memory.transfer.migration import migrate
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.runtime.call import Call
@@ -108,7 +108,7 @@ def measure(server, runtime, sentences, questions, count):
 
     def nearest(text):
         store = runtime.keep(Banks).team(runtime.folders.data).store
-        shares.append((text, store.nearest(MODEL, vector_of(text).tolist(), LIVING, 40)))
+        shares.append((text, store.nearest(MODEL, vector_of(text).tolist(), ONLY_ACTIVE, 40)))
 
     observe(server, runtime, "nearest", nearest, questions)
     found = [

@@ -54,7 +54,7 @@ def test_review_check_fails_only_on_a_new_violation_of_a_ratified_manifest(shop,
     edit(shop.commit(), "shop/utils.py", "LEVEL = 1")
     assert (check().code, check("--since", "HEAD~1").code) == (0, 1)
     shop.write({"xray.manifest.json": json.dumps(RULES | {"ratified": False})})
-    assert check("--since", "HEAD~1").json["architecture_violations"]
+    assert check("--since", "HEAD~1").failure["architecture_violations"]
     shop.write({"xray.manifest.json": "{"})
     assert check().code == 2
 
@@ -75,7 +75,7 @@ def test_a_memory_of_a_hit_comes_with_it(shop, tool):
 @pytest.mark.parametrize("command", ["first-minute", "next", "auto", "orient", "context"])
 def test_the_agent_cli_suggests_the_analyses(shop, m1nd, command):
     def ask(query):
-        return m1nd("agent", command, "--repo", shop.root, "--query", query, "--json").json
+        return m1nd("agent", command, "--repo", shop.root, "--query", query, "--json").report
 
     reply = ask("refactor duplicated cart totals, with an eye on security")
     assert reply["capability_suggestions"][0]["tools"] == ["taint_trace", "twins", "refactor_plan"]

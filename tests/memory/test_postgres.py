@@ -15,7 +15,7 @@ import pytest
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.storage.postgres import database, schema
-from m1nd_runtime.memory.storage.store import LIVING
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE
 from tests.postgres import PASSWORD
 from tests.serving import Owner, ToolError, connected
 from tests.support import SHOP, Repo
@@ -138,7 +138,7 @@ def test_two_owners_and_eight_clients_lose_nothing_through_a_crash(server, fresh
             is_back.set()
         assert len(set(results)) == 1
     with closing(server.store("git.example.invalid/acme/shop", database=fresh)) as store:
-        stored = {each.id: each.text for each in store.select(LIVING)}
+        stored = {each.id: each.text for each in store.select(ONLY_ACTIVE)}
         versions = [(each.version, each.text) for each in store.versions(contested)]
     assert added.items() <= stored.items()
     assert len(set(stored.values())) == len(stored)

@@ -7,7 +7,7 @@ import pytest
 
 from m1nd_runtime.memory.record import SUPERSEDES, AccessStats, Anchor, Link, Memory
 from m1nd_runtime.memory.storage.sqlite_store import SqliteStore
-from m1nd_runtime.memory.storage.store import EVERYTHING, LIVING, Filter
+from m1nd_runtime.memory.storage.store import EVERYTHING, ONLY_ACTIVE, Filter
 from m1nd_runtime.memory.transfer.copying import copy_store
 
 FULL = Memory(
@@ -34,7 +34,7 @@ def ids(rows):
 
 
 def test_a_question_does_not_create_the_store(store):
-    assert (store.count(LIVING), store.size(), store.get(["a"]), store.settings("")) == (0, 0, {}, {})
+    assert (store.count(ONLY_ACTIVE), store.size(), store.get(["a"]), store.settings("")) == (0, 0, {}, {})
     assert not store.exists()
 
 
@@ -59,7 +59,11 @@ def test_a_failed_write_leaves_nothing(store):
 
     with pytest.raises(KeyboardInterrupt):
         write()
-    assert (store.count(EVERYTHING), store.settings(""), store.search(["kiln"], LIVING, 5)) == (0, {}, [])
+    assert (store.count(EVERYTHING), store.settings(""), store.search(["kiln"], ONLY_ACTIVE, 5)) == (
+        0,
+        {},
+        [],
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,7 +91,10 @@ def test_only_active_memories_are_found_and_linked(store):
     assert (store.citing([], ["fire"], 5), store.cited_paths()) == (["a"], ["kiln.py"])
     store.put(replace(FULL, state="forgotten", version=2))
     assert (
-        store.search(["kiln"], LIVING, 5) == store.citing(["kiln.py"], [], 5) == store.links_of(["m0"]) == []
+        store.search(["kiln"], ONLY_ACTIVE, 5)
+        == store.citing(["kiln.py"], [], 5)
+        == store.links_of(["m0"])
+        == []
     )
     assert (store.namespaces(), list(store.all_links())) == ({"global": 1}, [link])
     store.put(replace(FULL, version=3))
@@ -100,14 +107,14 @@ def test_memories_are_in_order_of_time_and_then_of_storing(store):
     fill(store, "a", "b", "c", created_at=7)
     store.put(Memory("earlier", "early", created_at=1))
     store.put(Memory("elsewhere", "other", created_at=7, namespace="other"))
-    assert [ids(side) for side in store.around("m1", LIVING, 2)] == [["m0", "early"], ["m2"]]
+    assert [ids(side) for side in store.around("m1", ONLY_ACTIVE, 2)] == [["m0", "early"], ["m2"]]
     assert ids(store.select(Filter(namespace="global"), 2, 1)) == ["m1", "m0"]
 
 
 def test_search_puts_rare_terms_first_and_takes_terms_as_text(store):
     fill(store, "clay pot", "clay urn", "clay glaze", "glass", "sand", "ash")
-    assert ids(store.search(["clay", "glaze", 'NOT "'], LIVING, 5))[0] == "m2"
-    assert store.latest_with("clay", LIVING, 2) == ["m2", "m1"]
+    assert ids(store.search(["clay", "glaze", 'NOT "'], ONLY_ACTIVE, 5))[0] == "m2"
+    assert store.latest_with("clay", ONLY_ACTIVE, 2) == ["m2", "m1"]
     assert "glaze" in store.terms_like("glzae")
 
 
@@ -116,12 +123,12 @@ def test_vectors_of_other_models_and_of_old_wording_are_never_compared(store):
     store.put_vector("m0", "one/2", [1, 0])
     store.put_vector("m1", "one/2", [0, 1])
     store.put_vector("m2", "two/3", [1, 0, 0])
-    assert list(store.nearest("one/2", [1, 0], LIVING, 5).items()) == [("m0", 1), ("m1", 0)]
+    assert list(store.nearest("one/2", [1, 0], ONLY_ACTIVE, 5).items()) == [("m0", 1), ("m1", 0)]
     assert store.without_vector("one/2", 5) == (["m2"], 1)
     store.put(Memory("reworded", "m0", version=2))
     store.put(Memory("b", "m1", version=2, importance=1.0))
     assert (
-        list(store.nearest("one/2", [1, 0], LIVING, 5))
+        list(store.nearest("one/2", [1, 0], ONLY_ACTIVE, 5))
         == list(store.vectors(["m0", "m1"], "one/2"))
         == ["m1"]
     )
@@ -154,7 +161,7 @@ def test_a_write_sees_its_own_work(store):
     with store.writing():
         store.put_all([Memory("clay pot", "a"), Memory("clay urn", "b"), Memory("glaze", "a", version=2)])
         assert (store.size(), store.frequencies(["clay", "pot"])) == (2, {"clay": 1, "pot": 0})
-        assert ids(store.search(["glaze"], LIVING, 5)) == ["a"]
+        assert ids(store.search(["glaze"], ONLY_ACTIVE, 5)) == ["a"]
         assert "glaze" in store.terms_like("glzae")
     assert (store.size(), store.frequencies(["clay"]), len(store.histories(["a", "x"])["a"])) == (
         2,
@@ -171,15 +178,15 @@ def test_a_vector_of_any_width_comes_back_and_is_found(store, width, monkeypatch
     store.put_vector("m0", "model", first)
     store.put_vector("m1", "model", last)
     assert store.vectors(["m0"], "model") == {"m0": first}
-    assert store.nearest("model", last, LIVING, 1) == {"m1": 1}
+    assert store.nearest("model", last, ONLY_ACTIVE, 1) == {"m1": 1}
     assert store.nearest("model", last, Filter(until=1), 5) == {"m0": 0.25}
 
 
 def test_common_terms_are_found_together_and_alone(store, monkeypatch):
     monkeypatch.setattr("m1nd_runtime.memory.storage.postgres.searching.MOST_SCORED", 1)
     fill(store, "clay pot", "clay", "pot", "glaze", *["sand"] * 5)
-    assert set(ids(store.search(["clay", "pot", "glaze"], LIVING, 2))) == {"m0", "m3"}
-    assert len(store.search(["clay", "pot", "glaze"], LIVING, 5)) == 4
+    assert set(ids(store.search(["clay", "pot", "glaze"], ONLY_ACTIVE, 2))) == {"m0", "m3"}
+    assert len(store.search(["clay", "pot", "glaze"], ONLY_ACTIVE, 5)) == 4
 
 
 def test_a_copy_leaves_no_circle_of_memories_that_supersede_each_other(store, tmp_path):

@@ -79,7 +79,7 @@ class EvidenceStatus:
         return " ".join([each.reason or "" for each in self.findings if each.is_stale][:3]) or None
 
 
-def judge(
+def check_freshness(
     tree: WorkingTree, memories: Iterable[Memory], *, whole_diffs: bool = False
 ) -> dict[str, EvidenceStatus]:
     asked = list(memories)

@@ -27,7 +27,7 @@ _SUBJECTS = (
 _MASKED_CHARS = 10_000
 
 
-def note_call(
+def record_call(
     call: Call,
     agent: str,
     tool: str,
@@ -48,7 +48,7 @@ def note_call(
             )
 
 
-def begin_noting(call: Call) -> None:
+def start_recording(call: Call) -> None:
     if not call.runtime.read_only:
         with suppress(M1ndError), call.runtime.keep(JspaceStore).file.read():
             pass

@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from m1nd_runtime.errors import InvalidInput
-from m1nd_runtime.memory.anchors.freshness import judge
+from m1nd_runtime.memory.anchors.freshness import check_freshness
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.jspace.store import KEPT_DAYS, JspaceStore
 from m1nd_runtime.memory.record import ACTIVE, AccessStats, Memory
-from m1nd_runtime.memory.storage.store import LIVING
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE
 from m1nd_runtime.memory.times import DAY_MS, now_ms
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import KEEP_NULL, clip
@@ -86,7 +86,7 @@ def _top_entries(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) 
     best = sorted(fit, key=lambda each: -scores[each])[: 8 * CAPACITY]
     superseded = bank.successors(best)
     held = [each for each in memories if each.id in leases]
-    statuses = judge(bank.checkout, [*(fit[each] for each in best), *held])
+    statuses = check_freshness(bank.working_tree, [*(fit[each] for each in best), *held])
     worthy = [fit[each] for each in best if each not in superseded and not statuses[each].is_stale]
     chosen = [*held, *(each for each in worthy if each.id not in leases)][:CAPACITY]
     return [
@@ -107,7 +107,7 @@ def _top_entries(bank: Bank, memories: list[Memory], leases: Mapping[str, int]) 
 def renew_leases(call: Call) -> None:
     store = call.runtime.keep(JspaceStore)
     with open_bank(call) as bank:
-        ids = [entry.id for entry in _top_entries(bank, bank.store.select(LIVING), {})]
+        ids = [entry.id for entry in _top_entries(bank, bank.store.select(ONLY_ACTIVE), {})]
     lease_ms = round(_LEASE_INTERVALS * (interval_seconds() or _INTERVAL_SECONDS) * 1000)
     with store.file.write():
         # Somebody may have switched it off meanwhile.
@@ -130,20 +130,20 @@ def overview(call: Call) -> JspaceOverview:
     store = call.runtime.keep(JspaceStore)
     with open_bank(call) as bank:
         leases = store.leases(bank.now)
-        pool = {each.id: each for each in bank.store.select(LIVING, _EXAMINED_FOR_OVERVIEW)}
+        pool = {each.id: each for each in bank.store.select(ONLY_ACTIVE, _EXAMINED_FOR_OVERVIEW)}
         pool |= {name: each for name, each in bank.store.get(leases).items() if each.state == ACTIVE}
         entries = _top_entries(bank, list(pool.values()), leases)
         by_tool = store.calls_by_tool(bank.now - KEPT_DAYS * DAY_MS)
         funnel = {
             "calls": sum(by_tool.values()),
             "calls_that_stored": sum(by_tool.get(name, 0) for name in _STORING_TOOLS),
-            "memories": bank.store.count(LIVING),
+            "memories": bank.store.count(ONLY_ACTIVE),
             "leased": sum(entry.lease_until_ms is not None for entry in entries),
         }
     return JspaceOverview(entries, CAPACITY, len(pool), feedback(call), funnel)
 
 
-def pulses(call: Call) -> dict[str, object]:
+def change_markers(call: Call) -> dict[str, object]:
     """Give, for each kind of event, a cheap value that differs when there is something new to show."""
     with open_bank(call) as bank:
         newest = bank.store.changes(1) if bank.store.exists() else []

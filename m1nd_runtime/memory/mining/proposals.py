@@ -12,14 +12,14 @@ from m1nd_runtime.memory.drafts import NewMemory
 from m1nd_runtime.memory.masking import masked_name
 from m1nd_runtime.memory.mining.attribution import Attribution
 from m1nd_runtime.memory.mining.chat_model import ChatModel
-from m1nd_runtime.memory.mining.files import Damage, read_turns
 from m1nd_runtime.memory.mining.formats import AGENT, SHOWN, USER
 from m1nd_runtime.memory.mining.prose import EchoFilter, sentences_of
 from m1nd_runtime.memory.mining.rules import Sentence, Statement, by_rules
+from m1nd_runtime.memory.mining.transcripts import ReadProblems, read_turns
 from m1nd_runtime.memory.record import Memory, digest_of, fingerprint_of
 from m1nd_runtime.memory.repeats import normal_form, only_look_alike
-from m1nd_runtime.memory.similarity import Alike, disagreement, overlap
-from m1nd_runtime.memory.storage.store import LIVING, Filter
+from m1nd_runtime.memory.similarity import SimilarityMatch, disagreement, overlap
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE, Filter
 from m1nd_runtime.memory.times import iso_time
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.memory.writing import remember
@@ -83,7 +83,7 @@ class Miner:
         self._settled_terms: dict[str, set[str]] = {}
 
     def read(self, files: Sequence[Path], report: Callable[[str, int, int], None]) -> None:
-        damage, result = Damage(), self.result
+        damage, result = ReadProblems(), self.result
         for done, file in enumerate(files):
             report("mining", done, len(files))
             for sentences, recalled in self._sessions(file, damage):
@@ -106,7 +106,7 @@ class Miner:
         result.unusable_answers = self._model.unusable if self._model else 0
         result.proposals = [_proposal(mark, found) for mark, found in self._found.items()]
 
-    def _sessions(self, file: Path, damage: Damage) -> Iterable[tuple[list[Sentence], EchoFilter]]:
+    def _sessions(self, file: Path, damage: ReadProblems) -> Iterable[tuple[list[Sentence], EchoFilter]]:
         sessions: dict[str, tuple[list[Sentence], EchoFilter]] = defaultdict(lambda: ([], EchoFilter()))
         for turn in read_turns(file, damage):
             said, recalled = sessions[turn.session]
@@ -162,7 +162,7 @@ class Miner:
 
     def _is_stored(self, text: str, terms: set[str]) -> bool:
         store = self._bank.store
-        near = store.get(entry.id for entry in store.search(terms, LIVING, 5)).values()
+        near = store.get(entry.id for entry in store.search(terms, ONLY_ACTIVE, 5)).values()
         return bool(store.with_text(text)) or any(
             _says_the_same(text, terms, each.text, set(terms_of(each.text))) for each in near
         )
@@ -212,7 +212,7 @@ def _says_the_same(text: str, terms: set[str], other: str, others: set[str]) -> 
         return False
     one, two = ([term for term in terms_of(each) if term in terms & others] for each in (text, other))
     is_turned = one != two and _COMPARES.search(text)
-    return not is_turned and not disagreement(Memory(text), Alike(Memory(other), shared))
+    return not is_turned and not disagreement(Memory(text), SimilarityMatch(Memory(other), shared))
 
 
 def _proposal(mark: str, found: Statement) -> Proposal:

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, Literal, get_args
 
-from m1nd_runtime.memory.anchors.freshness import judge
-from m1nd_runtime.memory.anchors.reanchoring import keeping_anchors
+from m1nd_runtime.memory.anchors.freshness import check_freshness
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.drafts import NewMemory
 from m1nd_runtime.memory.expiry import is_marked_to_expire, revived, with_expiry
 from m1nd_runtime.memory.linking import link_new
 from m1nd_runtime.memory.notes.light import Note, NoteClaim, one_line
 from m1nd_runtime.memory.notes.matching import match_claims
+from m1nd_runtime.memory.reanchoring import keeping_anchors
 from m1nd_runtime.memory.record import (
     ACTIVE,
     ANONYMOUS,
@@ -208,7 +208,7 @@ def _would_downgrade(bank: Bank, old: Memory, draft: Memory) -> str | None:
         reason = f"its confidence is {old.confidence}, and this one's {draft.confidence}"
     else:
         return None
-    return None if judge(bank.checkout, [old])[old.id].is_stale else reason
+    return None if check_freshness(bank.working_tree, [old])[old.id].is_stale else reason
 
 
 def _draft(bank: Bank, note: Note, claim: NoteClaim, place: int, anchors: dict[str, Anchor]) -> Memory:
@@ -255,7 +255,7 @@ def _rewrite(bank: Bank, old: Memory, draft: Memory, reanchor: bool) -> Memory:
     if draft.label != old.label:
         new = replace(new, label=draft.label, key=free_key(bank, draft), entities=draft.entities)
     if _digests(replace(old, evidence=evidence)) != _digests(old) or is_reworded:
-        commit, branch = bank.checkout.history.head()
+        commit, branch = bank.working_tree.history.head()
         new = replace(new, evidence=evidence, commit=commit, branch=branch)
     if is_reworded:
         new = replace(

@@ -6,7 +6,7 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.record import ARCHIVED
 from m1nd_runtime.memory.search.query import RecallQuery
 from m1nd_runtime.memory.search.ranking import answers_among
-from m1nd_runtime.memory.storage.store import LIVING, Filter
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE, Filter
 from m1nd_runtime.memory.views import MemoryMention, mention
 
 _MOST_SHOWN = 3
@@ -36,7 +36,9 @@ def _cause(bank: Bank, question: RecallQuery, wanted: Filter) -> str:
         return "Nothing has been remembered in this project yet."
     if not question.words:
         return "The query has only words too common to search by."
-    return "No memory answers this." if wanted == LIVING else "No memory within these filters answers this."
+    return (
+        "No memory answers this." if wanted == ONLY_ACTIVE else "No memory within these filters answers this."
+    )
 
 
 def _in_archive(bank: Bank, question: RecallQuery, wanted: Filter) -> list[MemoryMention]:

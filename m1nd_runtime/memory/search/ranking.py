@@ -13,7 +13,7 @@ from typing import NamedTuple
 from m1nd_runtime.memory.record import Memory
 from m1nd_runtime.memory.search.conversation import is_conversation, turn_of
 from m1nd_runtime.memory.search.query import RecallQuery, is_typo
-from m1nd_runtime.memory.storage.store import LIVING, Filter, MemoryStore, RankingEntry
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE, Filter, MemoryStore, RankingEntry
 from m1nd_runtime.memory.words import ASKS, DATED, EXPLAINS, GENERIC_TERMS, SPEAKER, label_of, terms_of
 
 POOL = 30
@@ -100,7 +100,7 @@ def answers_among(entries: list[RankingEntry], store: MemoryStore, question: Rec
         if held := [term for term in counts if f" {term} " in entry.terms]:
             pool.append(entry)
             counts |= {term: counts[term] + 1 for term in held}
-    return _Ranking(store, question, LIVING, counts, []).answers_among(pool)
+    return _Ranking(store, question, ONLY_ACTIVE, counts, []).answers_among(pool)
 
 
 def prior(entry: RankingEntry, question: RecallQuery, people: Collection[str]) -> float:

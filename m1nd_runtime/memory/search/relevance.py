@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 
-from m1nd_runtime.memory.anchors.freshness import AnchorCheck, EvidenceStatus, judge
+from m1nd_runtime.memory.anchors.freshness import AnchorCheck, EvidenceStatus, check_freshness
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.record import BOOT, Memory
 from m1nd_runtime.memory.search.query import parse
 from m1nd_runtime.memory.search.ranking import rank
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
-from m1nd_runtime.memory.storage.store import LIVING, Filter
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE, Filter
 from m1nd_runtime.wire import clip
 
 _MOST_CHECKED = 200
@@ -27,9 +27,9 @@ def relevant_memories(
         if len(parts) > 1
     ]
     targets += [(path, "") for path in paths]
-    store, tree = bank.store, bank.checkout
+    store, tree = bank.store, bank.working_tree
     with store.reading():
-        ranked = rank(store, parse(task), LIVING, limit) if task else None
+        ranked = rank(store, parse(task), ONLY_ACTIVE, limit) if task else None
         top = max(ranked.scores.values(), default=1.0) if ranked else 1.0
         by_words = (
             {each: score / top for each, score in ranked.scores.items() if each in ranked.answers}
@@ -46,7 +46,7 @@ def relevant_memories(
         boot = store.select(Filter(kinds=(BOOT,)), _MOST_BOOT_ENTRIES) if briefing else []
         if len(boot) == _MOST_BOOT_ENTRIES < (total := store.count(Filter(kinds=(BOOT,)))):
             bank.notify(f"These are the newest {len(boot)} of {total} boot entries; `boot_memory` lists all.")
-        newest = store.select(LIVING, limit + len(boot)) if briefing else []
+        newest = store.select(ONLY_ACTIVE, limit + len(boot)) if briefing else []
         memories = store.get([*list(by_words)[: 4 * limit], *cited]) | {
             each.id: each for each in (*boot, *newest)
         }
@@ -54,7 +54,7 @@ def relevant_memories(
     memories = {
         each.id: each for each in memories.values() if each.id not in superseded and each.status != "refuted"
     }
-    statuses = judge(tree, memories.values())
+    statuses = check_freshness(tree, memories.values())
     if briefing:
         memories = {
             each: memory
@@ -88,7 +88,7 @@ def _closest(
     best: tuple[float, AnchorCheck | None] = (0.0, None)
     for anchor, finding in zip(memory.evidence, status.findings, strict=True):
         for position, (path, name) in enumerate(targets):
-            if path == finding.path or bank.checkout.stored(path) == anchor.path:
+            if path == finding.path or bank.working_tree.stored(path) == anchor.path:
                 own, theirs = f"{finding.symbol}.", f"{name}."
                 if not finding.symbol or not name:
                     nearness = 0.6

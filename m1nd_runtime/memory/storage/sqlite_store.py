@@ -10,7 +10,7 @@ from typing import Any
 
 from m1nd_runtime.memory.record import ACTIVE, AccessStats, Link, Memory, fingerprint_of, to_json
 from m1nd_runtime.memory.storage.sqlite_schema import MIGRATIONS, condition
-from m1nd_runtime.memory.storage.store import LIVING, Filter, MemoryStore, RankingEntry
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE, Filter, MemoryStore, RankingEntry
 from m1nd_runtime.memory.storage.vectors import VectorTable, pack, unpack
 from m1nd_runtime.memory.words import index_terms
 from m1nd_runtime.workspace.compaction import compact
@@ -169,7 +169,7 @@ class SqliteStore(MemoryStore):
     def search(self, terms: Collection[str], wanted: Filter, limit: int) -> list[RankingEntry]:
         if not terms:
             return []
-        if replace(wanted, namespace=None, workspace=None) == LIVING:
+        if replace(wanted, namespace=None, workspace=None) == ONLY_ACTIVE:
             # Looking at every match's row costs more than ranking it, and most stores have one namespace.
             test, values = condition(wanted)
             matches = "SELECT rowid, bm25(words) AS score FROM words WHERE words MATCH ?"

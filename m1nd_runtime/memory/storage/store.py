@@ -35,7 +35,7 @@ class Filter:
 
 
 EVERYTHING = Filter(state=None)
-LIVING = Filter()
+ONLY_ACTIVE = Filter()
 PURGED = "purged:"
 """A setting for each memory that was erased, so that no copy from another store brings it back."""
 MACHINE_SETTINGS = ("note-", "context:")

@@ -16,7 +16,7 @@ from m1nd_runtime.memory.storage.named_stores import (
     database_url,
 )
 from m1nd_runtime.memory.storage.postgres.address import Address, parse_address
-from m1nd_runtime.memory.storage.store import LIVING, MemoryStore
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE, MemoryStore
 from m1nd_runtime.memory.storage.team_identity import NAMESPACE_VARIABLE, named_namespace, remotes_of, site_of
 from m1nd_runtime.workspace.projects import UNREGISTERED
 from m1nd_runtime.workspace.state import ensure_folder, is_read_only, unusable_state
@@ -75,7 +75,7 @@ class Team:
                     f"project/{self._project_id}, and then `--to postgres` without it."
                 )
             self._name_former_team(notify)
-            own = own_store.select(LIVING, 1) if own_store else []
+            own = own_store.select(ONLY_ACTIVE, 1) if own_store else []
             if own and not self.store.get([own[0].id]):
                 notify(
                     "This machine's own store has memories that the database lacks."

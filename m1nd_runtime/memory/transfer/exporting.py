@@ -14,7 +14,7 @@ from m1nd_runtime.memory.notes.claims import claim_of, note_of
 from m1nd_runtime.memory.notes.files import ENDING, slug_of
 from m1nd_runtime.memory.notes.light import Note, one_line, render
 from m1nd_runtime.memory.record import AccessStats, digest_of, to_plain
-from m1nd_runtime.memory.storage.store import EVERYTHING, LIVING
+from m1nd_runtime.memory.storage.store import EVERYTHING, ONLY_ACTIVE
 from m1nd_runtime.workspace.atomic import write_atomically
 
 FORMAT = "m1nd-memory"
@@ -59,7 +59,7 @@ def json_lines(bank: Bank) -> list[str]:
 def light_files(bank: Bank) -> Iterator[tuple[str, str]]:
     """Give a name and a text for each note. Memories of no note are gathered by namespace and kind."""
     groups = defaultdict(list)
-    memories = list(map(masked, bank.store.select(LIVING)))[::-1]
+    memories = list(map(masked, bank.store.select(ONLY_ACTIVE)))[::-1]
     superseded = bank.successors(each.id for each in memories)
     for memory in memories:
         if memory.id not in superseded:
@@ -101,5 +101,5 @@ def export_to(bank: Bank, target: Path, form: str, *, force: bool) -> dict[str, 
     return {
         "path": target,
         "files": len(files),
-        "memories": bank.store.count(EVERYTHING if form == "jsonl" else LIVING),
+        "memories": bank.store.count(EVERYTHING if form == "jsonl" else ONLY_ACTIVE),
     }

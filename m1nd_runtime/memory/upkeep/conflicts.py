@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.record import Link
-from m1nd_runtime.memory.similarity import Alike, disagreement, find_similar
+from m1nd_runtime.memory.similarity import SimilarityMatch, disagreement, find_similar
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.redaction import redact
@@ -66,7 +66,7 @@ def open_conflicts(bank: Bank, wanted: Filter, examined: int | None = None) -> C
             reason = (
                 (redact(link.note) or f"linked as {link.type}")
                 if link.is_deliberate
-                else disagreement(newer, Alike(older, 0, link.weight))
+                else disagreement(newer, SimilarityMatch(older, 0, link.weight))
             )
             # Refuting one side settles it, unless both sides say the same.
             if reason and ("refuted" not in (older.status, newer.status) or "refuted" in reason):

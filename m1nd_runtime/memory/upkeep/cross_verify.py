@@ -14,7 +14,7 @@ from m1nd_runtime.reply.budget import some
 if TYPE_CHECKING:
     from m1nd_runtime.runtime.call import Call
 
-CHECKS = ("existence", "loc", "hash", "evidence_freshness")
+CHECKS = ("existence", "evidence_freshness")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def cross_verify(call: "Call", scope: str | None, checks: Sequence[str], offset:
         except NotFound:
             # What is no longer on disk is just where evidence goes stale.
             start = call.workspace.relative(scope or "")
-            if not any(path.startswith(bank.checkout.stored(start)) for path in cited):
+            if not any(path.startswith(bank.working_tree.stored(start)) for path in cited):
                 raise
             return lambda path: path.startswith(start), [], 0
         left_out = [

@@ -11,7 +11,7 @@ from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import end_of_ttl
 from m1nd_runtime.memory.record import DERIVED, SYSTEM, Link, Memory, digest_of
 from m1nd_runtime.memory.similarity import find_similar
-from m1nd_runtime.memory.storage.store import LIVING, Filter
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE, Filter
 from m1nd_runtime.memory.times import iso_time
 from m1nd_runtime.memory.upkeep.graph import MemoryGraph
 from m1nd_runtime.memory.upkeep.plans import PlannedChange, UpkeepPlan, UpkeepReport, report
@@ -25,7 +25,7 @@ _MOST_ISOLATED = 50
 
 
 def dream(bank: Bank, author: str, *, dry_run: bool = True) -> UpkeepReport:
-    graph, plan = MemoryGraph(bank, LIVING), UpkeepPlan()
+    graph, plan = MemoryGraph(bank, ONLY_ACTIVE), UpkeepPlan()
     _reweigh(graph, plan)
     _link_isolated(bank, graph, plan)
     _name_clusters(bank, graph, plan)

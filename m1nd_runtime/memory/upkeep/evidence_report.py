@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from m1nd_runtime.memory.anchors import freshness
 from m1nd_runtime.memory.bank import Bank
-from m1nd_runtime.memory.storage.store import LIVING
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE
 from m1nd_runtime.wire import clip
 
 _REASONS = {
@@ -39,10 +39,10 @@ class EvidenceReport:
 
 
 def check_evidence(bank: Bank, in_scope: Callable[[str], bool] | None = None) -> EvidenceReport:
-    memories = [each for each in bank.store.select(LIVING) if each.evidence]
+    memories = [each for each in bank.store.select(ONLY_ACTIVE) if each.evidence]
     superseded = bank.successors(each.id for each in memories)
     memories = [each for each in memories if each.id not in superseded]
-    statuses = freshness.judge(bank.checkout, memories)
+    statuses = freshness.check_freshness(bank.working_tree, memories)
     checked = EvidenceReport([], [], Counter())
     for memory in memories:
         status = statuses[memory.id]

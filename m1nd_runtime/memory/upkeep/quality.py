@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from m1nd_runtime.memory.anchors.freshness import UNRESOLVED, judge
+from m1nd_runtime.memory.anchors.freshness import UNRESOLVED, check_freshness
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import deadlines
 from m1nd_runtime.memory.storage.store import Filter
@@ -31,7 +31,7 @@ class Quality:
 def quality(bank: Bank, wanted: Filter) -> Quality:
     graph = MemoryGraph(bank, wanted)
     memories, components = graph.memories.values(), graph.components()
-    statuses = judge(bank.checkout, (each for each in memories if each.evidence)).values()
+    statuses = check_freshness(bank.working_tree, (each for each in memories if each.evidence)).values()
     anchored = sum(bool(each.anchors) for each in memories)
     stale = sum(each.is_stale for each in statuses)
     unresolved = sum(finding.status == UNRESOLVED for each in statuses for finding in each.findings)

@@ -8,7 +8,7 @@ from typing import get_args
 from m1nd_runtime.memory.bank import Bank
 from m1nd_runtime.memory.expiry import deadlines
 from m1nd_runtime.memory.record import ARCHIVED, SUPERSEDES, Link, Memory
-from m1nd_runtime.memory.similarity import Alike, find_similar
+from m1nd_runtime.memory.similarity import SimilarityMatch, find_similar
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.upkeep.graph import MemoryGraph
 from m1nd_runtime.memory.upkeep.plans import PlannedChange, UpkeepPlan, UpkeepReport, report
@@ -32,7 +32,7 @@ def repair(
     return report(changes, dry_run)
 
 
-def is_related(other: Alike) -> bool:
+def is_related(other: SimilarityMatch) -> bool:
     return other.overlap >= 0.15 or other.cosine >= 0.45
 
 

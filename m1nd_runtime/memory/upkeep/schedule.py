@@ -11,7 +11,7 @@ from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.jspace.leases import renew_leases
 from m1nd_runtime.memory.jspace.store import JspaceStore, LeaseEvent
 from m1nd_runtime.memory.record import UPKEEP
-from m1nd_runtime.memory.storage.store import LIVING
+from m1nd_runtime.memory.storage.store import ONLY_ACTIVE
 from m1nd_runtime.memory.times import now_ms
 from m1nd_runtime.memory.upkeep import conflicts, dream
 from m1nd_runtime.memory.vocabulary import GcRule
@@ -27,7 +27,7 @@ _TASKS: dict[str, Callable[[Bank], str]] = {
         f"{garbage_collection.collect(bank, UPKEEP, _gc_rule(), dry_run=False).total} archived"
     ),
     "dream": lambda bank: f"{dream.dream(bank, UPKEEP, dry_run=False).total} changes",
-    "conflicts": lambda bank: f"{conflicts.detect(bank, LIVING).total} open",
+    "conflicts": lambda bank: f"{conflicts.detect(bank, ONLY_ACTIVE).total} open",
 }
 
 

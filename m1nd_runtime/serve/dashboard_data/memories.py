@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from m1nd_runtime.memory import reading
-from m1nd_runtime.memory.anchors import reanchoring
-from m1nd_runtime.memory.anchors.freshness import judge
+from m1nd_runtime.memory import reading, reanchoring
+from m1nd_runtime.memory.anchors.freshness import check_freshness
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.memory.views import MemoryRow, Page, page, rows_of
@@ -19,10 +18,10 @@ def record(call: Call, memory_id: str) -> reading.MemoryDetail:
     """Read a memory with all of its text, evidence and diffs."""
     with open_bank(call) as bank:
         detail = reading.detail(bank, memory_id, None)
-        (standing,) = judge(
-            bank.checkout, [bank.find(detail.row.id, active=False)], whole_diffs=True
+        (status,) = check_freshness(
+            bank.working_tree, [bank.find(detail.row.id, active=False)], whole_diffs=True
         ).values()
-    return replace(detail, row=replace(detail.row, evidence=standing.findings or None))
+    return replace(detail, row=replace(detail.row, evidence=status.findings or None))
 
 
 def search_inactive(call: Call, state: str, query: str, offset: int) -> Page[MemoryRow]:

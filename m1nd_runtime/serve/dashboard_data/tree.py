@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from m1nd_runtime.graph.references import find_nodes, members_of
 from m1nd_runtime.graph.users import RESOLUTIONS
 from m1nd_runtime.index.snapshot import Edge, Node, Snapshot, node_id_of
-from m1nd_runtime.memory.anchors.freshness import judge
+from m1nd_runtime.memory.anchors.freshness import check_freshness
 from m1nd_runtime.memory.banks import open_bank
 from m1nd_runtime.memory.storage.store import Filter
 from m1nd_runtime.runtime.call import Call
@@ -110,7 +110,7 @@ def pins(call: Call) -> Pins:
         # Agents are not shown these beside the code either.
         memories = [each for each in newest if each.id not in superseded and each.status != "refuted"]
         total = bank.store.count(wanted) - len(newest) + len(memories)
-        standings = judge(bank.checkout, memories)
+        statuses = check_freshness(bank.working_tree, memories)
     found = [
         Pin(
             id=each.id,
@@ -120,12 +120,12 @@ def pins(call: Call) -> Pins:
             path=at.path,
             symbol=at.symbol,
             line=at.line,
-            stale=standings[each.id].is_stale,
+            stale=statuses[each.id].is_stale,
             reason=at.reason,
             diff=at.diff,
         )
         for each in memories
-        for at in standings[each.id].findings
+        for at in statuses[each.id].findings
         if at.path
     ]
     return Pins(found, len(memories), total)

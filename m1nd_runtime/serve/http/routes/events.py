@@ -98,12 +98,12 @@ async def _poll_edits(service: Service) -> None:
 
 async def _poll_writes(service: Service) -> None:
     """Other processes and machines write too."""
-    from m1nd_runtime.memory.jspace.leases import pulses
+    from m1nd_runtime.memory.jspace.leases import change_markers
 
     known: dict[str, object] = {}
     while service.events.has_listeners:
         try:
-            now = await service.run(pulses)
+            now = await service.run(change_markers)
         except M1ndError:
             # Whoever reads next is told the cause. Asking a store that is away would hold up the tools.
             now = {"memory_changed": None}

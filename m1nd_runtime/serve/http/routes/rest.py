@@ -110,10 +110,10 @@ def _with_field(answer: Answer, name: str) -> Answer:
 async def _health(service: Service, request: Request) -> Response:
     def read_health(call: "Call") -> dict[str, object]:
         from m1nd_runtime.memory.banks import open_bank
-        from m1nd_runtime.memory.storage.store import LIVING
+        from m1nd_runtime.memory.storage.store import ONLY_ACTIVE
 
         with open_bank(call) as bank:
-            memories = bank.store.count(LIVING)
+            memories = bank.store.count(ONLY_ACTIVE)
         return {
             "status": "ok",
             "version": __version__,
@@ -125,14 +125,14 @@ async def _health(service: Service, request: Request) -> Response:
 
 
 async def _export(service: Service, request: Request) -> Response:
-    from m1nd_runtime.memory.transfer.documents import exported
+    from m1nd_runtime.memory.transfer.request_bodies import exported
 
     headers = {"Content-Disposition": 'attachment; filename="memory.jsonl"'}
     return Response(sendable(await service.run(exported)), 200, headers, "application/x-ndjson")
 
 
 async def _import(service: Service, request: Request) -> Response:
-    from m1nd_runtime.memory.transfer.documents import imported
+    from m1nd_runtime.memory.transfer.request_bodies import imported
 
     data, author = await body_of(request), (_header(request, AGENT_HEADER) or "default")[:200]
     for name, value in request.query_params.multi_items():

@@ -22,7 +22,7 @@ _NOT_TRANSCRIPTS = {"node_modules", ".git", ".venv", "venv", "hermes-agent"}
 
 
 @dataclass
-class Damage:
+class ReadProblems:
     skipped_lines: int = 0
     unreadable: list[str] = field(default_factory=list)
 
@@ -45,7 +45,7 @@ def find_transcripts(paths: Iterable[Path]) -> list[Path]:
     return list({os.path.realpath(each): each for each in found}.values())
 
 
-def read_turns(file: Path, damage: Damage) -> Iterator[Turn]:
+def read_turns(file: Path, damage: ReadProblems) -> Iterator[Turn]:
     reader, known, unknown = TranscriptReader(file.stem), 0, 0
     try:
         for record in _records(file):

@@ -45,7 +45,7 @@ def still_holds(bank: Bank, memory_id: str, author: str, moved: Mapping[str, str
     given = bank.anchor(moved.values())
     if wrong := next((each for each in given.values() if each.problem), None):
         raise _not_found(wrong)
-    locator = CodeLocator(bank.checkout, bank.checkout.snapshot)
+    locator = CodeLocator(bank.working_tree, bank.working_tree.snapshot)
     evidence = tuple(
         given[moved[each.cited]] if each.cited in moved else _followed(locator, each, old.commit)
         for each in old.evidence
@@ -56,7 +56,7 @@ def still_holds(bank: Bank, memory_id: str, author: str, moved: Mapping[str, str
             raise InvalidInput(f"Memory {old.id} has just been changed.", "Look at it again.")
         if evidence == current.evidence:
             return current
-        commit, branch = bank.checkout.history.head()
+        commit, branch = bank.working_tree.history.head()
         return bank.revise(
             replace(current, evidence=evidence, commit=commit, branch=branch), "reanchored", author
         )
