@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from m1nd_runtime.workspace.blobs import read_blobs
+from m1nd_runtime.workspace.blobs import BlobReader
 from m1nd_runtime.workspace.git import run_git
 from m1nd_runtime.workspace.text import decode_masked
 
@@ -29,6 +29,7 @@ class FileVersions:
     def __init__(self, root: Path, uncommitted: Mapping[str, str | None], commits: int) -> None:
         """`uncommitted` has HEAD's text of the files that differ from it. Raises GitFailed."""
         self._root = root
+        self._blobs = BlobReader(root)
         self._texts: dict[str, str | None] = {}
         self._paths: dict[str | None, str] = {}
         self.commits: list[str] = []
@@ -57,7 +58,7 @@ class FileVersions:
         wanted = list({each.key for each in versions if each.key and each.key not in self._texts})
         for start in range(0, len(wanted), _BLOBS_AT_ONCE):
             keys = wanted[start : start + _BLOBS_AT_ONCE]
-            blobs = read_blobs(self._root, keys)
+            blobs = self._blobs.read(keys)
             for key in keys:
                 text = None if (data := blobs.get(key)) is None else decode_masked(self._paths[key], data)
                 self._texts[key] = text.content if text else None

@@ -9,7 +9,7 @@ import pytest
 
 from m1nd_runtime.errors import NotFound
 from m1nd_runtime.limits import MAX_FILE_BYTES
-from m1nd_runtime.workspace.blobs import read_blobs
+from m1nd_runtime.workspace.blobs import BlobReader
 from m1nd_runtime.workspace.git import GitFailed
 from tests.support import Repo
 
@@ -37,7 +37,7 @@ def test_blobs_come_back_whole_and_no_process_stays(repo, count, hashing):
     *_, big = blobs
     assert len(big) == {"sha1": 40, "sha256": 64}[hashing]
     children = psutil.Process().children()
-    assert read_blobs(repo.root / "app", [*blobs, "1" * len(big)]) == blobs | {big: None}
+    assert BlobReader(repo.root / "app").read([*blobs, "1" * len(big)]) == blobs | {big: None}
     assert psutil.Process().children() == children
 
 
@@ -50,7 +50,7 @@ def test_a_damaged_blob_is_an_error_and_never_half_a_file(repo, count):
     file.write_bytes(file.read_bytes()[:100_000])
     children = psutil.Process().children()
     with pytest.raises(GitFailed):
-        read_blobs(repo.root, blobs)
+        BlobReader(repo.root).read(blobs)
     assert psutil.Process().children() == children
 
 
@@ -59,7 +59,7 @@ def test_a_git_hook_s_environment_does_not_lead_to_another_repository(repo, tmp_
     blobs, other = stored(repo, modules(count)), Repo(tmp_path / "other").commit().root / ".git"
     monkeypatch.setenv("GIT_DIR", str(other))
     monkeypatch.setenv("GIT_OBJECT_DIRECTORY", str(other / "objects"))
-    assert read_blobs(repo.root, blobs) == blobs
+    assert BlobReader(repo.root).read(blobs) == blobs
 
 
 @few_and_many

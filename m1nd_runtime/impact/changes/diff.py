@@ -13,7 +13,7 @@ from m1nd_runtime.index.notebooks import unescaped
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.blobs import read_blobs
+from m1nd_runtime.workspace.blobs import BlobReader
 from m1nd_runtime.workspace.git import GitFailed, find_checkout, head_commit, read_blob, run_git
 from m1nd_runtime.workspace.text import decode, mask_credentials, read_bytes
 
@@ -173,7 +173,7 @@ def _differs(file: str, object_id: str) -> bool:
 def _contents(snapshot: Snapshot, object_ids: list[str]) -> list[bytes | None]:
     """None stands for a blob that is too large to read."""
     try:
-        found = read_blobs(snapshot.workspace.root, object_ids)
+        found = BlobReader(snapshot.workspace.root).read(object_ids)
         return [found[each] for each in object_ids]
     except (GitFailed, KeyError) as error:
         raise _not_fetched() from error
