@@ -11,8 +11,8 @@ from pathlib import Path
 import agent_packs
 from m1nd_cli.handshake import Probe, probe
 from m1nd_cli.hosts.connection import WORKING, ConnectionState
-from m1nd_cli.hosts.job import look_with_ledger
 from m1nd_cli.hosts.machine import Machine
+from m1nd_cli.hosts.run import read_only_run_with_ledger
 from m1nd_cli.hosts.status import ATTENTION, StatusReport, survey
 from m1nd_cli.packs import PackCheck, check_pack
 from m1nd_cli.runtimes import SERVER, Runtimes, former_install, own_server
@@ -116,7 +116,7 @@ def agent_doctor(
 
     diagnosis = diagnose(call, binary)
     hosts = survey(_machine(call), host, binary)
-    update = flow.with_status(flow.look("status", Channel(channel), None, binary), None)
+    update = flow.with_status(flow.inspect_install("status", Channel(channel), None, binary), None)
     actions = list(dict.fromkeys([*diagnosis.next_actions, *hosts.next_actions, *update.next_actions]))
     return AgentDoctor(diagnosis.ok, diagnosis, hosts, update, check_pack(), actions)
 
@@ -124,7 +124,9 @@ def agent_doctor(
 def _machine(call: Call) -> Machine:
     """As for `m1nd hosts`, the working folder stands for its checkout, unless it was wired by itself."""
     machine = Machine(call.workspace)
-    is_wired = any(claim.project == machine.project for claim in look_with_ledger(machine).ledger.claims)
+    is_wired = any(
+        claim.project == machine.project for claim in read_only_run_with_ledger(machine).ledger.claims
+    )
     return machine if is_wired or machine.project != real_path(".") else Machine.at(None)
 
 

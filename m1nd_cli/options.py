@@ -28,15 +28,14 @@ def exit_if_failed(*results: object) -> None:
 
 
 def read_stdin() -> str:
-    from m1nd_runtime.workspace.text import decode
+    from m1nd_runtime.workspace.text import text_of
 
     data = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1) if sys.stdin else b""
     if len(data) > _MAX_STDIN_BYTES:
         raise InvalidInput(
             f"Standard input is over {_MAX_STDIN_BYTES} bytes.", "Pass only the part that matters."
         )
-    text = decode(data)
-    return text.content if text else data.decode(errors="replace")
+    return text_of(data)
 
 
 def query_text(given: str) -> str:

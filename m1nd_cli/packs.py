@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import agent_packs
-from m1nd_cli.hosts.formats.tree import Unusable
+from m1nd_cli.hosts.formats.tree import UnusableConfig
 from m1nd_cli.hosts.formats.yaml import Yaml
 
 _SKILL_FIELDS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
@@ -158,7 +158,7 @@ def _skill_problems(folder: str, text: str) -> list[str]:
     opening = re.match(r"---\n(.*?\n)---\n", text, re.DOTALL)
     try:
         fields = Yaml().parse(opening[1]) if opening else {}
-    except Unusable as error:
+    except UnusableConfig as error:
         return [f"has front matter that is not YAML ({error})"]
     description = fields.get("description")
     faults = {

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 from m1nd_runtime import M1ndError, __version__
 from m1nd_runtime.errors import InvalidInput
+from m1nd_runtime.workspace.build_version import build_commit, is_on, version_drift
 from m1nd_runtime.workspace.installation import guard_imports
-from m1nd_runtime.workspace.pinning import build_commit, is_on, version_drift
 
 if TYPE_CHECKING:
     from m1nd_runtime.serve.settings import Settings

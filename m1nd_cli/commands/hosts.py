@@ -90,12 +90,12 @@ def plan(
     """
     from m1nd_cli.hosts import view
     from m1nd_cli.hosts.catalog import select_hosts
-    from m1nd_cli.hosts.job import HostsRequest, look_with_ledger
     from m1nd_cli.hosts.machine import Machine
     from m1nd_cli.hosts.plan import plan
+    from m1nd_cli.hosts.run import HostsRequest, read_only_run_with_ledger
 
     machine, chosen = Machine.at(project), selection(names, host, "all")
-    job = look_with_ledger(machine, binary, HostsRequest(scope, pin, tier))
+    job = read_only_run_with_ledger(machine, binary, HostsRequest(scope, pin, tier))
     report = plan(job, select_hosts(chosen, machine), chosen)
     if as_json:
         print_json(report)
@@ -138,8 +138,8 @@ def apply(
     """
     from m1nd_cli.hosts import changes, view
     from m1nd_cli.hosts.catalog import select_hosts
-    from m1nd_cli.hosts.job import HostsRequest
     from m1nd_cli.hosts.machine import Machine
+    from m1nd_cli.hosts.run import HostsRequest
     from m1nd_cli.runtimes import Runtimes
 
     machine, chosen = Machine.at(project), selection(names, host, "all")
@@ -188,8 +188,8 @@ def remove(
     """
     from m1nd_cli.hosts import changes, view
     from m1nd_cli.hosts.catalog import select_hosts
-    from m1nd_cli.hosts.job import HostsRequest
     from m1nd_cli.hosts.machine import Machine
+    from m1nd_cli.hosts.run import HostsRequest
 
     machine, chosen = Machine.at(project), selection(names, host, "all")
     hosts = select_hosts(chosen, None)

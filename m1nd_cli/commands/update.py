@@ -65,7 +65,7 @@ def check(
     """Say whether there is a newer version. With the origin out of reach, that is unknown, and it exits 1."""
     from m1nd_cli.update import flow
 
-    _printer(as_json)(flow.look(context.info_name or "check", channel, index_url, binary).report)
+    _printer(as_json)(flow.inspect_install(context.info_name or "check", channel, index_url, binary).report)
 
 
 @app.command()
@@ -78,7 +78,7 @@ def status(
     """Check, and list the servers that this install is running."""
     from m1nd_cli.update import flow
 
-    survey = flow.look("status", channel, index_url, binary)
+    survey = flow.inspect_install("status", channel, index_url, binary)
     _printer(as_json)(flow.with_status(survey, _diagnosis(".") if as_json else None))
 
 
@@ -100,7 +100,7 @@ def apply(
     """Back up this version, install the newer one and verify it. If it fails, this one is put back."""
     from m1nd_cli.update import flow
 
-    show, survey = _printer(as_json), flow.look("apply", channel, index_url, binary)
+    show, survey = _printer(as_json), flow.inspect_install("apply", channel, index_url, binary)
     show(
         flow.apply(survey, runtime=not no_runtime, skills=not no_skills, kill=kill) if yes else survey.report
     )
@@ -123,7 +123,7 @@ def verify(
     from m1nd_runtime.workspace.binding import Workspace
 
     root = Workspace.at(repo).root if repo else None
-    survey = flow.look("verify", Channel.latest, None, binary, ask_origin=False)
+    survey = flow.inspect_install("verify", Channel.latest, None, binary, ask_origin=False)
     _printer(as_json)(flow.verify(survey, root, transport, _diagnosis(repo or ".") if as_json else None))
 
 
@@ -133,4 +133,4 @@ def rollback(binary: Binary = None, as_json: Json = False) -> None:
     from m1nd_cli.update import flow
 
     show = _printer(as_json)
-    show(flow.rollback(flow.look("rollback", Channel.latest, None, binary, ask_origin=False)))
+    show(flow.rollback(flow.inspect_install("rollback", Channel.latest, None, binary, ask_origin=False)))

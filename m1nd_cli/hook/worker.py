@@ -74,11 +74,11 @@ def _folders(request: HookRequest) -> list[Workspace]:
 
 def _is_wired(name: str, folders: list[Workspace]) -> bool:
     from m1nd_cli.hosts.catalog import HOSTS
-    from m1nd_cli.hosts.job import look_only
     from m1nd_cli.hosts.machine import Machine
+    from m1nd_cli.hosts.run import read_only_run
     from m1nd_cli.hosts.servers import has_entry, slots
 
-    jobs = (look_only(Machine(each)) for each in folders)
+    jobs = (read_only_run(Machine(each)) for each in folders)
     return any(has_entry(job, HOSTS[name], slot) for job in jobs for slot in slots(job, HOSTS[name]))
 
 

@@ -9,10 +9,10 @@ from m1nd_cli.hosts.choices import ConfigScope
 from m1nd_cli.hosts.connection import WORKING, Probes, start_problem
 from m1nd_cli.hosts.diffs import file_changes
 from m1nd_cli.hosts.host import Host
-from m1nd_cli.hosts.job import HostsRequest, HostsRun, open_run
 from m1nd_cli.hosts.ledger import LedgerEntry
 from m1nd_cli.hosts.machine import Machine
 from m1nd_cli.hosts.records import HostAction, HostFileChange, HostStatus, ReadinessSummary, ReportHeader
+from m1nd_cli.hosts.run import HostsRequest, HostsRun, open_run
 from m1nd_cli.hosts.status import NON_CLAIMS, heading, status
 from m1nd_cli.hosts.trust import HostTrust
 from m1nd_cli.hosts.wiring import StepOutcome

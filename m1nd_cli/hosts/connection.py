@@ -20,7 +20,7 @@ from m1nd_cli.hosts.entry import (
 )
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.hosts.host import ConfigLevel, Host
-from m1nd_cli.hosts.job import HostsRun
+from m1nd_cli.hosts.run import HostsRun
 from m1nd_cli.hosts.servers import ConfigSlot, entry_in, every_slot, has_entry, slots
 from m1nd_cli.hosts.trust import HostTrust, trust_in
 from m1nd_cli.runtimes import SERVER

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from m1nd_cli.hosts.formats.tree import Syntax, Tree, Unusable
+from m1nd_cli.hosts.formats.tree import Syntax, Tree, UnusableConfig
 from m1nd_cli.hosts.machine import Machine
 from m1nd_cli.hosts.saved_text import SavedText
 from m1nd_runtime.errors import M1ndError
@@ -63,7 +63,7 @@ class Disk:
     def examine(self, file: Path, question: Callable[[str], T], problem: str = "cannot be edited") -> T:
         try:
             return question(self.saved(file).text)
-        except (Unusable, RecursionError) as error:
+        except (UnusableConfig, RecursionError) as error:
             reason = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
             raise self._blocked(file, f"{problem} ({reason})", "Fix that") from error
 
@@ -71,15 +71,15 @@ class Disk:
         def parse(text: str) -> Tree:
             # JSON hosts read past a stray byte. The other formats forbid one.
             if syntax.name != "JSON" and (stray := re.search("[\udc80-\udcff]", text)):
-                raise Unusable("a byte is not UTF-8", text.count("\n", 0, stray.start()) + 1)
+                raise UnusableConfig("a byte is not UTF-8", text.count("\n", 0, stray.start()) + 1)
             try:
                 if (text, syntax) not in self._trees:
                     self._trees[text, syntax] = syntax.parse(text)
                 return self._trees[text, syntax]
-            except Unusable as error:
+            except UnusableConfig as error:
                 line = "".join(text.split("\n")[error.line - 1 : error.line]) if error.line else ""
                 pasted = next((what for mark, what in _PASTED.items() if mark in line), None)
-                raise Unusable(f"{error}; the line holds {pasted}") if pasted else error from None
+                raise UnusableConfig(f"{error}; the line holds {pasted}") if pasted else error from None
 
         return self.examine(file, parse, f"is not valid {syntax.name}")
 

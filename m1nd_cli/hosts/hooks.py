@@ -13,8 +13,8 @@ from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.formats.jsonc import Json
 from m1nd_cli.hosts.formats.tree import KeyPath, lookup
 from m1nd_cli.hosts.host import Hooks, Host
-from m1nd_cli.hosts.job import HostsRun, InstalledItems
 from m1nd_cli.hosts.ledger import Item, ItemKind
+from m1nd_cli.hosts.run import HostsRun, InstalledItems
 from m1nd_cli.shell import own_program
 
 _JSON = Json()

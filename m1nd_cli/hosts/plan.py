@@ -8,8 +8,8 @@ from m1nd_cli.hosts.changes import check_request
 from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import ROOT_VARIABLE, snippet
 from m1nd_cli.hosts.host import Host
-from m1nd_cli.hosts.job import HostsRun
 from m1nd_cli.hosts.records import HostRuntimeFacts, HostStatus, PathShadow, ReadinessSummary, ReportHeader
+from m1nd_cli.hosts.run import HostsRun
 from m1nd_cli.hosts.servers import choose
 from m1nd_cli.hosts.status import NON_CLAIMS, heading, hosts_command, status
 from m1nd_cli.shell import command_line

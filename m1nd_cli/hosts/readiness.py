@@ -4,9 +4,9 @@ from m1nd_cli.hosts import rules
 from m1nd_cli.hosts.choices import ConfigScope
 from m1nd_cli.hosts.connection import WORKING, ConnectionState, HostConnection
 from m1nd_cli.hosts.host import ConfigLevel, Host
-from m1nd_cli.hosts.job import HostsRun
 from m1nd_cli.hosts.ledger import ItemKind, LedgerEntry
 from m1nd_cli.hosts.records import PackFacts
+from m1nd_cli.hosts.run import HostsRun
 
 
 def claims_here(run: HostsRun, host: Host) -> list[LedgerEntry]:

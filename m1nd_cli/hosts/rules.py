@@ -11,9 +11,9 @@ from m1nd_cli.hosts.entry import NAME
 from m1nd_cli.hosts.formats.markdown import drop_block, put_block, read_block
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_cli.hosts.host import Host, Rule
-from m1nd_cli.hosts.job import HostsRun, InstalledItems
 from m1nd_cli.hosts.ledger import Item, ItemKind
 from m1nd_cli.hosts.machine import is_in_project
+from m1nd_cli.hosts.run import HostsRun, InstalledItems
 from m1nd_cli.hosts.servers import slots
 
 

@@ -17,8 +17,8 @@ from m1nd_cli.hosts.entry import (
 )
 from m1nd_cli.hosts.formats.tree import KeyPath, lookup
 from m1nd_cli.hosts.host import ConfigLevel, Host, ServerFile
-from m1nd_cli.hosts.job import HostsRun, InstalledItems
 from m1nd_cli.hosts.ledger import Item, ItemKind
+from m1nd_cli.hosts.run import HostsRun, InstalledItems
 from m1nd_cli.runtimes import SERVER
 from m1nd_runtime.serve.stdio_client import server_arguments
 

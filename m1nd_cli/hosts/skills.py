@@ -7,8 +7,8 @@ import agent_packs
 from m1nd_cli.hosts.catalog import PORTABLE_PACK
 from m1nd_cli.hosts.choices import ConfigScope
 from m1nd_cli.hosts.host import Host
-from m1nd_cli.hosts.job import HostsRun, InstalledItems
 from m1nd_cli.hosts.ledger import Item, ItemKind
+from m1nd_cli.hosts.run import HostsRun, InstalledItems
 
 _PORTABLE_RULE = f"{PORTABLE_PACK}/m1nd-agent-rules.md"
 # m1nd 1.2 could leave a project's graph among its skills.

@@ -23,7 +23,6 @@ from m1nd_cli.hosts.connection import (
 from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import ROOT_VARIABLE, read_launch
 from m1nd_cli.hosts.host import ConfigLevel, Host
-from m1nd_cli.hosts.job import HostsRun, look_with_ledger
 from m1nd_cli.hosts.machine import Machine
 from m1nd_cli.hosts.readiness import claims_here, is_in_use, missing_parts
 from m1nd_cli.hosts.records import (
@@ -38,6 +37,7 @@ from m1nd_cli.hosts.records import (
     ReportHeader,
     WorkspaceFacts,
 )
+from m1nd_cli.hosts.run import HostsRun, read_only_run_with_ledger
 from m1nd_cli.hosts.servers import ConfigSlot, entry_in, has_entry, slots
 from m1nd_cli.hosts.trust import HostTrust
 from m1nd_cli.runtimes import SERVER, is_current, is_same_file, own_server, version_of
@@ -75,7 +75,7 @@ def hosts_command(run: HostsRun, verb: str, host: str, *more: str, for_user: boo
 def survey(
     machine: Machine, selection: str = ALL, binary: str | None = None, *, probe: bool = False
 ) -> StatusReport:
-    run = look_with_ledger(machine, binary)
+    run = read_only_run_with_ledger(machine, binary)
     hosts = select_hosts(selection, machine)
     # A host that was wired here is one of `all`, even if no other sign of it is left.
     hosts += [each for each in select_hosts(selection, None) if each not in hosts and claims_here(run, each)]

@@ -10,7 +10,7 @@ from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import NAME
 from m1nd_cli.hosts.formats.tree import Key, lookup
 from m1nd_cli.hosts.host import ConfigLevel, Host
-from m1nd_cli.hosts.job import HostsRun
+from m1nd_cli.hosts.run import HostsRun
 from m1nd_runtime.workspace.binding import real_path
 
 

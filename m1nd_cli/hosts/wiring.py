@@ -14,9 +14,9 @@ from m1nd_cli.hosts.disk import StepBlocked
 from m1nd_cli.hosts.entry import ROOT_VARIABLE, Launch, snippet
 from m1nd_cli.hosts.formats.markdown import read_block
 from m1nd_cli.hosts.host import ConfigLevel, Host
-from m1nd_cli.hosts.job import HostsRun, InstalledItems
 from m1nd_cli.hosts.ledger import Item, ItemKind, LedgerEntry
 from m1nd_cli.hosts.machine import tracking_checkout
+from m1nd_cli.hosts.run import HostsRun, InstalledItems
 from m1nd_runtime.serve.stdio_client import server_arguments
 
 

@@ -46,7 +46,7 @@ class UpdateSurvey:
     """The release on offer, if it is newer than this install."""
 
 
-def look(
+def inspect_install(
     command: str,
     channel: Channel,
     index_url: str | None = None,

@@ -18,7 +18,7 @@ from urllib.request import url2pathname
 from packaging.requirements import Requirement
 
 from m1nd_cli.hosts.formats.jsonc import Json
-from m1nd_cli.hosts.formats.tree import Unusable, assign
+from m1nd_cli.hosts.formats.tree import UnusableConfig, assign
 from m1nd_cli.update.credentials import without_credentials
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.workspace.atomic import write_atomically
@@ -80,7 +80,7 @@ class Installation:
             self._run(*unmet)
         if self.method == "pipx":
             record, key = Path(sys.prefix) / _PIPX_RECORD, ("main_package", "package_version")
-            with suppress(OSError, Unusable):
+            with suppress(OSError, UnusableConfig):
                 text = assign(Json(), record.read_text(encoding="utf-8"), key, distribution.version)
                 write_atomically(record, text.encode())
 

@@ -6,7 +6,7 @@ from m1nd_runtime.graph.references import Ambiguous
 from m1nd_runtime.retrieval import context
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import wire_size
-from m1nd_runtime.workspace.pinning import PROOF_GATE_VARIABLE, is_on
+from m1nd_runtime.workspace.build_version import PROOF_GATE_VARIABLE, is_on
 
 _TESTS = 3
 _TESTS_SHARE = 0.15

@@ -19,7 +19,7 @@ from m1nd_runtime.diagnostics.trust import (
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.version import __version__
 from m1nd_runtime.wire import KEEP_NULL
-from m1nd_runtime.workspace.pinning import build_commit, version_drift
+from m1nd_runtime.workspace.build_version import build_commit, version_drift
 
 TRUST_TOOLS = ("health", "trust_selftest", "recovery_playbook", "doctor", "ingest", "seek", "help")
 

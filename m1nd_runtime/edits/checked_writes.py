@@ -15,9 +15,9 @@ from m1nd_runtime.impact.changes.verification import Verification, verify
 from m1nd_runtime.index.snapshot import File, Node, Snapshot
 from m1nd_runtime.reply.budget import Window, fit, fit_lines
 from m1nd_runtime.runtime.call import Call
+from m1nd_runtime.workspace.build_version import PROOF_GATE_VARIABLE, is_on
 from m1nd_runtime.workspace.file_updates import writable_path
 from m1nd_runtime.workspace.journal import stale_edit, write_all
-from m1nd_runtime.workspace.pinning import PROOF_GATE_VARIABLE, is_on
 from m1nd_runtime.workspace.state import path_key
 
 _DIFF_CHARS = 9_000

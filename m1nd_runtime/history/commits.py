@@ -78,15 +78,15 @@ class History:
     newly_read: int = 0
 
     @cached_property
-    def places(self) -> dict[str, list[int]]:
-        """For each file, the places in `commits` of those that are evidence about it."""
-        return self._places(by_bots=False)
+    def commit_indexes(self) -> dict[str, list[int]]:
+        """For each file, the indexes in `commits` of those that are evidence about it."""
+        return self._commit_indexes(by_bots=False)
 
     @cached_property
-    def bot_places(self) -> dict[str, list[int]]:
-        return self._places(by_bots=True)
+    def bot_commit_indexes(self) -> dict[str, list[int]]:
+        return self._commit_indexes(by_bots=True)
 
-    def _places(self, *, by_bots: bool) -> dict[str, list[int]]:
+    def _commit_indexes(self, *, by_bots: bool) -> dict[str, list[int]]:
         places = defaultdict(list)
         for place, commit in enumerate(self.commits):
             if commit.is_bot == by_bots and not commit.is_bulk:

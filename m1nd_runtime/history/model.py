@@ -53,8 +53,8 @@ class CochangeModel:
         self._cut = len(history.commits) if cut is None else cut
 
     def changes_of(self, path: str) -> list[int]:
-        places = self._history.places.get(path, [])
-        return places[: bisect_left(places, self._cut)]
+        indexes = self._history.commit_indexes.get(path, [])
+        return indexes[: bisect_left(indexes, self._cut)]
 
     def together(self, path: str) -> Counter[str]:
         """For each other file, the commits that it shares with this one."""
@@ -71,7 +71,7 @@ class CochangeModel:
         """The files that change with this one, the likeliest first."""
         changes, deleted = self.changes_of(path), self._history.deleted
         shares = with_bots = self._shares(changes)
-        bots = self._history.bot_places.get(path, [])
+        bots = self._history.bot_commit_indexes.get(path, [])
         if bots := bots[: bisect_left(bots, self._cut)][-_CHANGES_REMEMBERED:]:
             with_bots = self._shares(sorted(changes[-_CHANGES_REMEMBERED:] + bots))
         found = [
@@ -81,9 +81,9 @@ class CochangeModel:
         ]
         return nlargest(most, found, key=lambda partner: (partner.log_odds, partner.path))
 
-    def _shares(self, places: list[int]) -> dict[str, float]:
+    def _shares(self, indexes: list[int]) -> dict[str, float]:
         """For each file, the share of these commits that it was in, with the latest counting most."""
-        commits, latest = self._history.commits, places[: -_CHANGES_REMEMBERED - 1 : -1]
+        commits, latest = self._history.commits, indexes[: -_CHANGES_REMEMBERED - 1 : -1]
         weights = [
             0.5 ** (since / _HALF_LIFE_IN_CHANGES + (self._cut - place) / _HALF_LIFE_IN_COMMITS)
             for since, place in enumerate(latest)
@@ -97,8 +97,8 @@ class CochangeModel:
         return shares
 
     def _partner(self, path: str, other: str, share: float, with_bots: float) -> Partner:
-        places = self._history.places[other]
-        lately = bisect_left(places, self._cut) - bisect_left(places, self._cut - _RECENT_COMMITS)
+        indexes = self._history.commit_indexes[other]
+        lately = bisect_left(indexes, self._cut) - bisect_left(indexes, self._cut - _RECENT_COMMITS)
         (folder, stem), (other_folder, other_stem) = name_parts(path), name_parts(other)
         features = Features(
             1.0,

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.graph.references import Ambiguous
 from m1nd_runtime.graph.scopes import scope_filter
-from m1nd_runtime.history import ghosts
+from m1nd_runtime.history import ghost_edges as ghosts
 from m1nd_runtime.history import timeline as timelines
 from m1nd_runtime.history.loading import history_of
 from m1nd_runtime.history.period import widen
-from m1nd_runtime.history.subject import find_subject
+from m1nd_runtime.history.target import find_target
 from m1nd_runtime.reply.budget import Window
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def timeline(
     with_churn: bool,
 ) -> timelines.Timeline | Ambiguous:
     snapshot = call.snapshot
-    subject = find_subject(snapshot, history_of(call), reference, "node")
+    subject = find_target(snapshot, history_of(call), reference, "node")
     if isinstance(subject, Ambiguous):
         return subject
     only = timelines.commits_of_symbol(snapshot, subject.symbol) if subject.symbol else None

@@ -12,7 +12,7 @@ from m1nd_runtime.history.links import linked_files
 from m1nd_runtime.history.loading import history_cache, history_of
 from m1nd_runtime.history.predict import CochangeCandidate, CurvePoint, PredictionCalibration, Predictor
 from m1nd_runtime.history.replay import PARTNERS_TRIED, cached_replay
-from m1nd_runtime.history.subject import find_subject, is_on_disk
+from m1nd_runtime.history.target import find_target, is_on_disk
 from m1nd_runtime.index.snapshot import node_id_of
 from m1nd_runtime.learning.track_record import trust_of_files, velocity_of
 from m1nd_runtime.reply.budget import Cut, Window, fit
@@ -99,7 +99,7 @@ def missed_cochanges(call: "Call", paths: Collection[str]) -> list[MissedCochang
         call.notify(f"History was not consulted: {error}")
         return []
     history = predictor.history
-    changed = {path if path in history.places else history.renames.get(path, path) for path in paths}
+    changed = {path if path in history.commit_indexes else history.renames.get(path, path) for path in paths}
     found = [
         MissedCochange(each.path, path, each.confidence, each.verdict, each.reason)
         for path in sorted(changed)
@@ -123,7 +123,7 @@ def predict(
 ) -> Predictions | Ambiguous:
     snapshot, predictor = call.snapshot, predictor_of(call, alpha)
     history = predictor.history
-    subject = find_subject(snapshot, history, reference, "changed_node")
+    subject = find_target(snapshot, history, reference, "changed_node")
     if isinstance(subject, Ambiguous):
         return subject
     path, symbol = subject

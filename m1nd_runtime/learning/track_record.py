@@ -30,8 +30,8 @@ class TrackRecord:
 
     def __init__(self, call: "Call | None", history: History, paths: Collection[str] | None = None) -> None:
         self.events: dict[FeedbackTarget, list[TrustEvent]] = defaultdict(list)
-        for path in history.places if paths is None else paths:
-            commits = (history.commits[place] for place in history.places.get(path, ()))
+        for path in history.commit_indexes if paths is None else paths:
+            commits = (history.commits[place] for place in history.commit_indexes.get(path, ()))
             self.events[whole_file(path)] = [
                 TrustEvent(commit.entry.time, EventKind.FIX if commit.is_fix else EventKind.CHANGE)
                 for commit in commits
@@ -54,7 +54,7 @@ class TrackRecord:
         latest: dict[tuple[int, FeedbackTarget], TrustEvent] = {}
         for each in feedback:
             path = each.target.path
-            path = path if path in history.places else history.renames.get(path, path)
+            path = path if path in history.commit_indexes else history.renames.get(path, path)
             for target in (each.target._replace(path=path), whole_file(path)) if each.about_a_defect else ():
                 latest[each.question, target] = TrustEvent(
                     each.time, _EVENT_KINDS[FeedbackVerdict(each.verdict)]

@@ -17,7 +17,7 @@ from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.runtime.caller import Caller
 from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.pinning import READ_ONLY_VARIABLE
+from m1nd_runtime.workspace.build_version import READ_ONLY_VARIABLE
 
 T = TypeVar("T")
 _RETRIES = 2

@@ -8,7 +8,7 @@ from m1nd_runtime.tools.registry import Tier, tool
 
 if TYPE_CHECKING:
     from m1nd_runtime.graph.references import Ambiguous
-    from m1nd_runtime.history.ghosts import GhostEdges
+    from m1nd_runtime.history.ghost_edges import GhostEdges
     from m1nd_runtime.history.timeline import Timeline
     from m1nd_runtime.learning.predictions import CalibrationReport, Predictions
     from m1nd_runtime.runtime.call import Call

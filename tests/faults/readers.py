@@ -15,7 +15,7 @@ from typing import NamedTuple
 from m1nd_cli.hosts.formats import markdown as rules_file
 from m1nd_cli.hosts.formats.jsonc import Json
 from m1nd_cli.hosts.formats.toml import Toml
-from m1nd_cli.hosts.formats.tree import Unusable, assign, delete, lookup
+from m1nd_cli.hosts.formats.tree import UnusableConfig, assign, delete, lookup
 from m1nd_cli.hosts.formats.yaml import Yaml
 from m1nd_cli.hosts.saved_text import SavedText
 from m1nd_runtime.documents.html import read_html
@@ -356,7 +356,7 @@ def stretch(sample, dice):
 
 def read(name, text, seconds=5):
     """Whether it was accepted."""
-    with cpu_limit(seconds), suppress(InvalidInput, Unusable):
+    with cpu_limit(seconds), suppress(InvalidInput, UnusableConfig):
         READERS[name].check(text)
         return True
     return False

@@ -14,7 +14,7 @@ from m1nd_cli.hosts.machine import Machine
 from m1nd_runtime.memory.embeddings.embedders import MODEL_VARIABLE
 from m1nd_runtime.memory.storage.named_stores import DATABASE_VARIABLE, STORE_VARIABLE
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.pinning import READ_ONLY_VARIABLE
+from m1nd_runtime.workspace.build_version import READ_ONLY_VARIABLE
 from tests.support import M1ND, Repo, run_m1nd
 
 VSCODE = "~/.config/Code/User"

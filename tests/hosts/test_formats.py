@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 
 from m1nd_cli.hosts.formats.jsonc import Json
 from m1nd_cli.hosts.formats.toml import Toml
-from m1nd_cli.hosts.formats.tree import Unusable, assign, delete
+from m1nd_cli.hosts.formats.tree import UnusableConfig, assign, delete
 from m1nd_cli.hosts.formats.yaml import Yaml
 from m1nd_cli.hosts.saved_text import SavedText
 
@@ -141,7 +141,7 @@ def test_yaml_in_each_shape_takes_our_entry(text):
 
 
 def test_an_edit_that_would_reach_another_value_through_an_alias_is_refused():
-    with pytest.raises(Unusable, match=r"line 1: servers\.m1nd cannot be edited"):
+    with pytest.raises(UnusableConfig, match=r"line 1: servers\.m1nd cannot be edited"):
         assign(Yaml(), "servers: &all\n  a: {}\ncopy: *all\n", KEY, ENTRY)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from m1nd_cli.hosts.formats.tree import Key, KeyPath, Tree, Unusable
+from m1nd_cli.hosts.formats.tree import Key, KeyPath, Tree, UnusableConfig
 from m1nd_runtime.jsonc import STRING, blank_comments, blank_trailing_commas
 from m1nd_runtime.workspace.line_ends import common_head_and_tail
 
@@ -47,18 +47,20 @@ class Json:
             return {}
         if not self.trailing_commas and strict != code:
             sound_lines, _ = common_head_and_tail(code.split("\n"), strict.split("\n"))
-            raise Unusable("trailing comma", sound_lines + 1)
+            raise UnusableConfig("trailing comma", sound_lines + 1)
         try:
             tree = json.loads(strict)
         except json.JSONDecodeError as error:
             reason = error.msg.removesuffix(" at").removesuffix(" starting")
-            raise Unusable(reason[0].lower() + reason[1:], error.lineno) from error
+            raise UnusableConfig(reason[0].lower() + reason[1:], error.lineno) from error
         except ValueError as error:
-            raise Unusable("a number is too long") from error
+            raise UnusableConfig("a number is too long") from error
         if constant := next((match for match in _STRING_OR_CONSTANT.finditer(code) if match[1]), None):
-            raise Unusable(f"{constant[0]} is not a JSON value", code.count("\n", 0, constant.start()) + 1)
+            raise UnusableConfig(
+                f"{constant[0]} is not a JSON value", code.count("\n", 0, constant.start()) + 1
+            )
         if not isinstance(tree, dict):
-            raise Unusable("the top level is not an object", 1)
+            raise UnusableConfig("the top level is not an object", 1)
         return tree
 
     def insert(self, text: str, path: KeyPath, value: Any) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from m1nd_cli.hosts.formats.tree import Unusable
+from m1nd_cli.hosts.formats.tree import UnusableConfig
 
 # Link definitions show nowhere, and unlike HTML comments they do not trip a host's injection scan.
 _BEGIN, _END = "[//]: # (m1nd:begin)", "[//]: # (m1nd:end)"
@@ -56,5 +56,5 @@ def _span(text: str) -> tuple[re.Match[str], re.Match[str]] | None:
         return None
     if [marker[1] for marker in markers] != ["begin", "end"]:
         line = text.count("\n", 0, markers[-1].start()) + 1
-        raise Unusable("there must be one m1nd:begin marker, then one m1nd:end", line)
+        raise UnusableConfig("there must be one m1nd:begin marker, then one m1nd:end", line)
     return markers[0], markers[1]

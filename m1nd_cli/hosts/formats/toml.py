@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from m1nd_cli.hosts.formats.tree import KeyPath, Tree, Unusable
+from m1nd_cli.hosts.formats.tree import KeyPath, Tree, UnusableConfig
 
 _KEY = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^="'])+""")
 
@@ -40,7 +40,7 @@ class Toml:
         except ValueError as error:
             reason, _, place = str(error).partition(" (at ")
             line = re.match(r"line (\d+)", place)
-            raise Unusable(
+            raise UnusableConfig(
                 reason[0].lower() + reason[1:], int(line[1]) if line else text.count("\n")
             ) from error
 

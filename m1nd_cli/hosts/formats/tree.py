@@ -8,7 +8,7 @@ KeyPath = tuple[Key, ...]
 Tree = dict[str, Any]
 
 
-class Unusable(Exception):
+class UnusableConfig(Exception):
     """The text cannot be read, or cannot be edited without harm."""
 
     def __init__(self, reason: str, line: int | None = None) -> None:
@@ -49,7 +49,7 @@ def assign(syntax: Syntax, text: str, path: KeyPath, value: Any) -> str:
             break
         if type(found) is not type(nested):
             kind = "a list" if isinstance(nested, list) else "an object"
-            raise Unusable(f"{_dotted(here)} is not {kind}", _line_of(text, here))
+            raise UnusableConfig(f"{_dotted(here)} is not {kind}", _line_of(text, here))
     if _canonical(found) == _canonical(nested):
         return text
     if isinstance(found, dict) and isinstance(nested, dict):
@@ -73,11 +73,13 @@ def _checked(syntax: Syntax, text: str, path: KeyPath, attempts: Iterable[str], 
     for attempt in attempts:
         try:
             result = _pruned(syntax.parse(attempt), path[:-1])
-        except Unusable:
+        except UnusableConfig:
             continue
         if result == goal or _canonical(result) == _canonical(goal):
             return attempt
-    raise Unusable(f"{_dotted(path)} cannot be edited without changing other values", _line_of(text, path))
+    raise UnusableConfig(
+        f"{_dotted(path)} cannot be edited without changing other values", _line_of(text, path)
+    )
 
 
 def _holds(container: Any, key: Key) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from m1nd_cli.hosts.formats.tree import KeyPath, Tree, Unusable
+from m1nd_cli.hosts.formats.tree import KeyPath, Tree, UnusableConfig
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Yaml:
             mark = getattr(error, "problem_mark", None)
             line = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
             reason = getattr(error, "problem", None) or str(error).partition("\n")[0]
-            raise Unusable(reason, line + 1) from error
+            raise UnusableConfig(reason, line + 1) from error
         if tree is not None and not isinstance(tree, dict):
-            raise Unusable("the top level is not a mapping", 1)
+            raise UnusableConfig("the top level is not a mapping", 1)
         return tree or {}
 
     def insert(self, text: str, path: KeyPath, value: Any) -> Iterator[str]:

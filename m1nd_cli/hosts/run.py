@@ -113,12 +113,14 @@ class HostsRun:
         return (real_path(file), ()) in self.ledger.made
 
 
-def look_only(machine: Machine, binary: str | None = None, request: HostsRequest | None = None) -> HostsRun:
+def read_only_run(
+    machine: Machine, binary: str | None = None, request: HostsRequest | None = None
+) -> HostsRun:
     """A run that writes nothing, and answers from the hosts' files alone."""
     return HostsRun(machine, Runtimes.find(binary), request or HostsRequest(), Disk(machine), Ledger())
 
 
-def look_with_ledger(
+def read_only_run_with_ledger(
     machine: Machine, binary: str | None = None, request: HostsRequest | None = None
 ) -> HostsRun:
     """A run that writes nothing, and also knows what ought to be there. A damaged ledger does not stop it."""
@@ -126,7 +128,7 @@ def look_with_ledger(
         ledger = read_ledger()
     except StateError as error:
         ledger = Ledger(problem=str(error))
-    return replace(look_only(machine, binary, request), ledger=ledger)
+    return replace(read_only_run(machine, binary, request), ledger=ledger)
 
 
 @contextmanager

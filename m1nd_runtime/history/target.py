@@ -16,20 +16,20 @@ class HistoryTarget(NamedTuple):
     symbol: Node | None = None
 
 
-def find_subject(
+def find_target(
     snapshot: Snapshot, history: History, reference: str, parameter: str
 ) -> HistoryTarget | Ambiguous:
     spelt = reference.removeprefix("file::")
     # A name that is not UTF-8 is spelt with backslashes, which must not be taken for separators.
-    path = spelt if spelt in history.places else snapshot.workspace.relative(reference)
+    path = spelt if spelt in history.commit_indexes else snapshot.workspace.relative(reference)
     place = snapshot.workspace.root / path
     if os.path.lexists(place) and not os.path.isdir(place):
         return HistoryTarget(path)
     path = history.renames.get(path, path)
-    if path in history.places or path in history.deleted or path in history.renames.values():
+    if path in history.commit_indexes or path in history.deleted or path in history.renames.values():
         return HistoryTarget(path)
     if "/" in path and ":" not in path and not os.path.isdir(place):
-        raise no_such_file(path, {*snapshot.files_by_path, *history.places} - history.deleted.keys())
+        raise no_such_file(path, {*snapshot.files_by_path, *history.commit_indexes} - history.deleted.keys())
     node = find_one(snapshot, reference, parameter)
     return node if isinstance(node, Ambiguous) else HistoryTarget(node.path, None if node.is_file else node)
 
