@@ -16,6 +16,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from m1nd_runtime.memory.search.surfacing import memories_for
+from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
 from tests.support import call_tool
 
@@ -29,7 +30,7 @@ def by_recall(runtime, query):
 
 
 def beside_code(runtime, query):
-    return memories_for(runtime, task=query)
+    return Call(runtime).run(lambda call: memories_for(call, task=query))
 
 
 def store(runtime, notes):

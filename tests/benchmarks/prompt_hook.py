@@ -61,7 +61,7 @@ def main():
     print(f"their first lines: spoke for {titles}")
     for name, listed in (("remarks", REMARKS), ("later remarks", LATER_REMARKS)):
         asked = [(runtime, each.strip()) for runtime in runtimes.values() for each in listed.split("|")]
-        noise = [remark for runtime, remark in asked if for_prompt(runtime, remark, set()).text]
+        noise = [remark for runtime, remark in asked if briefing(runtime, remark)]
         print(f"{len(asked)} {name}: spoke for {len(noise)}", sorted(set(noise)))
     print(f"longest: {max(len(text.encode()) for text in said)} bytes")
     if options.tokenizer:

@@ -27,12 +27,12 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for clone in sys.argv[1:]:
             whole = read_history(Workspace.at(clone), HistoryCache(Path(folder)))
-            roles = Roles(whole.places)
+            roles = Roles(whole.commit_indexes)
             for cut in (len(whole.commits) - AHEAD, len(whole.commits) - 2 * AHEAD):
                 past, later = History(whole.commits[:cut]), whole.commits[cut : cut + AHEAD]
                 fixed = {path for each in later if each.is_evidence and each.is_fix for path in each.files}
                 record = TrackRecord(None, past)
-                for path in past.places.keys() - whole.deleted.keys():
+                for path in past.commit_indexes.keys() - whole.deleted.keys():
                     if roles.of(path) == Role.SOURCE:
                         outcomes[score_trust(record.of_file(path), record.present).band].append(path in fixed)
     print("| Band | Fixed later |\n|---|---|")

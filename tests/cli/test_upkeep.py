@@ -30,7 +30,7 @@ def test_reports_are_added_and_summed_up_beside_lines_that_agents_wrote(m1nd, ho
         "--tool",
         "north",
         "--snippet",
-        "API_KEY=abcdef",
+        "API_KEY=q7Rk2xVb9LmT4w",
     )
     found = m1nd("reports", "--json").json
     assert (found["by_class"], found["by_tool"], found["unreadable_lines"]) == (
@@ -38,7 +38,7 @@ def test_reports_are_added_and_summed_up_beside_lines_that_agents_wrote(m1nd, ho
         {"north": 2},
         [3, 4],
     )
-    assert (found["latest"][0]["what"], "abcdef" in log.read_text()) == ("two\nlines \x1b[2J", False)
+    assert (found["latest"][0]["what"], "q7Rk2xVb9LmT4w" in log.read_text()) == ("two\nlines \x1b[2J", False)
     shown = m1nd("reports", "--class", "bug").out
     assert (shown.startswith("1 report in"), "\x1b" in shown, m1nd("reports", "add", " ").code) == (
         True,

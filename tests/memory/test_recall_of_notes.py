@@ -36,7 +36,8 @@ def test_a_neighbour_does_not_borrow_its_way_into_an_answer_about_code(agent):
     wanted = agent.learn("Decision: totals are rounded after tax, in the invoice")
     agent.learn("Gotcha: the label printer jams on the second page of a long delivery invoice")
     agent.learn("Decision: the van leaves at noon")
-    shown = memories_for(agent.runtime, task="Change how invoice totals are rounded after tax", briefing=True)
+    task = "Change how invoice totals are rounded after tax"
+    shown = agent.repo.run(lambda call: memories_for(call, task=task, briefing=True))
     assert [each.id for each in shown] == [wanted]
 
 
