@@ -17,6 +17,7 @@ from m1nd_runtime.graph.references import nodes_called
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot, SymbolSpan
+from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.learning.feedback import stored_feedback
 from m1nd_runtime.limits import MAX_REPLY_CHARS
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
@@ -156,7 +157,14 @@ def _by_text(call: Call, request: LeadRequest) -> Leads:
             # The search has chosen the order, so no file may score more than the one before it.
             score = min(score, own)
             rows.append(_FileRow(file.path, row.symbols, row.why, score))
-    return Leads("search", _spans(call.snapshot, rows, request), reply.filtering_reason, reply)
+    spans = _spans(call.snapshot, rows, request)
+    return Leads(
+        "search",
+        spans,
+        reply.filtering_reason,
+        reply,
+        term_weights=dict.fromkeys(terms_of(name).split(), 1.0),
+    )
 
 
 def _by_path(call: Call, request: LeadRequest) -> Leads:

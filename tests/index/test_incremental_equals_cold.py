@@ -1,6 +1,7 @@
 """Random histories over a few names, so that edits keep colliding with what other files look up."""
 
 import random
+from functools import partial
 
 import pytest
 
@@ -9,6 +10,7 @@ from m1nd_runtime.reply.budget import Window
 from m1nd_runtime.retrieval.seek import SeekRequest, seek
 from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.wire import to_json
+from tests.support import read_index
 
 NAMES = ["ant", "bee", "Cat", "Dog"]
 PYTHON_PATHS = [
@@ -115,7 +117,7 @@ def everything(snapshot):
 def reader(repo):
     """Reads as a new process each time, or as a server, which now and then finds another's update."""
     server = Runtime(repo.root, stays_warm=True)
-    yield lambda is_server: server.read if is_server else repo.read
+    yield lambda is_server: partial(read_index, server) if is_server else repo.read
     server.release()
 
 

@@ -96,6 +96,8 @@ def test_north_points_into_a_long_function(repo):
     assert (first + 20 < 102 < last - 20, last - first) == (True, 59)
     assert reply["next_move"].startswith(f"Read kiln.py:{first}-{last} first")
     assert "densest_lines" not in repo.call("north", task="cool")["context"]["focus_nodes"][0]
+    named = repo.call("north", task="fire()")["context"]["focus_nodes"][0]
+    assert (named["label"], named["densest_lines"][0]) == ("fire", 1)
 
 
 def test_a_subject_that_is_only_a_word_of_a_comment_is_absent(shop):

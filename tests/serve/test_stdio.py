@@ -70,7 +70,11 @@ def test_the_tool_lists_are_small():
     assert len(default) <= 27
     assert wire_size({"tools": core}) <= 8_000
     assert wire_size({"tools": default}) <= 24_000
-    assert len(tool_list(Tier.FULL)) == sum(not each.name.startswith("lock_") for each in all_tools())
+    unlisted = {each.name for each in all_tools()} - {each["name"] for each in tool_list(Tier.FULL)}
+    assert unlisted == {
+        "starting_files",
+        *(each.name for each in all_tools() if each.name.startswith("lock_")),
+    }
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
