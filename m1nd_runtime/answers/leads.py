@@ -17,7 +17,6 @@ from m1nd_runtime.graph.references import nodes_called
 from m1nd_runtime.graph.scopes import scope_filter
 from m1nd_runtime.index.roles import Role
 from m1nd_runtime.index.snapshot import Snapshot, SymbolSpan
-from m1nd_runtime.index.words import terms_of
 from m1nd_runtime.learning.feedback import stored_feedback
 from m1nd_runtime.limits import MAX_REPLY_CHARS
 from m1nd_runtime.memory.search.surfaced import SurfacedMemory
@@ -80,6 +79,9 @@ def find_leads(call: Call, request: LeadRequest) -> Leads:
         return _SEARCHES[request.method](call, request)
     query = _classify(call.snapshot, request.task)
     method = method_for(query.kind, is_deep=request.is_deep)
+    # A text search reads the whole tree and gives files. For a name's symbols, ranking is quicker and learns.
+    if method == "search" and not request.by_file:
+        return _by_ranking(call, request)
     if method not in ("glob", "search"):
         return _SEARCHES[method](call, request)
     # `read/write` is no path here, and a path from another machine is not either. Ranking can place both.
@@ -104,7 +106,7 @@ def _classify(snapshot: Snapshot, task: str) -> ClassifiedQuery:
         return query
     from m1nd_runtime.survey.identity import describe
 
-    return classify(task, (describe(snapshot).name or "", snapshot.workspace.root.name))
+    return classify(task, (snapshot.keep(describe).name or "", snapshot.workspace.root.name))
 
 
 def _names_a_module(snapshot: Snapshot, query: ClassifiedQuery) -> bool:
@@ -157,14 +159,7 @@ def _by_text(call: Call, request: LeadRequest) -> Leads:
             # The search has chosen the order, so no file may score more than the one before it.
             score = min(score, own)
             rows.append(_FileRow(file.path, row.symbols, row.why, score))
-    spans = _spans(call.snapshot, rows, request)
-    return Leads(
-        "search",
-        spans,
-        reply.filtering_reason,
-        reply,
-        term_weights=dict.fromkeys(terms_of(name).split(), 1.0),
-    )
+    return Leads("search", _spans(call.snapshot, rows, request), reply.filtering_reason, reply)
 
 
 def _by_path(call: Call, request: LeadRequest) -> Leads:

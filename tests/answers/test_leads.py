@@ -12,7 +12,6 @@ def files_of(nodes):
     [
         ("the cart total is rounded before tax", "seek", "shop/cart.py"),
         ("understand this repo", "audit", "shop/cart.py"),
-        ("Cart.total", "search", "shop/cart.py"),
         ("shop/t*.py", "glob", "shop/tax.py"),
         ("shop/storage.py", "glob", "shop/storage.py"),
         ("shop.storage", "seek", "shop/storage.py"),
@@ -34,6 +33,13 @@ def test_every_way_in_names_the_same_files_in_the_same_order(shop, m1nd, task, m
     ):
         assert nodes
         assert files_of(nodes) == files[: len(files_of(nodes))]
+
+
+def test_a_name_leads_to_its_definition_either_way_and_north_shows_its_caller(shop, m1nd):
+    reply = m1nd("agent", "first-minute", "--query", "Cart.total", "--repo", shop.root).json
+    assert (reply["orientation_tool"], files_of(reply["anchors"])[0]) == ("search", "shop/cart.py")
+    nodes = shop.call("north", task="Cart.total")["context"]["focus_nodes"]
+    assert (nodes[0]["label"], files_of(nodes)[:2]) == ("Cart.total", ["shop/cart.py", "shop/cli.py"])
 
 
 @pytest.mark.parametrize("task", ["understand this repo", "*.py", "vat_of"])
