@@ -11,7 +11,7 @@ from typing import Any
 from m1nd_cli.hosts.formats.tree import lookup
 from m1nd_runtime.serve.stdio_client import NoAnswer, StdioClient, start_server
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.state import RUNTIME_DIR_VARIABLE
+from m1nd_runtime.workspace.state.folders import RUNTIME_DIR_VARIABLE
 
 
 @dataclass(frozen=True)

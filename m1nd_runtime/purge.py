@@ -19,7 +19,7 @@ from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.words import terms_of
 from m1nd_runtime.missions.store import MissionStore
 from m1nd_runtime.runtime.call import Call
-from m1nd_runtime.workspace.compaction import compact
+from m1nd_runtime.workspace.state.compaction import compact
 
 
 @dataclass(frozen=True)

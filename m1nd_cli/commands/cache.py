@@ -29,7 +29,7 @@ _DAY_SECONDS = 86_400
 def list_indexes(as_json: Json = False) -> None:
     """Show each index with its folder, size and age."""
     from m1nd_runtime.diagnostics.stored_indexes import stored_indexes
-    from m1nd_runtime.workspace.state import StateFolders
+    from m1nd_runtime.workspace.state.folders import StateFolders
 
     indexes, folder = stored_indexes(), StateFolders.for_user().cache
     total = sum(each.bytes for each in indexes)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from m1nd_runtime.workspace.atomic import write_atomically
-from m1nd_runtime.workspace.state import ensure_folder
+from m1nd_runtime.workspace.state.folders import ensure_folder
 
 _KEPT_SECONDS = 30 * 86_400
 

@@ -15,7 +15,7 @@ from m1nd_cli.hosts.saved_text import SavedText
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.workspace.atomic import write_atomically
 from m1nd_runtime.workspace.binding import real_path
-from m1nd_runtime.workspace.state import StateFolders, ensure_folder, path_key
+from m1nd_runtime.workspace.state.folders import StateFolders, ensure_folder, path_key
 
 T = TypeVar("T")
 _MAX_BYTES = 64 * 2**20

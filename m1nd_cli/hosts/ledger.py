@@ -11,7 +11,7 @@ from m1nd_cli.hosts.formats.tree import KeyPath
 from m1nd_runtime.errors import Busy, StateError
 from m1nd_runtime.workspace.atomic import write_atomically
 from m1nd_runtime.workspace.binding import real_path
-from m1nd_runtime.workspace.state import StateFolders, ensure_folder, unusable_state
+from m1nd_runtime.workspace.state.folders import StateFolders, ensure_folder, unusable_state
 
 FORMAT_VERSION = 1
 _LOCK_SECONDS = 60

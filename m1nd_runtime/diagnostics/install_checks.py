@@ -18,7 +18,7 @@ from m1nd_runtime.limits import MAX_FILE_BYTES
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.git import GitFailed, run_git
-from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, unusable_state
 from m1nd_runtime.workspace.text import decode, read_bytes
 
 REINSTALL = "Reinstall m1nd from its checkout: python -m pip install --force-reinstall ."

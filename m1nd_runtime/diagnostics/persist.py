@@ -7,7 +7,7 @@ from pathlib import Path
 from m1nd_runtime.documents.graph_export import export_all
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.workspace.atomic import write_atomically
-from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, unusable_state
 
 CHECKPOINTS_KEPT = 10
 _STATUSES = {"status": "ok", "load": "loaded", "checkpoint": "checkpointed"}

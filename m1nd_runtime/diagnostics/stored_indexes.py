@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from m1nd_runtime.index.storage import siblings
-from m1nd_runtime.workspace.state import StateFolders, unusable_state
+from m1nd_runtime.workspace.state.folders import StateFolders, unusable_state
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from m1nd_runtime.index.examine import content_digest
 from m1nd_runtime.index.snapshot import Snapshot
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.state import path_key
+from m1nd_runtime.workspace.state.folders import path_key
 
 _NOTES = ".light.md"
 _ROWS = 25

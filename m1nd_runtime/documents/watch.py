@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from m1nd_runtime.workspace.atomic import write_atomically
-from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, unusable_state
 
 
 @dataclass(frozen=True)

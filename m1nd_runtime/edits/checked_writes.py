@@ -18,7 +18,7 @@ from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.workspace.build_version import PROOF_GATE_VARIABLE, is_on
 from m1nd_runtime.workspace.file_updates import writable_path
 from m1nd_runtime.workspace.journal import stale_edit, write_all
-from m1nd_runtime.workspace.state import path_key
+from m1nd_runtime.workspace.state.folders import path_key
 
 _DIFF_CHARS = 9_000
 _FILE_ROWS = Window(200, max_chars=7_000)

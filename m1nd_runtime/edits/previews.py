@@ -22,7 +22,7 @@ from m1nd_runtime.workspace.atomic import write_atomically
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.build_version import PROOF_GATE_VARIABLE
 from m1nd_runtime.workspace.file_updates import current_bytes, digest, writable_path
-from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, unusable_state
 
 KEPT_HOURS = 24
 _NONCE = bytes(12)

@@ -8,7 +8,7 @@ from pathlib import Path
 from m1nd_runtime.errors import InvalidInput
 from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.state.durable import DurableFile
 
 FILE_NAME = "federation.db"
 MOST_MEMBERS = 32

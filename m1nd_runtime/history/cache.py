@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from m1nd_runtime.history.log import LogEntry
 from m1nd_runtime.index.storage.database import is_damage
-from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, unusable_state
 
 T = TypeVar("T")
 

@@ -36,8 +36,8 @@ from m1nd_runtime.index.storage.siblings import (
 )
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.listing import Listing, list_workspace
-from m1nd_runtime.workspace.mounts import journal_mode_in
-from m1nd_runtime.workspace.state import ensure_folder, path_key, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, path_key, unusable_state
+from m1nd_runtime.workspace.state.mounts import journal_mode_in
 
 if TYPE_CHECKING:
     from m1nd_runtime.index.snapshot_cache import SnapshotCache

@@ -14,7 +14,7 @@ from m1nd_runtime.errors import NotFound, close_names, did_you_mean
 from m1nd_runtime.investigations.marks import Mark
 from m1nd_runtime.investigations.records import Lock, Perspective, Trail
 from m1nd_runtime.wire import clip
-from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.state.durable import DurableFile
 
 if TYPE_CHECKING:
     from m1nd_runtime.runtime.call import Call

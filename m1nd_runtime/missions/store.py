@@ -24,8 +24,8 @@ from m1nd_runtime.missions.model import (
 )
 from m1nd_runtime.redaction import redact_json, redact_name
 from m1nd_runtime.wire import INLINE, clip, to_wire
-from m1nd_runtime.workspace.compaction import compact
-from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.state.compaction import compact
+from m1nd_runtime.workspace.state.durable import DurableFile
 
 MAX_ENTRIES = 2_000
 

@@ -19,7 +19,7 @@ from m1nd_runtime.reply.budget import Cut, Window, fit
 from m1nd_runtime.runtime.call import Call
 from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.wire import INLINE
-from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.state.durable import DurableFile
 from m1nd_runtime.workspace.worktrees import worktree_key
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import sqlite3
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.state.durable import DurableFile
 
 _MIGRATIONS = [
     """

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from m1nd_runtime.workspace.atomic import write_atomically
-from m1nd_runtime.workspace.state import ensure_folder, is_read_only, path_key, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, is_read_only, path_key, unusable_state
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

@@ -11,9 +11,9 @@ from m1nd_runtime.errors import StateError
 from m1nd_runtime.index.index import Index
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.build_version import READ_ONLY_VARIABLE, is_on
-from m1nd_runtime.workspace.projects import Identity, ProjectRegistry, unregistered_id
-from m1nd_runtime.workspace.state import RUNTIME_DIR_VARIABLE, StateFolders, is_read_only, path_key
-from m1nd_runtime.workspace.untracked import keep_from_git, state_in
+from m1nd_runtime.workspace.state.folders import RUNTIME_DIR_VARIABLE, StateFolders, is_read_only, path_key
+from m1nd_runtime.workspace.state.projects import Identity, ProjectRegistry, unregistered_id
+from m1nd_runtime.workspace.state.untracked import keep_from_git, state_in
 
 T = TypeVar("T")
 

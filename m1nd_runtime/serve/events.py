@@ -10,7 +10,7 @@ from pathlib import Path
 from m1nd_runtime.redaction import redact_json
 from m1nd_runtime.serve.backend import sendable
 from m1nd_runtime.wire import to_json
-from m1nd_runtime.workspace.privacy import make_private
+from m1nd_runtime.workspace.state.privacy import make_private
 
 _BACKLOG = 256
 

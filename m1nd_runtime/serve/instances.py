@@ -13,7 +13,7 @@ from pathlib import Path
 
 from m1nd_runtime.errors import NotFound, StateError
 from m1nd_runtime.workspace.binding import Workspace, real_path
-from m1nd_runtime.workspace.state import StateFolders, ensure_folder
+from m1nd_runtime.workspace.state.folders import StateFolders, ensure_folder
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.serve.instances import is_own_file, registry_folder, write_privately
 from m1nd_runtime.serve.socket_users import is_own_listener
-from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, unusable_state
 
 UNLOCK_PATH = "/static/unlock.html"
 _LOCK_SECONDS = 6.0

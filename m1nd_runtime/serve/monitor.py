@@ -14,8 +14,8 @@ from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.monitoring.switch import DaemonSwitch
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.installation import ensure_unchanged
-from m1nd_runtime.workspace.state import RUNTIME_DIR_VARIABLE, StateFolders
-from m1nd_runtime.workspace.untracked import state_in
+from m1nd_runtime.workspace.state.folders import RUNTIME_DIR_VARIABLE, StateFolders
+from m1nd_runtime.workspace.state.untracked import state_in
 
 if TYPE_CHECKING:
     from m1nd_runtime.monitoring.daemon import Tick

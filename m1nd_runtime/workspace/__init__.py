@@ -1,1 +1,1 @@
-"""Binding to a root, m1nd's state folders, which files count, and how they are read."""
+"""Binding to a root, which files count, and how they are read and written."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.workspace.binding import Workspace, real_path
-from m1nd_runtime.workspace.state import StateFolders
+from m1nd_runtime.workspace.state.folders import StateFolders
 from m1nd_runtime.workspace.worktrees import worktree_for
 
 PINNING_VARIABLES = ("M1ND_WORKSPACE_ROOT", "M1ND_PROJECT_ROOT", "M1ND_REPO_ROOT")

@@ -20,7 +20,7 @@ from m1nd_runtime.errors import Busy, InvalidInput, M1ndError, StateError
 from m1nd_runtime.workspace.atomic import write_atomically
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.file_updates import FileUpdate, current_bytes, digest, writable_path
-from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, unusable_state
 
 FORMAT_VERSION = 1
 _WAIT_SECONDS = 60

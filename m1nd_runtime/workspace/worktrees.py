@@ -9,7 +9,7 @@ from m1nd_runtime.errors import InvalidInput, NotFound, WrongWorkspace
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace import git
 from m1nd_runtime.workspace.binding import Workspace, real_path
-from m1nd_runtime.workspace.state import path_key
+from m1nd_runtime.workspace.state.folders import path_key
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.tools import all_tools
 from m1nd_runtime.tools.dispatcher import unwrap
-from m1nd_runtime.workspace.state import StateFolders
+from m1nd_runtime.workspace.state.folders import StateFolders
 from tests.faults.arguments import Caller
 from tests.faults.sessions import Refused, Server
 from tests.serving import M1ND_MCP, wait_until

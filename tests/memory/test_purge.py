@@ -152,7 +152,7 @@ def test_a_reader_that_blocks_the_rewrite_fails_it_and_a_second_run_finishes(
     agent, memory, state, monkeypatch
 ):
     doomed = agent.learn(TEXT)
-    monkeypatch.setattr("m1nd_runtime.workspace.durable.BUSY_SECONDS", 0.1)
+    monkeypatch.setattr("m1nd_runtime.workspace.state.durable.BUSY_SECONDS", 0.1)
     with closing(sqlite3.connect(next(state.rglob("memory.db")), isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM versions").fetchall()

@@ -6,7 +6,7 @@ import pytest
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.index.index import IndexRebuilt
 from m1nd_runtime.runtime.call import Call
-from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.state.durable import DurableFile
 
 
 def names(call):

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from m1nd_runtime.workspace.state import ensure_folder
+from m1nd_runtime.workspace.state.folders import ensure_folder
 from tests.serving import Wire, wait_until
 from tests.support import many_modules
 

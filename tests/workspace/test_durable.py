@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from m1nd_runtime.errors import Busy, StateError
-from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.state.durable import DurableFile
 
 NOTES = """
 CREATE TABLE notes (body TEXT UNIQUE);  -- a comment; with a semicolon
@@ -16,7 +16,7 @@ CREATE TRIGGER logged AFTER INSERT ON notes BEGIN INSERT INTO log VALUES (new.bo
 """
 OPEN = f"""
 import os, sys, pathlib
-from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.state.durable import DurableFile
 store = DurableFile(pathlib.Path(sys.argv[1]), "The store", [{NOTES!r}])
 """
 
@@ -110,7 +110,7 @@ def test_a_full_disk_is_an_error_and_loses_nothing(path):
 
 
 def test_a_held_lock_is_reported(path, monkeypatch):
-    monkeypatch.setattr("m1nd_runtime.workspace.durable.BUSY_SECONDS", 0.05)
+    monkeypatch.setattr("m1nd_runtime.workspace.state.durable.BUSY_SECONDS", 0.05)
     with opened(path).write(), pytest.raises(Busy, match="locked"):
         add(opened(path), "a")
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from m1nd_runtime.errors import Busy
-from m1nd_runtime.workspace.mounts import file_system_of, is_on_network
+from m1nd_runtime.workspace.state.mounts import file_system_of, is_on_network
 from tests.faults.sessions import Server, Writes
 from tests.support import need, run_m1nd
 

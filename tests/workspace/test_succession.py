@@ -48,7 +48,7 @@ def world(tmp_path):
 @pytest.fixture(params=["with times of birth", "without"])
 def any_disk(request, monkeypatch):
     if request.param == "without":
-        monkeypatch.setattr("m1nd_runtime.workspace.project_locations.inode_mark", lambda folder: None)
+        monkeypatch.setattr("m1nd_runtime.workspace.state.project_locations.inode_mark", lambda folder: None)
 
 
 def taught(repo, text=FACT):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from m1nd_runtime.index.fingerprint import code_fingerprint
-from m1nd_runtime.workspace.mounts import leave_write_ahead_log
+from m1nd_runtime.workspace.state.mounts import leave_write_ahead_log
 
 _BUSY_SECONDS = 30
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from m1nd_runtime.index.extraction import Extraction
 from m1nd_runtime.index.fingerprint import code_fingerprint
 from m1nd_runtime.index.storage.packing import DamagedBlob, pack, unpack
-from m1nd_runtime.workspace.mounts import journal_mode_in, leave_write_ahead_log
-from m1nd_runtime.workspace.privacy import make_private
+from m1nd_runtime.workspace.state.mounts import journal_mode_in, leave_write_ahead_log
+from m1nd_runtime.workspace.state.privacy import make_private
 
 _BUSY_SECONDS = 5
 _SPARE_ENTRIES = 2_000

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from m1nd_runtime.index.fingerprint import code_fingerprint
 from m1nd_runtime.index.storage.database import IndexFile, read_meta
-from m1nd_runtime.workspace.state import StateFolders
+from m1nd_runtime.workspace.state.folders import StateFolders
 
 ROOT_NOTE = "root"
 EXTRACTIONS = "extractions.db"

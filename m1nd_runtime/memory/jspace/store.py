@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.memory.times import DAY_MS, now_ms
-from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.state.durable import DurableFile
 
 if TYPE_CHECKING:
     from m1nd_runtime.runtime.runtime import Runtime

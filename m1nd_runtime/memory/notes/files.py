@@ -20,7 +20,7 @@ from m1nd_runtime.memory.storage.store import PURGED, Filter
 from m1nd_runtime.redaction import redact
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.atomic import write_atomically
-from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, unusable_state
 from m1nd_runtime.workspace.text import decode, read_bytes
 
 ENDING = ".light.md"

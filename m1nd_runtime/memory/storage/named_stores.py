@@ -7,7 +7,7 @@ from pathlib import Path
 from m1nd_runtime.errors import InvalidInput, NotFound, close_names, did_you_mean
 from m1nd_runtime.wire import clip
 from m1nd_runtime.workspace.atomic import write_atomically
-from m1nd_runtime.workspace.state import ensure_folder, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, unusable_state
 
 STORE_VARIABLE = "M1ND_MEMORY_STORE"
 DATABASE_VARIABLE = "M1ND_DATABASE_URL"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from m1nd_runtime.errors import M1ndError
 from m1nd_runtime.memory.storage.named_stores import STORE_FILE, TEAM_MARK, Stores, database_url
 from m1nd_runtime.memory.storage.sqlite_store import SqliteStore
-from m1nd_runtime.workspace.projects import Lookalike
+from m1nd_runtime.workspace.state.projects import Lookalike
 
 if TYPE_CHECKING:
     from m1nd_runtime.runtime.runtime import Runtime

@@ -13,8 +13,8 @@ from m1nd_runtime.memory.storage.sqlite_schema import MIGRATIONS, condition
 from m1nd_runtime.memory.storage.store import ONLY_ACTIVE, Filter, MemoryStore, RankingEntry
 from m1nd_runtime.memory.storage.vectors import VectorTable, pack, unpack
 from m1nd_runtime.memory.words import index_terms
-from m1nd_runtime.workspace.compaction import compact
-from m1nd_runtime.workspace.durable import DurableFile
+from m1nd_runtime.workspace.state.compaction import compact
+from m1nd_runtime.workspace.state.durable import DurableFile
 
 _LISTED = "(SELECT value FROM json_each(?))"
 _BODIES = "SELECT v.body FROM memories m CROSS JOIN versions v ON v.row = m.current"

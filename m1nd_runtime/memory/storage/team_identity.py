@@ -10,7 +10,7 @@ from m1nd_runtime.workspace import git
 from m1nd_runtime.workspace.atomic import write_atomically
 from m1nd_runtime.workspace.binding import Workspace
 from m1nd_runtime.workspace.remotes import Remotes, read_remotes
-from m1nd_runtime.workspace.state import ensure_folder, is_read_only, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, is_read_only, unusable_state
 
 NAMESPACE_VARIABLE = "M1ND_TEAM_NAMESPACE"
 

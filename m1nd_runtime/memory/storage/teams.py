@@ -18,8 +18,8 @@ from m1nd_runtime.memory.storage.named_stores import (
 from m1nd_runtime.memory.storage.postgres.address import Address, parse_address
 from m1nd_runtime.memory.storage.store import ONLY_ACTIVE, MemoryStore
 from m1nd_runtime.memory.storage.team_identity import NAMESPACE_VARIABLE, named_namespace, remotes_of, site_of
-from m1nd_runtime.workspace.projects import UNREGISTERED
-from m1nd_runtime.workspace.state import ensure_folder, is_read_only, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, is_read_only, unusable_state
+from m1nd_runtime.workspace.state.projects import UNREGISTERED
 
 if TYPE_CHECKING:
     from m1nd_runtime.runtime.runtime import Runtime

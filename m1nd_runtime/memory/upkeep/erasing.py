@@ -18,7 +18,7 @@ from m1nd_runtime.memory.storage.store import EVERYTHING, PURGED, MemoryStore
 from m1nd_runtime.memory.upkeep.repairs import MERGED_INTO
 from m1nd_runtime.memory.views import MemoryMention, mention
 from m1nd_runtime.memory.words import words_of
-from m1nd_runtime.workspace.state import unusable_state
+from m1nd_runtime.workspace.state.folders import unusable_state
 
 MARK = "[PURGED]"
 SHORTEST_SOUGHT = 12

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.workspace.binding import real_path
-from m1nd_runtime.workspace.privacy import make_state_private
-from m1nd_runtime.workspace.untracked import keep_from_git
+from m1nd_runtime.workspace.state.privacy import make_state_private
+from m1nd_runtime.workspace.state.untracked import keep_from_git
 
 HOME_VARIABLE = "M1ND_HOME"
 RUNTIME_DIR_VARIABLE = "M1ND_RUNTIME_DIR"

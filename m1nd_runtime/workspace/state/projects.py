@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from m1nd_runtime.errors import NotFound, StateError
 from m1nd_runtime.workspace.binding import Workspace
-from m1nd_runtime.workspace.durable import DurableFile, copy_data_folder
 from m1nd_runtime.workspace.inode import change_stamp
-from m1nd_runtime.workspace.project_locations import ObservedLocation, ProjectLocation, is_gone
-from m1nd_runtime.workspace.state import is_read_only, path_key, project_folder
+from m1nd_runtime.workspace.state.durable import DurableFile, copy_data_folder
+from m1nd_runtime.workspace.state.folders import is_read_only, path_key, project_folder
+from m1nd_runtime.workspace.state.project_locations import ObservedLocation, ProjectLocation, is_gone
 
 _SCHEMA = """
 CREATE TABLE anchors (

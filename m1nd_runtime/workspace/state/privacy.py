@@ -5,7 +5,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from m1nd_runtime.workspace.untracked import STATE_FILES, is_shared
+from m1nd_runtime.workspace.state.untracked import STATE_FILES, is_shared
 
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 

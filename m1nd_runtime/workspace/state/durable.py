@@ -21,9 +21,9 @@ from pathlib import Path
 
 from m1nd_runtime.errors import Busy, StateError
 from m1nd_runtime.workspace.inode import change_stamp
-from m1nd_runtime.workspace.mounts import is_on_network, leave_write_ahead_log, retry_while_busy
-from m1nd_runtime.workspace.privacy import make_private
-from m1nd_runtime.workspace.state import ensure_folder, is_read_only, unusable_state
+from m1nd_runtime.workspace.state.folders import ensure_folder, is_read_only, unusable_state
+from m1nd_runtime.workspace.state.mounts import is_on_network, leave_write_ahead_log, retry_while_busy
+from m1nd_runtime.workspace.state.privacy import make_private
 
 BUSY_SECONDS = 60.0
 _BRIEF_SECONDS = 0.5

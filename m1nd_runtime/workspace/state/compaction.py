@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from m1nd_runtime.errors import Busy, StateError
-from m1nd_runtime.workspace import durable
+from m1nd_runtime.workspace.state import durable
 
 
 def compact(path: Path) -> None:
