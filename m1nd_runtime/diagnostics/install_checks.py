@@ -43,8 +43,9 @@ def check_runtime(call: Call) -> list[Check]:
         "data_folder": lambda: _writable(call.runtime.user_folders.data),
         "project": lambda: _project(call),
         "config": lambda: _config(call),
-        "manifest": lambda: _manifest(call),
-        "index": lambda: _index(call),
+        # Each is a call of its own, so that a damaged index is rebuilt before `_run` sees the error.
+        "manifest": lambda: Call(call.runtime, on_progress=call.on_progress).run(_manifest),
+        "index": lambda: Call(call.runtime, on_progress=call.on_progress).run(_index),
         "memory": lambda: _memory(call),
     }
     return [_run(name, probe) for name, probe in probes.items()]

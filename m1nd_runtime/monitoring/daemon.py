@@ -201,6 +201,8 @@ def check_locks_after_learning(call: Call) -> None:
         from m1nd_runtime.monitoring.alert_checks import lock_changes
 
         alert_changes = AlertChanges()
+        # The index is read inside the lock, so that an older view cannot resolve a newer alert.
+        call.release_snapshot()
         with call.runtime.keep(_file).write() as db:
             found = list(lock_changes(call, "on_learn"))
             alerts.reconcile(db, alerts.LOCK_CHANGED, found, alert_changes)

@@ -77,6 +77,11 @@ class Call:
             with ExitStack() as resources:
                 self._open_index(resources)
 
+    def release_snapshot(self) -> None:
+        """Let the next use of `snapshot` see the files as they are by then."""
+        self._resources.close()
+        self._snapshot, self._others = None, {}
+
     def prepare_to_write(self) -> None:
         """A server repeats a call that meets a long update, so a write gets that over with first."""
         self.catch_up()

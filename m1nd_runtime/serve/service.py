@@ -174,7 +174,10 @@ class Service:
         build = lane.start_build()
         timeout = None if patience is None else patience - (time.monotonic() - began)
         if await self._wait_for(build, timeout, on_progress):
-            changes, notices = build.done.result()
+            changes, untold = build.done.result()
+            # Several calls may have waited for one build, and its notices are given once.
+            notices += untold
+            untold.clear()
             caller = replace(caller, built=changes)
         elif answers_early:
             caller = replace(caller, indexing=build.job.progress)

@@ -3,9 +3,11 @@ from contextlib import closing
 
 import pytest
 
+from m1nd_runtime.diagnostics.install_checks import check_runtime
 from m1nd_runtime.errors import StateError
 from m1nd_runtime.index.index import IndexRebuilt
 from m1nd_runtime.runtime.call import Call
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.workspace.state.durable import DurableFile
 
 
@@ -13,14 +15,14 @@ def names(call):
     return {node.name for node in call.snapshot.all_nodes()}
 
 
-def spoil_unnoticed(shop):
+def spoil_unnoticed(shop, table="nodes"):
     """Damage that the seal does not show, so that only a query meets it."""
     shop.export()
     file = shop.runtime().index.file
     with closing(sqlite3.connect(file.path)) as db:
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         (size,) = db.execute("PRAGMA page_size").fetchone()
-        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'nodes'").fetchone()
+        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,)).fetchone()
     with file.path.open("r+b") as raw:
         raw.seek((page - 1) * size)
         raw.write(b"\xff" * size)
@@ -100,3 +102,26 @@ def test_a_write_is_never_repeated(shop):
         shop.run(write)
     assert writes == ["done"]
     assert "vat" in shop.run(names)
+
+
+def test_a_released_snapshot_gives_way_to_a_current_one_also_on_a_server(shop):
+    def edit_meanwhile(call):
+        before = names(call)
+        shop.write({"late.py": "def late(): ...\n"})
+        call.release_snapshot()
+        return names(call) - before
+
+    shop.export()
+    runtime = Runtime(shop.root, stays_warm=True)
+    try:
+        assert Call(runtime).run(edit_meanwhile) == {"late", "late.py"}
+    finally:
+        runtime.release()
+
+
+def test_doctor_rebuilds_an_index_that_fails_under_one_of_its_checks(shop):
+    rules = '{"ratified": true, "forbid": [["shop/tax", "gone"]]}'
+    spoil_unnoticed(shop.write({"xray.manifest.json": rules}), "contents")
+    checks = {each.id: each for each in shop.run(check_runtime)}
+    assert ("gone" in checks["manifest"].detail, checks["index"].status) == (True, "warn")
+    assert "was damaged" in checks["index"].detail
