@@ -83,9 +83,12 @@ class Lane:
         future.add_done_callback(self._after_call)
         return future
 
-    def afterwards(self, work: Callable[[Call], None]) -> None:
-        """Bookkeeping about the last call, which its reply does not wait for."""
-        self._thread.submit(lambda: Call(self._runtime).run(work) if self._runtime else None)
+    def afterwards(self, work: Callable[[Runtime], None]) -> None:
+        """Bookkeeping about the last call, which its reply does not wait for.
+
+        It is no call of its own. That would identify the project anew while the checkout may be changing.
+        """
+        self._thread.submit(lambda: work(self._runtime) if self._runtime else None)
 
     def start_build(self) -> Build:
         """Update the index on a thread of its own, so that the lane stays free and no caller has to stay."""

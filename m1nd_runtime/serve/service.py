@@ -102,7 +102,7 @@ class Service:
             # A call that was refused has no route.
             binding = route.binding if route else self.settings.binding
             self.lane(binding.workspace).afterwards(
-                lambda call: record_call(call, agent, called, arguments, answer.error_code, elapsed)
+                lambda runtime: record_call(runtime, agent, called, arguments, answer.error_code, elapsed)
             )
         return answer
 

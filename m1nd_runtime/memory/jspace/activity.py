@@ -10,6 +10,7 @@ from m1nd_runtime.memory.masking import is_named_secret
 from m1nd_runtime.memory.times import now_ms
 from m1nd_runtime.redaction import MASK, redact
 from m1nd_runtime.runtime.call import Call
+from m1nd_runtime.runtime.runtime import Runtime
 from m1nd_runtime.wire import clip
 
 _SUBJECTS = (
@@ -28,7 +29,7 @@ _MASKED_CHARS = 10_000
 
 
 def record_call(
-    call: Call,
+    runtime: Runtime,
     agent: str,
     tool: str,
     arguments: Mapping[str, object],
@@ -37,8 +38,8 @@ def record_call(
 ) -> None:
     """Calls are recorded only in a project that an owner has served, since nobody looks at the others."""
     with suppress(M1ndError):
-        store = call.runtime.keep(JspaceStore)
-        if not call.runtime.read_only and store.file.exists():
+        store = runtime.keep(JspaceStore)
+        if not runtime.read_only and store.file.exists():
             subject = next((str(arguments[name]) for name in _SUBJECTS if arguments.get(name)), "")
             names = re.findall(r"\w[\w -]*", f"{arguments.get('tags', '')}, {arguments.get('entities', '')}")
             subject = MASK if is_named_secret(names, subject) else subject
